@@ -1,0 +1,106 @@
+// Finds behaviour that markup does not declare: listeners that the probe saw, and what `:hover` rules do.
+
+const RULE_LIMIT = 30_000;
+/** Properties that a `:hover` rule sets to bring hidden content into view. */
+const REVEALING_PROPERTIES = ['display', 'visibility', 'opacity', 'left', 'top', 'max-height', 'height', 'transform', 'clip'];
+
+/** @type {WeakSet<EventTarget>} */
+const clickListeners = new WeakSet();
+/** @type {WeakSet<EventTarget>} */
+const hoverListeners = new WeakSet();
+/** @type {WeakMap<CSSStyleSheet, SheetRules>} */
+const rulesBySheet = new WeakMap();
+
+listenForProbe();
+
+/** Hears `page/probe.js`. Adding the same listener twice does nothing, and `document.open()` removes it. */
+function listenForProbe() {
+  addEventListener('shannon-probe-click', noteProbe, true);
+  addEventListener('shannon-probe-hover', noteProbe, true);
+}
+
+/** @param {Event} event */
+function noteProbe(event) {
+  (event.type === 'shannon-probe-click' ? clickListeners : hoverListeners).add(event.composedPath()[0]);
+  event.stopImmediatePropagation();
+}
+
+/** The `:hover` rules of one document or shadow root. */
+class HoverRules {
+  /** @param {Document | ShadowRoot} root */
+  constructor(root) {
+    const sheets = [...root.styleSheets, ...root.adoptedStyleSheets].map(sheetRules);
+    this.reveals = sheets.flatMap(sheet => sheet.reveals);
+    this.anyRevealed = this.reveals.map(rule => rule.content).join(',');
+    this.unreadable = sheets.some(sheet => sheet.unreadable);
+    const pointers = sheets.flatMap(sheet => sheet.pointers).join(',');
+    /** Elements that get a pointer cursor only once hovered. */
+    this.pointing = new Set(pointers ? root.querySelectorAll(`:is(${pointers})`) : []);
+  }
+
+  /** The element to hover so that a hidden one shows, if any. @param {View} hidden @returns {View | null} */
+  triggerOf(hidden) {
+    const { el, parent } = hidden;
+    if (!parent || UNRENDERED_TAGS.has(hidden.tag)) return null;
+    if (this.anyRevealed && matches(el, `:is(${this.anyRevealed})`) && isWorthRevealing(el)) {
+      for (const { trigger, content, beside } of this.reveals) {
+        if (!matches(el, `:is(${content})`)) continue;
+        const view = beside ? parent : ancestorView(parent, above => matches(above.el, `:is(${trigger})`), 4);
+        if (view) return view;
+      }
+    }
+    const listens = hoverListeners.has(parent.el);
+    if (!listens && !(this.unreadable && matches(parent.el, 'li,nav *,[class*=menu i],[class*=dropdown i]'))) return null;
+    return (listens || hidden.style.position === 'absolute') && safe(el).querySelector('a[href],button,[role^=menuitem]') ? parent : null;
+  }
+}
+
+/** @param {Element} el */
+function isWorthRevealing(el) {
+  const controls = 'a[href],button,input,[role],[onclick]';
+  return matches(el, controls) || safe(el).querySelector(controls) !== null || hasWords(safe(el).textContent ?? '');
+}
+
+/** Reads a sheet once, and again when its length changes. @param {CSSStyleSheet} sheet @returns {SheetRules} */
+function sheetRules(sheet) {
+  /** @type {SheetRules} */
+  const found = { length: 0, reveals: [], pointers: [], unreadable: false };
+  try {
+    found.length = sheet.cssRules.length;
+    const known = rulesBySheet.get(sheet);
+    if (known?.length === found.length) return known;
+    rulesBySheet.set(sheet, found);
+    const lists = [{ rules: sheet.cssRules, outer: '' }];
+    let budget = RULE_LIMIT;
+    for (const { rules, outer } of lists) {
+      for (let index = 0, rule; (rule = rules[index]) && budget > 0; index++, budget--) {
+        if (rule instanceof CSSStyleRule) {
+          const selector = outer ? rule.selectorText.replaceAll('&', outer) : rule.selectorText;
+          if (selector.includes(':hover')) noteHoverRule(selector, rule.style, found);
+          if (rule.cssRules.length > 0) lists.push({ rules: rule.cssRules, outer: selector.includes(',') ? `:is(${selector})` : selector });
+        } else if (rule instanceof CSSImportRule) found.unreadable = true;
+        else if (rule instanceof CSSGroupingRule && !(rule instanceof CSSMediaRule && !matchMedia(rule.conditionText).matches)) {
+          lists.push({ rules: rule.cssRules, outer });
+        }
+      }
+    }
+  } catch {
+    // The rules of a sheet from another origin cannot be read.
+    found.unreadable = true;
+  }
+  return found;
+}
+
+/** @param {string} selectors @param {CSSStyleDeclaration} style @param {SheetRules} found */
+function noteHoverRule(selectors, style, found) {
+  const points = style.cursor === 'pointer';
+  const reveals = REVEALING_PROPERTIES.some(property => !['', 'none', 'hidden', '0'].includes(style.getPropertyValue(property)));
+  if (!points && !reveals) return;
+  for (const selector of selectors.split(/,(?![^(]*\))/)) {
+    const [, trigger, rest] = /^([^(]*?(?:\([^()]*\)[^(]*?)*):hover(.*)$/.exec(selector.trim()) ?? [];
+    if (!trigger || selector.includes('::') || /[\s>+~]$/.test(trigger)) continue;
+    const content = trigger + rest.replaceAll(':hover', '');
+    if (points) found.pointers.push(content);
+    if (reveals && /[\s>+~]/.test(rest)) found.reveals.push({ trigger, content, beside: /^\S*\s*[+~]/.test(rest) });
+  }
+}

@@ -1,0 +1,165 @@
+// Reports one control: what it is, what it holds, its states and what can be done with it.
+
+const VALUE_LIMIT = 2000;
+const OPTION_LIMIT = 200;
+const DRAG_CURSORS = new Set('grab move all-scroll -webkit-grab'.split(' '));
+
+/** Fields that the agent has filled, whose validity is therefore worth telling. @type {WeakSet<Element>} */
+const touchedFields = new WeakSet();
+
+/** @param {ControlEntry} entry @param {Set<Node>} used @returns {Item} */
+function controlItem(entry, used) {
+  const { view, role } = entry;
+  const { el } = view;
+  const name = role === 'pane' ? regionName(view) : nameOf(view, used);
+  /** @type {Item} */
+  const item = { role, name, node: register(view, name), can: [] };
+  const disabled = isDisabled(view);
+  if (!disabled) item.can = abilitiesOf(entry);
+  if (!isWording(name)) item.hint = hintOf(view);
+  if (role === 'link') item.href = hrefOf(el);
+  if (role === 'pane') item.value = scrollSummary(el);
+
+  item.states = statesOf(view, disabled);
+  if (FIELD_ROLES.has(role)) {
+    const value = rawValue(view, used);
+    item.sensitive = sensitivityOf(view, name);
+    if (!item.sensitive) item.value = cut(value, VALUE_LIMIT);
+    else if (value) item.states.push('filled');
+    if (el instanceof HTMLSelectElement) item.options = nativeOptions(el).slice(0, OPTION_LIMIT).map(option => option.name);
+  }
+  const problem = FIELD_ROLES.has(role) || TOGGLE_ROLES.has(role) ? problemOf(el, item.sensitive) : '';
+  if (problem) item.states.push(problem);
+  return item;
+}
+
+/** @param {ControlEntry} entry @returns {Ability[]} */
+function abilitiesOf({ view, role, reveals, drags }) {
+  const { el } = view;
+  if (role === 'pane') return ['scroll'];
+  if (role === 'file') return ['upload'];
+  if (el instanceof HTMLSelectElement) return ['select'];
+  /** @type {Ability[]} */
+  const can = [];
+  if (role === 'combobox' || role === 'listbox') can.push('select');
+  if (FIELD_ROLES.has(role) && entryKind(el) && !isReadOnly(el)) can.push('type');
+  if (reveals || (role === 'menuitem' && /true|menu/.test(attr(el, 'aria-haspopup')))) can.push('hover');
+  if (role !== 'listbox') can.push('click');
+  if (view.scrolls) can.push('scroll');
+  if (drags || role === 'slider') can.push('drag');
+  return can;
+}
+
+/** Whether an element's markup or cursor invites dragging. @param {View} view @param {string} cursor Its own, not inherited. */
+function invitesDrag({ el }, cursor) {
+  if (DRAG_CURSORS.has(cursor) || attr(el, 'draggable') === 'true') return true;
+  return /(sortable|draggable|drag|slider)[-_]?handle|ui-draggable(?!\S)/.test(attr(el, 'class')) ||
+    /^(sortable|draggable)/.test(attr(el, 'aria-roledescription'));
+}
+
+/** @param {View} view @param {boolean} disabled */
+function statesOf(view, disabled) {
+  const { el, role } = view;
+  const input = el instanceof HTMLInputElement ? el : null;
+  const states = [];
+  const tickBox = input && (input.type === 'checkbox' || input.type === 'radio');
+  const checked = tickBox ? (input.indeterminate ? 'mixed' : String(input.checked)) : attr(el, 'aria-checked');
+  if (checked === 'true') states.push('checked');
+  if (checked === 'mixed') states.push('mixed');
+  if (attr(el, 'aria-selected') === 'true') states.push('selected');
+  const expanded = view.tag === 'summary' && view.parent ? String(hasAttr(view.parent.el, 'open')) : attr(el, 'aria-expanded');
+  if (expanded === 'true') states.push('expanded');
+  if (expanded === 'false') states.push('collapsed');
+  if (attr(el, 'aria-pressed') === 'true') states.push('pressed');
+  if (!['', 'false'].includes(attr(el, 'aria-current'))) states.push('current');
+  if (FIELD_ROLES.has(role) || TOGGLE_ROLES.has(role)) {
+    if (hasAttr(el, 'required') || attr(el, 'aria-required') === 'true') states.push('required');
+    if (isReadOnly(el)) states.push('readonly');
+    const format = input && input.type !== 'range' && VALUE_FORMATS.get(input.type);
+    if (format) states.push(`format ${format}`);
+    if (role === 'slider' || role === 'spinbutton') states.push(...rangeOf(el, role));
+  }
+  if (disabled) states.push('disabled');
+  if (matches(el, ':focus') && !shadowOf(el)?.activeElement) states.push('focused');
+  return states;
+}
+
+/** @param {Element} el @param {string} role */
+function rangeOf(el, role) {
+  const [least, most] = role === 'slider' ? ['0', '100'] : ['', ''];
+  const min = cut(attr(el, 'min') || attr(el, 'aria-valuemin') || least, 20);
+  const max = cut(attr(el, 'max') || attr(el, 'aria-valuemax') || most, 20);
+  if (min && max) return [`range ${min}-${max}`];
+  return min || max ? [min ? `min ${min}` : `max ${max}`] : [];
+}
+
+/** The `invalid` state of a field, or "". @param {Element} el @param {Sensitivity | undefined} sensitive */
+function problemOf(el, sensitive) {
+  let message;
+  if (matches(el, touchedFields.has(el) ? ':invalid' : ':user-invalid')) {
+    // The browser's message may quote the value.
+    message = sensitive ? '' : /** @type {HTMLInputElement} */ (el).validationMessage;
+  } else if (!['', 'false'].includes(attr(el, 'aria-invalid'))) {
+    const notes = [...referenced(el, 'aria-errormessage'), ...referenced(el, 'aria-describedby')];
+    message = notes.map(note => textOf(viewOf(note), NAME_LIMIT)).find(Boolean);
+  } else return '';
+  return message ? `invalid: ${cut(tidy(String(message)), NAME_LIMIT)}` : 'invalid';
+}
+
+/** What a field holds or shows, secret or not. @param {View} view @param {Set<Node>} [used] @returns {string} */
+function rawValue(view, used) {
+  const { el, role } = view;
+  if (el instanceof HTMLSelectElement) return [...el.selectedOptions].map(option => tidy(option.label)).join(', ');
+  if (el instanceof HTMLInputElement && el.files) return [...el.files].map(file => file.name).join(', ');
+  if (isNativeField(el)) return el.value || (role === 'combobox' ? drawnChoice(view, used) : '');
+  if (entryKind(el) === 'editor') return editorText(view);
+  if (role === 'slider' || role === 'spinbutton') return attr(el, 'aria-valuetext') || attr(el, 'aria-valuenow');
+  if (role !== 'listbox') return textOf(view, VALUE_LIMIT, { skip: inner => inner.role === 'listbox', used });
+  const chosen = [...safe(el).querySelectorAll('[aria-selected=true]')].slice(0, 20);
+  return chosen.map(option => textOf(viewOf(option), NAME_LIMIT)).join(', ');
+}
+
+/** The choice that a framework's combobox draws beside its empty input. @param {View} view @param {Set<Node>} [used] */
+function drawnChoice(view, used) {
+  // An input with a border of its own is the whole widget, and the text beside it is something else.
+  if (parseFloat(view.style.borderBottomWidth) > 0) return '';
+  const line = ancestorView(view.parent, above => heightOf(above.box) < 100 && textOf(above, 1) !== '', 1);
+  if (!line || line.tag === 'label') return '';
+  /** @param {View} inner */
+  const skip = inner => inner.tag === 'label' || inner.role === 'listbox' || inner.role === 'button' ||
+    /placeholder/i.test(attr(inner.el, 'class') + attr(inner.el, 'id'));
+  return textOf(line, NAME_LIMIT, { skip, used });
+}
+
+/** The visible text of a rich editor, a line for each block. @param {View} root */
+function editorText(root) {
+  let text = '';
+  /** @param {View} view */
+  const breakLine = view => {
+    if (view.tag === 'br' || (!/^(inline|contents)/.test(view.display) && !text.endsWith('\n'))) text += '\n';
+  };
+  traverse(root, {
+    enter(view) {
+      // Editors draw their placeholder as an element that cannot be edited.
+      if (view.gone || (view !== root && matches(view.el, '[contenteditable=false]:is([aria-hidden=true],[class*=placeholder i])'))) return false;
+      breakLine(view);
+      return view.tag !== 'br';
+    },
+    text(node, parent) {
+      const kept = parent.style.whiteSpace !== 'normal';
+      if (/\S/.test(node.data) ? visibleTextBox(node, parent) : kept || !text.endsWith('\n')) {
+        text += kept ? node.data : node.data.replace(/[ \t\n]+/g, ' ');
+      }
+    },
+    leave: breakLine,
+    done: () => text.length > 100_000,
+  });
+  return text.replace(/\u00a0/g, ' ').replace(/[\u200b\ufeff]/g, '').trim();
+}
+
+/** A link's absolute URL. @param {Element} el */
+function hrefOf(el) {
+  if (el instanceof HTMLAnchorElement) return cut(el.href, 300);
+  const href = attr(el, 'href') || attr(el, 'xlink:href');
+  return href && cut(URL.parse(href, doc.baseURI)?.href ?? '', 300);
+}

@@ -1,0 +1,112 @@
+// Reads the DOM in ways that a page cannot shadow, and follows the flat tree through shadow roots and slots.
+
+/** Elements other than custom ones that `attachShadow` accepts. */
+const SHADOW_HOSTS = new Set(
+  'article aside blockquote body div footer h1 h2 h3 h4 h5 h6 header main nav p section span'.split(' '),
+);
+
+/** Reads members from the prototype, where named children cannot override them. @type {ProxyHandler<any>} */
+const BUILT_INS_ONLY = {
+  get(target, key) {
+    const member = Reflect.get(Object.getPrototypeOf(target), key, target);
+    return typeof member === 'function' ? member.bind(target) : member;
+  },
+};
+
+/** The document, proof against markup such as `<img name="body">`. @type {Document} */
+const doc = new Proxy(document, BUILT_INS_ONLY);
+
+/**
+ * Wraps a node that may be a form, whose fields would hide its members (`<input name="parentNode">`).
+ * The result is for member access only: it is not the node itself.
+ * @template {Node} T
+ * @param {T} node
+ * @returns {T}
+ */
+function safe(node) {
+  return node instanceof HTMLFormElement ? new Proxy(node, BUILT_INS_ONLY) : node;
+}
+
+/** An attribute's value, or "". @param {Element} el @param {string} name */
+function attr(el, name) {
+  return Element.prototype.getAttribute.call(el, name) ?? '';
+}
+
+/** @param {Element} el @param {string} name */
+function hasAttr(el, name) {
+  return Element.prototype.hasAttribute.call(el, name);
+}
+
+/** @param {Element} el @param {string} selector */
+function matches(el, selector) {
+  return Element.prototype.matches.call(el, selector);
+}
+
+/** The document or shadow root that holds an element. @param {Element} el @returns {Document | ShadowRoot} */
+function rootOf(el) {
+  const root = safe(el).getRootNode();
+  return root instanceof ShadowRoot ? root : doc;
+}
+
+/** The elements that an attribute such as `aria-controls` lists by id. @param {Element} el @param {string} name */
+function referenced(el, name) {
+  const ids = attr(el, name);
+  return ids ? ids.split(/\s+/).flatMap(id => rootOf(el).getElementById(id) ?? []) : [];
+}
+
+/** An element's open or closed shadow root. @param {Element} el @param {string} [tag] @returns {ShadowRoot | null} */
+function shadowOf(el, tag = safe(el).localName) {
+  if (!(SHADOW_HOSTS.has(tag) || tag.includes('-')) || !(el instanceof HTMLElement)) return null;
+  return el.shadowRoot ?? chrome.dom.openOrClosedShadowRoot(el) ?? null;
+}
+
+/** The parent in the flat tree. @param {Node} node @returns {Element | null} */
+function parentOf(node) {
+  const parent = safe(node).parentNode;
+  if (parent instanceof ShadowRoot) return parent.host;
+  if (!(parent instanceof Element)) return null;
+  // `assignedSlot` is null when the root is closed, so ask the slots.
+  const slots = shadowOf(parent)?.querySelectorAll('slot') ?? [];
+  return [...slots].find(slot => slot.assignedNodes().includes(node)) ?? parent;
+}
+
+/** The nearest match among an element and its flat-tree ancestors. @param {Element | null} el @param {string} selector */
+function closest(el, selector) {
+  while (el && !matches(el, selector)) el = parentOf(el);
+  return el;
+}
+
+/** Whether `inner` is `outer` or lies below it in the flat tree. @param {Element} outer @param {Element | null} inner */
+function holds(outer, inner) {
+  while (inner && inner !== outer) inner = parentOf(inner);
+  return inner !== null;
+}
+
+/** The focused element, looking inside shadow roots. */
+function focusedElement() {
+  let el = doc.activeElement;
+  for (let inner = el; inner; inner = shadowOf(inner)?.activeElement ?? null) el = inner;
+  return el;
+}
+
+/** The topmost element at a point, looking inside shadow roots. @param {Point} point */
+function elementAt({ x, y }) {
+  let el = doc.elementFromPoint(x, y);
+  const passed = new Set();
+  while (el && !passed.has(el)) {
+    passed.add(el);
+    el = shadowOf(el)?.elementFromPoint(x, y) ?? el;
+  }
+  return el;
+}
+
+/** The index of a window among another's frames, or -1. @param {Window} outer @param {Window | null} inner */
+function frameIndex(outer, inner) {
+  for (let index = 0; index < outer.length; index++) if (outer[index] === inner) return index;
+  return -1;
+}
+
+/** Sends a plain bubbling event of each type. @param {Element} el @param {...string} types */
+function fire(el, ...types) {
+  for (const type of types) safe(el).dispatchEvent(new Event(type, { bubbles: true, composed: type === 'input' }));
+}

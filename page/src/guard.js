@@ -1,0 +1,54 @@
+// Stops a click from landing on something that moved under the pointer after it was aimed.
+
+const PRESS_EVENTS = ['pointerdown', 'mousedown', 'pointerup', 'mouseup', 'click'];
+const GUARD_MS = 1000;
+
+class ClickGuard {
+  missed = false;
+  listening = new AbortController();
+
+  /** @param {number} node @param {Element} el @param {Element} face */
+  constructor(node, el, face) {
+    this.node = node;
+    this.el = el;
+    this.face = face;
+    this.expires = performance.now() + GUARD_MS;
+    this.timer = setTimeout(() => this.disarm(), GUARD_MS);
+    const options = { capture: true, signal: this.listening.signal };
+    for (const type of PRESS_EVENTS) addEventListener(type, event => this.check(/** @type {MouseEvent} */ (event)), options);
+  }
+
+  /** @param {MouseEvent} event */
+  check(event) {
+    if (!event.isTrusted) return;
+    if (!this.missed) {
+      if (event.type !== 'pointerdown') return;
+      if (performance.now() > this.expires || this.isOnTarget(event)) return this.disarm();
+      this.missed = true;
+    }
+    event.preventDefault();
+    event.stopImmediatePropagation();
+    if (event.type === 'click') this.disarm();
+  }
+
+  /** @param {MouseEvent} event */
+  isOnTarget(event) {
+    const path = event.composedPath();
+    if (path.includes(this.el) || path.includes(this.face)) return true;
+    // The path leaves out closed shadow trees, and an option may have been redrawn.
+    const hit = elementAt({ x: event.clientX, y: event.clientY });
+    try {
+      const el = resolve(this.node);
+      return hit !== null && landsOn(hit, el, el === this.el ? this.face : el);
+    } catch {
+      return false;
+    } finally {
+      forgetViews();
+    }
+  }
+
+  disarm() {
+    clearTimeout(this.timer);
+    this.listening.abort();
+  }
+}

@@ -1,0 +1,60 @@
+// Gives elements their ids, finds them again, and names the ways in which an operation fails.
+
+/** A failure that the caller is told about by kind. */
+class Refusal extends Error {
+  /** @param {ErrorKind} kind @param {string} [detail] */
+  constructor(kind, detail = '') {
+    super(detail);
+    this.kind = kind;
+  }
+}
+
+/** @type {WeakMap<Element, NodeRecord>} */
+const recordsByElement = new WeakMap();
+/** @type {Map<number, NodeRecord>} */
+const recordsById = new Map();
+let lastNodeId = 0;
+let sweepAt = 50_000;
+
+/**
+ * An element's id, noting where it was seen and, for an option, how to know its replacement.
+ * @param {View} view
+ * @param {string} [optionName]
+ */
+function register(view, optionName) {
+  let record = recordsByElement.get(view.el);
+  if (!record) {
+    if (recordsById.size >= sweepAt) sweepRecords();
+    record = { id: ++lastNodeId, element: new WeakRef(view.el), box: view.box, option: null };
+    recordsByElement.set(view.el, record);
+    recordsById.set(record.id, record);
+  }
+  record.box = view.box;
+  if (optionName && view.role === 'option' && view.parent) {
+    const list = ancestorView(view, above => above.role === 'listbox') ?? view.parent;
+    record.option = { name: optionName, list: new WeakRef(list.el) };
+  }
+  return record.id;
+}
+
+/** The connected element with this id. @param {number | undefined} id @returns {Element} */
+function resolve(id) {
+  const record = recordsById.get(id ?? 0);
+  const el = record?.element.deref();
+  if (el && safe(el).isConnected && safe(el).ownerDocument === document) return el;
+
+  // Lists redraw their options while open, so an option alone may pass to its successor.
+  const list = record?.option?.list.deref();
+  if (list && safe(list).isConnected) {
+    forgetViews();
+    const heirs = optionsIn(viewOf(list)).filter(({ view, name }) => view.role === 'option' && name === record?.option?.name);
+    if (heirs.length === 1) return heirs[0].view.el;
+  }
+  throw new Refusal('stale');
+}
+
+/** Drops the records of collected elements. Their ids are never given out again. */
+function sweepRecords() {
+  for (const [id, record] of recordsById) if (!record.element.deref() && !record.option?.list.deref()) recordsById.delete(id);
+  sweepAt = recordsById.size * 2 + 50_000;
+}

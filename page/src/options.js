@@ -1,0 +1,141 @@
+// Chooses from native selects, and finds options in the lists of custom ones.
+
+const LIST_SELECTOR = '[role=listbox],[role=menu],[role=tree],ul,ol,[class*=menu i],[class*=dropdown i],[class*=options i],[class*=suggest i]';
+const OPTION_ROLES = new Set('option menuitem menuitemradio menuitemcheckbox treeitem'.split(' '));
+/** A list that has not changed for this long is taken to be complete. */
+const LIST_SETTLED_MS = 120;
+
+/** The lists that were on show when `choose` last met a closed widget. @type {WeakSet<Element>} */
+let earlierLists = new WeakSet();
+
+/** @param {Args<'choose'>} args @returns {Promise<Result<'choose'>>} */
+async function chooseOp({ node, option }) {
+  const el = resolve(node);
+  const view = viewOf(el);
+  if (isDisabled(view)) throw new Refusal('disabled');
+  if (!(el instanceof HTMLSelectElement)) {
+    const field = editableIn(el);
+    const open = attr(el, 'aria-expanded') === 'true' || [el, ...ownedLists(el)].some(list => optionsIn(viewOf(list), false).length > 0);
+    earlierLists = new WeakSet(open ? [] : visibleLists(el).map(list => list.el));
+    return { custom: true, editable: entryKind(field) !== null && !isReadOnly(field), open };
+  }
+
+  const { face } = await reach(node, 'focus');
+  const options = nativeOptions(el).filter(({ element }) => !matches(element, ':disabled'));
+  const chosen = bestMatch(options, option)?.match ?? options.find(({ element }) => element.value === option);
+  if (!chosen) throw noOption(options.map(({ name }) => name));
+  flashOutline(face);
+  el.focus({ preventScroll: true });
+  startWatcher();
+  chosen.element.selected = true;
+  touchedFields.add(el);
+  afterReply(() => fire(el, 'input', 'change'));
+  return { chosen: chosen.name };
+}
+
+/** @param {HTMLSelectElement} select */
+function nativeOptions(select) {
+  return [...select.options]
+    .filter(element => !element.hidden && element.style.display !== 'none')
+    .map(element => ({ element, name: cut(tidy(element.label), NAME_LIMIT) }));
+}
+
+/** @param {Iterable<string>} names */
+function noOption(names) {
+  return new Refusal('no_option', [...names].filter(Boolean).slice(0, 20).join(', '));
+}
+
+/** @param {Args<'find_option'>} args @returns {Promise<Result<'find_option'>>} */
+async function findOptionOp({ node, option, timeout }) {
+  const deadline = performance.now() + timeout;
+  /** Every option met so far, with the scroll offset at which it was. @type {Map<string, number>} */
+  const seen = new Map();
+  let wanted = option;
+  let lastNews = performance.now();
+  /** @type {'start' | 'sweeping' | 'done'} */
+  let sweep = 'start';
+  for (;;) {
+    forgetViews();
+    const options = optionsFor(resolve(node)).filter(({ view }) => !isDisabled(view));
+    const pane = options.length > 0 ? paneOfList(options[0].view) : null;
+    const now = performance.now();
+    for (const { name } of options) {
+      if (!seen.has(name)) lastNews = now;
+      seen.set(name, pane ? safe(pane).scrollTop : 0);
+    }
+    const best = bestMatch(options, wanted);
+    const settled = now - lastNews > LIST_SETTLED_MS && (!pane || sweep === 'done');
+    if (best && (best.whole || settled || now > deadline)) {
+      return { node: register(best.match.view, best.match.name), name: best.match.name };
+    }
+    if (now > deadline) throw noOption(seen.keys());
+
+    // A virtual list draws only the options in view, so page through it from the top.
+    if (pane && sweep === 'start') {
+      safe(pane).scrollTo({ top: 0, behavior: 'instant' });
+      sweep = 'sweeping';
+    } else if (pane && sweep === 'sweeping' && scrollRoom(pane).below > 1) {
+      const drawn = options[options.length - 1].view.box.bottom - boxOf(pane).top;
+      safe(pane).scrollBy({ top: Math.max(drawn - 20, safe(pane).clientHeight * SCROLL_SHARE), behavior: 'instant' });
+    } else if (pane && sweep === 'sweeping') {
+      sweep = 'done';
+      const passed = bestMatch([...seen].map(([name, top]) => ({ name, top })), wanted)?.match;
+      if (passed) safe(pane).scrollTo({ top: passed.top, behavior: 'instant' });
+      wanted = passed?.name ?? wanted;
+    }
+    await nextFrame();
+    if (pane) await nextFrame();
+  }
+}
+
+/** @param {View} option */
+function paneOfList(option) {
+  return ancestorView(option, view => view.scrolls || (view.flowClip !== view.clip && scrollRoom(view.el).below > 40), 4)?.el ?? null;
+}
+
+/** The lists that a widget, or the input in it, says it controls. @param {Element} el */
+function ownedLists(el) {
+  const parts = new Set([el, editableIn(el), closest(el, '[role=combobox]') ?? el]);
+  return [...parts].flatMap(part => [...referenced(part, 'aria-controls'), ...referenced(part, 'aria-owns')]);
+}
+
+/** The options on show for a combobox or listbox. @param {Element} el @returns {ListOption[]} */
+function optionsFor(el) {
+  const owned = ownedLists(el).map(viewOf);
+  for (const list of [...owned, viewOf(el)]) {
+    const options = optionsIn(list, list.el !== el || list.role === 'listbox');
+    if (options.length > 0) return options;
+  }
+  // With nothing declared, take the nearest list that has appeared.
+  const anchor = viewOf(el).box;
+  const popups = visibleLists(el).filter(list =>
+    !earlierLists.has(list.el) && !holds(list.el, el) && (list.role === 'listbox' || ancestorView(list, above => ['absolute', 'fixed'].includes(above.position), 3)));
+  popups.sort((a, b) => distanceFrom(a.box, anchor) - distanceFrom(b.box, anchor));
+  for (const list of popups.slice(0, 5)) {
+    const options = optionsIn(list);
+    if (options.length > 0) return options;
+  }
+  return [];
+}
+
+/** @param {Element} el */
+function visibleLists(el) {
+  const lists = [...new Set([doc, rootOf(el)])].flatMap(root => [...root.querySelectorAll(LIST_SELECTOR)]);
+  return lists.filter(list => safe(list).checkVisibility()).slice(-500).map(viewOf).filter(view => view.shown);
+}
+
+/**
+ * @param {View} list
+ * @param {boolean} [guess] Whether list items, or failing that plain blocks of text, may stand in for options.
+ * @returns {ListOption[]}
+ */
+function optionsIn(list, guess = true) {
+  /** @param {(view: View) => boolean} test */
+  const find = test => findViews(list, view => view !== list && view.shown && test(view), 5000, 20_000);
+  let found = find(view => OPTION_ROLES.has(view.role));
+  if (found.length === 0 && guess) found = find(view => view.tag === 'li');
+  if (found.length === 0 && guess) {
+    found = find(view => view.display !== 'inline' && !safe(view.el).querySelector('div,p'));
+  }
+  return found.map(view => ({ view, name: nameOf(view) })).filter(({ name }) => name);
+}

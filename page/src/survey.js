@@ -1,0 +1,250 @@
+// Walks the document once and lists, in order, its runs of text, table rows, frames and controls.
+
+const ELEMENT_LIMIT = 150_000;
+const ITEM_LIMIT = 20_000;
+/** A role-less element with more text or controls than this only delegates events. */
+const CLICKABLE_MAX = { chars: 400, controls: 6 };
+/** Icons in a clickable row that are taken for buttons of their own even when no listener is known. */
+const ACTION_ICONS = /\b(trash|delete|remove|close|star|edit|reply|forward|share|like|favou?rite|more|archive|download)\b/;
+
+/** @type {Map<string, Area>} */
+const LANDMARKS = new Map([
+  ['navigation', 'nav'], ['banner', 'header'], ['contentinfo', 'footer'], ['complementary', 'aside'], ['main', 'main'],
+  ['form', 'form'], ['search', 'form'], ['dialog', 'dialog'], ['alertdialog', 'dialog'],
+]);
+
+/** @implements {Visitor} */
+class Survey {
+  /** @type {Entry[]} */
+  entries = [];
+  /** Elements that float above the flow of the page. @type {Layer[]} */
+  layers = [];
+  /** The scopes of the elements being walked, outermost first. @type {Scope[]} */
+  open = [];
+  /** The run that text is being added to. @type {TextEntry | null} */
+  run = null;
+  /** @type {Map<object, HoverRules>} */
+  hoverRules = new Map();
+  /** @type {Map<View, boolean>} */
+  dataTables = new Map();
+  /** @type {Element[]} */
+  spinners = [];
+  elements = 0;
+  items = 0;
+  chars = 0;
+  controls = 0;
+  partial = false;
+
+  /** @param {View} view */
+  enter(view) {
+    if (++this.elements > ELEMENT_LIMIT || this.items > ITEM_LIMIT) this.partial = true;
+    // Past the limits, only what is on screen is worth the time.
+    if (this.partial && view.shown && view.parent && !overlaps(view.box, view.clip.port) && view.tag !== 'body') return false;
+    const outer = this.open.at(-1);
+    if (outer && !view.shown && outer.view.shown && (view.gone || !view.visible || areaOf(view.box) > 0 || view.flowClip !== view.clip)) {
+      this.noteHidden(view);
+    }
+    if (view.gone && !CONTROL_ROLES.has(view.role)) return false;
+
+    const scope = this.scopeFor(view, outer);
+    if (scope.block) this.run = null;
+    else if (breaksWords(view)) this.currentRun(scope).pieces.push(SPACE);
+    else this.currentRun(scope);
+    scope.start = this.entries.length;
+    this.open.push(scope);
+    if (view.shown) this.noteShown(scope);
+    if (!view.gone && view.role === 'textbox' && entryKind(view.el) === 'editor') {
+      this.leave(view);
+      return false;
+    }
+    return true;
+  }
+
+  /** @param {Text} node @param {View} parent */
+  text(node, parent) {
+    const scope = this.open[this.open.length - 1];
+    const { data } = node;
+    if (!/\S/.test(data)) return void this.run?.pieces.push(SPACE);
+    const box = visibleTextBox(node, parent);
+    if (box && !(this.partial && !overlaps(box, parent.flowClip.port))) this.addText(scope, node, data, box);
+  }
+
+  /** @param {View} view */
+  leave(view) {
+    const scope = /** @type {Scope} */ (this.open.pop());
+    scope.last = this.elements;
+    if (scope.block) this.run = null;
+    else if (breaksWords(view)) this.run?.pieces.push(SPACE);
+
+    const role = scope.control ? view.role : this.inferredRole(scope);
+    const face = role ? faceOf(view) : null;
+    if (!face) return;
+    /** @type {ControlEntry} */
+    const entry = {
+      kind: 'control', view, role, scope, box: face.box, clip: face.clip, reveals: scope.reveals, drags: scope.drags,
+      chars: this.chars - scope.chars,
+    };
+    this.entries.splice(scope.start, 0, entry);
+    this.items++;
+    if (role !== 'pane') this.controls++;
+  }
+
+  done() {
+    return this.elements > ELEMENT_LIMIT * 2 || this.items > ITEM_LIMIT * 1.25;
+  }
+
+  /** What an element inherits from those around it, and what it starts. @param {View} view @param {Scope | undefined} outer */
+  scopeFor(view, outer) {
+    const { el, role } = view;
+    const control = CONTROL_ROLES.has(role);
+    const cursor = view.style.cursor;
+    const ownCursor = cursor === outer?.cursor ? '' : cursor;
+    const textRole = outer?.textRole === 'alert' || isAlert(view) ? 'alert' : role === 'heading' ? role : outer?.textRole;
+    const sectioned = (role === 'banner' || role === 'contentinfo') && (outer?.area === 'main' || outer?.area === 'dialog');
+    /** @type {Scope} */
+    const scope = {
+      view,
+      outer,
+      control,
+      cursor,
+      owner: control && role !== 'listbox' ? view : outer?.owner,
+      block: startsBlock(view) || (textRole !== outer?.textRole && view.display !== 'inline'),
+      textRole: textRole ?? 'text',
+      area: (!sectioned && role && LANDMARKS.get(role)) || outer?.area,
+      layer: outer?.layer,
+      inRow: outer?.inRow ?? false,
+      invites: !control && view.tag !== 'body' && outer !== undefined && this.invitesClick(view, ownCursor, outer),
+      inClickable: outer !== undefined && (outer.invites ? ownsPointer(outer) : outer.inClickable),
+      drags: view.shown && invitesDrag(view, ownCursor),
+      reveals: false,
+      start: 0,
+      first: this.elements,
+      last: Infinity,
+      chars: this.chars,
+      controls: this.controls,
+    };
+    if (floats(view)) this.layers.push((scope.layer = { view, outer: outer?.layer, front: false, covered: false }));
+    if (hasAttr(el, 'aria-busy') || role === 'progressbar' || view.tag === 'progress') this.spinners.push(el);
+    return scope;
+  }
+
+  /** Whether a role-less element shows a sign of taking clicks. @param {View} view @param {string} ownCursor @param {Scope} outer */
+  invitesClick({ el, tag, role }, ownCursor, outer) {
+    if (tag === 'label' && el instanceof HTMLLabelElement && el.control) return false;
+    if (clickListeners.has(el) || hasAttr(el, 'onclick')) return !outer.owner || !['link', 'button', 'option'].includes(outer.owner.role);
+    if (outer.owner) return false;
+    if (ownCursor === 'pointer' || this.rulesFor(document).pointing.has(el)) return true;
+    return /^\d/.test(attr(el, 'tabindex')) && (!role || role === 'gridcell' || role === 'row' || role === 'listitem') && tag !== 'pre';
+  }
+
+  /** The role of an element that has none in its markup, now that its content is known. @param {Scope} scope */
+  inferredRole(scope) {
+    const { view } = scope;
+    if (view.scrolls && heightOf(view.box) > 24) return 'pane';
+    const icon = scope.inClickable && !scope.owner && isActionIcon(view) && scope.chars === this.chars;
+    if (!scope.invites && !scope.drags && !scope.reveals && !icon) return '';
+    if (view.tag === 'iframe' || view.tag === 'body' || !view.parent) return '';
+    const chars = this.chars - scope.chars;
+    const count = this.controls - scope.controls;
+    if (count > CLICKABLE_MAX.controls || (chars > CLICKABLE_MAX.chars && !ownsPointer(scope))) return '';
+
+    const inner = this.entries.slice(scope.start, scope.start + 200).filter(entry => entry.kind === 'control');
+    const ownChars = chars - inner.reduce((sum, entry) => sum + entry.chars, 0);
+    if (inner.length > 0 && ownChars <= 0) {
+      // A mere wrapper passes what it knows to the control inside.
+      inner[0].reveals ||= scope.reveals;
+      inner[0].drags ||= scope.drags;
+      return '';
+    }
+    if (scope.reveals) return scope.invites && scope.cursor === 'pointer' ? 'clickable' : 'menu';
+    const holdsFields = inner.some(entry => FIELD_ROLES.has(entry.role));
+    return (holdsFields || (inner.length > 0 && isDialog(view))) && !scope.drags ? '' : 'clickable';
+  }
+
+  /** @param {Scope} scope */
+  noteShown(scope) {
+    const { view } = scope;
+    const { tag, role, box, clip } = view;
+    if (tag === 'iframe' || tag === 'frame') this.add({ kind: 'frame', view, scope, box, clip });
+    else if (role === 'row' && !scope.inRow) {
+      const cells = dataCells(view, this.dataTables);
+      if (cells) this.add({ kind: 'row', view, scope, box, clip, cells });
+      scope.inRow = cells !== null;
+    } else if ((tag === 'img' || role === 'img') && widthOf(box) >= 16 && heightOf(box) >= 16 && !scope.owner) {
+      const alt = imageLabel(view);
+      if (alt) this.addText(scope, view.el, ` ${alt} `, box);
+    }
+    if ((tag === 'img' || tag === 'canvas') && isCaptchaImage(view)) this.add({ kind: 'captcha', view, scope, box, clip });
+  }
+
+  /** Looks for the element whose hovering would show a hidden one. @param {View} view */
+  noteHidden(view) {
+    const trigger = this.rulesFor(safe(view.el).getRootNode()).triggerOf(view);
+    const scope = trigger && this.open.findLast(candidate => candidate.view === trigger);
+    if (scope) scope.reveals = true;
+  }
+
+  /** @param {Node} root */
+  rulesFor(root) {
+    let rules = this.hoverRules.get(root);
+    if (!rules) this.hoverRules.set(root, (rules = new HoverRules(root instanceof ShadowRoot ? root : doc)));
+    return rules;
+  }
+
+  /** @param {Scope} scope @param {Node} node @param {string} text @param {Box} box */
+  addText(scope, node, text, box) {
+    this.chars += text.trim().length;
+    if (scope.inRow && scope.textRole !== 'alert') return;
+    const run = this.currentRun(scope);
+    if (scope.textRole === 'alert') run.alerts = true;
+    if (run.box === NOWHERE) {
+      Object.assign(run, { scope, box, clip: scope.view.flowClip });
+      this.items++;
+    } else if (box.bottom > run.box.bottom) run.box = { ...run.box, bottom: box.bottom };
+    run.pieces.push({ node, text, boxed: scope.owner !== undefined && scope.owner.display !== 'inline' });
+  }
+
+  /** The open run, started early so that it comes before the controls in it. @param {Scope} scope */
+  currentRun(scope) {
+    if (!this.run) {
+      this.run = { kind: 'text', view: scope.view, scope, box: NOWHERE, clip: scope.view.flowClip, pieces: [], alerts: false };
+      this.entries.push(this.run);
+    }
+    return this.run;
+  }
+
+  /** @param {Entry} entry */
+  add(entry) {
+    this.entries.push(entry);
+    this.items++;
+  }
+}
+
+/** @type {Piece} */
+const SPACE = { node: null, text: ' ', boxed: false };
+
+/** Whether an element starts a new run of text. Cells and flex items on one short line read as one. @param {View} view */
+function startsBlock({ display, parent, box }) {
+  if (display.startsWith('inline') || display === 'contents' || display.startsWith('ruby') || display === 'none') return false;
+  if (!parent || heightOf(parent.box) > 48 || heightOf(parent.box) > heightOf(box) * 1.9) return true;
+  return !(parent.display.endsWith('flex') || parent.display === 'table-row');
+}
+
+/** Whether an element announces news to the user. @param {View} view */
+function isAlert({ el, role, box }) {
+  if (role === 'alert' || role === 'status') return true;
+  // Whole applications are marked live too, and are not alerts.
+  if (heightOf(box) > 200) return false;
+  return !['', 'off'].includes(attr(el, 'aria-live')) || /(^|[\s_-])(toast|snackbar)/i.test(attr(el, 'class'));
+}
+
+/** @param {Scope} scope */
+function ownsPointer(scope) {
+  return scope.cursor === 'pointer' && scope.outer?.cursor !== 'pointer';
+}
+
+/** @param {View} view */
+function isActionIcon(view) {
+  return view.shown && widthOf(view.box) <= 40 && heightOf(view.box) <= 40 && !(view.parent?.el instanceof SVGElement) &&
+    ACTION_ICONS.test(identifierWords(attr(view.el, 'class')));
+}

@@ -1,0 +1,53 @@
+// Waits that stay short in a hidden tab, where frames stop and timers fire once a second at best.
+
+const FRAME_MS = 16;
+
+/** Work that runs page handlers, held until the reply has gone. @type {(() => void)[]} */
+const deferredWork = [];
+
+/** Resolves in a task of its own. Messages are not throttled. @returns {Promise<void>} */
+function nextTask() {
+  return new Promise(done => {
+    const { port1, port2 } = new MessageChannel();
+    port1.onmessage = () => {
+      port1.close();
+      done();
+    };
+    port2.postMessage(null);
+  });
+}
+
+/** @param {number} ms */
+async function pause(ms) {
+  const end = performance.now() + ms;
+  if (!doc.hidden) await new Promise(done => setTimeout(done, Math.ceil(ms)));
+  else while (performance.now() < end) await nextTask();
+}
+
+/** Resolves at the next frame, or soon if none comes. @returns {Promise<unknown>} */
+function nextFrame() {
+  if (doc.hidden) return pause(FRAME_MS);
+  return new Promise(done => {
+    const timer = setTimeout(done, 100);
+    requestAnimationFrame(() => done(clearTimeout(timer)));
+  });
+}
+
+/** Runs `work` once the reply is sent, since a page's handler may block on `alert()` or navigate. @param {() => void} work */
+function afterReply(work) {
+  deferredWork.push(work);
+}
+
+/** @param {Args<'loaded'>} args @returns {Promise<{}>} */
+function loadedOp({ limit }) {
+  return new Promise(done => {
+    if (doc.readyState !== 'loading') return done({});
+    const finish = () => {
+      clearTimeout(timer);
+      removeEventListener('DOMContentLoaded', finish, true);
+      done({});
+    };
+    const timer = setTimeout(finish, limit);
+    addEventListener('DOMContentLoaded', finish, true);
+  });
+}

@@ -1,0 +1,187 @@
+// Works out how each element is laid out and whether a person could see it. Views are measured on demand and
+// kept until the operation ends or waits.
+
+const UNRENDERED_TAGS = new Set('head script style template noscript link meta title desc defs symbol datalist'.split(' '));
+/** Elements whose children are not page text. */
+const LEAF_TAGS = new Set('input textarea select iframe frame img canvas video audio object embed progress meter'.split(' '));
+/** A box with hidden overflow that is smaller than this crops its content; a larger one may be scrolled by script. */
+const MIN_SCROLLER_PX = 100;
+
+/** @type {Map<Element, View>} */
+let views = new Map();
+/** @type {{page: Clip, screen: Clip} | null} */
+let rootClips = null;
+
+class View {
+  /** @param {Element} el @param {View | null} parent */
+  constructor(el, parent) {
+    this.el = el;
+    this.parent = parent;
+    this.tag = safe(el).localName;
+    this.style = getComputedStyle(el);
+    this.display = UNRENDERED_TAGS.has(this.tag) || el === markCanvas ? 'none' : this.style.display || 'none';
+    this.role = roleOf(el, this.tag);
+    this.position = 'static';
+    this.box = NOWHERE;
+    /** What clips this element. @type {Clip} */
+    this.clip = parent?.flowClip ?? clipsOfRoot().page;
+    /** What clips its children. */
+    this.flowClip = this.clip;
+    /** What clips its absolutely positioned descendants. @type {Clip} */
+    this.absoluteClip = parent?.absoluteClip ?? this.clip;
+    /** @type {number} */
+    this.opacity = parent?.opacity ?? 1;
+    /** Nothing in this subtree can be seen. @type {boolean} */
+    this.gone = this.display === 'none' || (parent !== null && (parent.gone || parent.withholds(el)));
+    /** The `visibility` property, which a descendant may turn back on. */
+    this.visible = false;
+    /** Its own box is on screen or can be scrolled there. */
+    this.shown = false;
+    /** The user can scroll it up or down. */
+    this.scrolls = false;
+    /** Its content is not rendered, a `<summary>` apart. */
+    this.folded = false;
+    /** @type {string | undefined} */
+    this.backdrop = undefined;
+    /** @type {boolean | undefined} */
+    this.legible = undefined;
+    if (!this.gone) this.measure();
+  }
+
+  /** @param {Node} child */
+  withholds(child) {
+    return this.folded && !(this.tag === 'details' && child instanceof Element && matches(child, 'summary:first-of-type'));
+  }
+
+  measure() {
+    const { el, style } = this;
+    this.visible = style.visibility === 'visible';
+    if (hasAttr(el, 'inert')) this.gone = true;
+    if (this.display === 'contents') return;
+
+    this.box = boxOf(el);
+    this.position = style.position;
+    this.opacity *= Number(style.opacity);
+    if (this.opacity < 0.05 || isClippedAway(this)) this.gone = true;
+    if (this.position === 'absolute' || this.position === 'fixed') {
+      // A fixed element has an offset parent only when a transformed ancestor captures it.
+      const pinned = this.position === 'fixed' && !safe(/** @type {HTMLElement} */ (el)).offsetParent;
+      if (!pinned) this.position = 'absolute';
+      this.flowClip = this.clip = pinned ? clipsOfRoot().screen : this.absoluteClip;
+      if (!pinned && hasAttr(el, 'popover')) this.flowClip = this.clip = clipsOfRoot().page;
+    }
+    this.shown = this.visible && !this.gone && overlaps(this.box, this.clip.reach);
+    if (this.display !== 'inline') {
+      this.folded = style.contentVisibility === 'hidden' || (this.tag === 'details' && !hasAttr(el, 'open'));
+      if (style.overflow !== 'visible' && !scrollsViewport(this)) this.clipContent();
+    }
+    if (this.position !== 'static' || (this.flowClip !== this.absoluteClip && style.transform !== 'none')) {
+      this.absoluteClip = this.flowClip;
+    }
+  }
+
+  clipContent() {
+    const { box, style, clip } = this;
+    const { overflowX, overflowY } = style;
+    const edges = {
+      left: overflowX === 'visible' ? -Infinity : box.left,
+      right: overflowX === 'visible' ? Infinity : box.right,
+      top: overflowY === 'visible' ? -Infinity : box.top,
+      bottom: overflowY === 'visible' ? Infinity : box.bottom,
+    };
+    let reach = intersect(edges, clip.reach);
+    if (overlaps(edges, clip.reach)) {
+      const el = safe(this.el);
+      const spareX = canScroll(overflowX, widthOf(box)) ? el.scrollWidth - el.clientWidth : 0;
+      const spareY = canScroll(overflowY, heightOf(box)) ? el.scrollHeight - el.clientHeight : 0;
+      if (spareX > 0) {
+        const before = el.scrollLeft + (style.direction === 'rtl' ? spareX : 0);
+        reach = { ...reach, left: box.left - before, right: box.right + spareX - before };
+      }
+      if (spareY > 0) {
+        const before = scrollRoom(this.el).above;
+        reach = { ...reach, top: box.top - before, bottom: box.bottom + spareY - before };
+      }
+      this.scrolls = spareY > 4 && overflowY !== 'hidden' && this.shown;
+    }
+    this.flowClip = { port: intersect(edges, clip.port), reach, pinned: clip.pinned };
+  }
+}
+
+/** Forgets all measurements, because the page may have changed. */
+function forgetViews() {
+  if (views.size > 0) views = new Map();
+  rootClips = null;
+  textBoxes = new Map();
+  labelIndexes.clear();
+}
+
+/** @param {Element} el @returns {View} */
+function viewOf(el) {
+  const unmeasured = [];
+  let view = null;
+  for (let /** @type {Element | null} */ at = el; at && !view; at = view ? null : parentOf(at)) {
+    view = views.get(at) ?? null;
+    if (!view) unmeasured.push(at);
+  }
+  for (const at of unmeasured.reverse()) view = childView(at, view);
+  return /** @type {View} */ (view);
+}
+
+/** @param {Element} el @param {View | null} parent */
+function childView(el, parent) {
+  let view = views.get(el);
+  if (!view) views.set(el, (view = new View(el, parent)));
+  return view;
+}
+
+/**
+ * The nearest view that passes `test`, among `view` and at most `levels` ancestors.
+ * @param {View | null} view
+ * @param {(view: View) => boolean} test
+ */
+function ancestorView(view, test, levels = Infinity) {
+  for (; view && levels >= 0; view = view.parent, levels--) if (test(view)) return view;
+  return null;
+}
+
+/** The clips of ordinary content and of fixed content. */
+function clipsOfRoot() {
+  if (!rootClips) {
+    const port = viewportBox();
+    const scroller = doc.scrollingElement;
+    const leftwards = scroller && getComputedStyle(doc.body ?? scroller).direction === 'rtl';
+    const spare = scroller ? Math.max(0, scroller.scrollWidth - innerWidth) : 0;
+    const left = -scrollX - (leftwards ? spare : 0);
+    const reach = { left, top: -scrollY, right: left + innerWidth + spare, bottom: Infinity };
+    rootClips = { page: { port, reach, pinned: false }, screen: { port, reach: port, pinned: true } };
+  }
+  return rootClips;
+}
+
+/** Whether an element's overflow belongs to the viewport instead. @param {View} view */
+function scrollsViewport({ parent, tag }) {
+  return !parent || (tag === 'body' && parent.style.overflow === 'visible');
+}
+
+/** @param {string} overflow @param {number} size */
+function canScroll(overflow, size) {
+  return overflow === 'auto' || overflow === 'scroll' || (overflow === 'hidden' && size >= MIN_SCROLLER_PX);
+}
+
+/** Whether `clip` or `clip-path` leaves nothing of an element. @param {View} view */
+function isClippedAway({ style, position, box }) {
+  if (position === 'absolute' || position === 'fixed') {
+    const [top, right, bottom, left] = style.clip.match(/-?[\d.]+|auto/g)?.map(Number) ?? [];
+    if (right - left <= 1 || bottom - top <= 1) return true;
+  }
+  const path = style.clipPath;
+  if (path === 'none') return false;
+  if (/^(circle|ellipse)\(0(px|%)?[ )]/.test(path)) return true;
+  if (path.startsWith('polygon(')) return new Set(path.slice(8, -1).replace(/\b0(px|%)/g, '0').split(', ')).size < 3;
+  const [top, right = top, bottom = top, left = right] = /^inset\(([^r)]*)/.exec(path)?.[1].trim().split(' ') ?? [];
+  /** @type {(length: string | undefined, whole: number) => number} */
+  const px = (length = '', whole) => parseFloat(length) * (length.endsWith('%') ? whole / 100 : 1);
+  const [width, height] = [widthOf(box), heightOf(box)];
+  return px(top, height) + px(bottom, height) >= height - 1 || px(left, width) + px(right, width) >= width - 1;
+}

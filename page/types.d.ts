@@ -1,0 +1,184 @@
+// The contract between the service worker and the page script.
+//
+// A request is `{op, ...args}`, sent as a runtime message. The response is a `Reply` as a JSON string. Strings are
+// well-formed UTF-16, and optional fields are left out when empty, false or zero.
+
+type Reply = { ok: unknown } | { error: { kind: ErrorKind; detail?: string } };
+
+type ErrorKind =
+  /** The node is unknown or has left the document. */
+  | 'stale'
+  | 'hidden'
+  | 'disabled'
+  /** The detail is the text of what covers it. */
+  | 'covered'
+  | 'moving'
+  | 'not_editable'
+  /** The detail lists up to 20 of the options there are. */
+  | 'no_option'
+  | 'failed';
+
+/**
+ * One element for the life of its document; never reused. A disconnected option alone passes to the one option of the
+ * same name in the same list element.
+ */
+type NodeId = number;
+
+interface Operations {
+  /** Everything visible in this document, in flat-tree order. Frames are listed and not entered. */
+  snapshot(args: {}): Snapshot;
+  /** Fresh facts for the safety policy, about `node` or the focused element. `enter` judges Enter instead of a click. */
+  describe(args: { node?: NodeId; enter?: boolean }): Description;
+  /**
+   * Scrolls to a node and waits up to 1.5 s until it is visible, enabled, still and uncovered. Starts the watcher. For a
+   * click, the next trusted press is swallowed if it lands elsewhere, and `settle` reports `missed`.
+   */
+  aim(args: { node: NodeId; purpose: Purpose; outline?: boolean }): Point;
+  /** Turns a point of the child frame `node` into one of this viewport, scrolling if need be. */
+  aim_frame(args: { node: NodeId; x: number; y: number }): Point;
+  /** Focuses a field and selects its content; with `select: false`, focuses any control. Starts the watcher. */
+  focus(args: { node: NodeId; select?: boolean }): { entry: EntryKind; empty: boolean };
+  /** Sets an input's value. Dates and times may be in ISO or an unambiguous everyday form. */
+  set_value(args: { node: NodeId; text: string }): {};
+  /** `value` is "" when sensitive. `length` counts code points. */
+  value(args: { node: NodeId }): { value: string; length: number; sensitive?: Sensitivity };
+  /** Picks from a native select and starts the watcher, or says how a custom widget stands. */
+  choose(args: { node: NodeId; option: string }): { chosen: string } | { custom: true; editable: boolean; open: boolean };
+  /** Waits up to `timeout` ms for the best matching option of a custom widget, paging through a virtual list. */
+  find_option(args: { node: NodeId; option: string; timeout: number }): { node: NodeId; name: string };
+  /** Scrolls the pane at `node`, else the document, else the largest pane. Starts the watcher. */
+  scroll(args: { node?: NodeId; direction: 'up' | 'down' | 'top' | 'bottom' }): { moved: boolean; more: boolean };
+  /** Starts the watcher afresh. */
+  watch(args: {}): {};
+  /** Waits up to `patience` ms for a first change, then for quiet, within `limit` ms in all. Stops the watcher. */
+  settle(args: { patience: number; limit: number }): { changed: boolean; missed?: boolean };
+  /** Acts with DOM events, which are sent just after the reply. */
+  synthesize(args: { action: 'click' | 'hover' | 'type' | 'press' | 'drag'; node?: NodeId; to?: NodeId; text?: string } & KeyPress): {};
+  /** Whether dragging the node starts HTML drag and drop. */
+  draggable(args: { node: NodeId }): { native: boolean };
+  /** Gives a file input a file; `data` is base64. Starts the watcher. */
+  upload(args: { node: NodeId; name: string; type: string; data: string }): {};
+  /** Labels nodes, and paints over sensitive fields and the `conceal` strings. Resolves once painted. */
+  mark(args: { marks?: { node: NodeId; label: string | number }[]; conceal?: string[] }): {};
+  unmark(args: {}): {};
+  /** The user's selected text, never from a sensitive field. */
+  selection(args: {}): { text: string };
+  ping(args: {}): {};
+  /** Resolves at `DOMContentLoaded` or after `limit` ms. */
+  loaded(args: { limit: number }): {};
+}
+
+interface Snapshot {
+  url: string;
+  title: string;
+  /** This window's index in `parent.frames`; -1 at the top or when not found. */
+  index: number;
+  width: number;
+  height: number;
+  /** Pixels that the document can scroll each way. */
+  above: number;
+  below: number;
+  /** Past 150,000 elements or 20,000 items, only what is on screen is added. */
+  partial?: boolean;
+  /** The document is loading, or a spinner is on screen. */
+  busy?: boolean;
+  items: Item[];
+}
+
+interface Item {
+  /**
+   * For text: `text`, `heading`, `alert` or `row`. For a control: its ARIA role, or `clickable`, `file`, `pane` or
+   * `menu` (which opens on hover). Otherwise `frame` or `captcha`.
+   */
+  role: string;
+  /** Always present, and may be "". */
+  name: string;
+  node?: NodeId;
+  /** On every control; empty when it is disabled. */
+  can?: Ability[];
+  /** Never sent for a sensitive field, which has the state `filled` instead. */
+  value?: string;
+  /**
+   * `checked`, `mixed`, `selected`, `expanded`, `collapsed`, `pressed`, `current`, `required`, `disabled`, `readonly`,
+   * `focused`, `filled`, `invalid`, `invalid: MESSAGE`, `format FORMAT`, `range MIN-MAX`, `min MIN` or `max MAX`.
+   */
+  states?: string[];
+  /** The first 200 options of a native select. */
+  options?: string[];
+  href?: string;
+  /** Words from the markup, when the name is empty or only a symbol. */
+  hint?: string;
+  /** Text around a control whose name is empty or repeats. Links with one name and one address get none. */
+  row?: string;
+  /** Pixels from being on screen. */
+  off?: number;
+  /** In a dialog, banner or overlay that lies over the page. */
+  front?: boolean;
+  /** Put out of reach by one of those. */
+  covered?: boolean;
+  area?: Area;
+  sensitive?: Sensitivity;
+  cells?: string[];
+  /** `index` is the place in `window.frames` or -1; the size is that of the content box. */
+  frame?: { index: number; src: string; width: number; height: number };
+}
+
+interface Description {
+  /** "" when nothing has focus. */
+  role: string;
+  name: string;
+  hint?: string;
+  href?: string;
+  sensitive?: Sensitivity;
+  editable?: boolean;
+  multiline?: boolean;
+  toggle?: boolean;
+  /** Focus is in a child frame, which must be asked instead. */
+  focusedFrame?: boolean;
+  /** Visible text of the enclosing dialog or row, or the form's heading. */
+  context: string;
+  /** The click, or Enter, submits a `<form>`. */
+  submits?: boolean;
+  form?: FormFacts;
+}
+
+interface FormFacts {
+  /** "" for a group of fields with no `<form>`. */
+  method: 'get' | 'post' | 'dialog' | '';
+  action: string;
+  search?: boolean;
+  /** The name of the button that sends it. */
+  submit: string;
+  /** Visible filled fields: 12 at most, but every sensitive one. */
+  fields: FormField[];
+}
+
+interface FormField {
+  name: string;
+  value: string;
+  sensitive?: Sensitivity;
+}
+
+interface KeyPress {
+  key?: string;
+  code?: string;
+  keyCode?: number;
+  /** Alt 1, Control 2, Meta 4, Shift 8. */
+  modifiers?: number;
+}
+
+interface Point {
+  x: number;
+  y: number;
+}
+
+type Ability = 'click' | 'type' | 'select' | 'scroll' | 'hover' | 'drag' | 'upload';
+type Area = 'nav' | 'header' | 'footer' | 'aside' | 'main' | 'form' | 'dialog';
+/** A field takes key presses, is a rich editor, or needs `set_value`. */
+type EntryKind = 'keys' | 'editor' | 'value';
+type Purpose = 'click' | 'hover' | 'drop';
+type Sensitivity = 'password' | 'card' | 'code';
+
+type Args<Op extends keyof Operations> = Parameters<Operations[Op]>[0];
+type Result<Op extends keyof Operations> = ReturnType<Operations[Op]>;
+type Handlers = { [Op in keyof Operations]: (args: Args<Op>) => Result<Op> | Promise<Result<Op>> };
