@@ -1,0 +1,98 @@
+//! The exit gate. Whatever sends text off the device takes a [`Cleared`], and only the gate makes one.
+
+use crate::SiteRules;
+use protocol::{Failure, FailureKind, Labelled, LedgerEntry, Millis, Purpose, RunId, Settings, Usage, bridge::Payload};
+
+pub struct Gate<L>(pub L);
+
+/// Where the gate's entries are kept.
+#[expect(async_fn_in_trait, reason = "callers are generic, so they see whether the real future is Send")]
+pub trait Ledger {
+    type Receipt;
+
+    async fn write(&self, entry: LedgerEntry) -> Result<Self::Receipt, String>;
+    /// Adds the recipient's token count to an entry.
+    async fn complete(&self, receipt: Self::Receipt, usage: Usage);
+    async fn calls(&self, run: Option<&RunId>) -> Calls;
+}
+
+/// The entries written so far.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Calls {
+    pub in_run: u32,
+    pub today: u32,
+}
+
+/// Who is to receive a parcel, and why.
+pub struct Departure<'a> {
+    pub run: Option<&'a RunId>,
+    pub at: Millis,
+    pub recipient: &'a str,
+    pub purpose: Purpose,
+    pub reason: Option<FailureKind>,
+}
+
+/// Something that can leave the device and say exactly what it holds.
+pub trait Parcel {
+    fn text(&self) -> String;
+    fn images(&self) -> Vec<String>;
+}
+
+/// A parcel that the gate has checked and entered in the ledger.
+pub struct Cleared<T>(T);
+
+impl<T> Cleared<T> {
+    pub fn into_inner(self) -> T {
+        self.0
+    }
+}
+
+impl<L: Ledger> Gate<L> {
+    /// Checks the labels against the site rules and the count against the caps, then writes the ledger. The entry
+    /// is written first, so nothing can leave unrecorded.
+    pub async fn pass<T: Parcel>(
+        &self,
+        settings: &Settings,
+        departure: Departure<'_>,
+        parcel: Labelled<T>,
+    ) -> Result<(Cleared<T>, L::Receipt), Failure> {
+        if let Some(origin) = SiteRules::new(&settings.site_rules).first_kept(&parcel.sources) {
+            return Err(Failure::new(FailureKind::KeptOnDevice, origin));
+        }
+        let calls = self.0.calls(departure.run).await;
+        if calls.in_run >= settings.max_cloud_calls_per_run {
+            return Err(FailureKind::RunCap.into());
+        }
+        if calls.today >= settings.max_cloud_calls_per_day {
+            return Err(FailureKind::DailyCap.into());
+        }
+        let entry = LedgerEntry {
+            run: departure.run.cloned(),
+            at: departure.at,
+            recipient: departure.recipient.to_owned(),
+            purpose: departure.purpose,
+            reason: departure.reason,
+            sources: parcel.sources,
+            text: parcel.value.text(),
+            images: parcel.value.images(),
+            usage: None,
+        };
+        let receipt = self.0.write(entry).await.map_err(|cause| Failure::new(FailureKind::LedgerFull, cause))?;
+        Ok((Cleared(parcel.value), receipt))
+    }
+}
+
+impl Parcel for Payload {
+    fn text(&self) -> String {
+        let turns = self.history.iter().map(|turn| turn.text.clone());
+        let schema = self.schema.iter().map(ToString::to_string);
+        let parts: Vec<_> =
+            self.system.clone().into_iter().chain(turns).chain([self.prompt.clone()]).chain(schema).collect();
+        parts.join("\n\n")
+    }
+
+    fn images(&self) -> Vec<String> {
+        let images = self.history.iter().flat_map(|turn| &turn.images).chain(&self.images);
+        images.map(|image| format!("data:{};base64,{}", image.mime_type, image.data)).collect()
+    }
+}

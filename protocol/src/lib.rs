@@ -1,0 +1,30 @@
+//! Everything that crosses a port, a pipe or a socket. Plain data: no runtime and no I/O.
+//!
+//! Programs and stored records depend on these shapes, so they only ever gain optional fields and new variants.
+
+pub mod bridge;
+mod ids;
+mod ledger;
+mod model;
+mod panel;
+mod run;
+mod settings;
+mod sources;
+
+pub use ids::*;
+pub use ledger::*;
+pub use model::*;
+pub use panel::*;
+pub use run::*;
+pub use settings::*;
+pub use sources::*;
+pub use strum::VariantArray;
+
+/// The longest start of `text` with at most `max_chars` characters, ending in an ellipsis when it was cut.
+pub fn clip(text: &str, max_chars: usize) -> String {
+    if text.chars().nth(max_chars).is_none() {
+        return text.to_owned();
+    }
+    let kept: String = text.chars().take(max_chars.saturating_sub(1)).collect();
+    format!("{}…", kept.trim_end())
+}

@@ -1,0 +1,169 @@
+//! The vocabulary of model calls: who answered, at what cost, and what went wrong.
+
+use serde::{Deserialize, Serialize};
+use strum::{IntoStaticStr, VariantArray};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, IntoStaticStr, VariantArray)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Provider {
+    Nano,
+    Cloud,
+}
+
+/// Why a call is made.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, IntoStaticStr, VariantArray)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Purpose {
+    Plan,
+    Navigate,
+    Confirm,
+    Extract,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, IntoStaticStr, VariantArray)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Availability {
+    #[default]
+    Unavailable,
+    Downloadable,
+    Downloading,
+    Available,
+}
+
+impl Availability {
+    /// Reads Chrome's answer, in today's words or the older ones. A word we do not know means no.
+    pub fn from_chrome(word: &str) -> Self {
+        match word {
+            "available" | "readily" => Self::Available,
+            "downloadable" | "after-download" => Self::Downloadable,
+            "downloading" => Self::Downloading,
+            _ => Self::Unavailable,
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Usage {
+    pub input_tokens: u32,
+    pub output_tokens: u32,
+}
+
+impl std::ops::AddAssign for Usage {
+    fn add_assign(&mut self, other: Self) {
+        self.input_tokens = self.input_tokens.saturating_add(other.input_tokens);
+        self.output_tokens = self.output_tokens.saturating_add(other.output_tokens);
+    }
+}
+
+/// An image for a model, as bare base64.
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Image {
+    pub mime_type: String,
+    pub data: String,
+}
+
+impl std::fmt::Debug for Image {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "Image({}, {} bytes of base64)", self.mime_type, self.data.len())
+    }
+}
+
+/// Each way a route to a model can fail. The panel has a message and a remedy for every one.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, IntoStaticStr, VariantArray)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum FailureKind {
+    NanoUnavailable,
+    NanoNotDownloaded,
+    NanoDownloading,
+    NanoDownloadFailed,
+    /// Nano lacks the language, the input type or the schema.
+    NanoUnsupported,
+    /// Nano answered, but the run was getting nowhere.
+    NanoStuck,
+    NanoFault,
+    BadImage,
+    TooLarge,
+    NoKey,
+    BadKey,
+    AppCheck,
+    ApiDisabled,
+    Billing,
+    Region,
+    UnknownModel,
+    MinuteQuota,
+    DailyQuota,
+    Server,
+    BadRequest,
+    Offline,
+    Timeout,
+    Blocked,
+    CutOff,
+    InvalidReply,
+    /// A site rule keeps some of the text on the device.
+    KeptOnDevice,
+    RunCap,
+    DailyCap,
+    /// The ledger could not be written, so nothing was sent.
+    LedgerFull,
+    Cancelled,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[serde(rename_all = "camelCase")]
+#[error("{}: {detail}", <&str>::from(kind))]
+pub struct Failure {
+    pub kind: FailureKind,
+    /// The service's own words, with keys removed.
+    #[serde(default)]
+    pub detail: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub retry_after_ms: Option<u32>,
+}
+
+impl Failure {
+    pub fn new(kind: FailureKind, detail: impl AsRef<str>) -> Self {
+        Self { kind, detail: crate::clip(detail.as_ref(), 400), retry_after_ms: None }
+    }
+}
+
+impl From<FailureKind> for Failure {
+    fn from(kind: FailureKind) -> Self {
+        Self::new(kind, "")
+    }
+}
+
+/// Why one route gave no answer.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct RouteFailure {
+    pub provider: Provider,
+    #[serde(flatten)]
+    pub failure: Failure,
+}
+
+/// What the status chip shows.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Status {
+    /// Who is answering, or would answer now. `None` means that nothing is set up.
+    pub provider: Option<Provider>,
+    pub nano: NanoStatus,
+    /// Why `provider` is not the mode's first choice.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<RouteFailure>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub last_error: Option<RouteFailure>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub struct NanoStatus {
+    pub availability: Availability,
+    /// The share downloaded, from 0 to 1, while a download runs.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub progress: Option<f64>,
+}
