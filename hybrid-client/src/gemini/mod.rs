@@ -1,0 +1,189 @@
+//! Gemini's REST API, at Google's own endpoint or through Firebase AI Logic.
+//!
+//! The panel and the worker both call it through [`Gemini`]. Each call is one attempt; retries are the router's.
+
+mod app_check;
+mod endpoint;
+mod errors;
+mod reply;
+mod request;
+
+pub use endpoint::Endpoint;
+pub use reply::ReplyReader;
+
+use crate::{Clock, timeout};
+use app_check::AppCheck;
+use protocol::bridge::{Completion, Payload};
+use protocol::{Credential, Failure, FailureKind, Settings};
+use serde::Deserialize;
+use serde_json::Value;
+
+/// How long the service may stay silent, before its headers or between chunks. Google's SDKs wait as long.
+const SILENCE_MS: u32 = 180_000;
+const MAX_REQUEST_BYTES: usize = 20_000_000;
+const MAX_RESPONSE_BYTES: usize = 32_000_000;
+const MAX_CONTINUATIONS: usize = 4;
+const MAX_MODEL_PAGES: usize = 20;
+
+pub trait Http {
+    type Body: Body;
+
+    /// The status and the body. An error means that no response came.
+    async fn send(&self, request: HttpRequest) -> Result<(u16, Self::Body), String>;
+}
+
+/// A response body. Dropping it aborts the request.
+pub trait Body {
+    async fn chunk(&mut self) -> Result<Option<Vec<u8>>, String>;
+}
+
+pub struct HttpRequest {
+    pub url: String,
+    pub headers: Vec<(&'static str, Credential)>,
+    /// JSON to POST. Without it the request is a GET.
+    pub body: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct ModelInfo {
+    pub id: String,
+    pub name: String,
+}
+
+pub struct Gemini<H, C> {
+    http: H,
+    clock: C,
+    app_check: AppCheck,
+}
+
+impl<H: Http, C: Clock> Gemini<H, C> {
+    pub fn new(http: H, clock: C) -> Self {
+        Self { http, clock, app_check: AppCheck::default() }
+    }
+
+    /// Makes the call. If it asks for streaming, `on_chunk` gets each piece of new text.
+    pub async fn generate(
+        &self,
+        settings: &Settings,
+        payload: &Payload,
+        mut on_chunk: impl FnMut(&str),
+    ) -> Result<Completion, Failure> {
+        let endpoint = Endpoint::of(settings)?;
+        let url = endpoint.generate_url(payload.model.as_deref().unwrap_or(&settings.model), payload.stream)?;
+        let mut body = request::body(payload);
+        let mut whole = Completion::default();
+        for _ in 0..=MAX_CONTINUATIONS {
+            let mut reader = ReplyReader::new(payload.stream);
+            let read = async {
+                let response = self.authorized_post(&endpoint, &url, body.to_string()).await?;
+                self.drain(response, |bytes| reader.push(bytes, &mut on_chunk)).await?;
+                reader.finish(&mut on_chunk)
+            };
+            let (part, continuation) = read.await.map_err(|failure| endpoint.redact(failure))?;
+            whole.text += &part.text;
+            whole.usage += part.usage;
+            whole.model_version = part.model_version;
+            match continuation {
+                Some(token) => body["continuationToken"] = token.into(),
+                None => return Ok(whole),
+            }
+        }
+        Err(Failure::new(FailureKind::CutOff, "the reply did not end"))
+    }
+
+    /// The models that this key can generate text with. It costs no quota, so it also serves to test a key.
+    pub async fn list_models(&self, key: &Credential) -> Result<Vec<ModelInfo>, Failure> {
+        #[derive(Deserialize, Default)]
+        #[serde(rename_all = "camelCase", default)]
+        struct Model {
+            name: String,
+            display_name: Option<String>,
+            supported_generation_methods: Vec<String>,
+        }
+
+        let endpoint = Endpoint::gemini(key)?;
+        let mut models = Vec::new();
+        let mut page_token = None;
+        for _ in 0..MAX_MODEL_PAGES {
+            let request = HttpRequest {
+                url: endpoint::models_url(page_token.as_deref()),
+                headers: endpoint.headers(),
+                body: None,
+            };
+            let page = self.json(request).await.map_err(|failure| endpoint.redact(failure))?;
+            for model in Vec::<Model>::deserialize(&page["models"]).unwrap_or_default() {
+                if model.supported_generation_methods.iter().any(|method| method == "generateContent") {
+                    let id = model.name.trim_start_matches("models/").to_owned();
+                    models.push(ModelInfo { name: model.display_name.unwrap_or_else(|| id.clone()), id });
+                }
+            }
+            page_token = page["nextPageToken"].as_str().filter(|token| !token.is_empty()).map(str::to_owned);
+            if page_token.is_none() {
+                break;
+            }
+        }
+        Ok(models)
+    }
+
+    async fn authorized_post(&self, endpoint: &Endpoint, url: &str, body: String) -> Result<H::Body, Failure> {
+        if body.len() > MAX_REQUEST_BYTES {
+            return Err(Failure::new(FailureKind::TooLarge, "the request is over 20 MB"));
+        }
+        let post = async || {
+            let mut headers = endpoint.headers();
+            if let Some(token) = self.app_check_token(endpoint).await? {
+                headers.push(("x-firebase-appcheck", token));
+            }
+            self.open(HttpRequest { url: url.to_owned(), headers, body: Some(body.clone()) }).await
+        };
+        match post().await {
+            // A token can be revoked before its time, so one refusal earns a new one.
+            Err(failure) if failure.kind == FailureKind::AppCheck && self.app_check.forget() => post().await,
+            result => result,
+        }
+    }
+
+    async fn open(&self, request: HttpRequest) -> Result<H::Body, Failure> {
+        let (status, body) = self.patiently(self.http.send(request)).await?;
+        if (200..300).contains(&status) {
+            return Ok(body);
+        }
+        Err(errors::classify(status, &self.bytes(body).await.unwrap_or_default()))
+    }
+
+    async fn json(&self, request: HttpRequest) -> Result<Value, Failure> {
+        let bytes = self.bytes(self.open(request).await?).await?;
+        serde_json::from_slice(&bytes).map_err(|error| Failure::new(FailureKind::InvalidReply, error.to_string()))
+    }
+
+    async fn bytes(&self, body: H::Body) -> Result<Vec<u8>, Failure> {
+        let mut all = Vec::new();
+        self.drain(body, |bytes| {
+            all.extend_from_slice(bytes);
+            Ok(())
+        })
+        .await?;
+        Ok(all)
+    }
+
+    async fn drain(
+        &self,
+        mut body: H::Body,
+        mut take: impl FnMut(&[u8]) -> Result<(), Failure>,
+    ) -> Result<(), Failure> {
+        let mut size = 0;
+        while let Some(bytes) = self.patiently(body.chunk()).await? {
+            size += bytes.len();
+            if size > MAX_RESPONSE_BYTES {
+                return Err(Failure::new(FailureKind::InvalidReply, "the response is over 32 MB"));
+            }
+            take(&bytes)?;
+        }
+        Ok(())
+    }
+
+    async fn patiently<T>(&self, work: impl Future<Output = Result<T, String>>) -> Result<T, Failure> {
+        let result = timeout(&self.clock, SILENCE_MS, work).await.ok_or(FailureKind::Timeout)?;
+        result.map_err(|cause| Failure::new(FailureKind::Offline, cause))
+    }
+}

@@ -1,0 +1,16 @@
+//! The client through its public interface, with scripted engines and a clock that never waits.
+
+#![cfg(feature = "router")]
+
+mod device;
+mod fakes;
+mod firebase;
+mod gate;
+mod gemini;
+mod recordings;
+mod retries;
+mod routing;
+mod scene;
+mod service;
+mod splits;
+mod time;

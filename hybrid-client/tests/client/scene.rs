@@ -1,0 +1,136 @@
+//! A client among fakes, and the `check` that compares all that a call did with what it should have done.
+
+use crate::fakes::{Act, Fake, World};
+use futures::future::AbortRegistration;
+use protocol::bridge::Turn;
+use protocol::{Availability, Failure, FailureKind, Image, Labelled, Purpose, RouteFailure, Settings, Status};
+use serde_json::{Value, json};
+use shannon_hybrid_client::{Answer, Call, Clock, Draft, HybridAIClient, NoAnswer, Progress};
+use std::rc::Rc;
+
+pub const KEY: &str = "AQ.not-a-real-key";
+
+pub struct Scene {
+    pub world: Rc<World>,
+    pub client: HybridAIClient<Fake, Fake, Fake, crate::time::Time>,
+}
+
+impl Scene {
+    /// Nano is available and there is a key, unless `fields` of the settings say otherwise.
+    pub fn with(fields: Value) -> Self {
+        let world = Rc::new(World::default());
+        world.availability.set(Availability::Available);
+        world.reply_ms.set(100);
+        let fake = || Fake(Rc::clone(&world));
+        let listener = Rc::clone(&world);
+        let on_status = move |status: &Status| listener.statuses.borrow_mut().push(status.clone());
+        let client = HybridAIClient::new(fake(), fake(), fake(), world.time.clone(), on_status);
+        client.configure(Rc::new(settings(fields)));
+        Self { world, client }
+    }
+
+    pub fn usual() -> Self {
+        Self::with(json!({}))
+    }
+
+    pub fn in_mode(mode: &str) -> Self {
+        Self::with(json!({"mode": mode}))
+    }
+
+    pub fn availability(self, availability: Availability) -> Self {
+        self.world.availability.set(availability);
+        self
+    }
+
+    pub fn nano(self, script: impl IntoIterator<Item = Act<&'static str>>) -> Self {
+        self.world.nano_script.borrow_mut().extend(script);
+        self
+    }
+
+    pub fn cloud(self, script: impl IntoIterator<Item = Act<Failure>>) -> Self {
+        self.world.cloud_script.borrow_mut().extend(script);
+        self
+    }
+
+    pub fn run<T>(&self, work: impl Future<Output = T>) -> T {
+        self.world.time.run(work)
+    }
+
+    #[track_caller]
+    pub fn check(&self, call: &Call, expected: &[&str]) -> Option<Answer> {
+        let answer = self.run(self.invoke(call, None));
+        self.check_transcript(expected);
+        answer
+    }
+
+    /// Compares what has happened since the last check.
+    #[track_caller]
+    pub fn check_transcript(&self, expected: &[&str]) {
+        assert_eq!(self.world.transcript.take().join("\n"), expected.join("\n"));
+    }
+
+    /// Makes the call, and adds its progress and its result to the transcript.
+    pub async fn invoke(&self, call: &Call, cancel: Option<AbortRegistration>) -> Option<Answer> {
+        let world = &self.world;
+        let progress = |progress: Progress<'_>| match progress {
+            Progress::Attempt(provider) if call.stream => world.log(format!("start over on {provider:?}")),
+            Progress::Attempt(_) => {}
+            Progress::Chunk(text) => world.log(format!("chunk {text}")),
+            Progress::Retrying { at, because } => world.log(format!("wait {} ms: {because:?}", at - world.time.now())),
+        };
+        let result = self.client.invoke(call, &progress, cancel).await;
+        world.log(match &result {
+            Ok(Answer { provider, content, moved: None, .. }) => format!("{provider:?}: {}", content.value),
+            Ok(Answer { provider, content, moved: Some(moved), .. }) => {
+                format!("{provider:?}: {} (after {})", content.value, describe(moved))
+            }
+            Err(NoAnswer::Cancelled) => "cancelled".to_owned(),
+            Err(NoAnswer::Failed(routes)) => {
+                format!("failed: {}", routes.iter().map(describe).collect::<Vec<_>>().join(", "))
+            }
+        });
+        result.ok()
+    }
+}
+
+fn describe(route: &RouteFailure) -> String {
+    format!("{:?} {:?}", route.provider, route.failure.kind)
+}
+
+/// The default settings with a key, changed by `fields`.
+pub fn settings(mut fields: Value) -> Settings {
+    if fields.get("geminiApiKey").is_none() {
+        fields["geminiApiKey"] = json!(KEY);
+    }
+    let (settings, damaged) = Settings::read(&fields);
+    assert!(damaged.is_empty(), "misspelt settings: {damaged:?}");
+    settings
+}
+
+pub fn draft(text: &str) -> Draft {
+    Draft { messages: vec![Labelled::own(Turn::user(text))], schema: None }
+}
+
+pub fn ask(text: &str) -> Call {
+    Call::new(Purpose::Navigate, draft(text))
+}
+
+/// A call that must be answered with `{"n": a whole number}`.
+pub fn ask_for_number() -> Call {
+    let schema = json!({"type": "object", "properties": {"n": {"type": "integer"}}, "required": ["n"]});
+    Call::new(Purpose::Extract, Draft { schema: Some(schema), ..draft("Count") })
+}
+
+pub fn ask_about_image() -> Call {
+    let mut call = ask("Look");
+    call.drafts[0].messages[0].value.images.push(image());
+    call
+}
+
+pub fn image() -> Image {
+    Image { mime_type: "image/png".to_owned(), data: "AAAA".to_owned() }
+}
+
+pub fn fail(kind: FailureKind) -> Act<Failure> {
+    Act::Fail(Failure::from(kind))
+}
