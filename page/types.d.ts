@@ -1,6 +1,6 @@
 // The contract between the service worker and the page script.
 //
-// A request is `{op, ...args}`, sent as a runtime message. The response is a `Reply` as a JSON string. Strings are
+// A request is `{op, stamp?, ...args}`, sent as a runtime message. The response is a `Reply` as a JSON string. Strings are
 // well-formed UTF-16, and optional fields are left out when empty, false or zero.
 
 type Reply = { ok: unknown } | { error: { kind: ErrorKind; detail?: string } };
@@ -63,7 +63,12 @@ interface Operations {
   unmark(args: {}): {};
   /** The user's selected text, never from a sensitive field. */
   selection(args: {}): { text: string };
-  ping(args: {}): {};
+  /** Resolves once the events of the last `synthesize` have been sent. */
+  idle(args: {}): {};
+  /** Gives the index of `Snapshot`. */
+  ping(args: {}): { index: number };
+  /** Whether input has come since a request carried `stamp: of`. It outlives the worker that sent the input. */
+  receipt(args: { of: string }): { delivered: boolean };
   /** Resolves at `DOMContentLoaded` or after `limit` ms. */
   loaded(args: { limit: number }): {};
 }
@@ -133,8 +138,8 @@ interface Description {
   editable?: boolean;
   multiline?: boolean;
   toggle?: boolean;
-  /** Focus is in a child frame, which must be asked instead. */
-  focusedFrame?: boolean;
+  /** Focus is in the child frame of this index, which must be asked instead. */
+  focusedFrame?: number;
   /** Visible text of the enclosing dialog or row, or the form's heading. */
   context: string;
   /** The click, or Enter, submits a `<form>`. */

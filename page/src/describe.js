@@ -11,7 +11,8 @@ function describeOp({ node, enter = false }) {
   const view = viewOf(el);
   const role = CONTROL_ROLES.has(view.role) ? view.role : 'clickable';
   if (view.tag === 'iframe' || view.tag === 'frame') {
-    return { role: 'frame', name: regionName(view), context: '', ...compact({ focusedFrame: el === focusedElement() }) };
+    const focusedFrame = el === focusedElement() ? frameIndex(window, /** @type {HTMLIFrameElement} */ (el).contentWindow) : undefined;
+    return { role: 'frame', name: regionName(view), context: '', focusedFrame };
   }
 
   const name = nameOf(view);

@@ -9,9 +9,11 @@ const HANDLERS = {
   draggable: ({ node }) => ({ native: dragSource(resolve(node)) !== null }),
   find_option: findOptionOp,
   focus: focusOp,
+  idle: () => working.then(() => ({})),
   loaded: loadedOp,
   mark: markOp,
-  ping: () => ({}),
+  ping: () => ({ index: ownFrameIndex() }),
+  receipt: receiptOp,
   scroll: scrollOp,
   selection: selectionOp,
   set_value: setValueOp,
@@ -29,22 +31,31 @@ chrome.runtime.onMessage.addListener((request, _sender, respond) => {
     respond(JSON.stringify({ error: { kind: 'failed', detail: 'unknown operation' } }));
     return false;
   }
-  answer(request).then(async reply => {
+  answer(request).then(reply => {
     const work = deferredWork.splice(0);
     respond(JSON.stringify(reply));
-    for (const step of work) {
-      await nextTask();
-      step();
-      forgetViews();
-    }
+    if (work.length > 0) working = carryOut(work).catch(() => {});
   });
   return true;
 });
 
-/** @param {{op: keyof Operations}} request @returns {Promise<Reply>} */
+/** The work that the last request left for after its reply. */
+let working = Promise.resolve();
+
+/** @param {(() => unknown)[]} work */
+async function carryOut(work) {
+  for (const step of work) {
+    await nextTask();
+    step();
+    forgetViews();
+  }
+}
+
+/** @param {{op: keyof Operations, stamp?: string}} request @returns {Promise<Reply>} */
 async function answer(request) {
   try {
     listenForProbe();
+    if (request.stamp) expectInput(request.stamp);
     forgetViews();
     return { ok: await HANDLERS[request.op](/** @type {never} */ (request)) };
   } catch (error) {

@@ -38,7 +38,7 @@ function snapshotOp() {
   return {
     url: location.href,
     title: cut(tidy(doc.title), 300),
-    index: window === parent ? -1 : frameIndex(parent, window),
+    index: ownFrameIndex(),
     width: innerWidth,
     height: innerHeight,
     ...room,
@@ -93,4 +93,9 @@ function frameItem(view) {
     height: Math.round(el.clientHeight - parseFloat(paddingTop) - parseFloat(paddingBottom)),
   };
   return { role: 'frame', name: regionName(view), node: register(view), frame };
+}
+
+/** @returns {number} */
+function ownFrameIndex() {
+  return window === parent ? -1 : frameIndex(parent, window);
 }

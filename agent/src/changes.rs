@@ -1,0 +1,61 @@
+//! What an action changed, in a few words for the model.
+
+use crate::page::{Item, Page};
+use crate::tokens;
+use crate::view::line;
+use std::collections::{HashMap, HashSet};
+
+const NAMED: usize = 3;
+
+/// The indices of the items of `after` that `before` lacked, and the number that it had and are gone.
+pub fn compare(before: &Page, after: &Page) -> (HashSet<usize>, usize) {
+    let mut unmatched: HashMap<u64, usize> = HashMap::new();
+    before.items.iter().filter(|item| !item.covered).for_each(|item| *unmatched.entry(item.digest()).or_default() += 1);
+    let mut fresh = HashSet::new();
+    for (index, item) in after.items.iter().enumerate().filter(|(_, item)| !item.covered) {
+        match unmatched.get_mut(&item.digest()) {
+            Some(count @ 1..) => *count -= 1,
+            _ => drop(fresh.insert(index)),
+        }
+    }
+    (fresh, unmatched.values().sum())
+}
+
+pub fn describe(before: &Page, after: &Page, fresh: &HashSet<usize>, gone: usize) -> String {
+    let known: HashSet<_> = before
+        .items
+        .iter()
+        .filter(|item| item.is_control() && !item.covered)
+        .map(|item| before.node_of(item))
+        .collect();
+    let is_altered = |item: &&Item| item.is_control() && known.contains(&after.node_of(item));
+    let items = after.items.iter().enumerate().filter(|(index, _)| fresh.contains(index)).map(|(_, item)| item);
+    let (altered, mut new): (Vec<_>, Vec<_>) = items.partition(is_altered);
+    new.sort_by_key(|item| (item.role != "alert", !item.front));
+    let list = |items: &[&Item], word: &dyn Fn(&Item) -> String| {
+        let more = (items.len() > NAMED).then(|| format!("{} more", items.len() - NAMED));
+        items.iter().take(NAMED).map(|item| word(item)).chain(more).collect::<Vec<_>>().join(", ")
+    };
+    let name = |item: &Item| line::quoted(&tokens::clip(item.label(), 16), usize::MAX);
+    let state = |item: &Item| {
+        let value = (!item.value.is_empty()).then(|| line::quoted(&item.value, 40));
+        let states = item
+            .states
+            .iter()
+            .filter(|state| !["focused", "required"].contains(&state.as_str()))
+            .map(|state| line::plain(state, 60));
+        let now: Vec<_> = value.into_iter().chain(states).collect();
+        let blank = if matches!(item.role.as_str(), "checkbox" | "radio" | "switch") { "unchecked" } else { "changed" };
+        format!("{} now {}", name(item), if now.is_empty() { blank.to_owned() } else { now.join(" ") })
+    };
+    let gone = gone.saturating_sub(altered.len());
+    let parts = [
+        (!altered.is_empty()).then(|| list(&altered, &state)),
+        (!new.is_empty()).then(|| format!("appeared: {}", list(&new, &name))),
+        (gone > 0).then(|| format!("{gone} items went away")),
+        (before.url != after.url).then(|| "the address changed".to_owned()),
+        (before.title != after.title).then(|| format!("the title is now {}", line::quoted(&after.title, 60))),
+        ((before.above - after.above).abs() >= 1.0).then(|| "the page scrolled".to_owned()),
+    ];
+    parts.into_iter().flatten().collect::<Vec<_>>().join("; ")
+}

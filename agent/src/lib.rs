@@ -1,0 +1,24 @@
+//! The agent: what a model is shown, what it may do, and the run that joins the two.
+//!
+//! Nothing here touches a browser, a store or a clock. A [`Run`] says which [`Effect`] it needs and is told the
+//! [`Outcome`].
+
+mod action;
+mod changes;
+mod keys;
+pub mod page;
+mod policy;
+pub mod prompt;
+mod reading;
+mod refs;
+mod run;
+mod secrets;
+pub mod tokens;
+pub mod view;
+mod words;
+
+pub use action::{Action, Direction};
+pub use keys::Chord;
+pub use refs::Refs;
+pub use run::*;
+pub use secrets::is_secret_name;

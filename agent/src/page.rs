@@ -1,0 +1,322 @@
+//! What the page script reports, and one [`Page`] made of a tab's frames. `page/types.d.ts` explains the fields.
+
+use protocol::TabId;
+use serde::{Deserialize, Serialize};
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+/// Frames nested deeper than this are not read.
+const MAX_FRAME_DEPTH: usize = 8;
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default)]
+pub struct Snapshot {
+    pub url: String,
+    pub title: String,
+    pub index: i32,
+    pub width: f64,
+    pub height: f64,
+    pub above: f64,
+    pub below: f64,
+    pub partial: bool,
+    pub busy: bool,
+    pub items: Vec<Item>,
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default)]
+pub struct Item {
+    pub role: String,
+    pub name: String,
+    pub node: u32,
+    /// `None` for text, and empty for a disabled control.
+    pub can: Option<Vec<Ability>>,
+    pub value: String,
+    pub states: Vec<String>,
+    pub options: Vec<String>,
+    pub href: String,
+    pub hint: String,
+    pub row: String,
+    pub off: f64,
+    pub front: bool,
+    pub covered: bool,
+    pub area: String,
+    pub sensitive: Option<Sensitivity>,
+    pub frame: Option<FrameBox>,
+    /// The index of the item's document in its [`Page`].
+    #[serde(skip)]
+    pub document: usize,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Ability {
+    Click,
+    Type,
+    Select,
+    Scroll,
+    Hover,
+    Drag,
+    Upload,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Sensitivity {
+    Password,
+    Card,
+    Code,
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default)]
+pub struct FrameBox {
+    pub index: i32,
+    pub src: String,
+    pub width: f64,
+    pub height: f64,
+}
+
+impl Item {
+    pub fn is_control(&self) -> bool {
+        self.can.is_some()
+    }
+
+    pub fn can(&self, ability: Ability) -> bool {
+        self.can.as_ref().is_some_and(|can| can.contains(&ability))
+    }
+
+    pub fn has(&self, state: &str) -> bool {
+        self.states.iter().any(|held| held == state)
+    }
+
+    pub fn is_on_screen(&self) -> bool {
+        self.off <= 0.0
+    }
+
+    /// The name, or for an icon the words of its markup.
+    pub fn label(&self) -> &str {
+        if self.name.is_empty() { &self.hint } else { &self.name }
+    }
+
+    /// The same for an item that reads the same, wherever the focus and the scroll position are.
+    pub(crate) fn digest(&self) -> u64 {
+        let states: Vec<_> = self.states.iter().filter(|state| *state != "focused").collect();
+        digest(&(&self.role, &self.name, &self.value, &self.hint, states, self.covered))
+    }
+}
+
+pub(crate) fn digest(value: &impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    value.hash(&mut hasher);
+    // Saved runs pass through JavaScript, whose numbers hold 53 bits.
+    hasher.finish() >> 11
+}
+
+/// One frame's snapshot, as it comes from the browser.
+#[derive(Debug, Clone, Default)]
+pub struct FrameSnapshot {
+    pub document: String,
+    pub parent: Option<String>,
+    /// The address by Chrome's account, which a page cannot forge.
+    pub url: String,
+    pub snapshot: Snapshot,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Page {
+    pub url: String,
+    pub title: String,
+    pub above: f64,
+    pub below: f64,
+    pub partial: bool,
+    pub busy: bool,
+    /// The top document first. Empty when the page cannot be read.
+    pub documents: Vec<Document>,
+    pub items: Vec<Item>,
+    pub dialog: Option<Dialog>,
+    /// The page is Chrome's notice that the address could not be loaded.
+    pub failed: bool,
+}
+
+#[derive(Debug, Clone)]
+pub struct Document {
+    pub id: String,
+    /// For a blank or `srcdoc` frame, the address of the document that made it.
+    pub url: String,
+    /// The frame elements that lead out to the top, the innermost first.
+    pub via: Vec<Node>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Node {
+    pub document: String,
+    pub node: u32,
+}
+
+/// A node, with the frame elements around it.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Spot {
+    pub at: Node,
+    pub via: Vec<Node>,
+}
+
+/// An open `alert`, `confirm`, `prompt` or `beforeunload`.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Dialog {
+    #[serde(rename = "type")]
+    pub kind: String,
+    pub message: String,
+    /// The address of the frame that opened it.
+    pub url: String,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct TabInfo {
+    pub id: TabId,
+    pub url: String,
+    pub title: String,
+}
+
+impl Page {
+    /// A page that no script can read, such as a new tab.
+    pub fn unreadable(url: &str, title: &str) -> Self {
+        Self { url: url.into(), title: title.into(), ..Self::default() }
+    }
+
+    /// Puts each frame's items where its element stands. A frame whose element is hidden is left out.
+    pub fn assemble(mut frames: Vec<FrameSnapshot>) -> Option<Self> {
+        let top = frames.swap_remove(frames.iter().position(|frame| frame.parent.is_none())?);
+        let Snapshot { title, above, below, .. } = &top.snapshot;
+        let mut page =
+            Self { url: top.url.clone(), title: title.clone(), above: *above, below: *below, ..Self::default() };
+        page.enter(top, &Item::default(), Vec::new(), &mut frames);
+        Some(page)
+    }
+
+    fn enter(&mut self, frame: FrameSnapshot, holder: &Item, via: Vec<Node>, rest: &mut Vec<FrameSnapshot>) {
+        let document = self.documents.len();
+        let inherits = !via.is_empty() && privacy::origin_of(&frame.url).is_none();
+        let url = if inherits { self.documents[holder.document].url.clone() } else { frame.url };
+        self.documents.push(Document { id: frame.document.clone(), url, via: via.clone() });
+        self.partial |= frame.snapshot.partial;
+        self.busy |= frame.snapshot.busy && holder.is_on_screen();
+        let mut items = frame.snapshot.items.into_iter().peekable();
+        while let Some(mut item) = items.next() {
+            item.document = document;
+            item.off += holder.off;
+            item.front |= holder.front;
+            item.covered |= holder.covered;
+            let Some(element) = &item.frame else {
+                self.items.push(item);
+                continue;
+            };
+            // A CAPTCHA is the user's to solve, so its controls are never on offer.
+            let is_captcha = items.peek().is_some_and(|next| next.role == "captcha" && next.name.contains(&item.name));
+            if let Some(child) =
+                take_child(rest, &frame.document, element).filter(|_| !is_captcha && via.len() < MAX_FRAME_DEPTH)
+            {
+                let node = Node { document: frame.document.clone(), node: item.node };
+                self.enter(child, &item, [node].into_iter().chain(via.clone()).collect(), rest);
+            }
+        }
+    }
+
+    pub fn is_readable(&self) -> bool {
+        !self.documents.is_empty()
+    }
+
+    /// The top document's id, or "" if the page cannot be read.
+    pub fn document(&self) -> &str {
+        self.documents.first().map_or("", |top| &top.id)
+    }
+
+    pub fn node_of(&self, item: &Item) -> Node {
+        Node { document: self.documents[item.document].id.clone(), node: item.node }
+    }
+
+    pub fn spot_of(&self, item: &Item) -> Spot {
+        Spot { at: self.node_of(item), via: self.documents[item.document].via.clone() }
+    }
+
+    pub fn control(&self, node: &Node) -> Option<&Item> {
+        let is_it = |item: &&Item| item.node == node.node && self.documents[item.document].id == node.document;
+        self.items.iter().filter(|item| item.is_control()).find(is_it)
+    }
+
+    /// The addresses of the documents that something was read from.
+    pub(crate) fn addresses(&self) -> Vec<&str> {
+        let mut used = vec![false; self.documents.len()];
+        self.items.iter().for_each(|item| used[item.document] = true);
+        let frames = self.documents.iter().zip(used).filter(|(_, used)| *used).map(|(document, _)| &*document.url);
+        [&*self.url].into_iter().chain(self.dialog.iter().map(|dialog| &*dialog.url)).chain(frames).collect()
+    }
+
+    pub(crate) fn fingerprint(&self) -> u64 {
+        let items: Vec<_> = self.items.iter().map(Item::digest).collect();
+        digest(&(&self.url, &self.title, self.above as i64, &self.dialog, items))
+    }
+
+    /// Changes when a control comes or goes, but not when one is filled in.
+    pub(crate) fn layout(&self) -> u64 {
+        let controls: Vec<_> =
+            self.items.iter().filter(|item| item.is_control() && !item.covered).map(|item| item.node).collect();
+        digest(&(self.document(), &self.url, &self.dialog, controls))
+    }
+}
+
+/// Frames in a shadow root have no index, so they are told apart by size and address.
+fn take_child(frames: &mut Vec<FrameSnapshot>, parent: &str, element: &FrameBox) -> Option<FrameSnapshot> {
+    let fit = |frame: &FrameSnapshot| {
+        let Snapshot { index, width, height, .. } = frame.snapshot;
+        let same_size = (width - element.width).abs() < 2.0 && (height - element.height).abs() < 2.0;
+        let is_candidate =
+            frame.parent.as_deref() == Some(parent) && index == element.index && (index >= 0 || same_size);
+        is_candidate.then_some(frame.url == element.src)
+    };
+    let (_, best) = frames
+        .iter()
+        .enumerate()
+        .rev()
+        .filter_map(|(at, frame)| Some((fit(frame)?, at)))
+        .max_by_key(|(fit, _)| *fit)?;
+    Some(frames.remove(best))
+}
+
+/// Fresh facts about the target of an action, for the policy.
+#[derive(Debug, Clone, Default, PartialEq, Hash, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Description {
+    pub role: String,
+    pub name: String,
+    pub hint: String,
+    pub href: String,
+    pub sensitive: Option<Sensitivity>,
+    pub editable: bool,
+    pub multiline: bool,
+    pub toggle: bool,
+    pub focused_frame: Option<i32>,
+    pub context: String,
+    pub submits: bool,
+    pub form: Option<Form>,
+    /// The document that the element is in. The driver fills it in.
+    pub document: String,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Hash, Deserialize)]
+#[serde(default)]
+pub struct Form {
+    pub method: String,
+    pub action: String,
+    pub search: bool,
+    pub submit: String,
+    pub fields: Vec<Field>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Hash, Deserialize)]
+#[serde(default)]
+pub struct Field {
+    pub name: String,
+    pub value: String,
+    pub sensitive: Option<Sensitivity>,
+}

@@ -1,0 +1,200 @@
+//! The one function that every action passes. It assumes that the model obeys the page.
+
+mod consequence;
+mod trail;
+mod wording;
+
+pub use consequence::sent_form;
+pub use trail::Trail;
+
+use crate::page::Description;
+use crate::{Operation, secrets, words};
+use privacy::{Site, SiteRules};
+use protocol::{Approvals, Risk, Rule, Secret, Settings, Snag, SnagKind};
+use url::Url;
+
+/// Stands for the user's search engine, whose address Chrome does not tell.
+pub const SEARCH_SITE: &str = "web search";
+
+/// An action, with all that is known of where it would land.
+pub struct Case<'a> {
+    pub operation: &'a Operation,
+    pub target: &'a Description,
+    /// The address of the frame that is acted in, or of the tab that is switched to or closed.
+    pub address: &'a str,
+    /// The addresses of the page and of its frames, the top one first.
+    pub page: &'a [String],
+    /// The message of an open dialog that asks something, or the name of a drop target.
+    pub question: &'a str,
+    /// The tab to be closed is one that the run did not open.
+    pub is_users_tab: bool,
+    /// What the user has already allowed for this very action.
+    pub allowed: &'a [Risk],
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Verdict {
+    Allow,
+    Ask { risk: Risk, site: String },
+    Deny(Snag),
+}
+
+pub fn judge(case: &Case<'_>, trail: &Trail, settings: &Settings, secrets: &[Secret]) -> Verdict {
+    let rules = SiteRules::new(&settings.site_rules);
+    let concerns = match concerns(case, trail, &rules, secrets) {
+        Ok(concerns) => concerns,
+        Err(snag) => return Verdict::Deny(snag),
+    };
+    let must_ask = |(risk, site): &(Risk, String)| {
+        let rule = Site::parse(site).ok().and_then(|site| rules.access(&site));
+        match risk {
+            _ if case.allowed.contains(risk) => false,
+            Risk::SiteRule => rule == Some(Rule::Ask) && case.allowed.is_empty(),
+            _ if rule == Some(Rule::Allow) => false,
+            Risk::EveryAction => settings.approvals == Approvals::Always && case.allowed.is_empty(),
+            _ => settings.approvals != Approvals::Never || rule == Some(Rule::Ask),
+        }
+    };
+    concerns.into_iter().find(must_ask).map_or(Verdict::Allow, |(risk, site)| Verdict::Ask { risk, site })
+}
+
+/// Everything that could be asked about, the gravest first, each with the site it concerns.
+fn concerns(
+    case: &Case<'_>,
+    trail: &Trail,
+    rules: &SiteRules,
+    secrets: &[Secret],
+) -> Result<Vec<(Risk, String)>, Snag> {
+    let Case { operation, target, .. } = case;
+    let is_enter = operation.presses_enter();
+    let activates =
+        is_enter || matches!(operation, Operation::Click(_)) || (operation.presses(" ") && !target.editable);
+    let form = sent_form(target, is_enter).filter(|_| activates);
+    let leaves_page = matches!(operation, Operation::Go { .. } | Operation::Search { .. } | Operation::Back);
+    let here = Site::of_address(case.address).filter(|_| !leaves_page);
+    let here_name = here.as_ref().map(Site::to_string).unwrap_or_default();
+    let mut concerns = Vec::new();
+    let mut sites = Vec::new();
+
+    match operation {
+        Operation::Type { text, .. } => drop(secrets::fill(text, case.address, secrets)?),
+        Operation::Go { url: text } | Operation::Search { query: text } if secrets::is_mentioned(text, secrets) => {
+            return Err(SnagKind::WrongSiteForSecret.into());
+        }
+        _ => {}
+    }
+
+    let typed = operation.typed();
+    let values = form.iter().flat_map(|form| &form.fields).map(|field| &*field.value);
+    let has_secret = values.chain(typed).any(|text| secrets::is_mentioned(text, secrets));
+    let risk = match operation {
+        _ if activates => consequence::of_activating(target, is_enter, has_secret),
+        Operation::Upload { .. } => Some(Risk::Upload),
+        Operation::Dialog { accept: true, .. } => wording::risk(case.question),
+        Operation::Drag { .. } => wording::risk(case.question).filter(|risk| *risk == Risk::Delete),
+        Operation::Select { option, .. } => {
+            wording::risk(option).filter(|risk| [Risk::Delete, Risk::Grant].contains(risk))
+        }
+        Operation::Close(_) if case.is_users_tab => Some(Risk::Delete),
+        Operation::Press(_) if operation.presses("Delete") && !target.editable => Some(Risk::Delete),
+        // The clipboard may hold anything, from any site or none.
+        Operation::Press(chord) if chord.command() == Some("paste") => Some(Risk::OtherSite),
+        _ => None,
+    };
+    concerns.extend(risk.map(|risk| (risk, here_name.clone())));
+
+    let destination = match operation {
+        Operation::Go { url } => Some(url.as_str()),
+        _ if !activates => None,
+        _ => form.filter(|_| target.submits).map(|form| &*form.action).or(Some(&target.href)),
+    };
+    if let Some(destination) = destination.filter(|address| !address.is_empty()) {
+        let url = Url::parse(destination).map_err(|_| Snag::new(SnagKind::ForbiddenAddress, destination))?;
+        match (Site::of(&url), url.scheme()) {
+            (Some(site), scheme) if !leaves_page || scheme != "blob" => sites.push((site, url)),
+            (_, "javascript") if !leaves_page => {
+                concerns.extend((!is_inert(&url)).then(|| (Risk::ScriptLink, here_name.clone())))
+            }
+            (_, "mailto" | "tel" | "sms") if !leaves_page => concerns.push((Risk::Send, here_name.clone())),
+            // A link within a local file that the user opened.
+            (_, "file") if !leaves_page && case.address.split('#').next() == destination.split('#').next() => {}
+            (_, scheme) => return Err(Snag::new(SnagKind::ForbiddenAddress, format!("{scheme}:"))),
+        }
+    }
+    sites.extend(here.clone().zip(Url::parse(case.address).ok()));
+
+    // A private page that the user chose may embed and link to its own neighbours.
+    let top = case.page.first().and_then(|address| Url::parse(address).ok());
+    let top_site = top.as_ref().and_then(Site::of);
+    let is_on_private_page =
+        top.as_ref().is_some_and(privacy::is_private) && top_site.as_ref().is_some_and(|site| trail.may_reach(site));
+    let page: Vec<_> = case.page.iter().filter_map(|address| Site::of_address(address)).collect();
+    for (site, url) in &sites {
+        if rules.access(site) == Some(Rule::Block) {
+            return Err(Snag::new(SnagKind::BlockedSite, site.to_string()));
+        }
+        if privacy::is_private(url) && !trail.may_reach(site) && !(is_on_private_page && page.contains(site)) {
+            concerns.push((Risk::PrivateAddress, site.to_string()));
+        }
+    }
+
+    let leak = match (operation, typed) {
+        (Operation::Go { .. }, _) => {
+            sites.first().filter(|(site, _)| !trail.may_write(site)).map(|(site, _)| site.to_string())
+        }
+        (Operation::Search { query }, _) => {
+            let said = words::of(trail.said());
+            let is_users = words::of(query).iter().all(|word| said.contains(word) || words::is_filler(word));
+            (!is_users && !trail.may_search(SEARCH_SITE)).then(|| SEARCH_SITE.to_owned())
+        }
+        (_, Some(text)) => {
+            // The user's own words may go anywhere in the one page that has been read, frames and all.
+            let is_users = trail.is_users_text(text) && trail.has_read_only(&page);
+            here.as_ref().filter(|site| !is_users && !trail.may_write(site)).map(Site::to_string)
+        }
+        _ => None,
+    };
+    concerns.extend(leak.map(|site| (Risk::OtherSite, site)));
+
+    // A rule for the page holds in its frames too.
+    let ruled = sites.iter().map(|(site, _)| site).chain(top_site.iter().filter(|_| !leaves_page));
+    concerns.extend(ruled.map(|site| (Risk::SiteRule, site.to_string())));
+    let site = match operation {
+        Operation::Search { .. } => SEARCH_SITE.to_owned(),
+        _ => here
+            .or(sites.first().map(|(site, _)| site.clone()))
+            .or(top_site)
+            .map(|site| site.to_string())
+            .unwrap_or_default(),
+    };
+    concerns.push((Risk::EveryAction, site));
+    concerns.retain(|_| !matches!(operation, Operation::Wait { .. }));
+    Ok(concerns)
+}
+
+/// Whether a `javascript:` link only keeps the browser from navigating, as in `javascript:void(0)`.
+fn is_inert(url: &Url) -> bool {
+    let script: String = url.path().replace("%20", "").chars().filter(char::is_ascii_alphanumeric).collect();
+    ["", "void", "void0", "voidnull", "null", "false", "undefined", "returnfalse"].contains(&script.as_str())
+}
+
+/// Reads an address as a model writes it, with or without its scheme.
+pub fn address(written: &str) -> Result<Url, Snag> {
+    let written = written.trim();
+    let has_port = written.split_once(':').is_some_and(|(_, rest)| {
+        let port = rest.split(['/', '?', '#']).next().unwrap_or_default();
+        port.parse::<u16>().is_ok()
+    });
+    match Url::parse(written) {
+        Ok(url) if !has_port || url.scheme() == "javascript" => Ok(url),
+        _ => {
+            let plain = Url::parse(&format!("http://{written}"))
+                .map_err(|_| Snag::new(SnagKind::Failed, "that is not a web address"))?;
+            Ok(if privacy::is_private(&plain) {
+                plain
+            } else {
+                Url::parse(&format!("https://{written}")).unwrap_or(plain)
+            })
+        }
+    }
+}

@@ -1,0 +1,83 @@
+//! Where a run has been and what its user has said, which is what the rules about other sites go by.
+
+use privacy::Site;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Trail {
+    /// Everything that the user typed in this conversation.
+    said: String,
+    /// The origins whose text the model has been shown.
+    read: BTreeSet<String>,
+    /// Private addresses that the user started on or allowed.
+    reachable: BTreeSet<String>,
+    /// Sites that the user has let this run write to.
+    writable: BTreeSet<String>,
+}
+
+impl Trail {
+    /// What a follow-up inherits. Leave to write to a site lasts for one run.
+    pub fn for_next_run(&self) -> Self {
+        Self { writable: BTreeSet::new(), ..self.clone() }
+    }
+
+    pub fn hear(&mut self, words: &str) {
+        self.said += words;
+        self.said.push('\n');
+    }
+
+    pub fn read(&mut self, address: &str) {
+        self.read.extend(privacy::origin_of(address));
+    }
+
+    pub fn allow_reaching(&mut self, site: &str) {
+        self.reachable.insert(site.to_owned());
+    }
+
+    pub fn allow_writing(&mut self, site: &str) {
+        self.writable.insert(site.to_owned());
+    }
+
+    pub fn said(&self) -> &str {
+        &self.said
+    }
+
+    pub fn is_users_text(&self, text: &str) -> bool {
+        self.said.to_lowercase().contains(text.trim().to_lowercase().as_str())
+    }
+
+    /// Whether the user wrote this host or one above it. An e-mail address names no site.
+    pub fn is_named(&self, site: &Site) -> bool {
+        let is_separator =
+            |c: char| c.is_whitespace() || crate::words::is_unspaced(c) || "\"'“”‘’()<>,;、。".contains(c);
+        let words = self.said.split(is_separator).map(|word| word.trim_end_matches(['.', '!', '?', ':']));
+        let is_host = |word: &&str| {
+            let host = word.rsplit("://").next().unwrap_or(word).split('/').next().unwrap_or_default();
+            let is_number = host.chars().all(|c| c.is_ascii_digit() || c == '.') && host.matches('.').count() != 3;
+            !host.contains('@')
+                && !is_number
+                && (host.contains('.') || word.contains("://") || host.starts_with("localhost"))
+        };
+        words.filter(is_host).filter_map(|word| Site::parse(word).ok()).any(|named| named.covers(site))
+    }
+
+    pub fn may_reach(&self, site: &Site) -> bool {
+        self.reachable.contains(&site.to_string()) || self.is_named(site)
+    }
+
+    /// Whether text for `site` needs no asking: the user chose the site, or nothing but that site has been read.
+    pub fn may_write(&self, site: &Site) -> bool {
+        self.writable.contains(&site.to_string()) || self.is_named(site) || self.has_read_only(&[site.clone()])
+    }
+
+    pub fn may_search(&self, engine: &str) -> bool {
+        self.read.is_empty() || self.writable.contains(engine)
+    }
+
+    pub fn has_read_only(&self, sites: &[Site]) -> bool {
+        let is_among = |read: Site| sites.iter().any(|site| *site == read);
+        self.read.iter().all(|origin| Site::of_address(origin).is_some_and(is_among))
+    }
+}

@@ -1,0 +1,65 @@
+//! A page's whole text, in parts that fit a small model.
+
+use crate::page::Page;
+use crate::tokens;
+use crate::view::{Query, line};
+
+pub const PART_TOKENS: usize = 700;
+
+/// The text in document order, or with a query, the passages that match it best first.
+pub fn parts(page: &Page, query: &str, with_addresses: bool) -> Vec<String> {
+    let lines = lines(page, with_addresses);
+    let mut order: Vec<_> = (0..lines.len()).collect();
+    let mut wanted = Query::default();
+    wanted.add(query, 1.0);
+    if !wanted.is_empty() {
+        let scores = wanted.scores(lines.iter().map(|line| [(&**line, 1.0)]));
+        // An answer is often in the lines that follow the one with the words in it.
+        let with_context = |at: usize| {
+            let near = [(at, 1.0), (at.wrapping_sub(1), 0.7), (at.wrapping_sub(2), 0.5), (at + 1, 0.4)];
+            near.iter().filter_map(|(at, share)| Some(scores.get(*at)? * share)).fold(0.0, f32::max)
+        };
+        order.sort_by(|a, b| with_context(*b).total_cmp(&with_context(*a)));
+    }
+    let mut parts: Vec<Vec<usize>> = Vec::new();
+    let mut room = 0;
+    for at in order {
+        let cost = tokens::estimate(&lines[at]) + 1;
+        if cost > room {
+            // A cut goes before a nearby heading, so that a product stays with its price.
+            let cut = |part: &Vec<usize>| {
+                (part.len().saturating_sub(4).max(1)..part.len()).rfind(|at| lines[part[*at]].starts_with("# "))
+            };
+            let carried = parts.last_mut().filter(|_| wanted.is_empty() && !lines[at].starts_with("# "));
+            let carried = carried.and_then(|part| Some(part.split_off(cut(part)?))).unwrap_or_default();
+            room = PART_TOKENS.saturating_sub(carried.iter().map(|at| tokens::estimate(&lines[*at]) + 1).sum());
+            parts.push(carried);
+        }
+        room = room.saturating_sub(cost);
+        parts.last_mut().expect("a part was just begun").push(at);
+    }
+    let join = |mut part: Vec<usize>| {
+        part.sort_unstable();
+        part.iter().map(|at| &*lines[*at]).collect::<Vec<_>>().join("\n")
+    };
+    parts.into_iter().map(join).collect()
+}
+
+fn lines(page: &Page, with_addresses: bool) -> Vec<String> {
+    let mut lines = Vec::new();
+    for (at, item) in page.items.iter().enumerate() {
+        let near = &page.items[at.saturating_sub(6)..(at + 6).min(page.items.len())];
+        let is_in_text = || near.iter().any(|other| !other.is_control() && other.name.contains(&item.name));
+        lines.push(match item.role.as_str() {
+            "heading" => format!("# {}", line::plain(&item.name, 600)),
+            _ if !item.is_control() => line::text(&item.name, 600),
+            "link" if with_addresses => line::text(&format!("{} ({})", item.name, item.href), 600),
+            _ if !item.value.is_empty() && item.role != "pane" => {
+                line::text(&format!("{}: {}", item.name, item.value), 2000)
+            }
+            _ if item.name.is_empty() || is_in_text() => continue,
+            _ => line::text(&item.name, 600),
+        });
+    }
+    lines.into_iter().map(|line| tokens::clip(&line, PART_TOKENS - 1)).collect()
+}

@@ -1,0 +1,236 @@
+//! From a model's action to an operation, and from its outcome to the next look.
+
+use super::deciding::deed;
+use super::{Context, Operation, Order, Pending, Phase, Report, Run};
+use crate::page::{Ability, Description, Item, Page, Spot};
+use crate::secrets::{self, Scrubber};
+use crate::{Action, Chord, policy};
+use privacy::Site;
+use protocol::{Deed, Secret, Snag, SnagKind, TabId, Verb};
+use serde_json::json;
+
+const MASK: &str = "••••••";
+const MAX_TEXT_CHARS: usize = 20_000;
+
+impl Run {
+    pub(super) fn prepare(&mut self, action: Action, context: &Context<'_>) {
+        let page = self.page();
+        let mut deed = self.deed_of(&action, &page, context.secrets);
+        let operation = match self.operation(&action, &page) {
+            Ok(operation) => operation,
+            Err(snag) => return self.snag(deed, "", snag, context),
+        };
+        self.memory.reading.clear();
+        let item = operation.spot().and_then(|spot| page.control(&spot.at));
+        let frame = item.map(|item| &page.documents[item.document]);
+        let address = match &operation {
+            Operation::Switch(tab) | Operation::Close(tab) => self.listed(*tab).map(|tab| &tab.origin),
+            Operation::Dialog { .. } => {
+                page.dialog.as_ref().map(|dialog| &dialog.url).filter(|url| Site::of_address(url).is_some())
+            }
+            _ => frame.map(|frame| &frame.url),
+        };
+        // The user's own page is not replaced by another site.
+        let is_users_page = self.tab().is_some_and(|tab| self.tabs.is_users(tab));
+        let users_site = Site::of_address(&page.url).filter(|_| is_users_page);
+        let in_new_tab = match (&action, &operation) {
+            (Action::OpenTab { .. }, _) => true,
+            (_, Operation::Go { .. } | Operation::Search { .. }) if self.tab().is_none() || page.url.is_empty() => true,
+            (_, Operation::Go { url }) => users_site.is_some_and(|site| Site::of_address(url) != Some(site)),
+            (_, Operation::Search { .. }) => users_site.is_some(),
+            _ => false,
+        };
+        if let Operation::Go { url } = &operation {
+            deed.target = protocol::clip(url, 2_000);
+            Scrubber::new(context.secrets).address(&mut deed.target);
+        }
+        let question = match &operation {
+            Operation::Drag { .. } => Some(&deed.value),
+            _ => page.dialog.as_ref().filter(|dialog| dialog.kind != "alert").map(|dialog| &dialog.message),
+        };
+        let pending = Pending {
+            row: item.map(|item| item.row.clone()).unwrap_or_default(),
+            in_new_tab,
+            address: address.unwrap_or(&page.url).clone(),
+            document: frame.map_or(page.document(), |frame| &frame.id).to_owned(),
+            page: page.addresses().into_iter().map(str::to_owned).collect(),
+            before: (page.document().to_owned(), page.fingerprint()),
+            question: question.cloned().unwrap_or_default(),
+            allowed: Vec::new(),
+            shown: 0,
+            stamp: format!("{}:{}", self.view.id, self.turn),
+            operation,
+            deed,
+        };
+        self.submit(pending, context);
+    }
+
+    /// Hands an action to the policy, with fresh facts about its target if it has one.
+    pub(super) fn submit(&mut self, pending: Pending, context: &Context<'_>) {
+        if pending.operation.is_input() || matches!(pending.operation, Operation::Type { .. }) {
+            self.phase = Phase::Inspect(pending);
+        } else {
+            self.judge(pending, Ok(Description::default()), context);
+        }
+    }
+
+    /// A redirect that was stopped becomes a `go` of its own, which the policy then asks about or denies.
+    pub(super) fn divert(&mut self, url: String, context: &Context<'_>) {
+        self.batch.clear();
+        match self.next_intent(context) {
+            Ok(_) => self.prepare(Action::Go { url }, context),
+            Err(trouble) => self.fail(trouble.into()),
+        }
+    }
+
+    pub(super) fn performed(&mut self, pending: Pending, result: Result<Report, Snag>, context: &Context<'_>) {
+        let scrubber = Scrubber::new(context.secrets);
+        let mut report = match result {
+            Ok(report) => report,
+            Err(mut snag) => {
+                scrubber.text(&mut snag.detail);
+                return self.snag(pending.deed, &pending.row, snag, context);
+            }
+        };
+        // A field that reshapes a secret would show it in a form that cannot be recognized.
+        report
+            .read_back
+            .take_if(|_| secrets::is_mentioned(pending.operation.typed().unwrap_or_default(), context.secrets));
+        report.read_back.iter_mut().chain(&mut report.download).for_each(|text| scrubber.text(text));
+        self.view.untrusted_input |= report.untrusted;
+        if let Some(image) = report.image.take() {
+            image.sources.iter().for_each(|origin| self.trail.read(origin));
+            self.view.sources.absorb(&image.sources);
+            self.sight.image = Some(image.value);
+        }
+        match (&pending.operation, report.opened) {
+            (Operation::Switch(tab), _) => self.tabs.enter(*tab, false),
+            (Operation::Close(tab), _) => self.tabs.close(*tab),
+            (_, Some(tab)) => self.tabs.enter(tab, true),
+            _ => {}
+        }
+        self.phase = Phase::Review(pending, report);
+    }
+
+    fn listed(&self, tab: TabId) -> Option<&super::tabs::Listed> {
+        self.tabs.listed.iter().find(|listed| listed.id == tab)
+    }
+
+    fn item<'a>(&self, reference: u32, page: &'a Page) -> Result<&'a Item, Snag> {
+        match self.refs.node(reference).and_then(|node| page.control(&node)) {
+            Some(item) => Ok(item),
+            None if self.refs.was_given(reference) => Err(SnagKind::Stale.into()),
+            None => Err(Snag::new(SnagKind::NotOffered, format!("ref {reference}"))),
+        }
+    }
+
+    fn operation(&self, action: &Action, page: &Page) -> Result<Operation, Snag> {
+        let not_offered = |what: &str| Snag::new(SnagKind::NotOffered, what);
+        let spot = |reference: &u32| self.item(*reference, page).map(|item| page.spot_of(item));
+        let tab = |tab: &i32| self.listed(TabId(*tab)).map(|tab| tab.id).ok_or_else(|| not_offered("that tab"));
+        if page.dialog.is_some() != matches!(action, Action::Dialog { .. }) {
+            return Err(not_offered("that action"));
+        }
+        Ok(match action.clone() {
+            Action::Click { r#ref } if self.item(r#ref, page)?.can(Ability::Upload) => {
+                return Err(Snag::new(SnagKind::Failed, "use upload, with a file that the user attached"));
+            }
+            Action::Click { r#ref } => Operation::Click(spot(&r#ref)?),
+            Action::Hover { r#ref } => Operation::Hover(spot(&r#ref)?),
+            Action::Type { text, .. } if text.chars().count() > MAX_TEXT_CHARS => {
+                return Err(Snag::new(SnagKind::Failed, format!("the text is over {MAX_TEXT_CHARS} characters")));
+            }
+            Action::Type { r#ref, text, submit } => {
+                Operation::Type { spot: spot(&r#ref)?, text, submit: submit == Some(true) }
+            }
+            Action::Select { r#ref, option } => Operation::Select { spot: spot(&r#ref)?, option },
+            Action::Drag { r#ref, to } => Operation::Drag { spot: spot(&r#ref)?, to: spot(&to)? },
+            Action::Upload { file, .. } if !self.files.contains(&file) => return Err(not_offered("that file")),
+            Action::Upload { r#ref, file } => Operation::Upload { spot: spot(&r#ref)?, file },
+            Action::Dialog { accept, text } => Operation::Dialog { accept, text },
+            Action::Go { url } | Action::OpenTab { url } => {
+                let relative = url::Url::parse(&page.url).ok().filter(|_| url.starts_with(['/', '?', '#']));
+                let url = relative.and_then(|base| base.join(&url).ok()).map_or_else(|| policy::address(&url), Ok)?;
+                // Parsing escapes the braces of a placeholder, which the policy must still see.
+                Operation::Go { url: url.as_str().replace("%7B%7B", "{{").replace("%7D%7D", "}}") }
+            }
+            Action::Search { query } if query.trim().is_empty() => return Err(not_offered("an empty search")),
+            Action::Search { query } => Operation::Search { query },
+            Action::SwitchTab { tab: id } => Operation::Switch(tab(&id)?),
+            Action::CloseTab { tab: id } => Operation::Close(tab(&id)?),
+            _ if self.tab().is_none() => return Err(not_offered("that action")),
+            Action::Back => Operation::Back,
+            Action::Wait { text } => Operation::Wait { text: text.unwrap_or_default() },
+            _ if !page.is_readable() => return Err(not_offered("that action")),
+            Action::Press { keys } => Operation::Press(Chord::parse(&keys).ok_or_else(|| not_offered("that key"))?),
+            Action::Scroll { direction, r#ref } => {
+                Operation::Scroll { spot: r#ref.as_ref().map(spot).transpose()?, direction }
+            }
+            Action::Screenshot => {
+                let marks: Vec<(u32, Spot)> =
+                    self.sight.marks.iter().filter_map(|mark| Some((*mark, spot(mark).ok()?))).collect();
+                Operation::Screenshot { marks, conceal: Vec::new() }
+            }
+            _ => return Err(not_offered("that action")),
+        })
+    }
+
+    fn deed_of(&mut self, action: &Action, page: &Page, secrets: &[Secret]) -> Deed {
+        let name = |reference: &u32| self.item(*reference, page).map(Item::label).unwrap_or_default();
+        let tab = |tab: &i32| self.listed(TabId(*tab)).map_or("", |tab| &tab.label);
+        let message = page.dialog.as_ref().map_or("", |dialog| &dialog.message);
+        match action {
+            Action::Click { r#ref } => deed(Verb::Click, name(r#ref), ""),
+            Action::Hover { r#ref } => deed(Verb::Hover, name(r#ref), ""),
+            Action::Type { r#ref, text, submit } => {
+                let is_placeholder = secrets.iter().any(|secret| secrets::placeholder(secret) == *text);
+                let is_masked = self.item(*r#ref, page).is_ok_and(|item| item.sensitive.is_some()) && !is_placeholder;
+                let verb = if *submit == Some(true) { Verb::TypeAndSubmit } else { Verb::Type };
+                let typed = deed(verb, name(r#ref), if is_masked { MASK } else { text });
+                if is_masked && !text.is_empty() {
+                    self.decision.why = self.decision.why.replace(text, MASK);
+                    self.view.plan.iter_mut().for_each(|item| *item = item.replace(text, MASK));
+                }
+                typed
+            }
+            Action::Select { r#ref, option } => deed(Verb::Select, name(r#ref), option),
+            Action::Press { keys } => deed(Verb::Press, "", keys),
+            Action::Drag { r#ref, to } => deed(Verb::Drag, name(r#ref), name(to)),
+            Action::Scroll { direction, r#ref } => {
+                deed(Verb::Scroll, r#ref.as_ref().map_or("", name), json!(direction).as_str().unwrap_or_default())
+            }
+            Action::Upload { r#ref, file } => deed(Verb::Upload, name(r#ref), file),
+            Action::Dialog { accept: true, text } => {
+                deed(Verb::AcceptDialog, message, text.as_deref().unwrap_or_default())
+            }
+            Action::Dialog { accept: false, .. } => deed(Verb::DismissDialog, message, ""),
+            Action::Go { url } => deed(Verb::Go, url, ""),
+            Action::OpenTab { url } => deed(Verb::OpenTab, url, ""),
+            Action::SwitchTab { tab: id } => deed(Verb::SwitchTab, tab(id), ""),
+            Action::CloseTab { tab: id } => deed(Verb::CloseTab, tab(id), ""),
+            Action::Back => deed(Verb::Back, "", ""),
+            Action::Search { query } => deed(Verb::Search, "", query),
+            Action::Wait { text } => deed(Verb::Wait, "", text.as_deref().unwrap_or_default()),
+            Action::Screenshot => deed(Verb::Screenshot, "", ""),
+            Action::Find { query } => deed(Verb::Find, "", query),
+            Action::Read { query, .. } => deed(Verb::Read, "", query.as_deref().unwrap_or_default()),
+            Action::Note { text } => deed(Verb::Note, "", text),
+            Action::Ask { question } => deed(Verb::Ask, "", question),
+            Action::Done { answer, .. } => deed(Verb::Done, "", answer),
+        }
+    }
+}
+
+impl Pending {
+    /// The operation as it is performed. The result is never saved.
+    pub(super) fn order(self, tab: TabId, secrets: &[Secret]) -> Order {
+        let mut operation = self.operation.clone();
+        match &mut operation {
+            Operation::Type { text, .. } => *text = secrets::fill(text, &self.address, secrets).unwrap_or_default(),
+            Operation::Screenshot { conceal, .. } => *conceal = Scrubber::new(secrets).values(),
+            _ => {}
+        }
+        let is_confined = secrets::is_mentioned(self.operation.typed().unwrap_or_default(), secrets);
+        Order { tab, operation, document: self.document, stamp: self.stamp, is_confined }
+    }
+}

@@ -1,0 +1,135 @@
+//! What the user and the browser can do to a run from outside: stop, pause, resume and restore it.
+
+use super::{Delivery, Intent, Operation, Pending, Phase, RUN_VERSION, Report, Run, Sight};
+use protocol::{Need, RunState, TabId, TroubleKind};
+use serde_json::Value;
+
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum RestoreError {
+    #[error("the run was saved by a newer version of Shannon")]
+    Newer,
+    #[error("the saved run is damaged: {0}")]
+    Damaged(String),
+}
+
+impl Run {
+    /// Reads a saved run. An action that had been started is never simply done again.
+    pub fn restore(saved: Value) -> Result<Self, RestoreError> {
+        if saved["version"].as_u64().is_some_and(|version| version > RUN_VERSION.into()) {
+            return Err(RestoreError::Newer);
+        }
+        let mut run: Self = serde_json::from_value(saved).map_err(|error| RestoreError::Damaged(error.to_string()))?;
+        run.abandon_effect();
+        Ok(run)
+    }
+
+    pub fn stop(&mut self) {
+        if !self.view.state.is_over() {
+            self.turn += 1;
+            self.view.trouble = None;
+            self.end(RunState::Cancelled);
+            self.show_activity();
+        }
+    }
+
+    /// Pauses the run until the user resumes it. A request that was waiting is made again then, if it still applies.
+    pub fn interrupt(&mut self, why: TroubleKind) {
+        if self.view.state.is_over() {
+            return;
+        }
+        self.abandon_effect();
+        self.batch.clear();
+        match why {
+            TroubleKind::TabClosed => self.tabs.leave(),
+            TroubleKind::Restarted => self.tabs.forget(),
+            _ => {}
+        }
+        // The user may change the page while they have it, so nothing that was decided on the old one is done.
+        if matches!(self.phase, Phase::Inspect(_) | Phase::NewTab(_)) {
+            self.phase = Phase::Look(Intent::Navigate);
+        }
+        self.view.state = RunState::Paused;
+        self.view.request = None;
+        self.view.trouble = Some(why.into());
+        self.show_activity();
+    }
+
+    /// Takes the news that `tab` has closed. From a pop-up the run goes back to the
+    /// tab before; with none to go back to, it pauses.
+    pub fn lose_tab(&mut self, tab: TabId) {
+        let is_closing = matches!(&self.phase, Phase::Perform(pending) if pending.operation == Operation::Close(tab));
+        if self.tab() != Some(tab) || is_closing || self.view.state.is_over() {
+            return;
+        }
+        if !self.tabs.can_fall_back() || self.view.state != RunState::Running {
+            return self.interrupt(TroubleKind::TabClosed);
+        }
+        self.turn += 1;
+        self.tabs.close(tab);
+        self.batch.clear();
+        self.phase = match self.phase.clone() {
+            Phase::Perform(pending) | Phase::Recall(pending) => Phase::Review(pending, Report::default()),
+            review @ Phase::Review(..) => review,
+            _ => Phase::Look(Intent::Navigate),
+        };
+    }
+
+    pub fn can_resume(&self) -> bool {
+        matches!(self.view.state, RunState::Paused | RunState::Failed)
+    }
+
+    /// Goes on from a pause or a failure, in `tab`.
+    pub fn resume(&mut self, tab: Option<TabId>) {
+        if !self.can_resume() {
+            return;
+        }
+        self.turn += 1;
+        self.view.state = RunState::Running;
+        self.view.answer.clear();
+        self.progress.forgive(self.view.steps.len());
+        let why = self.view.trouble.take().map(|trouble| trouble.kind);
+        let has_lost_page =
+            matches!(why, Some(TroubleKind::Restarted | TroubleKind::TabClosed | TroubleKind::TabCrashed));
+        if tab != self.tab() {
+            self.tabs.forget();
+            tab.into_iter().for_each(|tab| self.tabs.enter(tab, false));
+        }
+        match self.phase.clone() {
+            Phase::Recall(pending) if has_lost_page => self.recalled(pending, Delivery::Unknown),
+            _ if has_lost_page => self.memory.remark("The run was interrupted, and the page may have been reloaded."),
+            _ if why == Some(TroubleKind::UserPaused) => {
+                self.memory.remark("The user paused, and may have changed the page.")
+            }
+            _ => {}
+        }
+        self.show_activity();
+    }
+
+    /// The address that the run last saw, by which its tab can be found after a restart.
+    pub fn last_address(&self) -> &str {
+        &self.tabs.address
+    }
+
+    fn abandon_effect(&mut self) {
+        self.turn += 1;
+        self.sight = Sight::default();
+        self.phase = match self.phase.clone() {
+            Phase::Think(intent) => Phase::Look(intent),
+            Phase::Perform(pending) if pending.operation.is_input() => Phase::Recall(pending),
+            // What came of any other action can be seen on the page.
+            Phase::Perform(pending) => Phase::Review(Pending { stamp: String::new(), ..pending }, Report::default()),
+            phase => phase,
+        };
+    }
+
+    pub(super) fn recalled(&mut self, pending: Pending, delivery: Delivery) {
+        match delivery {
+            Delivery::Sent => self.phase = Phase::Review(pending, Report::default()),
+            Delivery::NotSent => {
+                self.batch.clear();
+                self.phase = Phase::Look(Intent::Navigate);
+            }
+            Delivery::Unknown => self.request(Need::Uncertain { deed: pending.deed }),
+        }
+    }
+}

@@ -1,0 +1,173 @@
+//! Acting on what the planner and the navigator reply.
+
+use super::progress::Yield;
+use super::{Context, Decision, Intent, Phase, Reply, Run};
+use crate::action::{MAX_BATCH, NavigatorReply, PlannerReply};
+use crate::page::digest;
+use crate::{Action, reading};
+use protocol::{Deed, Failure, FailureKind, Need, Provider, RouteFailure, RunState, Snag, SnagKind, Spent, Trouble};
+use protocol::{TroubleKind, Usage, Verb, clip};
+use serde_json::from_str;
+
+const MAX_PLAN_ITEMS: usize = 12;
+const MAX_REJECTED_CLAIMS: u32 = 3;
+
+pub(super) fn deed(verb: Verb, target: &str, value: &str) -> Deed {
+    Deed { verb, target: clip(target, 2_000), value: clip(value, 2_000) }
+}
+
+impl Run {
+    pub(super) fn hear(&mut self, intent: Intent, reply: &Reply, context: &Context<'_>) {
+        self.spend(reply);
+        let heard = match intent {
+            Intent::Plan => from_str(&reply.json).map(|reply| self.planned(reply, None, context)),
+            Intent::Confirm { claim } => from_str(&reply.json).map(|reply| self.planned(reply, Some(claim), context)),
+            Intent::Navigate => from_str(&reply.json).map(|chosen| self.navigated(chosen, reply.provider, context)),
+            Intent::Collect(collection) => {
+                from_str(&reply.json).map(|rows| self.extracted(collection, rows, reply, context))
+            }
+        };
+        if let Err(error) = heard {
+            let failure = Failure::new(FailureKind::InvalidReply, format!("{:?} error", error.classify()));
+            self.fail(Trouble {
+                routes: vec![RouteFailure { provider: reply.provider, failure }],
+                ..TroubleKind::NoModel.into()
+            });
+        }
+    }
+
+    fn spend(&mut self, Reply { provider, usage, ms, .. }: &Reply) {
+        let spent = &mut self.view.spent;
+        let position = spent.iter().position(|spent| spent.provider == *provider).unwrap_or_else(|| {
+            spent.push(Spent { provider: *provider, calls: 0, usage: Usage::default(), ms: 0 });
+            spent.len() - 1
+        });
+        let spent = &mut spent[position];
+        spent.calls += 1;
+        spent.usage += *usage;
+        spent.ms = spent.ms.saturating_add(*ms);
+    }
+
+    fn planned(&mut self, reply: PlannerReply, claim: Option<String>, context: &Context<'_>) {
+        let answer = Some(reply.answer).filter(|answer| !answer.trim().is_empty());
+        let has_acted = claim.is_some() || !self.view.steps.is_empty();
+        if reply.done && (answer.is_some() || has_acted) {
+            self.view.answer = answer.or(claim).unwrap_or_default();
+            self.view.plan_position = self.view.plan.len();
+            return self.end(RunState::Done);
+        }
+        let items = reply.plan.iter().filter(|item| !item.trim().is_empty()).take(MAX_PLAN_ITEMS);
+        let plan: Vec<_> = items.map(|item| clip(item.trim(), 300)).collect();
+        if !plan.is_empty() {
+            (self.view.plan, self.view.plan_position) = (plan, 0);
+        }
+        // The page has had a whole model call in which to change.
+        self.phase = Phase::Look(Intent::Navigate);
+        let Some(claim) = claim else { return };
+        self.record(deed(Verb::Done, "", &claim), "", Err(SnagKind::Unconfirmed.into()));
+        self.progress.rejected_claims += 1;
+        if self.progress.rejected_claims >= MAX_REJECTED_CLAIMS {
+            self.view.answer = claim;
+            self.fail(TroubleKind::Unconfirmed.into());
+        } else if let Err(trouble) = self.next_intent(context) {
+            self.fail(trouble.into());
+        }
+    }
+
+    fn navigated(&mut self, reply: NavigatorReply, provider: Provider, context: &Context<'_>) {
+        self.decision = Decision { provider, why: clip(&reply.why, 300) };
+        self.batch = reply.actions.into_iter().take(if provider == Provider::Cloud { MAX_BATCH } else { 1 }).collect();
+        self.batch_layout = self.page().layout();
+        self.memory.find.clear();
+        self.sight.image = None;
+        match self.batch.pop_front() {
+            Some(action) => self.begin(action, context),
+            None => {
+                self.snag(deed(Verb::Wait, "", ""), "", Snag::new(SnagKind::Failed, "no action was given"), context)
+            }
+        }
+    }
+
+    /// After a step: the next action of the batch, another model call, or the end.
+    pub(super) fn go_on(&mut self, context: &Context<'_>) {
+        match (self.next_intent(context), self.batch.pop_front()) {
+            (Err(trouble), _) => self.fail(trouble.into()),
+            (Ok(Intent::Navigate), Some(action)) if self.sight.page.is_some() => self.begin(action, context),
+            (Ok(intent), _) => {
+                self.batch.clear();
+                self.think(intent, context);
+            }
+        }
+    }
+
+    /// Records an action that did not happen, and looks again.
+    pub(super) fn snag(&mut self, deed: Deed, row: &str, snag: Snag, context: &Context<'_>) {
+        self.progress.count(&deed, row, 0, Yield::Failure);
+        self.record(deed, row, Err(snag));
+        self.batch.clear();
+        match self.next_intent(context) {
+            Ok(intent) => self.phase = Phase::Look(intent),
+            Err(trouble) => self.fail(trouble.into()),
+        }
+    }
+
+    fn begin(&mut self, action: Action, context: &Context<'_>) {
+        match action {
+            Action::Done { answer, success: true } => {
+                self.batch.clear();
+                self.phase = Phase::Look(Intent::Confirm { claim: answer });
+            }
+            Action::Done { answer, success: false } => {
+                self.view.answer = answer;
+                self.fail(TroubleKind::GaveUp.into());
+            }
+            Action::Ask { question } => {
+                self.batch.clear();
+                self.phase = Phase::Look(Intent::Navigate);
+                self.request(Need::Answer { question: clip(&question, 1_000) });
+            }
+            Action::Note { text } => {
+                self.memory.note(&text);
+                self.learned(deed(Verb::Note, "", &text), "", "", context);
+            }
+            Action::Find { query } => {
+                self.batch.clear();
+                self.memory.find = clip(&query, 200);
+                self.memory.reading.clear();
+                self.learned(deed(Verb::Find, "", &query), "", "any matches are in the list", context);
+            }
+            Action::Read { query, columns } => {
+                self.batch.clear();
+                let query = query.unwrap_or_default();
+                match columns.filter(|columns| !columns.is_empty()) {
+                    Some(columns) => self.collect(query, columns, context),
+                    None => self.read(&query, context),
+                }
+            }
+            action => self.prepare(action, context),
+        }
+    }
+
+    fn read(&mut self, query: &str, context: &Context<'_>) {
+        let page = self.page();
+        let parts = reading::parts(&page, query, false);
+        let subject = digest(&(&page.url, page.document(), query));
+        let (marked, next) = self.memory.bookmark;
+        let part = if marked == subject && next < parts.len() { next } else { 0 };
+        self.memory.bookmark = (subject, part + 1);
+        self.memory.reading = parts.get(part).cloned().unwrap_or_default();
+        let told = match parts.len() {
+            0 => "the page has no text".to_owned(),
+            all if part + 1 == all => format!("part {all} of {all}, the last"),
+            all => format!("part {} of {all}; note what you need, then read again for more", part + 1),
+        };
+        self.learned(deed(Verb::Read, "", query), &part.to_string(), &told, context);
+    }
+
+    /// Records a step that leaves the page alone. `variant` tells it from others with the same deed.
+    pub(super) fn learned(&mut self, deed: Deed, variant: &str, told: &str, context: &Context<'_>) {
+        self.progress.count(&deed, variant, self.page().fingerprint(), Yield::Knowledge);
+        self.record(deed, "", Ok(told.to_owned()));
+        self.go_on(context);
+    }
+}

@@ -1,0 +1,185 @@
+//! What a run asks of the world, and what it is told in return.
+
+use crate::page::{Description, Page, Spot, TabInfo};
+use crate::{Chord, Direction};
+use protocol::{
+    Image, Labelled, Provider, Purpose, RouteFailure, Secret, Settings, Snag, Sources, TabId, TroubleKind, Usage,
+};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+/// What a run may consult. It is given afresh each time, so that a change of settings applies at once.
+#[derive(Debug, Clone, Copy)]
+pub struct Context<'a> {
+    pub settings: &'a Settings,
+    pub secrets: &'a [Secret],
+    pub has_cloud: bool,
+    pub takes_images: bool,
+    /// Random, for this call's fence.
+    pub nonce: &'a str,
+}
+
+#[derive(Debug, Clone)]
+pub enum Effect {
+    Look {
+        tab: Option<TabId>,
+    },
+    Think(Box<Thought>),
+    /// Describes `spot`, or whatever has the focus.
+    Inspect {
+        tab: TabId,
+        spot: Option<Spot>,
+        enter: bool,
+    },
+    /// Opens a blank tab.
+    NewTab {
+        beside: Option<TabId>,
+    },
+    Perform(Box<Order>),
+    /// Asks a document whether the input with this stamp reached it.
+    Recall {
+        tab: TabId,
+        stamp: String,
+        document: String,
+    },
+}
+
+#[derive(Debug, Clone)]
+pub struct Order {
+    pub tab: TabId,
+    pub operation: Operation,
+    /// The document that is acted in, or "" on a page that cannot be read.
+    pub document: String,
+    /// Left with that document just before the input, for [`Effect::Recall`].
+    pub stamp: String,
+    /// The text holds a secret. It must be handed to the document itself, because key presses follow the focus.
+    pub is_confined: bool,
+}
+
+#[derive(Debug, Clone)]
+pub enum Outcome {
+    Seen {
+        page: Box<Page>,
+        tabs: Vec<TabInfo>,
+    },
+    Answered(Reply),
+    Unanswered(Vec<RouteFailure>),
+    Inspected(Result<Description, Snag>),
+    TabOpened(TabId),
+    Performed(Result<Report, Snag>),
+    Recalled(Delivery),
+    /// The run cannot go on without the user.
+    Interrupted(TroubleKind),
+}
+
+/// A model call.
+#[derive(Debug, Clone)]
+pub struct Thought {
+    pub purpose: Purpose,
+    pub system: &'static str,
+    /// For Nano, at falling sizes.
+    pub drafts: Vec<Prompt>,
+    pub cloud_draft: Option<Prompt>,
+    pub image: Option<Image>,
+    pub sources: Sources,
+    pub escalate: bool,
+}
+
+#[derive(Debug, Clone)]
+pub struct Prompt {
+    pub text: String,
+    pub schema: Value,
+}
+
+#[derive(Debug, Clone)]
+pub struct Reply {
+    pub json: String,
+    pub provider: Provider,
+    /// Whether it answers [`Thought::cloud_draft`].
+    pub to_cloud_draft: bool,
+    pub usage: Usage,
+    pub ms: u32,
+}
+
+/// An action with its refs resolved. Text holds `{{name}}` for a secret until the moment it is performed.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Operation {
+    Click(Spot),
+    Hover(Spot),
+    Type { spot: Spot, text: String, submit: bool },
+    Select { spot: Spot, option: String },
+    Press(Chord),
+    Drag { spot: Spot, to: Spot },
+    Scroll { spot: Option<Spot>, direction: Direction },
+    Upload { spot: Spot, file: String },
+    Dialog { accept: bool, text: Option<String> },
+    Go { url: String },
+    Search { query: String },
+    Back,
+    Switch(TabId),
+    Close(TabId),
+    Wait { text: String },
+    Screenshot { marks: Vec<(u32, Spot)>, conceal: Vec<String> },
+}
+
+impl Operation {
+    pub fn spot(&self) -> Option<&Spot> {
+        match self {
+            Self::Click(spot) | Self::Hover(spot) | Self::Type { spot, .. } | Self::Select { spot, .. } => Some(spot),
+            Self::Drag { spot, .. } | Self::Upload { spot, .. } => Some(spot),
+            Self::Scroll { spot, .. } => spot.as_ref(),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn presses(&self, key: &str) -> bool {
+        matches!(self, Self::Press(chord) if chord.key == key)
+    }
+
+    pub(crate) fn presses_enter(&self) -> bool {
+        self.presses("Enter") || matches!(self, Self::Type { submit: true, .. })
+    }
+
+    /// The text of the model's own that the page would get. A dropdown may be typed into, so its option counts.
+    pub(crate) fn typed(&self) -> Option<&str> {
+        let text = match self {
+            Self::Type { text, .. } | Self::Select { option: text, .. } => Some(text.as_str()),
+            Self::Dialog { text, .. } => text.as_deref(),
+            Self::Press(chord) => chord.text(),
+            _ => None,
+        };
+        text.filter(|text| !text.trim().is_empty())
+    }
+
+    /// Whether doing it twice could differ from doing it once.
+    pub(crate) fn is_input(&self) -> bool {
+        use Operation::*;
+        matches!(self, Click(_) | Type { submit: true, .. } | Select { .. } | Press(_) | Drag { .. } | Upload { .. })
+    }
+}
+
+/// What came of an operation, beyond what the next look will show.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Report {
+    /// The page did not react, leaving aside whatever changes all the time.
+    pub inert: bool,
+    /// A tab or pop-up that the action opened.
+    pub opened: Option<TabId>,
+    pub download: Option<String>,
+    /// What the field held afterwards, if not the text that was typed.
+    pub read_back: Option<String>,
+    /// Where the tab was about to go when [`Run::admits`](super::Run::admits) stopped it.
+    pub diverted: Option<String>,
+    pub untrusted: bool,
+    #[serde(skip)]
+    pub image: Option<Labelled<Image>>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Delivery {
+    Sent,
+    NotSent,
+    Unknown,
+}

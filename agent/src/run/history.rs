@@ -1,0 +1,128 @@
+//! What a run remembers for its prompts, and how steps are worded for the model.
+
+use super::Run;
+use crate::view::line;
+use crate::{tokens, words};
+use protocol::{Deed, RunView, Snag, SnagKind, Step, Verb};
+use serde::{Deserialize, Serialize};
+
+const KEPT_LINES: usize = 30;
+/// Older steps keep only what was done, so that more of them fit.
+const DETAILED_STEPS: usize = 4;
+const ARROW: &str = " -> ";
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Memory {
+    pub earlier: Vec<String>,
+    pub replies: Vec<String>,
+    pub notes: Vec<String>,
+    steps: Vec<(String, String)>,
+    /// What the next view is ranked by.
+    pub find: String,
+    pub reading: String,
+    /// What was last read, and the index of its next part.
+    pub bookmark: (u64, usize),
+}
+
+impl Memory {
+    pub fn for_next_run(&self, run: &RunView) -> Self {
+        let ending = match run.state {
+            protocol::RunState::Done => "answered",
+            _ => "not finished",
+        };
+        let quote = |text, budget| line::quoted(&tokens::clip(text, budget), usize::MAX);
+        let mut next = Self { earlier: self.earlier.clone(), notes: self.notes.clone(), ..Self::default() };
+        push(&mut next.earlier, format!("{}{ARROW}{ending} {}", quote(&run.task, 60), quote(&run.answer, 400)));
+        next
+    }
+
+    pub fn note(&mut self, text: &str) {
+        push(&mut self.notes, format!("- {}", tokens::clip(&line::plain(text, 1_000), 120)));
+    }
+
+    /// Adds a line of Shannon's own to the steps.
+    pub fn remark(&mut self, text: &str) {
+        push(&mut self.steps, (format!("({text})"), String::new()));
+    }
+
+    pub fn steps(&self) -> Vec<String> {
+        let line = |(at, (deed, result)): (usize, &(String, String))| {
+            let is_told = at + DETAILED_STEPS >= self.steps.len() || result.starts_with("FAILED");
+            if is_told && !result.is_empty() { format!("{deed}{ARROW}{result}") } else { deed.clone() }
+        };
+        self.steps.iter().enumerate().map(line).collect()
+    }
+}
+
+fn push<T>(lines: &mut Vec<T>, line: T) {
+    lines.push(line);
+    lines.drain(..lines.len().saturating_sub(KEPT_LINES));
+}
+
+impl Run {
+    /// Adds a step for the panel and for later prompts. `row` tells its target from others of that name.
+    pub(super) fn record(&mut self, deed: Deed, row: &str, result: Result<String, Snag>) {
+        let told = match &result {
+            Ok(change) => change.clone(),
+            Err(snag) => format!("FAILED: {}", explain(snag)),
+        };
+        let number = self.view.steps.len() + 1;
+        push(&mut self.memory.steps, (format!("{number}. {}", wording(&deed, row)), tokens::clip(&told, 80)));
+        if result.is_ok() {
+            self.follow_plan(&deed);
+        }
+        let (provider, why) = (self.decision.provider, self.decision.why.clone());
+        self.view.steps.push(Step { deed, provider, why, snag: result.err(), download: None });
+    }
+
+    /// Guesses which item of the plan a step belongs to. Only the checklist and the ranking go by the guess.
+    fn follow_plan(&mut self, deed: &Deed) {
+        let done = format!("{} {} {}", deed.target, deed.value, self.decision.why);
+        let ahead = self.view.plan.iter().enumerate().skip(self.view.plan_position).take(3);
+        if let Some((position, _)) = ahead.rev().max_by_key(|(_, item)| words::overlap(item, &done)) {
+            self.view.plan_position = position;
+        }
+    }
+}
+
+fn wording(Deed { verb, target, value }: &Deed, row: &str) -> String {
+    let quote = |text: &str| line::quoted(&tokens::clip(text, 24), usize::MAX);
+    let (mut target, value) = (quote(target), quote(value));
+    if !row.is_empty() {
+        target += &format!(" in {}", line::quoted(&tokens::clip(row, 16), usize::MAX));
+    }
+    let name = <&str>::from(verb);
+    match verb {
+        Verb::Type => format!("type {value} into {target}"),
+        Verb::TypeAndSubmit => format!("type {value} into {target} and submit"),
+        Verb::Select | Verb::Upload => format!("{name} {value} in {target}"),
+        Verb::Drag => format!("drag {target} to {value}"),
+        Verb::Click | Verb::Hover => format!("{name} {target}"),
+        Verb::Note => name.to_owned(),
+        _ => [name, &value, &target].into_iter().filter(|part| *part != "\"\"").collect::<Vec<_>>().join(" "),
+    }
+}
+
+/// What happened, and what to try instead.
+fn explain(Snag { kind, detail }: &Snag) -> String {
+    let detail = line::plain(detail, 240);
+    match kind {
+        SnagKind::Stale => "that element is gone; use a ref from the current list".into(),
+        SnagKind::Hidden => "it is not visible; open whatever holds it first".into(),
+        SnagKind::Disabled => "it is disabled; something else must be done first".into(),
+        SnagKind::Covered => format!("it is covered by \"{detail}\"; close that first"),
+        SnagKind::Moving => "it kept moving; wait and try again".into(),
+        SnagKind::NotEditable => "it takes no text; try clicking it".into(),
+        SnagKind::NoOption if detail.is_empty() => "no options appeared; try clicking or typing".into(),
+        SnagKind::NoOption => format!("no such option; there are: {detail}"),
+        SnagKind::NotOffered => format!("{detail} is not on offer"),
+        SnagKind::ForbiddenAddress => "only http and https addresses can be opened".into(),
+        SnagKind::BlockedSite => "the user has blocked that site".into(),
+        SnagKind::WrongSiteForSecret => "a secret can only be typed into a field of its own site".into(),
+        SnagKind::Denied => "the user refused; do not try it again in any form".into(),
+        SnagKind::Unconfirmed => "the page does not show that the task is finished; follow the new plan".into(),
+        SnagKind::Unresponsive => "the page did not respond".into(),
+        SnagKind::Failed => detail,
+    }
+}

@@ -1,0 +1,163 @@
+//! Taking in a page: what may be read of it, its labels, and what the last action did to it.
+
+use super::progress::Yield;
+use super::{Context, Intent, Operation, Pending, Phase, Report, Run};
+use crate::changes;
+use crate::page::{Page, Sensitivity, TabInfo};
+use crate::secrets::{self, Scrubber};
+use crate::view::line;
+use privacy::{Site, SiteRules};
+use protocol::{Need, Snag, SnagKind};
+use std::rc::Rc;
+
+impl Run {
+    pub(super) fn see(&mut self, phase: Phase, page: Page, tabs: &[TabInfo], context: &Context<'_>) {
+        let before = self.sight.page.take();
+        let blocked = self.take_in(page, tabs, context);
+        let page = self.page();
+        match phase {
+            Phase::Review(pending, report) => match blocked {
+                Some(site) => self.snag(pending.deed, &pending.row, Snag::new(SnagKind::BlockedSite, site), context),
+                None => self.review(pending, report, before.as_deref(), &page, context),
+            },
+            Phase::Look(intent) | Phase::Think(intent) => self.think(intent, context),
+            // The tab went before the action could be done.
+            _ => self.think(Intent::Navigate, context),
+        }
+    }
+
+    /// Moves on to a model call about the page in sight, unless the page is one for the user.
+    pub(super) fn think(&mut self, intent: Intent, context: &Context<'_>) {
+        let page = self.page();
+        let is_users_turn = intent == Intent::Navigate && self.handed_over != page.document();
+        match self.challenge(&page, context).filter(|_| is_users_turn) {
+            Some(need) => self.hand_over(need),
+            None if self.sight.page.is_some() => self.phase = Phase::Think(intent),
+            None => self.phase = Phase::Look(intent),
+        }
+    }
+
+    pub(super) fn hand_over(&mut self, need: Need) {
+        self.handed_over = self.page().document().to_owned();
+        self.batch.clear();
+        self.phase = Phase::Look(Intent::Navigate);
+        self.request(need);
+    }
+
+    fn challenge(&self, page: &Page, context: &Context<'_>) -> Option<Need> {
+        let in_sight = || page.items.iter().filter(|item| item.is_on_screen() && !item.covered);
+        if in_sight().any(|item| item.role == "captcha") {
+            return Some(Need::Handover { captcha: true });
+        }
+        let wants_code = in_sight().any(|item| item.sensitive == Some(Sensitivity::Code) && !item.has("filled"));
+        let is_code =
+            |text: &str| text.split(|c: char| !c.is_ascii_digit()).any(|digits| (6..=8).contains(&digits.len()));
+        let stored = context.secrets.iter().filter(|secret| secrets::belongs_at(secret, &page.url));
+        let has_code = is_code(self.trail.said()) || stored.into_iter().any(|secret| secret.name.contains("code"));
+        (wants_code && !has_code).then_some(Need::Handover { captcha: false })
+    }
+
+    /// Applies the site rules and labels. Gives the page's site if it is blocked, in which case nothing is read.
+    fn take_in(&mut self, mut page: Page, tabs: &[TabInfo], context: &Context<'_>) -> Option<String> {
+        let rules = SiteRules::new(&context.settings.site_rules);
+        let site = Site::of_address(&page.url).map(|site| site.to_string());
+        if self.tabs.address.is_empty() && self.view.steps.is_empty() {
+            self.trail.allow_reaching(site.as_deref().unwrap_or_default());
+        }
+        let is_blocked = rules.blocks(&page.url);
+        if is_blocked {
+            page = Page::unreadable("", "A site that the user has blocked");
+        }
+        let blocked: Vec<_> = page.documents.iter().map(|document| rules.blocks(&document.url)).collect();
+        page.items.retain(|item| !blocked[item.document]);
+        if let Some(dialog) = page.dialog.as_mut().filter(|dialog| rules.blocks(&dialog.url)) {
+            (dialog.message, dialog.url) = Default::default();
+        }
+        let scrubber = Scrubber::new(context.secrets);
+        scrubber.page(&mut page);
+        self.view.selection.iter_mut().for_each(|selection| scrubber.text(selection));
+        for address in page.addresses() {
+            self.trail.read(address);
+            privacy::origin_of(address).into_iter().for_each(|origin| self.view.sources.add(origin));
+        }
+        let mut tabs = tabs.to_vec();
+        tabs.iter_mut().for_each(|tab| scrubber.text(&mut tab.title));
+        self.tabs.list(&tabs, &rules, &mut self.trail, &mut self.view.sources);
+        self.tabs.address.clone_from(&page.url);
+        self.refs.keep_for(&page);
+        self.sight.fresh.clear();
+        self.sight.page = Some(Rc::new(page));
+        site.filter(|_| is_blocked)
+    }
+
+    fn review(&mut self, pending: Pending, report: Report, before: Option<&Page>, page: &Page, context: &Context<'_>) {
+        let Pending { operation, deed, row, before: (document, fingerprint), .. } = &pending;
+        let is_new_page = page.document() != document && page.dialog.is_none();
+        let has_changed = is_new_page || page.fingerprint() != *fingerprint;
+        let was_cut_short = pending.stamp.is_empty();
+        if was_cut_short && !pending.is_evident(page, has_changed) {
+            self.batch.clear();
+            return self.think(Intent::Navigate, context);
+        }
+        let mut told = Vec::new();
+        told.extend(report.opened.map(|_| "a new tab opened".to_owned()));
+        told.extend(report.download.as_ref().map(|name| format!("downloaded {}", line::quoted(name, 80))));
+        told.extend(
+            report.read_back.as_ref().map(|value| format!("the field holds {} instead", line::quoted(value, 80))),
+        );
+        match (&page.dialog, before.filter(|before| before.dialog.is_none())) {
+            (Some(dialog), _) => told.push(format!("a dialog opened: {}", line::quoted(&dialog.message, 80))),
+            _ if page.failed => told.push("the address could not be loaded".into()),
+            _ if is_new_page && matches!(operation, Operation::Dialog { .. }) => told.push("the dialog closed".into()),
+            _ if is_new_page => told.push(format!("now on the page {}", line::quoted(&page.title, 60))),
+            (_, Some(before)) if has_changed => {
+                let (fresh, gone) = changes::compare(before, page);
+                let change = changes::describe(before, page, &fresh, gone);
+                // The step's own line already says what was typed or chosen.
+                let is_plain = fresh.len() == 1
+                    && gone == 1
+                    && !deed.value.is_empty()
+                    && change.contains(&line::quoted(&deed.value, 40));
+                told.push(if is_plain { "done".into() } else { change });
+                self.sight.fresh = fresh;
+            }
+            _ if has_changed => told.push("the page changed".into()),
+            _ => {}
+        }
+        told.retain(|part| !part.is_empty());
+        let yielded = match operation {
+            Operation::Screenshot { .. } => Yield::Knowledge,
+            _ if is_new_page || report.download.is_some() || (has_changed && !report.inert) => Yield::Change,
+            Operation::Wait { .. } | Operation::Hover(_) | Operation::Press(_) => Yield::Knowledge,
+            _ => Yield::Nothing,
+        };
+        let told = match operation {
+            Operation::Screenshot { .. } => "the picture is attached, with refs drawn on it".to_owned(),
+            Operation::Scroll { .. } if told.is_empty() => "it cannot scroll further".to_owned(),
+            _ if told.is_empty() => "nothing changed".to_owned(),
+            _ => told.join("; "),
+        };
+        self.progress.count(deed, row, *fingerprint, yielded);
+        self.record(deed.clone(), row, Ok(told));
+        self.view.steps.last_mut().expect("a step was just recorded").download = report.download;
+        if page.layout() != self.batch_layout {
+            self.batch.clear();
+        }
+        match report.diverted {
+            Some(url) => self.divert(url, context),
+            None => self.go_on(context),
+        }
+    }
+}
+
+impl Pending {
+    /// Whether the page shows that an action which was cut short had happened.
+    fn is_evident(&self, page: &Page, has_changed: bool) -> bool {
+        match &self.operation {
+            Operation::Type { spot, text, .. } => page.control(&spot.at).is_some_and(|field| field.value == *text),
+            Operation::Screenshot { .. } | Operation::Wait { .. } => false,
+            Operation::Go { .. } | Operation::Search { .. } => has_changed && page.url != "about:blank",
+            _ => has_changed,
+        }
+    }
+}

@@ -1,0 +1,260 @@
+//! A run: a value that can be stepped, saved and resumed.
+//!
+//! It has one pending [`Effect`] at a time, which [`Run::effect`] gives and [`Run::advance`] takes the outcome of. The
+//! usual round is look, think, inspect, pass the policy, perform, and look again. The page is never saved, so a
+//! restored run looks before it thinks.
+
+mod acting;
+mod approval;
+mod collecting;
+mod control;
+mod deciding;
+mod effects;
+mod history;
+mod looking;
+mod progress;
+mod tabs;
+mod thinking;
+
+pub use control::RestoreError;
+pub use effects::*;
+
+use crate::page::Page;
+use crate::policy::Trail;
+use crate::{Action, Refs};
+use protocol::{
+    Activity, ConversationId, Deed, Image, Labelled, Millis, Provider, Risk, RunId, RunState, RunView, TabId, Trouble,
+    TroubleKind,
+};
+use serde::{Deserialize, Serialize};
+use std::collections::{HashSet, VecDeque};
+use std::rc::Rc;
+
+pub const RUN_VERSION: u32 = 1;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Run {
+    version: u32,
+    view: RunView,
+    phase: Phase,
+    /// Counts transitions. It identifies the pending effect, so that a late outcome is dropped.
+    turn: u32,
+    tabs: tabs::Tabs,
+    trail: Trail,
+    refs: Refs,
+    memory: history::Memory,
+    progress: progress::Progress,
+    files: Vec<String>,
+    /// The rest of a batch, with the layout of the page that it was meant for.
+    batch: VecDeque<Action>,
+    batch_layout: u64,
+    decision: Decision,
+    /// The document that was last handed to the user, so that it is handed over once.
+    handed_over: String,
+    #[serde(skip)]
+    sight: Sight,
+}
+
+/// What a new run begins with.
+#[derive(Debug, Clone, Default)]
+pub struct Start {
+    pub id: RunId,
+    pub conversation: ConversationId,
+    pub now: Millis,
+    pub task: String,
+    pub tab: Option<TabId>,
+    pub selection: Option<Labelled>,
+    /// The names of the attached files.
+    pub files: Vec<String>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Phase {
+    Look(Intent),
+    Think(Intent),
+    Inspect(Pending),
+    NewTab(Pending),
+    /// The action has been started.
+    Perform(Pending),
+    Recall(Pending),
+    /// Looks at what the action did.
+    Review(Pending, Report),
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Intent {
+    Plan,
+    Navigate,
+    Confirm { claim: String },
+    Collect(collecting::Collection),
+}
+
+/// Who chose the current actions, and why.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+struct Decision {
+    provider: Provider,
+    why: String,
+}
+
+/// An action on its way.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+struct Pending {
+    operation: Operation,
+    deed: Deed,
+    /// The text that tells the target from others of its name.
+    row: String,
+    in_new_tab: bool,
+    /// The address and the document of the frame that is acted in.
+    address: String,
+    document: String,
+    /// The addresses of the page and its frames.
+    page: Vec<String>,
+    /// The top document and the page's fingerprint beforehand.
+    before: (String, u64),
+    question: String,
+    /// What the user has allowed, and the digest of the target that they were shown.
+    allowed: Vec<Risk>,
+    shown: u64,
+    stamp: String,
+}
+
+/// What is in view. It is too large to save and too soon out of date.
+#[derive(Debug, Clone, Default)]
+struct Sight {
+    page: Option<Rc<Page>>,
+    fresh: HashSet<usize>,
+    shown: HashSet<u64>,
+    marks: Vec<u32>,
+    image: Option<Image>,
+}
+
+impl Run {
+    /// `previous` is the conversation's last run, which this one follows up.
+    pub fn new(start: Start, previous: Option<&Run>) -> Self {
+        let Start { id, conversation, now, task, tab, selection, files } = start;
+        let mut trail = previous.map(|previous| previous.trail.for_next_run()).unwrap_or_default();
+        trail.hear(&task);
+        let mut sources = previous.map(|previous| previous.view.sources.clone()).unwrap_or_default();
+        if let Some(selection) = &selection {
+            selection.sources.iter().for_each(|origin| trail.read(origin));
+            sources.absorb(&selection.sources);
+        }
+        let selection = selection.map(|selection| selection.value);
+        let activity = Some(Activity::Looking);
+        Self {
+            version: RUN_VERSION,
+            view: RunView {
+                id,
+                conversation,
+                started_at: now,
+                task,
+                selection,
+                sources,
+                activity,
+                ..RunView::default()
+            },
+            phase: Phase::Look(Intent::Plan),
+            turn: 0,
+            tabs: tabs::Tabs::new(tab, previous.map(|previous| &previous.tabs)),
+            trail,
+            refs: Refs::default(),
+            memory: previous.map(|previous| previous.memory.for_next_run(&previous.view)).unwrap_or_default(),
+            progress: progress::Progress::default(),
+            files,
+            batch: VecDeque::new(),
+            batch_layout: 0,
+            decision: Decision { provider: Provider::Nano, why: String::new() },
+            handed_over: String::new(),
+            sight: Sight::default(),
+        }
+    }
+
+    pub fn view(&self) -> &RunView {
+        &self.view
+    }
+
+    /// The tab that the run is working in.
+    pub fn tab(&self) -> Option<TabId> {
+        self.tabs.current()
+    }
+
+    pub fn turn(&self) -> u32 {
+        self.turn
+    }
+
+    /// Whether the next effect is a model call, for which [`Context`] must say what the models can do.
+    pub fn is_thinking(&self) -> bool {
+        matches!(self.phase, Phase::Think(_))
+    }
+
+    /// What is to be done now, or `None` if the run is waiting, paused or over.
+    pub fn effect(&mut self, context: &Context<'_>) -> Option<Effect> {
+        if self.view.state != RunState::Running {
+            return None;
+        }
+        let tab = self.tab();
+        Some(match (self.phase.clone(), tab) {
+            (Phase::Think(intent), _) => Effect::Think(Box::new(self.thought(&intent, context))),
+            (Phase::NewTab(_), beside) => Effect::NewTab { beside },
+            (Phase::Inspect(Pending { operation, .. }), Some(tab)) => {
+                Effect::Inspect { tab, spot: operation.spot().cloned(), enter: operation.presses_enter() }
+            }
+            (Phase::Perform(pending), Some(tab)) => Effect::Perform(Box::new(pending.order(tab, context.secrets))),
+            (Phase::Recall(Pending { stamp, document, .. }), Some(tab)) => Effect::Recall { tab, stamp, document },
+            (_, tab) => Effect::Look { tab },
+        })
+    }
+
+    /// Takes the outcome of the effect that was given at `turn`.
+    pub fn advance(&mut self, turn: u32, outcome: Outcome, context: &Context<'_>) {
+        if turn != self.turn || self.view.state != RunState::Running {
+            return;
+        }
+        self.turn += 1;
+        match (self.phase.clone(), outcome) {
+            (_, Outcome::Interrupted(kind)) => self.interrupt(kind),
+            (phase, Outcome::Seen { page, tabs }) => self.see(phase, *page, &tabs, context),
+            (Phase::Think(intent), Outcome::Answered(reply)) => self.hear(intent, &reply, context),
+            (_, Outcome::Unanswered(routes)) => self.fail(Trouble { routes, ..TroubleKind::NoModel.into() }),
+            (Phase::Inspect(pending), Outcome::Inspected(target)) => self.judge(pending, target, context),
+            (Phase::NewTab(pending), Outcome::TabOpened(tab)) => {
+                self.tabs.enter(tab, true);
+                self.phase = Phase::Perform(pending);
+            }
+            (Phase::Perform(pending), Outcome::Performed(result)) => self.performed(pending, result, context),
+            (Phase::Recall(pending), Outcome::Recalled(delivery)) => self.recalled(pending, delivery),
+            (phase, _) => unreachable!("the outcome does not belong to the effect of {phase:?}"),
+        }
+        self.show_activity();
+    }
+
+    fn show_activity(&mut self) {
+        self.view.activity = (self.view.state == RunState::Running).then_some(match &self.phase {
+            Phase::Look(Intent::Plan) | Phase::Recall(_) => Activity::Looking,
+            Phase::Think(Intent::Plan) => Activity::Planning,
+            Phase::Look(Intent::Navigate) | Phase::Think(Intent::Navigate) => Activity::Deciding,
+            Phase::Look(Intent::Confirm { .. }) | Phase::Think(Intent::Confirm { .. }) => Activity::Confirming,
+            Phase::Look(Intent::Collect(_)) | Phase::Think(Intent::Collect(_)) => Activity::Reading,
+            Phase::Inspect(_) | Phase::NewTab(_) | Phase::Perform(_) | Phase::Review(..) => Activity::Acting,
+        });
+    }
+
+    fn page(&self) -> Rc<Page> {
+        self.sight.page.clone().unwrap_or_default()
+    }
+
+    fn fail(&mut self, trouble: Trouble) {
+        self.view.trouble = Some(trouble);
+        self.end(RunState::Failed);
+    }
+
+    fn end(&mut self, state: RunState) {
+        self.view.state = state;
+        self.view.request = None;
+        self.batch.clear();
+        self.sight = Sight::default();
+        self.phase = Phase::Look(if self.view.plan.is_empty() { Intent::Plan } else { Intent::Navigate });
+    }
+}

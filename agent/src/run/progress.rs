@@ -1,0 +1,79 @@
+//! Noticing loops and actions with no effect: first a hint, then a new plan, then the cloud, then an honest failure.
+
+use super::{Context, Intent, Run};
+use crate::page::digest;
+use protocol::{Deed, TroubleKind};
+use serde::{Deserialize, Serialize};
+
+const REMEMBERED: usize = 24;
+const REPLAN_AT: u32 = 3;
+const ESCALATE_AT: u32 = 4;
+const GIVE_UP_AT: u32 = 8;
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Progress {
+    /// Digests of recent actions, each with the page that it was done on.
+    recent: Vec<u64>,
+    /// Steps in a row that repeated an earlier one, changed nothing or failed.
+    stalls: u32,
+    failures: u32,
+    pub rejected_claims: u32,
+    /// The steps that were taken before the run was last resumed.
+    forgiven_steps: usize,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Yield {
+    Change,
+    /// The action is not meant to change the page.
+    Knowledge,
+    Nothing,
+    Failure,
+}
+
+impl Progress {
+    pub fn count(&mut self, deed: &Deed, row: &str, page: u64, yielded: Yield) {
+        let signature = digest(&(deed, row, page));
+        let is_repeat = self.recent.contains(&signature);
+        self.recent.push(signature);
+        self.recent.drain(..self.recent.len().saturating_sub(REMEMBERED));
+        self.failures = if yielded == Yield::Failure { self.failures + 1 } else { 0 };
+        self.stalls = match yielded {
+            _ if is_repeat => self.stalls + 1,
+            Yield::Nothing | Yield::Failure => self.stalls + 1,
+            Yield::Knowledge => self.stalls,
+            Yield::Change => 0,
+        };
+    }
+
+    pub fn forgive(&mut self, steps: usize) {
+        *self = Self { forgiven_steps: steps, ..Self::default() };
+    }
+
+    pub fn is_stalled(&self) -> bool {
+        self.stalls > 0
+    }
+
+    pub fn wants_cloud(&self) -> bool {
+        self.stalls >= ESCALATE_AT || self.rejected_claims >= 2
+    }
+}
+
+impl Run {
+    /// What to think about after a step, or why the run must end.
+    pub(super) fn next_intent(&self, context: &Context<'_>) -> Result<Intent, TroubleKind> {
+        let Progress { stalls, failures, forgiven_steps, .. } = self.progress;
+        if failures >= context.settings.max_failures {
+            return Err(TroubleKind::FailureLimit);
+        }
+        // Failures have a limit of their own, which the user sets.
+        if stalls >= GIVE_UP_AT && failures == 0 {
+            return Err(TroubleKind::Stuck);
+        }
+        if self.view.steps.len().saturating_sub(forgiven_steps) >= context.settings.max_steps as usize {
+            return Err(TroubleKind::StepLimit);
+        }
+        Ok(if stalls == REPLAN_AT { Intent::Plan } else { Intent::Navigate })
+    }
+}

@@ -1,0 +1,138 @@
+//! Building the planner's and the navigator's calls.
+
+use super::{Context, Intent, Prompt, Run, Thought};
+use crate::action::{self, MAX_BATCH, Offer};
+use crate::page::{Ability, Page};
+use crate::prompt::{self, Briefing};
+use crate::view::{self, Goal, Ranking, View};
+use crate::{secrets, tokens};
+use protocol::Purpose;
+
+/// Left for the estimate's error and the chat template.
+const MARGIN_TOKENS: usize = 120;
+const MIN_VIEW_TOKENS: usize = 300;
+const CLOUD_VIEW_TOKENS: usize = 5_000;
+const CLOUD_SCALE: f32 = 3.0;
+
+impl Run {
+    pub(super) fn thought(&mut self, intent: &Intent, context: &Context<'_>) -> Thought {
+        let (purpose, system) = match intent {
+            Intent::Collect(collection) => return self.extraction(collection, context),
+            Intent::Plan => (Purpose::Plan, prompt::PLANNER),
+            Intent::Confirm { .. } => (Purpose::Confirm, prompt::PLANNER),
+            Intent::Navigate => (Purpose::Navigate, prompt::NAVIGATOR),
+        };
+        let page = self.page();
+        let claim = if let Intent::Confirm { claim } = intent { Some(claim.as_str()) } else { None };
+        let ahead = self.view.plan.iter().skip(self.view.plan_position).take(2).map(String::as_str);
+        let step =
+            ahead.chain(claim).chain(self.memory.replies.last().map(String::as_str)).collect::<Vec<_>>().join(" ");
+        let goal = Goal {
+            task: &self.view.task,
+            step: &step,
+            find: &self.memory.find,
+            fresh: Some(&self.sight.fresh),
+            shown: Some(&self.sight.shown),
+        };
+        let ranking = Ranking::new(&page, &goal);
+        let steps = self.memory.steps();
+        let briefing = self.briefing(&page, &steps, claim, context);
+        let opening = |scale| briefing.opening(context.nonce, scale);
+        let (full, brief, roomy) = (opening(1.0), opening(0.4), context.has_cloud.then(|| opening(CLOUD_SCALE)));
+        let closing = self.closing(intent);
+        let taken = tokens::estimate(system) + tokens::estimate(&full) + tokens::estimate(&closing) + MARGIN_TOKENS;
+        let budget = prompt::NANO_BUDGET.saturating_sub(taken).clamp(MIN_VIEW_TOKENS, view::DEFAULT_BUDGET);
+
+        let views = [budget, budget * 2 / 3, MIN_VIEW_TOKENS.min(budget / 2)]
+            .map(|budget| ranking.view(budget, &mut self.refs));
+        let roomy = roomy.map(|opening| (opening, ranking.view(CLOUD_VIEW_TOKENS, &mut self.refs)));
+        let draft = |opening: &str, view: &View<'_>, is_strict: bool| {
+            let batch = format!("\nYou may give up to {MAX_BATCH} actions when none depends on the result of another.");
+            let closing =
+                if is_strict || purpose != Purpose::Navigate { closing.clone() } else { closing.clone() + &batch };
+            let schema = match purpose {
+                Purpose::Navigate if is_strict => self.offer(&page, view, context).strict_schema(),
+                Purpose::Navigate => self.offer(&page, view, context).plain_schema(),
+                _ => action::planner_schema(is_strict),
+            };
+            Prompt { text: prompt::whole(opening, &view.text, context.nonce, &closing), schema }
+        };
+        let mut drafts = vec![draft(&full, &views[0], true)];
+        // Smaller drafts are for when Chrome counts far more tokens than were estimated, which a short prompt survives.
+        if tokens::estimate(&drafts[0].text) > prompt::NANO_BUDGET / 8 {
+            drafts.extend([draft(&full, &views[1], true), draft(&brief, &views[2], true)]);
+        }
+        let cloud_draft = roomy.as_ref().map(|(opening, view)| draft(opening, view, false));
+
+        let [view, ..] = views;
+        let widest = roomy.as_ref().map_or(&view, |(_, view)| view);
+        self.sight.marks =
+            widest.controls.iter().filter(|(_, item)| item.is_on_screen()).map(|(mark, _)| *mark).collect();
+        self.sight.shown = view.shown;
+        let (sources, escalate) = (self.view.sources.clone(), self.progress.wants_cloud() && context.has_cloud);
+        Thought { purpose, system, drafts, cloud_draft, image: self.sight.image.clone(), sources, escalate }
+    }
+
+    fn briefing<'a>(
+        &'a self,
+        page: &Page,
+        steps: &'a [String],
+        claim: Option<&'a str>,
+        context: &Context<'_>,
+    ) -> Briefing<'a> {
+        let is_usable =
+            |secret: &&protocol::Secret| page.addresses().iter().any(|address| secrets::belongs_at(secret, address));
+        Briefing {
+            task: &self.view.task,
+            replies: &self.memory.replies,
+            earlier: &self.memory.earlier,
+            selection: self.view.selection.as_deref(),
+            plan: &self.view.plan,
+            notes: &self.memory.notes,
+            steps,
+            tabs: self.tabs.lines(),
+            files: &self.files,
+            secrets: context.secrets.iter().filter(is_usable).map(secrets::placeholder).collect(),
+            reading: &self.memory.reading,
+            claim,
+        }
+    }
+
+    fn closing(&self, intent: &Intent) -> String {
+        let table =
+            self.view.table.as_ref().map(|table| format!("The user's table has {} rows so far.\n", table.rows.len()));
+        let question = match intent {
+            Intent::Plan if self.progress.is_stalled() => "The last steps got nowhere. Plan another way.",
+            Intent::Plan => "Plan the task, or answer it if it needs no action.",
+            Intent::Confirm { .. } => {
+                "Check the claim against the steps and the page. If the task is finished, reply done true with the \
+                 answer. If not, plan what is left."
+            }
+            _ if self.progress.is_stalled() => {
+                "Hint: the last step failed, changed nothing or was a repeat. Do something else.\nWhat is the next action?"
+            }
+            _ => "What is the next action?",
+        };
+        table.unwrap_or_default() + question
+    }
+
+    fn offer(&self, page: &Page, view: &View<'_>, context: &Context<'_>) -> Offer {
+        let refs = |suits: &dyn Fn(&crate::page::Item) -> bool| {
+            view.controls.iter().filter(|(_, item)| suits(item)).map(|(reference, _)| *reference).collect()
+        };
+        let others = self.tabs.listed.iter().map(|tab| tab.id).filter(|tab| Some(*tab) != self.tab());
+        Offer {
+            is_readable: page.is_readable(),
+            has_dialog: page.dialog.is_some(),
+            takes_images: context.takes_images,
+            click: refs(&|item| item.can(Ability::Click)),
+            typing: refs(&|item| item.can(Ability::Type)),
+            select: refs(&|item| item.can(Ability::Select) || item.has("collapsed") || item.has("expanded")),
+            scroll: refs(&|item| item.can(Ability::Scroll)),
+            upload: refs(&|item| item.can(Ability::Upload)),
+            any: refs(&|item| !item.has("disabled")),
+            files: self.files.clone(),
+            tabs: [self.tab().unwrap_or_default()].into_iter().chain(others).collect(),
+        }
+    }
+}

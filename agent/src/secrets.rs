@@ -1,0 +1,116 @@
+//! Secrets: a model knows only `{{name}}`. The value goes in at the last moment and is taken out of all that is read.
+
+use crate::page::{Description, Page};
+use privacy::Site;
+use protocol::{Secret, Snag, SnagKind};
+
+/// A shorter value would match ordinary text all over a page, and so give itself away.
+const MIN_SCRUBBED_CHARS: usize = 3;
+
+pub fn is_secret_name(name: &str) -> bool {
+    (1..=40).contains(&name.chars().count()) && name.chars().all(|c| c.is_alphanumeric() || "_-.".contains(c))
+}
+
+pub fn placeholder(secret: &Secret) -> String {
+    format!("{{{{{}}}}}", secret.name)
+}
+
+pub fn belongs_at(secret: &Secret, address: &str) -> bool {
+    Site::parse(&secret.site).is_ok_and(|home| Site::of_address(address).is_some_and(|site| home.covers(&site)))
+}
+
+pub fn is_mentioned(text: &str, secrets: &[Secret]) -> bool {
+    secrets.iter().any(|secret| text.contains(&placeholder(secret)))
+}
+
+/// `text` with its secrets filled in, provided that each belongs to the frame at `address`.
+pub fn fill(text: &str, address: &str, secrets: &[Secret]) -> Result<String, Snag> {
+    let mut filled = String::new();
+    let mut rest = text;
+    while let Some(start) = rest.find("{{") {
+        filled += &rest[..start];
+        rest = &rest[start..];
+        let mut named = secrets.iter().filter(|secret| rest.starts_with(&placeholder(secret))).peekable();
+        let Some(name) = named.peek().map(|secret| placeholder(secret)) else {
+            filled.push('{');
+            rest = &rest[1..];
+            continue;
+        };
+        let secret = named.find(|secret| belongs_at(secret, address));
+        filled += &secret.ok_or_else(|| Snag::new(SnagKind::WrongSiteForSecret, &name))?.value.0;
+        rest = &rest[name.len()..];
+    }
+    Ok(filled + rest)
+}
+
+/// Puts placeholders where a page shows a secret, as it is or as part of an address.
+pub struct Scrubber(Vec<(String, String)>);
+
+impl Scrubber {
+    pub fn new(secrets: &[Secret]) -> Self {
+        let mut forms = Vec::new();
+        for secret in secrets.iter().filter(|secret| secret.value.0.chars().count() >= MIN_SCRUBBED_CHARS) {
+            let value = &secret.value.0;
+            let encoded: String = url::form_urlencoded::byte_serialize(value.as_bytes()).collect();
+            let tidied = value.split_whitespace().collect::<Vec<_>>().join(" ");
+            let spellings = [value.clone(), tidied, encoded.replace('+', "%20"), encoded];
+            forms.extend(spellings.into_iter().filter(|form| !form.is_empty()).map(|form| (form, placeholder(secret))));
+        }
+        forms.sort_by_key(|(form, _)| std::cmp::Reverse(form.len()));
+        forms.dedup();
+        Self(forms)
+    }
+
+    pub fn values(&self) -> Vec<String> {
+        self.0.iter().map(|(form, _)| form.clone()).collect()
+    }
+
+    pub fn text(&self, text: &mut String) {
+        for (form, placeholder) in &self.0 {
+            if text.contains(form.as_str()) {
+                *text = text.replace(form.as_str(), placeholder);
+            }
+            // The page script cuts long texts, perhaps in the middle of a secret.
+            let Some(kept) = text.strip_suffix('…') else { continue };
+            let starts = form.char_indices().rev().map(|(end, _)| &form[..end]);
+            if let Some(before) = starts.take_while(|start| start.len() >= 4).find_map(|start| kept.strip_suffix(start))
+            {
+                *text = format!("{before}{placeholder}");
+            }
+        }
+    }
+
+    pub fn page(&self, page: &mut Page) {
+        if self.0.is_empty() {
+            return;
+        }
+        for item in &mut page.items {
+            let own = [&mut item.name, &mut item.value, &mut item.hint, &mut item.row, &mut item.href];
+            own.into_iter().chain(&mut item.states).chain(&mut item.options).for_each(|text| self.text(text));
+        }
+        self.text(&mut page.title);
+        self.address(&mut page.url);
+        page.documents.iter_mut().for_each(|document| self.address(&mut document.url));
+        if let Some(dialog) = &mut page.dialog {
+            self.text(&mut dialog.message);
+            self.address(&mut dialog.url);
+        }
+    }
+
+    pub fn description(&self, target: &mut Description) {
+        [&mut target.name, &mut target.hint, &mut target.context].into_iter().for_each(|text| self.text(text));
+        for field in target.form.iter_mut().flat_map(|form| &mut form.fields) {
+            self.text(&mut field.name);
+            self.text(&mut field.value);
+        }
+    }
+
+    /// Leaves the host alone, because the site rules go by it.
+    pub fn address(&self, address: &mut String) {
+        if let Some((path_start, _)) = address.match_indices('/').nth(2) {
+            let mut path = address.split_off(path_start);
+            self.text(&mut path);
+            *address += &path;
+        }
+    }
+}
