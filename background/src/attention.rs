@@ -1,0 +1,51 @@
+//! A badge and a notification for each run that needs the user while no panel shows it.
+
+use crate::worker::{Worker, log};
+use chrome::{action, i18n};
+use protocol::{Need, RunId, RunState, RunView, TroubleKind};
+use std::rc::Rc;
+
+impl Worker {
+    pub fn call_attention(self: &Rc<Self>) {
+        self.spawn(async |worker| {
+            let mut waiting = 0;
+            for slot in worker.runs.all() {
+                let run = slot.view();
+                let message = plea(&run).filter(|_| !worker.panels.is_watched(&run.conversation));
+                waiting += usize::from(message.is_some());
+                if slot.notified.replace(Some(message.is_some())) == Some(message.is_some()) {
+                    continue;
+                }
+                let id = format!("{}:{}", slot.window(), run.id);
+                log(match message {
+                    Some(message) => action::notify(&id, &i18n::message("notify_title", &[]), &message).await,
+                    None => action::clear_notification(&id).await,
+                });
+            }
+            log(action::set_badge(&if waiting == 0 { String::new() } else { waiting.to_string() }).await);
+        });
+    }
+
+    pub async fn answer_notification(self: &Rc<Self>, id: &str) {
+        log(action::clear_notification(id).await);
+        let Some(slot) = id.split_once(':').and_then(|(_, run)| self.runs.get(&RunId(run.to_owned()))) else { return };
+        log(chrome::tabs::focus_window(slot.window()).await);
+        let _turn = self.turnstile.lock().await;
+        if let Err(refused) = self.show(slot.window(), Some(slot.view().conversation)).await {
+            self.panels.tell_window(slot.window(), &refused.event());
+        }
+    }
+}
+
+/// No page or model text goes into it, because a notification shows on the lock screen and looks like Chrome's.
+fn plea(run: &RunView) -> Option<String> {
+    let is_own_pause = run.trouble.as_ref().is_some_and(|trouble| trouble.kind == TroubleKind::UserPaused);
+    Some(match run.request.as_ref().map(|request| &request.need) {
+        Some(Need::Approval(approval)) => i18n::message("notify_approval", &[&approval.site]),
+        Some(Need::Answer { .. }) => i18n::message("notify_answer", &[]),
+        Some(Need::Handover { .. }) => i18n::message("notify_handover", &[]),
+        Some(Need::Uncertain { .. }) => i18n::message("notify_uncertain", &[]),
+        None if run.state == RunState::Paused && !is_own_pause => i18n::message("notify_paused", &[]),
+        None => return None,
+    })
+}

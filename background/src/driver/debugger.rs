@@ -1,0 +1,187 @@
+//! Attaching and detaching the debugger, and what its events mean.
+
+use super::watch::{Link, Watch};
+use super::{Driver, Halt, failed};
+use crate::worker::log;
+use chrome::storage::Area;
+use chrome::{BrowserClock, debugger, tabs};
+use futures::future::join_all;
+use hybrid_client::timeout;
+use protocol::TabId;
+use serde_json::{Value, json};
+use wasm_bindgen_futures::spawn_local;
+
+const COMMAND_MS: u32 = 15_000;
+/// A page that is blocked by a dialog answers none of the set-up commands, though they take effect.
+const SET_UP_MS: u32 = 400;
+
+impl Watch {
+    pub async fn attach(&self) {
+        if self.state().link == Link::Detached {
+            self.update(|state| state.link = Link::Attaching);
+            // The guard settles the link should the run be stopped half way.
+            let mut attempt = Attempt { watch: self, link: Link::Attached };
+            match debugger::attach(self.tab).await {
+                Ok(()) => self.set_up().await,
+                Err(_) => attempt.link = Link::Refused,
+            }
+        }
+        self.until(|state| state.link != Link::Attaching).await;
+    }
+
+    async fn set_up(&self) {
+        let commands = [
+            ("Page.enable", json!({})),
+            ("Fetch.enable", json!({"patterns": [{"resourceType": "Document"}]})),
+            ("Network.enable", json!({"maxTotalBufferSize": 0, "maxPostDataSize": 0})),
+            // Without this, a tab in the background stalls mouse moves and never paints.
+            ("Emulation.setFocusEmulationEnabled", json!({"enabled": true})),
+        ];
+        let enabled = join_all(commands.map(|(method, params)| debugger::send(self.tab, method, params)));
+        let named = async {
+            let targets = debugger::attached_tabs().await.unwrap_or_default();
+            let top_frame = targets.into_iter().find(|(tab, _)| *tab == self.tab).map(|(_, frame)| frame);
+            self.update(|state| state.top_frame = top_frame.unwrap_or_default());
+        };
+        let _ =
+            futures::join!(timeout(&BrowserClock, SET_UP_MS, enabled), named, tabs::set_discardable(self.tab, false));
+    }
+
+    async fn detach(&self) {
+        if self.update(|state| std::mem::take(&mut state.link)) != Link::Detached {
+            // Both fail when the tab has closed, which detaches as well.
+            let _ = futures::join!(debugger::detach(self.tab), tabs::set_discardable(self.tab, true));
+            self.set_dialog(Value::Null);
+        }
+    }
+
+    pub async fn command(&self, method: &str, params: Value) -> Result<Value, Halt> {
+        self.guard(COMMAND_MS, debugger::send(self.tab, method, params)).await?.map_err(failed)
+    }
+
+    /// Sends commands back to back. Chrome keeps their order, and one round trip serves them all.
+    pub async fn commands(&self, commands: Vec<(&str, Value)>) -> Result<(), Halt> {
+        let sent = commands.into_iter().map(|(method, params)| debugger::send(self.tab, method, params));
+        let sent: futures::stream::FuturesOrdered<_> = sent.collect();
+        let results: Vec<_> = self.guard(COMMAND_MS, futures::StreamExt::collect(sent)).await?;
+        results.into_iter().try_for_each(|result| result.map(drop).map_err(failed))
+    }
+
+    /// Chrome tells of a dialog once, so it is kept where the next worker will find it.
+    pub fn set_dialog(&self, dialog: Value) {
+        let had_one = self.update(|state| {
+            std::mem::replace(&mut state.dialog, serde_json::from_value(dialog.clone()).ok()).is_some()
+        });
+        let key = dialog_key(self.tab);
+        match dialog {
+            Value::Null if had_one => spawn_local(async move { log(Area::Session.remove(&key).await) }),
+            Value::Null => {}
+            dialog => spawn_local(async move { log(Area::Session.set(&key, dialog).await) }),
+        }
+    }
+}
+
+struct Attempt<'a> {
+    watch: &'a Watch,
+    link: Link,
+}
+
+impl Drop for Attempt<'_> {
+    fn drop(&mut self) {
+        self.watch.update(|state| {
+            if state.link == Link::Attaching {
+                state.link = self.link;
+            }
+        });
+    }
+}
+
+fn dialog_key(tab: TabId) -> String {
+    format!("dialog:{tab}")
+}
+
+impl Driver {
+    /// Finds the tabs that the worker before was attached to. Chrome keeps the debugger on when it kills a worker.
+    pub async fn recover(&self) {
+        for (tab, top_frame) in debugger::attached_tabs().await.unwrap_or_default() {
+            // Only our own session takes the command, and the browser answers it even for a blocked page.
+            if debugger::send(tab, "Input.setInterceptDrags", json!({"enabled": false})).await.is_ok() {
+                let dialog = serde_json::from_value(Area::Session.get(&dialog_key(tab)).await.unwrap_or_default()).ok();
+                let watch = self.watch(tab);
+                watch.update(|state| (state.link, state.top_frame, state.dialog) = (Link::Attached, top_frame, dialog));
+                spawn_local(async move { watch.set_up().await });
+            }
+        }
+    }
+
+    pub async fn engage(&self, tab: TabId, wants_debugger: bool, is_acting: bool) {
+        let watch = self.watch(tab);
+        watch.update(|state| state.wants_debugger = wants_debugger);
+        match (wants_debugger, is_acting) {
+            (true, true) => watch.attach().await,
+            (true, false) => {}
+            (false, _) => watch.detach().await,
+        }
+    }
+
+    pub async fn release_unless(&self, is_in_use: impl Fn(TabId) -> bool) {
+        let watches: Vec<_> = self.watches.borrow().values().cloned().collect();
+        let idle: Vec<_> = watches.iter().filter(|watch| !is_in_use(watch.tab)).collect();
+        for watch in &idle {
+            watch.update(|state| (state.wants_debugger, state.navigating, state.news) = Default::default());
+        }
+        join_all(idle.iter().map(|watch| watch.detach())).await;
+    }
+
+    pub fn detached(&self, tab: TabId) {
+        if let Some(watch) = self.known(tab) {
+            watch.update(|state| state.link = Link::Detached);
+            watch.set_dialog(Value::Null);
+        }
+    }
+
+    pub fn debugger_event(&self, tab: TabId, method: &str, params: Value) {
+        let Some(watch) = self.known(tab) else { return };
+        let request = params["requestId"].as_str().unwrap_or_default();
+        match method {
+            "Page.javascriptDialogOpening" => watch.set_dialog(params),
+            "Page.javascriptDialogClosed" => watch.set_dialog(Value::Null),
+            "Page.frameRequestedNavigation" | "Page.windowOpen" => watch.update(|state| {
+                if !state.news.has_moved && state.news.opened.is_none() {
+                    state.news.announced = Some(chrome::now());
+                }
+            }),
+            "Page.downloadWillBegin" => {
+                let name = params["suggestedFilename"].as_str().map(str::to_owned);
+                let opener = self.opener_of(tab).map_or(watch, |opener| self.watch(opener));
+                opener.update(|state| (state.news.download, state.news.announced) = (name, None));
+            }
+            "Input.dragIntercepted" => watch.update(|state| state.news.drag = Some(params["data"].clone())),
+            "Network.requestWillBeSent" if params["type"] == "XHR" || params["type"] == "Fetch" => {
+                watch.update(|state| {
+                    state.news.requests.insert(request.to_owned());
+                    state.news.has_fetched = true;
+                })
+            }
+            "Network.loadingFinished" | "Network.loadingFailed" => {
+                drop(watch.update(|state| state.news.requests.remove(request)))
+            }
+            _ => {}
+        }
+    }
+
+    /// Lets a paused document request go, or stops it before a byte is sent.
+    pub fn rule_on_request(&self, tab: TabId, paused: &Value, is_admitted: bool) {
+        let mut params = json!({"requestId": paused["requestId"]});
+        if !is_admitted {
+            params["errorReason"] = "Aborted".into();
+            if let Some(watch) = self.known(tab).filter(|watch| paused["frameId"] == watch.state().top_frame) {
+                let opener = self.opener_of(tab).map_or(watch, |opener| self.watch(opener));
+                opener.update(|state| state.news.diverted = paused["request"]["url"].as_str().map(str::to_owned));
+            }
+        }
+        let method = if is_admitted { "Fetch.continueRequest" } else { "Fetch.failRequest" };
+        // It fails when the navigation has been cancelled meanwhile.
+        spawn_local(async move { drop(debugger::send(tab, method, params).await) });
+    }
+}

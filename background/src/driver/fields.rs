@@ -1,0 +1,116 @@
+//! Typing into fields and choosing from lists, and checking what came of it.
+
+use super::Halt;
+use super::input::key_events;
+use super::settle::Settled;
+use super::watch::Watch;
+use agent::Chord;
+use agent::page::{Node, Spot};
+use protocol::{Snag, SnagKind};
+use serde_json::{Value, json};
+
+/// Longer text is never typed key by key.
+const MAX_KEYED_CHARS: usize = 200;
+const OPTIONS_MS: u32 = 2_500;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Manner {
+    /// All at once but for the last key, which is enough for a page that listens to keys.
+    Quick,
+    KeyByKey,
+    /// By the page script alone.
+    Confined,
+}
+
+impl Watch {
+    /// Replaces a field's text. Gives what the field holds afterwards, if that is something else.
+    pub async fn fill(&self, field: &Node, text: &str, is_confined: bool) -> Result<Option<String>, Halt> {
+        let manner = if is_confined || !self.has_trusted_input() { Manner::Confined } else { Manner::Quick };
+        let takes_keys = self.enter(field, text, manner).await?;
+        let held = self.read_back(field, text).await?;
+        let letters = |text: &str| text.chars().filter(|c| c.is_alphanumeric()).collect::<String>().to_lowercase();
+        let is_lost = held.as_ref().is_some_and(|held| !letters(held).contains(&letters(text)));
+        // Masks and boxes that pass the focus on take text only a key at a time.
+        if is_lost && takes_keys && manner == Manner::Quick && text.chars().count() <= MAX_KEYED_CHARS {
+            self.enter(field, text, Manner::KeyByKey).await?;
+            return self.read_back(field, text).await;
+        }
+        Ok(held)
+    }
+
+    /// Gives whether the field is one that takes key presses.
+    async fn enter(&self, field: &Node, text: &str, manner: Manner) -> Result<bool, Halt> {
+        let focused = self.ask_about(field, "focus", json!({})).await?;
+        let takes_keys = focused["entry"] == "keys";
+        if focused["entry"] == "value" {
+            self.ask_about(field, "set_value", json!({"text": text})).await?;
+            return Ok(false);
+        }
+        if manner == Manner::Confined {
+            self.ask_about(field, "synthesize", json!({"action": "type", "text": text})).await?;
+            self.ask::<Value>(&field.document, json!({"op": "idle"})).await?;
+            return Ok(takes_keys);
+        }
+        let keyed_from = match manner {
+            Manner::KeyByKey => 0,
+            _ => text.char_indices().next_back().filter(|_| takes_keys).map_or(text.len(), |(last, _)| last),
+        };
+        let (whole, keyed) = text.split_at(keyed_from);
+        let insert = |text: &str| ("Input.insertText", json!({"text": text}));
+        let mut commands = Vec::new();
+        if focused["empty"] != true && (text.is_empty() || manner == Manner::KeyByKey) {
+            commands.extend(key_events(&Chord::parse("Backspace").expect("it is a named key")));
+        }
+        commands.extend((!whole.is_empty()).then(|| insert(whole)));
+        for c in keyed.chars() {
+            // A line break is inserted and never pressed, because Enter may send the text.
+            match c.is_ascii() && !c.is_control() {
+                true => commands.extend(key_events(&Chord::of_char(c))),
+                false => commands.push(insert(&c.to_string())),
+            }
+        }
+        self.commands(commands).await?;
+        Ok(takes_keys)
+    }
+
+    async fn read_back(&self, field: &Node, text: &str) -> Result<Option<String>, Halt> {
+        let held = match self.ask_about(field, "value", json!({})).await {
+            // Some fields are replaced as soon as they are filled in.
+            Err(Halt::Snag(_)) => return Ok(None),
+            held => held?,
+        };
+        if !held["sensitive"].is_null() {
+            return Ok((held["length"] == 0 && !text.is_empty()).then(String::new));
+        }
+        let value = held["value"].as_str().unwrap_or_default();
+        let is_same = value.split_whitespace().eq(text.split_whitespace()) || value.ends_with('…');
+        Ok((!is_same).then(|| value.to_owned()))
+    }
+
+    pub async fn choose(&self, spot: &Spot, option: &str, stamp: &str) -> Result<Settled, Halt> {
+        let list = &spot.at;
+        let widget = self.ask_about(list, "choose", json!({"option": option, "stamp": stamp})).await?;
+        if widget["custom"] != true {
+            return self.react(&list.document, async { Ok(()) }).await;
+        }
+        let find = |ms: u32| self.ask_about(list, "find_option", json!({"option": option, "timeout": ms}));
+        let mut found = Err(Halt::Gone);
+        if widget["editable"] == true {
+            self.fill(list, option, false).await?;
+            found = find(OPTIONS_MS).await;
+            if found.is_err() {
+                // With the filter gone, the list can say what there is to choose from.
+                self.fill(list, "", false).await?;
+            }
+        }
+        if found.is_err() {
+            let is_open = self.ask_about(list, "choose", json!({"option": option})).await?["open"] == true;
+            if !is_open {
+                self.click(spot, None).await?;
+            }
+            found = find(OPTIONS_MS).await;
+        }
+        let node = serde_json::from_value(found?["node"].take()).map_err(|_| Snag::from(SnagKind::NoOption))?;
+        self.click(&Spot { at: Node { node, ..list.clone() }, via: spot.via.clone() }, Some(stamp)).await
+    }
+}

@@ -1,0 +1,149 @@
+//! The mouse and the keyboard: trusted through the debugger, or else DOM events from the page script.
+
+use super::Halt;
+use super::settle::{PATIENCE_MS, Settled};
+use super::watch::Watch;
+use agent::Chord;
+use agent::page::Spot;
+use protocol::{Snag, SnagKind};
+use serde_json::{Value, json};
+
+const CLICK_ATTEMPTS: usize = 3;
+const DRAG_STEPS: u32 = 8;
+/// Sortable lists swap two items only once the pointer is past the middle of the other.
+const DRAG_OVERSHOOT: f64 = 4.0;
+
+#[derive(Clone, Copy)]
+struct Point(f64, f64);
+
+fn mouse(kind: &str, Point(x, y): Point, is_down: bool) -> (&'static str, Value) {
+    let is_move = kind == "mouseMoved";
+    let button = if is_move && !is_down { "none" } else { "left" };
+    let params = json!({"type": kind, "x": x, "y": y, "button": button, "buttons": u8::from(is_down), "clickCount": u8::from(!is_move)});
+    ("Input.dispatchMouseEvent", params)
+}
+
+pub fn key_events(chord: &Chord) -> [(&'static str, Value); 2] {
+    let event = |kind: &str| json!({"type": kind, "key": chord.key, "code": chord.code, "windowsVirtualKeyCode": chord.key_code, "modifiers": chord.modifiers});
+    let mut down = event(if chord.text().is_some() { "keyDown" } else { "rawKeyDown" });
+    down["text"] = chord.text().unwrap_or_default().into();
+    down["commands"] = chord.command().into_iter().collect();
+    [down, event("keyUp")].map(|params| ("Input.dispatchKeyEvent", params))
+}
+
+impl Watch {
+    /// Whether input can be trusted. If not, the panel is told.
+    pub fn has_trusted_input(&self) -> bool {
+        let is_attached = self.is_attached();
+        self.update(|state| state.news.is_untrusted |= !is_attached);
+        is_attached
+    }
+
+    pub async fn click(&self, spot: &Spot, stamp: Option<&str>) -> Result<Settled, Halt> {
+        for _ in 0..CLICK_ATTEMPTS {
+            let point = self.aim(spot, "click", stamp).await?;
+            let press = async {
+                if !self.has_trusted_input() {
+                    return self.ask_about(&spot.at, "synthesize", json!({"action": "click"})).await.map(drop);
+                }
+                self.commands(vec![
+                    mouse("mouseMoved", point, false),
+                    mouse("mousePressed", point, true),
+                    mouse("mouseReleased", point, false),
+                ])
+                .await
+            };
+            let settled = self.react(&spot.at.document, press).await?;
+            if !settled.missed {
+                return Ok(settled);
+            }
+        }
+        Err(Snag::from(SnagKind::Moving).into())
+    }
+
+    pub async fn hover(&self, spot: &Spot) -> Result<Settled, Halt> {
+        let point = self.aim(spot, "hover", None).await?;
+        let enter = async {
+            match self.has_trusted_input() {
+                true => self.commands(vec![mouse("mouseMoved", point, false)]).await,
+                false => self.ask_about(&spot.at, "synthesize", json!({"action": "hover"})).await.map(drop),
+            }
+        };
+        self.react(&spot.at.document, enter).await
+    }
+
+    pub async fn press(&self, document: &str, chord: &Chord, stamp: &str) -> Result<Settled, Halt> {
+        self.ask::<Value>(document, json!({"op": "watch", "stamp": stamp})).await?;
+        self.react(document, self.send_key(document, chord)).await
+    }
+
+    pub async fn send_key(&self, document: &str, chord: &Chord) -> Result<(), Halt> {
+        if self.has_trusted_input() {
+            return self.commands(key_events(chord).into()).await;
+        }
+        let mut request = json!(chord);
+        (request["op"], request["action"]) = ("synthesize".into(), "press".into());
+        self.ask::<Value>(document, request).await.map(drop)
+    }
+
+    pub async fn drag(&self, spot: &Spot, to: &Spot, stamp: &str) -> Result<Settled, Halt> {
+        self.aim(to, "drop", None).await?;
+        let from = self.aim(spot, "drop", Some(stamp)).await?;
+        if self.has_trusted_input() {
+            return self.react(&spot.at.document, self.drag_mouse(from, to)).await;
+        }
+        if spot.at.document != to.at.document {
+            return Err(Snag::new(SnagKind::Failed, "dragging between frames needs the debugger").into());
+        }
+        let dragged = self.ask_about(&spot.at, "synthesize", json!({"action": "drag", "to": to.at.node}));
+        self.react(&spot.at.document, async { dragged.await.map(drop) }).await
+    }
+
+    async fn drag_mouse(&self, from: Point, target: &Spot) -> Result<(), Halt> {
+        let to = self.aim(target, "drop", None).await?;
+        let to = Point(to.0, to.1 + DRAG_OVERSHOOT * ((to.1 - from.1) / 10.0).clamp(-1.0, 1.0));
+        // A real drag would be the operating system's, and would not end until the user's own mouse was released.
+        let intercept = |enabled: bool| ("Input.setInterceptDrags", json!({"enabled": enabled}));
+        self.commands(vec![intercept(true), mouse("mouseMoved", from, false), mouse("mousePressed", from, true)])
+            .await?;
+        let drag = |kind: &str, Point(x, y)| {
+            let data = self.state().news.drag.clone()?;
+            Some(("Input.dispatchDragEvent", json!({"type": kind, "x": x, "y": y, "data": data})))
+        };
+        let mut has_entered = false;
+        for step in 1..=DRAG_STEPS + 2 {
+            let share = (f64::from(step) / f64::from(DRAG_STEPS)).min(1.0);
+            let point = Point(from.0 + (to.0 - from.0) * share, from.1 + (to.1 - from.1) * share);
+            let dragged = drag(if has_entered { "dragOver" } else { "dragEnter" }, point);
+            has_entered = dragged.is_some();
+            self.commands(vec![dragged.unwrap_or(mouse("mouseMoved", point, true))]).await?;
+            // Drag libraries sample the pointer on timers, so it must move at something like a hand's pace.
+            chrome::sleep(25).await;
+        }
+        self.commands(
+            drag("drop", to).into_iter().chain([mouse("mouseReleased", to, false), intercept(false)]).collect(),
+        )
+        .await
+    }
+
+    /// Sends input and waits for the page. Once it is sent, a dialog or a vanished page is its effect, not a failure.
+    pub async fn react(&self, document: &str, input: impl Future<Output = Result<(), Halt>>) -> Result<Settled, Halt> {
+        let reaction = async {
+            input.await?;
+            self.settle(document, PATIENCE_MS).await
+        };
+        match reaction.await {
+            Err(Halt::Dialog | Halt::Silent | Halt::Gone) => Ok(Settled { changed: true, missed: false }),
+            result => result,
+        }
+    }
+
+    /// The point of the tab's viewport at which input will reach the node.
+    async fn aim(&self, spot: &Spot, purpose: &str, stamp: Option<&str>) -> Result<Point, Halt> {
+        let mut point = self.ask_about(&spot.at, "aim", json!({"purpose": purpose, "stamp": stamp})).await?;
+        for frame in &spot.via {
+            point = self.ask_about(frame, "aim_frame", point).await?;
+        }
+        Ok(Point(point["x"].as_f64().unwrap_or_default(), point["y"].as_f64().unwrap_or_default()))
+    }
+}

@@ -1,0 +1,185 @@
+//! Reading a tab: its page, the target of an action, the user's selection, and whether an input arrived.
+
+use super::watch::Watch;
+use super::{Driver, Halt};
+use agent::Delivery;
+use agent::page::{Description, FrameSnapshot, Page, Snapshot, Spot};
+use chrome::frames::{self, Frame};
+use chrome::tabs;
+use futures::future::join_all;
+use privacy::SiteRules;
+use protocol::{Labelled, Settings, Snag, SnagKind, Sources, TabId};
+use serde_json::{Value, json};
+
+const PROBE: &str = include_str!("../../../page/probe.js");
+const MAX_FRAMES: usize = 60;
+const FRAME_MS: u32 = 3_000;
+const PING_MS: u32 = 1_500;
+/// A page that keeps replacing itself is taken as unreadable after this many tries.
+const ATTEMPTS: usize = 6;
+const MAX_SELECTION_CHARS: usize = 4_000;
+
+impl Driver {
+    pub async fn look(&self, tab: TabId) -> Result<Page, Halt> {
+        let watch = self.watch(tab);
+        let mut result = Err(Halt::Gone);
+        for _ in 0..ATTEMPTS {
+            result = watch.read().await;
+            if !matches!(result, Err(Halt::Gone)) {
+                break;
+            }
+        }
+        if let Ok(Some(page)) = result {
+            return Ok(page);
+        }
+        let tab = tabs::get(tab).await.map_err(|_| Halt::Closed)?;
+        let page = Page::unreadable(if tab.url.is_empty() { &tab.pending_url } else { &tab.url }, &tab.title);
+        match result {
+            Err(Halt::Dialog) => Ok(Page { dialog: watch.state().dialog.clone(), ..page }),
+            Err(halt @ (Halt::Silent | Halt::Closed | Halt::Crashed)) => Err(halt),
+            _ => Ok(page),
+        }
+    }
+
+    pub async fn inspect(&self, tab: TabId, spot: Option<&Spot>, enter: bool) -> Result<Description, Halt> {
+        let watch = self.watch(tab);
+        if let Some(Spot { at, .. }) = spot {
+            return watch.ask(&at.document, json!({"op": "describe", "node": at.node, "enter": enter})).await;
+        }
+        let frames = frames::all(tab).await.map_err(|_| Halt::Closed)?;
+        let mut document = frames.iter().find(|frame| frame.frame_id == 0).ok_or(Halt::Gone)?.document_id.clone();
+        loop {
+            let target: Description = watch.ask(&document, json!({"op": "describe", "enter": enter})).await?;
+            let Some(index) = target.focused_frame else { return Ok(Description { document, ..target }) };
+            let children: Vec<_> =
+                frames.iter().filter(|frame| frame.parent_document_id.as_ref() == Some(&document)).collect();
+            let pings = children
+                .iter()
+                .map(|child| watch.ask_within::<Value>(FRAME_MS, &child.document_id, json!({"op": "ping"})));
+            let mut found = children
+                .iter()
+                .zip(join_all(pings).await)
+                .filter(|(_, ping)| ping.as_ref().is_ok_and(|ping| ping["index"] == index));
+            let (Some((child, _)), None) = (found.next(), found.next()) else {
+                return Err(Snag::new(
+                    SnagKind::Failed,
+                    "the focus is in a frame that cannot be read; click a control first",
+                )
+                .into());
+            };
+            document.clone_from(&child.document_id);
+        }
+    }
+
+    pub async fn recall(&self, tab: TabId, stamp: &str, document: &str) -> Result<Delivery, Halt> {
+        tabs::get(tab).await.map_err(|_| Halt::Closed)?;
+        Ok(match self.watch(tab).ask::<Value>(document, json!({"op": "receipt", "of": stamp})).await {
+            Ok(receipt) if receipt["delivered"] == false => Delivery::NotSent,
+            Ok(_) | Err(Halt::Dialog) => Delivery::Sent,
+            // The page has moved on, as it would after the input. The next look shows the model where to.
+            Err(Halt::Gone) => Delivery::Sent,
+            Err(_) => Delivery::Unknown,
+        })
+    }
+
+    pub async fn selection(&self, tab: TabId, settings: &Settings) -> Option<Labelled> {
+        let (watch, rules) = (self.watch(tab), SiteRules::new(&settings.site_rules));
+        let frames = frames::all(tab).await.ok()?;
+        let top = frames.iter().find(|frame| frame.frame_id == 0).filter(|top| !rules.blocks(&top.url))?;
+        let read = async |frame: &Frame| {
+            let selected: Value =
+                watch.ask_within(PING_MS, &frame.document_id, json!({"op": "selection"})).await.ok()?;
+            let text = selected["text"].as_str().filter(|text| !text.trim().is_empty() && !rules.blocks(&frame.url))?;
+            let mut sources = Sources::default();
+            [&top.url, &frame.url]
+                .into_iter()
+                .filter_map(|url| privacy::origin_of(url))
+                .for_each(|origin| sources.add(origin));
+            Some(Labelled::new(protocol::clip(text, MAX_SELECTION_CHARS), sources))
+        };
+        join_all(frames.iter().take(MAX_FRAMES).map(read)).await.into_iter().flatten().next()
+    }
+}
+
+impl Watch {
+    /// `None` for a page that takes no script. [`Halt::Gone`] means that the page changed under the reading.
+    async fn read(&self) -> Result<Option<Page>, Halt> {
+        self.await_navigation().await?;
+        let frames = frames::all(self.tab).await.map_err(|_| Halt::Closed)?;
+        let top = frames.iter().find(|frame| frame.frame_id == 0);
+        let is_new = top.is_none_or(|top| top.document_id != self.state().settled_document);
+        if is_new && self.await_first_page().await? {
+            return Err(Halt::Gone);
+        }
+        let Some(top) = top.filter(|top| privacy::origin_of(&top.url).is_some() || top.url == "about:blank") else {
+            return Ok(None);
+        };
+        if top.error_occurred && is_new {
+            return Ok(Some(Page { failed: true, ..Page::unreadable(&top.url, "") }));
+        }
+        if is_new {
+            match self.ask_within::<Value>(PING_MS, &top.document_id, json!({"op": "ping"})).await {
+                Err(Halt::Silent) => self.unblock(&top.document_id).await?,
+                Err(Halt::Gone) if top.url == "about:blank" => return Ok(None),
+                result => drop(result?),
+            }
+            let has_waited = self.settle_new(&top.document_id).await?;
+            self.update(|state| state.settled_document.clone_from(&top.document_id));
+            if has_waited {
+                // Frames may have come since they were listed.
+                return Err(Halt::Gone);
+            }
+        }
+        if self.is_attached() {
+            // Only the debugger can see listeners. The page is worth reading even if it cannot.
+            let _ = self
+                .command(
+                    "Runtime.evaluate",
+                    json!({"expression": PROBE, "includeCommandLineAPI": true, "silent": true}),
+                )
+                .await;
+        }
+        let snapshot = self.ask(&top.document_id, json!({"op": "snapshot"})).await?;
+        let mut read = vec![frame_snapshot(top, snapshot)];
+        let mut level = 0..1;
+        while !level.is_empty() {
+            let parents: Vec<_> = read[level]
+                .iter()
+                .filter(|frame| frame.snapshot.items.iter().any(|item| item.frame.is_some()))
+                .collect();
+            let is_child = |frame: &&Frame| {
+                parents.iter().any(|parent| frame.parent_document_id.as_ref() == Some(&parent.document))
+            };
+            let children =
+                frames.iter().filter(is_child).filter(|frame| !frame.error_occurred).take(MAX_FRAMES - read.len());
+            let children = join_all(children.map(async |frame| {
+                let snapshot = self.ask_within(FRAME_MS, &frame.document_id, json!({"op": "snapshot"})).await.ok()?;
+                Some(frame_snapshot(frame, snapshot))
+            }));
+            let (start, children) = (read.len(), children.await);
+            read.extend(children.into_iter().flatten());
+            level = start..read.len();
+        }
+        Ok(Page::assemble(read))
+    }
+
+    /// A page that does not answer is busy, or is blocked by a dialog that opened before the debugger was there.
+    async fn unblock(&self, document: &str) -> Result<(), Halt> {
+        if self.state().wants_debugger {
+            self.attach().await;
+        }
+        self.ask::<Value>(document, json!({"op": "ping"})).await.map(drop)
+    }
+}
+
+fn frame_snapshot(frame: &Frame, snapshot: Snapshot) -> FrameSnapshot {
+    // `pushState` changes the address, but never its origin.
+    let url =
+        if privacy::origin_of(&snapshot.url) == privacy::origin_of(&frame.url) { &snapshot.url } else { &frame.url };
+    FrameSnapshot {
+        document: frame.document_id.clone(),
+        parent: frame.parent_document_id.clone(),
+        url: url.clone(),
+        snapshot,
+    }
+}

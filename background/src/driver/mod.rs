@@ -1,0 +1,87 @@
+//! Looks at tabs and acts in them, through the page script and the debugger.
+//!
+//! Nothing here waits without a bound, and every wait ends early when a dialog opens or the tab goes.
+
+mod debugger;
+mod fields;
+mod input;
+mod look;
+mod perform;
+mod screenshot;
+mod script;
+mod settle;
+mod watch;
+
+use protocol::{Snag, TabId};
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::rc::Rc;
+use watch::Watch;
+
+#[derive(Default)]
+pub struct Driver {
+    watches: RefCell<BTreeMap<TabId, Rc<Watch>>>,
+}
+
+/// Why work in a tab stopped short.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Halt {
+    /// The action failed, and the model can try another.
+    Snag(Snag),
+    /// A dialog blocks the page.
+    Dialog,
+    /// The document went away or takes no script.
+    Gone,
+    Silent,
+    Closed,
+    Crashed,
+}
+
+impl From<Snag> for Halt {
+    fn from(snag: Snag) -> Self {
+        Self::Snag(snag)
+    }
+}
+
+impl Halt {
+    /// Parts what the model is told from what stops the run.
+    pub fn split<T>(result: Result<T, Self>) -> Result<Result<T, Snag>, Self> {
+        use protocol::SnagKind::{Failed, Stale, Unresponsive};
+        match result {
+            Ok(value) => Ok(Ok(value)),
+            Err(Self::Snag(snag)) => Ok(Err(snag)),
+            Err(Self::Dialog) => Ok(Err(Snag::new(Failed, "a dialog opened first"))),
+            Err(Self::Gone) => Ok(Err(Stale.into())),
+            Err(Self::Silent) => Ok(Err(Unresponsive.into())),
+            Err(halt @ (Self::Closed | Self::Crashed)) => Err(halt),
+        }
+    }
+}
+
+impl Driver {
+    fn watch(&self, tab: TabId) -> Rc<Watch> {
+        Rc::clone(self.watches.borrow_mut().entry(tab).or_insert_with(|| Rc::new(Watch::new(tab))))
+    }
+
+    fn known(&self, tab: TabId) -> Option<Rc<Watch>> {
+        self.watches.borrow().get(&tab).cloned()
+    }
+
+    pub fn knows(&self, tab: TabId) -> bool {
+        self.known(tab).is_some()
+    }
+
+    pub fn has_dialog(&self, tab: TabId) -> bool {
+        self.known(tab).is_some_and(|watch| watch.state().dialog.is_some())
+    }
+
+    /// The tab whose action has just opened `tab`.
+    pub fn opener_of(&self, tab: TabId) -> Option<TabId> {
+        let watches = self.watches.borrow();
+        watches.values().find(|watch| watch.state().news.opened == Some(tab)).map(|watch| watch.tab)
+    }
+}
+
+fn failed(error: chrome::Error) -> Halt {
+    Snag::new(protocol::SnagKind::Failed, error.0).into()
+}

@@ -1,0 +1,189 @@
+//! Performs one operation and reports what came of it.
+
+use super::settle::Settled;
+use super::watch::{News, Watch};
+use super::{Driver, Halt, failed};
+use agent::{Chord, Operation, Order, Report};
+use chrome::{debugger, tabs};
+use protocol::{Attachment, Snag, SnagKind, TabId, WindowId};
+use serde_json::{Value, json};
+
+const NAVIGATION_START_MS: u32 = 3_000;
+const WAIT_MS: u32 = 2_000;
+const WAIT_FOR_TEXT_MS: u64 = 12_000;
+
+impl Driver {
+    pub async fn perform(&self, order: &Order, file: Option<&Attachment>) -> Result<Report, Halt> {
+        let watch = self.watch(order.tab);
+        watch.update(|state| state.news = News::default());
+        let mut report = Report::default();
+        let (settled, in_front) = futures::join!(self.operate(&watch, order, file, &mut report), front_tab(order.tab));
+        report.inert = !settled?.changed;
+        let opened = watch.state().news.opened;
+        if let Some(opened) = opened {
+            // Chrome brings a new tab to the front, which must not take the user away from their own.
+            if let Some(users) = in_front.filter(|tab| *tab != order.tab && *tab != opened) {
+                let _ = tabs::activate(users).await;
+            }
+            let new = self.watch(opened);
+            let _ = futures::future::try_join(new.await_first_page(), new.await_navigation()).await;
+        }
+        let news = watch.update(|state| std::mem::take(&mut state.news));
+        // A tab that was opened only for a download closes by itself.
+        report.opened = opened.filter(|tab| self.knows(*tab) && news.download.is_none());
+        Ok(Report { download: news.download, diverted: news.diverted, untrusted: news.is_untrusted, ..report })
+    }
+
+    async fn operate(
+        &self,
+        watch: &Watch,
+        order: &Order,
+        file: Option<&Attachment>,
+        report: &mut Report,
+    ) -> Result<Settled, Halt> {
+        let Order { tab, operation, document, stamp, is_confined } = order;
+        let done = Ok(Settled { changed: true, missed: false });
+        let settle = || watch.react(document, async { Ok(()) });
+        match operation {
+            Operation::Click(spot) => watch.click(spot, Some(stamp)).await,
+            Operation::Hover(spot) => watch.hover(spot).await,
+            Operation::Type { spot, text, submit } => {
+                report.read_back = match watch.fill(&spot.at, text, *is_confined).await {
+                    Err(Halt::Dialog) => return done,
+                    held => held?,
+                };
+                match (submit, &report.read_back) {
+                    (true, Some(held)) if held.is_empty() => {
+                        Err(Snag::new(SnagKind::Failed, "the field did not take the text").into())
+                    }
+                    (true, _) => watch.press(document, &Chord::parse("Enter").expect("it is a named key"), stamp).await,
+                    (false, _) => settle().await,
+                }
+            }
+            Operation::Select { spot, option } => watch.choose(spot, option, stamp).await,
+            Operation::Press(chord) => watch.press(document, chord, stamp).await,
+            Operation::Drag { spot, to } => watch.drag(spot, to, stamp).await,
+            Operation::Scroll { spot, direction } => {
+                let node = spot.as_ref().map(|spot| spot.at.node);
+                let scrolled: Value =
+                    watch.ask(document, json!({"op": "scroll", "node": node, "direction": direction})).await?;
+                let settled = settle().await?;
+                Ok(Settled { changed: settled.changed || scrolled["moved"] == true, ..settled })
+            }
+            Operation::Upload { spot, .. } => {
+                let file = file.ok_or_else(|| Snag::new(SnagKind::NotOffered, "that file"))?;
+                watch
+                    .ask_about(
+                        &spot.at,
+                        "upload",
+                        json!({"name": file.name, "type": file.mime_type, "data": file.data, "stamp": stamp}),
+                    )
+                    .await?;
+                settle().await
+            }
+            Operation::Dialog { accept, text } => {
+                let mut answer = json!({"accept": accept});
+                text.iter().for_each(|text| answer["promptText"] = json!(text));
+                // Forgotten first, because the page may open the next one before this call returns.
+                watch.set_dialog(Value::Null);
+                debugger::send(*tab, "Page.handleJavaScriptDialog", answer).await.map_err(failed)?;
+                let frames = chrome::frames::all(*tab).await.unwrap_or_default();
+                let top = frames.iter().find(|frame| frame.frame_id == 0).map_or("", |top| &top.document_id);
+                watch.react(top, async { Ok(()) }).await.and(done)
+            }
+            Operation::Go { url } => navigate(watch, tabs::navigate(*tab, url)).await,
+            Operation::Search { query } => navigate(watch, tabs::search(*tab, query)).await,
+            Operation::Back => navigate(watch, go_back(watch)).await,
+            Operation::Switch(other) => {
+                tabs::get(*other).await.map_err(failed)?;
+                // The user's view follows the run only if they are watching it.
+                if tabs::get(*tab).await.is_ok_and(|tab| tab.active) {
+                    tabs::activate(*other).await.map_err(failed)?;
+                }
+                done
+            }
+            Operation::Close(other) => tabs::close(*other).await.map_err(failed).and(done),
+            Operation::Wait { text } => self.wait_for(watch, document, text).await,
+            Operation::Screenshot { marks, conceal } => {
+                report.image = Some(watch.screenshot(marks, conceal).await?);
+                done
+            }
+        }
+    }
+
+    async fn wait_for(&self, watch: &Watch, document: &str, text: &str) -> Result<Settled, Halt> {
+        let deadline = chrome::now() + WAIT_FOR_TEXT_MS;
+        let wanted = text.trim().to_lowercase();
+        let mut document = document.to_owned();
+        loop {
+            if !wanted.is_empty() {
+                let page = self.look(watch.tab).await?;
+                let says = |text: &String| text.to_lowercase().contains(&wanted);
+                if page.dialog.is_some()
+                    || says(&page.title)
+                    || page.items.iter().any(|item| says(&item.name) || says(&item.value))
+                {
+                    return Ok(Settled { changed: true, missed: false });
+                }
+                if chrome::now() > deadline {
+                    return Err(Snag::new(SnagKind::Failed, "the text did not appear").into());
+                }
+                page.document().clone_into(&mut document);
+            }
+            // A change in another frame wakes no watcher, so the page is read again every so often.
+            let patience = if wanted.is_empty() { WAIT_MS } else { WAIT_MS / 4 };
+            let changed = match document.as_str() {
+                "" => watch.wait(patience, |state| !state.navigating.is_empty()).await,
+                document => watch.settle(document, patience).await.map(|settled| settled.changed),
+            };
+            match changed {
+                Err(halt @ (Halt::Closed | Halt::Crashed)) => return Err(halt),
+                changed if wanted.is_empty() => return Ok(Settled { changed: changed.unwrap_or(true), missed: false }),
+                _ => {}
+            }
+        }
+    }
+
+    /// Opens a blank tab, in front only if the user is looking at the tab that it follows from.
+    pub async fn new_tab(&self, beside: Option<TabId>, window: WindowId) -> Result<TabId, Halt> {
+        let is_watched = match beside {
+            Some(tab) => tabs::get(tab).await.is_ok_and(|tab| tab.active),
+            None => true,
+        };
+        let tab = match tabs::create("about:blank", Some(window), is_watched).await {
+            Ok(tab) => tab,
+            Err(_) => tabs::create("about:blank", None, false).await.map_err(|_| Halt::Silent)?,
+        };
+        self.watch(tab.id).await_first_page().await?;
+        Ok(tab.id)
+    }
+}
+
+async fn front_tab(tab: TabId) -> Option<TabId> {
+    Some(tabs::active(Some(tabs::get(tab).await.ok()?.window_id)).await?.id)
+}
+
+async fn navigate(watch: &Watch, start: impl Future<Output = chrome::Result<()>>) -> Result<Settled, Halt> {
+    start.await.map_err(failed)?;
+    let arrived = async {
+        watch.wait(NAVIGATION_START_MS, |state| state.news.has_moved).await?;
+        watch.await_navigation().await
+    };
+    match arrived.await {
+        Ok(()) | Err(Halt::Dialog) => Ok(Settled { changed: true, missed: false }),
+        Err(halt) => Err(halt),
+    }
+}
+
+/// `tabs.goBack` skips pages that the user never touched, which are the very ones that a run has passed through.
+async fn go_back(watch: &Watch) -> chrome::Result<()> {
+    if !watch.is_attached() {
+        return tabs::go_back(watch.tab).await;
+    }
+    let history = debugger::send(watch.tab, "Page.getNavigationHistory", json!({})).await?;
+    let earlier =
+        history["currentIndex"].as_u64().and_then(|index| history["entries"].get(index.checked_sub(1)? as usize));
+    let earlier = earlier.filter(|entry| entry["url"].as_str().and_then(privacy::Site::of_address).is_some());
+    let entry = earlier.ok_or_else(|| chrome::Error("there is no earlier page in this tab".into()))?;
+    debugger::send(watch.tab, "Page.navigateToHistoryEntry", json!({"entryId": entry["id"]})).await.map(drop)
+}

@@ -1,0 +1,53 @@
+//! Requests to the page script, which is injected when a document first needs it.
+
+use super::Halt;
+use super::watch::Watch;
+use agent::page::Node;
+use chrome::frames;
+use protocol::Snag;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+/// Longer than any wait that the script itself makes, and than reading the largest page.
+const ANSWER_MS: u32 = 20_000;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Reply<T> {
+    Ok(T),
+    Error(Snag),
+}
+
+impl Watch {
+    pub async fn ask<T: DeserializeOwned>(&self, document: &str, request: Value) -> Result<T, Halt> {
+        self.ask_within(ANSWER_MS, document, request).await
+    }
+
+    pub async fn ask_within<T: DeserializeOwned>(&self, ms: u32, document: &str, request: Value) -> Result<T, Halt> {
+        let send = || frames::send(self.tab, document, &request);
+        let sent = async {
+            match send().await {
+                // Any other error may come after the request was acted on, so it is not sent again.
+                Err(error) if error.0.contains("Receiving end does not exist") => {
+                    frames::inject(self.tab, document, "page.js").await?;
+                    send().await
+                }
+                result => result,
+            }
+        };
+        match serde_json::from_str(&self.guard(ms, sent).await?.map_err(|_| Halt::Gone)?) {
+            Ok(Reply::Ok(value)) => Ok(value),
+            Ok(Reply::Error(snag)) => Err(Snag::new(snag.kind, snag.detail).into()),
+            Err(error) => {
+                Err(Snag::new(protocol::SnagKind::Failed, format!("the page's answer is not valid: {error}")).into())
+            }
+        }
+    }
+
+    /// A request about one node. `request` holds the other arguments.
+    pub async fn ask_about(&self, node: &Node, op: &str, mut request: Value) -> Result<Value, Halt> {
+        (request["op"], request["node"]) = (json!(op), json!(node.node));
+        self.ask(&node.document, request).await
+    }
+}

@@ -1,0 +1,91 @@
+//! Waiting, within bounds, until a page has finished reacting or loading.
+
+use super::Halt;
+use super::watch::Watch;
+use chrome::tabs;
+use futures::future::{Either, select};
+use serde::Deserialize;
+use serde_json::{Value, json};
+use std::pin::pin;
+
+/// How long a page gets to show a first sign of life after an action.
+pub const PATIENCE_MS: u32 = 250;
+const SETTLE_MS: u32 = 3_000;
+const NAVIGATION_MS: u32 = 20_000;
+const FRAME_NAVIGATION_MS: u32 = 2_000;
+const ANNOUNCEMENT_MS: u32 = 700;
+/// Long polling never ends, so fetches are waited for only this long.
+const FETCH_MS: u32 = 2_500;
+const LOAD_MS: u32 = 8_000;
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Settled {
+    pub changed: bool,
+    /// The target moved away, and the page script swallowed the click.
+    pub missed: bool,
+}
+
+impl Watch {
+    /// Waits for the effects of an action in `document`.
+    pub async fn settle(&self, document: &str, patience: u32) -> Result<Settled, Halt> {
+        let mut settled = self.quiet(document, patience).await?;
+        self.wait(ANNOUNCEMENT_MS, |state| state.news.announced.is_none()).await?;
+        if self.state().news.has_fetched && self.state().navigating.is_empty() {
+            self.await_fetches(document).await?;
+            settled.changed = true;
+        }
+        settled.changed |= !self.state().navigating.is_empty();
+        self.await_navigation().await?;
+        Ok(settled)
+    }
+
+    async fn quiet(&self, document: &str, patience: u32) -> Result<Settled, Halt> {
+        let quiet = self.ask(document, json!({"op": "settle", "patience": patience, "limit": SETTLE_MS.max(patience)}));
+        let left = self.until(|state| {
+            state.navigating.contains_key(&0) || state.news.opened.is_some() || state.news.download.is_some()
+        });
+        match select(pin!(quiet), pin!(left)).await {
+            Either::Left((Err(Halt::Gone), _)) | Either::Right(_) => Ok(Settled { changed: true, missed: false }),
+            Either::Left((result, _)) => result,
+        }
+    }
+
+    async fn await_fetches(&self, document: &str) -> Result<(), Halt> {
+        // The watcher is started first, so that what the response draws is seen however soon it comes.
+        let _ = self.ask::<Value>(document, json!({"op": "watch"})).await;
+        self.wait(FETCH_MS, |state| state.news.requests.is_empty() || state.navigating.contains_key(&0)).await?;
+        self.quiet(document, 40).await.map(drop)
+    }
+
+    pub async fn await_navigation(&self) -> Result<(), Halt> {
+        self.wait(NAVIGATION_MS, |state| !state.navigating.contains_key(&0)).await?;
+        self.wait(FRAME_NAVIGATION_MS, |state| state.navigating.is_empty()).await?;
+        self.update(|state| state.navigating.clear());
+        Ok(())
+    }
+
+    /// Waits for a navigation that began before the tab was watched, and gives whether there was one.
+    pub async fn await_first_page(&self) -> Result<bool, Halt> {
+        self.update(|state| state.news.has_moved = false);
+        let tab = tabs::get(self.tab).await.map_err(|_| Halt::Closed)?;
+        if tab.discarded || tab.status == "unloaded" {
+            tabs::reload(self.tab).await.map_err(|_| Halt::Closed)?;
+        } else if tab.status != "loading" || (tab.pending_url.is_empty() && !tab.url.is_empty()) {
+            return Ok(false);
+        }
+        self.wait(NAVIGATION_MS / 4, |state| state.news.has_moved).await?;
+        Ok(true)
+    }
+
+    /// Gives a new document time to be parsed and to draw what it fetches. Gives whether that took any waiting.
+    pub async fn settle_new(&self, document: &str) -> Result<bool, Halt> {
+        if tabs::get(self.tab).await.map_err(|_| Halt::Closed)?.status == "complete" && !self.state().news.has_fetched {
+            return Ok(false);
+        }
+        self.ask::<Value>(document, json!({"op": "loaded", "limit": LOAD_MS})).await?;
+        self.update(|state| (state.news.opened, state.news.download) = (None, None));
+        self.settle(document, 40).await?;
+        Ok(true)
+    }
+}

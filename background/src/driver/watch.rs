@@ -1,0 +1,152 @@
+//! What is going on in one tab, as told by Chrome's events, and waiting for it to change.
+
+use super::{Driver, Halt};
+use agent::page::Dialog;
+use chrome::BrowserClock;
+use chrome::worker::Stage;
+use futures::future::{Either, select};
+use hybrid_client::timeout;
+use protocol::{Millis, TabId};
+use serde_json::Value;
+use std::cell::{Ref, RefCell};
+use std::collections::{BTreeMap, BTreeSet};
+use std::pin::pin;
+use std::task::{Poll, Waker};
+
+pub struct Watch {
+    pub tab: TabId,
+    state: RefCell<State>,
+    wakers: RefCell<Vec<Waker>>,
+}
+
+#[derive(Default)]
+pub struct State {
+    pub link: Link,
+    /// The run may use the debugger.
+    pub wants_debugger: bool,
+    /// The protocol's id of the top frame.
+    pub top_frame: String,
+    pub dialog: Option<Dialog>,
+    /// The address that each frame is on its way to. The top frame's id is 0.
+    pub navigating: BTreeMap<i32, String>,
+    /// The top document that has been given time to load.
+    pub settled_document: String,
+    pub is_closed: bool,
+    pub news: News,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Link {
+    #[default]
+    Detached,
+    Attaching,
+    Attached,
+    /// Chrome would not attach. It may once the tab shows another page.
+    Refused,
+}
+
+/// What has happened since an action began.
+#[derive(Default)]
+pub struct News {
+    /// When the page said that it was about to navigate or open a window. Chrome's own event follows shortly.
+    pub announced: Option<Millis>,
+    pub has_moved: bool,
+    pub opened: Option<TabId>,
+    pub download: Option<String>,
+    pub diverted: Option<String>,
+    /// Fetches that have begun and not ended.
+    pub requests: BTreeSet<String>,
+    pub has_fetched: bool,
+    pub drag: Option<Value>,
+    pub is_untrusted: bool,
+}
+
+impl Watch {
+    pub fn new(tab: TabId) -> Self {
+        Self { tab, state: RefCell::default(), wakers: RefCell::default() }
+    }
+
+    pub fn state(&self) -> Ref<'_, State> {
+        self.state.borrow()
+    }
+
+    pub fn update<T>(&self, change: impl FnOnce(&mut State) -> T) -> T {
+        let result = change(&mut self.state.borrow_mut());
+        self.wakers.take().into_iter().for_each(Waker::wake);
+        result
+    }
+
+    pub fn is_attached(&self) -> bool {
+        self.state().link == Link::Attached
+    }
+
+    pub async fn until(&self, holds: impl Fn(&State) -> bool) {
+        std::future::poll_fn(|context| {
+            if holds(&self.state()) {
+                return Poll::Ready(());
+            }
+            let mut wakers = self.wakers.borrow_mut();
+            if !wakers.iter().any(|waker| waker.will_wake(context.waker())) {
+                wakers.push(context.waker().clone());
+            }
+            Poll::Pending
+        })
+        .await;
+    }
+
+    /// Waits at most `ms` for something to hold, and gives whether it did.
+    pub async fn wait(&self, ms: u32, holds: impl Fn(&State) -> bool) -> Result<bool, Halt> {
+        match self.guard(ms, self.until(holds)).await {
+            Err(Halt::Silent) => Ok(false),
+            result => result.map(|()| true),
+        }
+    }
+
+    /// Does `work` unless a dialog, the tab's end or `ms` of silence comes first.
+    pub async fn guard<T>(&self, ms: u32, work: impl Future<Output = T>) -> Result<T, Halt> {
+        let blocked = pin!(self.until(|state| state.is_closed || state.dialog.is_some()));
+        match timeout(&BrowserClock, ms, select(blocked, pin!(work))).await {
+            Some(Either::Right((result, _))) => Ok(result),
+            Some(Either::Left(_)) if self.state().is_closed => Err(Halt::Closed),
+            Some(Either::Left(_)) => Err(Halt::Dialog),
+            None => Err(Halt::Silent),
+        }
+    }
+}
+
+impl Driver {
+    pub fn navigated(&self, tab: TabId, frame: i32, stage: Stage, url: String) {
+        let Some(watch) = self.known(tab) else { return };
+        watch.update(|state| {
+            state.news.announced = None;
+            state.news.has_moved |= frame == 0;
+            match stage {
+                Stage::Begun => drop(state.navigating.insert(frame, url)),
+                Stage::Shifted if state.navigating.get(&frame) != Some(&url) => {}
+                Stage::Committed if frame == 0 => {
+                    state.navigating.clear();
+                    state.news.requests.clear();
+                    if state.link == Link::Refused {
+                        state.link = Link::Detached;
+                    }
+                }
+                Stage::Committed | Stage::Ended | Stage::Shifted => drop(state.navigating.remove(&frame)),
+            }
+        });
+    }
+
+    pub fn tab_opened(&self, tab: TabId, opener: TabId) {
+        let Some(opener) = self.known(opener) else { return };
+        opener.update(|state| (state.news.opened, state.news.announced) = (Some(tab), None));
+        let watch = self.watch(tab);
+        // At once, so that a dialog that the new page opens as it loads is not missed.
+        if opener.is_attached() {
+            wasm_bindgen_futures::spawn_local(async move { watch.attach().await });
+        }
+    }
+
+    pub fn tab_closed(&self, tab: TabId) {
+        let watch = self.watches.borrow_mut().remove(&tab);
+        watch.inspect(|watch| watch.update(|state| state.is_closed = true));
+    }
+}

@@ -1,0 +1,204 @@
+//! Starting, restoring, resuming and deleting runs.
+
+use super::{Slot, Surroundings, saving};
+use crate::commands::Refused;
+use crate::store::library;
+use crate::worker::Worker;
+use agent::{Run, Start};
+use chrome::tabs;
+use protocol::{
+    ConversationId, Labelled, Need, NewTask, Refusal, Rule, RunId, RunState, TabId, TroubleKind, UserReply, WindowId,
+};
+use protocol::{MAX_FILE_BYTES, MAX_FILES, MAX_TASK_CHARS};
+use std::rc::Rc;
+
+impl Worker {
+    /// Takes up the runs of the worker before. After a restart they wait for the user, who may no longer want them.
+    pub async fn restore_runs(self: &Rc<Self>) {
+        let live = saving::live().await.unwrap_or_else(|error| {
+            chrome::warn(&error.to_string());
+            Vec::new()
+        });
+        self.driver.recover().await;
+        for (mut run, surroundings) in live {
+            let is_restarted = surroundings.epoch != self.runs.epoch;
+            if is_restarted {
+                run.interrupt(TroubleKind::Restarted);
+            }
+            let slot = Slot::new(run, Surroundings { epoch: self.runs.epoch.clone(), ..surroundings });
+            self.runs.slots.borrow_mut().push(Rc::clone(&slot));
+            if is_restarted || slot.state() == RunState::Running {
+                self.launch(&slot);
+            }
+        }
+        self.tidy().await;
+    }
+
+    /// An unfinished conversation that no window shows, as after a restart.
+    pub fn orphaned_conversation(&self) -> Option<ConversationId> {
+        let views = self.runs.all().into_iter().map(|slot| slot.view());
+        let orphans = views.filter(|run| self.panels.windows_showing(&run.conversation).is_empty());
+        orphans.max_by_key(|run| run.started_at).map(|run| run.conversation)
+    }
+
+    pub async fn start_run(
+        self: &Rc<Self>,
+        window: WindowId,
+        new: NewTask,
+        selection: Option<Labelled>,
+    ) -> Result<(), Refused> {
+        let NewTask { task, tab, files, .. } = new;
+        let task = checked(&task)?;
+        if files.len() > MAX_FILES || files.iter().any(|file| file.data.len() > MAX_FILE_BYTES.div_ceil(3) * 4) {
+            return Err(Refusal::FilesTooLarge.into());
+        }
+        let mut conversation = self.panels.state(window).and_then(|state| state.conversation);
+        let mut unfinished = conversation.as_ref().and_then(|id| self.runs.of_conversation(id));
+        // A task for another tab runs beside the one under way, in a conversation of its own.
+        if unfinished
+            .take_if(|slot| {
+                slot.state() == RunState::Running || (slot.state() == RunState::Waiting && slot.tab() != tab)
+            })
+            .is_some()
+        {
+            conversation = None;
+        }
+        let holder = tab.and_then(|tab| self.runs.holder(tab));
+        if holder.is_some_and(|holder| !unfinished.as_ref().is_some_and(|slot| Rc::ptr_eq(slot, &holder))) {
+            return Err(Refusal::Busy.into());
+        }
+        let previous = match (&unfinished, &conversation) {
+            (Some(slot), _) => Some(self.retire(slot).await?),
+            (None, Some(id)) => saving::latest(id).await?.map(|(run, _)| run),
+            (None, None) => None,
+        };
+        let is_new = conversation.is_none();
+        let conversation = conversation.unwrap_or_else(|| ConversationId(chrome::random_id()));
+        let start = Start {
+            id: RunId(chrome::random_id()),
+            conversation: conversation.clone(),
+            now: chrome::now(),
+            task: task.to_owned(),
+            tab,
+            selection,
+            files: files.iter().map(|file| file.name.clone()).collect(),
+        };
+        let run = Run::new(start, previous.as_ref());
+        let entered = async { library().await?.save_run(run.view(), chrome::now()).await };
+        let (entered, kept, language, _) = futures::join!(
+            entered,
+            saving::keep_files(&conversation, &files),
+            chrome::i18n::detect_language(task),
+            self.client.probe()
+        );
+        entered.and(kept)?;
+        let slot =
+            Slot::new(run, Surroundings { window, epoch: self.runs.epoch.clone(), language, without_debugger: false });
+        slot.notified.set(Some(false));
+        self.runs.slots.borrow_mut().push(Rc::clone(&slot));
+        self.panels.change(window, |state| {
+            state.draft.clear();
+            state.conversation = Some(conversation.clone());
+        });
+        if is_new {
+            self.panels.tell_window(
+                window,
+                &protocol::Event::Conversation { id: Some(conversation), runs: vec![slot.view()] },
+            );
+        }
+        self.launch(&slot);
+        Ok(())
+    }
+
+    /// Stops a run and has it entered in the library before anything else is done to its conversation.
+    async fn retire(self: &Rc<Self>, slot: &Rc<Slot>) -> Result<Run, Refused> {
+        slot.task.take().inspect(futures::future::AbortHandle::abort);
+        slot.run.borrow_mut().stop();
+        self.publish(slot);
+        self.rest(slot).await;
+        Ok(slot.run.borrow().clone())
+    }
+
+    pub async fn resume(self: &Rc<Self>, id: &RunId, window: WindowId) -> Result<(), Refused> {
+        let slot = match self.runs.get(id) {
+            Some(slot) => slot,
+            None => {
+                let conversation =
+                    self.panels.state(window).and_then(|state| state.conversation).ok_or(Refusal::NoSuchRun)?;
+                let (run, surroundings) = saving::latest(&conversation)
+                    .await?
+                    .filter(|(run, _)| run.view().id == *id)
+                    .ok_or(Refusal::NoSuchRun)?;
+                Slot::new(run, surroundings)
+            }
+        };
+        if !slot.run.borrow().can_resume() {
+            return Ok(());
+        }
+        let is_lost = match slot.tab() {
+            Some(tab) => slot.surroundings.borrow().epoch != self.runs.epoch || tabs::get(tab).await.is_err(),
+            None => true,
+        };
+        let why = slot.view().trouble.map(|trouble| trouble.kind);
+        let tab = if is_lost { self.find_tab_again(&slot, window).await } else { slot.tab() };
+        if tab.is_some_and(|tab| self.runs.is_held_by_another(tab, &slot)) {
+            return Err(Refusal::Busy.into());
+        }
+        if let (Some(tab), Some(TroubleKind::TabCrashed)) = (tab, why) {
+            crate::worker::log(tabs::reload(tab).await);
+        }
+        let old = slot.surroundings.take();
+        let without_debugger = old.without_debugger || why == Some(TroubleKind::DebuggerCancelled);
+        slot.surroundings.replace(Surroundings { window, epoch: self.runs.epoch.clone(), without_debugger, ..old });
+        if self.runs.get(id).is_none() {
+            self.runs.slots.borrow_mut().push(Rc::clone(&slot));
+        }
+        self.steer_slot(&slot, |run| run.resume(tab));
+        Ok(())
+    }
+
+    /// A free tab at the address that the run last saw, opened anew if need be.
+    async fn find_tab_again(&self, slot: &Slot, window: WindowId) -> Option<TabId> {
+        let address = slot.run.borrow().last_address().to_owned();
+        privacy::Site::of_address(&address)
+            .filter(|_| !privacy::SiteRules::new(&self.preferences.settings().site_rules).blocks(&address))?;
+        let open =
+            tabs::all().await.ok()?.into_iter().find(|tab| tab.url == address && self.runs.holder(tab.id).is_none());
+        match open {
+            Some(tab) => Some(tab.id),
+            None => Some(tabs::create(&address, Some(window), true).await.ok()?.id),
+        }
+    }
+
+    pub async fn reply(self: &Rc<Self>, id: &RunId, request: u32, reply: UserReply) -> Result<(), Refused> {
+        let slot = self.runs.get(id).ok_or(Refusal::NoSuchRun)?;
+        let asked = slot.view().request.filter(|asked| asked.id == request).map(|asked| asked.need);
+        match (&reply, asked) {
+            (UserReply::Text(text), _) => drop(checked(text)?),
+            (UserReply::AllowAlways, Some(Need::Approval(approval)))
+                if privacy::Site::parse(&approval.site).is_ok() =>
+            {
+                self.change_preferences(self.preferences.add_site_rule(&approval.site, Rule::Allow)).await?;
+            }
+            _ => {}
+        }
+        self.with_context(|context| self.steer_slot(&slot, |run| run.reply(request, &reply, &context)));
+        Ok(())
+    }
+
+    pub async fn delete_conversation(self: &Rc<Self>, id: &ConversationId) -> Result<(), Refused> {
+        if let Some(slot) = self.runs.of_conversation(id) {
+            self.retire(&slot).await?;
+        }
+        library().await?.delete_conversation(id).await?;
+        Ok(saving::forget(id).await?)
+    }
+}
+
+fn checked(text: &str) -> Result<&str, Refused> {
+    match text.trim() {
+        "" => Err(Refusal::EmptyTask.into()),
+        text if text.chars().nth(MAX_TASK_CHARS).is_some() => Err(Refusal::TaskTooLong.into()),
+        text => Ok(text),
+    }
+}

@@ -1,0 +1,167 @@
+//! The runs that are not over: who holds which tab, and what happens whenever one changes.
+
+mod lifecycle;
+mod runner;
+mod saving;
+
+use crate::commands::Refused;
+use crate::worker::{Worker, log};
+use agent::{Context, Run};
+use chrome::storage::Area;
+use futures::future::AbortHandle;
+use protocol::{ConversationId, Event, Refusal, RunId, RunState, RunView, TabId, TroubleKind, WindowId};
+use saving::Surroundings;
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+pub struct Runs {
+    slots: RefCell<Vec<Rc<Slot>>>,
+    /// Changes when the browser or the extension restarts, and with it the meaning of tab and window ids.
+    epoch: String,
+    is_working: Cell<Option<bool>>,
+}
+
+pub struct Slot {
+    run: RefCell<Run>,
+    surroundings: RefCell<Surroundings>,
+    /// Aborts the effect under way.
+    task: RefCell<Option<AbortHandle>>,
+    /// Whether a notification is up. `None` when an earlier worker may have put one up.
+    pub notified: Cell<Option<bool>>,
+}
+
+impl Slot {
+    fn new(run: Run, surroundings: Surroundings) -> Rc<Self> {
+        Rc::new(Self {
+            run: RefCell::new(run),
+            surroundings: RefCell::new(surroundings),
+            task: RefCell::default(),
+            notified: Cell::new(None),
+        })
+    }
+
+    pub fn view(&self) -> RunView {
+        self.run.borrow().view().clone()
+    }
+
+    pub fn window(&self) -> WindowId {
+        self.surroundings.borrow().window
+    }
+
+    fn id(&self) -> RunId {
+        self.run.borrow().view().id.clone()
+    }
+
+    fn state(&self) -> RunState {
+        self.run.borrow().view().state
+    }
+
+    fn tab(&self) -> Option<TabId> {
+        self.run.borrow().tab()
+    }
+}
+
+impl Runs {
+    pub async fn new() -> Self {
+        let stored = Area::Session.get("epoch").await.unwrap_or_default();
+        let epoch = stored.as_str().map_or_else(chrome::random_id, str::to_owned);
+        if stored.is_null() {
+            log(Area::Session.set("epoch", epoch.as_str().into()).await);
+        }
+        Self { slots: RefCell::default(), epoch, is_working: Cell::new(None) }
+    }
+
+    pub fn all(&self) -> Vec<Rc<Slot>> {
+        self.slots.borrow().clone()
+    }
+
+    pub fn get(&self, id: &RunId) -> Option<Rc<Slot>> {
+        self.all().into_iter().find(|slot| slot.id() == *id)
+    }
+
+    pub fn of_conversation(&self, id: &ConversationId) -> Option<Rc<Slot>> {
+        self.all().into_iter().rfind(|slot| slot.run.borrow().view().conversation == *id)
+    }
+
+    /// The run that has the tab to itself. A paused run has handed its tab back to the user.
+    fn holder(&self, tab: TabId) -> Option<Rc<Slot>> {
+        self.all()
+            .into_iter()
+            .find(|slot| slot.tab() == Some(tab) && matches!(slot.state(), RunState::Running | RunState::Waiting))
+    }
+
+    fn is_held_by_another(&self, tab: TabId, slot: &Rc<Slot>) -> bool {
+        let holds = |other: &Rc<Slot>| {
+            other.tab() == Some(tab) && matches!(other.state(), RunState::Running | RunState::Waiting)
+        };
+        self.all().iter().any(|other| !Rc::ptr_eq(other, slot) && holds(other))
+    }
+}
+
+impl Worker {
+    /// Changes a run from outside. Whatever it was doing is dropped at once, which aborts a model call.
+    pub fn steer(self: &Rc<Self>, id: &RunId, change: impl FnOnce(&mut Run)) -> Result<(), Refused> {
+        let slot = self.runs.get(id).ok_or(Refusal::NoSuchRun)?;
+        self.steer_slot(&slot, change);
+        Ok(())
+    }
+
+    fn steer_slot(self: &Rc<Self>, slot: &Rc<Slot>, change: impl FnOnce(&mut Run)) {
+        let turn = slot.run.borrow().turn();
+        change(&mut slot.run.borrow_mut());
+        if slot.run.borrow().turn() != turn {
+            self.launch(slot);
+        }
+    }
+
+    pub fn stop_all(self: &Rc<Self>) {
+        for slot in self.runs.all().iter().filter(|slot| slot.state() != RunState::Paused) {
+            self.steer_slot(slot, Run::stop);
+        }
+    }
+
+    pub fn lose_tab(self: &Rc<Self>, tab: TabId) {
+        for slot in self.runs.all() {
+            self.steer_slot(&slot, |run| run.lose_tab(tab));
+        }
+    }
+
+    pub fn interrupt_tab(self: &Rc<Self>, tab: TabId, why: TroubleKind) {
+        if let Some(slot) = self.runs.holder(tab) {
+            self.steer_slot(&slot, |run| run.interrupt(why));
+        }
+    }
+
+    /// Whether `tab` may load `url`. A pop-up answers to the run that opened it.
+    pub fn admits(&self, tab: TabId, url: &str) -> bool {
+        let slot = self.runs.holder(tab).or_else(|| self.runs.holder(self.driver.opener_of(tab)?));
+        slot.is_none_or(|slot| self.with_context(|context| slot.run.borrow().admits(url, &context)))
+    }
+
+    fn with_context<T>(&self, work: impl FnOnce(Context<'_>) -> T) -> T {
+        let (settings, secrets) = (self.preferences.settings(), self.preferences.secrets());
+        work(Context { settings: &settings, secrets: &secrets, has_cloud: false, takes_images: false, nonce: "" })
+    }
+
+    fn publish(&self, slot: &Slot) {
+        let view = slot.view();
+        self.panels.tell_watchers(&view.conversation.clone(), &Event::Run(Box::new(view)));
+    }
+
+    /// Listens to browsing and keeps the watchdog set while any run works, and lets go of tabs that none works in.
+    async fn tidy(&self) {
+        let working: Vec<_> = self.runs.all().into_iter().filter(|slot| slot.state() == RunState::Running).collect();
+        let is_working = !working.is_empty();
+        let has_changed = self.runs.is_working.replace(Some(is_working)) != Some(is_working);
+        if has_changed {
+            chrome::worker::watch_browsing(is_working);
+        }
+        let in_use = |tab| {
+            self.runs.holder(tab).is_some_and(|slot| slot.state() == RunState::Running || self.driver.has_dialog(tab))
+        };
+        self.driver.release_unless(|tab| in_use(tab) || self.driver.opener_of(tab).is_some_and(in_use)).await;
+        if has_changed {
+            log(chrome::runtime::set_watchdog(self.runs.is_working.get() == Some(true)).await);
+        }
+    }
+}

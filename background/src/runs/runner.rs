@@ -1,0 +1,196 @@
+//! The loop that performs a run's effects, saving the run before each.
+
+use super::{Slot, saving};
+use crate::driver::Halt;
+use crate::store::library;
+use crate::worker::{Worker, awake, log};
+use agent::page::{Page, TabInfo};
+use agent::{Context, Effect, Operation, Order, Outcome, Prompt, Reply, Thought};
+use futures::future::{AbortHandle, Abortable};
+use hybrid_client::{Abilities, Call, Draft, NoAnswer, Progress};
+use protocol::bridge::Turn;
+use protocol::{Activity, Event, Labelled, Purpose, RunState, RunView, Snag, SnagKind, TabId, TroubleKind};
+use std::cell::RefCell;
+use std::rc::Rc;
+
+impl Worker {
+    /// Drops the effect under way, if any, and carries on from the run's present state.
+    pub(super) fn launch(self: &Rc<Self>, slot: &Rc<Slot>) {
+        let (handle, registration) = AbortHandle::new_pair();
+        slot.task.replace(Some(handle)).inspect(AbortHandle::abort);
+        let slot = Rc::clone(slot);
+        self.spawn(async move |worker| Abortable::new(awake(worker.work(&slot)), registration).await.unwrap_or(()));
+    }
+
+    async fn work(self: &Rc<Self>, slot: &Rc<Slot>) {
+        self.publish(slot);
+        self.call_attention();
+        self.tidy().await;
+        while slot.state() == RunState::Running {
+            let (turn, tab, steps) = (slot.run.borrow().turn(), slot.tab(), slot.run.borrow().view().steps.len());
+            let Some(effect) = self.next_effect(slot).await else { break };
+            let is_slow = matches!(effect, Effect::Think(_));
+            // An action must be on record as started before it is done. Any other effect is safe to repeat, so the
+            // save need not hold it up.
+            let outcome = match effect {
+                Effect::Perform(_) => match saving::save(slot).await {
+                    Ok(()) => self.bring_about(slot, effect).await,
+                    Err(_) => Ok(Outcome::Interrupted(TroubleKind::StorageFull)),
+                },
+                effect => {
+                    let saved = Rc::clone(slot);
+                    wasm_bindgen_futures::spawn_local(async move { log(saving::save(&saved).await) });
+                    self.bring_about(slot, effect).await
+                }
+            };
+            match (outcome, tab) {
+                (Ok(outcome), _) => self.with_context(|context| slot.run.borrow_mut().advance(turn, outcome, &context)),
+                (Err(Halt::Closed), Some(tab)) => slot.run.borrow_mut().lose_tab(tab),
+                (Err(Halt::Crashed), _) => slot.run.borrow_mut().interrupt(TroubleKind::TabCrashed),
+                (Err(_), _) => slot.run.borrow_mut().interrupt(TroubleKind::Unresponsive),
+            }
+            if slot.tab() != tab {
+                self.tidy().await;
+            }
+            let run = slot.run.borrow();
+            if is_slow || run.is_thinking() || run.view().steps.len() != steps || run.view().state != RunState::Running
+            {
+                self.publish(slot);
+            }
+        }
+        self.rest(slot).await;
+    }
+
+    /// Saves a run that has stopped working, and lets go of what it held.
+    pub(super) async fn rest(self: &Rc<Self>, slot: &Rc<Slot>) {
+        let view = slot.view();
+        let entered = async { library().await?.save_run(&view, chrome::now()).await };
+        let (saved, entered, ()) = futures::join!(saving::save(slot), entered, self.tidy());
+        if let Err(error) = saved.and(entered) {
+            self.panels.tell_watchers(&view.conversation, &crate::commands::Refused::from(error).event());
+        }
+        if slot.state().is_over() {
+            self.runs.slots.borrow_mut().retain(|other| !Rc::ptr_eq(other, slot));
+            if slot.notified.get() != Some(false) {
+                log(chrome::action::clear_notification(&format!("{}:{}", slot.window(), view.id)).await);
+            }
+        }
+        self.call_attention();
+    }
+
+    async fn next_effect(&self, slot: &Slot) -> Option<Effect> {
+        let sources = Some(slot.run.borrow()).filter(|run| run.is_thinking()).map(|run| run.view().sources.clone());
+        let abilities = match sources {
+            Some(sources) => self.client.abilities(&sources).await,
+            None => Abilities::default(),
+        };
+        let nonce = &chrome::random_id()[..8];
+        self.with_context(|context| {
+            slot.run.borrow_mut().effect(&Context {
+                has_cloud: abilities.cloud,
+                takes_images: abilities.images,
+                nonce,
+                ..context
+            })
+        })
+    }
+
+    async fn bring_about(&self, slot: &Rc<Slot>, effect: Effect) -> Result<Outcome, Halt> {
+        let driver = &self.driver;
+        if let Some(tab) = slot.tab() {
+            let is_wanted = self.preferences.settings().trusted_input && !slot.surroundings.borrow().without_debugger;
+            // A question that the first look answers never brings up Chrome's debugging bar.
+            let is_acting = !matches!(slot.run.borrow().view().activity, Some(Activity::Looking | Activity::Planning));
+            driver.engage(tab, is_wanted, is_acting).await;
+        }
+        Ok(match effect {
+            Effect::Look { tab } => self.look_around(slot, tab).await?,
+            Effect::Think(thought) => self.think(slot, *thought).await,
+            Effect::Inspect { tab, spot, enter } => {
+                Outcome::Inspected(Halt::split(driver.inspect(tab, spot.as_ref(), enter).await)?)
+            }
+            Effect::NewTab { beside } => Outcome::TabOpened(driver.new_tab(beside, slot.window()).await?),
+            Effect::Perform(order) => Outcome::Performed(Halt::split(self.perform(slot, &order).await)?),
+            Effect::Recall { tab, stamp, document } => Outcome::Recalled(driver.recall(tab, &stamp, &document).await?),
+        })
+    }
+
+    async fn perform(&self, slot: &Rc<Slot>, order: &Order) -> Result<agent::Report, Halt> {
+        let file = match &order.operation {
+            Operation::Switch(tab) | Operation::Close(tab) if self.runs.is_held_by_another(*tab, slot) => {
+                return Err(Snag::new(SnagKind::Failed, "another task is working in that tab").into());
+            }
+            Operation::Upload { file, .. } => saving::file(&slot.view().conversation, file).await,
+            _ => None,
+        };
+        self.driver.perform(order, file.as_ref()).await
+    }
+
+    async fn look_around(&self, slot: &Rc<Slot>, tab: Option<TabId>) -> Result<Outcome, Halt> {
+        let page = match tab {
+            Some(tab) => self.driver.look(tab),
+            None => {
+                return Ok(Outcome::Seen {
+                    page: Box::new(Page::unreadable("about:blank", "")),
+                    tabs: self.free_tabs(slot).await,
+                });
+            }
+        };
+        let (page, tabs) = futures::join!(page, self.free_tabs(slot));
+        Ok(Outcome::Seen { page: Box::new(page?), tabs })
+    }
+
+    async fn free_tabs(&self, slot: &Rc<Slot>) -> Vec<TabInfo> {
+        let open = chrome::tabs::all().await.unwrap_or_default().into_iter();
+        let is_near = |tab: &chrome::tabs::Tab| tab.window_id == slot.window() || self.driver.knows(tab.id);
+        let free = open.filter(|tab| is_near(tab) && !self.runs.is_held_by_another(tab.id, slot));
+        free.map(|tab| TabInfo { id: tab.id, url: tab.url, title: tab.title }).collect()
+    }
+
+    async fn think(&self, slot: &Slot, thought: Thought) -> Outcome {
+        let Thought { purpose, system, drafts, cloud_draft, image, sources, escalate } = thought;
+        let RunView { id: run, conversation, .. } = slot.view();
+        let draft = |Prompt { text, schema }| {
+            let turn = Turn { images: image.iter().cloned().collect(), ..Turn::user(text) };
+            Draft { messages: vec![Labelled::new(turn, sources.clone())], schema: Some(schema) }
+        };
+        let call = Call {
+            purpose,
+            run: Some(run.clone()),
+            system: Some(system.to_owned()),
+            drafts: drafts.into_iter().map(draft).collect(),
+            cloud_draft: cloud_draft.map(draft),
+            // A picture's cost is not the view's to pay.
+            budget: image.is_none().then_some(agent::prompt::NANO_BUDGET as u32),
+            describes_shape: true,
+            model: None,
+            language: slot.surroundings.borrow().language.clone(),
+            stream: matches!(purpose, Purpose::Plan | Purpose::Confirm),
+            escalate,
+        };
+        let streamed = RefCell::new(String::new());
+        let tell = |event| self.panels.tell_watchers(&conversation, &event);
+        let progress = |progress: Progress<'_>| match progress {
+            Progress::Attempt(_) if streamed.take().is_empty() => {}
+            Progress::Attempt(_) => tell(Event::PartialAnswer { run: run.clone(), text: String::new() }),
+            Progress::Chunk(text) => {
+                streamed.borrow_mut().push_str(text);
+                if let Some(text) = agent::prompt::partial_answer(&streamed.borrow()) {
+                    tell(Event::PartialAnswer { run: run.clone(), text });
+                }
+            }
+            Progress::Retrying { at, because } => tell(Event::Retrying { run: run.clone(), at, because }),
+        };
+        match self.client.invoke(&call, &progress, None).await {
+            Ok(answer) => Outcome::Answered(Reply {
+                json: answer.content.value,
+                provider: answer.provider,
+                to_cloud_draft: answer.draft.is_none(),
+                usage: answer.usage,
+                ms: answer.ms,
+            }),
+            Err(NoAnswer::Failed(routes)) => Outcome::Unanswered(routes),
+            Err(NoAnswer::Cancelled) => Outcome::Interrupted(TroubleKind::UserPaused),
+        }
+    }
+}

@@ -1,0 +1,76 @@
+//! Where runs are saved. A conversation has one saved run, its latest: `live` while it is unfinished, and `ended`
+//! afterwards, for a follow-up or a second try.
+
+use super::Slot;
+use crate::store::store_error;
+use agent::{RestoreError, Run};
+use chrome::database;
+use library::StoreError;
+use protocol::{Attachment, ConversationId, WindowId};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+/// What the worker knows of a run beyond the run itself.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Surroundings {
+    pub window: WindowId,
+    pub epoch: String,
+    pub language: Option<String>,
+    /// The user cancelled Chrome's debugging bar and chose to go on.
+    pub without_debugger: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Saved<R, S> {
+    run: R,
+    surroundings: S,
+}
+
+fn keys(conversation: &ConversationId) -> [String; 3] {
+    ["live", "ended", "files"].map(|shelf| format!("{shelf}:{conversation}"))
+}
+
+pub async fn save(slot: &Slot) -> Result<(), StoreError> {
+    let saved = Saved { run: &slot.run, surroundings: &slot.surroundings };
+    let text = serde_json::to_string(&saved).expect("a run is plain data");
+    let [live, ended, _] = keys(&slot.run.borrow().view().conversation);
+    let (kept, dropped) = if slot.state().is_over() { (ended, live) } else { (live, ended) };
+    database::change_state(&[(&kept, Some(&text)), (&dropped, None)]).await.map_err(store_error)
+}
+
+/// The unfinished runs. One from a newer version is left where it is.
+pub async fn live() -> Result<Vec<(Run, Surroundings)>, StoreError> {
+    let texts = database::states("live:").await.map_err(store_error)?;
+    Ok(texts.iter().filter_map(|text| read(text).ok()).collect())
+}
+
+pub async fn latest(conversation: &ConversationId) -> Result<Option<(Run, Surroundings)>, StoreError> {
+    let [live, ended, _] = keys(conversation);
+    let (live, ended) = futures::try_join!(database::state(&live), database::state(&ended)).map_err(store_error)?;
+    match live.or(ended).map(|text| read(&text)) {
+        Some(Err(RestoreError::Newer)) => Err(StoreError::Newer),
+        Some(Ok(saved)) => Ok(Some(saved)),
+        Some(Err(RestoreError::Damaged(_))) | None => Ok(None),
+    }
+}
+
+fn read(text: &str) -> Result<(Run, Surroundings), RestoreError> {
+    let saved: Saved<Value, Surroundings> =
+        serde_json::from_str(text).map_err(|error| RestoreError::Damaged(error.to_string()))?;
+    Ok((Run::restore(saved.run)?, saved.surroundings))
+}
+
+pub async fn keep_files(conversation: &ConversationId, files: &[Attachment]) -> Result<(), StoreError> {
+    let text = (!files.is_empty()).then(|| serde_json::to_string(files).expect("files are plain data"));
+    database::change_state(&[(&keys(conversation)[2], text.as_deref())]).await.map_err(store_error)
+}
+
+pub async fn file(conversation: &ConversationId, name: &str) -> Option<Attachment> {
+    let files: Vec<Attachment> = serde_json::from_str(&database::state(&keys(conversation)[2]).await.ok()??).ok()?;
+    files.into_iter().find(|file| file.name == name)
+}
+
+pub async fn forget(conversation: &ConversationId) -> Result<(), StoreError> {
+    database::change_state(&keys(conversation).each_ref().map(|key| (key.as_str(), None))).await.map_err(store_error)
+}

@@ -1,0 +1,60 @@
+//! Starting and stopping runs from the keyboard and the address bar. `worker.js` has opened the panel already.
+
+use crate::worker::Worker;
+use chrome::tabs;
+use protocol::{Event, Labelled, NewTask, TabId, WindowId};
+use std::rc::Rc;
+
+impl Worker {
+    pub async fn shortcut(self: &Rc<Self>, name: &str, tab: Option<TabId>, window: Option<WindowId>) {
+        match name {
+            "stop-agent" => self.stop_all(),
+            "run-agent" => {
+                let active = tabs::active(window).await;
+                let Some(window) = window.or(active.as_ref().map(|tab| tab.window_id)) else { return };
+                self.run_agent(window, tab.filter(|tab| tab.0 >= 0).or(active.map(|tab| tab.id))).await;
+            }
+            _ => window
+                .into_iter()
+                .for_each(|window| self.panels.tell_window(window, &Event::Compose { selection: None })),
+        }
+    }
+
+    pub async fn omnibox(self: &Rc<Self>, task: String) {
+        if let Some(tab) = tabs::active(None).await {
+            let _turn = self.turnstile.lock().await;
+            self.start_unattended(tab.window_id, NewTask { task, tab: Some(tab.id), ..NewTask::default() }, None).await;
+        }
+    }
+
+    /// Runs the draft, else the pinned task, else shows the composer. The selection is context and never the task.
+    async fn run_agent(self: &Rc<Self>, window: WindowId, tab: Option<TabId>) {
+        let selection = match tab {
+            Some(tab) => self.driver.selection(tab, &self.preferences.settings()).await,
+            None => None,
+        };
+        let _turn = self.turnstile.lock().await;
+        let draft = self.panels.state(window).unwrap_or_default().draft;
+        let task =
+            [draft, self.preferences.settings().pinned_task.clone()].into_iter().find(|task| !task.trim().is_empty());
+        let Some(task) = task else {
+            self.panels.change(window, |state| state.selection.clone_from(&selection));
+            return self
+                .panels
+                .tell_window(window, &Event::Compose { selection: selection.map(|selection| selection.value) });
+        };
+        if self.start_unattended(window, NewTask { task, tab, ..NewTask::default() }, selection).await {
+            self.panels.tell_window(window, &Event::Draft { text: String::new() });
+        }
+    }
+
+    /// A task that is refused becomes the draft, as the panel may not be open yet to hear of it.
+    async fn start_unattended(self: &Rc<Self>, window: WindowId, task: NewTask, selection: Option<Labelled>) -> bool {
+        let text = task.task.clone();
+        let Err(refused) = self.start_run(window, task, selection).await else { return true };
+        self.panels.change(window, |state| state.draft.clone_from(&text));
+        self.panels.tell_window(window, &Event::Draft { text });
+        self.panels.tell_window(window, &refused.event());
+        false
+    }
+}

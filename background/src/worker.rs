@@ -1,0 +1,138 @@
+//! The worker's parts, its start-up, and where each browser event goes.
+
+use crate::bridge::Bridge;
+use crate::driver::Driver;
+use crate::ledger::StoredLedger;
+use crate::panels::Panels;
+use crate::preferences::Preferences;
+use crate::runs::Runs;
+use chrome::storage::Area;
+use chrome::worker::Event;
+use chrome::{BrowserClock, PromptApi};
+use futures::lock::Mutex;
+use hybrid_client::HybridAIClient;
+use protocol::{Availability, PANEL_PORT, TroubleKind};
+use std::rc::Rc;
+use wasm_bindgen_futures::spawn_local;
+
+pub struct Worker {
+    pub preferences: Rc<Preferences>,
+    pub panels: Rc<Panels>,
+    pub bridge: Bridge,
+    pub client: HybridAIClient<PromptApi, Bridge, StoredLedger, BrowserClock>,
+    pub driver: Driver,
+    pub runs: Runs,
+    /// Held while a command is carried out, so that commands take effect in the order they were sent.
+    pub turnstile: Mutex<()>,
+}
+
+impl Worker {
+    pub async fn start() -> Rc<Self> {
+        // First, because a content script can read `storage.local`, and so the key, until it is closed.
+        log(Area::Local.close_to_content_scripts().await);
+        let (preferences, panels, runs) = futures::join!(Preferences::load(), Panels::load(), Runs::new());
+        let (preferences, panels) = (Rc::new(preferences), Rc::new(panels));
+        let bridge = Bridge::new(Rc::clone(&panels), Rc::clone(&preferences));
+        let audience = Rc::clone(&panels);
+        let on_status = move |status: &protocol::Status| audience.tell_all(&protocol::Event::Status(status.clone()));
+        let client = HybridAIClient::new(PromptApi, bridge.clone(), StoredLedger::default(), BrowserClock, on_status);
+        client.configure(preferences.settings());
+        let worker = Rc::new(Self {
+            preferences,
+            panels,
+            bridge,
+            client,
+            driver: Driver::default(),
+            runs,
+            turnstile: Mutex::new(()),
+        });
+        worker.restore_runs().await;
+        spawn_local(async {
+            log(chrome::action::open_panel_on_click().await);
+            // An idle panel lets the worker sleep, and connects again when it sees this change.
+            log(Area::Session.set("wake", chrome::random_id().into()).await);
+        });
+        worker
+    }
+
+    pub fn handle(self: &Rc<Self>, event: Event) {
+        match event {
+            Event::Connected { id, port } if port.is_from_extension() && port.name() == PANEL_PORT => {
+                self.panels.connect(id, port)
+            }
+            Event::Connected { port, .. } => port.disconnect(),
+            Event::Message { id, message } if self.panels.is_connected(id) => {
+                if !self.bridge.receive(id, &message) {
+                    self.spawn(async move |worker| worker.obey(id, message).await);
+                }
+            }
+            Event::Message { .. } | Event::Started => {}
+            Event::Disconnected { id } => {
+                self.panels.disconnect(id);
+                self.bridge.abandon(id);
+                self.call_attention();
+            }
+            Event::Shortcut { name, tab, window } => {
+                self.spawn(async move |worker| worker.shortcut(&name, tab, window).await)
+            }
+            Event::Omnibox { text } => self.spawn(async move |worker| worker.omnibox(text).await),
+            Event::NotificationClicked { id } => self.spawn(async move |worker| worker.answer_notification(&id).await),
+            Event::StorageChanged => self.spawn(async |worker| worker.reload_preferences().await),
+            Event::TabOpened { tab, opener } => self.driver.tab_opened(tab, opener),
+            Event::TabClosed { tab } => {
+                self.lose_tab(tab);
+                self.driver.tab_closed(tab);
+            }
+            Event::Navigation { tab, frame, stage, url } => self.driver.navigated(tab, frame, stage, url),
+            Event::Debugger { tab, method, params } => match method.as_str() {
+                "Fetch.requestPaused" => {
+                    let is_admitted = self.admits(tab, params["request"]["url"].as_str().unwrap_or_default());
+                    self.driver.rule_on_request(tab, &params, is_admitted);
+                }
+                "Inspector.targetCrashed" => self.interrupt_tab(tab, TroubleKind::TabCrashed),
+                _ => self.driver.debugger_event(tab, &method, params),
+            },
+            Event::DebuggerDetached { tab, reason } => {
+                self.driver.detached(tab);
+                if reason == "canceled_by_user" {
+                    self.interrupt_tab(tab, TroubleKind::DebuggerCancelled);
+                }
+            }
+        }
+    }
+
+    pub fn spawn(self: &Rc<Self>, work: impl AsyncFnOnce(&Rc<Self>) + 'static) {
+        let worker = Rc::clone(self);
+        spawn_local(async move { work(&worker).await });
+    }
+
+    pub async fn reload_preferences(&self) {
+        self.preferences.reload().await;
+        self.client.configure(self.preferences.settings());
+    }
+
+    /// Asks Chrome about Nano, and follows a download that is already under way.
+    pub async fn probe(&self) {
+        if self.client.probe().await == Availability::Downloading {
+            awake(self.client.download()).await;
+        }
+    }
+}
+
+/// Keeps the worker alive during `work`. Chrome does not count a pending fetch or model call as activity.
+pub async fn awake<T>(work: impl Future<Output = T>) -> T {
+    let heartbeat = async {
+        loop {
+            chrome::sleep(20_000).await;
+            chrome::runtime::stay_awake().await;
+        }
+    };
+    futures::future::select(std::pin::pin!(work), std::pin::pin!(heartbeat)).await.factor_first().0
+}
+
+/// For a call whose failure the user can do nothing about.
+pub fn log<T>(result: Result<T, impl std::fmt::Display>) {
+    if let Err(error) = result {
+        chrome::warn(&error.to_string());
+    }
+}

@@ -1,0 +1,40 @@
+//! The browser's time and chance.
+
+use crate::js;
+use protocol::Millis;
+
+#[derive(Debug, Clone, Copy, Default)]
+pub struct BrowserClock;
+
+impl hybrid_client::Clock for BrowserClock {
+    fn now(&self) -> Millis {
+        now()
+    }
+
+    async fn sleep(&self, ms: u32) {
+        sleep(ms).await;
+    }
+
+    fn random(&self) -> f64 {
+        js_sys::Math::random()
+    }
+}
+
+pub fn now() -> Millis {
+    js_sys::Date::now() as Millis
+}
+
+pub async fn sleep(ms: u32) {
+    gloo_timers::future::TimeoutFuture::new(ms).await;
+}
+
+/// A UUID that no page can guess.
+pub fn random_id() -> String {
+    let id = js::invoke(&js::global("crypto"), "randomUUID", &[]);
+    id.ok().and_then(|id| id.as_string()).expect("extension contexts are secure, so they have randomUUID")
+}
+
+/// The user's calendar day, as a text that differs from day to day.
+pub fn today() -> String {
+    js_sys::Date::new_0().to_date_string().into()
+}

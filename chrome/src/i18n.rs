@@ -1,0 +1,17 @@
+//! `chrome.i18n`.
+
+use crate::js;
+use serde_json::{Value, json};
+
+/// The message of `_locales` with `$1`, `$2` and so on filled in. Empty if there is none for `key`.
+pub fn message(key: &str, substitutions: &[&str]) -> String {
+    let text = js::invoke(&js::global("chrome.i18n"), "getMessage", &[&key.into(), &js::encode(&json!(substitutions))]);
+    text.ok().and_then(|text| text.as_string()).unwrap_or_default()
+}
+
+/// The language of `text` as a BCP 47 code without region, when Chrome is sure of it.
+pub async fn detect_language(text: &str) -> Option<String> {
+    let guess: Value = js::call("i18n.detectLanguage", &[json!(text)]).await.ok()?;
+    let language = guess["languages"][0]["language"].as_str().filter(|_| guess["isReliable"] == true)?;
+    language.split('-').next().filter(|code| *code != "und").map(str::to_owned)
+}

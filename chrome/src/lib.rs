@@ -1,0 +1,21 @@
+//! Typed bindings for `chrome.*`, `LanguageModel` and fetch. `JsValue` stays in this crate.
+
+pub mod action;
+mod clock;
+pub mod commands;
+pub mod database;
+pub mod debugger;
+mod fetch;
+pub mod frames;
+pub mod i18n;
+mod js;
+mod language_model;
+pub mod runtime;
+pub mod storage;
+pub mod tabs;
+pub mod worker;
+
+pub use clock::{BrowserClock, now, random_id, sleep, today};
+pub use fetch::Fetch;
+pub use js::{Error, Listener, Result, warn};
+pub use language_model::PromptApi;

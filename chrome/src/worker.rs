@@ -1,0 +1,89 @@
+//! The events that `public/worker.js` passes on to the service worker's wasm.
+
+use crate::js;
+use crate::runtime::Port;
+use protocol::{TabId, WindowId};
+use serde::Deserialize;
+use serde_json::Value;
+use wasm_bindgen::JsValue;
+
+#[derive(Deserialize)]
+#[serde(tag = "event", rename_all = "snake_case")]
+pub enum Event {
+    #[serde(skip)]
+    Connected {
+        id: u32,
+        port: Port,
+    },
+    Message {
+        id: u32,
+        message: Value,
+    },
+    Disconnected {
+        id: u32,
+    },
+    Shortcut {
+        name: String,
+        tab: Option<TabId>,
+        window: Option<WindowId>,
+    },
+    Omnibox {
+        text: String,
+    },
+    NotificationClicked {
+        id: String,
+    },
+    StorageChanged,
+    Started,
+    /// `opener` made `tab`, by a link or a script.
+    TabOpened {
+        tab: TabId,
+        opener: TabId,
+    },
+    TabClosed {
+        tab: TabId,
+    },
+    Navigation {
+        tab: TabId,
+        frame: i32,
+        stage: Stage,
+        url: String,
+    },
+    Debugger {
+        tab: TabId,
+        method: String,
+        #[serde(default)]
+        params: Value,
+    },
+    DebuggerDetached {
+        tab: TabId,
+        reason: String,
+    },
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Stage {
+    Begun,
+    /// A new document has taken the frame.
+    Committed,
+    /// It failed or became a download.
+    Ended,
+    /// The address changed within the document.
+    Shifted,
+}
+
+impl Event {
+    pub fn decode(event: &JsValue) -> Option<Self> {
+        let port = js::get(event, "port");
+        if port.is_undefined() {
+            return serde_json::from_value(js::to_value(event)).ok();
+        }
+        Some(Self::Connected { id: js::get(event, "id").as_f64()? as u32, port: Port(port) })
+    }
+}
+
+/// Switches the tab and navigation events on or off. While they are on, any browsing wakes the worker.
+pub fn watch_browsing(on: bool) {
+    let _ = js::invoke(&js_sys::global(), "watchBrowsing", &[&on.into()]);
+}

@@ -1,0 +1,10 @@
+// What the build generates under `dist/wasm/`.
+
+declare module '*/wasm/background.js' {
+  export default function init(): Promise<unknown>;
+  export function dispatch(event: object): void;
+}
+
+declare module '*/wasm/panel.js' {
+  export default function init(): Promise<unknown>;
+}

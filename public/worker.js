@@ -1,0 +1,82 @@
+// Chrome delivers a waking event only to listeners that are added at once, so they are added here and their events
+// wait for the wasm. `chrome/src/worker.rs` reads them.
+import init, { dispatch } from './wasm/background.js';
+
+const ready = init();
+
+/** @param {string} event @param {object} [fields] */
+function forward(event, fields) {
+  ready.then(() => dispatch({ event, ...fields }));
+}
+
+/** The window that last had focus. The address bar's event names none, and asking would use up the gesture. */
+let focusedWindow = chrome.windows.WINDOW_ID_CURRENT;
+
+/** Chrome opens the panel only in the very turn of the user's gesture. @param {number | undefined} windowId */
+function openPanel(windowId) {
+  chrome.sidePanel.open({ windowId: windowId ?? focusedWindow }).catch(() => {});
+}
+
+let ports = 0;
+chrome.runtime.onConnect.addListener(port => {
+  const id = ++ports;
+  forward('connected', { id, port });
+  port.onMessage.addListener(message => forward('message', { id, message }));
+  port.onDisconnect.addListener(() => forward('disconnected', { id }));
+});
+
+chrome.commands.onCommand.addListener((name, tab) => {
+  if (name !== 'stop-agent') openPanel(tab?.windowId);
+  forward('shortcut', { name, tab: tab?.id, window: tab?.windowId });
+});
+chrome.omnibox.onInputStarted.addListener(() => {
+  chrome.omnibox.setDefaultSuggestion({ description: chrome.i18n.getMessage('omnibox_suggestion') });
+  chrome.windows.getLastFocused().then(window => (focusedWindow = window.id ?? focusedWindow));
+});
+chrome.omnibox.onInputEntered.addListener(text => {
+  openPanel(undefined);
+  forward('omnibox', { text });
+});
+// A notification's id is its window's id, a colon and its run's id.
+chrome.notifications.onClicked.addListener(id => {
+  openPanel(Number.parseInt(id, 10));
+  forward('notification_clicked', { id });
+});
+
+chrome.runtime.onStartup.addListener(() => forward('started'));
+chrome.runtime.onInstalled.addListener(() => forward('started'));
+chrome.storage.local.onChanged.addListener(() => forward('storage_changed'));
+chrome.alarms.onAlarm.addListener(() => forward('started'));
+// A page load makes thousands of these, and only the start and the end of a request matter.
+const NETWORK_CHATTER = /^Network\.(?!(requestWillBeSent|loadingFinished|loadingFailed)$)/;
+chrome.debugger.onEvent.addListener(({ tabId }, method, params) => {
+  if (!NETWORK_CHATTER.test(method)) forward('debugger', { tab: tabId, method, params });
+});
+chrome.debugger.onDetach.addListener(({ tabId }, reason) => forward('debugger_detached', { tab: tabId, reason }));
+
+// Everyday browsing must not wake the worker, so these are listened to only while a run works.
+/** @type {(stage: string) => (details: {tabId: number, frameId: number, url: string}) => void} */
+const navigation = stage => ({ tabId, frameId, url }) => forward('navigation', { tab: tabId, frame: frameId, stage, url });
+/** @type {[{addListener(listener: Function): void, removeListener(listener: Function): void}, Function][]} */
+const browsing = [
+  [chrome.webNavigation.onBeforeNavigate, navigation('begun')],
+  [chrome.webNavigation.onCommitted, navigation('committed')],
+  [chrome.webNavigation.onErrorOccurred, navigation('ended')],
+  [chrome.webNavigation.onReferenceFragmentUpdated, navigation('shifted')],
+  [chrome.webNavigation.onHistoryStateUpdated, navigation('shifted')],
+  [
+    chrome.webNavigation.onCreatedNavigationTarget,
+    (/** @type {{tabId: number, sourceTabId: number}} */ made) => forward('tab_opened', { tab: made.tabId, opener: made.sourceTabId }),
+  ],
+  [chrome.tabs.onRemoved, (/** @type {number} */ tab) => forward('tab_closed', { tab })],
+];
+
+Object.assign(globalThis, {
+  /** @param {boolean} on */
+  watchBrowsing(on) {
+    for (const [event, listener] of browsing) {
+      if (on) event.addListener(listener);
+      else event.removeListener(listener);
+    }
+  },
+});
