@@ -1,0 +1,33 @@
+//! The side panel: a view of the worker's runs, and the bridge that calls the cloud for it.
+//!
+//! The worker owns every run and every write, so closing the panel loses nothing.
+
+mod bridge;
+mod dom;
+mod draft;
+mod export;
+mod markdown;
+mod panel;
+mod state;
+mod stored;
+mod transport;
+mod views;
+mod words;
+
+use panel::Panel;
+use transport::ChromeTransport;
+use wasm_bindgen::prelude::wasm_bindgen;
+
+#[wasm_bindgen(start)]
+pub fn start() {
+    console_error_panic_hook::set_once();
+    wasm_bindgen_futures::spawn_local(async {
+        let window = chrome::tabs::current_window().await.expect("an extension page is always in a window");
+        leptos::mount::mount_to_body(move || {
+            let panel = Panel::new(window);
+            stored::watch(panel);
+            panel.attach(ChromeTransport::open(window, move |event| panel.receive(event), move || panel.has_work()));
+            views::app(panel)
+        });
+    });
+}

@@ -1,0 +1,188 @@
+//! Small pieces of markup that many views share. Handlers are boxed so that each piece is compiled once.
+
+use crate::words::word;
+use leptos::prelude::*;
+use protocol::{Failure, Provider, RouteFailure, VariantArray};
+
+#[derive(Clone, Copy)]
+pub enum Icon {
+    Attach,
+    Back,
+    Close,
+    History,
+    New,
+    Quote,
+    Send,
+    Settings,
+    Stop,
+    Tab,
+    Trash,
+}
+
+pub fn icon(icon: Icon) -> AnyView {
+    let outline = match icon {
+        Icon::Attach => "M20 11.5l-8 8a5 5 0 0 1-7-7l8.5-8.5a3.3 3.3 0 0 1 4.7 4.7L10 17a1.7 1.7 0 0 1-2.4-2.4L15 7",
+        Icon::Back => "M19 12H5m6-6l-6 6 6 6",
+        Icon::Close => "M6 6l12 12M18 6L6 18",
+        Icon::History => "M3.5 12a8.5 8.5 0 1 0 2.6-6.1L3.5 8.5M3.5 4v4.5H8m4-1V12l3 2",
+        Icon::New => "M12 5v14M5 12h14",
+        Icon::Quote => "M5 5v14M10 7h9M10 12h9M10 17h5",
+        Icon::Send => "M12 19V5m-6 6l6-6 6 6",
+        Icon::Settings => "M4 7h9m5 0h2M4 17h2m5 0h9M15.5 4.5a2.5 2.5 0 1 0 .01 0M8.5 14.5a2.5 2.5 0 1 0 .01 0",
+        Icon::Stop => "M7 7h10v10H7z",
+        Icon::Tab => "M6 5h12a2 2 0 0 1 2 2v10a2 2 0 0 1-2 2H6a2 2 0 0 1-2-2V7a2 2 0 0 1 2-2zM4 10h16",
+        Icon::Trash => "M4 7h16M9 7V4h6v3M6 7l1 13h10l1-13M10 11v5m4-5v5",
+    };
+    view! { <svg class="icon" viewBox="0 0 24 24" aria-hidden="true"><path d=outline></path></svg> }.into_any()
+}
+
+/// `action` becomes `data-do`, and `class` is `primary`, `quiet` or nothing.
+pub fn button(action: &'static str, class: &'static str, label: String, on_click: impl Fn() + 'static) -> AnyView {
+    any_button(action, class, None, label.into_any(), Box::new(on_click))
+}
+
+pub fn icon_button(action: &'static str, shape: Icon, label: String, on_click: impl Fn() + 'static) -> AnyView {
+    any_button(action, "round", Some(label), icon(shape), Box::new(on_click))
+}
+
+fn any_button(
+    action: &'static str,
+    class: &'static str,
+    label: Option<String>,
+    content: AnyView,
+    on_click: Box<dyn Fn()>,
+) -> AnyView {
+    let tooltip = label.clone();
+    view! {
+        <button type="button" class=class data-do=action aria-label=label title=tooltip on:click=move |_| on_click()>
+            {content}
+        </button>
+    }
+    .into_any()
+}
+
+pub fn group(class: &'static str, content: Vec<AnyView>) -> AnyView {
+    view! { <div class=class>{content}</div> }.into_any()
+}
+
+pub fn paragraph(class: &'static str, text: String) -> AnyView {
+    view! { <p class=class>{text}</p> }.into_any()
+}
+
+/// A paragraph that is left out when it has no text.
+pub fn aside(class: &'static str, text: String) -> AnyView {
+    (!text.is_empty()).then(|| paragraph(class, text)).into_any()
+}
+
+/// A part that is drawn again when a signal that it reads changes.
+pub fn live(draw: impl Fn() -> AnyView + Send + Sync + 'static) -> AnyView {
+    let draw: Box<dyn Fn() -> AnyView + Send + Sync> = Box::new(draw);
+    draw.into_any()
+}
+
+pub fn nothing() -> AnyView {
+    ().into_any()
+}
+
+pub fn card(title: String, content: Vec<AnyView>) -> AnyView {
+    view! { <section class="card"><h3>{title}</h3> {content}</section> }.into_any()
+}
+
+/// Names and their values. A pair without a value is left out.
+pub fn facts(pairs: Vec<(String, String)>) -> AnyView {
+    let row = |(name, value): (String, String)| view! { <div><dt>{name}</dt><dd>{value}</dd></div> };
+    let rows = pairs.into_iter().filter(|(_, value)| !value.is_empty()).map(row).collect::<Vec<_>>();
+    view! { <dl class="facts">{rows}</dl> }.into_any()
+}
+
+pub fn provider_dot(provider: Provider) -> AnyView {
+    let name: &'static str = provider.into();
+    let label = word("by", provider);
+    let tooltip = label.clone();
+    view! { <span class="dot" data-by=name role="img" aria-label=label title=tooltip></span> }.into_any()
+}
+
+/// What went wrong, what to do about it, and the service's own words.
+pub fn failure(failure: &Failure) -> AnyView {
+    group(
+        "failure",
+        vec![
+            paragraph("message", word("failure", failure.kind)),
+            paragraph("remedy", word("failure_remedy", failure.kind)),
+            aside("detail", failure.detail.clone()),
+        ],
+    )
+}
+
+pub fn route_failure(route: &RouteFailure) -> AnyView {
+    group("route", vec![paragraph("eyebrow", word("provider", route.provider)), failure(&route.failure)])
+}
+
+pub fn external_link(address: String, content: AnyView) -> AnyView {
+    let tooltip = address.clone();
+    view! { <a href=address title=tooltip target="_blank" rel="noopener noreferrer">{content}</a> }.into_any()
+}
+
+pub fn form(action: &'static str, label: String, fields: Vec<AnyView>, on_submit: Box<dyn Fn()>) -> AnyView {
+    let submit = move |event: leptos::ev::SubmitEvent| {
+        event.prevent_default();
+        on_submit();
+    };
+    view! {
+        <form class="fields" on:submit=submit>
+            {fields}
+            <button type="submit" class="primary" data-do=action>{label}</button>
+        </form>
+    }
+    .into_any()
+}
+
+/// A field of a [`form`]. `kind` is the input's type.
+pub fn input(name: &'static str, kind: &'static str, label: String, value: RwSignal<String>) -> AnyView {
+    view! {
+        <label class="field">
+            <span>{label}</span>
+            <input
+                type=kind
+                name=name
+                autocomplete="off"
+                spellcheck="false"
+                prop:value=move || value.get()
+                on:input=move |event| value.set(event_target_value(&event))
+            />
+        </label>
+    }
+    .into_any()
+}
+
+/// Each variant's name and label, for a [`choice`].
+pub fn variants<T: VariantArray + Copy + Into<&'static str>>(prefix: &str) -> Vec<(String, String)> {
+    T::VARIANTS.iter().map(|&variant| (name_of(variant), word(prefix, variant))).collect()
+}
+
+pub fn name_of(variant: impl Into<&'static str>) -> String {
+    let name: &'static str = variant.into();
+    name.to_owned()
+}
+
+pub fn choice(
+    name: &'static str,
+    label: String,
+    options: Vec<(String, String)>,
+    current: Memo<String>,
+    on_change: Box<dyn Fn(String)>,
+) -> AnyView {
+    let option = |(value, label): (String, String)| {
+        let own = value.clone();
+        let is_current = move || current.with(|current| *current == own);
+        view! { <option value=value prop:selected=is_current>{label}</option> }
+    };
+    let options = options.into_iter().map(option).collect::<Vec<_>>();
+    view! {
+        <label class="field">
+            <span>{label}</span>
+            <select name=name on:change=move |event| on_change(event_target_value(&event))>{options}</select>
+        </label>
+    }
+    .into_any()
+}

@@ -1,0 +1,59 @@
+//! The form for a Gemini API key, which is saved only once Google has accepted it.
+
+use super::controls::{external_link, failure, form, input, live, nothing, paragraph};
+use crate::panel::Panel;
+use crate::words::t;
+use chrome::{BrowserClock, Fetch};
+use hybrid_client::gemini::Gemini;
+use leptos::prelude::*;
+use protocol::{Credential, Failure};
+use wasm_bindgen_futures::spawn_local;
+
+const KEYS_PAGE: &str = "https://aistudio.google.com/apikey";
+
+#[derive(Clone, PartialEq)]
+enum Trial {
+    Idle,
+    Testing,
+    Good,
+    Bad(Failure),
+}
+
+pub fn key_form(panel: Panel) -> AnyView {
+    let typed = RwSignal::new(String::new());
+    let trial = RwSignal::new(Trial::Idle);
+    let submit = move || {
+        if trial.get_untracked() == Trial::Testing {
+            return;
+        }
+        let key = Credential(typed.get_untracked());
+        trial.set(Trial::Testing);
+        spawn_local(async move {
+            let outcome = match Gemini::new(Fetch, BrowserClock).list_models(&key).await {
+                Ok(_) => {
+                    panel.change_setting("geminiApiKey", key.as_key().into());
+                    let _ = typed.try_set(String::new());
+                    Trial::Good
+                }
+                Err(failure) => Trial::Bad(failure),
+            };
+            // The form may have been closed meanwhile.
+            let _ = trial.try_set(outcome);
+        });
+    };
+    let outcome = move || match trial.get() {
+        Trial::Idle => nothing(),
+        Trial::Testing => paragraph("hint", t("key_testing")),
+        Trial::Good => paragraph("good", t("key_good")),
+        Trial::Bad(cause) => failure(&cause),
+    };
+    let fields = vec![input("geminiApiKey", "password", t("key_label"), typed)];
+    view! {
+        <div class="stack key-form">
+            {form("save-key", t("key_save"), fields, Box::new(submit))}
+            <div class="key-result" aria-live="polite">{live(outcome)}</div>
+            {external_link(KEYS_PAGE.to_owned(), t("key_get").into_any())}
+        </div>
+    }
+    .into_any()
+}

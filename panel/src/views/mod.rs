@@ -1,0 +1,97 @@
+//! The markup. Each view is a function of the [`Panel`] handle and of the part that it shows.
+
+mod composer;
+mod controls;
+mod conversation;
+mod header;
+mod history;
+mod key_form;
+mod pills;
+mod prose;
+mod run;
+mod settings;
+mod setup;
+mod status;
+
+use crate::panel::{Notice, Panel, Screen};
+use crate::words::t;
+use controls::{Icon, aside, icon_button};
+use leptos::ev;
+use leptos::prelude::*;
+use protocol::Command;
+
+pub fn app(panel: Panel) -> AnyView {
+    let status_open = RwSignal::new(false);
+    listen(panel, status_open);
+    Effect::new(move |_| {
+        if panel.draft.element.get().is_some() {
+            panel.draft.focus();
+        }
+    });
+    let screen = move || match panel.screen.get() {
+        Screen::Conversation => None,
+        Screen::History => Some(history::history(panel)),
+        Screen::Settings => Some(settings::settings(panel)),
+    };
+    view! {
+        <div class="app">
+            {header::header(panel, status_open)}
+            <main>{conversation::conversation(panel)} {screen}</main>
+            {move || panel.notice.get().map(|shown| notice(panel, shown))}
+            {composer::composer(panel)}
+        </div>
+    }
+    .into_any()
+}
+
+/// These listeners last as long as the page does.
+fn listen(panel: Panel, status_open: RwSignal<bool>) {
+    let _ = window_event_listener(ev::keydown, move |event| {
+        if event.key() != "Escape" || event.is_composing() {
+            return;
+        }
+        if status_open.get_untracked() {
+            status_open.set(false);
+            crate::dom::focus_soon(".chip button");
+        } else if panel.notice.get_untracked().is_some() {
+            panel.notice.set(None);
+        } else {
+            panel.show(Screen::Conversation);
+        }
+    });
+    // Nano's availability changes without any event.
+    let _ = window_event_listener(ev::focus, move |_| panel.send(Command::RefreshStatus));
+    let _ = window_event_listener_untyped("visibilitychange", move |_| {
+        if !document().hidden() {
+            panel.send(Command::RefreshStatus);
+        }
+    });
+}
+
+fn notice(panel: Panel, notice: Notice) -> AnyView {
+    let dismiss = move || {
+        panel.notice.set(None);
+        panel.draft.focus();
+    };
+    view! {
+        <div class="notice" role="alert">
+            <div><p>{notice.message}</p> {aside("detail", notice.detail)}</div>
+            {icon_button("dismiss", Icon::Close, t("dismiss"), dismiss)}
+        </div>
+    }
+    .into_any()
+}
+
+/// The frame of a screen that stands in for the conversation.
+fn screen(panel: Panel, class: &'static str, title: String, content: Vec<AnyView>) -> AnyView {
+    view! {
+        <section class=format!("screen {class}") aria-labelledby="screen-title">
+            <div class="screen-head">
+                {icon_button("back", Icon::Back, t("back"), move || panel.show(Screen::Conversation))}
+                <h2 id="screen-title" tabindex="-1">{title}</h2>
+            </div>
+            {content}
+        </section>
+    }
+    .into_any()
+}

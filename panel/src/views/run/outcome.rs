@@ -1,0 +1,87 @@
+//! What a run comes to: an answer, a table, or trouble.
+
+use super::Run;
+use crate::panel::Panel;
+use crate::views::controls::{aside, button, group, live, nothing, paragraph, route_failure};
+use crate::views::prose;
+use crate::words::{t, tf, word};
+use crate::{dom, export};
+use leptos::prelude::*;
+use protocol::{RunState, Table};
+use wasm_bindgen_futures::spawn_local;
+
+/// More rows than this are only in what is copied or saved.
+const SHOWN_ROWS: usize = 500;
+const COPIED_MS: u32 = 2_000;
+
+pub fn answer(run: Run) -> AnyView {
+    let whole = run.field(|view| view.answer.clone());
+    let partial = run.extra(|run| run.partial_answer.clone());
+    let is_running = run.field(|view| view.state == RunState::Running);
+    let busy = move || is_running.get().to_string();
+    // Drawing again patches the nodes in place, so finished blocks are left alone while the tail grows.
+    let draw = move || match [partial.get(), whole.get()].into_iter().find(|text| !text.is_empty()) {
+        Some(text) => group("answer", vec![prose::markdown(&text)]),
+        None => nothing(),
+    };
+    view! { <div class="outcome" aria-live="polite" aria-busy=busy>{live(draw)}</div> }.into_any()
+}
+
+pub fn table(run: Run) -> AnyView {
+    let table = run.field(|view| view.table.clone());
+    let has_table = Memo::new(move |_| table.with(Option::is_some));
+    let copied = RwSignal::new(false);
+    let text = move |format: fn(&Table) -> String| {
+        table.with_untracked(|table| table.as_ref().map(format).unwrap_or_default())
+    };
+    let copy = move || {
+        let cells = text(export::tsv);
+        spawn_local(async move {
+            if !dom::copy(&cells).await {
+                return run.panel.warn(t("error_copy"), String::new());
+            }
+            let _ = copied.try_set(true);
+            chrome::sleep(COPIED_MS).await;
+            let _ = copied.try_set(false);
+        });
+    };
+    let grid = move || {
+        table.with(|table| table.as_ref().map_or_else(nothing, |table| prose::table("data", table, SHOWN_ROWS)))
+    };
+    let caption = move || match table.with(|table| table.as_ref().map_or(0, |table| table.rows.len())) {
+        _ if copied.get() => t("copied"),
+        rows if rows > SHOWN_ROWS => tf("table_some_rows", &[&SHOWN_ROWS.to_string(), &rows.to_string()]),
+        rows => tf("table_rows", &[&rows.to_string()]),
+    };
+    live(move || {
+        if !has_table.get() {
+            return nothing();
+        }
+        let save_csv = move || save(run.panel, "shannon-table.csv", "text/csv", &text(export::csv));
+        let save_json = move || save(run.panel, "shannon-table.json", "application/json", &text(export::json));
+        let actions = vec![
+            view! { <span class="hint" aria-live="polite">{caption}</span> }.into_any(),
+            button("copy", "quiet", t("copy"), copy),
+            button("save-csv", "quiet", t("save_csv"), save_csv),
+            button("save-json", "quiet", t("save_json"), save_json),
+        ];
+        group("table", vec![live(grid), group("table-actions", actions)])
+    })
+}
+
+fn save(panel: Panel, name: &str, mime_type: &str, text: &str) {
+    if dom::save(name, mime_type, text).is_err() {
+        panel.warn(t("error_save"), String::new());
+    }
+}
+
+pub fn trouble(run: Run) -> AnyView {
+    let trouble = run.field(|view| view.trouble.clone());
+    live(move || {
+        let Some(trouble) = trouble.get() else { return nothing() };
+        let mut content = vec![paragraph("message", word("trouble", trouble.kind)), aside("detail", trouble.detail)];
+        content.extend(trouble.routes.iter().map(route_failure));
+        content.push(paragraph("remedy", word("trouble_remedy", trouble.kind)));
+        group("trouble", content)
+    })
+}

@@ -1,0 +1,118 @@
+//! How a run is getting on: its plan, its steps and what it is doing now.
+
+use super::Run;
+use crate::views::controls::{aside, live, nothing, paragraph, provider_dot};
+use crate::views::prose;
+use crate::words::{Tense, t, tf, word};
+use leptos::prelude::*;
+use protocol::{FailureKind, Millis, RunState, Step};
+use wasm_bindgen_futures::spawn_local;
+
+const RECENT_STEPS: usize = 8;
+const STEP_CHARS: usize = 140;
+const TICK_MS: u32 = 250;
+
+pub fn plan(run: Run) -> AnyView {
+    let plan = run.field(|view| {
+        let position = if view.state == RunState::Done { view.plan.len() } else { view.plan_position };
+        (view.plan.clone(), position)
+    });
+    live(move || {
+        let (items, position) = plan.get();
+        if items.is_empty() {
+            return nothing();
+        }
+        let item = |(index, text): (usize, String)| {
+            let (standing, label) = match index.cmp(&position) {
+                std::cmp::Ordering::Less => ("done", t("plan_done")),
+                std::cmp::Ordering::Equal => ("current", t("plan_current")),
+                std::cmp::Ordering::Greater => ("ahead", t("plan_ahead")),
+            };
+            view! { <li data-plan=standing><span class="tick" role="img" aria-label=label></span>{text}</li> }
+        };
+        let items = items.into_iter().enumerate().map(item).collect::<Vec<_>>();
+        view! { <ol class="plan" aria-label=t("plan")>{items}</ol> }.into_any()
+    })
+}
+
+/// A run can have thousands of steps, so only the last few are drawn until the user asks.
+pub fn steps(run: Run) -> AnyView {
+    let show_all = RwSignal::new(false);
+    let count = run.field(|view| view.steps.len());
+    let is_long = Memo::new(move |_| count.get() > RECENT_STEPS);
+    let shown = move || {
+        let first = if show_all.get() { 0 } else { count.get().saturating_sub(RECENT_STEPS) };
+        run.view.with(|view| {
+            view.steps.iter().enumerate().skip(first).map(|(at, step)| (at, step.clone())).collect::<Vec<_>>()
+        })
+    };
+    // Steps are only ever appended, so the index is an id. A step learns its outcome later, and is then drawn anew.
+    let key = |(index, step): &(usize, Step)| {
+        (*index, step.snag.as_ref().map(|snag| snag.kind as u8), step.download.is_some())
+    };
+    let draw = |(_, step): (usize, Step)| row(step);
+    let label = move || if show_all.get() { t("steps_fewer") } else { tf("steps_all", &[&count.get().to_string()]) };
+    let expanded = move || show_all.get().to_string();
+    let toggle = move |_: leptos::ev::MouseEvent| {
+        run.panel.following.set_value(show_all.get_untracked());
+        show_all.update(|all| *all = !*all);
+    };
+    let more = move || {
+        is_long.get().then(|| {
+            view! {
+                <button type="button" class="quiet" data-do="show-all" aria-expanded=expanded on:click=toggle>
+                    {label}
+                </button>
+            }
+        })
+    };
+    let is_empty = move || count.get() == 0;
+    view! {
+        <div class="steps" hidden=is_empty>
+            {more}
+            <ol aria-label=t("steps")><For each=shown key=key children=draw /></ol>
+        </div>
+    }
+    .into_any()
+}
+
+fn row(step: Step) -> AnyView {
+    let (class, tense) = if step.snag.is_some() { ("step snagged", Tense::Will) } else { ("step", Tense::Did) };
+    let sentence = prose::deed(&step.deed, tense, STEP_CHARS);
+    let dot = provider_dot(step.provider);
+    let snag = step.snag.map(|snag| {
+        let text = word("snag", snag.kind);
+        view! { <p class="snag" title=snag.detail>{text}</p> }
+    });
+    let download = aside("download", step.download.map(|name| tf("step_download", &[&name])).unwrap_or_default());
+    let why = step.why;
+    view! { <li class=class>{dot}<div><p title=why>{sentence}</p>{snag}{download}</div></li> }.into_any()
+}
+
+pub fn activity(run: Run) -> AnyView {
+    let doing = run.field(|view| (view.state == RunState::Running).then_some(view.activity));
+    let retry = run.extra(|run| run.retry);
+    live(move || match (doing.get(), retry.get()) {
+        (None, _) => nothing(),
+        (Some(_), Some((at, because))) => countdown(at, because),
+        (Some(Some(activity)), None) => paragraph("activity", word("activity", activity)),
+        (Some(None), None) => paragraph("activity", t("activity_starting")),
+    })
+}
+
+fn countdown(at: Millis, because: FailureKind) -> AnyView {
+    let seconds_left = move || at.saturating_sub(chrome::now()).div_ceil(1_000);
+    let left = RwSignal::new(seconds_left());
+    spawn_local(async move {
+        // The signal is disposed of with the line, which ends the loop.
+        while left.try_get_untracked().is_some_and(|left| left > 0) {
+            chrome::sleep(TICK_MS).await;
+            let _ = left.try_set(seconds_left());
+        }
+    });
+    let text = move || match left.try_get().unwrap_or_default() {
+        0 => tf("retry_now", &[&word("failure", because)]),
+        seconds => tf("retry_in", &[&word("failure", because), &seconds.to_string()]),
+    };
+    view! { <p class="activity retry" role="timer">{text}</p> }.into_any()
+}

@@ -1,0 +1,78 @@
+//! The card of a run that waits for the user. It never takes the focus, so a stray Enter approves nothing.
+
+use super::Run;
+use crate::views::controls::{button, facts, group, paragraph};
+use crate::views::prose;
+use crate::words::{Tense, t, word};
+use leptos::prelude::*;
+use protocol::{Command, Deed, Need, RunState, UserReply, UserRequest};
+
+pub fn request(run: Run) -> AnyView {
+    let request = run.field(|view| view.request.clone().filter(|_| view.state == RunState::Waiting));
+    // Keyed, so that a new request gets new buttons and inherits neither the focus nor a half-made click.
+    view! {
+        <For
+            each=move || request.get()
+            key=|request: &UserRequest| request.id
+            children=move |request: UserRequest| card(run, request)
+        />
+    }
+    .into_any()
+}
+
+fn card(run: Run, request: UserRequest) -> AnyView {
+    let id = request.id;
+    let reply = |action: &'static str, class: &'static str, label: String, reply: UserReply| {
+        button(action, class, label, move || {
+            run.send(Command::Reply { run: run.id(), request: id, reply: reply.clone() })
+        })
+    };
+    let (need, title, content) = match request.need {
+        Need::Approval(approval) => {
+            let shown =
+                |(name, value): (String, String)| (name, if value.is_empty() { t("request_empty") } else { value });
+            let mut content = vec![
+                action(&approval.deed),
+                paragraph("risk", word("risk", approval.risk)),
+                facts(vec![(t("request_site"), approval.site)]),
+            ];
+            if !approval.values.is_empty() {
+                let values = facts(approval.values.into_iter().map(shown).collect());
+                content.push(group("values", vec![paragraph("eyebrow", t("request_values")), values]));
+            }
+            let buttons = vec![
+                reply("allow-once", "primary", t("allow_once"), UserReply::AllowOnce),
+                reply("deny", "", t("deny"), UserReply::Deny),
+                reply("allow-always", "", t("allow_always"), UserReply::AllowAlways),
+            ];
+            content.push(group("actions", buttons));
+            ("approval", t("request_approval"), content)
+        }
+        Need::Answer { question } => {
+            let content = vec![paragraph("question", question), paragraph("hint", t("request_answer_hint"))];
+            ("answer", t("request_answer"), content)
+        }
+        Need::Handover { captcha } => {
+            let text = if captcha { t("request_captcha") } else { t("request_second_factor") };
+            let done = reply("done", "primary", t("handover_done"), UserReply::Done);
+            ("handover", t("request_handover"), vec![paragraph("question", text), group("actions", vec![done])])
+        }
+        Need::Uncertain { deed } => {
+            let buttons = vec![
+                reply("done", "", t("uncertain_done"), UserReply::Done),
+                reply("not-done", "", t("uncertain_not_done"), UserReply::NotDone),
+            ];
+            let content =
+                vec![action(&deed), paragraph("hint", t("request_uncertain_hint")), group("actions", buttons)];
+            ("uncertain", t("request_uncertain"), content)
+        }
+    };
+    let label = title.clone();
+    view! { <section class="request" data-need=need aria-label=label><h3>{title}</h3>{content}</section> }.into_any()
+}
+
+/// Nothing is cut here: the user must see exactly what they agree to.
+fn action(deed: &Deed) -> AnyView {
+    let sentence = prose::deed(deed, Tense::Will, usize::MAX);
+    view! { <p class="deed">{sentence}</p> }.into_any()
+}

@@ -1,0 +1,83 @@
+//! The chip that says which model is answering, and the details behind it.
+
+use super::controls::{group, live, name_of, nothing, paragraph, route_failure};
+use super::{prose, setup};
+use crate::panel::Panel;
+use crate::words::{t, tf, word};
+use leptos::prelude::*;
+use protocol::{Availability, Command, Provider, RouteFailure, Spent, Status, Table};
+
+pub fn chip(panel: Panel, open: RwSignal<bool>) -> AnyView {
+    let provider = move || panel.status.get().map(|status| status.provider.map_or_else(|| "none".to_owned(), name_of));
+    let text = move || panel.status.get().map_or_else(|| t("chip_checking"), |status| label(&status));
+    let expanded = move || open.get().to_string();
+    let toggle = move |_: leptos::ev::MouseEvent| {
+        open.update(|open| *open = !*open);
+        if open.get_untracked() {
+            panel.send(Command::RefreshStatus);
+        }
+    };
+    // The role is on a wrapper, because a button can have no other and hides those of its children.
+    view! {
+        <div class="chip" role="status" data-provider=provider>
+            <button type="button" data-do="chip" title=t("chip_hint") aria-expanded=expanded on:click=toggle>
+                {text}
+            </button>
+        </div>
+    }
+    .into_any()
+}
+
+fn label(status: &Status) -> String {
+    let downloading = |share: f64| tf("chip_downloading", &[&setup::percent(share)]);
+    match (status.provider, status.nano.progress) {
+        (Some(Provider::Nano), _) => word("provider", Provider::Nano),
+        (_, Some(share)) => downloading(share),
+        (Some(provider), None) => word("provider", provider),
+        (None, None) if status.nano.availability == Availability::Downloading => downloading(0.0),
+        (None, None) => t("chip_set_up"),
+    }
+}
+
+pub fn details(panel: Panel) -> AnyView {
+    let spent = panel.select(|state| state.last_run().map(|run| run.spent.clone()).unwrap_or_default());
+    let problems = move || {
+        let status = panel.status.get().unwrap_or_default();
+        let last_error = status.last_error.filter(|error| Some(error) != status.reason.as_ref());
+        vec![problem(t("status_reason"), status.reason), problem(t("status_last_error"), last_error)].into_any()
+    };
+    view! {
+        <section class="status-details" aria-label=t("chip_hint")>
+            {part(t("setup_nano_title"), setup::nano(panel))}
+            {live(problems)}
+            {part(t("status_this_run"), live(move || costs(&spent.get())))}
+        </section>
+    }
+    .into_any()
+}
+
+fn part(title: String, content: AnyView) -> AnyView {
+    group("part", vec![view! { <h2>{title}</h2> }.into_any(), content])
+}
+
+fn problem(title: String, route: Option<RouteFailure>) -> AnyView {
+    route.map_or_else(nothing, |route| part(title, route_failure(&route)))
+}
+
+fn costs(spent: &[Spent]) -> AnyView {
+    if spent.is_empty() {
+        return paragraph("hint", t("status_no_calls"));
+    }
+    let row = |spent: &Spent| {
+        let tenths = spent.ms.saturating_add(50) / 100;
+        vec![
+            word("provider", spent.provider),
+            spent.calls.to_string(),
+            spent.usage.input_tokens.to_string(),
+            spent.usage.output_tokens.to_string(),
+            tf("seconds", &[&format!("{}.{}", tenths / 10, tenths % 10)]),
+        ]
+    };
+    let columns = vec![t("spent_model"), t("spent_calls"), t("spent_in"), t("spent_out"), t("spent_time")];
+    prose::table("spent", &Table { columns, rows: spent.iter().map(row).collect() }, usize::MAX)
+}

@@ -1,0 +1,135 @@
+//! The wording, all of which lives in `_locales`. An enum's key is a prefix and the variant's name.
+
+use protocol::{Deed, Verb};
+
+/// Stand-ins for a deed's target and value, so that a translation can put them in any order.
+pub const TARGET_MARK: &str = "\u{e000}";
+pub const VALUE_MARK: &str = "\u{e001}";
+
+/// A message. Pass the key as a literal, so that a test can see that it exists.
+pub fn t(key: &str) -> String {
+    tf(key, &[])
+}
+
+/// A message with `$1`, `$2` and so on filled in.
+pub fn tf(key: &str, substitutions: &[&str]) -> String {
+    chrome::i18n::message(key, substitutions)
+}
+
+pub fn word(prefix: &str, variant: impl Into<&'static str>) -> String {
+    t(&format!("{prefix}_{}", variant.into()))
+}
+
+#[derive(Clone, Copy)]
+pub enum Tense {
+    /// "Clicked Sign in".
+    Did,
+    /// "Click Sign in", for what awaits approval or did not happen.
+    Will,
+}
+
+/// The key of a deed's sentence, in which `$1` is the target and `$2` the value.
+pub fn deed_key(deed: &Deed, tense: Tense) -> String {
+    use Verb::*;
+    let (names_target, names_value) = match deed.verb {
+        Type | TypeAndSubmit | Select | Press | Drag | Scroll | Upload | AcceptDialog => (true, true),
+        Click | Hover | DismissDialog | Go | OpenTab | SwitchTab | CloseTab => (true, false),
+        Find | Read | Search | Wait | Note | Ask => (false, true),
+        Back | Screenshot | Done => (false, false),
+    };
+    let shape = match (names_target && !deed.target.is_empty(), names_value && !deed.value.is_empty()) {
+        (true, true) => "_both",
+        (true, false) => "_target",
+        (false, true) => "_value",
+        (false, false) => "",
+    };
+    let tense = match tense {
+        Tense::Did => "did",
+        Tense::Will => "will",
+    };
+    format!("{tense}_{}{shape}", <&str>::from(deed.verb))
+}
+
+/// A scroll's direction in the user's language.
+pub fn direction(name: &str) -> String {
+    match name {
+        "up" => t("direction_up"),
+        "down" => t("direction_down"),
+        "top" => t("direction_top"),
+        "bottom" => t("direction_bottom"),
+        other => other.to_owned(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use protocol::*;
+    use serde_json::Value;
+    use std::path::Path;
+
+    #[track_caller]
+    fn check(keys: Vec<String>) {
+        let messages: Value = serde_json::from_str(include_str!("../../public/_locales/en/messages.json")).unwrap();
+        let is_missing = |key: &&String| messages[key.as_str()]["message"].as_str().is_none_or(str::is_empty);
+        assert!(!keys.is_empty());
+        assert_eq!(keys.iter().filter(is_missing).collect::<Vec<_>>(), Vec::<&String>::new());
+    }
+
+    fn keys<T: VariantArray + Copy + Into<&'static str>>(prefixes: &[&str]) -> Vec<String> {
+        let names = T::VARIANTS.iter().map(|variant| -> &'static str { (*variant).into() });
+        names.flat_map(|name| prefixes.iter().map(move |prefix| format!("{prefix}_{name}"))).collect()
+    }
+
+    fn source(folder: &Path) -> String {
+        let read = |path: &Path| if path.is_dir() { source(path) } else { std::fs::read_to_string(path).unwrap() };
+        std::fs::read_dir(folder).unwrap().map(|entry| read(&entry.unwrap().path())).collect()
+    }
+
+    #[test]
+    fn every_variant_has_its_words() {
+        check(keys::<Activity>(&["activity"]));
+        check(keys::<Approvals>(&["approvals", "approvals_hint"]));
+        check(keys::<Availability>(&["availability"]));
+        check(keys::<CloudEndpoint>(&["endpoint"]));
+        check(keys::<FailureKind>(&["failure", "failure_remedy"]));
+        check(keys::<Mode>(&["mode", "mode_hint"]));
+        check(keys::<Provider>(&["provider", "by"]));
+        check(keys::<Purpose>(&["purpose"]));
+        check(keys::<Refusal>(&["refusal"]));
+        check(keys::<Risk>(&["risk"]));
+        check(keys::<Rule>(&["rule"]));
+        check(keys::<RunState>(&["state"]));
+        check(keys::<SnagKind>(&["snag"]));
+        check(keys::<TroubleKind>(&["trouble", "trouble_remedy"]));
+    }
+
+    #[test]
+    fn every_deed_has_a_sentence_whichever_fields_are_empty() {
+        let mut keys = Vec::new();
+        for &verb in Verb::VARIANTS {
+            for (target, value) in [("", ""), ("x", ""), ("", "x"), ("x", "x")] {
+                let deed = Deed { verb, target: target.into(), value: value.into() };
+                keys.extend([Tense::Did, Tense::Will].map(|tense| deed_key(&deed, tense)));
+            }
+        }
+        check(keys);
+    }
+
+    #[test]
+    fn every_literal_key_in_the_source_exists() {
+        let source = source(&Path::new(env!("CARGO_MANIFEST_DIR")).join("src"));
+        let literal = |(at, _): (usize, &str)| {
+            let callee = source[..at].rsplit(|c: char| !c.is_alphanumeric() && c != '_').next()?;
+            let key = source[at + 1..].trim_start().strip_prefix('"')?.split('"').next()?;
+            matches!(callee, "t" | "tf").then(|| key.to_owned())
+        };
+        check(source.match_indices('(').filter_map(literal).collect());
+    }
+
+    #[test]
+    fn every_key_in_the_manifest_exists() {
+        let uses = include_str!("../../manifest/manifest.json").split("__MSG_").skip(1);
+        check(uses.filter_map(|rest| rest.split("__").next()).map(str::to_owned).collect());
+    }
+}
