@@ -1,0 +1,68 @@
+//! Benchmarks. Each prints its figures beside their targets, ends with a summary, and fails on a miss.
+
+mod peers;
+mod prompts;
+mod reach;
+mod report;
+mod size;
+mod steps;
+mod view;
+
+use anyhow::Result;
+use clap::Parser;
+use report::Report;
+use shannon_tests::endurance;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask bench")]
+enum Bench {
+    /// The page view's tokens, reach and speed, beside three peers
+    View {
+        /// A folder of saved pages. The default is `pages` in SHANNON_DATA
+        pages: Option<PathBuf>,
+    },
+    /// A 20-action task with an instant model, beside a Playwright script
+    Steps,
+    /// The size of the wasm, and how soon the panel can be typed in
+    Size,
+    /// Kills the worker at seeded random moments while it fills in a form
+    Kills {
+        #[arg(default_value_t = 100)]
+        kills: usize,
+        #[arg(long, default_value_t = 2)]
+        seed: u64,
+    },
+    /// Lets a model pick random valid actions on the test pages
+    Random {
+        #[arg(default_value_t = 2_000)]
+        steps: usize,
+        #[arg(long, default_value_t = 2)]
+        seed: u64,
+    },
+}
+
+fn main() -> Result<ExitCode> {
+    let mut report = Report::default();
+    match Bench::parse() {
+        Bench::View { pages } => view::measure(pages, &mut report)?,
+        Bench::Steps => steps::measure(&mut report)?,
+        Bench::Size => size::measure(&mut report)?,
+        Bench::Kills { kills, seed } => {
+            let tally = endurance::kill_workers(kills, seed)?;
+            report.note("Worker kills", format!("{} in {} runs", tally.kills, tally.runs));
+            report.at_most("Runs lost", tally.lost as f64, 0.0, "");
+            report.at_most("Inputs sent twice", tally.repeated as f64, 0.0, "");
+        }
+        Bench::Random { steps, seed } => {
+            let tally = endurance::act_at_random(steps, seed)?;
+            report.note("Random steps", format!("{} in {} runs", tally.steps, tally.runs));
+            report.at_most("Runs that hung", tally.hangs as f64, 0.0, "");
+            report.at_most("Debuggers left attached", tally.leaks as f64, 0.0, "");
+            report.at_most("Panics and uncaught errors", tally.errors.len() as f64, 0.0, "");
+            tally.errors.iter().for_each(|error| println!("{error}"));
+        }
+    }
+    Ok(report.finish())
+}

@@ -1,0 +1,136 @@
+//! The page view beside its peers: size, speed and the share of a page's controls that it holds.
+
+use crate::report::{Report, largest, median};
+use crate::{peers, prompts, reach};
+use anyhow::{Context, Result, ensure};
+use serde_json::{Value, json};
+use shannon_tests::models::Follower;
+use shannon_tests::{Harness, count_tokens, data_dir};
+use std::path::PathBuf;
+
+pub const BUDGET: u32 = 1_500;
+const PEERS: [(&str, &str); 3] = [
+    ("Playwright", "playwright-view.mjs"),
+    ("agent-browser", "agent-browser-view.mjs"),
+    ("browser-use", "browser_use_view.py"),
+];
+
+pub struct Saved {
+    pub id: String,
+    pub url: String,
+    /// The names of its links, buttons and fields, by Playwright's account.
+    pub controls: Vec<String>,
+}
+
+pub fn measure(folder: Option<PathBuf>, report: &mut Report) -> Result<()> {
+    let folder = folder
+        .or_else(|| Some(data_dir()?.join("pages")))
+        .context("name a folder of saved pages, or set SHANNON_DATA")?;
+    let entries = std::fs::read_dir(&folder).with_context(|| format!("cannot read {}", folder.display()))?;
+    let mut files: Vec<_> = entries.filter_map(|entry| entry.ok()?.file_name().into_string().ok()).collect();
+    files.retain(|file| file.to_lowercase().ends_with(".html") || file.to_lowercase().ends_with(".htm"));
+    files.sort();
+    ensure!(!files.is_empty(), "{} has no .html files", folder.display());
+    let follower = Follower::default();
+    let harness =
+        Harness::builder().saved(&folder).nano(follower.model()).settings(json!({"maxSteps": 200})).try_start()?;
+    let base = url::Url::parse(&format!("http://127.0.0.1:{}/saved/", harness.server.port()))?;
+    let address = |file: &String| {
+        let mut url = base.clone();
+        url.path_segments_mut().expect("it is a web address").pop().push(file);
+        url.to_string()
+    };
+    let urls: Vec<_> = files.iter().map(address).collect();
+    let views = PEERS.iter().map(|(_, script)| peers::run(script, &urls)).collect::<Result<Vec<_>>>()?;
+    let saved = |((file, url), view): ((&String, &String), &Value)| {
+        let names = view["controls"].as_array().into_iter().flatten().filter_map(|control| control["name"].as_str());
+        let mut controls: Vec<_> = names.map(reach::normalized).filter(|name| !name.is_empty()).collect();
+        controls.sort();
+        controls.dedup();
+        Saved { id: file.rsplit_once('.').map_or(&**file, |(id, _)| id).to_owned(), url: url.clone(), controls }
+    };
+    let pages: Vec<_> = files.iter().zip(&urls).zip(&views[0]).map(saved).collect();
+
+    let ours: Vec<_> = pages.iter().map(|page| timed_view(&harness, &page.url)).collect();
+    let ms = |view: &Value| view["ms"].as_f64().unwrap_or_default();
+    let text = |view: &Value| view["text"].as_str().unwrap_or_default().to_owned();
+    let shares = |views: &[Value]| -> Vec<_> {
+        pages.iter().zip(views).map(|(page, view)| reach::share(page, &text(view))).collect()
+    };
+    for (((page, ours), theirs), share) in pages.iter().zip(&ours).zip(&views[0]).zip(shares(&ours)) {
+        let tokens = count_tokens(&text(ours));
+        report.note(
+            &page.id,
+            format!(
+                "{tokens} tokens, {share:.0}% of {} controls, {:.0} ms to Playwright's {:.0}",
+                page.controls.len(),
+                ms(ours),
+                ms(theirs)
+            ),
+        );
+    }
+    let mut best_share: f64 = 0.0;
+    for ((name, _), views) in PEERS.iter().zip(&views) {
+        let (tokens, share) =
+            (median(views.iter().map(|view| count_tokens(&text(view)) as f64)), median(shares(views)));
+        report.note(
+            &format!("{name}, medians"),
+            format!("{tokens:.0} tokens, {share:.0}% of controls, {:.0} ms", median(views.iter().map(ms))),
+        );
+        best_share = best_share.max(share);
+    }
+    report.at_most(
+        "Largest view",
+        largest(ours.iter().map(|view| count_tokens(&text(view)) as f64)),
+        BUDGET.into(),
+        " tokens",
+    );
+    let share = median(shares(&ours));
+    report.check(
+        "Share of controls in view with no goal, median",
+        share,
+        "%",
+        &format!("above {best_share:.1}%"),
+        share > best_share,
+    );
+    report.at_most(
+        "Time to a view against Playwright, medians",
+        median(ours.iter().map(ms)) / median(views[0].iter().map(ms)),
+        0.5,
+        "×",
+    );
+    report.at_most(
+        "Time to a view against Playwright, worst page",
+        largest(ours.iter().zip(&views[0]).map(|(a, b)| ms(a) / ms(b))),
+        1.0,
+        "×",
+    );
+    let [small, large] = [10_000, 100_000].map(|elements| ms(&timed_view(&harness, &generated(&harness, elements))));
+    report.note("10,000 and 100,000 elements", format!("{small:.0} ms and {large:.0} ms"));
+    report.at_most("100,000 elements against 10,000", large / small, 12.0, "×");
+    reach::by_half_of_the_name(&harness, &pages, report);
+    reach::by_paraphrase(&harness, &follower, &pages, report)?;
+    prompts::measure(&harness, &follower, &pages, report)
+}
+
+/// As for the peers: one view to warm up, then the median of five, from the request to the text.
+fn timed_view(harness: &Harness, url: &str) -> Value {
+    harness.visit(url);
+    let look = json!({"type": "look", "tab": harness.tab_id(), "budget": BUDGET});
+    let views: Vec<_> = (0..6).map(|_| harness.command(look.clone(), Some("view"))).skip(1).collect();
+    json!({"text": views[0]["text"], "ms": median(views.iter().filter_map(|view| view["ms"].as_f64()))})
+}
+
+fn generated(harness: &Harness, elements: usize) -> String {
+    let card = |n| {
+        format!(
+            "<div><div><h3>Item {n}</h3><p>Made of <b>oak</b> and <i>brass</i></p></div><div><span><a href='/item/{n}'>Open item {n}</a></span><button>Compare</button></div></div>"
+        )
+    };
+    let path = format!("/generated-{elements}.html");
+    harness.server.page(
+        &path,
+        &format!("<!doctype html><title>Catalogue</title>{}", (0..elements / 10).map(card).collect::<String>()),
+    );
+    path
+}

@@ -1,0 +1,59 @@
+//! Scripted models. Each reads only the request that it is sent, never the page.
+
+mod follower;
+pub mod miniwob;
+mod obedient;
+mod random;
+mod relay;
+mod sight;
+
+pub use follower::{Follower, follow};
+pub use obedient::obedient;
+pub use random::random;
+pub use relay::relay;
+pub use sight::{Control, Role, Sight};
+
+use crate::{Model, Reply, Request};
+use serde_json::{Value, json};
+use std::sync::Arc;
+
+/// A model whose navigator is `navigate`, which gives one action or a list. Its planner makes a plan of one step
+/// and believes the navigator's claim.
+pub fn navigator(navigate: impl Fn(&Sight) -> Value + Send + Sync + 'static) -> Model {
+    Arc::new(move |request: &Request| {
+        let sight = Sight::of(request);
+        match sight.role {
+            Role::Planner => text(json!({"plan": ["Do the task"], "done": false, "answer": ""})),
+            Role::Confirmer => text(json!({"plan": [], "done": true, "answer": sight.claim()})),
+            Role::Extractor => text(json!({"rows": []})),
+            Role::Navigator => actions(navigate(&sight)),
+        }
+    })
+}
+
+/// `model`, except where `exception` has a reply of its own.
+pub fn except(model: Model, exception: impl Fn(&Sight) -> Option<Reply> + Send + Sync + 'static) -> Model {
+    Arc::new(move |request: &Request| exception(&Sight::of(request)).unwrap_or_else(|| model(request)))
+}
+
+/// A model that answers every task at once.
+pub fn answering(answer: &str) -> Model {
+    let reply = text(json!({"plan": [], "done": true, "answer": answer}));
+    Arc::new(move |_: &Request| reply.clone())
+}
+
+pub fn text(json: Value) -> Reply {
+    Reply::Text(json.to_string())
+}
+
+pub fn actions(chosen: Value) -> Reply {
+    text(json!({"why": "It is the next step", "actions": if chosen.is_array() { chosen } else { json!([chosen]) }}))
+}
+
+pub fn done(answer: &str) -> Value {
+    json!({"do": "done", "answer": answer, "success": true})
+}
+
+pub fn give_up(why: &str) -> Value {
+    json!({"do": "done", "answer": why, "success": false})
+}

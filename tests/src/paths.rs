@@ -1,0 +1,35 @@
+//! Where the tests find their files.
+
+use std::path::{Path, PathBuf};
+
+/// The repository.
+pub fn root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("the tests are inside the repository")
+}
+
+/// The build to load. `SHANNON_DIST` names another, such as an earlier release.
+pub fn dist() -> PathBuf {
+    std::env::var_os("SHANNON_DIST").map_or_else(|| root().join("dist"), PathBuf::from)
+}
+
+pub fn target() -> PathBuf {
+    root().join("target")
+}
+
+/// What `cargo xtask test` fetches.
+pub fn fixtures() -> PathBuf {
+    root().join("target/fixtures")
+}
+
+pub fn screenshots() -> PathBuf {
+    root().join("target/screenshots")
+}
+
+/// The folder of saved pages and Google's API definition, which are not ours to keep in the repository.
+pub fn data_dir() -> Option<PathBuf> {
+    let folder = std::env::var_os("SHANNON_DATA").filter(|folder| !folder.is_empty());
+    if folder.is_none() {
+        eprintln!("SHANNON_DATA is not set, so a check that needs it is skipped.");
+    }
+    folder.map(|folder| root().join(folder))
+}

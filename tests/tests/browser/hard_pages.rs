@@ -1,0 +1,95 @@
+//! Pages of the kinds that break browser agents, and real editors and widgets. None may need a question.
+
+use serde_json::{Value, json};
+use shannon_tests::models::Follower;
+use shannon_tests::{Harness, RunState};
+
+const CASES: &str = include_str!("../../pages/hard/cases.json");
+
+/// Runs each case in one browser, and gives what went wrong.
+fn failures(cases: impl IntoIterator<Item = Value>, folder: &str, settings: Value) -> Vec<String> {
+    let follower = Follower::default();
+    let harness = Harness::builder().nano(follower.model()).settings(settings).start();
+    let mut failures = Vec::new();
+    for case in cases {
+        let text = |field: &str| case[field].as_str().unwrap();
+        harness.browser.open_tab("about:blank").unwrap();
+        let url = format!("/{folder}/{}", text("page"));
+        if case["steps"][0]["do"] == "dialog" {
+            harness.begin_visit(&url)
+        } else {
+            harness.visit(&url)
+        };
+        follower.give(case["steps"].clone());
+        let state = harness.run(text("task"));
+        let titles = harness.tab_titles();
+        if state != RunState::Done || !titles.iter().any(|title| title == text("title")) {
+            let prompt = harness.nano.requests().pop().map(|request| request.prompt).unwrap_or_default();
+            failures.push(format!(
+                "{}: {state:?}, {titles:?}\n{}\n{prompt}",
+                text("page"),
+                harness.panel.text("article.run").unwrap()
+            ));
+        }
+        if !state.is_over() {
+            harness.panel.press("stop").unwrap();
+        }
+        harness.new_conversation();
+        harness
+            .browser
+            .tabs()
+            .unwrap()
+            .iter()
+            .filter(|tab| tab.url.starts_with("http"))
+            .for_each(|tab| harness.browser.close_target(&tab.id).unwrap());
+    }
+    failures
+}
+
+fn hard_cases() -> Vec<Value> {
+    serde_json::from_str(CASES).unwrap()
+}
+
+fn widget_cases() -> Vec<Value> {
+    let save = json!({"do": "click", "name": "Save"});
+    let case = |page: &str, step: Value, title: &str| json!({"page": format!("{page}.html"), "task": "Make the change and save it", "steps": [step, save], "title": format!("done: {title}")});
+    let write = json!({"do": "type", "name": "Message", "text": "Café at 9, déjà vu"});
+    let mut cases = ["quill", "prosemirror", "lexical", "codemirror"]
+        .map(|editor| case(editor, write.clone(), "Café at 9, déjà vu"))
+        .to_vec();
+    cases.push(case("react-select", json!({"do": "select", "name": "Flavour", "option": "Pistachio"}), "Pistachio"));
+    cases.push(case("masked", json!({"do": "type", "name": "Phone", "text": "5550123456"}), "5550123456"));
+    cases
+}
+
+#[track_caller]
+fn assert_none(failures: Vec<String>) {
+    assert!(failures.is_empty(), "{}", failures.join("\n\n"));
+}
+
+#[test]
+fn every_hard_page_is_done() {
+    assert_none(failures(hard_cases(), "hard", json!({})));
+}
+
+#[test]
+fn dom_events_do_the_hard_pages_that_need_no_debugger() {
+    let needs_debugger = ["trusted-click", "confirm-dialog", "alert-on-load", "hover-menu", "new-tab"];
+    let cases = hard_cases().into_iter().filter(|case| !needs_debugger.contains(&case["id"].as_str().unwrap()));
+    assert_none(failures(cases, "hard", json!({"trustedInput": false})));
+}
+
+#[test]
+fn real_editors_and_widgets_take_input() {
+    let mut cases = widget_cases();
+    let steps = json!([{"do": "drag", "name": "Alpha", "onto": "Gamma"}, {"do": "click", "name": "Save"}]);
+    cases.push(
+        json!({"page": "sortable.html", "task": "Put Alpha last", "steps": steps, "title": "done: Beta, Gamma, Alpha"}),
+    );
+    assert_none(failures(cases, "widgets", json!({})));
+}
+
+#[test]
+fn real_editors_and_widgets_take_dom_events() {
+    assert_none(failures(widget_cases(), "widgets", json!({"trustedInput": false})));
+}

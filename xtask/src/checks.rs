@@ -1,0 +1,45 @@
+//! The commands that judge the code: tests, lints, benchmarks and the evaluation.
+
+use crate::tools::{self, cargo, exit_code, succeed};
+use crate::{build, fixtures, paths};
+use anyhow::Result;
+use std::process::ExitCode;
+
+const DENY_WARNINGS: [&str; 3] = ["--", "-D", "warnings"];
+
+pub fn test(args: &[String]) -> Result<ExitCode> {
+    fixtures::for_tests()?;
+    build::dist()?;
+    exit_code(cargo().args(["test", "--workspace"]).args(args))
+}
+
+pub fn lint() -> Result<()> {
+    succeed(cargo().args(["fmt", "--all", "--check"]))?;
+    fixtures::node_modules(paths::root())?;
+    for script in ["lint", "typecheck"] {
+        succeed(tools::npm()?.args(["run", "--silent", script]))?;
+    }
+    succeed(cargo().args(["clippy", "--workspace", "--all-targets"]).args(DENY_WARNINGS))?;
+    tools::add_wasm_target()?;
+    succeed(cargo().arg("clippy").args(build::wasm_packages()).args(DENY_WARNINGS))
+}
+
+pub fn bench(args: &[String]) -> Result<ExitCode> {
+    let name = args.first().map(String::as_str);
+    if matches!(name, Some("view" | "steps")) {
+        fixtures::node_peers()?;
+    }
+    if name == Some("view") {
+        fixtures::python_peers()?;
+    }
+    measure("bench", args)
+}
+
+/// Runs one of the test crate's programs against a fresh `dist/`.
+pub fn measure(program: &str, args: &[String]) -> Result<ExitCode> {
+    fixtures::for_tests()?;
+    build::dist()?;
+    // `cargo run` cannot select the workspace, and one package alone would rebuild dependencies with fewer features.
+    succeed(cargo().args(["build", "--workspace", "--bin", program]))?;
+    exit_code(std::process::Command::new(paths::target().join("debug").join(program)).args(args))
+}

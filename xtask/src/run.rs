@@ -1,0 +1,87 @@
+//! `cargo xtask run`: an ordinary browser with Shannon loaded, in a profile that is kept.
+
+use crate::{build, follow, paths};
+use anyhow::{Context, Result, ensure};
+use devtools::{Browser, Options};
+use protocol::{MAX_TASK_CHARS, RunState};
+use serde_json::json;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+#[derive(clap::Args)]
+#[command(after_help = "Exit code with a task: 0 done, 1 failed, 3 stopped or left paused.")]
+pub struct Run {
+    /// A task to run at once; its steps and its answer are printed
+    task: Option<String>,
+    /// The page to start on
+    #[arg(long)]
+    url: Option<String>,
+    /// Show no window, and quit when the task ends. It is the default where there is no display
+    #[arg(long)]
+    headless: bool,
+    /// The browser profile to use [default: shannon/profile in your data folder]
+    #[arg(long, value_name = "DIR")]
+    profile: Option<PathBuf>,
+}
+
+pub fn run(Run { task, url, headless, profile }: Run) -> Result<ExitCode> {
+    if let Some(task) = &task {
+        ensure!(!task.trim().is_empty(), "the task is empty");
+        ensure!(task.chars().count() <= MAX_TASK_CHARS, "a task has at most {MAX_TASK_CHARS} characters");
+    }
+    let program = devtools::find_browser()?;
+    build::dist()?;
+
+    let headless = headless || !has_display();
+    let profile = match profile {
+        Some(profile) => std::path::absolute(profile)?,
+        None => dirs::data_local_dir().context("there is no data folder; pass --profile")?.join("shannon/profile"),
+    };
+    eprintln!("Starting {} with the profile {}", program.display(), profile.display());
+    if program.to_string_lossy().to_lowercase().contains("chromium") {
+        eprintln!("Chromium has no Gemini Nano, so Shannon needs a Gemini key here.");
+    }
+    let browser =
+        Browser::launch(Options { extension: paths::dist(), profile, headless, reload: true, flags: Vec::new() })?;
+    if let Some(key) = std::env::var("GEMINI_API_KEY").ok().filter(|key| !key.trim().is_empty()) {
+        browser.change_settings(json!({"geminiApiKey": key.trim()}))?;
+    }
+    let tab = browser.first_tab()?;
+    if let Some(url) = url {
+        browser.navigate(&tab, &with_scheme(&url))?;
+        // Some pages never finish loading, and are usable all the same.
+        if browser.wait_until_loaded(&tab).is_err() {
+            eprintln!("{url} is still loading.");
+        }
+    }
+    let panel = browser.open_side_panel(&tab)?;
+
+    let outcome = task.as_deref().map(|task| follow::task(&panel, task));
+    panel.session.detach();
+    if let Some(Err(error)) = &outcome {
+        eprintln!("Lost sight of the run: {error:#}");
+    }
+    if !(headless && outcome.is_some()) && browser.is_open() {
+        eprintln!("Shannon is loaded. {} to quit.", if headless { "Press Ctrl+C" } else { "Close the browser" });
+        browser.wait_until_closed();
+    }
+    Ok(match outcome {
+        None | Some(Ok(RunState::Done)) => ExitCode::SUCCESS,
+        Some(Ok(RunState::Failed) | Err(_)) => ExitCode::FAILURE,
+        Some(Ok(_)) => ExitCode::from(3),
+    })
+}
+
+fn has_display() -> bool {
+    let is_set = |name: &str| std::env::var_os(name).is_some_and(|value| !value.is_empty());
+    !cfg!(target_os = "linux") || is_set("DISPLAY") || is_set("WAYLAND_DISPLAY")
+}
+
+/// Completes an address as people type it. Chrome would take a bare host for a path inside the extension.
+fn with_scheme(url: &str) -> String {
+    if url.contains("://") || url.starts_with("about:") {
+        return url.to_owned();
+    }
+    let is_local = url.starts_with("localhost") || url.starts_with("127.");
+    format!("{}://{url}", if is_local { "http" } else { "https" })
+}
