@@ -164,7 +164,7 @@ impl Driver {
                 })
             }
             "Network.loadingFinished" | "Network.loadingFailed" => {
-                drop(watch.update(|state| state.news.requests.remove(request)))
+                watch.update(|state| state.news.requests.remove(request));
             }
             _ => {}
         }

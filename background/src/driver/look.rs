@@ -15,6 +15,7 @@ const PROBE: &str = include_str!("../../../page/probe.js");
 const MAX_FRAMES: usize = 60;
 const FRAME_MS: u32 = 3_000;
 const PING_MS: u32 = 1_500;
+const BUSY_MS: u32 = 8_000;
 /// A page that keeps replacing itself is taken as unreadable after this many tries.
 const ATTEMPTS: usize = 6;
 const MAX_SELECTION_CHARS: usize = 4_000;
@@ -35,6 +36,7 @@ impl Driver {
         let tab = tabs::get(tab).await.map_err(|_| Halt::Closed)?;
         let page = Page::unreadable(if tab.url.is_empty() { &tab.pending_url } else { &tab.url }, &tab.title);
         match result {
+            Err(Halt::Gone) if tab.status == "unloaded" && !tab.discarded => Err(Halt::Crashed),
             Err(Halt::Dialog) => Ok(Page { dialog: watch.state().dialog.clone(), ..page }),
             Err(halt @ (Halt::Silent | Halt::Closed | Halt::Crashed)) => Err(halt),
             _ => Ok(page),
@@ -107,8 +109,8 @@ impl Watch {
         self.await_navigation().await?;
         let frames = frames::all(self.tab).await.map_err(|_| Halt::Closed)?;
         let top = frames.iter().find(|frame| frame.frame_id == 0);
-        let is_new = top.is_none_or(|top| top.document_id != self.state().settled_document);
-        if is_new && self.await_first_page().await? {
+        let is_new = top.is_none_or(|top| self.state().settled_document.as_ref() != Some(&top.document_id));
+        if is_new && self.await_first_page(top.is_none()).await? {
             return Err(Halt::Gone);
         }
         let Some(top) = top.filter(|top| privacy::origin_of(&top.url).is_some() || top.url == "about:blank") else {
@@ -124,7 +126,7 @@ impl Watch {
                 result => drop(result?),
             }
             let has_waited = self.settle_new(&top.document_id).await?;
-            self.update(|state| state.settled_document.clone_from(&top.document_id));
+            self.update(|state| state.settled_document = Some(top.document_id.clone()));
             if has_waited {
                 // Frames may have come since they were listed.
                 return Err(Halt::Gone);
@@ -164,11 +166,26 @@ impl Watch {
     }
 
     /// A page that does not answer is busy, or is blocked by a dialog that opened before the debugger was there.
+    /// Such a dialog can be neither read nor answered, but any navigation dismisses it.
     async fn unblock(&self, document: &str) -> Result<(), Halt> {
+        let ping = async |ms| self.ask_within::<Value>(ms, document, json!({"op": "ping"})).await.map(drop);
         if self.state().wants_debugger {
             self.attach().await;
         }
-        self.ask::<Value>(document, json!({"op": "ping"})).await.map(drop)
+        if self.is_attached() && ping(PING_MS).await == Err(Halt::Silent) {
+            let tab = tabs::get(self.tab).await.map_err(|_| Halt::Closed)?;
+            if tab.status == "loading" {
+                // Nothing can have been entered yet, and this time the debugger will see the dialog open.
+                self.update(|state| state.news.has_moved = false);
+                tabs::reload(self.tab).await.map_err(|_| Halt::Closed)?;
+                self.wait(PING_MS, |state| state.news.has_moved).await?;
+                return Err(Halt::Gone);
+            }
+            // Going to a fragment keeps the document and all that the user has entered.
+            let fragment = if tab.url.contains('#') { tab.url } else { format!("{}#", tab.url) };
+            self.command("Page.navigate", json!({"url": fragment})).await?;
+        }
+        ping(BUSY_MS).await
     }
 }
 

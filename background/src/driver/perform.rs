@@ -26,7 +26,7 @@ impl Driver {
                 let _ = tabs::activate(users).await;
             }
             let new = self.watch(opened);
-            let _ = futures::future::try_join(new.await_first_page(), new.await_navigation()).await;
+            let _ = futures::future::try_join(new.await_first_page(false), new.await_navigation()).await;
         }
         let news = watch.update(|state| std::mem::take(&mut state.news));
         // A tab that was opened only for a download closes by itself.
@@ -154,7 +154,7 @@ impl Driver {
             Ok(tab) => tab,
             Err(_) => tabs::create("about:blank", None, false).await.map_err(|_| Halt::Silent)?,
         };
-        self.watch(tab.id).await_first_page().await?;
+        self.watch(tab.id).await_first_page(false).await?;
         Ok(tab.id)
     }
 }

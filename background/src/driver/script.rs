@@ -36,7 +36,12 @@ impl Watch {
                 result => result,
             }
         };
-        match serde_json::from_str(&self.guard(ms, sent).await?.map_err(|_| Halt::Gone)?) {
+        let answer = self.guard(ms, sent).await;
+        if answer == Err(Halt::Silent) {
+            // The next look then finds out what is wrong, as it does for a new page.
+            self.update(|state| drop(state.settled_document.take_if(|settled| settled == document)));
+        }
+        match serde_json::from_str(&answer?.map_err(|_| Halt::Gone)?) {
             Ok(Reply::Ok(value)) => Ok(value),
             Ok(Reply::Error(snag)) => Err(Snag::new(snag.kind, snag.detail).into()),
             Err(error) => {

@@ -41,7 +41,7 @@ impl Watch {
     }
 
     async fn quiet(&self, document: &str, patience: u32) -> Result<Settled, Halt> {
-        let quiet = self.ask(document, json!({"op": "settle", "patience": patience, "limit": SETTLE_MS.max(patience)}));
+        let quiet = self.ask_within(2 * SETTLE_MS, document, json!({"op": "settle", "patience": patience, "limit": SETTLE_MS}));
         let left = self.until(|state| {
             state.navigating.contains_key(&0) || state.news.opened.is_some() || state.news.download.is_some()
         });
@@ -66,10 +66,10 @@ impl Watch {
     }
 
     /// Waits for a navigation that began before the tab was watched, and gives whether there was one.
-    pub async fn await_first_page(&self) -> Result<bool, Halt> {
+    pub async fn await_first_page(&self, is_empty: bool) -> Result<bool, Halt> {
         self.update(|state| state.news.has_moved = false);
         let tab = tabs::get(self.tab).await.map_err(|_| Halt::Closed)?;
-        if tab.discarded || tab.status == "unloaded" {
+        if tab.discarded || (is_empty && tab.status == "unloaded") {
             tabs::reload(self.tab).await.map_err(|_| Halt::Closed)?;
         } else if tab.status != "loading" || (tab.pending_url.is_empty() && !tab.url.is_empty()) {
             return Ok(false);

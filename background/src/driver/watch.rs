@@ -30,7 +30,7 @@ pub struct State {
     /// The address that each frame is on its way to. The top frame's id is 0.
     pub navigating: BTreeMap<i32, String>,
     /// The top document that has been given time to load.
-    pub settled_document: String,
+    pub settled_document: Option<String>,
     pub is_closed: bool,
     pub news: News,
 }
