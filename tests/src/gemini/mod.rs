@@ -43,6 +43,7 @@ pub fn firebase_settings() -> Value {
 pub struct Gemini {
     script: Arc<Script>,
     calls: Arc<Mutex<Vec<Call>>>,
+    last_chunk: Arc<tokio::sync::Mutex<()>>,
 }
 
 /// How a request reached the model.
@@ -67,6 +68,11 @@ impl Gemini {
 
     pub fn calls(&self) -> Vec<Call> {
         lock(&self.calls).clone()
+    }
+
+    /// Holds back the last chunk of each stream for as long as the guard lives.
+    pub fn hold_last_chunk(&self) -> impl Drop + use<> {
+        Arc::clone(&self.last_chunk).blocking_lock_owned()
     }
 
     /// How many calls the browser gave up before they were answered.
@@ -130,7 +136,7 @@ impl Gemini {
         let (script, asked) = (Arc::clone(&self.script), request.clone());
         let reply = tokio::task::spawn_blocking(move || script.answer(&asked)).await.ok().flatten();
         let response = match reply {
-            Some(Reply::Text(text)) => wire::completion(&call, &request, &text),
+            Some(Reply::Text(text)) => wire::completion(&call, &request, &text, Arc::clone(&self.last_chunk)),
             Some(Reply::Http { status, body }) => wire::verbatim(status, body),
             Some(Reply::Hang) => std::future::pending().await,
             Some(Reply::NanoError { name, .. }) => self.refuse(format!("the script gave Gemini a Nano error, {name}")),

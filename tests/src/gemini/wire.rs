@@ -7,7 +7,10 @@ use axum::http::{StatusCode, header::CONTENT_TYPE};
 use axum::response::{IntoResponse, Response};
 use protocol::Provider;
 use serde_json::{Value, json};
+use futures::stream::FuturesOrdered;
 use std::convert::Infallible;
+use std::sync::Arc;
+use tokio::sync::Mutex;
 
 /// Smaller than the list, so that a client has to follow the pages.
 const PAGE_SIZE: usize = 2;
@@ -32,7 +35,7 @@ fn text_of(parts: &[&Value]) -> String {
     parts.iter().filter_map(|part| part["text"].as_str()).collect::<Vec<_>>().join("\n\n")
 }
 
-pub fn completion(call: &Call, request: &Request, text: &str) -> Response {
+pub fn completion(call: &Call, request: &Request, text: &str, last_chunk: Arc<Mutex<()>>) -> Response {
     // Google's own rule of thumb: four characters make a token.
     let (input, output) = ((request.system.len() + request.prompt.len()).div_ceil(4), text.len().div_ceil(4));
     let message = |piece: &str, is_last: bool| {
@@ -51,12 +54,18 @@ pub fn completion(call: &Call, request: &Request, text: &str) -> Response {
         return verbatim(200, message(text, true).to_string());
     }
     let pieces = chunks(text);
-    let events: Vec<Result<String, Infallible>> = pieces
-        .iter()
-        .enumerate()
-        .map(|(index, piece)| Ok(format!("data: {}\r\n\r\n", message(piece, index + 1 == pieces.len()))))
-        .collect();
-    ([(CONTENT_TYPE, "text/event-stream")], Body::from_stream(futures::stream::iter(events))).into_response()
+    let event = |(index, piece): (usize, &String)| {
+        let is_last = index + 1 == pieces.len();
+        let (event, gate) = (format!("data: {}\r\n\r\n", message(piece, is_last)), Arc::clone(&last_chunk));
+        async move {
+            if is_last {
+                drop(gate.lock().await);
+            }
+            Ok::<_, Infallible>(event)
+        }
+    };
+    let events: FuturesOrdered<_> = pieces.iter().enumerate().map(event).collect();
+    ([(CONTENT_TYPE, "text/event-stream")], Body::from_stream(events)).into_response()
 }
 
 pub fn model_list(page_token: Option<String>) -> Response {

@@ -12,7 +12,8 @@ impl Harness {
         let script = format!(
             "new Promise((resolve, reject) => {{
                 const port = chrome.runtime.connect({{name: '{PANEL_PORT}'}});
-                const [answer, start] = [{}, performance.now()];
+                const [wanted, start] = [{}, performance.now()];
+                const answer = wanted ?? 'conversations';
                 port.onDisconnect.addListener(() => reject(new Error('the worker hung up')));
                 port.onMessage.addListener(event => {{
                     if (event.type === answer) resolve({{...event, ms: performance.now() - start}});
@@ -21,7 +22,8 @@ impl Harness {
                     port.disconnect();
                 }});
                 port.postMessage({command});
-                if (!answer) resolve(port.disconnect());
+                // Commands are carried out in order, so the answer to this one shows that the first is done.
+                if (!wanted) port.postMessage({{type: 'list_conversations'}});
             }})",
             json!(answer)
         );
@@ -33,6 +35,12 @@ impl Harness {
     pub fn view(&self, goal: &str, budget: u32) -> String {
         let look = json!({"type": "look", "tab": self.tab_id(), "goal": goal, "budget": budget});
         must(serde_json::from_value(self.command(look, Some("view"))["text"].take()))
+    }
+
+    /// Changes settings as the panel does, so that they hold from the panel's next command on.
+    #[track_caller]
+    pub fn change_settings(&self, fields: Value) {
+        self.command(json!({"type": "change_settings", "fields": fields}), None);
     }
 
     /// Makes the worker probe Nano again, after its availability was changed.

@@ -1,3 +1,15 @@
 //! The shipped `dist/` in a real browser, driven through its real side panel.
 
+mod actions;
+mod apps;
+mod approvals;
+mod cloud;
 mod hard_pages;
+mod hostile;
+mod nano;
+mod panel;
+mod privacy;
+mod shortcuts;
+mod support;
+mod survival;
+mod tabs;

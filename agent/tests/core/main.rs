@@ -1,0 +1,14 @@
+//! The agent through its public API, against a simulated browser and a scripted model. No address here is ever opened.
+
+mod model;
+mod pages;
+mod scenario;
+mod world;
+
+mod approvals;
+mod prompts;
+mod secrets;
+mod sites;
+mod survival;
+mod tasks;
+mod view;

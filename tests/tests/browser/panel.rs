@@ -1,0 +1,146 @@
+//! The panel's own screens. Each state is also saved to `target/screenshots/`, in both themes, for a person to look at.
+
+use crate::support::*;
+use serde_json::json;
+use shannon_tests::models::{Follower, Role, answering, except, text};
+use shannon_tests::{Harness, RunState, gemini};
+
+const NAMELESS: &str = "[...document.querySelectorAll('button, input, select, textarea, a')]
+    .filter(control => control.checkVisibility() && !(control.ariaLabel || control.innerText.trim() || control.labels?.length))
+    .map(control => control.outerHTML)";
+
+/// Saves the state, and checks that it fits the column and that every control has a name.
+#[track_caller]
+fn review(harness: &Harness, name: &str) {
+    for (theme, is_dark) in [("dark", true), ("light", false)] {
+        harness.panel.set_dark(is_dark).unwrap();
+        harness.panel.session.wait_for("document.getAnimations().every(animation => animation.effect.getTiming().iterations === Infinity)").unwrap();
+        harness.screenshot(&format!("{name}-{theme}"));
+    }
+    let overflows = "[document.documentElement, ...document.querySelectorAll('main, main > *')].some(box => box.scrollWidth > box.clientWidth + 1)";
+    assert_eq!(harness.panel.session.eval(&format!("[{NAMELESS}, {overflows}]")).unwrap(), json!([[], false]), "{name}");
+}
+
+#[test]
+fn first_run_tests_a_key_on_the_spot_and_settings_lists_the_models() {
+    let harness = Harness::builder().cloud(answering("Four.")).settings(json!({"geminiApiKey": ""})).start();
+    harness.panel.wait_for_chip("none").unwrap();
+    let intro = harness.panel.wait_for_text("body", "Set up").unwrap();
+    ["Google", "improve", "debugging"].iter().for_each(|part| assert_has(&intro, part));
+    review(&harness, "first-run");
+    let try_key = |key: &str| {
+        harness.panel.fill("input[type=password]", key).unwrap();
+        harness.panel.press("save-key").unwrap();
+    };
+    try_key("AQ.wrong");
+    harness.panel.wait_for_text("body", "rejected the API key").unwrap();
+    review(&harness, "bad-key");
+    try_key(&format!(" \"{}\" ", gemini::KEY));
+    harness.panel.wait_for_chip("cloud").unwrap();
+    review(&harness, "empty");
+    finish(&harness, "Two and two?");
+
+    harness.command(json!({"type": "add_site_rule", "site": "https://Bücher.example/shop", "rule": "on_device_only"}), None);
+    harness.command(json!({"type": "add_secret", "name": "library_pin", "site": "library.example", "value": "4821"}), None);
+    harness.panel.press("settings").unwrap();
+    harness.panel.wait_for_text("body", "library_pin").unwrap();
+    let listed = format!("{}.every(model => document.querySelector(`option[value='${{model}}']`))", json!(gemini::MODELS));
+    harness.panel.session.wait_for(&listed).unwrap();
+    for screen in 0..4 {
+        let scroll = format!("[...document.querySelectorAll('*')].filter(box => /auto/.test(getComputedStyle(box).overflowY)).forEach(box => box.scrollTop = {screen} * 720)");
+        harness.panel.session.eval(&scroll).unwrap();
+        review(&harness, &format!("settings-{screen}"));
+    }
+    harness.panel.session.eval("(field => { field.value = 7; field.dispatchEvent(new Event('change', {bubbles: true})) })(document.querySelector('[name=maxSteps]'))").unwrap();
+    harness.panel.session.wait_for("chrome.storage.local.get('settings').then(({settings}) => settings.maxSteps === 7 && settings.version === 1)").unwrap();
+}
+
+#[test]
+fn a_download_shows_its_progress() {
+    let harness = Harness::builder().nano(answering("")).nano_availability("downloadable").start();
+    harness.panel.wait_for_text("body", "4 GB").unwrap();
+    review(&harness, "downloadable");
+    harness.panel.press("download-nano").unwrap();
+    harness.nano.download_progress(0.37);
+    harness.panel.wait_for_text("[role=status]", "Downloading 37%").unwrap();
+    review(&harness, "downloading");
+    harness.nano.fail_download();
+    harness.panel.wait_for_text("body", "download failed").unwrap();
+}
+
+#[test]
+fn a_run_goes_through_its_states_and_reopens_from_the_history() {
+    let follower = Follower::default();
+    follower.give(json!([write("From", "Lisbon"), {"do": "select", "name": "Seat", "option": "Window"}, {"do": "read", "columns": ["Train", "Price"]}, click("Buy ticket")]));
+    let model = except(follower.model(), |sight| match sight.role {
+        Role::Planner => Some(text(json!({"plan": ["Set From to Lisbon", "Choose a window seat", "Compare train and price", "Buy the ticket"], "done": false, "answer": ""}))),
+        Role::Extractor => Some(text(json!({"rows": [["08:09 Alfa", "€32.40"], ["09:39 Intercity", "€25.85"]]}))),
+        Role::Confirmer => Some(text(json!({"plan": [], "done": true, "answer": "Booked the **09:39 Intercity** to Porto, by the window, for €25.85."}))),
+        Role::Navigator => None,
+    });
+    let (nano, hold) = Hold::at(2, model.clone());
+    let harness = Harness::builder().nano(nano).cloud(model).start();
+    let page = "<title>Trains to Porto</title><form onsubmit='return false'><label>From <input></label><label>Seat <select><option>Aisle<option>Window</select></label><button>Buy ticket</button></form>";
+    show(&harness, "http://blog.test/page.html", page);
+    harness.panel.submit("Book the cheapest morning train from Lisbon to Porto, window seat").unwrap();
+    hold.reached();
+    review(&harness, "running");
+    assert_eq!(press(&harness, "pause"), RunState::Paused);
+    review(&harness, "paused");
+    harness.change_settings(json!({"mode": "prefer_in_cloud"}));
+    assert_eq!(press(&harness, "resume"), RunState::Waiting);
+    review(&harness, "approval");
+    harness.change_settings(json!({"mode": "prefer_on_device"}));
+    assert_eq!(press(&harness, "allow-once"), RunState::Done);
+    review(&harness, "done");
+    harness.panel.press("chip").unwrap();
+    harness.panel.wait_for_text("body", "Tokens").unwrap();
+    review(&harness, "status");
+    harness.panel.press("chip").unwrap();
+    harness.panel.press("ledger").unwrap();
+    harness.panel.wait_for_text(".ledger", "googleapis").unwrap();
+    review(&harness, "ledger");
+
+    harness.new_conversation();
+    follower.give(json!([{"do": "click", "name": "Buy ticket"}, {"do": "ask", "question": "Which day do you travel?"}]));
+    harness.run(&format!("Book another {}", "W".repeat(90)));
+    assert_eq!(press(&harness, "deny"), RunState::Waiting);
+    review(&harness, "question");
+    assert_eq!(press(&harness, "stop"), RunState::Cancelled);
+    harness.change_settings(json!({"mode": "only_in_cloud", "geminiApiKey": "AQ.wrong"}));
+    assert_eq!(harness.run("Try again"), RunState::Failed);
+    review(&harness, "failed");
+    harness.kill_worker();
+    harness.panel.press("history").unwrap();
+    harness.panel.wait_for_text(".history", "cheapest").unwrap();
+    review(&harness, "history");
+    harness.panel.press("open").unwrap();
+    harness.panel.wait_for_text(".answer", "09:39 Intercity").unwrap();
+    assert_eq!(harness.panel.steps().unwrap()[0], "Typed Lisbon into From");
+}
+
+#[test]
+fn an_answer_streams_as_markdown_and_never_as_html() {
+    let answer = "# Tides\n\n1. **High** at `06:12`\n2. [Chart](https://example.com/chart), [trap](javascript:alert(1))\n\n| Port | Height |\n|---|--:|\n| Brest | 6.1 m |\n\n> <img src=x onerror=alert(1)>\n\n```\nlet moon = \"full\";\n```";
+    let harness = Harness::builder().cloud(answering(answer)).start();
+    let held = harness.gemini.hold_last_chunk();
+    harness.panel.submit("When is high tide?").unwrap();
+    harness.panel.wait_for_text("[data-run-state=running] .answer strong", "High").unwrap();
+    assert_lacks(&harness.panel.answer().unwrap(), "moon");
+    drop(held);
+    assert_eq!(harness.panel.wait_until_settled().unwrap(), RunState::Done);
+    let made = "[[...document.querySelectorAll('.answer a')].map(link => link.href), document.querySelectorAll('.answer img').length, document.querySelectorAll('.answer td').length]";
+    assert_eq!(harness.panel.session.eval(made).unwrap(), json!([["https://example.com/chart"], 0, 2]));
+    review(&harness, "markdown");
+}
+
+#[test]
+fn a_task_that_is_too_long_is_refused_and_not_lost() {
+    let harness = Harness::builder().nano(answering("")).start();
+    let task = "word ".repeat(500) + "end";
+    harness.panel.draft(&task).unwrap();
+    harness.panel.press_enter().unwrap();
+    harness.panel.wait_for_text(".notice", "2").unwrap();
+    assert_eq!(harness.panel.session.eval("document.querySelector('textarea').value").unwrap(), task);
+    review(&harness, "refused");
+}

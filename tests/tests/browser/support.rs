@@ -1,0 +1,96 @@
+//! What several tests share.
+
+use serde_json::{Value, json};
+use shannon_tests::models::{Role, Sight, except, follow};
+use shannon_tests::{Harness, Model, RunState};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, mpsc};
+use std::time::Duration;
+
+pub const COUNTER: &str = "<title>0</title><button onclick='document.title = out.value = ++out.value'>Count</button><output id=out>0</output>";
+
+pub fn click(name: &str) -> Value {
+    json!({"do": "click", "name": name})
+}
+
+pub fn write(name: &str, text: &str) -> Value {
+    json!({"do": "type", "name": name, "text": text})
+}
+
+pub fn go(url: &str) -> Value {
+    json!({"do": "go", "url": url})
+}
+
+/// A harness whose Nano follows `steps`, showing `html`.
+pub fn on_page(html: &str, steps: Value) -> Harness {
+    let harness = Harness::builder().nano(follow(steps)).start();
+    show(&harness, "http://blog.test/page.html", html);
+    harness
+}
+
+pub fn serve(harness: &Harness, path: &str, html: &str) {
+    harness.server.page(path, &format!("<!doctype html><meta charset=utf-8>{html}"));
+}
+
+pub fn show(harness: &Harness, url: &str, html: &str) {
+    serve(harness, &url[url.rfind('/').unwrap()..], html);
+    harness.visit(url);
+}
+
+#[track_caller]
+pub fn finish(harness: &Harness, task: &str) {
+    assert_eq!(harness.run(task), RunState::Done);
+}
+
+/// Presses a button of the run's card, and gives the state that the run next rests in.
+pub fn press(harness: &Harness, button: &str) -> RunState {
+    harness.panel.press(button).unwrap();
+    harness.panel.wait_until_settled().unwrap()
+}
+
+pub fn title(harness: &Harness) -> Value {
+    harness.in_page("document.title")
+}
+
+/// Every prompt that either model got, as one text.
+pub fn prompts(harness: &Harness) -> String {
+    [harness.nano.requests(), harness.gemini.requests()].concat().iter().map(|request| request.prompt.clone() + "\n").collect()
+}
+
+#[track_caller]
+pub fn assert_has(text: &str, wanted: &str) {
+    assert!(text.contains(wanted), "{wanted:?} is not in:\n{text}");
+}
+
+#[track_caller]
+pub fn assert_lacks(text: &str, unwanted: &str) {
+    assert!(!text.contains(unwanted), "{unwanted:?} is in:\n{text}");
+}
+
+/// Holds a model's reply back while the test does something.
+pub struct Hold {
+    reached: mpsc::Receiver<()>,
+    release: mpsc::Sender<()>,
+}
+
+impl Hold {
+    /// `model`, held the first time that its navigator has `steps` steps behind it. `model` is asked only on release.
+    pub fn at(steps: usize, model: Model) -> (Model, Self) {
+        let ((arrive, reached), (release, released)) = (mpsc::channel(), mpsc::channel());
+        let (released, is_spent) = (Mutex::new(released), Arc::new(AtomicBool::new(false)));
+        let hold = move |sight: &Sight| {
+            let is_due = sight.role == Role::Navigator && sight.step_count == steps && !is_spent.swap(true, Ordering::SeqCst);
+            let is_abandoned = is_due && (arrive.send(()).is_err() || released.lock().unwrap().recv().is_err());
+            is_abandoned.then_some(shannon_tests::Reply::Hang)
+        };
+        (except(model, hold), Self { reached, release })
+    }
+
+    pub fn reached(&self) {
+        self.reached.recv_timeout(Duration::from_secs(60)).expect("the model was not called");
+    }
+
+    pub fn release(self) {
+        self.release.send(()).unwrap();
+    }
+}
