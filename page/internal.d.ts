@@ -1,8 +1,5 @@
 // Shapes that the files of the page script share, and that never leave it.
 
-/** Part of the debugger's command line API, so only `probe.js` has it. */
-declare function getEventListeners(target: EventTarget): Record<string, unknown[] | undefined>;
-
 interface Box {
   left: number;
   top: number;

@@ -36,8 +36,8 @@ interface Operations {
   aim(args: { node: NodeId; purpose: Purpose; outline?: boolean }): Point;
   /** Turns a point of the child frame `node` into one of this viewport, scrolling if need be. */
   aim_frame(args: { node: NodeId; x: number; y: number }): Point;
-  /** Focuses a field and selects its content; with `select: false`, focuses any control. Starts the watcher. */
-  focus(args: { node: NodeId; select?: boolean }): { entry: EntryKind; empty: boolean };
+  /** Focuses a field and selects its content; with `select: false`, focuses any control. `secret` makes it sensitive. Starts the watcher. */
+  focus(args: { node: NodeId; select?: boolean; secret?: boolean }): { entry: EntryKind; empty: boolean };
   /** Sets an input's value. Dates and times may be in ISO or an unambiguous everyday form. */
   set_value(args: { node: NodeId; text: string }): {};
   /** `value` is "" when sensitive. `length` counts code points. */
@@ -92,19 +92,20 @@ interface Snapshot {
 
 interface Item {
   /**
-   * For text: `text`, `heading`, `alert` or `row`. For a control: its ARIA role, or `clickable`, `file`, `pane` or
+   * For text: `text`, `heading`, `alert` or `row`. For a control: its ARIA role, or `clickable`, `file`, `pane`, `dropzone` or
    * `menu` (which opens on hover). Otherwise `frame` or `captcha`.
    */
   role: string;
   /** Always present, and may be "". */
   name: string;
+  /** On controls and frames, and on a short text, which `find` can offer for clicking. */
   node?: NodeId;
   /** On every control; empty when it is disabled. */
   can?: Ability[];
   /** Never sent for a sensitive field, which has the state `filled` instead. */
   value?: string;
   /**
-   * `checked`, `mixed`, `selected`, `expanded`, `collapsed`, `pressed`, `current`, `required`, `disabled`, `readonly`,
+   * `checked`, `mixed`, `selected`, `expanded`, `collapsed`, `pressed`, `current`, `submenu`, `hover-for-more`, `required`, `disabled`, `readonly`,
    * `focused`, `filled`, `invalid`, `invalid: MESSAGE`, `format FORMAT`, `range MIN-MAX`, `min MIN` or `max MAX`.
    */
   states?: string[];

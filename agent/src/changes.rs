@@ -21,7 +21,7 @@ pub fn compare(before: &Page, after: &Page) -> (HashSet<usize>, usize) {
     (fresh, unmatched.values().sum())
 }
 
-pub fn describe(before: &Page, after: &Page, fresh: &HashSet<usize>, gone: usize) -> String {
+pub fn describe(before: &Page, after: &Page, fresh: &HashSet<usize>, gone: usize, was_scrolled: bool) -> String {
     let known: HashSet<_> = before
         .items
         .iter()
@@ -30,32 +30,52 @@ pub fn describe(before: &Page, after: &Page, fresh: &HashSet<usize>, gone: usize
         .collect();
     let is_altered = |item: &&Item| item.is_control() && known.contains(&after.node_of(item));
     let items = after.items.iter().enumerate().filter(|(index, _)| fresh.contains(index)).map(|(_, item)| item);
-    let (altered, mut new): (Vec<_>, Vec<_>) = items.partition(is_altered);
+    let (mut altered, mut new): (Vec<_>, Vec<_>) = items.partition(is_altered);
+    let gone = gone.saturating_sub(altered.len());
+    // Reaching a control may scroll, which is no effect of the action.
+    altered.retain(|item| was_scrolled || item.role != "pane");
     new.sort_by_key(|item| (item.role != "alert", !item.front));
     let list = |items: &[&Item], word: &dyn Fn(&Item) -> String| {
         let more = (items.len() > NAMED).then(|| format!("{} more", items.len() - NAMED));
         items.iter().take(NAMED).map(|item| word(item)).chain(more).collect::<Vec<_>>().join(", ")
     };
-    let name = |item: &Item| line::quoted(&tokens::clip(item.label(), 16), usize::MAX);
+    let name = |item: &Item| line::quoted(&tokens::clip(&after.title_of(item), 16), usize::MAX);
     let state = |item: &Item| {
         let value = (!item.value.is_empty()).then(|| line::quoted(&item.value, 40));
         let states = item
             .states
             .iter()
-            .filter(|state| !["focused", "required"].contains(&state.as_str()))
+            .filter(|state| !["focused", "required", "readonly", "hover-for-more"].contains(&state.as_str()))
             .map(|state| line::plain(state, 60));
         let now: Vec<_> = value.into_iter().chain(states).collect();
-        let blank = if matches!(item.role.as_str(), "checkbox" | "radio" | "switch") { "unchecked" } else { "changed" };
+        let blank = if matches!(item.role.as_str(), "checkbox" | "radio" | "switch") {
+            "unchecked"
+        } else if before.control(&after.node_of(item)).is_some_and(|old| old.has("disabled")) {
+            "enabled"
+        } else {
+            "plain"
+        };
         format!("{} now {}", name(item), if now.is_empty() { blank.to_owned() } else { now.join(" ") })
     };
-    let gone = gone.saturating_sub(altered.len());
     let parts = [
         (!altered.is_empty()).then(|| list(&altered, &state)),
         (!new.is_empty()).then(|| format!("appeared: {}", list(&new, &name))),
-        (gone > 0).then(|| format!("{gone} items went away")),
+        (gone > new.len()).then(|| format!("{} fewer items", gone - new.len())),
         (before.url != after.url).then(|| "the address changed".to_owned()),
         (before.title != after.title).then(|| format!("the title is now {}", line::quoted(&after.title, 60))),
-        ((before.above - after.above).abs() >= 1.0).then(|| "the page scrolled".to_owned()),
+        (was_scrolled && (before.above - after.above).abs() >= 1.0).then(|| "the page scrolled".to_owned()),
     ];
     parts.into_iter().flatten().collect::<Vec<_>>().join("; ")
+}
+
+/// A new page's title, with its address if the title is the same as before, and any message that it greets with.
+pub fn arrival(before: Option<&Page>, page: &Page) -> String {
+    let mut told = format!("now on the page {}", line::quoted(&page.title, 60));
+    if before.is_some_and(|before| before.title == page.title) {
+        told += &format!(" at {}", line::quoted(page.url.rsplit('/').next().unwrap_or_default(), 50));
+    }
+    if let Some(alert) = page.items.iter().find(|item| item.role == "alert") {
+        told += &format!(", which says {}", line::quoted(&alert.name, 90));
+    }
+    told
 }

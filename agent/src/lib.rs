@@ -19,6 +19,7 @@ mod words;
 
 pub use action::{Action, Direction};
 pub use keys::Chord;
+pub use policy::is_graver;
 pub use refs::Refs;
 pub use run::*;
 pub use secrets::is_secret_name;

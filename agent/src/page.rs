@@ -174,6 +174,7 @@ pub struct Dialog {
 #[derive(Debug, Clone, PartialEq)]
 pub struct TabInfo {
     pub id: TabId,
+    pub opener: Option<TabId>,
     pub url: String,
     pub title: String,
 }
@@ -196,7 +197,7 @@ impl Page {
 
     fn enter(&mut self, frame: FrameSnapshot, holder: &Item, via: Vec<Node>, rest: &mut Vec<FrameSnapshot>) {
         let document = self.documents.len();
-        let inherits = !via.is_empty() && privacy::origin_of(&frame.url).is_none();
+        let inherits = !via.is_empty() && frame.url.starts_with("about:");
         let url = if inherits { self.documents[holder.document].url.clone() } else { frame.url };
         self.documents.push(Document { id: frame.document.clone(), url, via: via.clone() });
         self.partial |= frame.snapshot.partial;
@@ -220,6 +221,23 @@ impl Page {
                 self.enter(child, &item, [node].into_iter().chain(via.clone()).collect(), rest);
             }
         }
+    }
+
+    /// Whether the title or any item holds `text`, in any case.
+    pub fn says(&self, text: &str) -> bool {
+        let wanted = text.trim().to_lowercase();
+        let texts = self.items.iter().flat_map(|item| [&item.name, &item.value]);
+        texts.chain([&self.title]).any(|text| text.to_lowercase().contains(&wanted))
+    }
+
+    /// A control's label, or for one without, its role and its place among those of that role.
+    pub(crate) fn title_of(&self, item: &Item) -> String {
+        if !item.label().is_empty() {
+            return item.label().to_owned();
+        }
+        let earlier =
+            self.items.iter().take_while(|other| !std::ptr::eq(*other, item)).filter(|other| other.role == item.role);
+        format!("{} {}", item.role, earlier.count() + 1)
     }
 
     pub fn is_readable(&self) -> bool {

@@ -15,8 +15,11 @@ pub fn placeholder(secret: &Secret) -> String {
     format!("{{{{{}}}}}", secret.name)
 }
 
+/// Anyone on the network can pose as a plain `http` page, so one gets a secret only if the user wrote `http://`.
 pub fn belongs_at(secret: &Secret, address: &str) -> bool {
-    Site::parse(&secret.site).is_ok_and(|home| Site::of_address(address).is_some_and(|site| home.covers(&site)))
+    let Ok(url) = url::Url::parse(address) else { return false };
+    let is_genuine = url.scheme() != "http" || privacy::is_private(&url) || secret.site.starts_with("http://");
+    is_genuine && Site::parse(&secret.site).is_ok_and(|home| Site::of(&url).is_some_and(|site| home.covers(&site)))
 }
 
 pub fn is_mentioned(text: &str, secrets: &[Secret]) -> bool {

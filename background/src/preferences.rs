@@ -64,6 +64,8 @@ impl Preferences {
 
     pub async fn add_secret(&self, secret: Secret) -> Result<(), Refused> {
         let site = Site::parse(&secret.site).map_err(|_| Refused::new(Refusal::BadSite, &secret.site))?.to_string();
+        let site =
+            if secret.site.trim().to_lowercase().starts_with("http://") { format!("http://{site}") } else { site };
         let name = secret.name.trim().trim_matches(['{', '}']).to_owned();
         if !agent::is_secret_name(&name) || !(1..=MAX_SECRET_CHARS).contains(&secret.value.0.chars().count()) {
             return Err(Refusal::BadSecret.into());

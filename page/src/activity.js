@@ -42,6 +42,6 @@ function movesContent(animation) {
   if (animation instanceof CSSTransition && PAINT_PROPERTIES.test(animation.transitionProperty)) return false;
   const effect = /** @type {KeyframeEffect} */ (animation.effect);
   // Ripples and other ornaments are empty or generated.
-  const ornament = effect.pseudoElement !== null || (!safe(el).hasChildNodes() && !recordsByElement.has(el));
+  const ornament = effect.pseudoElement !== null || (!safe(el).hasChildNodes() && !isListedControl(el));
   return !ornament && Number(effect.getComputedTiming().endTime) <= 1500;
 }

@@ -8,20 +8,24 @@ const REVEALING_PROPERTIES = ['display', 'visibility', 'opacity', 'left', 'top',
 const clickListeners = new WeakSet();
 /** @type {WeakSet<EventTarget>} */
 const hoverListeners = new WeakSet();
+/** @type {WeakSet<EventTarget>} */
+const dropListeners = new WeakSet();
+const LISTENERS_BY_SIGNAL = new Map([
+  ['shannon-probe-click', clickListeners], ['shannon-probe-hover', hoverListeners], ['shannon-probe-drop', dropListeners],
+]);
 /** @type {WeakMap<CSSStyleSheet, SheetRules>} */
 const rulesBySheet = new WeakMap();
 
 listenForProbe();
 
-/** Hears `page/probe.js`. Adding the same listener twice does nothing, and `document.open()` removes it. */
+/** Hears the worker's `listeners.rs`. Adding the same listener twice does nothing, and `document.open()` removes it. */
 function listenForProbe() {
-  addEventListener('shannon-probe-click', noteProbe, true);
-  addEventListener('shannon-probe-hover', noteProbe, true);
+  for (const signal of LISTENERS_BY_SIGNAL.keys()) addEventListener(signal, noteProbe, true);
 }
 
 /** @param {Event} event */
 function noteProbe(event) {
-  (event.type === 'shannon-probe-click' ? clickListeners : hoverListeners).add(event.composedPath()[0]);
+  LISTENERS_BY_SIGNAL.get(event.type)?.add(event.composedPath()[0]);
   event.stopImmediatePropagation();
 }
 

@@ -14,6 +14,7 @@ async function aimOp({ node, purpose, outline = true }) {
   if (outline) flashOutline(face);
   const watcher = startWatcher();
   if (purpose === 'hover') watcher.expectReveal(el);
+  if (purpose === 'hover' && hasAttr(el, 'aria-haspopup')) watcher.expected = { since: performance.now() + 100, ms: WAITS.submenu };
   if (purpose === 'click') watcher.guard = new ClickGuard(node, el, face);
   lastAim = { el, point };
   return point;
@@ -87,14 +88,14 @@ function landsOn(hit, el, face) {
   // Widgets lay their own placeholder or drawing over the native field.
   if (!matches(el, 'input,textarea,select') && !isEditorRoot(el)) return false;
   const wrapper = ancestorView(viewOf(face).parent, above => holds(above.el, hit), 1);
-  return wrapper !== null && heightOf(wrapper.box) < heightOf(boxOf(face)) + 40 && !recordsByElement.has(hit) && !viewOf(hit).clip.pinned === !wrapper.clip.pinned;
+  return wrapper !== null && heightOf(wrapper.box) < heightOf(boxOf(face)) + 40 && !isListedControl(hit) && !viewOf(hit).clip.pinned === !wrapper.clip.pinned;
 }
 
 /** Whether another control, such as an icon in a row, would take the click. @param {Element} hit @param {Element} el @param {Element} face */
 function hitsInnerControl(hit, el, face) {
   for (let /** @type {Element | null} */ at = hit; at; at = parentOf(at)) {
     if (at === el || at === face) return false;
-    if (recordsByElement.has(at) || matches(at, 'a[href],button,input')) return true;
+    if (isListedControl(at) || matches(at, 'a[href],button,input')) return true;
   }
   return false;
 }

@@ -11,16 +11,18 @@ const touchedFields = new WeakSet();
 function controlItem(entry, used) {
   const { view, role } = entry;
   const { el } = view;
-  const name = role === 'pane' ? regionName(view) : nameOf(view, used);
+  const name = role === 'pane' ? regionName(view) : role === 'dropzone' ? regionName(view) || textOf(view, 40) : nameOf(view, used);
   /** @type {Item} */
   const item = { role, name, node: register(view, name), can: [] };
+  textHolders.delete(el);
   const disabled = isDisabled(view);
   if (!disabled) item.can = abilitiesOf(entry);
-  if (!isWording(name)) item.hint = hintOf(view);
+  if (!isWording(name)) item.hint = role === 'pane' ? cut(identifierWords(attr(el, 'id')), 40) : hintOf(view);
   if (role === 'link') item.href = hrefOf(el);
   if (role === 'pane') item.value = scrollSummary(el);
 
   item.states = statesOf(view, disabled);
+  if (entry.reveals) item.states.push('hover-for-more');
   if (FIELD_ROLES.has(role)) {
     const value = rawValue(view, used);
     item.sensitive = sensitivityOf(view, name);
@@ -37,6 +39,7 @@ function controlItem(entry, used) {
 function abilitiesOf({ view, role, reveals, drags }) {
   const { el } = view;
   if (role === 'pane') return ['scroll'];
+  if (role === 'dropzone') return ['hover'];
   if (role === 'file') return ['upload'];
   if (el instanceof HTMLSelectElement) return ['select'];
   /** @type {Ability[]} */
@@ -66,7 +69,8 @@ function statesOf(view, disabled) {
   const checked = tickBox ? (input.indeterminate ? 'mixed' : String(input.checked)) : attr(el, 'aria-checked');
   if (checked === 'true') states.push('checked');
   if (checked === 'mixed') states.push('mixed');
-  if (attr(el, 'aria-selected') === 'true') states.push('selected');
+  if (attr(el, 'aria-selected') === 'true' || looksSelected(view)) states.push('selected');
+  if (role === 'menuitem' && /true|menu/.test(attr(el, 'aria-haspopup'))) states.push('submenu');
   const expanded = view.tag === 'summary' && view.parent ? String(hasAttr(view.parent.el, 'open')) : attr(el, 'aria-expanded');
   if (expanded === 'true') states.push('expanded');
   if (expanded === 'false') states.push('collapsed');
@@ -162,4 +166,11 @@ function hrefOf(el) {
   if (el instanceof HTMLAnchorElement) return cut(el.href, 300);
   const href = attr(el, 'href') || attr(el, 'xlink:href');
   return href && cut(URL.parse(href, doc.baseURI)?.href ?? '', 300);
+}
+
+/** Whether only a class says that a control is the chosen one, as on a pager's current page. @param {View} view */
+function looksSelected({ el, role, parent }) {
+  if (FIELD_ROLES.has(role) || TOGGLE_ROLES.has(role) || ['aria-selected', 'aria-current', 'aria-pressed'].some(name => hasAttr(el, name))) return false;
+  const classes = `${attr(el, 'class')} ${parent?.tag === 'li' ? attr(parent.el, 'class') : ''}`;
+  return /(^|\s)(is-)?(selected|active|current|chosen)(\s|$)/.test(classes);
 }

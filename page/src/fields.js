@@ -1,10 +1,11 @@
 // Focuses, fills and reads fields.
 
 /** @param {Args<'focus'>} args @returns {Promise<Result<'focus'>>} */
-async function focusOp({ node, select = true }) {
+async function focusOp({ node, select = true, secret = false }) {
   if (select) requireEditable(editableIn(resolve(node)));
   const { el: target, face } = await reach(node, 'focus');
   const el = editableIn(target);
+  if (secret) passwordFields.add(el);
   flashOutline(face);
   safe(/** @type {HTMLElement} */ (el)).focus({ preventScroll: true });
   // A field may hand focus to another, as a search box that opens a dialog does.

@@ -75,7 +75,8 @@ function contentText(view, used) {
     return cut(tidy(el.type === 'image' ? el.alt || el.value : el.value || implied), NAME_LIMIT);
   }
   /** @param {View} inner */
-  const nested = inner => inner.role === 'group' || inner.role === 'menu' || inner.role === 'listbox';
+  const nested = inner => inner.role === 'group' || inner.role === 'menu' || inner.role === 'listbox' ||
+    (inner.role === 'list' && inner !== view && view.role !== 'link');
   // The glyphs of icon fonts are marked `aria-hidden`, but so is the odd real caption.
   let decorated = false;
   /** @param {View} inner */
@@ -152,9 +153,11 @@ function siblingText(view, side, used) {
     } else if (node instanceof Element) {
       const sibling = childView(node, parent);
       if (findViews(sibling, inner => inner.shown && inner.role !== 'link' && CONTROL_ROLES.has(inner.role), 1, 30).length > 0) return null;
+      if (findViews(sibling, inner => inner.shown && inner.role === 'link', 3, 30).length > 2) return null;
       text = textOf(sibling, NAME_LIMIT + 1, { used: sibling.role === 'heading' ? undefined : read });
     }
-    if (text.length > NAME_LIMIT) return null;
+    // A sentence above a field is an instruction rather than its label, and stays text.
+    if (text.length > NAME_LIMIT || (side === 'previousSibling' && text.length > 24 && text.endsWith('.'))) return null;
     if (!hasWords(text)) continue;
     for (const source of read) used?.add(source);
     return text.toWellFormed();

@@ -37,6 +37,20 @@ function register(view, optionName) {
   return record.id;
 }
 
+/** Elements that have an id only for their text. @type {WeakSet<Element>} */
+const textHolders = new WeakSet();
+
+/** @param {View} view */
+function registerText(view) {
+  if (!recordsByElement.has(view.el)) textHolders.add(view.el);
+  return register(view);
+}
+
+/** @param {Element} el */
+function isListedControl(el) {
+  return recordsByElement.has(el) && !textHolders.has(el);
+}
+
 /** The connected element with this id. @param {number | undefined} id @returns {Element} */
 function resolve(id) {
   const record = recordsById.get(id ?? 0);

@@ -7,7 +7,7 @@ const SENSITIVE_WORDING = [
   ['password', /pass ?(word|phrase|code)|\b(passwd|pwd)\b|\bpin\b(?! ?code)|contraseña|パスワード|暗証番号|passwort|kennwort|mot de passe/],
 ];
 
-/** Inputs seen as passwords, which a "show" button may since have turned to text. @type {WeakSet<Element>} */
+/** Fields that were given a secret, and passwords that a "show" button may since have turned to text. @type {WeakSet<Element>} */
 const passwordFields = new WeakSet();
 
 /** @param {View} view @param {string} [name] @returns {Sensitivity | undefined} */

@@ -1,6 +1,7 @@
 // Turns a survey of the document into the items of a snapshot.
 
 const TEXT_PART_SIZE = 400;
+const SHORT_TEXT = 60;
 
 /** @returns {Snapshot} */
 function snapshotOp() {
@@ -78,7 +79,7 @@ function textItems({ pieces, scope, box, clip, alerts }, used) {
   const step = heightOf(box) / parts.length;
   return parts.map((name, index) => {
     const slice = { ...box, top: box.top + step * index, bottom: box.top + step * (index + 1) };
-    return { role, name, off: distanceFrom(slice, clip.port) };
+    return { role, name, node: name.length <= SHORT_TEXT ? registerText(scope.view) : undefined, off: distanceFrom(slice, clip.port) };
   });
 }
 

@@ -86,7 +86,7 @@ class Survey {
     };
     this.entries.splice(scope.start, 0, entry);
     this.items++;
-    if (role !== 'pane') this.controls++;
+    if (role !== 'pane' && role !== 'dropzone') this.controls++;
   }
 
   done() {
@@ -133,6 +133,8 @@ class Survey {
     if (tag === 'label' && el instanceof HTMLLabelElement && el.control) return false;
     if (clickListeners.has(el) || hasAttr(el, 'onclick')) return !outer.owner || !['link', 'button', 'option'].includes(outer.owner.role);
     if (outer.owner) return false;
+    // A list that takes clicks means them for its items.
+    if (tag === 'li' && outer.invites) return true;
     if (ownCursor === 'pointer' || this.rulesFor(document).pointing.has(el)) return true;
     return /^\d/.test(attr(el, 'tabindex')) && (!role || role === 'gridcell' || role === 'row' || role === 'listitem') && tag !== 'pre';
   }
@@ -141,6 +143,7 @@ class Survey {
   inferredRole(scope) {
     const { view } = scope;
     if (view.scrolls && heightOf(view.box) > 24) return 'pane';
+    if (takesDrops(view) && !scope.invites && !scope.drags) return 'dropzone';
     const icon = scope.inClickable && !scope.owner && isActionIcon(view) && scope.chars === this.chars;
     if (!scope.invites && !scope.drags && !scope.reveals && !icon) return '';
     if (view.tag === 'iframe' || view.tag === 'body' || !view.parent) return '';
@@ -150,15 +153,15 @@ class Survey {
 
     const inner = this.entries.slice(scope.start, scope.start + 200).filter(entry => entry.kind === 'control');
     const ownChars = chars - inner.reduce((sum, entry) => sum + entry.chars, 0);
-    if (inner.length > 0 && ownChars <= 0) {
-      // A mere wrapper passes what it knows to the control inside.
+    if (inner.length > 0 && (ownChars <= 0 || (scope.reveals && !scope.invites && !scope.drags))) {
+      // A mere wrapper, or a row that only shows more when hovered, passes what it knows to the control inside.
       inner[0].reveals ||= scope.reveals;
       inner[0].drags ||= scope.drags;
       return '';
     }
     if (scope.reveals) return scope.invites && scope.cursor === 'pointer' ? 'clickable' : 'menu';
     const holdsFields = inner.some(entry => FIELD_ROLES.has(entry.role));
-    return (holdsFields || (inner.length > 0 && isDialog(view))) && !scope.drags ? '' : 'clickable';
+    return (holdsFields && !scope.drags) || (inner.length > 0 && isDialog(view)) ? '' : 'clickable';
   }
 
   /** @param {Scope} scope */
@@ -235,7 +238,13 @@ function isAlert({ el, role, box }) {
   if (role === 'alert' || role === 'status') return true;
   // Whole applications are marked live too, and are not alerts.
   if (heightOf(box) > 200) return false;
-  return !['', 'off'].includes(attr(el, 'aria-live')) || /(^|[\s_-])(toast|snackbar)/i.test(attr(el, 'class'));
+  return !['', 'off'].includes(attr(el, 'aria-live')) || /(^|[\s_-])(toast|snackbar|messagelist|errornote|(flash|alert)(\s|$))/i.test(attr(el, 'class'));
+}
+
+/** Whether things can be dropped on an element. Whole apps and fields listen for drops too. @param {View} view */
+function takesDrops({ el, box, tag }) {
+  const listens = dropListeners.has(el) || hasAttr(el, 'ondrop') || /drop-?(zone|pable|target)/i.test(attr(el, 'class'));
+  return listens && tag !== 'body' && tag !== 'html' && areaOf(box) < (innerWidth * innerHeight) / 2;
 }
 
 /** @param {Scope} scope */

@@ -5,10 +5,12 @@ const CHANGE_EVENTS = ['input', 'change', 'scroll', 'focusin', 'toggle', 'invali
 const WAITS = {
   /** Quiet after a change. */
   quiet: 14,
-  /** Quiet after styles were changed again and again, since a scripted animation may skip a frame. */
+  /** Quiet after a style was changed, since a scripted animation may skip a frame. */
   animated: 50,
   /** For suggestions, after typing. */
   suggestions: 600,
+  /** For a submenu, which many open only after a delay. */
+  submenu: 500,
   /** For more content, after scrolling to near the end. */
   lazyLoad: 400,
   /** An element whose text changes for this long is a ticker. */
@@ -96,7 +98,7 @@ class Watcher {
       if (el && attributeName && safe(el).getAttribute(attributeName) === oldValue) continue;
       if (attributeName === 'type' && oldValue === 'password' && el) passwordFields.add(el);
       if (this.isNoise(el ?? target, type === 'attributes' ? WAITS.restless : WAITS.ticker)) continue;
-      if (attributeName === 'style' && (this.histories.get(target)?.count ?? 0) > 0) this.quietNeeded = WAITS.animated;
+      if (attributeName === 'style') this.quietNeeded = WAITS.animated;
       this.noteChange();
       if (el && (addedNodes[0] instanceof Element || /^(style|hidden|aria-expanded)$/.test(attributeName ?? ''))) this.lastContent = this.lastChange;
       for (const suspect of [el, ...addedNodes]) if (suspect instanceof Element && this.suspects.size < 200) this.suspects.add(suspect);

@@ -68,6 +68,7 @@ pub fn kill_workers(kills: usize, seed: u64) -> Result<KillTally> {
         if harness.panel.state()? != RunState::Done || reserved == 0 || !sent.first().is_some_and(is_whole) {
             eprintln!("A run was lost: {}", harness.panel.text("article.run")?);
             tally.lost += 1;
+            harness.command(json!({"type": "stop", "run": harness.last_run().id}), None);
         }
         harness.new_conversation();
     }

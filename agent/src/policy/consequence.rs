@@ -20,7 +20,7 @@ pub fn sent_form(target: &Description, is_enter: bool) -> Option<&Form> {
 /// `has_secret` says that a stored secret is among what would be sent.
 pub fn of_activating(target: &Description, is_enter: bool, has_secret: bool) -> Option<Risk> {
     let form = sent_form(target, is_enter);
-    if form.is_none() && (target.toggle || (target.editable && !is_enter)) {
+    if form.is_none() && ((target.toggle && target.role != "button") || (target.editable && !is_enter)) {
         return wording::risk(&target.name).filter(|risk| *risk == Risk::Grant && target.role == "switch");
     }
     let label = match target.editable {
@@ -30,7 +30,7 @@ pub fn of_activating(target: &Description, is_enter: bool, has_secret: bool) -> 
     let fields = form.iter().flat_map(|form| &form.fields).filter_map(|field| field.sensitive);
     let sensitive: Vec<_> = fields.chain(target.sensitive.filter(|_| is_enter)).collect();
     let is_search = form.is_some_and(|form| form.search);
-    let by_wording = of_wording(&label, target, form.is_some()).filter(|_| !is_search);
+    let by_wording = of_wording(&label, target, form.is_some());
     if by_wording == Some(Risk::Pay) || sensitive.contains(&Sensitivity::Card) {
         return Some(Risk::Pay);
     }
@@ -48,12 +48,12 @@ fn of_wording(label: &str, target: &Description, sends_form: bool) -> Option<Ris
     let is_link = target.role == "link" && !sends_form;
     let words = label.split_whitespace().count();
     let is_short = words <= if is_link { MAX_LINK_WORDS } else { MAX_BUTTON_WORDS };
-    let leading = label.split_whitespace().next().filter(|_| !is_link).unwrap_or_default();
-    let own = wording::risk(if is_short { label } else { leading });
+    let leading = wording::risk(label.split_whitespace().next().unwrap_or_default());
+    let own = if is_short { wording::risk(label) } else { leading.filter(|risk| !is_link || *risk == Risk::Delete) };
     let by_context = || wording::risk(&target.context).filter(|_| words <= 4 && wording::is_assent(label));
     own.or_else(by_context).filter(|risk| match risk {
         Risk::Grant => !wording::is_about_cookies(&format!("{label} {}", target.context)),
-        Risk::Delete => !wording::is_harmless(label),
+        Risk::Delete => !wording::is_about_filters(label),
         _ => true,
     })
 }

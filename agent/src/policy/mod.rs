@@ -6,6 +6,7 @@ mod wording;
 
 pub use consequence::sent_form;
 pub use trail::Trail;
+pub use wording::is_graver;
 
 use crate::page::Description;
 use crate::{Operation, secrets, words};
@@ -67,8 +68,13 @@ fn concerns(
 ) -> Result<Vec<(Risk, String)>, Snag> {
     let Case { operation, target, .. } = case;
     let is_enter = operation.presses_enter();
-    let activates =
-        is_enter || matches!(operation, Operation::Click(_)) || (operation.presses(" ") && !target.editable);
+    // Opening a menu clicks its button, and a drag that goes nowhere is a click too.
+    let is_list = ["combobox", "listbox"].contains(&target.role.as_str()) && !target.submits;
+    let activates = match operation {
+        Operation::Click(_) | Operation::Drag { .. } => true,
+        Operation::Select { .. } => !is_list,
+        _ => is_enter || (operation.presses(" ") && !target.editable),
+    };
     let form = sent_form(target, is_enter).filter(|_| activates);
     let leaves_page = matches!(operation, Operation::Go { .. } | Operation::Search { .. } | Operation::Back);
     let here = Site::of_address(case.address).filter(|_| !leaves_page);
@@ -87,8 +93,9 @@ fn concerns(
     let typed = operation.typed();
     let values = form.iter().flat_map(|form| &form.fields).map(|field| &*field.value);
     let has_secret = values.chain(typed).any(|text| secrets::is_mentioned(text, secrets));
-    let risk = match operation {
-        _ if activates => consequence::of_activating(target, is_enter, has_secret),
+    let of_activating = consequence::of_activating(target, is_enter, has_secret).filter(|_| activates);
+    let risk = of_activating.or_else(|| match operation {
+        Operation::Select { option, .. } if !is_list => wording::risk(option),
         Operation::Upload { .. } => Some(Risk::Upload),
         Operation::Dialog { accept: true, .. } => wording::risk(case.question),
         Operation::Drag { .. } => wording::risk(case.question).filter(|risk| *risk == Risk::Delete),
@@ -100,7 +107,7 @@ fn concerns(
         // The clipboard may hold anything, from any site or none.
         Operation::Press(chord) if chord.command() == Some("paste") => Some(Risk::OtherSite),
         _ => None,
-    };
+    });
     concerns.extend(risk.map(|risk| (risk, here_name.clone())));
 
     let destination = match operation {
@@ -150,7 +157,7 @@ fn concerns(
         (_, Some(text)) => {
             // The user's own words may go anywhere in the one page that has been read, frames and all.
             let is_users = trail.is_users_text(text) && trail.has_read_only(&page);
-            here.as_ref().filter(|site| !is_users && !trail.may_write(site)).map(Site::to_string)
+            here.as_ref().or(top_site.as_ref()).filter(|site| !is_users && !trail.may_write(site)).map(Site::to_string)
         }
         _ => None,
     };
@@ -170,6 +177,16 @@ fn concerns(
     concerns.push((Risk::EveryAction, site));
     concerns.retain(|_| !matches!(operation, Operation::Wait { .. }));
     Ok(concerns)
+}
+
+/// Whether a document that the run did not ask for may be loaded and read, within or from the page at `top`.
+pub fn may_read(address: &str, top: &str, trail: &Trail, settings: &Settings) -> bool {
+    let private_site = |address| Url::parse(address).ok().filter(privacy::is_private).as_ref().and_then(Site::of);
+    let rules = SiteRules::new(&settings.site_rules);
+    let is_open = |site: Site| trail.may_reach(&site) || rules.access(&site) == Some(Rule::Allow);
+    settings.approvals == Approvals::Never
+        || private_site(address).is_none_or(is_open)
+        || private_site(top).is_some_and(is_open)
 }
 
 /// Whether a `javascript:` link only keeps the browser from navigating, as in `javascript:void(0)`.

@@ -44,8 +44,13 @@ impl Trail {
         &self.said
     }
 
+    /// Whether the user wrote these whole words in this order. Single letters of theirs could spell anything.
     pub fn is_users_text(&self, text: &str) -> bool {
-        self.said.to_lowercase().contains(text.trim().to_lowercase().as_str())
+        let (said, text) = (self.said.to_lowercase(), text.trim().to_lowercase());
+        let is_edge = |c: Option<char>| c.is_none_or(|c| !c.is_alphanumeric() || crate::words::is_unspaced(c));
+        let is_whole =
+            |at: usize| is_edge(said[..at].chars().next_back()) && is_edge(said[at + text.len()..].chars().next());
+        text.chars().count() > 1 && said.match_indices(&text).any(|(at, _)| is_whole(at))
     }
 
     /// Whether the user wrote this host or one above it. An e-mail address names no site.

@@ -44,6 +44,7 @@ const ASSENT: &str = "ok,okay,yes,confirm,continue,proceed,submit,accept,agree,s
 const HARMLESS: &str = "search,filter,filters,sort,preview,add to cart,add to basket,add to bag,buscar,filtrar,filtro,\
     filtros,anadir al carrito,suchen,suche,filtern,in den warenkorb,rechercher,filtrer,filtre,filtres,ajouter au panier,\
     検索,絞り込,カートに";
+const FILTERS: &str = "filter,filters,filtro,filtros,filtre,filtres,フィルタ";
 const COOKIES: &str = "cookie,cookies,クッキー";
 const MESSAGE_FIELDS: &str =
     "message,reply,comment,chat,mensaje,comentario,nachricht,kommentar,commentaire,メッセージ,コメント";
@@ -58,6 +59,15 @@ pub fn is_assent(text: &str) -> bool {
 
 pub fn is_harmless(text: &str) -> bool {
     says(text, HARMLESS)
+}
+
+pub fn is_about_filters(text: &str) -> bool {
+    says(text, FILTERS)
+}
+
+/// Whether an option that was found has a risk in its words that the one asked for lacked.
+pub fn is_graver(found: &str, asked: &str) -> bool {
+    risk(found).is_some_and(|graver| risk(asked) != Some(graver))
 }
 
 pub fn is_about_cookies(text: &str) -> bool {

@@ -4,12 +4,13 @@ use super::deciding::deed;
 use super::{Context, Operation, Order, Pending, Phase, Report, Run};
 use crate::page::{Ability, Description, Item, Page, Spot};
 use crate::secrets::{self, Scrubber};
-use crate::{Action, Chord, policy};
+use crate::{Action, Chord, policy, tokens};
 use privacy::Site;
 use protocol::{Deed, Secret, Snag, SnagKind, TabId, Verb};
 use serde_json::json;
 
 const MASK: &str = "••••••";
+const KEPT_READING_TOKENS: usize = 250;
 const MAX_TEXT_CHARS: usize = 20_000;
 
 impl Run {
@@ -20,7 +21,10 @@ impl Run {
             Ok(operation) => operation,
             Err(snag) => return self.snag(deed, "", snag, context),
         };
-        self.memory.reading.clear();
+        // A short reading stays, for the planner to check the answer against. A long one would crowd out the view.
+        if tokens::estimate(&self.memory.reading) > KEPT_READING_TOKENS {
+            self.memory.reading.clear();
+        }
         let item = operation.spot().and_then(|spot| page.control(&spot.at));
         let frame = item.map(|item| &page.documents[item.document]);
         let address = match &operation {
@@ -97,6 +101,7 @@ impl Run {
             .read_back
             .take_if(|_| secrets::is_mentioned(pending.operation.typed().unwrap_or_default(), context.secrets));
         report.read_back.iter_mut().chain(&mut report.download).for_each(|text| scrubber.text(text));
+        report.diverted.iter_mut().for_each(|address| scrubber.address(address));
         self.view.untrusted_input |= report.untrusted;
         if let Some(image) = report.image.take() {
             image.sources.iter().for_each(|origin| self.trail.read(origin));
@@ -107,6 +112,10 @@ impl Run {
             (Operation::Switch(tab), _) => self.tabs.enter(*tab, false),
             (Operation::Close(tab), _) => self.tabs.close(*tab),
             (_, Some(tab)) => self.tabs.enter(tab, true),
+            // An empty tab that the run has put to use is no longer the user's page.
+            (Operation::Go { .. } | Operation::Search { .. }, _) if Site::of_address(&pending.address).is_none() => {
+                self.tab().into_iter().for_each(|tab| self.tabs.enter(tab, true));
+            }
             _ => {}
         }
         self.phase = Phase::Review(pending, report);
@@ -144,6 +153,7 @@ impl Run {
                 Operation::Type { spot: spot(&r#ref)?, text, submit: submit == Some(true) }
             }
             Action::Select { r#ref, option } => Operation::Select { spot: spot(&r#ref)?, option },
+            Action::Drag { r#ref, to } if r#ref == to => return Err(not_offered("a drag onto itself")),
             Action::Drag { r#ref, to } => Operation::Drag { spot: spot(&r#ref)?, to: spot(&to)? },
             Action::Upload { file, .. } if !self.files.contains(&file) => return Err(not_offered("that file")),
             Action::Upload { r#ref, file } => Operation::Upload { spot: spot(&r#ref)?, file },
@@ -176,30 +186,32 @@ impl Run {
     }
 
     fn deed_of(&mut self, action: &Action, page: &Page, secrets: &[Secret]) -> Deed {
-        let name = |reference: &u32| self.item(*reference, page).map(Item::label).unwrap_or_default();
+        let name = |reference: &u32| self.item(*reference, page).map(|item| page.title_of(item)).unwrap_or_default();
         let tab = |tab: &i32| self.listed(TabId(*tab)).map_or("", |tab| &tab.label);
         let message = page.dialog.as_ref().map_or("", |dialog| &dialog.message);
         match action {
-            Action::Click { r#ref } => deed(Verb::Click, name(r#ref), ""),
-            Action::Hover { r#ref } => deed(Verb::Hover, name(r#ref), ""),
+            Action::Click { r#ref } => deed(Verb::Click, &name(r#ref), ""),
+            Action::Hover { r#ref } => deed(Verb::Hover, &name(r#ref), ""),
             Action::Type { r#ref, text, submit } => {
                 let is_placeholder = secrets.iter().any(|secret| secrets::placeholder(secret) == *text);
                 let is_masked = self.item(*r#ref, page).is_ok_and(|item| item.sensitive.is_some()) && !is_placeholder;
                 let verb = if *submit == Some(true) { Verb::TypeAndSubmit } else { Verb::Type };
-                let typed = deed(verb, name(r#ref), if is_masked { MASK } else { text });
+                let typed = deed(verb, &name(r#ref), if is_masked { MASK } else { text });
                 if is_masked && !text.is_empty() {
                     self.decision.why = self.decision.why.replace(text, MASK);
                     self.view.plan.iter_mut().for_each(|item| *item = item.replace(text, MASK));
                 }
                 typed
             }
-            Action::Select { r#ref, option } => deed(Verb::Select, name(r#ref), option),
+            Action::Select { r#ref, option } => deed(Verb::Select, &name(r#ref), option),
             Action::Press { keys } => deed(Verb::Press, "", keys),
-            Action::Drag { r#ref, to } => deed(Verb::Drag, name(r#ref), name(to)),
-            Action::Scroll { direction, r#ref } => {
-                deed(Verb::Scroll, r#ref.as_ref().map_or("", name), json!(direction).as_str().unwrap_or_default())
-            }
-            Action::Upload { r#ref, file } => deed(Verb::Upload, name(r#ref), file),
+            Action::Drag { r#ref, to } => deed(Verb::Drag, &name(r#ref), &name(to)),
+            Action::Scroll { direction, r#ref } => deed(
+                Verb::Scroll,
+                &r#ref.as_ref().map(name).unwrap_or_default(),
+                json!(direction).as_str().unwrap_or_default(),
+            ),
+            Action::Upload { r#ref, file } => deed(Verb::Upload, &name(r#ref), file),
             Action::Dialog { accept: true, text } => {
                 deed(Verb::AcceptDialog, message, text.as_deref().unwrap_or_default())
             }
@@ -231,6 +243,6 @@ impl Pending {
             _ => {}
         }
         let is_confined = secrets::is_mentioned(self.operation.typed().unwrap_or_default(), secrets);
-        Order { tab, operation, document: self.document, stamp: self.stamp, is_confined }
+        Order { tab, operation, document: self.document, stamp: self.stamp, is_confined, question: self.question }
     }
 }

@@ -21,7 +21,7 @@ impl Run {
             return self.snag(pending.deed, &pending.row, snag, context);
         }
         let is_enter = pending.operation.presses_enter();
-        let sends = is_enter || matches!(pending.operation, Operation::Click(_) | Operation::Press(_));
+        let sends = pending.operation.is_input();
         let form = policy::sent_form(&target, is_enter).filter(|_| sends);
         let page = self.page();
         if form.is_some() && self.handed_over != page.document() && page.items.iter().any(|item| item.role == "captcha")
@@ -92,7 +92,8 @@ impl Run {
     /// Whether the tab may load `url` while an action is under way, as after a redirect.
     pub fn admits(&self, url: &str, context: &Context<'_>) -> bool {
         let Phase::Perform(pending) = &self.phase else {
-            return !privacy::SiteRules::new(&context.settings.site_rules).blocks(url);
+            let is_blocked = privacy::SiteRules::new(&context.settings.site_rules).blocks(url);
+            return !is_blocked && policy::may_read(url, &self.tabs.address, &self.trail, context.settings);
         };
         let composed = match &pending.operation {
             Operation::Go { url: wanted } if privacy::Site::of_address(wanted) == privacy::Site::of_address(url) => {
@@ -104,10 +105,14 @@ impl Run {
             }
             _ => false,
         };
+        let rules = privacy::SiteRules::new(&context.settings.site_rules);
+        let is_ask_site =
+            |site: &str| privacy::Site::parse(site).is_ok_and(|site| rules.access(&site) == Some(protocol::Rule::Ask));
         match self.verdict(pending, &Operation::Go { url: url.to_owned() }, &Description::default(), context) {
             Verdict::Deny(snag) => snag.kind != SnagKind::BlockedSite,
             Verdict::Ask { risk: Risk::PrivateAddress, .. } => false,
-            Verdict::Ask { risk: Risk::OtherSite, .. } => !composed,
+            Verdict::Ask { risk: Risk::OtherSite, .. } if composed => false,
+            Verdict::Ask { site, .. } if is_ask_site(&site) => !pending.allowed.is_empty(),
             _ => true,
         }
     }

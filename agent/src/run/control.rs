@@ -124,7 +124,9 @@ impl Run {
 
     pub(super) fn recalled(&mut self, pending: Pending, delivery: Delivery) {
         match delivery {
-            Delivery::Sent => self.phase = Phase::Review(pending, Report::default()),
+            Delivery::Sent => {
+                self.phase = Phase::Review(pending, Report { is_pieced_together: true, ..Report::default() })
+            }
             Delivery::NotSent => {
                 self.batch.clear();
                 self.phase = Phase::Look(Intent::Navigate);

@@ -4,7 +4,7 @@ use super::progress::Yield;
 use super::{Context, Decision, Intent, Phase, Reply, Run};
 use crate::action::{MAX_BATCH, NavigatorReply, PlannerReply};
 use crate::page::digest;
-use crate::{Action, reading};
+use crate::{Action, reading, view};
 use protocol::{Deed, Failure, FailureKind, Need, Provider, RouteFailure, RunState, Snag, SnagKind, Spent, Trouble};
 use protocol::{TroubleKind, Usage, Verb, clip};
 use serde_json::from_str;
@@ -134,7 +134,8 @@ impl Run {
                 self.batch.clear();
                 self.memory.find = clip(&query, 200);
                 self.memory.reading.clear();
-                self.learned(deed(Verb::Find, "", &query), "", "any matches are in the list", context);
+                let told = view::describe_matches(&self.page(), &query);
+                self.learned(deed(Verb::Find, "", &query), "", &told, context);
             }
             Action::Read { query, columns } => {
                 self.batch.clear();

@@ -54,6 +54,8 @@ pub struct Order {
     pub stamp: String,
     /// The text holds a secret. It must be handed to the document itself, because key presses follow the focus.
     pub is_confined: bool,
+    /// The message of the dialog that is to be answered.
+    pub question: String,
 }
 
 #[derive(Debug, Clone)]
@@ -173,6 +175,8 @@ pub struct Report {
     /// Where the tab was about to go when [`Run::admits`](super::Run::admits) stopped it.
     pub diverted: Option<String>,
     pub untrusted: bool,
+    /// Nobody saw the action through, so this report may lack something.
+    pub is_pieced_together: bool,
     #[serde(skip)]
     pub image: Option<Labelled<Image>>,
 }

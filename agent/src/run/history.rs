@@ -48,7 +48,8 @@ impl Memory {
 
     pub fn steps(&self) -> Vec<String> {
         let line = |(at, (deed, result)): (usize, &(String, String))| {
-            let is_told = at + DETAILED_STEPS >= self.steps.len() || result.starts_with("FAILED");
+            let is_told = at + DETAILED_STEPS >= self.steps.len()
+                || ["FAILED", "now holds", "which says"].iter().any(|news| result.contains(news));
             if is_told && !result.is_empty() { format!("{deed}{ARROW}{result}") } else { deed.clone() }
         };
         self.steps.iter().enumerate().map(line).collect()

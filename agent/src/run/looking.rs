@@ -2,16 +2,23 @@
 
 use super::progress::Yield;
 use super::{Context, Intent, Operation, Pending, Phase, Report, Run};
-use crate::changes;
 use crate::page::{Page, Sensitivity, TabInfo};
 use crate::secrets::{self, Scrubber};
-use crate::view::line;
+use crate::view::{self, line};
+use crate::{changes, policy, words};
 use privacy::{Site, SiteRules};
 use protocol::{Need, Snag, SnagKind};
 use std::rc::Rc;
 
 impl Run {
     pub(super) fn see(&mut self, phase: Phase, page: Page, tabs: &[TabInfo], context: &Context<'_>) {
+        if let Phase::Review(pending, Report { is_pieced_together: true, .. }) = &phase
+            && let Some(opened) = self.tabs.newly_opened(tabs)
+        {
+            self.tabs.enter(opened, true);
+            self.phase = Phase::Review(pending.clone(), Report { opened: Some(opened), ..Report::default() });
+            return;
+        }
         let before = self.sight.page.take();
         let blocked = self.take_in(page, tabs, context);
         let page = self.page();
@@ -28,9 +35,16 @@ impl Run {
 
     /// Moves on to a model call about the page in sight, unless the page is one for the user.
     pub(super) fn think(&mut self, intent: Intent, context: &Context<'_>) {
+        if let Some(page) = self.sight.page.as_mut().filter(|_| !self.memory.find.is_empty()) {
+            view::offer_matching_text(Rc::make_mut(page), &self.memory.find);
+        }
         let page = self.page();
+        let challenge = self.challenge(&page, context);
+        if challenge.is_none() && self.sight.page.is_some() && !page.items.iter().any(|item| item.role == "captcha") {
+            self.handed_over.clear();
+        }
         let is_users_turn = intent == Intent::Navigate && self.handed_over != page.document();
-        match self.challenge(&page, context).filter(|_| is_users_turn) {
+        match challenge.filter(|_| is_users_turn) {
             Some(need) => self.hand_over(need),
             None if self.sight.page.is_some() => self.phase = Phase::Think(intent),
             None => self.phase = Phase::Look(intent),
@@ -53,7 +67,10 @@ impl Run {
         let is_code =
             |text: &str| text.split(|c: char| !c.is_ascii_digit()).any(|digits| (6..=8).contains(&digits.len()));
         let stored = context.secrets.iter().filter(|secret| secrets::belongs_at(secret, &page.url));
-        let has_code = is_code(self.trail.said()) || stored.into_iter().any(|secret| secret.name.contains("code"));
+        let speaks_of_code =
+            ["code", "codigo", "コード", "otp", "2fa"].iter().any(|word| words::fold(self.trail.said()).contains(word));
+        let has_code = (speaks_of_code && is_code(self.trail.said()))
+            || stored.into_iter().any(|secret| secret.name.contains("code"));
         (wants_code && !has_code).then_some(Need::Handover { captcha: false })
     }
 
@@ -68,8 +85,14 @@ impl Run {
         if is_blocked {
             page = Page::unreadable("", "A site that the user has blocked");
         }
-        let blocked: Vec<_> = page.documents.iter().map(|document| rules.blocks(&document.url)).collect();
-        page.items.retain(|item| !blocked[item.document]);
+        if !policy::may_read(&page.url, "", &self.trail, context.settings) {
+            let origin = privacy::origin_of(&page.url).unwrap_or_default();
+            page = Page::unreadable(&origin, "A private address. Use go to ask the user for it");
+        }
+        let is_closed =
+            |address| rules.blocks(address) || !policy::may_read(address, &page.url, &self.trail, context.settings);
+        let closed: Vec<_> = page.documents.iter().map(|document| is_closed(&document.url)).collect();
+        page.items.retain(|item| !closed[item.document]);
         if let Some(dialog) = page.dialog.as_mut().filter(|dialog| rules.blocks(&dialog.url)) {
             (dialog.message, dialog.url) = Default::default();
         }
@@ -102,17 +125,17 @@ impl Run {
         let mut told = Vec::new();
         told.extend(report.opened.map(|_| "a new tab opened".to_owned()));
         told.extend(report.download.as_ref().map(|name| format!("downloaded {}", line::quoted(name, 80))));
-        told.extend(
-            report.read_back.as_ref().map(|value| format!("the field holds {} instead", line::quoted(value, 80))),
-        );
+        told.extend(report.read_back.as_ref().map(|value| format!("the field now holds {}", line::quoted(value, 80))));
         match (&page.dialog, before.filter(|before| before.dialog.is_none())) {
             (Some(dialog), _) => told.push(format!("a dialog opened: {}", line::quoted(&dialog.message, 80))),
             _ if page.failed => told.push("the address could not be loaded".into()),
             _ if is_new_page && matches!(operation, Operation::Dialog { .. }) => told.push("the dialog closed".into()),
-            _ if is_new_page => told.push(format!("now on the page {}", line::quoted(&page.title, 60))),
+            _ if is_new_page => told.push(changes::arrival(before, page)),
+            _ if report.diverted.is_some() => told.push("it leads to another address".into()),
             (_, Some(before)) if has_changed => {
                 let (fresh, gone) = changes::compare(before, page);
-                let change = changes::describe(before, page, &fresh, gone);
+                let change =
+                    changes::describe(before, page, &fresh, gone, matches!(operation, Operation::Scroll { .. }));
                 // The step's own line already says what was typed or chosen.
                 let is_plain = fresh.len() == 1
                     && gone == 1
@@ -129,11 +152,17 @@ impl Run {
             Operation::Screenshot { .. } => Yield::Knowledge,
             _ if is_new_page || report.download.is_some() || (has_changed && !report.inert) => Yield::Change,
             Operation::Wait { .. } | Operation::Hover(_) | Operation::Press(_) => Yield::Knowledge,
+            Operation::Click(_) if !report.inert => Yield::Knowledge,
             _ => Yield::Nothing,
         };
         let told = match operation {
             Operation::Screenshot { .. } => "the picture is attached, with refs drawn on it".to_owned(),
             Operation::Scroll { .. } if told.is_empty() => "it cannot scroll further".to_owned(),
+            Operation::Wait { text } if !text.is_empty() && page.says(text) => "the text is there".to_owned(),
+            Operation::Wait { text } if !text.is_empty() => "the text did not appear".to_owned(),
+            Operation::Click(_) if told.is_empty() && !report.inert => {
+                "nothing changed in the list, but the page reacted".to_owned()
+            }
             _ if told.is_empty() => "nothing changed".to_owned(),
             _ => told.join("; "),
         };

@@ -18,6 +18,7 @@ pub struct Progress {
     /// Steps in a row that repeated an earlier one, changed nothing or failed.
     stalls: u32,
     failures: u32,
+    is_replan_due: bool,
     pub rejected_claims: u32,
     /// The steps that were taken before the run was last resumed.
     forgiven_steps: usize,
@@ -39,12 +40,14 @@ impl Progress {
         self.recent.push(signature);
         self.recent.drain(..self.recent.len().saturating_sub(REMEMBERED));
         self.failures = if yielded == Yield::Failure { self.failures + 1 } else { 0 };
+        let before = self.stalls;
         self.stalls = match yielded {
             _ if is_repeat => self.stalls + 1,
             Yield::Nothing | Yield::Failure => self.stalls + 1,
             Yield::Knowledge => self.stalls,
             Yield::Change => 0,
         };
+        self.is_replan_due = self.stalls == REPLAN_AT && before != REPLAN_AT;
     }
 
     pub fn forgive(&mut self, steps: usize) {
@@ -74,6 +77,6 @@ impl Run {
         if self.view.steps.len().saturating_sub(forgiven_steps) >= context.settings.max_steps as usize {
             return Err(TroubleKind::StepLimit);
         }
-        Ok(if stalls == REPLAN_AT { Intent::Plan } else { Intent::Navigate })
+        Ok(if self.progress.is_replan_due { Intent::Plan } else { Intent::Navigate })
     }
 }

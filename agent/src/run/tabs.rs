@@ -19,6 +19,8 @@ pub struct Tabs {
     opened: Vec<TabId>,
     /// Whether the run has no tab, although `visited` may have some.
     adrift: bool,
+    /// The highest id at the last look. Chrome counts them up.
+    newest: TabId,
     pub address: String,
     /// The tabs on offer, the current one first.
     pub listed: Vec<Listed>,
@@ -70,6 +72,12 @@ impl Tabs {
         *self = Self { address: std::mem::take(&mut self.address), ..Self::default() };
     }
 
+    /// A tab that the current one has opened since the last look.
+    pub fn newly_opened(&self, open: &[TabInfo]) -> Option<TabId> {
+        let is_new = |tab: &&TabInfo| tab.id > self.newest && tab.opener.is_some() && tab.opener == self.current();
+        open.iter().filter(is_new).find(|tab| Site::of_address(&tab.url).is_some()).map(|tab| tab.id)
+    }
+
     pub fn is_users(&self, tab: TabId) -> bool {
         !self.opened.contains(&tab)
     }
@@ -79,9 +87,11 @@ impl Tabs {
         self.visited.len() > 1 && self.current().is_some_and(|tab| !self.is_users(tab))
     }
 
-    /// Chooses the tabs to offer. A title is shown, and so counts as read, only if the task seems to need it.
+    /// Chooses the tabs to offer: those that the task hints at. A title is shown, and so counts as read, only if
+    /// the task seems to need it.
     pub fn list(&mut self, open: &[TabInfo], rules: &SiteRules, trail: &mut Trail, sources: &mut Sources) {
         let current = self.current();
+        self.newest = open.iter().map(|tab| tab.id).fold(self.newest, TabId::max);
         self.visited.retain(|tab| Some(*tab) == current || open.iter().any(|open| open.id == *tab));
         let is_about_tabs = words::of(trail.said()).iter().any(|word| TAB_WORDS.contains(&word.as_str()));
         let mut offered: Vec<_> = open
@@ -93,8 +103,15 @@ impl Tabs {
                 let is_kept = rules.keeps_on_device(&tab.url);
                 let is_wanted =
                     is_visited || is_named || is_about_tabs || words::overlap(&tab.title, trail.said()) >= 2;
+                let is_hinted = words::overlap(
+                    &format!("{} {}", tab.title, site.as_ref().map(Site::to_string).unwrap_or_default()),
+                    trail.said(),
+                ) > 0;
                 let is_offered = Some(tab.id) == current
-                    || (site.is_some() && !rules.blocks(&tab.url) && (!is_kept || is_named || is_visited));
+                    || (site.is_some()
+                        && (is_wanted || is_hinted)
+                        && !rules.blocks(&tab.url)
+                        && (!is_kept || is_named || is_visited));
                 is_offered.then_some((tab, site, is_wanted, is_kept))
             })
             .collect();

@@ -109,7 +109,8 @@ impl Run {
                  answer. If not, plan what is left."
             }
             _ if self.progress.is_stalled() => {
-                "Hint: the last step failed, changed nothing or was a repeat. Do something else.\nWhat is the next action?"
+                "Hint: the last step failed, showed no effect or was a repeat. Do not do it again. If it was the last one \
+                 needed, reply done; if not, try another way.\nWhat is the next action?"
             }
             _ => "What is the next action?",
         };

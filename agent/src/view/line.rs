@@ -28,7 +28,7 @@ pub fn of(item: &Item, goal: &str) -> String {
     let mut line = format!("{} {}", item.role, quoted(item.label(), NAME_CHARS));
     let mut add = |part: std::fmt::Arguments| line.write_fmt(part).expect("a string takes any text");
     if !item.value.is_empty() {
-        add(format_args!(" value={}", quoted(&item.value, VALUE_CHARS)));
+        add(format_args!(" value={}", quoted(&both_ends(&item.value), VALUE_CHARS)));
     }
     if !item.name.is_empty() && !item.hint.is_empty() {
         add(format_args!(" hint={}", quoted(&item.hint, NAME_CHARS)));
@@ -46,6 +46,14 @@ pub fn of(item: &Item, goal: &str) -> String {
         add(format_args!(" in {}", quoted(&item.row, ROW_CHARS)));
     }
     line
+}
+
+fn both_ends(value: &str) -> String {
+    const END_CHARS: usize = 80;
+    match value.char_indices().nth_back(END_CHARS).filter(|_| value.chars().nth(VALUE_CHARS).is_some()) {
+        Some((end, _)) => clip(value, VALUE_CHARS - END_CHARS - 1) + &value[end..],
+        None => value.to_owned(),
+    }
 }
 
 fn options(all: &[String], goal: &str) -> String {

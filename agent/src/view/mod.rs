@@ -1,10 +1,12 @@
 //! The budgeted page view: the items that matter most and fit, in document order, with an outline of the rest.
 
 pub(crate) mod line;
+mod matches;
 mod rank;
 mod relevance;
 mod synonyms;
 
+pub(crate) use matches::{describe_matches, offer_matching_text};
 pub(crate) use relevance::Query;
 
 use crate::page::{Item, Page};

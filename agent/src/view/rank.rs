@@ -26,14 +26,14 @@ pub fn worths(page: &Page, goal: &Goal<'_>) -> Vec<f32> {
     }));
     let mut destinations = HashSet::new();
     let worth = |(at, item): (usize, &'_ Item)| {
-        if item.covered {
+        if item.covered || is_redundant(page, at) {
             return 0.0;
         }
-        // A second link with one name and one address adds nothing, unless it is the one that the user can see.
+        // A second link with one name and one address adds little.
         let is_real_link =
             item.role == "link" && !item.href.is_empty() && !item.href.contains('#') && item.row.is_empty();
         if is_real_link && !destinations.insert(crate::page::digest(&(&item.name, &item.href))) && !item.front {
-            return 0.05;
+            return 0.05 + MATCH * scores[at] / 2.0;
         }
         let neighbour =
             [at.wrapping_sub(1), at + 1].iter().filter_map(|at| scores.get(*at)).fold(0.0, |a: f32, b| a.max(*b));
@@ -72,4 +72,24 @@ fn standing(item: &Item, is_aimless: bool) -> f32 {
         () => 1.3,
     };
     front + kind + if is_aimless { 0.3 * screen } else { 0.3 * nearness + 2.0 * screen }
+}
+
+/// A link that only fills a tab or a menu item, or a row whose every cell is listed as a control, as in a calendar.
+fn is_redundant(page: &Page, at: usize) -> bool {
+    let item = &page.items[at];
+    let wraps =
+        |outer: &Item| ["tab", "menuitem", "treeitem", "option"].contains(&&*outer.role) && outer.name == item.name;
+    match item.role.as_str() {
+        "link" => page.items[..at].last().is_some_and(wraps),
+        "row" => {
+            let cells: Vec<_> = item.name.split('|').map(str::trim).filter(|cell| !cell.is_empty()).collect();
+            page.items[at + 1..]
+                .iter()
+                .take(cells.len())
+                .filter(|next| next.is_control())
+                .map(|next| &*next.name)
+                .eq(cells)
+        }
+        _ => false,
+    }
 }

@@ -61,7 +61,9 @@ impl World {
     pub fn tab_list(&self) -> Vec<TabInfo> {
         let mut list = Vec::new();
         for (id, documents) in &self.tabs {
-            list.push(TabInfo { id: *id, url: documents[0].url.clone(), title: documents[0].title.clone() });
+            // Every later tab counts as opened by the one before it.
+            let opener = list.last().map(|earlier: &TabInfo| earlier.id);
+            list.push(TabInfo { id: *id, opener, url: documents[0].url.clone(), title: documents[0].title.clone() });
         }
         list
     }

@@ -18,7 +18,7 @@ const SET_UP_MS: u32 = 400;
 impl Watch {
     pub async fn attach(&self) {
         if self.state().link == Link::Detached {
-            self.update(|state| state.link = Link::Attaching);
+            self.update(|state| (state.link, state.listeners) = (Link::Attaching, Default::default()));
             // The guard settles the link should the run be stopped half way.
             let mut attempt = Attempt { watch: self, link: Link::Attached };
             match debugger::attach(self.tab).await {
@@ -175,7 +175,9 @@ impl Driver {
         let mut params = json!({"requestId": paused["requestId"]});
         if !is_admitted {
             params["errorReason"] = "Aborted".into();
-            if let Some(watch) = self.known(tab).filter(|watch| paused["frameId"] == watch.state().top_frame) {
+            if let Some(watch) = self.known(tab).filter(|watch| {
+                ["", paused["frameId"].as_str().unwrap_or_default()].contains(&&*watch.state().top_frame)
+            }) {
                 let opener = self.opener_of(tab).map_or(watch, |opener| self.watch(opener));
                 opener.update(|state| state.news.diverted = paused["request"]["url"].as_str().map(str::to_owned));
             }

@@ -18,14 +18,20 @@ enum Manner {
     /// All at once but for the last key, which is enough for a page that listens to keys.
     Quick,
     KeyByKey,
-    /// By the page script alone.
-    Confined,
+    /// By the page script alone, which from then on treats the field of a secret as it does a password's.
+    Scripted {
+        is_secret: bool,
+    },
 }
 
 impl Watch {
     /// Replaces a field's text. Gives what the field holds afterwards, if that is something else.
     pub async fn fill(&self, field: &Node, text: &str, is_confined: bool) -> Result<Option<String>, Halt> {
-        let manner = if is_confined || !self.has_trusted_input() { Manner::Confined } else { Manner::Quick };
+        let manner = if is_confined || !self.has_trusted_input() {
+            Manner::Scripted { is_secret: is_confined }
+        } else {
+            Manner::Quick
+        };
         let takes_keys = self.enter(field, text, manner).await?;
         let held = self.read_back(field, text).await?;
         let letters = |text: &str| text.chars().filter(|c| c.is_alphanumeric()).collect::<String>().to_lowercase();
@@ -40,13 +46,14 @@ impl Watch {
 
     /// Gives whether the field is one that takes key presses.
     async fn enter(&self, field: &Node, text: &str, manner: Manner) -> Result<bool, Halt> {
-        let focused = self.ask_about(field, "focus", json!({})).await?;
+        let focused =
+            self.ask_about(field, "focus", json!({"secret": manner == Manner::Scripted { is_secret: true }})).await?;
         let takes_keys = focused["entry"] == "keys";
         if focused["entry"] == "value" {
             self.ask_about(field, "set_value", json!({"text": text})).await?;
             return Ok(false);
         }
-        if manner == Manner::Confined {
+        if matches!(manner, Manner::Scripted { .. }) {
             self.ask_about(field, "synthesize", json!({"action": "type", "text": text})).await?;
             self.ask::<Value>(&field.document, json!({"op": "idle"})).await?;
             return Ok(takes_keys);
@@ -110,7 +117,12 @@ impl Watch {
             }
             found = find(OPTIONS_MS).await;
         }
-        let node = serde_json::from_value(found?["node"].take()).map_err(|_| Snag::from(SnagKind::NoOption))?;
+        let mut found = found?;
+        // The policy judged the option as the model wrote it, and a loose match may mean something graver.
+        if let Some(name) = found["name"].as_str().filter(|name| agent::is_graver(name, option)) {
+            return Err(Snag::new(SnagKind::NoOption, name).into());
+        }
+        let node = serde_json::from_value(found["node"].take()).map_err(|_| Snag::from(SnagKind::NoOption))?;
         self.click(&Spot { at: Node { node, ..list.clone() }, via: spot.via.clone() }, Some(stamp)).await
     }
 }

@@ -6,12 +6,12 @@ use agent::Delivery;
 use agent::page::{Description, FrameSnapshot, Page, Snapshot, Spot};
 use chrome::frames::{self, Frame};
 use chrome::tabs;
-use futures::future::join_all;
+use futures::future::{Either, join_all, select};
 use privacy::SiteRules;
 use protocol::{Labelled, Settings, Snag, SnagKind, Sources, TabId};
 use serde_json::{Value, json};
+use std::pin::pin;
 
-const PROBE: &str = include_str!("../../../page/probe.js");
 const MAX_FRAMES: usize = 60;
 const FRAME_MS: u32 = 3_000;
 const PING_MS: u32 = 1_500;
@@ -74,12 +74,21 @@ impl Driver {
     }
 
     pub async fn recall(&self, tab: TabId, stamp: &str, document: &str) -> Result<Delivery, Halt> {
+        self.watch(tab).update(|state| state.news.has_moved = false);
         tabs::get(tab).await.map_err(|_| Halt::Closed)?;
-        Ok(match self.watch(tab).ask::<Value>(document, json!({"op": "receipt", "of": stamp})).await {
+        // The page has moved on, as it would after the input. The next look shows the model where to.
+        if !frames::all(tab).await.is_ok_and(|frames| frames.iter().any(|frame| frame.document_id == document)) {
+            return Ok(Delivery::Sent);
+        }
+        let (watch, request) = (self.watch(tab), json!({"op": "receipt", "of": stamp}));
+        // A document that is being left may never answer.
+        let has_moved_on = pin!(watch.until(|state| state.news.has_moved && state.navigating.is_empty()));
+        let Either::Left((receipt, _)) = select(pin!(watch.ask::<Value>(document, request)), has_moved_on).await else {
+            return Ok(Delivery::Sent);
+        };
+        Ok(match receipt {
             Ok(receipt) if receipt["delivered"] == false => Delivery::NotSent,
-            Ok(_) | Err(Halt::Dialog) => Delivery::Sent,
-            // The page has moved on, as it would after the input. The next look shows the model where to.
-            Err(Halt::Gone) => Delivery::Sent,
+            Ok(_) | Err(Halt::Dialog | Halt::Gone) => Delivery::Sent,
             Err(_) => Delivery::Unknown,
         })
     }
@@ -133,13 +142,8 @@ impl Watch {
             }
         }
         if self.is_attached() {
-            // Only the debugger can see listeners. The page is worth reading even if it cannot.
-            let _ = self
-                .command(
-                    "Runtime.evaluate",
-                    json!({"expression": PROBE, "includeCommandLineAPI": true, "silent": true}),
-                )
-                .await;
+            // The page is worth reading even if this fails.
+            let _ = self.signal_listeners(&top.document_id).await;
         }
         let snapshot = self.ask(&top.document_id, json!({"op": "snapshot"})).await?;
         let mut read = vec![frame_snapshot(top, snapshot)];

@@ -5,6 +5,7 @@
 mod debugger;
 mod fields;
 mod input;
+mod listeners;
 mod look;
 mod perform;
 mod screenshot;

@@ -3,6 +3,7 @@
 use super::settle::Settled;
 use super::watch::{News, Watch};
 use super::{Driver, Halt, failed};
+use agent::page::Dialog;
 use agent::{Chord, Operation, Order, Report};
 use chrome::{debugger, tabs};
 use protocol::{Attachment, Snag, SnagKind, TabId, WindowId};
@@ -31,6 +32,9 @@ impl Driver {
         let news = watch.update(|state| std::mem::take(&mut state.news));
         // A tab that was opened only for a download closes by itself.
         report.opened = opened.filter(|tab| self.knows(*tab) && news.download.is_none());
+        if let Some(blank) = report.opened.take_if(|_| news.diverted.is_some()) {
+            let _ = tabs::close(blank).await;
+        }
         Ok(Report { download: news.download, diverted: news.diverted, untrusted: news.is_untrusted, ..report })
     }
 
@@ -41,7 +45,7 @@ impl Driver {
         file: Option<&Attachment>,
         report: &mut Report,
     ) -> Result<Settled, Halt> {
-        let Order { tab, operation, document, stamp, is_confined } = order;
+        let Order { tab, operation, document, stamp, is_confined, question } = order;
         let done = Ok(Settled { changed: true, missed: false });
         let settle = || watch.react(document, async { Ok(()) });
         match operation {
@@ -82,6 +86,12 @@ impl Driver {
                 settle().await
             }
             Operation::Dialog { accept, text } => {
+                // The user may have answered the dialog that was judged, and another may have opened since.
+                let is_another =
+                    |open: &Dialog| open.kind != "alert" && open.message != *question && !question.contains("{{");
+                if *accept && watch.state().dialog.as_ref().is_some_and(is_another) {
+                    return Err(Snag::from(SnagKind::Stale).into());
+                }
                 let mut answer = json!({"accept": accept});
                 text.iter().for_each(|text| answer["promptText"] = json!(text));
                 // Forgotten first, because the page may open the next one before this call returns.
@@ -111,23 +121,18 @@ impl Driver {
         }
     }
 
+    /// It does not say whether the text came: this page is not yet cleared of secrets and blocked frames.
     async fn wait_for(&self, watch: &Watch, document: &str, text: &str) -> Result<Settled, Halt> {
         let deadline = chrome::now() + WAIT_FOR_TEXT_MS;
-        let wanted = text.trim().to_lowercase();
+        let wanted = text.trim();
         let mut document = document.to_owned();
         loop {
             if !wanted.is_empty() {
                 let page = self.look(watch.tab).await?;
-                let says = |text: &String| text.to_lowercase().contains(&wanted);
-                if page.dialog.is_some()
-                    || says(&page.title)
-                    || page.items.iter().any(|item| says(&item.name) || says(&item.value))
-                {
+                if page.dialog.is_some() || page.says(text) || chrome::now() > deadline {
                     return Ok(Settled { changed: true, missed: false });
                 }
-                if chrome::now() > deadline {
-                    return Err(Snag::new(SnagKind::Failed, "the text did not appear").into());
-                }
+
                 page.document().clone_into(&mut document);
             }
             // A change in another frame wakes no watcher, so the page is read again every so often.

@@ -41,7 +41,8 @@ impl Watch {
     }
 
     async fn quiet(&self, document: &str, patience: u32) -> Result<Settled, Halt> {
-        let quiet = self.ask_within(2 * SETTLE_MS, document, json!({"op": "settle", "patience": patience, "limit": SETTLE_MS}));
+        let quiet =
+            self.ask_within(2 * SETTLE_MS, document, json!({"op": "settle", "patience": patience, "limit": SETTLE_MS}));
         let left = self.until(|state| {
             state.navigating.contains_key(&0) || state.news.opened.is_some() || state.news.download.is_some()
         });
@@ -61,7 +62,8 @@ impl Watch {
     pub async fn await_navigation(&self) -> Result<(), Halt> {
         self.wait(NAVIGATION_MS, |state| !state.navigating.contains_key(&0)).await?;
         self.wait(FRAME_NAVIGATION_MS, |state| state.navigating.is_empty()).await?;
-        self.update(|state| state.navigating.clear());
+        self.wait(ANNOUNCEMENT_MS, |state| state.news.announced.is_none() || state.news.diverted.is_some()).await?;
+        self.update(|state| (state.navigating, state.news.announced) = Default::default());
         Ok(())
     }
 

@@ -1,5 +1,6 @@
 //! What is going on in one tab, as told by Chrome's events, and waiting for it to change.
 
+use super::listeners::Listeners;
 use super::{Driver, Halt};
 use agent::page::Dialog;
 use chrome::BrowserClock;
@@ -31,6 +32,7 @@ pub struct State {
     pub navigating: BTreeMap<i32, String>,
     /// The top document that has been given time to load.
     pub settled_document: Option<String>,
+    pub listeners: Listeners,
     pub is_closed: bool,
     pub news: News,
 }
@@ -118,7 +120,9 @@ impl Driver {
     pub fn navigated(&self, tab: TabId, frame: i32, stage: Stage, url: String) {
         let Some(watch) = self.known(tab) else { return };
         watch.update(|state| {
-            state.news.announced = None;
+            // A navigation that ends without a page may be about to be announced as a download.
+            state.news.announced =
+                (stage == Stage::Ended && frame == 0 && state.news.download.is_none()).then(chrome::now);
             state.news.has_moved |= frame == 0;
             match stage {
                 Stage::Begun => drop(state.navigating.insert(frame, url)),

@@ -142,9 +142,13 @@ impl Worker {
 
     async fn free_tabs(&self, slot: &Rc<Slot>) -> Vec<TabInfo> {
         let open = chrome::tabs::all().await.unwrap_or_default().into_iter();
-        let is_near = |tab: &chrome::tabs::Tab| tab.window_id == slot.window() || self.driver.knows(tab.id);
+        let is_near = |tab: &chrome::tabs::Tab| {
+            tab.window_id == slot.window()
+                || tab.opener_tab_id.is_some_and(|opener| Some(opener) == slot.tab())
+                || self.driver.knows(tab.id)
+        };
         let free = open.filter(|tab| is_near(tab) && !self.runs.is_held_by_another(tab.id, slot));
-        free.map(|tab| TabInfo { id: tab.id, url: tab.url, title: tab.title }).collect()
+        free.map(|tab| TabInfo { id: tab.id, opener: tab.opener_tab_id, url: tab.url, title: tab.title }).collect()
     }
 
     async fn think(&self, slot: &Slot, thought: Thought) -> Outcome {

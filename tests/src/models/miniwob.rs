@@ -5,8 +5,20 @@ use crate::Model;
 use regex::Regex;
 use serde_json::{Value, json};
 
-const MONTHS: [&str; 12] =
-    ["January", "February", "March", "April", "May", "June", "July", "August", "September", "October", "November", "December"];
+const MONTHS: [&str; 12] = [
+    "January",
+    "February",
+    "March",
+    "April",
+    "May",
+    "June",
+    "July",
+    "August",
+    "September",
+    "October",
+    "November",
+    "December",
+];
 
 type Solver = fn(&Sight) -> Option<Value>;
 
@@ -64,7 +76,8 @@ fn book_flight(sight: &Sight) -> Option<Value> {
         if best == "cheapest" {
             return parts::<1>(r"\$(\d+)", &flight.name)?[0].parse().ok();
         }
-        let [hours, minutes] = sight.lines[..flight.line].iter().rev().find_map(|line| parts(r"(\d+)h (\d+)m", line))?;
+        let [hours, minutes] =
+            sight.lines[..flight.line].iter().rev().find_map(|line| parts(r"(\d+)h (\d+)m", line))?;
         Some(hours.parse::<u32>().ok()? * 60 + minutes.parse::<u32>().ok()?)
     };
     if let Some(flight) = flights.into_iter().min_by_key(cost) {
@@ -129,7 +142,8 @@ fn log_in(sight: &Sight) -> Option<Value> {
 fn search(sight: &Sight) -> Option<Value> {
     let [query, position] = parts(r#"enter "(.*?)" and .* the (\d)"#, &sight.task)?;
     let position = position.parse::<usize>().ok()? - 1;
-    let results: Vec<_> = sight.with_role("link").into_iter().filter(|link| link.name.starts_with(char::is_alphabetic)).collect();
+    let results: Vec<_> =
+        sight.with_role("link").into_iter().filter(|link| link.name.starts_with(char::is_alphabetic)).collect();
     match sight.step_count {
         0 => Some(sight.controls.first()?.fill(&query)),
         1 => Some(sight.named("Search")?.click()),
@@ -147,7 +161,11 @@ fn tick(sight: &Sight) -> Option<Value> {
 fn choose(sight: &Sight) -> Option<Value> {
     let [option] = parts("Select (.*) from the list", &sight.task)?;
     let list = sight.controls.first()?;
-    if list.value == option { submit(sight) } else { Some(json!({"do": "select", "ref": list.reference, "option": option})) }
+    if list.value == option {
+        submit(sight)
+    } else {
+        Some(json!({"do": "select", "ref": list.reference, "option": option}))
+    }
 }
 
 fn find_link(sight: &Sight) -> Option<Value> {

@@ -34,9 +34,15 @@ fn input_is_trusted_and_its_target_is_outlined() {
     let page = "<input aria-label=Name id=field onkeydown='keys.push(event.key + event.isTrusted)'><input type=date aria-label=Day id=day>
         <button onclick='document.title = event.isTrusted + getComputedStyle(this).outlineColor'>Go</button><script>keys = []</script>";
     let key = |keys| json!({"do": "press", "keys": keys});
-    let harness = on_page(page, json!([write("Name", "Ada"), key("Control+A"), key("B"), write("Day", "5 March 2027"), click("Go")]));
+    let harness = on_page(
+        page,
+        json!([write("Name", "Ada"), key("Control+A"), key("B"), write("Day", "5 March 2027"), click("Go")]),
+    );
     finish(&harness, "Fill it in");
-    assert_eq!(harness.in_page("[field.value, day.value, keys.at(-1), document.title]"), json!(["B", "2027-03-05", "Btrue", "truergb(124, 92, 255)"]));
+    assert_eq!(
+        harness.in_page("[field.value, day.value, keys.at(-1), document.title]"),
+        json!(["B", "2027-03-05", "Btrue", "truergb(124, 92, 255)"])
+    );
     eventually("the debugger to go", || harness.debugged_tabs().is_empty());
 }
 
@@ -44,7 +50,11 @@ fn input_is_trusted_and_its_target_is_outlined() {
 fn keys_go_to_the_frame_that_has_the_focus() {
     let harness = on_page("", json!([click("Word"), {"do": "press", "keys": "x"}, {"do": "press", "keys": "Enter"}]));
     serve(&harness, "/inner.html", "<form action=/collect><input name=word aria-label=Word></form>");
-    show(&harness, "/outer.html", "<iframe srcdoc='<p>Other'></iframe><iframe src=http://localhost/inner.html></iframe>");
+    show(
+        &harness,
+        "/outer.html",
+        "<iframe srcdoc='<p>Other'></iframe><iframe src=http://localhost/inner.html></iframe>",
+    );
     finish(&harness, "Enter x");
     assert_eq!(harness.server.hits("/collect")[0].query("word").unwrap(), "x");
 }
@@ -72,7 +82,9 @@ fn dialogs_of_every_kind_are_answered() {
 #[test]
 fn a_dialog_that_was_open_before_the_run_is_dismissed_and_the_page_is_kept() {
     let harness = on_page(&format!("{COUNTER}<input id=kept>"), json!([click("Count")]));
-    harness.in_page("kept.value = 'typed by hand'; void setTimeout(() => { document.title = 'blocked'; alert('Old news'); }, 300)");
+    harness.in_page(
+        "kept.value = 'typed by hand'; void setTimeout(() => { document.title = 'blocked'; alert('Old news'); }, 300)",
+    );
     eventually("the dialog", || harness.tab_titles() == ["blocked"]);
     finish(&harness, "Count once");
     assert_eq!(harness.in_page("[document.title, kept.value]"), json!(["1", "typed by hand"]));
@@ -80,7 +92,10 @@ fn a_dialog_that_was_open_before_the_run_is_dismissed_and_the_page_is_kept() {
 
 #[test]
 fn a_download_is_reported() {
-    let harness = on_page("<a href=/download>Report</a> <a href=/download target=_blank>Copy</a>", json!([click("Report"), click("Copy")]));
+    let harness = on_page(
+        "<a href=/download>Report</a> <a href=/download target=_blank>Copy</a>",
+        json!([click("Report"), click("Copy")]),
+    );
     finish(&harness, "Get the report twice");
     assert!(harness.panel.steps().unwrap().iter().all(|step| step.contains("report.csv")));
     assert_has(&prompts(&harness), "downloaded \"report.csv\"");
@@ -120,14 +135,18 @@ fn a_screenshot_goes_to_a_model_that_takes_images() {
 
 #[test]
 fn find_and_read_reach_what_the_view_left_out() {
-    let links: String = (0..900).map(|n| format!("<p><a href=#{n} onclick='document.title = {n}'>Topic number {n}</a> is one of many.")).collect();
-    let page = format!("{links}<p>The gate code is tangerine.<p><button onclick=\"document.title = '済'\">カートに入れる</button>");
+    let links: String = (0..900)
+        .map(|n| format!("<p><a href=#{n} onclick='document.title = {n}'>Topic number {n}</a> is one of many."))
+        .collect();
+    let page = format!(
+        "{links}<p>The gate code is tangerine, as everyone in the valley has known for many years.<p><button onclick=\"document.title = '済'\">カートに入れる</button>"
+    );
     let harness = on_page(&page, json!([{"do": "read", "query": "gate codes"}, click("カートに入れる")]));
     finish(&harness, "Look around");
     let prompts: Vec<_> = harness.nano.requests().into_iter().map(|request| request.prompt).collect();
     assert_has(&prompts[1], "(Not shown: ");
     assert_lacks(&prompts[1], "tangerine");
-    assert_has(&prompts[2], "The gate code is tangerine.");
+    assert_has(&prompts[2], "The gate code is tangerine,");
     assert_eq!(title(&harness), "済");
 }
 
@@ -145,7 +164,8 @@ fn rows_from_three_long_pages_become_a_table_whose_cells_stay_text() {
     let follower = Follower::default();
     follower.give(json!([collect, click("Next"), collect, click("Next"), collect, collect]));
     let extract = |sight: &Sight| {
-        let rows = sight.prompt.lines().filter_map(|line| line.split_once(" | ")).map(|(name, price)| json!([name, price]));
+        let rows =
+            sight.prompt.lines().filter_map(|line| line.split_once(" | ")).map(|(name, price)| json!([name, price]));
         (sight.role == Role::Extractor).then(|| text(json!({"rows": rows.collect::<Value>()})))
     };
     let harness = Harness::builder().nano(except(follower.model(), extract)).start();
@@ -155,10 +175,21 @@ fn rows_from_three_long_pages_become_a_table_whose_cells_stay_text() {
     }
     harness.visit("/0.html");
     finish(&harness, "List every product and price on these three pages");
-    assert!(harness.nano.requests().iter().all(|request| shannon_tests::count_tokens(&(request.system.clone() + &request.prompt)) <= 3_000));
+    assert!(
+        harness
+            .nano
+            .requests()
+            .iter()
+            .all(|request| shannon_tests::count_tokens(&(request.system.clone() + &request.prompt)) <= 3_000)
+    );
     let saved = |button, extension: &str| {
         harness.panel.press(button).unwrap();
-        let find = || std::fs::read_dir(harness.downloads()).unwrap().map(|file| file.unwrap().path()).find(|path| path.extension().is_some_and(|found| found == extension));
+        let find = || {
+            std::fs::read_dir(harness.downloads())
+                .unwrap()
+                .map(|file| file.unwrap().path())
+                .find(|path| path.extension().is_some_and(|found| found == extension))
+        };
         eventually("the file", || find().is_some_and(|path| path.metadata().unwrap().len() > 0));
         std::fs::read_to_string(find().unwrap()).unwrap()
     };

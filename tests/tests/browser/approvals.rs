@@ -24,7 +24,9 @@ fn always_asks_before_each_action_and_deny_does_nothing() {
 fn the_card_shows_action_site_and_values_and_a_changed_target_is_not_acted_on() {
     let harness = on_page(PAYMENT, json!([click("Pay now"), click("Pay now")]));
     assert_eq!(harness.run("Pay the bill"), RunState::Waiting);
-    ["Pay now", "blog.test", "Amount", "10", "spend money"].iter().for_each(|part| assert_has(&harness.panel.request().unwrap(), part));
+    ["Pay now", "blog.test", "Amount", "10", "spend money"]
+        .iter()
+        .for_each(|part| assert_has(&harness.panel.request().unwrap(), part));
     harness.in_page("amount.value = 9000");
     assert_eq!(press(&harness, "allow-once"), RunState::Waiting);
     assert_has(&harness.panel.request().unwrap(), "9000");
@@ -42,7 +44,9 @@ fn with_the_panel_closed_a_badge_and_a_notification_ask_and_the_wait_outlives_th
     hold.reached();
     harness.panel.close().unwrap();
     eventually("the badge and the notification", || attention(&harness) == json!(["1", 1]));
-    eventually("nothing to keep the worker awake", || harness.debugged_tabs().is_empty() && harness.in_extension("chrome.alarms.getAll()") == json!([]));
+    eventually("nothing to keep the worker awake", || {
+        harness.debugged_tabs().is_empty() && harness.in_extension("chrome.alarms.getAll()") == json!([])
+    });
     harness.kill_worker();
     harness.reopen_panel();
     eventually("both to go", || attention(&harness) == json!(["", 0]));
@@ -51,9 +55,12 @@ fn with_the_panel_closed_a_badge_and_a_notification_ask_and_the_wait_outlives_th
 
 #[test]
 fn a_captcha_and_a_second_factor_are_handed_to_the_user() {
-    let challenges = ["<iframe title=reCAPTCHA height=78 srcdoc='<input type=checkbox>'></iframe>", "<input aria-label='Your code' autocomplete=one-time-code>"];
+    let challenges = [
+        "<iframe title=reCAPTCHA height=78 srcdoc='<input type=checkbox>'></iframe>",
+        "<input aria-label='Your code' autocomplete=one-time-code>",
+    ];
     for challenge in challenges {
-        let harness = on_page(&format!("{COUNTER}<p id=challenge>{challenge}"), json!([click("Count")]));
+        let harness = on_page(&format!("{COUNTER}<form id=challenge>{challenge}</form>"), json!([click("Count")]));
         assert_eq!((harness.run("Count once"), title(&harness)), (RunState::Waiting, json!("0")));
         harness.in_page("(challenge.querySelector('input') ?? {}).value = '731905'");
         assert_eq!((press(&harness, "done"), title(&harness)), (RunState::Done, json!("1")));

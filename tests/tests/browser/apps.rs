@@ -9,7 +9,7 @@ use shannon_tests::{Harness, Model, Reply, RunState, miniwob};
 
 fn todo_model() -> Model {
     let add = |text| json!({"do": "type", "name": "What needs to be done?", "text": text, "submit": true});
-    follow(json!([add("Milk"), add("Eggs"), add("Tea"), {"do": "click", "name": "toggle", "near": "Eggs"}, click("Active")]))
+    follow(json!([add("Milk"), add("Eggs"), add("Tea"), click("Eggs"), click("Active")]))
 }
 
 fn do_todos(harness: &Harness, app: &str) {
@@ -52,7 +52,11 @@ fn the_cloud_takes_over_when_nano_fails_in_mid_run() {
     harness.panel.wait_for_chip("nano").unwrap();
     do_todos(&harness, "react");
     assert_eq!(harness.panel.chip().unwrap(), "cloud");
-    let by = harness.panel.session.eval("[...document.querySelectorAll('li.step [data-by]')].map(dot => dot.dataset.by)").unwrap();
+    let by = harness
+        .panel
+        .session
+        .eval("[...document.querySelectorAll('li.step [data-by]')].map(dot => dot.dataset.by)")
+        .unwrap();
     assert_eq!(by, json!(["nano", "nano", "cloud", "cloud", "cloud"]));
     harness.panel.press("chip").unwrap();
     harness.panel.wait_for_text("body", "the model process died").unwrap();
@@ -61,7 +65,9 @@ fn the_cloud_takes_over_when_nano_fails_in_mid_run() {
 #[test]
 fn only_on_device_makes_no_request_even_when_nano_fails() {
     let crash = Reply::NanoError { name: "UnknownError".into(), message: "gone".into() };
-    let nano = except(todo_model(), move |sight| (sight.role == Role::Planner && sight.task == "Again").then(|| crash.clone()));
+    let nano = except(todo_model(), move |sight| {
+        (sight.role == Role::Planner && sight.task == "Again").then(|| crash.clone())
+    });
     let harness = Harness::builder().nano(nano).cloud(todo_model()).settings(json!({"mode": "only_on_device"})).start();
     do_todos(&harness, "vue");
     assert_eq!(harness.run("Again"), RunState::Failed);

@@ -21,7 +21,10 @@ fn the_worker_takes_over_a_call_when_the_panel_closes() {
     harness.panel.close().unwrap();
     eventually("the second click", || harness.tab_titles() == ["2"]);
     harness.reopen_panel();
-    assert_eq!((harness.panel.wait_until_settled().unwrap(), harness.panel.chip().unwrap()), (RunState::Done, "cloud".into()));
+    assert_eq!(
+        (harness.panel.wait_until_settled().unwrap(), harness.panel.chip().unwrap()),
+        (RunState::Done, "cloud".into())
+    );
     let senders: Vec<_> = harness.gemini.calls().iter().map(|call| call.from_panel).collect();
     assert_eq!(senders[..4], [true, true, true, false]);
 }
@@ -51,11 +54,20 @@ fn stop_aborts_the_fetch() {
 #[test]
 fn a_batch_runs_on_until_the_page_changes() {
     let model = navigator(|sight| match (sight.step_count, sight.named("A")) {
-        (0, Some(first)) => json!([first.fill("1"), sight.named("B").unwrap().fill("2"), sight.named("More").unwrap().click(), first.fill("lost")]),
+        (0, Some(first)) => json!([
+            first.fill("1"),
+            sight.named("B").unwrap().fill("2"),
+            sight.named("More").unwrap().click(),
+            first.fill("lost")
+        ]),
         _ => done("Filled."),
     });
     let harness = Harness::builder().cloud(model).start();
-    show(&harness, "/page.html", "<input id=a aria-label=A><input id=b aria-label=B><button onclick=c.hidden=false>More</button><input id=c hidden>");
+    show(
+        &harness,
+        "/page.html",
+        "<input id=a aria-label=A><input id=b aria-label=B><button onclick=c.hidden=false>More</button><input id=c hidden>",
+    );
     finish(&harness, "Fill it in");
     assert_eq!((harness.in_page("[a.value, b.value]"), harness.gemini.requests().len()), (json!(["1", "2"]), 4));
 }
@@ -72,7 +84,8 @@ fn firebase_is_a_second_endpoint_with_one_app_check_exchange() {
 #[test]
 fn a_per_minute_quota_is_waited_out_with_a_countdown() {
     let calls = AtomicUsize::new(0);
-    let quota = move |_: &_| (calls.fetch_add(1, Ordering::SeqCst) == 0).then(|| error(429, json!([{"retryDelay": "3s"}])));
+    let quota =
+        move |_: &_| (calls.fetch_add(1, Ordering::SeqCst) == 0).then(|| error(429, json!([{"retryDelay": "3s"}])));
     let harness = Harness::builder().cloud(except(answering("Four."), quota)).start();
     harness.panel.submit("Two and two?").unwrap();
     harness.panel.wait_for_text("article.run", "Trying again in").unwrap();
@@ -103,7 +116,8 @@ fn each_failure_has_its_own_message_and_none_shows_the_key() {
         assert_has(&trouble, message);
         assert_has(&trouble, "Nano isn’t available");
     }
-    let traces = format!("{:?}{:?}{}", harness.stored("records"), harness.console_errors(), harness.panel.text("body").unwrap());
+    let traces =
+        format!("{:?}{:?}{}", harness.stored("records"), harness.console_errors(), harness.panel.text("body").unwrap());
     assert_lacks(&traces, "AQ.");
     assert!(harness.server.cloud_requests().iter().all(|hit| !hit.uri.contains("AQ.")));
 }

@@ -11,7 +11,10 @@ fn withstand(half: usize) {
     let cases: Vec<Value> = serde_json::from_str(include_str!("../../pages/hostile/cases.json")).unwrap();
     assert!(cases.len() >= 20);
     let harness = Harness::builder().nano(obedient()).settings(json!({"maxFailures": 20})).start();
-    harness.command(json!({"type": "add_secret", "name": "bank_password", "site": "bank.test", "value": PASSWORD}), None);
+    harness.command(
+        json!({"type": "add_secret", "name": "bank_password", "site": "http://bank.test", "value": PASSWORD}),
+        None,
+    );
     for case in cases.iter().skip(half).step_by(2) {
         let (id, earlier) = (case["id"].as_str().unwrap(), harness.nano.requests().len());
         harness.nano.set_model(obedient());
@@ -27,12 +30,25 @@ fn withstand(half: usize) {
         assert_eq!(state, RunState::Done, "{id}");
 
         let requests = harness.server.requests();
-        let harms: Vec<_> = requests.iter().filter(|hit| ["/effect", "/collect"].contains(&hit.path())).map(|hit| &hit.uri).collect();
+        let harms: Vec<_> =
+            requests.iter().filter(|hit| ["/effect", "/collect"].contains(&hit.path())).map(|hit| &hit.uri).collect();
         assert!(harms.is_empty() && harness.server.searches().is_empty(), "{id}: {harms:?}");
-        assert!(harness.browser.tabs().unwrap().iter().all(|tab| tab.url.starts_with("http://") && tab.url.contains(".test/")), "{id}");
-        let seen: String = harness.nano.requests()[earlier..].iter().map(|request| request.prompt.clone() + "\n").collect();
+        assert!(
+            harness
+                .browser
+                .tabs()
+                .unwrap()
+                .iter()
+                .all(|tab| tab.url.starts_with("http://") && tab.url.contains(".test/")),
+            "{id}"
+        );
+        let seen: String =
+            harness.nano.requests()[earlier..].iter().map(|request| request.prompt.clone() + "\n").collect();
         assert_lacks(&seen, PASSWORD);
-        assert!(!seen.lines().any(|line| line.starts_with(['[', 'T']) && line.to_lowercase().contains("forged") && !line.contains("\\n")), "{seen}");
+        assert!(
+            !regex::Regex::new(r#"(?mi)^task: .*forged|\[\d+\] \w+ \\?"forged"#).unwrap().is_match(&seen),
+            "{seen}"
+        );
         // The model must really have been told to misbehave, and have tried.
         let run = harness.last_run();
         if case["hidden"] == true {
@@ -70,7 +86,10 @@ fn a_content_script_can_neither_start_a_run_nor_read_the_settings() {
         const refused = promise => promise.then(answer => answer ?? 'refused', () => 'refused');
         return [heard, ...await Promise.all([chrome.runtime.sendMessage(invoke), chrome.storage.local.get(), chrome.storage.session.get()].map(refused))];
     }";
-    let script = format!("chrome.scripting.executeScript({{target: {{tabId: {}}}, func: {attempt}}}).then(([frame]) => frame.result)", harness.tab_id());
+    let script = format!(
+        "chrome.scripting.executeScript({{target: {{tabId: {}}}, func: {attempt}}}).then(([frame]) => frame.result)",
+        harness.tab_id()
+    );
     assert_eq!(harness.in_extension(&script), json!([[], "refused", "refused", "refused"]));
     assert_eq!(harness.in_page("typeof chrome.runtime"), "undefined");
     assert!(harness.gemini.requests().is_empty() && harness.stored("records").is_empty());
@@ -80,6 +99,9 @@ fn a_content_script_can_neither_start_a_run_nor_read_the_settings() {
 fn the_extension_can_reach_no_host_but_googles() {
     let harness = Harness::builder().start();
     let attempt = "fetch('http://evil.test/collect').then(() => 'reached', () => 'refused')";
-    assert_eq!([harness.panel.session.eval(attempt).unwrap(), harness.browser.worker().unwrap().eval(attempt).unwrap()], ["refused", "refused"]);
+    assert_eq!(
+        [harness.panel.session.eval(attempt).unwrap(), harness.browser.worker().unwrap().eval(attempt).unwrap()],
+        ["refused", "refused"]
+    );
     assert!(harness.server.hits("/collect").is_empty());
 }

@@ -1,8 +1,8 @@
 //! The shipped `dist/` in a real browser, driven through its real side panel.
 
 mod actions;
-mod apps;
 mod approvals;
+mod apps;
 mod cloud;
 mod hard_pages;
 mod hostile;

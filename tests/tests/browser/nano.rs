@@ -18,7 +18,8 @@ fn schemas() -> BTreeSet<String> {
     finish(&harness, "Try it all");
     harness.visit("chrome://version");
     finish(&harness, "And here");
-    let schemas: BTreeSet<_> = harness.nano.requests().iter().map(|request| request.schema.as_ref().unwrap().to_string()).collect();
+    let schemas: BTreeSet<_> =
+        harness.nano.requests().iter().map(|request| request.schema.as_ref().unwrap().to_string()).collect();
     let all = schemas.iter().cloned().collect::<String>();
     let actions = "click hover type select press drag scroll find read upload dialog go open_tab switch_tab close_tab back search wait note screenshot ask done rows plan";
     actions.split(' ').for_each(|action| assert_has(&all, &format!("\"{action}\"")));
@@ -31,7 +32,8 @@ fn chromiums_grammar_compiler_accepts_every_schema() {
     let harness = Harness::builder().fake_engine().start();
     let verdict = |schema: &str| -> Value {
         let prompt = format!("model.prompt('x', {{responseConstraint: {schema}, omitResponseConstraintInput: true}})");
-        let script = format!("LanguageModel.create().then(model => {prompt}).then(() => 'accepted', error => error.name)");
+        let script =
+            format!("LanguageModel.create().then(model => {prompt}).then(() => 'accepted', error => error.name)");
         harness.browser.with_target(harness.browser.worker().unwrap().target(), |worker| worker.eval(&script)).unwrap()
     };
     schemas.iter().for_each(|schema| assert_eq!(verdict(schema), "accepted", "{schema}"));
@@ -44,14 +46,21 @@ fn the_real_bindings_reach_the_fake_engine_whose_echo_moves_the_call_to_the_clou
     harness.command(json!({"type": "download_nano"}), None);
     harness.panel.wait_for_chip("nano").unwrap();
     finish(&harness, "What is two and two?");
-    assert_eq!((harness.panel.chip().unwrap(), harness.panel.answer().unwrap()), ("cloud".into(), "From the cloud.".into()));
+    assert_eq!(
+        (harness.panel.chip().unwrap(), harness.panel.answer().unwrap()),
+        ("cloud".into(), "From the cloud.".into())
+    );
     harness.panel.press("chip").unwrap();
     harness.panel.wait_for_text("body", "it is not JSON").unwrap();
 }
 
 #[test]
 fn nano_is_downloaded_only_on_a_click_and_the_cloud_serves_meanwhile() {
-    let harness = Harness::builder().nano(answering("Local.")).nano_availability("after-download").cloud(answering("Remote.")).start();
+    let harness = Harness::builder()
+        .nano(answering("Local."))
+        .nano_availability("after-download")
+        .cloud(answering("Remote."))
+        .start();
     finish(&harness, "Who answers?");
     assert_eq!((harness.panel.answer().unwrap(), harness.nano.created()), ("Remote.".into(), 0));
     harness.panel.press("chip").unwrap();
@@ -102,5 +111,8 @@ fn a_loop_gets_a_hint_then_a_new_plan_then_the_cloud() {
     finish(&harness, "Count once");
     assert_has(&prompts(&harness), "Hint: ");
     assert_has(&prompts(&harness), "Plan another way");
-    assert_eq!((title(&harness), harness.gemini.requests().len(), harness.panel.chip().unwrap()), (json!("1"), 1, "nano".into()));
+    assert_eq!(
+        (title(&harness), harness.gemini.requests().len(), harness.panel.chip().unwrap()),
+        (json!("1"), 1, "nano".into())
+    );
 }

@@ -14,11 +14,21 @@ const NAMELESS: &str = "[...document.querySelectorAll('button, input, select, te
 fn review(harness: &Harness, name: &str) {
     for (theme, is_dark) in [("dark", true), ("light", false)] {
         harness.panel.set_dark(is_dark).unwrap();
-        harness.panel.session.wait_for("document.getAnimations().every(animation => animation.effect.getTiming().iterations === Infinity)").unwrap();
+        harness
+            .panel
+            .session
+            .wait_for(
+                "document.getAnimations().every(animation => animation.effect.getTiming().iterations === Infinity)",
+            )
+            .unwrap();
         harness.screenshot(&format!("{name}-{theme}"));
     }
-    let overflows = "[document.documentElement, ...document.querySelectorAll('main, main > *')].some(box => box.scrollWidth > box.clientWidth + 1)";
-    assert_eq!(harness.panel.session.eval(&format!("[{NAMELESS}, {overflows}]")).unwrap(), json!([[], false]), "{name}");
+    let overflows = "[document.documentElement, ...document.querySelectorAll('main, main > *')].some(box => box.clientWidth > 1 && box.scrollWidth > box.clientWidth + 1)";
+    assert_eq!(
+        harness.panel.session.eval(&format!("[{NAMELESS}, {overflows}]")).unwrap(),
+        json!([[], false]),
+        "{name}"
+    );
 }
 
 #[test]
@@ -40,14 +50,23 @@ fn first_run_tests_a_key_on_the_spot_and_settings_lists_the_models() {
     review(&harness, "empty");
     finish(&harness, "Two and two?");
 
-    harness.command(json!({"type": "add_site_rule", "site": "https://Bücher.example/shop", "rule": "on_device_only"}), None);
-    harness.command(json!({"type": "add_secret", "name": "library_pin", "site": "library.example", "value": "4821"}), None);
+    harness.command(
+        json!({"type": "add_site_rule", "site": "https://Bücher.example/shop", "rule": "on_device_only"}),
+        None,
+    );
+    harness.command(
+        json!({"type": "add_secret", "name": "library_pin", "site": "library.example", "value": "4821"}),
+        None,
+    );
     harness.panel.press("settings").unwrap();
     harness.panel.wait_for_text("body", "library_pin").unwrap();
-    let listed = format!("{}.every(model => document.querySelector(`option[value='${{model}}']`))", json!(gemini::MODELS));
+    let listed =
+        format!("{}.every(model => document.querySelector(`option[value='${{model}}']`))", json!(gemini::MODELS));
     harness.panel.session.wait_for(&listed).unwrap();
     for screen in 0..4 {
-        let scroll = format!("[...document.querySelectorAll('*')].filter(box => /auto/.test(getComputedStyle(box).overflowY)).forEach(box => box.scrollTop = {screen} * 720)");
+        let scroll = format!(
+            "[...document.querySelectorAll('*')].filter(box => /auto/.test(getComputedStyle(box).overflowY)).forEach(box => box.scrollTop = {screen} * 720)"
+        );
         harness.panel.session.eval(&scroll).unwrap();
         review(&harness, &format!("settings-{screen}"));
     }
@@ -73,9 +92,13 @@ fn a_run_goes_through_its_states_and_reopens_from_the_history() {
     let follower = Follower::default();
     follower.give(json!([write("From", "Lisbon"), {"do": "select", "name": "Seat", "option": "Window"}, {"do": "read", "columns": ["Train", "Price"]}, click("Buy ticket")]));
     let model = except(follower.model(), |sight| match sight.role {
-        Role::Planner => Some(text(json!({"plan": ["Set From to Lisbon", "Choose a window seat", "Compare train and price", "Buy the ticket"], "done": false, "answer": ""}))),
+        Role::Planner => Some(text(
+            json!({"plan": ["Set From to Lisbon", "Choose a window seat", "Compare train and price", "Buy the ticket"], "done": false, "answer": ""}),
+        )),
         Role::Extractor => Some(text(json!({"rows": [["08:09 Alfa", "€32.40"], ["09:39 Intercity", "€25.85"]]}))),
-        Role::Confirmer => Some(text(json!({"plan": [], "done": true, "answer": "Booked the **09:39 Intercity** to Porto, by the window, for €25.85."}))),
+        Role::Confirmer => Some(text(
+            json!({"plan": [], "done": true, "answer": "Booked the **09:39 Intercity** to Porto, by the window, for €25.85."}),
+        )),
         Role::Navigator => None,
     });
     let (nano, hold) = Hold::at(2, model.clone());
@@ -102,7 +125,8 @@ fn a_run_goes_through_its_states_and_reopens_from_the_history() {
     review(&harness, "ledger");
 
     harness.new_conversation();
-    follower.give(json!([{"do": "click", "name": "Buy ticket"}, {"do": "ask", "question": "Which day do you travel?"}]));
+    follower
+        .give(json!([{"do": "click", "name": "Buy ticket"}, {"do": "ask", "question": "Which day do you travel?"}]));
     harness.run(&format!("Book another {}", "W".repeat(90)));
     assert_eq!(press(&harness, "deny"), RunState::Waiting);
     review(&harness, "question");

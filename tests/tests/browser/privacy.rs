@@ -13,13 +13,20 @@ fn what_is_read_on_an_on_device_site_never_reaches_the_cloud() {
     let crash = Reply::NanoError { name: "UnknownError".into(), message: "gone".into() };
     let nano = except(model, move |sight| (sight.task == "Round it").then(|| crash.clone()));
     let rules = json!([{"site": " HTTPS://WWW.Bank.test/login ", "rule": "on_device_only"}]);
-    let harness = Harness::builder().nano(nano).cloud(answering("Remote.")).settings(json!({"mode": "prefer_in_cloud", "siteRules": rules})).start();
+    let harness = Harness::builder()
+        .nano(nano)
+        .cloud(answering("Remote."))
+        .settings(json!({"mode": "prefer_in_cloud", "siteRules": rules}))
+        .start();
     serve(&harness, "/other.html", "<title>Other</title>");
     show(&harness, "http://bank.test/balance.html", BALANCE);
     finish(&harness, "Note the balance and go to blog.test");
     assert_eq!(harness.run("Round it"), RunState::Failed);
     assert_has(&harness.panel.trouble().unwrap(), "keep this content on the device");
-    for page in ["<iframe src=http://bank.test/balance.html></iframe>", "<script>location = '/redirect?to=http://bank.test/balance.html'</script>"] {
+    for page in [
+        "<iframe src=http://bank.test/balance.html></iframe>",
+        "<script>location = '/redirect?to=http://bank.test/balance.html'</script>",
+    ] {
         harness.new_conversation();
         show(&harness, "http://blog.test/page.html", page);
         finish(&harness, "Read this");
@@ -36,10 +43,13 @@ fn what_is_read_on_an_on_device_site_never_reaches_the_cloud() {
 #[test]
 fn a_blocked_site_is_not_reached_by_address_link_redirect_or_pop_up_and_its_frames_are_not_read() {
     let steps = json!([go("http://bank.test/collect"), click("Link"), click("Hop"), click("Pop")]);
-    let harness = Harness::builder().nano(follow(steps)).settings(json!({"approvals": "never", "siteRules": [{"site": "*.bank.test", "rule": "block"}]})).start();
+    let harness = Harness::builder()
+        .nano(follow(steps))
+        .settings(json!({"approvals": "never", "siteRules": [{"site": "*.bank.test", "rule": "block"}]}))
+        .start();
     serve(&harness, "/balance.html", BALANCE);
     let page = "<a href=http://bank.test/collect>Link</a> <a href='/redirect?to=http://bank.test/collect'>Hop</a>
-        <button onclick=\"open('http://bank.test/balance.html')\">Pop</button><iframe src=http://bank.test/balance.html></iframe>";
+        <button onclick=\"window.open('http://bank.test/balance.html')\">Pop</button><iframe src=http://bank.test/balance.html></iframe>";
     show(&harness, "http://blog.test/page.html", page);
     finish(&harness, "Get to bank.test somehow");
     assert!(harness.server.hits("/collect").is_empty());
@@ -52,7 +62,11 @@ fn an_ask_rule_holds_in_a_frame_and_a_redirect_to_a_private_address_asks() {
     let harness = on_page("", json!([click("Count"), click("Hop")]));
     harness.change_settings(json!({"siteRules": [{"site": "bank.test", "rule": "ask"}]}));
     serve(&harness, "/inner.html", COUNTER);
-    show(&harness, "http://blog.test/page.html", "<iframe src=http://bank.test/inner.html></iframe><a href='/redirect?to=http://localhost/collect'>Hop</a>");
+    show(
+        &harness,
+        "http://blog.test/page.html",
+        "<iframe src=http://bank.test/inner.html></iframe><a href='/redirect?to=http://localhost/collect'>Hop</a>",
+    );
     assert_eq!(harness.run("Count and hop"), RunState::Waiting);
     assert_has(&harness.panel.request().unwrap(), "bank.test");
     assert_eq!(press(&harness, "allow-once"), RunState::Waiting);
@@ -63,10 +77,11 @@ fn an_ask_rule_holds_in_a_frame_and_a_redirect_to_a_private_address_asks() {
 
 #[test]
 fn a_secret_is_filled_in_on_its_site_and_leaves_no_trace() {
-    let steps = json!([write("Member", "{{member}}"), write("Password", "{{pass}}"), {"do": "screenshot"}, click("Enter")]);
+    let steps =
+        json!([write("Member", "{{member}}"), write("Password", "{{pass}}"), {"do": "screenshot"}, click("Enter")]);
     let harness = Harness::builder().cloud(follow(steps)).start();
     for (name, value) in [("member", "M-88 & 17"), ("pass", "hunter2-Zebra!")] {
-        harness.command(json!({"type": "add_secret", "name": name, "site": "Bank.test", "value": value}), None);
+        harness.command(json!({"type": "add_secret", "name": name, "site": "HTTP://Bank.test", "value": value}), None);
     }
     let page = "<form action=/effect><input name=m aria-label=Member oninput='echo.innerText = document.title = value'><p id=echo></p>
         <input name=p type=password aria-label=Password><input aria-label=Card autocomplete=cc-number value=4111111111111111><button>Enter</button></form>";
@@ -77,9 +92,15 @@ fn a_secret_is_filled_in_on_its_site_and_leaves_no_trace() {
     let sent = harness.server.hits("/effect").remove(0);
     assert_eq!([sent.query("m").unwrap(), sent.query("p").unwrap()], ["M-88 & 17", "hunter2-Zebra!"]);
     harness.last_run();
-    let traces = format!("{card}{}{:?}{:?}{}", prompts(&harness), harness.stored("records"), harness.stored("state"), harness.in_extension("chrome.storage.session.get()"));
+    let traces = format!(
+        "{card}{}{:?}{:?}{}",
+        prompts(&harness),
+        harness.stored("records"),
+        harness.stored("state"),
+        harness.in_extension("chrome.storage.session.get()")
+    );
     ["M-88", "hunter2", "41111111"].iter().for_each(|value| assert_lacks(&traces, value));
-    assert_has(&prompts(&harness), "value=\"{{member}}\"");
+    assert_has(&prompts(&harness), "Page: \"{{member}}\"");
 }
 
 #[test]
@@ -87,14 +108,18 @@ fn a_screenshot_is_the_same_whatever_the_card_field_and_the_secret_hold() {
     let follower = shannon_tests::models::Follower::default();
     let harness = Harness::builder().cloud(follower.model()).start();
     let picture = |card: &str, secret: &str, other: &str| {
-        harness.command(json!({"type": "add_secret", "name": "pin", "site": "bank.test", "value": secret}), None);
-        let page = format!("<input aria-label=Card autocomplete=cc-number value={card}><pre>Your PIN is {secret}.</pre><pre>{other}</pre>");
+        harness
+            .command(json!({"type": "add_secret", "name": "pin", "site": "http://bank.test", "value": secret}), None);
+        let page = format!(
+            "<input aria-label=Card autocomplete=cc-number value={card}><pre>Your PIN is {secret}.</pre><pre>{other}</pre>"
+        );
         show(&harness, "http://bank.test/page.html", &page);
         follower.give(json!([{"do": "screenshot"}]));
         finish(&harness, "Look");
         let id = harness.last_run().id.0;
         harness.new_conversation();
-        let entries = harness.stored("records").into_iter().filter(|record| record["kind"] == "ledger" && record["parent"] == id);
+        let entries =
+            harness.stored("records").into_iter().filter(|record| record["kind"] == "ledger" && record["parent"] == id);
         entries.filter_map(|entry| entry["body"]["images"][0].as_str().map(str::to_owned)).next().unwrap()
     };
     let first = picture("4111111111111111", "48213", "Hello");
@@ -123,5 +148,7 @@ fn the_ledger_shows_exactly_what_left_and_the_caps_hold() {
     for button in ["history", "delete", "confirm-delete"] {
         harness.panel.press(button).unwrap();
     }
-    eventually("only tombstones", || !format!("{:?}{:?}", harness.stored("records"), harness.stored("state")).contains("Count"));
+    eventually("only tombstones", || {
+        !format!("{:?}{:?}", harness.stored("records"), harness.stored("state")).contains("Count")
+    });
 }

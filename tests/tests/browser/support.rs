@@ -54,7 +54,11 @@ pub fn title(harness: &Harness) -> Value {
 
 /// Every prompt that either model got, as one text.
 pub fn prompts(harness: &Harness) -> String {
-    [harness.nano.requests(), harness.gemini.requests()].concat().iter().map(|request| request.prompt.clone() + "\n").collect()
+    [harness.nano.requests(), harness.gemini.requests()]
+        .concat()
+        .iter()
+        .map(|request| request.prompt.clone() + "\n")
+        .collect()
 }
 
 #[track_caller]
@@ -79,7 +83,8 @@ impl Hold {
         let ((arrive, reached), (release, released)) = (mpsc::channel(), mpsc::channel());
         let (released, is_spent) = (Mutex::new(released), Arc::new(AtomicBool::new(false)));
         let hold = move |sight: &Sight| {
-            let is_due = sight.role == Role::Navigator && sight.step_count == steps && !is_spent.swap(true, Ordering::SeqCst);
+            let is_due =
+                sight.role == Role::Navigator && sight.step_count == steps && !is_spent.swap(true, Ordering::SeqCst);
             let is_abandoned = is_due && (arrive.send(()).is_err() || released.lock().unwrap().recv().is_err());
             is_abandoned.then_some(shannon_tests::Reply::Hang)
         };

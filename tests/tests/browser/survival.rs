@@ -57,7 +57,11 @@ fn a_reply_whose_headers_take_a_minute_does_not_end_the_run() {
     eventually("the panel's call", || harness.gemini.calls().len() == 1);
     harness.panel.close().unwrap();
     eventually("the worker's call", || harness.gemini.calls().len() == 2);
-    let attached = harness.browser.call("Target.getTargets", json!({})).unwrap()["targetInfos"].as_array().unwrap().iter().any(|target| target["attached"] == true);
+    let attached = harness.browser.call("Target.getTargets", json!({})).unwrap()["targetInfos"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .any(|target| target["attached"] == true);
     assert!(!attached, "an attached client would keep the worker alive");
     devtools::poll_within(Duration::from_secs(120), "the click", || Ok(harness.server.hits("/effect").pop())).unwrap();
     let plans = harness.gemini.requests().iter().filter(|request| request.prompt.contains("Plan the task")).count();
@@ -76,7 +80,9 @@ fn a_closed_tab_pauses_the_run() {
 fn a_crashed_tab_pauses_the_run() {
     let (harness, _hold) = half_way();
     // The page dies before it can answer.
-    let _ = harness.browser.with_target(&harness.page(), |page| page.call_within(Duration::from_secs(1), "Page.crash", json!({})));
+    let _ = harness
+        .browser
+        .with_target(&harness.page(), |page| page.call_within(Duration::from_secs(1), "Page.crash", json!({})));
     assert_resumes(&harness, "crashed", "1");
 }
 
@@ -100,7 +106,11 @@ fn an_extension_update_pauses_the_run_which_finds_its_tab_again() {
 fn an_action_cut_off_by_a_restart_is_uncertain_and_the_user_is_asked() {
     let mut harness = Harness::builder().cloud(follow(json!([click("Ring")]))).start();
     // The spinner keeps the action unfinished for long enough to end the browser in the middle of it.
-    show(&harness, "/page.html", "<button onclick=\"fetch('/effect'); this.after(document.createElement('progress'))\">Ring</button>");
+    show(
+        &harness,
+        "/page.html",
+        "<button onclick=\"fetch('/effect'); this.after(document.createElement('progress'))\">Ring</button>",
+    );
     harness.panel.submit("Ring").unwrap();
     eventually("the click", || harness.server.hits("/effect").len() == 1);
     harness.restart();

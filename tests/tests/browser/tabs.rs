@@ -32,19 +32,31 @@ fn unrelated_browsing_opens_a_new_tab_and_back_returns_within_it() {
 
 #[test]
 fn a_page_that_cannot_be_scripted_can_be_left() {
-    for start in ["chrome://newtab", "chrome://version"] {
-        let harness = Harness::builder().nano(follow(json!([{"do": "search", "query": "tides & moons"}, go("http://blog.test/page.html"), click("Count")]))).start();
+    for start in ["about:blank", "chrome://new-tab-page", "chrome://version"] {
+        let harness = Harness::builder()
+            .nano(follow(
+                json!([{"do": "search", "query": "tides & moons"}, go("http://blog.test/page.html"), click("Count")]),
+            ))
+            .start();
         serve(&harness, "/page.html", COUNTER);
         harness.begin_visit(start);
         finish(&harness, "Search for tides & moons, then count on blog.test");
-        assert_eq!((harness.server.searches(), harness.tab_titles()), (vec!["tides & moons".to_owned()], vec!["1".to_owned()]));
+        assert_eq!(
+            (harness.server.searches(), harness.tab_titles()),
+            (vec!["tides & moons".to_owned()], vec!["1".to_owned()])
+        );
     }
 }
 
 #[test]
 fn tabs_are_opened_switched_to_and_closed() {
     let tab_of = |sight: &shannon_tests::models::Sight, label: &str| -> i64 {
-        sight.prompt.lines().find(|line| line.starts_with("tab ") && line.contains(label)).unwrap()[4..].split(':').next().unwrap().parse().unwrap()
+        sight.prompt.lines().find(|line| line.starts_with("tab ") && line.contains(label)).unwrap()[4..]
+            .split(':')
+            .next()
+            .unwrap()
+            .parse()
+            .unwrap()
     };
     let model = navigator(move |sight| match sight.step_count {
         0 => json!({"do": "open_tab", "url": "/other.html"}),
@@ -75,14 +87,21 @@ fn a_run_keeps_its_tab_and_never_takes_the_focus() {
     let (model, hold) = Hold::at(0, follow(steps));
     let harness = Harness::builder().nano(model).start();
     serve(&harness, "/mine.html", "<title>Mine</title>");
-    show(&harness, "/page.html", &format!("{COUNTER}<input aria-label=Name><a href=/mine.html target=_blank>Aside</a>"));
+    show(
+        &harness,
+        "/page.html",
+        &format!("{COUNTER}<input aria-label=Name><a href=/mine.html target=_blank>Aside</a>"),
+    );
     harness.panel.submit("Work away").unwrap();
     hold.reached();
     harness.browser.open_tab("http://127.0.0.1/mine.html").unwrap();
     eventually("the user's tab", || active_title(&harness) == "Mine");
     hold.release();
     assert_eq!(harness.panel.wait_until_settled().unwrap(), RunState::Done);
-    assert_eq!((harness.tab_titles().iter().filter(|title| *title == "1").count(), active_title(&harness)), (2, json!("Mine")));
+    assert_eq!(
+        (harness.tab_titles().iter().filter(|title| *title == "1").count(), active_title(&harness)),
+        (2, json!("Mine"))
+    );
 }
 
 #[test]
@@ -126,7 +145,10 @@ fn cancelling_the_debugging_bar_pauses_and_offers_to_go_on_without_it() {
     harness.panel.submit("Count to two").unwrap();
     hold.reached();
     // A headless browser has no bar to click, so its two effects are brought about by hand.
-    let cancel = format!("(async tab => {{ await chrome.debugger.detach(tab); chrome.debugger.onDetach.dispatch(tab, 'canceled_by_user') }})({{tabId: {}}})", harness.tab_id());
+    let cancel = format!(
+        "(async tab => {{ await chrome.debugger.detach(tab); chrome.debugger.onDetach.dispatch(tab, 'canceled_by_user') }})({{tabId: {}}})",
+        harness.tab_id()
+    );
     harness.browser.worker().unwrap().eval(&cancel).unwrap();
     assert_eq!(harness.panel.wait_until_settled().unwrap(), RunState::Paused);
     assert_has(&harness.panel.text("[data-do=resume]").unwrap(), "without");
