@@ -9,8 +9,13 @@ function forward(event, fields) {
   ready.then(() => dispatch({ event, ...fields }));
 }
 
-/** The window that last had focus. The address bar's event names none, and asking would use up the gesture. */
+/** The window that last had focus. The address bar's and a notification's events name none, and asking would use up the gesture. */
 let focusedWindow = chrome.windows.WINDOW_ID_CURRENT;
+
+function noteFocusedWindow() {
+  chrome.windows.getLastFocused().then(window => (focusedWindow = window.id ?? focusedWindow), () => {});
+}
+noteFocusedWindow();
 
 /** Chrome opens the panel only in the very turn of the user's gesture. @param {number | undefined} windowId */
 function openPanel(windowId) {
@@ -31,15 +36,14 @@ chrome.commands.onCommand.addListener((name, tab) => {
 });
 chrome.omnibox.onInputStarted.addListener(() => {
   chrome.omnibox.setDefaultSuggestion({ description: chrome.i18n.getMessage('omnibox_suggestion') });
-  chrome.windows.getLastFocused().then(window => (focusedWindow = window.id ?? focusedWindow));
+  noteFocusedWindow();
 });
 chrome.omnibox.onInputEntered.addListener(text => {
   openPanel(undefined);
   forward('omnibox', { text });
 });
-// A notification's id is its window's id, a colon and its run's id.
 chrome.notifications.onClicked.addListener(id => {
-  openPanel(Number.parseInt(id, 10));
+  openPanel(undefined);
   forward('notification_clicked', { id });
 });
 

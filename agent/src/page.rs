@@ -192,6 +192,10 @@ impl Page {
         let mut page =
             Self { url: top.url.clone(), title: title.clone(), above: *above, below: *below, ..Self::default() };
         page.enter(top, &Item::default(), Vec::new(), &mut frames);
+        // A veil with nothing on it cannot be closed, and hiding the page would leave the model nothing to go on.
+        if !page.items.iter().any(|item| item.front && !item.name.is_empty()) {
+            page.items.iter_mut().for_each(|item| item.covered = false);
+        }
         Some(page)
     }
 

@@ -16,7 +16,7 @@ pub fn estimate(text: &str) -> usize {
             Class::Digit => 0,
             Class::Lower | Class::Upper | Class::Accented | Class::Mark if run == 0 => 10,
             Class::Lower if run > 12 => 5,
-            Class::Lower if run > 4 => 1 + usize::from(run > 7),
+            Class::Lower if run > 3 => 1 + usize::from(run > 6),
             Class::Lower => 0,
             Class::Upper if previous == Class::Lower => 12,
             Class::Upper | Class::Accented => 4,

@@ -16,7 +16,7 @@ impl Worker {
                 if slot.notified.replace(Some(message.is_some())) == Some(message.is_some()) {
                     continue;
                 }
-                let id = format!("{}:{}", slot.window(), run.id);
+                let id = run.id.0.clone();
                 log(match message {
                     Some(message) => action::notify(&id, &i18n::message("notify_title", &[]), &message).await,
                     None => action::clear_notification(&id).await,
@@ -26,13 +26,16 @@ impl Worker {
         });
     }
 
+    /// `worker.js` has opened the panel of the window in front, as the run's own window may be gone.
     pub async fn answer_notification(self: &Rc<Self>, id: &str) {
         log(action::clear_notification(id).await);
-        let Some(slot) = id.split_once(':').and_then(|(_, run)| self.runs.get(&RunId(run.to_owned()))) else { return };
-        log(chrome::tabs::focus_window(slot.window()).await);
+        let (Some(slot), Some(tab)) = (self.runs.get(&RunId(id.to_owned())), chrome::tabs::active(None).await) else {
+            return;
+        };
+        log(chrome::tabs::focus_window(tab.window_id).await);
         let _turn = self.turnstile.lock().await;
-        if let Err(refused) = self.show(slot.window(), Some(slot.view().conversation)).await {
-            self.panels.tell_window(slot.window(), &refused.event());
+        if let Err(refused) = self.show(tab.window_id, Some(slot.view().conversation)).await {
+            self.panels.tell_window(tab.window_id, &refused.event());
         }
     }
 }

@@ -7,8 +7,8 @@ use futures::{StreamExt, channel::mpsc};
 use hybrid_client::Cloud;
 use hybrid_client::gemini::Gemini;
 use privacy::Cleared;
-use protocol::Failure;
 use protocol::bridge::{Completion, Payload, Request, Response};
+use protocol::{Failure, FailureKind};
 use serde::Deserialize;
 use serde_json::Value;
 use std::cell::{Cell, RefCell};
@@ -82,8 +82,11 @@ impl Bridge {
                 Response::Result(reply) => return Some(reply.into_result()),
             }
         }
-        chunks(None);
-        None
+        // Sending it again is a new departure, so it goes back to be retried through the exit gate.
+        Some(Err(Failure {
+            retry_after_ms: Some(0),
+            ..Failure::new(FailureKind::Server, "the panel closed in mid-call")
+        }))
     }
 }
 

@@ -128,8 +128,10 @@ impl Worker {
             worker.probe().await;
         });
         let state = self.panels.state(window);
-        let conversation =
-            state.as_ref().map_or_else(|| self.orphaned_conversation(), |state| state.conversation.clone());
+        let conversation = match &state {
+            Some(state) => state.conversation.clone(),
+            None => self.orphaned_conversation().await,
+        };
         let state = state.unwrap_or_default();
         if !state.draft.is_empty() {
             self.panels.post(panel, &Event::Draft { text: state.draft });
@@ -146,7 +148,7 @@ impl Worker {
         let mut runs = Vec::new();
         if let Some(id) = &conversation {
             runs = library().await?.runs(id).await?;
-            if let Some(live) = self.runs.of_conversation(id).map(|slot| slot.view()) {
+            if let Some(live) = self.latest_view(id).await {
                 runs.retain(|run| run.id != live.id);
                 runs.push(live);
             }

@@ -9,10 +9,10 @@ use crate::runs::Runs;
 use chrome::storage::Area;
 use chrome::worker::Event;
 use chrome::{BrowserClock, PromptApi};
-use futures::lock::Mutex;
 use hybrid_client::HybridAIClient;
 use protocol::{Availability, PANEL_PORT, TroubleKind};
 use std::rc::Rc;
+use tokio::sync::Mutex;
 use wasm_bindgen_futures::spawn_local;
 
 pub struct Worker {
@@ -86,7 +86,11 @@ impl Worker {
             Event::Navigation { tab, frame, stage, url } => self.driver.navigated(tab, frame, stage, url),
             Event::Debugger { tab, method, params } => match method.as_str() {
                 "Fetch.requestPaused" => {
-                    let is_admitted = self.admits(tab, params["request"]["url"].as_str().unwrap_or_default());
+                    let is_admitted = self.admits(
+                        tab,
+                        params["request"]["url"].as_str().unwrap_or_default(),
+                        self.driver.is_for_top_frame(tab, &params),
+                    );
                     self.driver.rule_on_request(tab, &params, is_admitted);
                 }
                 "Inspector.targetCrashed" => self.interrupt_tab(tab, TroubleKind::TabCrashed),

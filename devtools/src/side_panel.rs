@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use std::time::Duration;
 
 const COMPOSER: &str = r#"document.querySelector('textarea[aria-label="Task"]')"#;
-const CHIP: &str = "document.querySelector('[role=status][data-provider]')";
+const CHIP: &str = "document.querySelector('[role=status][data-provider][aria-busy=false]')";
 const CARDS: &str = "document.querySelectorAll('article.run[data-run-state]')";
 const CARD: &str = "[...document.querySelectorAll('article.run[data-run-state]')].at(-1)";
 /// The buttons that move a waiting or paused run on.

@@ -40,7 +40,13 @@ impl State {
     pub fn apply(&mut self, event: Event) -> Option<Cue> {
         match event {
             Event::Status(status) => self.status = Some(status),
-            Event::Conversation { id, runs } => self.show(id, runs),
+            Event::Conversation { id, runs } => {
+                // A conversation's first run arrives with the conversation itself.
+                let is_new =
+                    runs.last().is_some_and(|run| run.state == RunState::Running && self.run(&run.id).is_none());
+                self.show(id, runs);
+                return is_new.then_some(Cue::Accepted);
+            }
             Event::Run(view) => return self.put(*view),
             Event::PartialAnswer { run, text } => {
                 let run = self.running(&run)?;

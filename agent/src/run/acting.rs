@@ -62,6 +62,7 @@ impl Run {
             question: question.cloned().unwrap_or_default(),
             allowed: Vec::new(),
             shown: 0,
+            was_paused: false,
             stamp: format!("{}:{}", self.view.id, self.turn),
             operation,
             deed,
@@ -104,6 +105,10 @@ impl Run {
         report.diverted.iter_mut().for_each(|address| scrubber.address(address));
         self.view.untrusted_input |= report.untrusted;
         if let Some(image) = report.image.take() {
+            let rules = privacy::SiteRules::new(&context.settings.site_rules);
+            if let Some(origin) = image.sources.iter().find(|origin| rules.blocks(origin)) {
+                return self.snag(pending.deed, &pending.row, Snag::new(SnagKind::BlockedSite, origin), context);
+            }
             image.sources.iter().for_each(|origin| self.trail.read(origin));
             self.view.sources.absorb(&image.sources);
             self.sight.image = Some(image.value);

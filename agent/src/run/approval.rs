@@ -91,10 +91,7 @@ impl Run {
 
     /// Whether the tab may load `url` while an action is under way, as after a redirect.
     pub fn admits(&self, url: &str, context: &Context<'_>) -> bool {
-        let Phase::Perform(pending) = &self.phase else {
-            let is_blocked = privacy::SiteRules::new(&context.settings.site_rules).blocks(url);
-            return !is_blocked && policy::may_read(url, &self.tabs.address, &self.trail, context.settings);
-        };
+        let Phase::Perform(pending) = &self.phase else { return self.tolerates(url, context) };
         let composed = match &pending.operation {
             Operation::Go { url: wanted } if privacy::Site::of_address(wanted) == privacy::Site::of_address(url) => {
                 return true;
@@ -115,6 +112,16 @@ impl Run {
             Verdict::Ask { site, .. } if is_ask_site(&site) => !pending.allowed.is_empty(),
             _ => true,
         }
+    }
+
+    /// Whether the page may load `url` of its own accord, as for a frame.
+    pub fn tolerates(&self, url: &str, context: &Context<'_>) -> bool {
+        let is_blocked = privacy::SiteRules::new(&context.settings.site_rules).blocks(url);
+        let top = match &self.phase {
+            Phase::Perform(Pending { operation: Operation::Go { url }, .. }) => url,
+            _ => &self.tabs.address,
+        };
+        !is_blocked && policy::may_read(url, top, &self.trail, context.settings)
     }
 
     pub(super) fn request(&mut self, need: Need) {

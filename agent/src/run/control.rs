@@ -48,6 +48,9 @@ impl Run {
         if matches!(self.phase, Phase::Inspect(_) | Phase::NewTab(_)) {
             self.phase = Phase::Look(Intent::Navigate);
         }
+        if let Phase::Recall(pending) = &mut self.phase {
+            pending.was_paused = true;
+        }
         self.view.state = RunState::Paused;
         self.view.request = None;
         self.view.trouble = Some(why.into());
@@ -124,7 +127,9 @@ impl Run {
 
     pub(super) fn recalled(&mut self, pending: Pending, delivery: Delivery) {
         match delivery {
-            Delivery::Sent => {
+            // After a kill, nothing but the input had time to replace the page. During a pause, anything could have.
+            Delivery::PageGone if pending.was_paused => self.request(Need::Uncertain { deed: pending.deed }),
+            Delivery::Sent | Delivery::PageGone => {
                 self.phase = Phase::Review(pending, Report { is_pieced_together: true, ..Report::default() })
             }
             Delivery::NotSent => {

@@ -185,5 +185,7 @@ pub struct Report {
 pub enum Delivery {
     Sent,
     NotSent,
+    /// The document has been replaced, as it would be after the input.
+    PageGone,
     Unknown,
 }

@@ -118,6 +118,8 @@ struct Pending {
     allowed: Vec<Risk>,
     shown: u64,
     stamp: String,
+    #[serde(default)]
+    was_paused: bool,
 }
 
 /// What is in view. It is too large to save and too soon out of date.

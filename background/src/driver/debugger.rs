@@ -128,7 +128,9 @@ impl Driver {
         let watches: Vec<_> = self.watches.borrow().values().cloned().collect();
         let idle: Vec<_> = watches.iter().filter(|watch| !is_in_use(watch.tab)).collect();
         for watch in &idle {
-            watch.update(|state| (state.wants_debugger, state.navigating, state.news) = Default::default());
+            watch.update(|state| {
+                (state.wants_debugger, state.navigating, state.settled_document, state.news) = Default::default()
+            });
         }
         join_all(idle.iter().map(|watch| watch.detach())).await;
     }
@@ -170,14 +172,18 @@ impl Driver {
         }
     }
 
+    /// A pop-up's first request can come before the id of its top frame is known, and can be for no other frame.
+    pub fn is_for_top_frame(&self, tab: TabId, paused: &Value) -> bool {
+        self.known(tab)
+            .is_none_or(|watch| watch.state().top_frame.is_empty() || paused["frameId"] == watch.state().top_frame)
+    }
+
     /// Lets a paused document request go, or stops it before a byte is sent.
     pub fn rule_on_request(&self, tab: TabId, paused: &Value, is_admitted: bool) {
         let mut params = json!({"requestId": paused["requestId"]});
         if !is_admitted {
             params["errorReason"] = "Aborted".into();
-            if let Some(watch) = self.known(tab).filter(|watch| {
-                ["", paused["frameId"].as_str().unwrap_or_default()].contains(&&*watch.state().top_frame)
-            }) {
+            if let Some(watch) = self.known(tab).filter(|_| self.is_for_top_frame(tab, paused)) {
                 let opener = self.opener_of(tab).map_or(watch, |opener| self.watch(opener));
                 opener.update(|state| state.news.diverted = paused["request"]["url"].as_str().map(str::to_owned));
             }

@@ -24,9 +24,10 @@ impl Driver {
     pub async fn look(&self, tab: TabId) -> Result<Page, Halt> {
         let watch = self.watch(tab);
         let mut result = Err(Halt::Gone);
-        for _ in 0..ATTEMPTS {
+        for attempt in 0..ATTEMPTS {
             result = watch.read().await;
-            if !matches!(result, Err(Halt::Gone)) {
+            // A page that falls silent while it is read gets one more try, which begins by unblocking it.
+            if !matches!((&result, attempt), (Err(Halt::Gone), _) | (Err(Halt::Silent), 0)) {
                 break;
             }
         }
@@ -76,19 +77,19 @@ impl Driver {
     pub async fn recall(&self, tab: TabId, stamp: &str, document: &str) -> Result<Delivery, Halt> {
         self.watch(tab).update(|state| state.news.has_moved = false);
         tabs::get(tab).await.map_err(|_| Halt::Closed)?;
-        // The page has moved on, as it would after the input. The next look shows the model where to.
         if !frames::all(tab).await.is_ok_and(|frames| frames.iter().any(|frame| frame.document_id == document)) {
-            return Ok(Delivery::Sent);
+            return Ok(Delivery::PageGone);
         }
         let (watch, request) = (self.watch(tab), json!({"op": "receipt", "of": stamp}));
         // A document that is being left may never answer.
         let has_moved_on = pin!(watch.until(|state| state.news.has_moved && state.navigating.is_empty()));
         let Either::Left((receipt, _)) = select(pin!(watch.ask::<Value>(document, request)), has_moved_on).await else {
-            return Ok(Delivery::Sent);
+            return Ok(Delivery::PageGone);
         };
         Ok(match receipt {
             Ok(receipt) if receipt["delivered"] == false => Delivery::NotSent,
-            Ok(_) | Err(Halt::Dialog | Halt::Gone) => Delivery::Sent,
+            Ok(_) | Err(Halt::Dialog) => Delivery::Sent,
+            Err(Halt::Gone) => Delivery::PageGone,
             Err(_) => Delivery::Unknown,
         })
     }

@@ -1,7 +1,7 @@
 //! Performs one operation and reports what came of it.
 
 use super::settle::Settled;
-use super::watch::{News, Watch};
+use super::watch::{Link, News, Watch};
 use super::{Driver, Halt, failed};
 use agent::page::Dialog;
 use agent::{Chord, Operation, Order, Report};
@@ -10,6 +10,7 @@ use protocol::{Attachment, Snag, SnagKind, TabId, WindowId};
 use serde_json::{Value, json};
 
 const NAVIGATION_START_MS: u32 = 3_000;
+const CLOSE_MS: u32 = 4_000;
 const WAIT_MS: u32 = 2_000;
 const WAIT_FOR_TEXT_MS: u64 = 12_000;
 
@@ -101,7 +102,15 @@ impl Driver {
                 let top = frames.iter().find(|frame| frame.frame_id == 0).map_or("", |top| &top.document_id);
                 watch.react(top, async { Ok(()) }).await.and(done)
             }
-            Operation::Go { url } => navigate(watch, tabs::navigate(*tab, url)).await,
+            Operation::Go { url } => {
+                // Chrome's own pages refuse the debugger, without which a redirect could not be stopped.
+                if document.is_empty() && watch.state().link == Link::Refused {
+                    navigate(watch, tabs::navigate(*tab, "about:blank")).await?;
+                    watch.attach().await;
+                    watch.update(|state| state.news = News::default());
+                }
+                navigate(watch, tabs::navigate(*tab, url)).await
+            }
             Operation::Search { query } => navigate(watch, tabs::search(*tab, query)).await,
             Operation::Back => navigate(watch, go_back(watch)).await,
             Operation::Switch(other) => {
@@ -112,7 +121,11 @@ impl Driver {
                 }
                 done
             }
-            Operation::Close(other) => tabs::close(*other).await.map_err(failed).and(done),
+            Operation::Close(other) => match self.watch(*other).guard(CLOSE_MS, tabs::close(*other)).await {
+                Ok(closed) => closed.map_err(failed).and(done),
+                Err(Halt::Closed) => done,
+                Err(_) => Err(Snag::new(SnagKind::Failed, "the page asks before it closes").into()),
+            },
             Operation::Wait { text } => self.wait_for(watch, document, text).await,
             Operation::Screenshot { marks, conceal } => {
                 report.image = Some(watch.screenshot(marks, conceal).await?);

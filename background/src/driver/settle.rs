@@ -85,7 +85,11 @@ impl Watch {
         if tabs::get(self.tab).await.map_err(|_| Halt::Closed)?.status == "complete" && !self.state().news.has_fetched {
             return Ok(false);
         }
-        self.ask::<Value>(document, json!({"op": "loaded", "limit": LOAD_MS})).await?;
+        // A page that is still loading may yet open a dialog, which only an attached debugger hears of.
+        if self.state().wants_debugger {
+            self.attach().await;
+        }
+        self.ask_within::<Value>(LOAD_MS + SETTLE_MS, document, json!({"op": "loaded", "limit": LOAD_MS})).await?;
         self.update(|state| (state.news.opened, state.news.download) = (None, None));
         self.settle(document, 40).await?;
         Ok(true)

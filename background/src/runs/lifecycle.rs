@@ -7,7 +7,8 @@ use crate::worker::Worker;
 use agent::{Run, Start};
 use chrome::tabs;
 use protocol::{
-    ConversationId, Labelled, Need, NewTask, Refusal, Rule, RunId, RunState, TabId, TroubleKind, UserReply, WindowId,
+    ConversationId, Labelled, Need, NewTask, Refusal, Rule, RunId, RunState, RunView, TabId, TroubleKind, UserReply,
+    WindowId,
 };
 use protocol::{MAX_FILE_BYTES, MAX_FILES, MAX_TASK_CHARS};
 use std::rc::Rc;
@@ -34,11 +35,21 @@ impl Worker {
         self.tidy().await;
     }
 
-    /// An unfinished conversation that no window shows, as after a restart.
-    pub fn orphaned_conversation(&self) -> Option<ConversationId> {
+    /// An unfinished conversation that no window shows, as after a restart or when its window was closed.
+    pub async fn orphaned_conversation(&self) -> Option<ConversationId> {
+        let tabs = tabs::all().await.unwrap_or_default();
+        let is_open = |window: &WindowId| tabs.iter().any(|tab| tab.window_id == *window);
         let views = self.runs.all().into_iter().map(|slot| slot.view());
-        let orphans = views.filter(|run| self.panels.windows_showing(&run.conversation).is_empty());
+        let orphans = views.filter(|run| !self.panels.windows_showing(&run.conversation).iter().any(is_open));
         orphans.max_by_key(|run| run.started_at).map(|run| run.conversation)
+    }
+
+    /// The conversation's latest run as it was last saved, which a kill may have kept from reaching the library.
+    pub async fn latest_view(&self, id: &ConversationId) -> Option<RunView> {
+        match self.runs.of_conversation(id) {
+            Some(slot) => Some(slot.view()),
+            None => Some(saving::latest(id).await.ok()??.0.view().clone()),
+        }
     }
 
     pub async fn start_run(
@@ -84,16 +95,16 @@ impl Worker {
             files: files.iter().map(|file| file.name.clone()).collect(),
         };
         let run = Run::new(start, previous.as_ref());
-        let entered = async { library().await?.save_run(run.view(), chrome::now()).await };
-        let (entered, kept, language, _) = futures::join!(
-            entered,
-            saving::keep_files(&conversation, &files),
-            chrome::i18n::detect_language(task),
-            self.client.probe()
-        );
-        entered.and(kept)?;
+        let (language, _) = futures::join!(chrome::i18n::detect_language(task), self.client.probe());
         let slot =
             Slot::new(run, Surroundings { window, epoch: self.runs.epoch.clone(), language, without_debugger: false });
+        // Saved before anyone can see it, so that a card never shows a run that the next worker would not find.
+        futures::try_join!(saving::keep_files(&conversation, &files), saving::save(&slot))?;
+        if let Err(error) = async { library().await?.save_run(&slot.view(), chrome::now()).await }.await {
+            slot.run.borrow_mut().stop();
+            crate::worker::log(saving::save(&slot).await);
+            return Err(error.into());
+        }
         slot.notified.set(Some(false));
         self.runs.slots.borrow_mut().push(Rc::clone(&slot));
         self.panels.change(window, |state| {

@@ -133,9 +133,10 @@ impl Worker {
     }
 
     /// Whether `tab` may load `url`. A pop-up answers to the run that opened it.
-    pub fn admits(&self, tab: TabId, url: &str) -> bool {
+    pub fn admits(&self, tab: TabId, url: &str, is_top_frame: bool) -> bool {
         let slot = self.runs.holder(tab).or_else(|| self.runs.holder(self.driver.opener_of(tab)?));
-        slot.is_none_or(|slot| self.with_context(|context| slot.run.borrow().admits(url, &context)))
+        let admits = if is_top_frame { Run::admits } else { Run::tolerates };
+        slot.is_none_or(|slot| self.with_context(|context| admits(&slot.run.borrow(), url, &context)))
     }
 
     fn with_context<T>(&self, work: impl FnOnce(Context<'_>) -> T) -> T {

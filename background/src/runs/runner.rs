@@ -28,6 +28,12 @@ impl Worker {
         self.tidy().await;
         while slot.state() == RunState::Running {
             let (turn, tab, steps) = (slot.run.borrow().turn(), slot.tab(), slot.run.borrow().view().steps.len());
+            if tab.is_some_and(|tab| self.runs.is_held_by_another(tab, slot)) {
+                // It fell back to a tab that another run has taken since.
+                slot.run.borrow_mut().interrupt(TroubleKind::TabClosed);
+                self.publish(slot);
+                break;
+            }
             let Some(effect) = self.next_effect(slot).await else { break };
             let is_slow = matches!(effect, Effect::Think(_));
             // An action must be on record as started before it is done. Any other effect is safe to repeat, so the
@@ -72,7 +78,7 @@ impl Worker {
         if slot.state().is_over() {
             self.runs.slots.borrow_mut().retain(|other| !Rc::ptr_eq(other, slot));
             if slot.notified.get() != Some(false) {
-                log(chrome::action::clear_notification(&format!("{}:{}", slot.window(), view.id)).await);
+                log(chrome::action::clear_notification(&view.id.0).await);
             }
         }
         self.call_attention();

@@ -8,7 +8,11 @@ use leptos::prelude::*;
 use protocol::{Availability, Command, Provider, RouteFailure, Spent, Status, Table};
 
 pub fn chip(panel: Panel, open: RwSignal<bool>) -> AnyView {
-    let provider = move || panel.status.get().map(|status| status.provider.map_or_else(|| "none".to_owned(), name_of));
+    let provider =
+        move || panel.status.get().and_then(|status| status.provider).map_or_else(|| "none".to_owned(), name_of);
+    let is_checking = move || panel.status.get().is_none().to_string();
+    let is_downloading =
+        move || panel.status.get().is_some_and(|status| status.nano.availability == Availability::Downloading);
     let text = move || panel.status.get().map_or_else(|| t("chip_checking"), |status| label(&status));
     let expanded = move || open.get().to_string();
     let toggle = move |_: leptos::ev::MouseEvent| {
@@ -19,7 +23,7 @@ pub fn chip(panel: Panel, open: RwSignal<bool>) -> AnyView {
     };
     // The role is on a wrapper, because a button can have no other and hides those of its children.
     view! {
-        <div class="chip" role="status" data-provider=provider>
+        <div class="chip" role="status" data-provider=provider aria-busy=is_checking data-downloading=is_downloading>
             <button type="button" data-do="chip" title=t("chip_hint") aria-expanded=expanded on:click=toggle>
                 {text}
             </button>

@@ -50,6 +50,10 @@ fn with_the_panel_closed_a_badge_and_a_notification_ask_and_the_wait_outlives_th
     harness.kill_worker();
     harness.reopen_panel();
     eventually("both to go", || attention(&harness) == json!(["", 0]));
+    harness.kill_worker();
+    harness.panel.close().unwrap();
+    eventually("a sleeping worker to ask again", || attention(&harness) == json!(["1", 1]));
+    harness.reopen_panel();
     assert_eq!((press(&harness, "allow-once"), harness.server.hits("/effect").len()), (RunState::Done, 1));
 }
 

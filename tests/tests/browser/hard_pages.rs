@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 use shannon_tests::models::Follower;
-use shannon_tests::{Harness, RunState};
+use shannon_tests::{Harness, RunState, eventually};
 
 const CASES: &str = include_str!("../../pages/hard/cases.json");
 
@@ -16,10 +16,14 @@ fn failures(cases: impl IntoIterator<Item = Value>, folder: &str, settings: Valu
         harness.browser.open_tab("about:blank").unwrap();
         let url = format!("/{folder}/{}", text("page"));
         if case["steps"][0]["do"] == "dialog" {
-            harness.begin_visit(&url)
+            // The extension navigates, because a test client that detaches may take an open dialog with it.
+            harness.visit("/hard/new-tab.html");
+            harness
+                .in_extension(&format!("chrome.tabs.update({}, {{url: 'http://127.0.0.1{url}'}})", harness.tab_id()));
+            eventually("the page's title", || harness.tab_titles().iter().any(|title| title == "Reading room"));
         } else {
-            harness.visit(&url)
-        };
+            harness.visit(&url);
+        }
         follower.give(case["steps"].clone());
         let state = harness.run(text("task"));
         let titles = harness.tab_titles();

@@ -91,13 +91,18 @@ pub fn card(panel: Panel, id: RunId) -> AnyView {
 
 fn controls(run: Run) -> AnyView {
     let standing = run.field(|view| (view.state, view.trouble.as_ref().map(|trouble| trouble.kind)));
+    let id = run.id();
+    // Only a conversation's latest run is kept in a form that can go on.
+    let is_latest = run.panel.select(move |state| state.last_run().is_some_and(|last| last.id == id));
     live(move || {
         let (state, trouble) = standing.get();
         let control = |action: &'static str, class: &'static str, label: String, command: fn(RunId) -> Command| {
             button(action, class, label, move || run.send(command(run.id())))
         };
         let mut buttons = Vec::new();
-        if state == RunState::Paused || (state == RunState::Failed && trouble != Some(TroubleKind::GaveUp)) {
+        if state == RunState::Paused
+            || (state == RunState::Failed && is_latest.get() && trouble != Some(TroubleKind::GaveUp))
+        {
             let label = if trouble == Some(TroubleKind::DebuggerCancelled) { t("resume_without") } else { t("resume") };
             buttons.push(control("resume", "primary", label, |run| Command::Resume { run }));
         }
