@@ -10,7 +10,7 @@ function forward(event, fields) {
 }
 
 /** The window that last had focus. The address bar's and a notification's events name none, and asking would use up the gesture. */
-let focusedWindow = chrome.windows.WINDOW_ID_CURRENT;
+let focusedWindow = Number(chrome.windows.WINDOW_ID_CURRENT);
 
 function noteFocusedWindow() {
   chrome.windows.getLastFocused().then(window => (focusedWindow = window.id ?? focusedWindow), () => {});

@@ -55,7 +55,9 @@ impl Bridge {
             Response::Chunk { id, .. } => calls.get(&(panel, *id)).cloned(),
             Response::Result(reply) => calls.remove(&(panel, reply.id)),
         };
-        call.map(|call| call.unbounded_send(response));
+        if let Some(call) = call {
+            let _ = call.unbounded_send(response);
+        }
         true
     }
 

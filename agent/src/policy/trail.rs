@@ -74,7 +74,9 @@ impl Trail {
 
     /// Whether text for `site` needs no asking: the user chose the site, or nothing but that site has been read.
     pub fn may_write(&self, site: &Site) -> bool {
-        self.writable.contains(&site.to_string()) || self.is_named(site) || self.has_read_only(&[site.clone()])
+        self.writable.contains(&site.to_string())
+            || self.is_named(site)
+            || self.has_read_only(std::slice::from_ref(site))
     }
 
     pub fn may_search(&self, engine: &str) -> bool {
@@ -82,7 +84,7 @@ impl Trail {
     }
 
     pub fn has_read_only(&self, sites: &[Site]) -> bool {
-        let is_among = |read: Site| sites.iter().any(|site| *site == read);
+        let is_among = |read: Site| sites.contains(&read);
         self.read.iter().all(|origin| Site::of_address(origin).is_some_and(is_among))
     }
 }
