@@ -2,7 +2,7 @@
 
 use crate::page::{Item, Page};
 use crate::tokens;
-use crate::view::line;
+use crate::view::{is_redundant, line};
 use std::collections::{HashMap, HashSet};
 
 const NAMED: usize = 3;
@@ -29,7 +29,12 @@ pub fn describe(before: &Page, after: &Page, fresh: &HashSet<usize>, gone: usize
         .map(|item| before.node_of(item))
         .collect();
     let is_altered = |item: &&Item| item.is_control() && known.contains(&after.node_of(item));
-    let items = after.items.iter().enumerate().filter(|(index, _)| fresh.contains(index)).map(|(_, item)| item);
+    let items = after
+        .items
+        .iter()
+        .enumerate()
+        .filter(|(index, _)| fresh.contains(index) && !is_redundant(after, *index))
+        .map(|(_, item)| item);
     let (mut altered, mut new): (Vec<_>, Vec<_>) = items.partition(is_altered);
     let gone = gone.saturating_sub(altered.len());
     // Reaching a control may scroll, which is no effect of the action.

@@ -8,7 +8,7 @@ const FILLER_WORDS = new Set(
   `icon icons ico btn button fa fas far fab fal glyphicon mdi bi material symbols outlined svg img image png jpg jpeg gif
    webp ui js css sc is has the sm md lg xl xs solid regular light default primary secondary small large wrapper container
    inner outer item link flex inline block center items justify text bg rounded corner all state widget hover focus active
-   relative absolute cursor pointer full none clickable input form control field lucide`.split(/\s+/),
+   relative absolute cursor pointer full none clickable input form control field radio checkbox lucide`.split(/\s+/),
 );
 
 /**

@@ -35,7 +35,8 @@ pub enum Yield {
 
 impl Progress {
     pub fn count(&mut self, deed: &Deed, row: &str, page: u64, yielded: Yield) {
-        let signature = digest(&(deed, row, page));
+        // A second try that works where the first did nothing is progress, and no repeat.
+        let signature = digest(&(deed, row, page, yielded == Yield::Change));
         let is_repeat = self.recent.contains(&signature);
         self.recent.push(signature);
         self.recent.drain(..self.recent.len().saturating_sub(REMEMBERED));

@@ -7,6 +7,7 @@ mod relevance;
 mod synonyms;
 
 pub(crate) use matches::{describe_matches, offer_matching_text};
+pub(crate) use rank::is_redundant;
 pub(crate) use relevance::Query;
 
 use crate::page::{Item, Page};
@@ -60,7 +61,8 @@ impl<'a> Ranking<'a> {
         let candidate = |(index, worth): (usize, f32)| {
             let item = &page.items[index];
             let line = line::of(item, &wanted);
-            let cost = tokens::estimate(&line) + if item.is_control() { REF_TOKENS } else { 1 };
+            let cost = tokens::estimate(&line)
+                + if item.is_control() { REF_TOKENS } else { 1 + 2 * usize::from(item.role == "row") };
             Candidate { index, line, cost, merit: worth / (cost as f32).powf(0.4) }
         };
         let mut candidates: Vec<_> = worths.map(candidate).collect();
@@ -78,11 +80,23 @@ impl<'a> Ranking<'a> {
         kept.sort_by_key(|candidate| (!self.page.items[candidate.index].front, candidate.index));
 
         let mut view = View { text: header, ..View::default() };
-        let mut in_front = false;
+        let (mut in_front, mut open_row) = (false, None);
         for Candidate { index, line, .. } in &kept {
             let item = &self.page.items[*index];
             if item.front != std::mem::replace(&mut in_front, item.front) {
                 view.text += if item.front { "\n(In front of the page:)" } else { "\n(Behind it:)" };
+            }
+            // A control whose own row was left out must not seem to belong to the row above.
+            let has_later_row = |row: &mut usize| {
+                self.page
+                    .items
+                    .get(*row + 1..*index)
+                    .is_some_and(|between| between.iter().any(|item| item.role == "row"))
+            };
+            if item.is_control() && open_row.take_if(has_later_row).is_some() {
+                view.text += "\n…";
+            } else if !item.is_control() {
+                open_row = (item.role == "row").then_some(*index);
             }
             view.text.push('\n');
             if item.is_control() {
@@ -130,7 +144,7 @@ impl<'a> Ranking<'a> {
             }
             if item.covered {
                 covered += usize::from(item.is_control());
-            } else if !kept.contains(&index) {
+            } else if !kept.contains(&index) && !is_redundant(self.page, index) {
                 *if item.is_control() { &mut controls } else { &mut texts } += 1;
                 if let Some((_, missing)) = sections.last_mut() {
                     *missing += 1;

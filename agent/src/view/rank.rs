@@ -75,7 +75,7 @@ fn standing(item: &Item, is_aimless: bool) -> f32 {
 }
 
 /// A link that only fills a tab or a menu item, or a row whose every cell is listed as a control, as in a calendar.
-fn is_redundant(page: &Page, at: usize) -> bool {
+pub fn is_redundant(page: &Page, at: usize) -> bool {
     let item = &page.items[at];
     let wraps =
         |outer: &Item| ["tab", "menuitem", "treeitem", "option"].contains(&&*outer.role) && outer.name == item.name;
