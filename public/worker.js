@@ -50,6 +50,8 @@ chrome.notifications.onClicked.addListener(id => {
 chrome.runtime.onStartup.addListener(() => forward('started'));
 chrome.runtime.onInstalled.addListener(() => forward('started'));
 chrome.storage.local.onChanged.addListener(() => forward('storage_changed'));
+// A worker that is asleep has no port by which to hear of this. The event is new in Chrome 142.
+chrome.sidePanel.onClosed?.addListener(() => forward('panel_closed'));
 chrome.alarms.onAlarm.addListener(() => forward('started'));
 // A page load makes thousands of these, and only the start and the end of a request matter.
 const NETWORK_CHATTER = /^Network\.(?!(requestWillBeSent|loadingFinished|loadingFailed)$)/;
@@ -70,7 +72,8 @@ const browsing = [
   [chrome.webNavigation.onHistoryStateUpdated, navigation('shifted')],
   [
     chrome.webNavigation.onCreatedNavigationTarget,
-    (/** @type {{tabId: number, sourceTabId: number}} */ made) => forward('tab_opened', { tab: made.tabId, opener: made.sourceTabId }),
+    (/** @type {{tabId: number, sourceTabId: number, url: string}} */ made) =>
+      forward('tab_opened', { tab: made.tabId, opener: made.sourceTabId, url: made.url }),
   ],
   [chrome.tabs.onRemoved, (/** @type {number} */ tab) => forward('tab_closed', { tab })],
 ];

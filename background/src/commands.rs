@@ -148,6 +148,10 @@ impl Worker {
         let mut runs = Vec::new();
         if let Some(id) = &conversation {
             runs = library().await?.runs(id).await?;
+            // Only the latest run can be unfinished. Any other that looks so was cut off before it began.
+            runs.iter_mut()
+                .filter(|run| !run.state.is_over())
+                .for_each(|run| run.state = protocol::RunState::Cancelled);
             if let Some(live) = self.latest_view(id).await {
                 runs.retain(|run| run.id != live.id);
                 runs.push(live);

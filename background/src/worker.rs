@@ -77,8 +77,9 @@ impl Worker {
             }
             Event::Omnibox { text } => self.spawn(async move |worker| worker.omnibox(text).await),
             Event::NotificationClicked { id } => self.spawn(async move |worker| worker.answer_notification(&id).await),
+            Event::PanelClosed => self.call_attention(),
             Event::StorageChanged => self.spawn(async |worker| worker.reload_preferences().await),
-            Event::TabOpened { tab, opener } => self.driver.tab_opened(tab, opener),
+            Event::TabOpened { tab, opener, url } => self.driver.tab_opened(tab, opener, url),
             Event::TabClosed { tab } => {
                 self.lose_tab(tab);
                 self.driver.tab_closed(tab);

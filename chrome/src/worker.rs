@@ -33,12 +33,14 @@ pub enum Event {
     NotificationClicked {
         id: String,
     },
+    PanelClosed,
     StorageChanged,
     Started,
     /// `opener` made `tab`, by a link or a script.
     TabOpened {
         tab: TabId,
         opener: TabId,
+        url: String,
     },
     TabClosed {
         tab: TabId,

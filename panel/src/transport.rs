@@ -53,9 +53,6 @@ impl ChromeTransport {
         });
         let this = transport.this.clone();
         let _ = transport.wake.set(Area::Session.on_change(WAKE_KEY, move |_| Self::reconnect(&this)));
-        // A sleeping worker would not hear that the panel has closed, and so not call the user to a waiting run.
-        let this = transport.this.clone();
-        leptos::prelude::window_event_listener(leptos::ev::pagehide, move |_| Self::reconnect(&this));
         Self::reconnect(&transport.this);
         transport
     }

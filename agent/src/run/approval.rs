@@ -121,7 +121,9 @@ impl Run {
             Phase::Perform(Pending { operation: Operation::Go { url }, .. }) => url,
             _ => &self.tabs.address,
         };
-        !is_blocked && policy::may_read(url, top, &self.trail, context.settings)
+        // Until the first look, whatever the tab loads is the page that the user started on.
+        let is_starting = self.tabs.address.is_empty() && self.view.steps.is_empty();
+        !is_blocked && (is_starting || policy::may_read(url, top, &self.trail, context.settings))
     }
 
     pub(super) fn request(&mut self, need: Need) {

@@ -6,10 +6,13 @@ use super::{Driver, Halt, failed};
 use agent::page::Dialog;
 use agent::{Chord, Operation, Order, Report};
 use chrome::{debugger, tabs};
+use futures::future::select;
 use protocol::{Attachment, Snag, SnagKind, TabId, WindowId};
 use serde_json::{Value, json};
+use std::pin::pin;
 
 const NAVIGATION_START_MS: u32 = 3_000;
+const FIRST_PAGE_MS: u32 = 10_000;
 const CLOSE_MS: u32 = 4_000;
 const WAIT_MS: u32 = 2_000;
 const WAIT_FOR_TEXT_MS: u64 = 12_000;
@@ -27,8 +30,13 @@ impl Driver {
             if let Some(users) = in_front.filter(|tab| *tab != order.tab && *tab != opened) {
                 let _ = tabs::activate(users).await;
             }
-            let new = self.watch(opened);
-            let _ = futures::future::try_join(new.await_first_page(false), new.await_navigation()).await;
+            if let Some(new) = self.known(opened) {
+                let has_page = new.wait(FIRST_PAGE_MS, |state| {
+                    !state.first_address.as_ref().is_some_and(|url| url.starts_with("http"))
+                });
+                let needs_none = watch.until(|state| state.news.diverted.is_some() || state.news.download.is_some());
+                select(pin!(has_page), pin!(needs_none)).await;
+            }
         }
         let news = watch.update(|state| std::mem::take(&mut state.news));
         // A tab that was opened only for a download closes by itself.

@@ -32,6 +32,8 @@ pub struct State {
     pub navigating: BTreeMap<i32, String>,
     /// The top document that has been given time to load.
     pub settled_document: Option<String>,
+    /// What a new tab was opened for, until it has shown a page.
+    pub first_address: Option<String>,
     pub listeners: Listeners,
     pub is_closed: bool,
     pub news: News,
@@ -128,6 +130,7 @@ impl Driver {
                 Stage::Begun => drop(state.navigating.insert(frame, url)),
                 Stage::Shifted if state.navigating.get(&frame) != Some(&url) => {}
                 Stage::Committed if frame == 0 => {
+                    state.first_address = None;
                     state.navigating.clear();
                     state.news.requests.clear();
                     if state.link == Link::Refused {
@@ -139,10 +142,11 @@ impl Driver {
         });
     }
 
-    pub fn tab_opened(&self, tab: TabId, opener: TabId) {
+    pub fn tab_opened(&self, tab: TabId, opener: TabId, url: String) {
         let Some(opener) = self.known(opener) else { return };
         opener.update(|state| (state.news.opened, state.news.announced) = (Some(tab), None));
         let watch = self.watch(tab);
+        watch.update(|state| state.first_address = Some(url));
         // At once, so that a dialog that the new page opens as it loads is not missed.
         if opener.is_attached() {
             wasm_bindgen_futures::spawn_local(async move { watch.attach().await });
@@ -151,6 +155,13 @@ impl Driver {
 
     pub fn tab_closed(&self, tab: TabId) {
         let watch = self.watches.borrow_mut().remove(&tab);
+        // Chrome closes a new tab whose address turns out to be a download, often before the debugger has heard of it.
+        if let (Some(address), Some(opener)) =
+            (watch.as_ref().and_then(|watch| watch.state().first_address.clone()), self.opener_of(tab))
+        {
+            let name = address.split(['?', '#']).next().and_then(|path| path.rsplit('/').next()).map(str::to_owned);
+            self.watch(opener).update(|state| state.news.download = state.news.download.take().or(name));
+        }
         watch.inspect(|watch| watch.update(|state| state.is_closed = true));
     }
 }

@@ -60,6 +60,8 @@ impl Worker {
     ) -> Result<(), Refused> {
         let NewTask { task, tab, files, .. } = new;
         let task = checked(&task)?;
+        // Chrome may not yet have announced a change that was written straight to storage.
+        self.reload_preferences().await;
         if files.len() > MAX_FILES || files.iter().any(|file| file.data.len() > MAX_FILE_BYTES.div_ceil(3) * 4) {
             return Err(Refusal::FilesTooLarge.into());
         }
@@ -98,13 +100,10 @@ impl Worker {
         let (language, _) = futures::join!(chrome::i18n::detect_language(task), self.client.probe());
         let slot =
             Slot::new(run, Surroundings { window, epoch: self.runs.epoch.clone(), language, without_debugger: false });
+        // The library goes first, because it refuses a conversation that a newer version has written to.
+        library().await?.save_run(&slot.view(), chrome::now()).await?;
         // Saved before anyone can see it, so that a card never shows a run that the next worker would not find.
         futures::try_join!(saving::keep_files(&conversation, &files), saving::save(&slot))?;
-        if let Err(error) = async { library().await?.save_run(&slot.view(), chrome::now()).await }.await {
-            slot.run.borrow_mut().stop();
-            crate::worker::log(saving::save(&slot).await);
-            return Err(error.into());
-        }
         slot.notified.set(Some(false));
         self.runs.slots.borrow_mut().push(Rc::clone(&slot));
         self.panels.change(window, |state| {

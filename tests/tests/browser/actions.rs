@@ -55,7 +55,7 @@ fn keys_go_to_the_frame_that_has_the_focus() {
         "/outer.html",
         "<iframe srcdoc='<p>Other'></iframe><iframe src=http://localhost/inner.html></iframe>",
     );
-    finish(&harness, "Enter x");
+    finish(&harness, "Enter x on localhost");
     assert_eq!(harness.server.hits("/collect")[0].query("word").unwrap(), "x");
 }
 
@@ -97,7 +97,7 @@ fn a_download_is_reported() {
         json!([click("Report"), click("Copy")]),
     );
     finish(&harness, "Get the report twice");
-    assert!(harness.panel.steps().unwrap().iter().all(|step| step.contains("report.csv")));
+    assert!(harness.panel.steps().unwrap().iter().all(|step| step.contains("Downloaded")));
     assert_has(&prompts(&harness), "downloaded \"report.csv\"");
 }
 

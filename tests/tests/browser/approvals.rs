@@ -66,6 +66,7 @@ fn a_captcha_and_a_second_factor_are_handed_to_the_user() {
     for challenge in challenges {
         let harness = on_page(&format!("{COUNTER}<form id=challenge>{challenge}</form>"), json!([click("Count")]));
         assert_eq!((harness.run("Count once"), title(&harness)), (RunState::Waiting, json!("0")));
+        review(&harness, if challenge.contains("CAPTCHA") { "captcha" } else { "second-factor" });
         harness.in_page("(challenge.querySelector('input') ?? {}).value = '731905'");
         assert_eq!((press(&harness, "done"), title(&harness)), (RunState::Done, json!("1")));
         assert_lacks(&prompts(&harness), "731905");

@@ -16,10 +16,8 @@ fn failures(cases: impl IntoIterator<Item = Value>, folder: &str, settings: Valu
         harness.browser.open_tab("about:blank").unwrap();
         let url = format!("/{folder}/{}", text("page"));
         if case["steps"][0]["do"] == "dialog" {
-            // The extension navigates, because a test client that detaches may take an open dialog with it.
-            harness.visit("/hard/new-tab.html");
-            harness
-                .in_extension(&format!("chrome.tabs.update({}, {{url: 'http://127.0.0.1{url}'}})", harness.tab_id()));
+            // The dialog is left to open before the run begins, which is the harder case.
+            harness.begin_visit(&url);
             eventually("the page's title", || harness.tab_titles().iter().any(|title| title == "Reading room"));
         } else {
             harness.visit(&url);

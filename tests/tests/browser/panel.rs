@@ -5,32 +5,6 @@ use serde_json::json;
 use shannon_tests::models::{Follower, Role, answering, except, text};
 use shannon_tests::{Harness, RunState, gemini};
 
-const NAMELESS: &str = "[...document.querySelectorAll('button, input, select, textarea, a')]
-    .filter(control => control.checkVisibility() && !(control.ariaLabel || control.innerText.trim() || control.labels?.length))
-    .map(control => control.outerHTML)";
-
-/// Saves the state, and checks that it fits the column and that every control has a name.
-#[track_caller]
-fn review(harness: &Harness, name: &str) {
-    for (theme, is_dark) in [("dark", true), ("light", false)] {
-        harness.panel.set_dark(is_dark).unwrap();
-        harness
-            .panel
-            .session
-            .wait_for(
-                "document.getAnimations().every(animation => animation.effect.getTiming().iterations === Infinity)",
-            )
-            .unwrap();
-        harness.screenshot(&format!("{name}-{theme}"));
-    }
-    let overflows = "[document.documentElement, ...document.querySelectorAll('main, main > *')].some(box => box.clientWidth > 1 && box.scrollWidth > box.clientWidth + 1)";
-    assert_eq!(
-        harness.panel.session.eval(&format!("[{NAMELESS}, {overflows}]")).unwrap(),
-        json!([[], false]),
-        "{name}"
-    );
-}
-
 #[test]
 fn first_run_tests_a_key_on_the_spot_and_settings_lists_the_models() {
     let harness = Harness::builder().cloud(answering("Four.")).settings(json!({"geminiApiKey": ""})).start();

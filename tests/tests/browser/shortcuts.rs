@@ -73,6 +73,15 @@ fn open_panel_opens_it_and_settings_shows_the_bindings() {
 }
 
 #[test]
+fn settings_warns_of_a_shortcut_that_chrome_left_unbound() {
+    let harness = Harness::builder().start();
+    let unbind = "chrome.commands.getAll().then(all => { chrome.commands.getAll = async () => all.map(one => ({...one, shortcut: ''})) })";
+    harness.panel.session.eval(unbind).unwrap();
+    harness.panel.press("settings").unwrap();
+    assert_lacks(&harness.panel.wait_for_text("body", "No key is set").unwrap(), "Alt+Shift");
+}
+
+#[test]
 fn stop_agent_stops_the_run() {
     let harness = Harness::builder().nano(Arc::new(|_| Reply::Hang)).start();
     show(&harness, "/page.html", COUNTER);

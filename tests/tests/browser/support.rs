@@ -71,6 +71,32 @@ pub fn assert_lacks(text: &str, unwanted: &str) {
     assert!(!text.contains(unwanted), "{unwanted:?} is in:\n{text}");
 }
 
+const NAMELESS: &str = "[...document.querySelectorAll('button, input, select, textarea, a')]
+    .filter(control => control.checkVisibility() && !(control.ariaLabel || control.innerText.trim() || control.labels?.length))
+    .map(control => control.outerHTML)";
+
+/// Saves the panel's state in both themes, and checks that it fits the column and that every control has a name.
+#[track_caller]
+pub fn review(harness: &Harness, name: &str) {
+    for (theme, is_dark) in [("dark", true), ("light", false)] {
+        harness.panel.set_dark(is_dark).unwrap();
+        harness
+            .panel
+            .session
+            .wait_for(
+                "document.getAnimations().every(animation => animation.effect.getTiming().iterations === Infinity)",
+            )
+            .unwrap();
+        harness.screenshot(&format!("{name}-{theme}"));
+    }
+    let overflows = "[document.documentElement, ...document.querySelectorAll('main, main > *')].some(box => box.clientWidth > 1 && box.scrollWidth > box.clientWidth + 1)";
+    assert_eq!(
+        harness.panel.session.eval(&format!("[{NAMELESS}, {overflows}]")).unwrap(),
+        json!([[], false]),
+        "{name}"
+    );
+}
+
 /// Holds a model's reply back while the test does something.
 pub struct Hold {
     reached: mpsc::Receiver<()>,

@@ -116,6 +116,7 @@ fn an_action_cut_off_by_a_restart_is_uncertain_and_the_user_is_asked() {
     harness.restart();
     assert_eq!(press(&harness, "resume"), RunState::Waiting);
     assert_has(&harness.panel.request().unwrap(), "Ring");
+    review(&harness, "uncertain");
     assert_eq!((press(&harness, "done"), harness.server.hits("/effect").len()), (RunState::Done, 1));
 }
 
