@@ -55,6 +55,7 @@ enum Class {
 }
 
 impl Class {
+    #[inline(always)]
     fn of(c: char) -> Self {
         match c {
             ' ' | '\n' | '\t' => Self::Space,

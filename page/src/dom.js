@@ -54,10 +54,20 @@ function referenced(el, name) {
   return ids ? ids.split(/\s+/).flatMap(id => rootOf(el).getElementById(id) ?? []) : [];
 }
 
+/**
+ * Built-in elements that had content and no shadow root. Asking Chrome is slow, and a closed root that comes late
+ * comes to a custom element or an empty one.
+ * @type {WeakSet<Element>}
+ */
+const plainElements = new WeakSet();
+
 /** An element's open or closed shadow root. @param {Element} el @param {string} [tag] @returns {ShadowRoot | null} */
 function shadowOf(el, tag = safe(el).localName) {
   if (!(SHADOW_HOSTS.has(tag) || tag.includes('-')) || !(el instanceof HTMLElement)) return null;
-  return el.shadowRoot ?? chrome.dom.openOrClosedShadowRoot(el) ?? null;
+  if (plainElements.has(el)) return el.shadowRoot;
+  const root = el.shadowRoot ?? chrome.dom.openOrClosedShadowRoot(el) ?? null;
+  if (!root && !tag.includes('-') && el.hasChildNodes() && doc.readyState === 'complete') plainElements.add(el);
+  return root;
 }
 
 /** The parent in the flat tree. @param {Node} node @returns {Element | null} */

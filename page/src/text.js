@@ -75,13 +75,27 @@ function visibleTextBox(node, parent) {
   if (box === undefined) {
     box = null;
     if (parent.visible && !parent.gone && !parent.folded) {
-      (textRange ??= new Range()).selectNodeContents(node);
-      const drawn = boxOf(textRange);
+      const drawn = fillsParent(node, parent) ? parent.box : rangeBox(node);
       if (heightOf(drawn) >= MIN_TEXT_PX && overlaps(drawn, parent.flowClip.reach) && isLegible(parent)) box = drawn;
     }
     textBoxes.set(node, box);
   }
   return box;
+}
+
+/**
+ * Whether text has its parent's box, which is known already. Padding gives a box even to text of no size.
+ * @param {Text} node
+ * @param {View} parent
+ */
+function fillsParent(node, { display, el, style }) {
+  return display === 'inline' && node.parentNode === el && !node.previousSibling && !node.nextSibling && parseFloat(style.fontSize) >= MIN_TEXT_PX;
+}
+
+/** @param {Text} node */
+function rangeBox(node) {
+  (textRange ??= new Range()).selectNodeContents(node);
+  return boxOf(textRange);
 }
 
 /** Whether an element's edges separate words. @param {View} view */

@@ -22,7 +22,7 @@ pub use strum::VariantArray;
 
 /// The longest start of `text` with at most `max_chars` characters, ending in an ellipsis when it was cut.
 pub fn clip(text: &str, max_chars: usize) -> String {
-    if text.chars().nth(max_chars).is_none() {
+    if text.len() <= max_chars || text.chars().nth(max_chars).is_none() {
         return text.to_owned();
     }
     let kept: String = text.chars().take(max_chars.saturating_sub(1)).collect();

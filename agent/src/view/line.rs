@@ -82,12 +82,18 @@ pub fn text(raw: &str, max_chars: usize) -> String {
 
 /// Untrusted text in quotes, escaped as in JSON.
 pub fn quoted(raw: &str, max_chars: usize) -> String {
+    if is_tame(raw, max_chars) {
+        return ["\"", raw, "\""].concat();
+    }
     let lines: Vec<_> = clip(raw, max_chars).split('\n').map(|line| plain(line, usize::MAX)).collect();
     serde_json::Value::from(lines.join("\n")).to_string()
 }
 
 /// One line, without invisible characters, and with `[12]` written as `(12)`.
 pub fn plain(raw: &str, max_chars: usize) -> String {
+    if is_tame(raw, max_chars) {
+        return raw.to_owned();
+    }
     let is_invisible = |c: &char| matches!(c, '\u{200b}' | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{feff}' | '\u{e0000}'..='\u{e01ef}');
     let is_break = |c: char| c.is_control() || matches!(c, '\u{2028}' | '\u{2029}');
     let line: String =
@@ -103,4 +109,10 @@ pub fn plain(raw: &str, max_chars: usize) -> String {
         }
     }
     defused
+}
+
+/// Whether text needs no cutting, escaping or defusing, as is true of most that a page has.
+fn is_tame(raw: &str, max_chars: usize) -> bool {
+    raw.len() <= max_chars
+        && raw.bytes().all(|byte| matches!(byte, b' '..=b'~') && !matches!(byte, b'"' | b'\\' | b'['))
 }

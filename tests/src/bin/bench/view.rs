@@ -9,6 +9,7 @@ use shannon_tests::{Harness, count_tokens, data_dir};
 use std::path::PathBuf;
 
 pub const BUDGET: u32 = 1_500;
+const ROUNDS: usize = 3;
 const PEERS: [(&str, &str); 3] = [
     ("Playwright", "playwright-view.mjs"),
     ("agent-browser", "agent-browser-view.mjs"),
@@ -41,7 +42,7 @@ pub fn measure(folder: Option<PathBuf>, report: &mut Report) -> Result<()> {
         url.to_string()
     };
     let urls: Vec<_> = files.iter().map(address).collect();
-    let views = PEERS.iter().map(|(_, script)| peers::run(script, &urls)).collect::<Result<Vec<_>>>()?;
+    let mut views = PEERS.iter().map(|(_, script)| peers::run(script, &urls)).collect::<Result<Vec<_>>>()?;
     let saved = |((file, url), view): ((&String, &String), &Value)| {
         let names = view["controls"].as_array().into_iter().flatten().filter_map(|control| control["name"].as_str());
         let mut controls: Vec<_> = names.map(reach::normalized).filter(|name| !name.is_empty()).collect();
@@ -51,7 +52,8 @@ pub fn measure(folder: Option<PathBuf>, report: &mut Report) -> Result<()> {
     };
     let pages: Vec<_> = files.iter().zip(&urls).zip(&views[0]).map(saved).collect();
 
-    let ours: Vec<_> = pages.iter().map(|page| timed_view(&harness, &page.url)).collect();
+    let (ours, theirs) = take_turns(&harness, &urls)?;
+    views[0] = theirs;
     let ms = |view: &Value| view["ms"].as_f64().unwrap_or_default();
     let text = |view: &Value| view["text"].as_str().unwrap_or_default().to_owned();
     let shares = |views: &[Value]| -> Vec<_> {
@@ -111,6 +113,24 @@ pub fn measure(folder: Option<PathBuf>, report: &mut Report) -> Result<()> {
     reach::by_half_of_the_name(&harness, &pages, report);
     reach::by_paraphrase(&harness, &follower, &pages, report)?;
     prompts::measure(&harness, &follower, &pages, report)
+}
+
+/// Our views and Playwright's, made in turns because a machine's speed drifts. Each page keeps its median round.
+fn take_turns(harness: &Harness, urls: &[String]) -> Result<(Vec<Value>, Vec<Value>)> {
+    let (mut ours, mut theirs) = (Vec::new(), Vec::new());
+    for _ in 0..ROUNDS {
+        harness.visit("about:blank");
+        theirs.push(peers::run(PEERS[0].1, urls)?);
+        ours.push(urls.iter().map(|url| timed_view(harness, url)).collect());
+    }
+    let medians = |rounds: Vec<Vec<Value>>| {
+        let of_page = |page: usize| {
+            let ms = median(rounds.iter().filter_map(|round| round[page]["ms"].as_f64()));
+            json!({"text": rounds[0][page]["text"], "ms": ms})
+        };
+        (0..urls.len()).map(of_page).collect()
+    };
+    Ok((medians(ours), medians(theirs)))
 }
 
 /// As for the peers: one view to warm up, then the median of five, from the request to the text.
