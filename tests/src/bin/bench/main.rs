@@ -22,6 +22,9 @@ enum Bench {
     View {
         /// A folder of saved pages. The default is `pages` in SHANNON_DATA
         pages: Option<PathBuf>,
+        /// Only the times against Playwright
+        #[arg(long)]
+        speed: bool,
     },
     /// A 20-action task with an instant model, beside a Playwright script
     Steps,
@@ -46,7 +49,7 @@ enum Bench {
 fn main() -> Result<ExitCode> {
     let mut report = Report::default();
     match Bench::parse() {
-        Bench::View { pages } => view::measure(pages, &mut report)?,
+        Bench::View { pages, speed } => view::measure(pages, speed, &mut report)?,
         Bench::Steps => steps::measure(&mut report)?,
         Bench::Size => size::measure(&mut report)?,
         Bench::Kills { kills, seed } => {

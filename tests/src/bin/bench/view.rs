@@ -23,7 +23,7 @@ pub struct Saved {
     pub controls: Vec<String>,
 }
 
-pub fn measure(folder: Option<PathBuf>, report: &mut Report) -> Result<()> {
+pub fn measure(folder: Option<PathBuf>, only_speed: bool, report: &mut Report) -> Result<()> {
     let folder = folder
         .or_else(|| Some(data_dir()?.join("pages")))
         .context("name a folder of saved pages, or set SHANNON_DATA")?;
@@ -42,6 +42,11 @@ pub fn measure(folder: Option<PathBuf>, report: &mut Report) -> Result<()> {
         url.to_string()
     };
     let urls: Vec<_> = files.iter().map(address).collect();
+    let (ours, theirs) = take_turns(&harness, &urls)?;
+    compare_times(&ours, &theirs, report);
+    if only_speed {
+        return Ok(());
+    }
     let mut views = PEERS.iter().map(|(_, script)| peers::run(script, &urls)).collect::<Result<Vec<_>>>()?;
     let saved = |((file, url), view): ((&String, &String), &Value)| {
         let names = view["controls"].as_array().into_iter().flatten().filter_map(|control| control["name"].as_str());
@@ -52,9 +57,7 @@ pub fn measure(folder: Option<PathBuf>, report: &mut Report) -> Result<()> {
     };
     let pages: Vec<_> = files.iter().zip(&urls).zip(&views[0]).map(saved).collect();
 
-    let (ours, theirs) = take_turns(&harness, &urls)?;
     views[0] = theirs;
-    let ms = |view: &Value| view["ms"].as_f64().unwrap_or_default();
     let text = |view: &Value| view["text"].as_str().unwrap_or_default().to_owned();
     let shares = |views: &[Value]| -> Vec<_> {
         pages.iter().zip(views).map(|(page, view)| reach::share(page, &text(view))).collect()
@@ -95,24 +98,24 @@ pub fn measure(folder: Option<PathBuf>, report: &mut Report) -> Result<()> {
         &format!("above {best_share:.1}%"),
         share > best_share,
     );
-    report.at_most(
-        "Time to a view against Playwright, medians",
-        median(ours.iter().map(ms)) / median(views[0].iter().map(ms)),
-        0.5,
-        "×",
-    );
-    report.at_most(
-        "Time to a view against Playwright, worst page",
-        largest(ours.iter().zip(&views[0]).map(|(a, b)| ms(a) / ms(b))),
-        1.0,
-        "×",
-    );
     let [small, large] = [10_000, 100_000].map(|elements| ms(&timed_view(&harness, &generated(&harness, elements))));
     report.note("10,000 and 100,000 elements", format!("{small:.0} ms and {large:.0} ms"));
     report.at_most("100,000 elements against 10,000", large / small, 12.0, "×");
     reach::by_half_of_the_name(&harness, &pages, report);
     reach::by_paraphrase(&harness, &follower, &pages, report)?;
     prompts::measure(&harness, &follower, &pages, report)
+}
+
+fn ms(view: &Value) -> f64 {
+    view["ms"].as_f64().unwrap_or_default()
+}
+
+fn compare_times(ours: &[Value], theirs: &[Value], report: &mut Report) {
+    let [our_median, their_median] = [ours, theirs].map(|views| median(views.iter().map(ms)));
+    report.note("Time to a view, medians", format!("Shannon {our_median:.0} ms, Playwright {their_median:.0} ms"));
+    report.at_most("Time to a view against Playwright, medians", our_median / their_median, 0.5, "×");
+    let worst = largest(ours.iter().zip(theirs).map(|(ours, theirs)| ms(ours) / ms(theirs)));
+    report.at_most("Time to a view against Playwright, worst page", worst, 1.0, "×");
 }
 
 /// Our views and Playwright's, made in turns because a machine's speed drifts. Each page keeps its median round.
