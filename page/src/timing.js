@@ -1,6 +1,7 @@
 // Waits that stay short in a hidden tab, where frames stop and timers fire once a second at best.
 
 const FRAME_MS = 16;
+const FRAMES_LOAD_MS = 2500;
 
 /** Work that runs page handlers, held until the reply has gone. @type {(() => void)[]} */
 const deferredWork = [];
@@ -39,15 +40,18 @@ function afterReply(work) {
 }
 
 /** @param {Args<'loaded'>} args @returns {Promise<{}>} */
-function loadedOp({ limit }) {
+async function loadedOp({ limit }) {
+  if (doc.readyState === 'loading') await nextEvent('DOMContentLoaded', limit);
+  // Frames are ready only at `load`, which a slow advert can put off for a long time.
+  if (doc.readyState !== 'complete' && window.length > 0) await nextEvent('load', FRAMES_LOAD_MS);
+  return {};
+}
+
+/** Resolves at the window's next event of this type, or after `limit` ms. @param {string} type @param {number} limit */
+function nextEvent(type, limit) {
   return new Promise(done => {
-    if (doc.readyState !== 'loading') return done({});
-    const finish = () => {
-      clearTimeout(timer);
-      removeEventListener('DOMContentLoaded', finish, true);
-      done({});
-    };
-    const timer = setTimeout(finish, limit);
-    addEventListener('DOMContentLoaded', finish, true);
+    const signal = AbortSignal.timeout(limit);
+    signal.addEventListener('abort', done);
+    addEventListener(type, done, { once: true, signal });
   });
 }

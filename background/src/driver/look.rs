@@ -17,7 +17,7 @@ const FRAME_MS: u32 = 3_000;
 const PING_MS: u32 = 1_500;
 const BUSY_MS: u32 = 8_000;
 /// A page that keeps replacing itself is taken as unreadable after this many tries.
-const ATTEMPTS: usize = 6;
+const ATTEMPTS: usize = 8;
 const MAX_SELECTION_CHARS: usize = 4_000;
 
 impl Driver {
@@ -135,12 +135,10 @@ impl Watch {
                 Err(Halt::Gone) if top.url == "about:blank" => return Ok(None),
                 result => drop(result?),
             }
-            let has_waited = self.settle_new(&top.document_id).await?;
+            self.settle_new(&top.document_id).await?;
             self.update(|state| state.settled_document = Some(top.document_id.clone()));
-            if has_waited {
-                // Frames may have come since they were listed.
-                return Err(Halt::Gone);
-            }
+            // Frames may have come since they were listed, so the reading starts over.
+            return Err(Halt::Gone);
         }
         if self.is_attached() {
             // The page is worth reading even if this fails.

@@ -80,18 +80,17 @@ impl Watch {
         Ok(true)
     }
 
-    /// Gives a new document time to be parsed and to draw what it fetches. Gives whether that took any waiting.
-    pub async fn settle_new(&self, document: &str) -> Result<bool, Halt> {
+    /// Gives a new document time to be parsed and to draw what it fetches.
+    pub async fn settle_new(&self, document: &str) -> Result<(), Halt> {
         if tabs::get(self.tab).await.map_err(|_| Halt::Closed)?.status == "complete" && !self.state().news.has_fetched {
-            return Ok(false);
+            return Ok(());
         }
         // A page that is still loading may yet open a dialog, which only an attached debugger hears of.
         if self.state().wants_debugger {
             self.attach().await;
         }
-        self.ask_within::<Value>(LOAD_MS + SETTLE_MS, document, json!({"op": "loaded", "limit": LOAD_MS})).await?;
+        self.ask_within::<Value>(LOAD_MS + 2 * SETTLE_MS, document, json!({"op": "loaded", "limit": LOAD_MS})).await?;
         self.update(|state| (state.news.opened, state.news.download) = (None, None));
-        self.settle(document, 40).await?;
-        Ok(true)
+        self.settle(document, 40).await.map(drop)
     }
 }
