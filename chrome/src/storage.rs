@@ -17,10 +17,6 @@ impl Area {
         Ok(found.remove(key).unwrap_or_default())
     }
 
-    pub async fn all(self) -> Result<Map<String, Value>> {
-        js::call(&self.path("get"), &[Value::Null]).await
-    }
-
     pub async fn set(self, key: &str, value: Value) -> Result<()> {
         js::run(&self.path("set"), &[Value::Object(Map::from_iter([(key.to_owned(), value)]))]).await
     }

@@ -9,7 +9,7 @@ use privacy::Site;
 use protocol::{Deed, Secret, Snag, SnagKind, TabId, Verb};
 use serde_json::json;
 
-const MASK: &str = "••••••";
+pub(super) const MASK: &str = "••••••";
 const KEPT_READING_TOKENS: usize = 250;
 const MAX_TEXT_CHARS: usize = 20_000;
 

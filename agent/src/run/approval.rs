@@ -1,5 +1,6 @@
 //! Passing the policy, and waiting for the user.
 
+use super::acting::MASK;
 use super::deciding::deed;
 use super::{Context, Intent, Operation, Pending, Phase, Report, Run};
 use crate::page::{Description, digest};
@@ -43,7 +44,7 @@ impl Run {
                 let fields =
                     fields.filter(|field| pending.deed.verb != Verb::TypeAndSubmit || field.name != target.name);
                 let values = fields.map(|field| {
-                    (field.name.clone(), if field.sensitive.is_some() { "••••••".into() } else { field.value.clone() })
+                    (field.name.clone(), if field.sensitive.is_some() { MASK.into() } else { field.value.clone() })
                 });
                 let mut deed = pending.deed.clone();
                 // The card names the target as it is now, which is what the check after the wait compares with.

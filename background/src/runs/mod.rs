@@ -59,6 +59,11 @@ impl Slot {
     fn tab(&self) -> Option<TabId> {
         self.run.borrow().tab()
     }
+
+    /// Whether the run has the tab to itself. A paused run has handed its tab back to the user.
+    fn holds(&self, tab: TabId) -> bool {
+        self.tab() == Some(tab) && matches!(self.state(), RunState::Running | RunState::Waiting)
+    }
 }
 
 impl Runs {
@@ -83,18 +88,12 @@ impl Runs {
         self.all().into_iter().rfind(|slot| slot.run.borrow().view().conversation == *id)
     }
 
-    /// The run that has the tab to itself. A paused run has handed its tab back to the user.
     fn holder(&self, tab: TabId) -> Option<Rc<Slot>> {
-        self.all()
-            .into_iter()
-            .find(|slot| slot.tab() == Some(tab) && matches!(slot.state(), RunState::Running | RunState::Waiting))
+        self.all().into_iter().find(|slot| slot.holds(tab))
     }
 
     fn is_held_by_another(&self, tab: TabId, slot: &Rc<Slot>) -> bool {
-        let holds = |other: &Rc<Slot>| {
-            other.tab() == Some(tab) && matches!(other.state(), RunState::Running | RunState::Waiting)
-        };
-        self.all().iter().any(|other| !Rc::ptr_eq(other, slot) && holds(other))
+        self.all().iter().any(|other| !Rc::ptr_eq(other, slot) && other.holds(tab))
     }
 }
 
@@ -151,8 +150,7 @@ impl Worker {
 
     /// Listens to browsing and keeps the watchdog set while any run works, and lets go of tabs that none works in.
     async fn tidy(&self) {
-        let working: Vec<_> = self.runs.all().into_iter().filter(|slot| slot.state() == RunState::Running).collect();
-        let is_working = !working.is_empty();
+        let is_working = self.runs.all().iter().any(|slot| slot.state() == RunState::Running);
         let has_changed = self.runs.is_working.replace(Some(is_working)) != Some(is_working);
         if has_changed {
             chrome::worker::watch_browsing(is_working);
