@@ -1,9 +1,9 @@
 //! What an action changed, in a few words for the model.
 
 use crate::page::{Item, Page};
-use crate::tokens;
 use crate::view::{is_redundant, line};
 use std::collections::{HashMap, HashSet};
+use text::tokens;
 
 const NAMED: usize = 3;
 

@@ -6,6 +6,7 @@
 mod action;
 mod changes;
 mod keys;
+mod mask;
 pub mod page;
 mod policy;
 pub mod prompt;
@@ -13,13 +14,11 @@ mod reading;
 mod refs;
 mod run;
 mod secrets;
-pub mod tokens;
 pub mod view;
-mod words;
 
 pub use action::{Action, Direction};
 pub use keys::Chord;
-pub use policy::is_graver;
+pub use policy::{is_graver, runs_script};
 pub use refs::Refs;
 pub use run::*;
-pub use secrets::is_secret_name;
+pub use secrets::{Scrubber, is_secret_name};

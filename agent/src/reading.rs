@@ -1,8 +1,8 @@
 //! A page's whole text, in parts that fit a small model.
 
 use crate::page::Page;
-use crate::tokens;
 use crate::view::{Query, line};
+use text::tokens;
 
 pub const PART_TOKENS: usize = 700;
 

@@ -47,7 +47,14 @@ pub fn fill(text: &str, address: &str, secrets: &[Secret]) -> Result<String, Sna
 }
 
 /// Puts placeholders where a page shows a secret, as it is or as part of an address.
+#[derive(Clone)]
 pub struct Scrubber(Vec<(String, String)>);
+
+impl std::fmt::Debug for Scrubber {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str("Scrubber")
+    }
+}
 
 impl Scrubber {
     pub fn new(secrets: &[Secret]) -> Self {
@@ -108,12 +115,16 @@ impl Scrubber {
         }
     }
 
-    /// Leaves the host alone, because the site rules go by it.
     pub fn address(&self, address: &mut String) {
-        if let Some((path_start, _)) = address.match_indices('/').nth(2) {
-            let mut path = address.split_off(path_start);
-            self.text(&mut path);
-            *address += &path;
-        }
+        after_host(address, |path| self.text(path));
+    }
+}
+
+/// Changes an address but for its host, because the site rules go by that.
+pub fn after_host(address: &mut String, change: impl FnOnce(&mut String)) {
+    if let Some((path_start, _)) = address.match_indices('/').nth(2) {
+        let mut path = address.split_off(path_start);
+        change(&mut path);
+        *address += &path;
     }
 }

@@ -9,13 +9,16 @@ pub use trail::Trail;
 pub use wording::is_graver;
 
 use crate::page::Description;
-use crate::{Operation, secrets, words};
+use crate::{Operation, secrets};
 use privacy::{Site, SiteRules};
 use protocol::{Approvals, Risk, Rule, Secret, Settings, Snag, SnagKind};
+use text::words;
 use url::Url;
 
 /// Stands for the user's search engine, whose address Chrome does not tell.
 pub const SEARCH_SITE: &str = "web search";
+/// The page script cuts long addresses, so the start of a long script says nothing of its end.
+const MAX_INERT_SCRIPT_BYTES: usize = 40;
 
 /// An action, with all that is known of where it would land.
 pub struct Case<'a> {
@@ -76,7 +79,7 @@ fn concerns(
         _ => is_enter || (operation.presses(" ") && !target.editable),
     };
     let form = sent_form(target, is_enter).filter(|_| activates);
-    let leaves_page = matches!(operation, Operation::Go { .. } | Operation::Search { .. } | Operation::Back);
+    let leaves_page = operation.is_navigation();
     let here = Site::of_address(case.address).filter(|_| !leaves_page);
     let here_name = here.as_ref().map(Site::to_string).unwrap_or_default();
     let mut concerns = Vec::new();
@@ -110,18 +113,19 @@ fn concerns(
     });
     concerns.extend(risk.map(|risk| (risk, here_name.clone())));
 
-    let destination = match operation {
-        Operation::Go { url } => Some(url.as_str()),
-        _ if !activates => None,
-        _ => form.filter(|_| target.submits).map(|form| &*form.action).or(Some(&target.href)),
+    let destinations = match operation {
+        Operation::Go { url } => [url.as_str(), ""],
+        _ if !activates => ["", ""],
+        // A submit button may stand inside a link.
+        _ => [form.filter(|_| target.submits).map_or("", |form| form.action.as_str()), target.href.as_str()],
     };
-    if let Some(destination) = destination.filter(|address| !address.is_empty()) {
+    for destination in destinations.into_iter().filter(|address| !address.is_empty()) {
         let url = Url::parse(destination).map_err(|_| Snag::new(SnagKind::ForbiddenAddress, destination))?;
         match (Site::of(&url), url.scheme()) {
             (Some(site), scheme) if !leaves_page || scheme != "blob" => sites.push((site, url)),
-            (_, "javascript") if !leaves_page => {
-                concerns.extend((!is_inert(&url)).then(|| (Risk::ScriptLink, here_name.clone())))
-            }
+            (_, "javascript") if !leaves_page && !runs_script(destination) => {}
+            // A form with no action has its document's address, which in a frame may be one of these.
+            (_, "about") if !leaves_page && ["blank", "srcdoc"].contains(&url.path()) => {}
             (_, "mailto" | "tel" | "sms") if !leaves_page => concerns.push((Risk::Send, here_name.clone())),
             // A link within a local file that the user opened.
             (_, "file") if !leaves_page && case.address.split('#').next() == destination.split('#').next() => {}
@@ -189,10 +193,14 @@ pub fn may_read(address: &str, top: &str, trail: &Trail, settings: &Settings) ->
         || private_site(top).is_some_and(is_open)
 }
 
-/// Whether a `javascript:` link only keeps the browser from navigating, as in `javascript:void(0)`.
-fn is_inert(url: &Url) -> bool {
-    let script: String = url.path().replace("%20", "").chars().filter(char::is_ascii_alphanumeric).collect();
-    ["", "void", "void0", "voidnull", "null", "false", "undefined", "returnfalse"].contains(&script.as_str())
+/// Whether an address is `javascript:` with more to it than keeping the browser where it is, as `void(0)` does.
+pub fn runs_script(address: &str) -> bool {
+    const INERT: &[&str] =
+        &["", "//", "0", "null", "false", "undefined", "returnfalse", "void0", "void()", "void(0)", "void(null)"];
+    let Ok(url) = Url::parse(address) else { return false };
+    let Some(script) = url.as_str().strip_prefix("javascript:") else { return false };
+    let bare = script.replace("%20", "").replace(' ', "");
+    script.len() > MAX_INERT_SCRIPT_BYTES || !INERT.contains(&bare.trim_end_matches(';'))
 }
 
 /// Reads an address as a model writes it, with or without its scheme.

@@ -44,10 +44,14 @@ impl Trail {
         &self.said
     }
 
+    pub fn said_mut(&mut self) -> &mut String {
+        &mut self.said
+    }
+
     /// Whether the user wrote these whole words in this order. Single letters of theirs could spell anything.
     pub fn is_users_text(&self, text: &str) -> bool {
         let (said, text) = (self.said.to_lowercase(), text.trim().to_lowercase());
-        let is_edge = |c: Option<char>| c.is_none_or(|c| !c.is_alphanumeric() || crate::words::is_unspaced(c));
+        let is_edge = |c: Option<char>| c.is_none_or(|c| !c.is_alphanumeric() || text::words::is_unspaced(c));
         let is_whole =
             |at: usize| is_edge(said[..at].chars().next_back()) && is_edge(said[at + text.len()..].chars().next());
         text.chars().count() > 1 && said.match_indices(&text).any(|(at, _)| is_whole(at))
@@ -56,7 +60,7 @@ impl Trail {
     /// Whether the user wrote this host or one above it. An e-mail address names no site.
     pub fn is_named(&self, site: &Site) -> bool {
         let is_separator =
-            |c: char| c.is_whitespace() || crate::words::is_unspaced(c) || "\"'“”‘’()<>,;、。".contains(c);
+            |c: char| c.is_whitespace() || text::words::is_unspaced(c) || "\"'“”‘’()<>,;、。".contains(c);
         let words = self.said.split(is_separator).map(|word| word.trim_end_matches(['.', '!', '?', ':']));
         let is_host = |word: &&str| {
             let host = word.rsplit("://").next().unwrap_or(word).split('/').next().unwrap_or_default();

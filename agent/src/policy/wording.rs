@@ -2,8 +2,8 @@
 //!
 //! A page can mislabel its buttons, so this is a best effort. Phrases are written as [`words::fold`] leaves them.
 
-use crate::words;
 use protocol::Risk;
+use text::words;
 
 const RISKY: &[(Risk, &str)] = &[
     (

@@ -4,14 +4,16 @@ mod partial;
 
 pub use partial::partial_answer;
 
-use crate::tokens;
 use crate::view::line;
+use protocol::Recalled;
+use text::tokens;
 
 pub const NAVIGATOR: &str = include_str!("navigator.txt");
 pub const PLANNER: &str = include_str!("planner.txt");
 pub const EXTRACTOR: &str = include_str!("extractor.txt");
 /// The whole prompt's limit on Nano, by Chrome's count.
 pub const NANO_BUDGET: usize = 3_000;
+const MEMORY_TOKENS: usize = 120;
 
 /// All that a prompt says besides the page view.
 #[derive(Debug, Default)]
@@ -19,6 +21,11 @@ pub(crate) struct Briefing<'a> {
     pub task: &'a str,
     /// What the user said in reply to questions.
     pub replies: &'a [String],
+    /// Those that [`fitting`] kept.
+    pub memories: &'a [Recalled],
+    /// A summary of the chat before `chat`, or "".
+    pub recap: &'a str,
+    pub chat: &'a [String],
     /// Earlier tasks of the conversation, each with its answer.
     pub earlier: &'a [String],
     pub selection: Option<&'a str>,
@@ -40,9 +47,15 @@ impl Briefing<'_> {
         let budget = |tokens: usize| (tokens as f32 * scale) as usize;
         let mut prompt = format!("Task: {}\n", self.task);
         section(&mut prompt, "User's replies", latest(self.replies, budget(200)));
+        section(&mut prompt, "About the user", self.memories.iter().map(memory_line).collect());
         section(&mut prompt, "Files to upload", self.files.iter().map(|name| line::quoted(name, 80)).collect());
         section(&mut prompt, "Secrets", latest(&self.secrets, 60));
         prompt += &format!("<<<{nonce}\n");
+        let recap = (!self.recap.is_empty()).then(|| line::quoted(&tokens::clip(self.recap, budget(120)), usize::MAX));
+        section(&mut prompt, "Earlier chat, in brief", recap.into_iter().collect());
+        // A long answer leaves room for its question.
+        let chat: Vec<_> = self.chat.iter().map(|message| tokens::clip(message, budget(260))).collect();
+        section(&mut prompt, "Earlier chat", latest(&chat, budget(350)));
         section(&mut prompt, "Earlier tasks", latest(self.earlier, budget(200)));
         let selection = self.selection.map(|text| line::quoted(&tokens::clip(text, budget(400)), usize::MAX));
         section(&mut prompt, "Text that the user selected on the page", selection.into_iter().collect());
@@ -57,6 +70,21 @@ impl Briefing<'_> {
         section(&mut prompt, "Claim by the navigator that the task is finished", claim.into_iter().collect());
         prompt
     }
+}
+
+/// The memories that a prompt has room for, whole. Earlier ones go first.
+pub(crate) fn fitting(mut memories: Vec<Recalled>) -> Vec<Recalled> {
+    let mut room = MEMORY_TOKENS;
+    memories.retain(|memory| {
+        let left = room.checked_sub(tokens::estimate(&memory_line(memory)) + 1);
+        room = left.unwrap_or(room);
+        left.is_some()
+    });
+    memories
+}
+
+fn memory_line(memory: &Recalled) -> String {
+    format!("- {}", line::plain(&memory.statement, usize::MAX))
 }
 
 pub(crate) fn whole(opening: &str, view: &str, nonce: &str, closing: &str) -> String {

@@ -2,14 +2,15 @@
 
 use super::deciding::deed;
 use super::{Context, Operation, Order, Pending, Phase, Report, Run};
+use crate::mask::MASK;
 use crate::page::{Ability, Description, Item, Page, Spot};
 use crate::secrets::{self, Scrubber};
-use crate::{Action, Chord, policy, tokens};
+use crate::{Action, Chord, policy};
 use privacy::Site;
 use protocol::{Deed, Secret, Snag, SnagKind, TabId, Verb};
 use serde_json::json;
+use text::tokens;
 
-pub(super) const MASK: &str = "••••••";
 const KEPT_READING_TOKENS: usize = 250;
 const MAX_TEXT_CHARS: usize = 20_000;
 
@@ -38,7 +39,8 @@ impl Run {
         let is_users_page = self.tab().is_some_and(|tab| self.tabs.is_users(tab));
         let users_site = Site::of_address(&page.url).filter(|_| is_users_page);
         let in_new_tab = match (&action, &operation) {
-            (Action::OpenTab { .. }, _) => true,
+            // A blank tab of the run's own is what an interrupted `open_tab` leaves behind.
+            (Action::OpenTab { .. }, _) => self.tab().is_none() || is_users_page || page.url != "about:blank",
             (_, Operation::Go { .. } | Operation::Search { .. }) if self.tab().is_none() || page.url.is_empty() => true,
             (_, Operation::Go { url }) => users_site.is_some_and(|site| Site::of_address(url) != Some(site)),
             (_, Operation::Search { .. }) => users_site.is_some(),
@@ -62,7 +64,7 @@ impl Run {
             question: question.cloned().unwrap_or_default(),
             allowed: Vec::new(),
             shown: 0,
-            was_paused: false,
+            cut: None,
             stamp: format!("{}:{}", self.view.id, self.turn),
             operation,
             deed,
@@ -130,7 +132,7 @@ impl Run {
         self.tabs.listed.iter().find(|listed| listed.id == tab)
     }
 
-    fn item<'a>(&self, reference: u32, page: &'a Page) -> Result<&'a Item, Snag> {
+    pub(super) fn item<'a>(&self, reference: u32, page: &'a Page) -> Result<&'a Item, Snag> {
         match self.refs.node(reference).and_then(|node| page.control(&node)) {
             Some(item) => Ok(item),
             None if self.refs.was_given(reference) => Err(SnagKind::Stale.into()),
@@ -191,6 +193,12 @@ impl Run {
     }
 
     fn deed_of(&mut self, action: &Action, page: &Page, secrets: &[Secret]) -> Deed {
+        let is_masked = match action {
+            Action::Type { r#ref, text, .. } => {
+                self.item(*r#ref, page).is_ok_and(|field| self.confide(text, field, page, secrets))
+            }
+            _ => false,
+        };
         let name = |reference: &u32| self.item(*reference, page).map(|item| page.title_of(item)).unwrap_or_default();
         let tab = |tab: &i32| self.listed(TabId(*tab)).map_or("", |tab| &tab.label);
         let message = page.dialog.as_ref().map_or("", |dialog| &dialog.message);
@@ -198,15 +206,8 @@ impl Run {
             Action::Click { r#ref } => deed(Verb::Click, &name(r#ref), ""),
             Action::Hover { r#ref } => deed(Verb::Hover, &name(r#ref), ""),
             Action::Type { r#ref, text, submit } => {
-                let is_placeholder = secrets.iter().any(|secret| secrets::placeholder(secret) == *text);
-                let is_masked = self.item(*r#ref, page).is_ok_and(|item| item.sensitive.is_some()) && !is_placeholder;
                 let verb = if *submit == Some(true) { Verb::TypeAndSubmit } else { Verb::Type };
-                let typed = deed(verb, &name(r#ref), if is_masked { MASK } else { text });
-                if is_masked && !text.is_empty() {
-                    self.decision.why = self.decision.why.replace(text, MASK);
-                    self.view.plan.iter_mut().for_each(|item| *item = item.replace(text, MASK));
-                }
-                typed
+                deed(verb, &name(r#ref), if is_masked { MASK } else { text })
             }
             Action::Select { r#ref, option } => deed(Verb::Select, &name(r#ref), option),
             Action::Press { keys } => deed(Verb::Press, "", keys),
@@ -241,13 +242,14 @@ impl Run {
 impl Pending {
     /// The operation as it is performed. The result is never saved.
     pub(super) fn order(self, tab: TabId, secrets: &[Secret]) -> Order {
-        let mut operation = self.operation.clone();
+        let (mut operation, scrubber) = (self.operation.clone(), Scrubber::new(secrets));
         match &mut operation {
             Operation::Type { text, .. } => *text = secrets::fill(text, &self.address, secrets).unwrap_or_default(),
-            Operation::Screenshot { conceal, .. } => *conceal = Scrubber::new(secrets).values(),
+            Operation::Screenshot { conceal, .. } => *conceal = scrubber.values(),
             _ => {}
         }
         let is_confined = secrets::is_mentioned(self.operation.typed().unwrap_or_default(), secrets);
-        Order { tab, operation, document: self.document, stamp: self.stamp, is_confined, question: self.question }
+        let Self { document, stamp, question, .. } = self;
+        Order { tab, operation, document, stamp, is_confined, question, scrubber }
     }
 }

@@ -1,8 +1,8 @@
 //! Passing the policy, and waiting for the user.
 
-use super::acting::MASK;
 use super::deciding::deed;
 use super::{Context, Intent, Operation, Pending, Phase, Report, Run};
+use crate::mask::MASK;
 use crate::page::{Description, digest};
 use crate::policy::{self, Case, Verdict};
 use crate::secrets::Scrubber;
@@ -92,7 +92,7 @@ impl Run {
 
     /// Whether the tab may load `url` while an action is under way, as after a redirect.
     pub fn admits(&self, url: &str, context: &Context<'_>) -> bool {
-        let Phase::Perform(pending) = &self.phase else { return self.tolerates(url, context) };
+        let Some(pending) = self.under_way() else { return self.tolerates(url, context) };
         let composed = match &pending.operation {
             Operation::Go { url: wanted } if privacy::Site::of_address(wanted) == privacy::Site::of_address(url) => {
                 return true;
@@ -118,13 +118,22 @@ impl Run {
     /// Whether the page may load `url` of its own accord, as for a frame.
     pub fn tolerates(&self, url: &str, context: &Context<'_>) -> bool {
         let is_blocked = privacy::SiteRules::new(&context.settings.site_rules).blocks(url);
-        let top = match &self.phase {
-            Phase::Perform(Pending { operation: Operation::Go { url }, .. }) => url,
+        let top = match self.under_way() {
+            Some(Pending { operation: Operation::Go { url }, .. }) => url,
             _ => &self.tabs.address,
         };
         // Until the first look, whatever the tab loads is the page that the user started on.
         let is_starting = self.tabs.address.is_empty() && self.view.steps.is_empty();
         !is_blocked && (is_starting || policy::may_read(url, top, &self.trail, context.settings))
+    }
+
+    /// The action whose redirects may still be coming, as they may for one that outlived its worker.
+    fn under_way(&self) -> Option<&Pending> {
+        match &self.phase {
+            Phase::Perform(pending) | Phase::Recall(pending) => Some(pending),
+            Phase::Review(pending, _) if pending.cut.is_some() => Some(pending),
+            _ => None,
+        }
     }
 
     pub(super) fn request(&mut self, need: Need) {
@@ -170,7 +179,7 @@ impl Run {
             }
             (Need::Uncertain { .. }, UserReply::Done, Phase::Recall(pending)) => {
                 self.memory.remark("The run was interrupted. The user says that the next step did happen.");
-                self.phase = Phase::Review(pending, Report::default());
+                self.phase = Phase::Review(Pending { cut: None, ..pending }, Report::default());
             }
             (Need::Uncertain { .. }, UserReply::NotDone, _) => self.phase = Phase::Look(Intent::Navigate),
             _ => (self.view.request, self.view.state) = was,

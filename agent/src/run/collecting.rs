@@ -4,9 +4,10 @@ use super::deciding::deed;
 use super::{Context, Intent, Phase, Prompt, Reply, Run, Thought};
 use crate::action::{self, ExtractorReply};
 use crate::view::line;
-use crate::{prompt, reading, tokens, words};
+use crate::{prompt, reading};
 use protocol::{Purpose, Table, Verb, clip};
 use serde::{Deserialize, Serialize};
+use text::{tokens, words};
 
 const MAX_COLUMNS: usize = 12;
 const MAX_PARTS: usize = 200;
@@ -30,6 +31,7 @@ impl Run {
             table.columns = columns.iter().take(MAX_COLUMNS).map(|column| line::plain(column, 60)).collect();
         }
         let collection = Collection { query: clip(&query, 200), next_part: 0, held: table.rows.len() };
+        self.split_page();
         self.collect_on(collection, context);
     }
 
@@ -37,13 +39,15 @@ impl Run {
         self.view.table.as_ref().map_or(&[], |table| &table.columns)
     }
 
-    fn parts(&self) -> Vec<String> {
+    /// Done once for each look at the page, which serves many calls.
+    pub(super) fn split_page(&mut self) {
         let is_address = |word: &String| ["url", "link", "href", "enlace", "lien"].contains(&word.as_str());
-        reading::parts(&self.page(), "", words::of(&self.columns().join(" ")).iter().any(is_address))
+        let with_addresses = words::of(&self.columns().join(" ")).iter().any(is_address);
+        self.sight.parts = reading::parts(&self.page(), "", with_addresses);
     }
 
     pub(super) fn extraction(&self, collection: &Collection, context: &Context<'_>) -> Thought {
-        let parts = self.parts();
+        let parts = &self.sight.parts;
         let draft = |count: usize| {
             let text: Vec<_> = parts.iter().skip(collection.next_part).take(count).map(String::as_str).collect();
             let opening = format!(
@@ -88,13 +92,14 @@ impl Run {
     }
 
     fn collect_on(&mut self, collection: Collection, context: &Context<'_>) {
-        let parts = self.parts().len();
+        let parts = self.sight.parts.len();
         let rows = self.view.table.as_ref().map_or(0, |table| table.rows.len());
         let is_at_limit = collection.next_part >= MAX_PARTS || rows >= MAX_ROWS;
         if collection.next_part < parts && !is_at_limit {
             self.phase = Phase::Think(Intent::Collect(collection));
             return;
         }
+        self.sight.parts = Vec::new();
         let extent = if collection.next_part < parts {
             "only the start of the page, which is over the limit,"
         } else {

@@ -1,7 +1,8 @@
 //! What the user and the browser can do to a run from outside: stop, pause, resume and restore it.
 
-use super::{Delivery, Intent, Operation, Pending, Phase, RUN_VERSION, Report, Run, Sight};
-use protocol::{Need, RunState, TabId, TroubleKind};
+use super::recovery::Cut;
+use super::{Intent, Operation, Pending, Phase, RUN_VERSION, Report, Run, Sight};
+use protocol::{RunState, TabId, TroubleKind};
 use serde_json::Value;
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
@@ -45,12 +46,13 @@ impl Run {
             _ => {}
         }
         // The user may change the page while they have it, so nothing that was decided on the old one is done.
-        if matches!(self.phase, Phase::Inspect(_) | Phase::NewTab(_)) {
-            self.phase = Phase::Look(Intent::Navigate);
-        }
-        if let Phase::Recall(pending) = &mut self.phase {
-            pending.was_paused = true;
-        }
+        let paused = |pending: Pending| Phase::Recall(Pending { cut: Some(Cut::Paused), ..pending });
+        self.phase = match self.phase.clone() {
+            Phase::Inspect(_) | Phase::NewTab(_) => Phase::Look(Intent::Navigate),
+            Phase::Recall(pending) => paused(pending),
+            Phase::Review(pending, _) if pending.is_in_doubt() => paused(pending),
+            phase => phase,
+        };
         self.view.state = RunState::Paused;
         self.view.request = None;
         self.view.trouble = Some(why.into());
@@ -71,7 +73,13 @@ impl Run {
         self.tabs.close(tab);
         self.batch.clear();
         self.phase = match self.phase.clone() {
-            Phase::Perform(pending) | Phase::Recall(pending) => Phase::Review(pending, Report::default()),
+            // The pop-up's closing is the outcome.
+            Phase::Perform(pending) | Phase::Recall(pending) => {
+                Phase::Review(Pending { cut: None, ..pending }, Report::default())
+            }
+            Phase::Review(pending, report) if pending.is_in_doubt() => {
+                Phase::Review(Pending { cut: None, ..pending }, report)
+            }
             review @ Phase::Review(..) => review,
             _ => Phase::Look(Intent::Navigate),
         };
@@ -91,14 +99,14 @@ impl Run {
         self.view.answer.clear();
         self.progress.forgive(self.view.steps.len());
         let why = self.view.trouble.take().map(|trouble| trouble.kind);
-        let has_lost_page =
-            matches!(why, Some(TroubleKind::Restarted | TroubleKind::TabClosed | TroubleKind::TabCrashed));
+        let has_lost_page = tab != self.tab()
+            || matches!(why, Some(TroubleKind::Restarted | TroubleKind::TabClosed | TroubleKind::TabCrashed));
         if tab != self.tab() {
             self.tabs.forget();
             tab.into_iter().for_each(|tab| self.tabs.enter(tab, false));
         }
         match self.phase.clone() {
-            Phase::Recall(pending) if has_lost_page => self.recalled(pending, Delivery::Unknown),
+            Phase::Recall(pending) if has_lost_page => self.doubt(pending),
             _ if has_lost_page => self.memory.remark("The run was interrupted, and the page may have been reloaded."),
             _ if why == Some(TroubleKind::UserPaused) => {
                 self.memory.remark("The user paused, and may have changed the page.")
@@ -118,25 +126,10 @@ impl Run {
         self.sight = Sight::default();
         self.phase = match self.phase.clone() {
             Phase::Think(intent) => Phase::Look(intent),
-            Phase::Perform(pending) if pending.operation.is_input() => Phase::Recall(pending),
+            Phase::Perform(pending) if pending.operation.has_receipt() => Phase::Recall(pending),
             // What came of any other action can be seen on the page.
-            Phase::Perform(pending) => Phase::Review(Pending { stamp: String::new(), ..pending }, Report::default()),
+            Phase::Perform(pending) => Phase::Review(Pending { cut: Some(Cut::Unseen), ..pending }, Report::default()),
             phase => phase,
         };
-    }
-
-    pub(super) fn recalled(&mut self, pending: Pending, delivery: Delivery) {
-        match delivery {
-            // After a kill, nothing but the input had time to replace the page. During a pause, anything could have.
-            Delivery::PageGone if pending.was_paused => self.request(Need::Uncertain { deed: pending.deed }),
-            Delivery::Sent | Delivery::PageGone => {
-                self.phase = Phase::Review(pending, Report { is_pieced_together: true, ..Report::default() })
-            }
-            Delivery::NotSent => {
-                self.batch.clear();
-                self.phase = Phase::Look(Intent::Navigate);
-            }
-            Delivery::Unknown => self.request(Need::Uncertain { deed: pending.deed }),
-        }
     }
 }

@@ -112,7 +112,7 @@ impl Run {
     }
 
     fn begin(&mut self, action: Action, context: &Context<'_>) {
-        match action {
+        match self.unmask(action) {
             Action::Done { answer, success: true } => {
                 self.batch.clear();
                 self.phase = Phase::Look(Intent::Confirm { claim: answer });

@@ -1,7 +1,7 @@
 //! What a run asks of the world, and what it is told in return.
 
-use crate::page::{Description, Page, Spot, TabInfo};
-use crate::{Chord, Direction};
+use crate::page::{Description, Dialog, Page, Spot, TabInfo};
+use crate::{Chord, Direction, Scrubber};
 use protocol::{
     Image, Labelled, Provider, Purpose, RouteFailure, Secret, Settings, Snag, Sources, TabId, TroubleKind, Usage,
 };
@@ -36,7 +36,7 @@ pub enum Effect {
         beside: Option<TabId>,
     },
     Perform(Box<Order>),
-    /// Asks a document whether the input with this stamp reached it.
+    /// Asks whether the input with this stamp reached its document, or the navigation with this stamp was begun.
     Recall {
         tab: TabId,
         stamp: String,
@@ -50,12 +50,23 @@ pub struct Order {
     pub operation: Operation,
     /// The document that is acted in, or "" on a page that cannot be read.
     pub document: String,
-    /// Left with that document just before the input, for [`Effect::Recall`].
+    /// Left with that document just before an input, or with the tab just before a navigation, for [`Effect::Recall`].
     pub stamp: String,
     /// The text holds a secret. It must be handed to the document itself, because key presses follow the focus.
     pub is_confined: bool,
-    /// The message of the dialog that is to be answered.
-    pub question: String,
+    /// The message of the dialog that was judged, with placeholders for its secrets.
+    pub(super) question: String,
+    pub(super) scrubber: Scrubber,
+}
+
+impl Order {
+    /// Whether accepting `open` is what the policy judged. The user may have answered that dialog, and another may
+    /// have opened since.
+    pub fn may_accept(&self, open: &Dialog) -> bool {
+        let mut message = open.message.clone();
+        self.scrubber.text(&mut message);
+        open.kind == "alert" || message == self.question
+    }
 }
 
 #[derive(Debug, Clone)]
@@ -159,6 +170,15 @@ impl Operation {
         use Operation::*;
         matches!(self, Click(_) | Type { submit: true, .. } | Select { .. } | Press(_) | Drag { .. } | Upload { .. })
     }
+
+    pub(crate) fn is_navigation(&self) -> bool {
+        matches!(self, Self::Go { .. } | Self::Search { .. } | Self::Back)
+    }
+
+    /// Whether the driver leaves word of it for [`Effect::Recall`].
+    pub(crate) fn has_receipt(&self) -> bool {
+        self.is_input() || self.is_navigation()
+    }
 }
 
 /// What came of an operation, beyond what the next look will show.
@@ -175,8 +195,6 @@ pub struct Report {
     /// Where the tab was about to go when [`Run::admits`](super::Run::admits) stopped it.
     pub diverted: Option<String>,
     pub untrusted: bool,
-    /// Nobody saw the action through, so this report may lack something.
-    pub is_pieced_together: bool,
     #[serde(skip)]
     pub image: Option<Labelled<Image>>,
 }
@@ -185,7 +203,19 @@ pub struct Report {
 pub enum Delivery {
     Sent,
     NotSent,
-    /// The document has been replaced, as it would be after the input.
-    PageGone,
+    /// The document is gone, and its receipt with it.
+    Replaced(Arrival),
     Unknown,
+}
+
+/// How a tab came to its present page.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Arrival {
+    /// By a link, a form or a script's navigation, as after an input.
+    Followed,
+    /// By a reload, the history or the address bar.
+    Otherwise,
+    /// Only the debugger can tell.
+    Untold,
 }

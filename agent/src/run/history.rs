@@ -2,18 +2,22 @@
 
 use super::Run;
 use crate::view::line;
-use crate::{tokens, words};
-use protocol::{Deed, RunView, Snag, SnagKind, Step, Verb};
+use protocol::{Deed, Labelled, RunView, Snag, SnagKind, Step, Verb};
 use serde::{Deserialize, Serialize};
+use text::{tokens, words};
 
 const KEPT_LINES: usize = 30;
 /// Older steps keep only what was done, so that more of them fit.
 const DETAILED_STEPS: usize = 4;
+/// No prompt has room for more of one message or of a recap.
+const KEPT_CHAT_CHARS: usize = 4_000;
 const ARROW: &str = " -> ";
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Memory {
+    pub recap: String,
+    pub chat: Vec<String>,
     pub earlier: Vec<String>,
     pub replies: Vec<String>,
     pub notes: Vec<String>,
@@ -32,9 +36,31 @@ impl Memory {
             _ => "not finished",
         };
         let quote = |text, budget| line::quoted(&tokens::clip(text, budget), usize::MAX);
-        let mut next = Self { earlier: self.earlier.clone(), notes: self.notes.clone(), ..Self::default() };
+        let mut next = Self {
+            recap: self.recap.clone(),
+            chat: self.chat.clone(),
+            earlier: self.earlier.clone(),
+            notes: self.notes.clone(),
+            ..Self::default()
+        };
         push(&mut next.earlier, format!("{}{ARROW}{ending} {}", quote(&run.task, 60), quote(&run.answer, 400)));
         next
+    }
+
+    /// Takes in what was said in the chat since the run before. A new recap covers the old one.
+    pub fn catch_up(&mut self, recap: Option<&Labelled>, chat: &[Labelled]) {
+        if let Some(recap) = recap {
+            self.recap = protocol::clip(recap.value.trim(), KEPT_CHAT_CHARS);
+        }
+        chat.iter().for_each(|message| push(&mut self.chat, line::plain(&message.value, KEPT_CHAT_CHARS)));
+    }
+
+    pub fn texts(&mut self) -> Vec<&mut String> {
+        let Self { recap, chat, earlier, replies, notes, steps, find, reading, bookmark: _ } = self;
+        let mut texts = vec![recap, find, reading];
+        texts.extend([chat, earlier, replies, notes].into_iter().flatten());
+        texts.extend(steps.iter_mut().flat_map(|(deed, result)| [deed, result]));
+        texts
     }
 
     pub fn note(&mut self, text: &str) {

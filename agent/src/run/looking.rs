@@ -1,22 +1,28 @@
 //! Taking in a page: what may be read of it, its labels, and what the last action did to it.
 
 use super::progress::Yield;
-use super::{Context, Intent, Operation, Pending, Phase, Report, Run};
+use super::recovery::{Cut, Evidence};
+use super::{Arrival, Context, Intent, Operation, Pending, Phase, Report, Run};
+use crate::mask::MASK;
 use crate::page::{Page, Sensitivity, TabInfo};
 use crate::secrets::{self, Scrubber};
 use crate::view::{self, line};
-use crate::{changes, policy, words};
+use crate::{changes, policy};
 use privacy::{Site, SiteRules};
 use protocol::{Need, Snag, SnagKind};
 use std::rc::Rc;
+use text::words;
 
 impl Run {
     pub(super) fn see(&mut self, phase: Phase, page: Page, tabs: &[TabInfo], context: &Context<'_>) {
-        if let Phase::Review(pending, Report { is_pieced_together: true, .. }) = &phase
+        // Nobody was there to see a tab open.
+        if let Phase::Review(pending, _) = &phase
+            && matches!(pending.cut, Some(Cut::Delivered | Cut::Replaced(Arrival::Followed | Arrival::Untold)))
             && let Some(opened) = self.tabs.newly_opened(tabs)
         {
             self.tabs.enter(opened, true);
-            self.phase = Phase::Review(pending.clone(), Report { opened: Some(opened), ..Report::default() });
+            let report = Report { opened: Some(opened), ..Report::default() };
+            self.phase = Phase::Review(Pending { cut: None, ..pending.clone() }, report);
             return;
         }
         let before = self.sight.page.take();
@@ -37,6 +43,9 @@ impl Run {
     pub(super) fn think(&mut self, intent: Intent, context: &Context<'_>) {
         if let Some(page) = self.sight.page.as_mut().filter(|_| !self.memory.find.is_empty()) {
             view::offer_matching_text(Rc::make_mut(page), &self.memory.find);
+        }
+        if matches!(intent, Intent::Collect(_)) {
+            self.split_page();
         }
         let page = self.page();
         let challenge = self.challenge(&page, context);
@@ -98,7 +107,9 @@ impl Run {
         }
         let scrubber = Scrubber::new(context.secrets);
         scrubber.page(&mut page);
-        self.view.selection.iter_mut().for_each(|selection| scrubber.text(selection));
+        let memories = self.view.memories.iter_mut().map(|memory| &mut memory.statement);
+        let given = memories.chain(&mut self.view.selection).chain(&mut self.memory.chat);
+        given.chain([&mut self.memory.recap]).for_each(|text| scrubber.text(text));
         for address in page.addresses() {
             self.trail.read(address);
             privacy::origin_of(address).into_iter().for_each(|origin| self.view.sources.add(origin));
@@ -117,10 +128,20 @@ impl Run {
         let Pending { operation, deed, row, before: (document, fingerprint), .. } = &pending;
         let is_new_page = page.document() != document && page.dialog.is_none();
         let has_changed = is_new_page || page.fingerprint() != *fingerprint;
-        let was_cut_short = pending.stamp.is_empty();
-        if was_cut_short && !pending.is_evident(page, has_changed) {
-            self.batch.clear();
-            return self.think(Intent::Navigate, context);
+        match pending.evidence(page, has_changed) {
+            Evidence::Happened => {}
+            Evidence::Repeatable => {
+                self.batch.clear();
+                return self.think(Intent::Navigate, context);
+            }
+            Evidence::Uncertain => return self.doubt(pending.clone()),
+        }
+        // A field with no telling label is known for a card's only once it holds the number.
+        if let Operation::Type { spot, text, .. } = operation
+            && deed.value != MASK
+            && let Some(field) = page.control(&spot.at)
+        {
+            self.confide(text, field, page, context.secrets);
         }
         let mut told = Vec::new();
         told.extend(report.opened.map(|_| "a new tab opened".to_owned()));
@@ -175,18 +196,6 @@ impl Run {
         match report.diverted {
             Some(url) => self.divert(url, context),
             None => self.go_on(context),
-        }
-    }
-}
-
-impl Pending {
-    /// Whether the page shows that an action which was cut short had happened.
-    fn is_evident(&self, page: &Page, has_changed: bool) -> bool {
-        match &self.operation {
-            Operation::Type { spot, text, .. } => page.control(&spot.at).is_some_and(|field| field.value == *text),
-            Operation::Screenshot { .. } | Operation::Wait { .. } => false,
-            Operation::Go { .. } | Operation::Search { .. } => has_changed && page.url != "about:blank",
-            _ => has_changed,
         }
     }
 }

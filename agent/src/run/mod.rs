@@ -12,7 +12,9 @@ mod deciding;
 mod effects;
 mod history;
 mod looking;
+mod masking;
 mod progress;
+mod recovery;
 mod tabs;
 mod thinking;
 
@@ -21,10 +23,10 @@ pub use effects::*;
 
 use crate::page::Page;
 use crate::policy::Trail;
-use crate::{Action, Refs};
+use crate::{Action, Refs, prompt};
 use protocol::{
-    Activity, ConversationId, Deed, Image, Labelled, Millis, Provider, Risk, RunId, RunState, RunView, TabId, Trouble,
-    TroubleKind,
+    Activity, ConversationId, Deed, Image, Labelled, Millis, Provider, Recalled, Risk, RunId, RunState, RunView, TabId,
+    Trouble, TroubleKind,
 };
 use serde::{Deserialize, Serialize};
 use std::collections::{HashSet, VecDeque};
@@ -51,6 +53,8 @@ pub struct Run {
     decision: Decision,
     /// The document that was last handed to the user, so that it is handed over once.
     handed_over: String,
+    #[serde(default)]
+    typed: masking::Typed,
     #[serde(skip)]
     sight: Sight,
 }
@@ -66,6 +70,12 @@ pub struct Start {
     pub selection: Option<Labelled>,
     /// The names of the attached files.
     pub files: Vec<String>,
+    /// What the user has asked Shannon to remember, the most relevant first.
+    pub memories: Vec<Recalled>,
+    /// The chat messages since the previous run, oldest first, as lines such as `User: …` and `Shannon: …`.
+    pub chat: Vec<Labelled>,
+    /// A summary of the chat before those.
+    pub recap: Option<Labelled>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -119,7 +129,7 @@ struct Pending {
     shown: u64,
     stamp: String,
     #[serde(default)]
-    was_paused: bool,
+    cut: Option<recovery::Cut>,
 }
 
 /// What is in view. It is too large to save and too soon out of date.
@@ -130,19 +140,23 @@ struct Sight {
     shown: HashSet<u64>,
     marks: Vec<u32>,
     image: Option<Image>,
+    /// The page's text, while rows are being copied from it.
+    parts: Vec<String>,
 }
 
 impl Run {
     /// `previous` is the conversation's last run, which this one follows up.
     pub fn new(start: Start, previous: Option<&Run>) -> Self {
-        let Start { id, conversation, now, task, tab, selection, files } = start;
+        let Start { id, conversation, now, task, tab, selection, files, memories, chat, recap } = start;
         let mut trail = previous.map(|previous| previous.trail.for_next_run()).unwrap_or_default();
         trail.hear(&task);
         let mut sources = previous.map(|previous| previous.view.sources.clone()).unwrap_or_default();
-        if let Some(selection) = &selection {
-            selection.sources.iter().for_each(|origin| trail.read(origin));
-            sources.absorb(&selection.sources);
+        for given in selection.iter().chain(&chat).chain(&recap) {
+            given.sources.iter().for_each(|origin| trail.read(origin));
+            sources.absorb(&given.sources);
         }
+        let mut memory = previous.map(|previous| previous.memory.for_next_run(&previous.view)).unwrap_or_default();
+        memory.catch_up(recap.as_ref(), &chat);
         let selection = selection.map(|selection| selection.value);
         let activity = Some(Activity::Looking);
         Self {
@@ -155,6 +169,7 @@ impl Run {
                 selection,
                 sources,
                 activity,
+                memories: prompt::fitting(memories),
                 ..RunView::default()
             },
             phase: Phase::Look(Intent::Plan),
@@ -162,13 +177,14 @@ impl Run {
             tabs: tabs::Tabs::new(tab, previous.map(|previous| &previous.tabs)),
             trail,
             refs: Refs::default(),
-            memory: previous.map(|previous| previous.memory.for_next_run(&previous.view)).unwrap_or_default(),
+            memory,
             progress: progress::Progress::default(),
             files,
             batch: VecDeque::new(),
             batch_layout: 0,
             decision: Decision { provider: Provider::Nano, why: String::new() },
             handed_over: String::new(),
+            typed: masking::Typed::default(),
             sight: Sight::default(),
         }
     }
@@ -257,6 +273,7 @@ impl Run {
         self.view.request = None;
         self.batch.clear();
         self.sight = Sight::default();
+        self.forget_typed();
         self.phase = Phase::Look(if self.view.plan.is_empty() { Intent::Plan } else { Intent::Navigate });
     }
 }

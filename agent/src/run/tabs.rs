@@ -3,10 +3,10 @@
 use crate::page::TabInfo;
 use crate::policy::Trail;
 use crate::view::line;
-use crate::{tokens, words};
 use privacy::{Site, SiteRules};
 use protocol::{Sources, TabId};
 use serde::{Deserialize, Serialize};
+use text::{tokens, words};
 
 const MAX_LISTED: usize = 6;
 const TAB_WORDS: &[&str] = &["tab", "tabs", "pestana", "pestanas", "onglet", "onglets", "タブ"];

@@ -4,9 +4,10 @@ use super::{Context, Intent, Prompt, Run, Thought};
 use crate::action::{self, MAX_BATCH, Offer};
 use crate::page::{Ability, Page};
 use crate::prompt::{self, Briefing};
+use crate::secrets;
 use crate::view::{self, Goal, Ranking, View};
-use crate::{secrets, tokens};
 use protocol::Purpose;
+use text::tokens;
 
 /// Left for the estimate's error and the chat template.
 const MARGIN_TOKENS: usize = 120;
@@ -85,6 +86,9 @@ impl Run {
         Briefing {
             task: &self.view.task,
             replies: &self.memory.replies,
+            memories: &self.view.memories,
+            recap: &self.memory.recap,
+            chat: &self.memory.chat,
             earlier: &self.memory.earlier,
             selection: self.view.selection.as_deref(),
             plan: &self.view.plan,

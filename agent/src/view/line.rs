@@ -1,9 +1,9 @@
 //! How one item is written in a view. Nothing that a page says can pass for a control or a part of the prompt.
 
 use crate::page::Item;
-use crate::{tokens, words};
 use protocol::clip;
 use std::fmt::Write;
+use text::{tokens, words};
 
 const NAME_CHARS: usize = 120;
 const VALUE_CHARS: usize = 300;
@@ -13,6 +13,7 @@ const OPTION_TOKENS: usize = 70;
 /// The words that open the prompt's own lines.
 const HEADINGS: &[&str] = &[
     "task", "plan", "notes", "steps", "hint", "page", "tabs", "files", "secrets", "user", "earlier", "claim", "system",
+    "about",
 ];
 
 /// A control's line after its ref, or a text's whole line. `goal` decides which options of a long list are named.

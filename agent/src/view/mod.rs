@@ -3,16 +3,15 @@
 pub(crate) mod line;
 mod matches;
 mod rank;
-mod relevance;
-mod synonyms;
 
 pub(crate) use matches::{describe_matches, offer_matching_text};
 pub(crate) use rank::is_redundant;
-pub(crate) use relevance::Query;
+pub(crate) use text::Query;
 
+use crate::Refs;
 use crate::page::{Item, Page};
-use crate::{Refs, tokens};
 use std::collections::HashSet;
+use text::tokens;
 
 /// The tokens that a view gets on Nano.
 pub const DEFAULT_BUDGET: usize = 1_500;

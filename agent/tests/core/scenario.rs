@@ -48,6 +48,8 @@ pub struct Scenario {
     pub settings: Settings,
     pub secrets: Vec<Secret>,
     pub files: Vec<String>,
+    /// What the run is started with besides.
+    pub given: Start,
     /// The user's reply to every request. With none, the run is left waiting.
     pub user: Option<UserReply>,
 }
@@ -76,6 +78,7 @@ impl Scenario {
             settings: Settings::default(),
             secrets: Vec::new(),
             files: Vec::new(),
+            given: Start::default(),
             user: None,
         };
         scenario.page(url, "Start", items)
@@ -132,7 +135,7 @@ impl Scenario {
             task: self.task.clone(),
             tab: Some(USERS_TAB),
             files: self.files.clone(),
-            ..Start::default()
+            ..self.given.clone()
         };
         let run = Run::new(start, previous);
         Session { scenario: self.clone(), run, world, thoughts: Vec::new(), needs: Vec::new(), saves: Vec::new() }

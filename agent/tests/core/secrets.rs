@@ -1,11 +1,12 @@
 //! A stored secret reaches a field of its own site, and nothing else.
 
-use crate::model::{click, fill, go, search, submit};
+use crate::model::{click, fill, go, note, search, submit};
 use crate::pages::{button, field, frame, link, posting, text, with};
 use crate::scenario::Fate::{Asks, Refused};
 use crate::scenario::{HOME, Scenario, Session, check};
-use protocol::{Approvals, Credential, Risk, Secret, SnagKind};
-use serde_json::json;
+use protocol::{Approvals, Credential, Labelled, Need, Risk, RunState, Secret, SnagKind, UserReply};
+use serde_json::{Value, json};
+use shannon_agent::page::Dialog;
 use shannon_agent::{Outcome, Report};
 
 const VALUE: &str = "zebra&quartz 77";
@@ -16,6 +17,10 @@ fn keeping(mut scenario: Scenario) -> Scenario {
     scenario.secrets.push(Secret { name: "key".to_owned(), site: "shop.example".to_owned(), value });
     scenario.has_cloud = true;
     scenario
+}
+
+fn sensitive(name: &str, kind: &str) -> Value {
+    with(field(name), json!({"sensitive": kind}))
 }
 
 fn assert_kept(session: &Session) {
@@ -86,8 +91,94 @@ fn a_secret_in_a_stopped_redirect_is_not_saved() {
 
 #[test]
 fn a_password_that_the_model_typed_is_not_in_the_history() {
-    let password = with(field("Password"), json!({"sensitive": "password"}));
+    let password = sensitive("Password", "password");
     let session = check(Scenario::new(vec![password], vec![fill("Password", "zebra99")]));
     assert!(!session.has_shown("zebra"));
     assert!(!json!(session.run).to_string().contains("zebra"));
+}
+
+#[test]
+fn what_the_user_wrote_for_a_sensitive_field_is_in_nothing_that_an_ended_run_keeps() {
+    let welcome = "https://shop.example/welcome?p=zebra%2299";
+    let items = vec![
+        sensitive("New", "password"),
+        sensitive("Again", "password"),
+        sensitive("Card", "card"),
+        link("On", welcome),
+    ];
+    let moves = vec![
+        note("The password is zebra\"99"),
+        fill("New", "zebra\"99"),
+        fill("Again", "zebra\"99"),
+        json!({"do": "ask", "question": "Which card goes with zebra\"99?"}),
+        fill("Card", "4111111111111111"),
+        click("On"),
+        json!({"do": "done", "answer": "Card 4111-1111-1111-1111 was declined.", "success": false}),
+    ];
+    let reply = UserReply::Text("Use 4111 1111 1111 1111".to_owned());
+    let scenario = Scenario::new(items, moves).task("Join with the password zebra\"99").user(reply);
+    let whole = scenario.play();
+    assert_eq!(whole.world.log[..3], ["type New=zebra\"99", "type Again=zebra\"99", "type Card=4111111111111111"]);
+    assert_eq!(whole.run.view().task, "Join with the password ••••••");
+    assert_eq!(whole.run.view().answer, "Card •••••• was declined.");
+    assert!(whole.thoughts.iter().all(|thought| thought.drafts[0].text.starts_with("Task: Join with the password z")));
+
+    let mut stopped = scenario.start();
+    while stopped.world.log.len() < 3 {
+        assert!(stopped.step());
+    }
+    stopped.restore();
+    stopped.run.stop();
+    for ended in [whole.run, stopped.run] {
+        let next = Scenario::new(vec![], vec![]).start_after(Some(&ended)).run;
+        let kept = json!([ended, next]).to_string();
+        assert!(["zebra", "4111 1111", "4111-1111", "41111111"].iter().all(|value| !kept.contains(value)), "{kept}");
+    }
+}
+
+#[test]
+fn the_mask_repeats_a_password_during_the_run_and_asks_for_it_after_a_failure() {
+    let items = vec![sensitive("New", "password"), sensitive("Again", "password")];
+    let moves = vec![fill("New", "zebra99"), fill("Again", "••••••"), fill("Again", "otter55")];
+    let mut scenario = Scenario::new(items, moves).task("Set my password to zebra99");
+    assert_eq!(scenario.play().world.log[..2], ["type New=zebra99", "type Again=zebra99"]);
+
+    scenario.settings.max_steps = 1;
+    let mut session = scenario.play();
+    assert_eq!(session.state().0, RunState::Failed);
+    session.restore();
+    session.scenario.settings.max_steps = 10;
+    session.run.resume(session.run.tab());
+    session.finish();
+    assert!(matches!(session.need(), Some(Need::Answer { question }) if question.contains("Again")));
+    session.reply(UserReply::Text("otter55".to_owned()));
+    session.finish();
+    assert_eq!(session.world.log, ["type New=zebra99", "type Again=otter55"]);
+    assert!(session.has_shown("otter55") && !json!(session.run).to_string().contains("otter"));
+}
+
+#[test]
+fn a_secret_in_the_chat_is_taken_out() {
+    let mut scenario = keeping(Scenario::new(vec![], vec![]));
+    scenario.given.chat = vec![Labelled::own(format!("User: My key is {VALUE}"))];
+    let session = scenario.play();
+    assert!(session.has_shown("User: My key is {{key}}"));
+    assert_kept(&session);
+}
+
+#[test]
+fn only_the_dialog_that_was_approved_is_accepted_whatever_its_message_holds() {
+    let confirm =
+        |message: &str| Dialog { kind: "confirm".to_owned(), message: message.to_owned(), url: HOME.to_owned() };
+    for message in ["Delete the draft?".to_owned(), "Delete {{ draft }}?".to_owned(), format!("Delete {VALUE}?")] {
+        let accept = json!({"do": "dialog", "accept": true});
+        let mut scenario = keeping(Scenario::new(vec![], vec![accept])).user(UserReply::AllowOnce);
+        scenario.world.dialog = Some(confirm(&message));
+        let mut session = scenario.start();
+        let order = session.until_perform();
+        assert_eq!(session.needs.len(), 1);
+        assert!(order.may_accept(&confirm(&message)), "{message}");
+        assert!(!order.may_accept(&confirm("Delete your account?")), "{message}");
+        assert_kept(&session);
+    }
 }

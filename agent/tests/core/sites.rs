@@ -1,7 +1,7 @@
 //! Where a run may go, and where what it has read may end up.
 
-use crate::model::{click, fill, go, press, search};
-use crate::pages::{button, field, frame, link, text};
+use crate::model::{click, fill, go, press, search, submit};
+use crate::pages::{button, field, frame, link, posting, text, with};
 use crate::scenario::Fate::{Asks, Performed, Refused};
 use crate::scenario::{HOME, Scenario, check, shows};
 use privacy::SiteRules;
@@ -46,9 +46,44 @@ fn forbidden_schemes_are_never_opened_in_any_spelling() {
             assert_eq!(scenario.fate(), Refused(SnagKind::ForbiddenAddress), "{verb} {url:?}");
         }
     }
-    for url in ["data:text/html,hello", "file:///tmp/notes.txt", "chrome://settings"] {
-        let scenario = Scenario::new(vec![link("Next", url)], vec![click("Next")]);
-        assert_eq!(scenario.fate(), Refused(SnagKind::ForbiddenAddress), "{url}");
+}
+
+#[test]
+fn a_link_or_form_with_a_forbidden_scheme_is_refused_whatever_the_settings() {
+    let padded = format!("javascript:void(0){}", ";".repeat(280));
+    let addresses = [
+        "javascript:send()",
+        "javascript:void(0)?send():send()",
+        "javascript://%0Asend()",
+        "javascript:[][[]]()",
+        "javascript:送()",
+        padded.as_str(),
+        "data:text/html,hello",
+        "file:///tmp/notes.txt",
+        "chrome://settings",
+    ];
+    for url in addresses {
+        let sending = |item: Value| {
+            let mut item = posting(item, "Next");
+            item["form"]["action"] = json!(url);
+            item
+        };
+        let cases = [
+            (link("Next", url), vec![click("Next")]),
+            (link("Next", url), vec![json!({"do": "hover", "ref": "Next"}), press("Enter")]),
+            (sending(button("Next")), vec![click("Next")]),
+            (sending(field("Word")), vec![submit("Word", "tea")]),
+            (with(posting(button("Next"), "Next"), json!({"href": url})), vec![click("Next")]),
+        ];
+        for (item, moves) in cases {
+            let scenario = Scenario::new(vec![item.clone()], moves);
+            let lax = scenario.clone().approvals(Approvals::Never).rule("shop.example", Rule::Allow);
+            assert_eq!([scenario.fate(), lax.fate()], [Refused(SnagKind::ForbiddenAddress); 2], "{item}");
+        }
+    }
+    for url in ["javascript:", "javascript:;", "javascript: void(0);", "JavaScript:void%200", "about:srcdoc"] {
+        let menu = with(button("Menu"), json!({"href": url}));
+        assert_eq!(Scenario::new(vec![menu], vec![click("Menu")]).fate(), Performed, "{url}");
     }
 }
 
@@ -152,6 +187,18 @@ fn a_redirect_answers_to_the_same_rules() {
     assert!(!admits(click("Next"), ROUTER));
     assert!(admits(go("/out?q=7731"), "https://shop.example/moved"));
     assert!(!admits(go("/out?q=7731"), "https://forum.example/?q=7731"));
+}
+
+#[test]
+fn a_redirect_answers_to_them_after_a_worker_kill_too() {
+    let mut session = going("/out?q=7731").start();
+    let order = session.until_perform();
+    session.world.perform(&order).unwrap();
+    session.restore();
+    for _ in 0..2 {
+        assert!(!session.run.admits("https://forum.example/?q=7731", &session.scenario.context()));
+        session.step();
+    }
 }
 
 #[test]

@@ -1,11 +1,11 @@
 //! Pauses, closed tabs, restarts and saved runs.
 
-use crate::model::{click, fill, submit};
-use crate::pages::{button, field, saver, with};
+use crate::model::{click, fill, go, search, submit};
+use crate::pages::{button, field, frame, saver, with};
 use crate::scenario::{HOME, Scenario, Session, USERS_TAB, check};
 use protocol::{Need, RunState, TroubleKind, UserReply};
 use serde_json::{Value, json};
-use shannon_agent::{Effect, Outcome, RUN_VERSION, Report, RestoreError, Run};
+use shannon_agent::{Arrival, Delivery, Effect, Outcome, RUN_VERSION, Report, RestoreError, Run};
 
 fn form() -> Scenario {
     Scenario::new(vec![field("Name"), saver("Save")], vec![fill("Name", "Ada"), click("Save")])
@@ -92,6 +92,75 @@ fn after_a_restart_the_user_says_whether_an_uncertain_action_happened() {
         session.reply(reply);
         session.finish();
         assert_eq!((session.state(), session.world.log.len()), ((RunState::Done, None), clicks));
+    }
+}
+
+#[test]
+fn a_replaced_document_counts_as_the_outcome_only_if_the_input_could_have_replaced_it() {
+    let thanks = "https://shop.example/thanks";
+    // How the tab came to which address, whether the run was paused meanwhile, and whether the user is asked.
+    let table = [
+        (Arrival::Followed, thanks, false, false),
+        (Arrival::Followed, HOME, false, false),
+        (Arrival::Untold, thanks, false, false),
+        (Arrival::Untold, HOME, false, true),
+        (Arrival::Otherwise, HOME, false, true),
+        (Arrival::Otherwise, thanks, false, true),
+        (Arrival::Followed, thanks, true, true),
+    ];
+    for (arrival, address, is_paused, asks) in table {
+        let mut session = Scenario::new(vec![saver("Save")], vec![click("Save")]).user(UserReply::Done).start();
+        session.until_perform();
+        session.restore();
+        if is_paused {
+            session.run.interrupt(TroubleKind::UserPaused);
+            session.run.resume(Some(USERS_TAB));
+        }
+        session.world.load(USERS_TAB, address);
+        session.tell(Outcome::Recalled(Delivery::Replaced(arrival)));
+        session.restore();
+        session.finish();
+        assert_eq!(matches!(session.needs[..], [Need::Uncertain { .. }]), asks, "{arrival:?} {address} {is_paused}");
+        assert_eq!((session.state(), session.run.view().steps.len()), ((RunState::Done, None), 1));
+        assert!(session.world.log.is_empty());
+    }
+}
+
+#[test]
+fn a_frame_that_was_replaced_shows_the_outcome_only_at_another_address() {
+    let inner = "https://shop.example/inner";
+    for (address, asks) in [(inner, true), ("https://shop.example/thanks", false)] {
+        let scenario = Scenario::new(vec![frame(inner)], vec![click("Save")]).page(inner, "", vec![saver("Save")]);
+        let mut session = scenario.start();
+        session.until_perform();
+        session.restore();
+        session.world.tabs.get_mut(&USERS_TAB).unwrap()[1].url = address.to_owned();
+        session.tell(Outcome::Recalled(Delivery::Replaced(Arrival::Followed)));
+        session.finish();
+        assert_eq!(matches!(session.need(), Some(Need::Uncertain { .. })), asks, "{address}");
+    }
+}
+
+#[test]
+fn a_navigation_that_was_cut_off_is_made_once_and_asks_if_the_tab_has_not_moved() {
+    let report = "https://shop.example/report";
+    for action in [go(report), go(HOME), json!({"do": "open_tab", "url": report}), search("errand")] {
+        let session = check(Scenario::new(vec![], vec![action.clone()]));
+        assert_eq!((session.state(), session.world.log.len()), ((RunState::Done, None), 1), "{action}");
+    }
+    for action in [go(report), json!({"do": "open_tab", "url": report}), search("errand"), json!({"do": "back"})] {
+        let mut session = Scenario::new(vec![], vec![action.clone()]).start();
+        let order = session.until_perform();
+        // The request is made and the page stays, as for a download.
+        let tabs = session.world.tabs.clone();
+        session.world.perform(&order).unwrap();
+        session.world.tabs = tabs;
+        session.restore();
+        session.finish();
+        assert!(matches!(session.need(), Some(Need::Uncertain { .. })), "{action}");
+        session.reply(UserReply::Done);
+        session.finish();
+        assert_eq!((session.state(), session.world.log.len()), ((RunState::Done, None), 1), "{action}");
     }
 }
 

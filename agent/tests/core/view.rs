@@ -4,9 +4,10 @@ use crate::model::ref_of;
 use crate::pages::{button, field, frame, heading, link, text, with};
 use crate::scenario::{HOME, Scenario, USERS_TAB};
 use serde_json::{Value, json};
+use shannon_agent::Refs;
 use shannon_agent::page::Page;
 use shannon_agent::view::{DEFAULT_BUDGET, Goal, Ranking};
-use shannon_agent::{Refs, tokens};
+use text::tokens;
 
 fn view_of(page: &Page, task: &str, budget: usize) -> String {
     Ranking::new(page, &Goal { task, ..Goal::default() }).view(budget, &mut Refs::default()).text

@@ -2,7 +2,7 @@
 
 use protocol::{Snag, SnagKind, TabId};
 use serde_json::{Value, from_value, json};
-use shannon_agent::page::{Description, FrameSnapshot, Node, Page, Spot, TabInfo};
+use shannon_agent::page::{Description, Dialog, FrameSnapshot, Node, Page, Spot, TabInfo};
 use shannon_agent::{Delivery, Operation, Order, Report};
 use std::collections::BTreeMap;
 
@@ -13,6 +13,7 @@ pub struct World {
     /// Each tab's documents, the top one first.
     pub tabs: BTreeMap<TabId, Vec<Document>>,
     pub log: Vec<String>,
+    pub dialog: Option<Dialog>,
     stamps: Vec<String>,
     focus: Option<Node>,
     last_tab: i32,
@@ -55,7 +56,7 @@ impl World {
             url: document.url.clone(),
             snapshot: from_value(json!({"title": document.title, "items": document.items})).unwrap(),
         });
-        Page::assemble(frames.collect()).unwrap()
+        Page { dialog: self.dialog.clone(), ..Page::assemble(frames.collect()).unwrap() }
     }
 
     pub fn tab_list(&self) -> Vec<TabInfo> {

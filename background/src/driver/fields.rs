@@ -5,7 +5,7 @@ use super::input::key_events;
 use super::settle::Settled;
 use super::watch::Watch;
 use agent::Chord;
-use agent::page::{Node, Spot};
+use agent::page::{Description, Node, Spot};
 use protocol::{Snag, SnagKind};
 use serde_json::{Value, json};
 
@@ -122,7 +122,12 @@ impl Watch {
         if let Some(name) = found["name"].as_str().filter(|name| agent::is_graver(name, option)) {
             return Err(Snag::new(SnagKind::NoOption, name).into());
         }
-        let node = serde_json::from_value(found["node"].take()).map_err(|_| Snag::from(SnagKind::NoOption))?;
+        let node: u32 = serde_json::from_value(found["node"].take()).map_err(|_| Snag::from(SnagKind::NoOption))?;
+        // The policy saw the list and not this option, which may be a link.
+        let chosen: Description = self.ask(&list.document, json!({"op": "describe", "node": node})).await?;
+        if agent::runs_script(&chosen.href) {
+            return Err(Snag::new(SnagKind::ForbiddenAddress, "javascript:").into());
+        }
         self.click(&Spot { at: Node { node, ..list.clone() }, via: spot.via.clone() }, Some(stamp)).await
     }
 }

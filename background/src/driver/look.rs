@@ -1,16 +1,14 @@
-//! Reading a tab: its page, the target of an action, the user's selection, and whether an input arrived.
+//! Reading a tab: its page, the target of an action, and the user's selection.
 
 use super::watch::Watch;
 use super::{Driver, Halt};
-use agent::Delivery;
 use agent::page::{Description, FrameSnapshot, Page, Snapshot, Spot};
 use chrome::frames::{self, Frame};
 use chrome::tabs;
-use futures::future::{Either, join_all, select};
+use futures::future::join_all;
 use privacy::SiteRules;
 use protocol::{Labelled, Settings, Snag, SnagKind, Sources, TabId};
 use serde_json::{Value, json};
-use std::pin::pin;
 
 const MAX_FRAMES: usize = 60;
 const FRAME_MS: u32 = 3_000;
@@ -72,26 +70,6 @@ impl Driver {
             };
             document.clone_from(&child.document_id);
         }
-    }
-
-    pub async fn recall(&self, tab: TabId, stamp: &str, document: &str) -> Result<Delivery, Halt> {
-        self.watch(tab).update(|state| state.news.has_moved = false);
-        tabs::get(tab).await.map_err(|_| Halt::Closed)?;
-        if !frames::all(tab).await.is_ok_and(|frames| frames.iter().any(|frame| frame.document_id == document)) {
-            return Ok(Delivery::PageGone);
-        }
-        let (watch, request) = (self.watch(tab), json!({"op": "receipt", "of": stamp}));
-        // A document that is being left may never answer.
-        let has_moved_on = pin!(watch.until(|state| state.news.has_moved && state.navigating.is_empty()));
-        let Either::Left((receipt, _)) = select(pin!(watch.ask::<Value>(document, request)), has_moved_on).await else {
-            return Ok(Delivery::PageGone);
-        };
-        Ok(match receipt {
-            Ok(receipt) if receipt["delivered"] == false => Delivery::NotSent,
-            Ok(_) | Err(Halt::Dialog) => Delivery::Sent,
-            Err(Halt::Gone) => Delivery::PageGone,
-            Err(_) => Delivery::Unknown,
-        })
     }
 
     pub async fn selection(&self, tab: TabId, settings: &Settings) -> Option<Labelled> {

@@ -8,6 +8,8 @@ mod input;
 mod listeners;
 mod look;
 mod perform;
+pub mod reading;
+mod recall;
 mod screenshot;
 mod script;
 mod settle;

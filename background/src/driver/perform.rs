@@ -3,7 +3,6 @@
 use super::settle::Settled;
 use super::watch::{Link, News, Watch};
 use super::{Driver, Halt, failed};
-use agent::page::Dialog;
 use agent::{Chord, Operation, Order, Report};
 use chrome::{debugger, tabs};
 use futures::future::select;
@@ -54,7 +53,7 @@ impl Driver {
         file: Option<&Attachment>,
         report: &mut Report,
     ) -> Result<Settled, Halt> {
-        let Order { tab, operation, document, stamp, is_confined, question } = order;
+        let Order { tab, operation, document, stamp, is_confined, .. } = order;
         let done = Ok(Settled { changed: true, missed: false });
         let settle = || watch.react(document, async { Ok(()) });
         match operation {
@@ -95,10 +94,7 @@ impl Driver {
                 settle().await
             }
             Operation::Dialog { accept, text } => {
-                // The user may have answered the dialog that was judged, and another may have opened since.
-                let is_another =
-                    |open: &Dialog| open.kind != "alert" && open.message != *question && !question.contains("{{");
-                if *accept && watch.state().dialog.as_ref().is_some_and(is_another) {
+                if *accept && watch.state().dialog.as_ref().is_some_and(|open| !order.may_accept(open)) {
                     return Err(Snag::from(SnagKind::Stale).into());
                 }
                 let mut answer = json!({"accept": accept});
@@ -117,10 +113,10 @@ impl Driver {
                     watch.attach().await;
                     watch.update(|state| state.news = News::default());
                 }
-                navigate(watch, tabs::navigate(*tab, url)).await
+                depart(watch, stamp, tabs::navigate(*tab, url)).await
             }
-            Operation::Search { query } => navigate(watch, tabs::search(*tab, query)).await,
-            Operation::Back => navigate(watch, go_back(watch)).await,
+            Operation::Search { query } => depart(watch, stamp, search(*tab, query)).await,
+            Operation::Back => depart(watch, stamp, go_back(watch)).await,
             Operation::Switch(other) => {
                 tabs::get(*other).await.map_err(failed)?;
                 // The user's view follows the run only if they are watching it.
@@ -189,6 +185,12 @@ async fn front_tab(tab: TabId) -> Option<TabId> {
     Some(tabs::active(Some(tabs::get(tab).await.ok()?.window_id)).await?.id)
 }
 
+/// A navigation that the next worker can find out about.
+async fn depart(watch: &Watch, stamp: &str, start: impl Future<Output = chrome::Result<()>>) -> Result<Settled, Halt> {
+    watch.note_departure(stamp).await.map_err(failed)?;
+    navigate(watch, start).await
+}
+
 async fn navigate(watch: &Watch, start: impl Future<Output = chrome::Result<()>>) -> Result<Settled, Halt> {
     start.await.map_err(failed)?;
     let arrived = async {
@@ -199,6 +201,14 @@ async fn navigate(watch: &Watch, start: impl Future<Output = chrome::Result<()>>
         Ok(()) | Err(Halt::Dialog) => Ok(Settled { changed: true, missed: false }),
         Err(halt) => Err(halt),
     }
+}
+
+/// `chrome.search` is missing until the user has granted its permission.
+async fn search(tab: TabId, query: &str) -> chrome::Result<()> {
+    tabs::search(tab, query).await.map_err(|error| match error.0.contains("is not available") {
+        true => chrome::Error("web search is turned off in Settings; go to an address instead".into()),
+        false => error,
+    })
 }
 
 /// `tabs.goBack` skips pages that the user never touched, which are the very ones that a run has passed through.

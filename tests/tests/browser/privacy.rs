@@ -104,6 +104,18 @@ fn a_secret_is_filled_in_on_its_site_and_leaves_no_trace() {
 }
 
 #[test]
+fn a_password_and_a_card_number_in_the_task_are_not_kept() {
+    let page = "<input type=password aria-label=Password id=word><input aria-label=Number id=number>";
+    let harness = on_page(page, json!([write("Password", "hunter2-Zebra!"), write("Number", "4111111111111111")]));
+    finish(&harness, "Enter hunter2-Zebra! and 4111 1111 1111 1111");
+    assert_eq!(harness.in_page("[word.value, number.value]"), json!(["hunter2-Zebra!", "4111111111111111"]));
+    assert_eq!(harness.last_run().task, "Enter •••••• and ••••••");
+    eventually("the ended run", || !format!("{:?}", harness.stored("state")).contains("hunter2"));
+    let kept = format!("{:?}{:?}", harness.stored("records"), harness.stored("state"));
+    ["hunter2", "4111 1111", "41111111"].iter().for_each(|value| assert_lacks(&kept, value));
+}
+
+#[test]
 fn a_screenshot_is_the_same_whatever_the_card_field_and_the_secret_hold() {
     let follower = shannon_tests::models::Follower::default();
     let harness = Harness::builder().cloud(follower.model()).start();

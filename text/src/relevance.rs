@@ -1,6 +1,6 @@
 //! How well each text answers to a goal: matched words, weighted by how rare they are on the page.
 
-use super::synonyms;
+use crate::synonyms;
 use crate::words;
 use std::collections::HashMap;
 

@@ -1,0 +1,87 @@
+//! What a run types into a password, card or code field is known to it until it ends, and then kept nowhere.
+
+use super::Run;
+use crate::mask::Mask;
+use crate::page::{Item, Page, Sensitivity};
+use crate::{Action, secrets};
+use protocol::{RunView, Secret};
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Typed {
+    mask: Mask,
+    /// The last password, after the id of its document.
+    password: Option<(String, String)>,
+}
+
+/// A model may copy the mask loosely.
+fn has_mask(text: &str) -> bool {
+    text.contains("•••")
+}
+
+impl Run {
+    /// Takes note of `text` if `field` is a sensitive one, and gives whether it is to be masked.
+    pub(super) fn confide(&mut self, text: &str, field: &Item, page: &Page, secrets: &[Secret]) -> bool {
+        if field.sensitive.is_none() || secrets.iter().any(|secret| secrets::placeholder(secret) == text) {
+            return false;
+        }
+        self.typed.mask.add(text);
+        if field.sensitive == Some(Sensitivity::Password) {
+            self.typed.password = Some((page.node_of(field).document, text.to_owned()));
+        }
+        self.view.plan.iter_mut().chain([&mut self.decision.why]).for_each(|text| self.typed.mask.text(text));
+        true
+    }
+
+    /// The mask is never typed into a sensitive field. It stands for the password that was just typed, as when a
+    /// second field confirms it, or else for a value that is gone, which the user is asked for.
+    pub(super) fn unmask(&self, action: Action) -> Action {
+        let Action::Type { r#ref, text, submit } = &action else { return action };
+        let page = self.page();
+        let field = self.item(*r#ref, &page).ok().filter(|field| field.sensitive.is_some() && has_mask(text));
+        let Some(field) = field else { return action };
+        let is_repeat = field.sensitive == Some(Sensitivity::Password) && !has_mask(self.trail.said());
+        match &self.typed.password {
+            Some((document, password)) if is_repeat && *document == page.node_of(field).document => {
+                Action::Type { r#ref: *r#ref, text: password.clone(), submit: *submit }
+            }
+            _ => Action::Ask {
+                question: format!(
+                    "What goes into “{}”? Shannon keeps no password, card number or code once a task has ended. Reply \
+                     with it, or fill it in on the page and say so.",
+                    protocol::clip(&page.title_of(field), 80)
+                ),
+            },
+        }
+    }
+
+    /// Masks the values in all that an ended run keeps. Source labels stay as they are, as the site rules go by them.
+    pub(super) fn forget_typed(&mut self) {
+        let mask = std::mem::take(&mut self.typed).mask;
+        texts_of(&mut self.view)
+            .into_iter()
+            .chain(self.memory.texts())
+            .chain(self.tabs.listed.iter_mut().map(|tab| &mut tab.label))
+            .chain([self.trail.said_mut(), &mut self.decision.why])
+            .for_each(|text| mask.text(text));
+        secrets::after_host(&mut self.tabs.address, |path| mask.text(path));
+    }
+}
+
+fn texts_of(view: &mut RunView) -> Vec<&mut String> {
+    let mut texts = vec![&mut view.task, &mut view.answer];
+    texts.extend(view.selection.iter_mut().chain(&mut view.plan));
+    texts.extend(view.memories.iter_mut().map(|memory| &mut memory.statement));
+    for step in &mut view.steps {
+        texts.extend([&mut step.deed.target, &mut step.deed.value, &mut step.why]);
+        texts.extend(step.snag.iter_mut().map(|snag| &mut snag.detail).chain(&mut step.download));
+    }
+    if let Some(table) = &mut view.table {
+        texts.extend(table.rows.iter_mut().flatten().chain(&mut table.columns));
+    }
+    if let Some(trouble) = &mut view.trouble {
+        texts.extend(trouble.routes.iter_mut().map(|route| &mut route.failure.detail));
+    }
+    texts
+}
