@@ -71,6 +71,41 @@ interface Operations {
   receipt(args: { of: string }): { delivered: boolean };
   /** Resolves at `DOMContentLoaded` or after `limit` ms, and a little later if frames are still loading. */
   loaded(args: { limit: number }): {};
+  /** This document for reading, with at most `limit` characters of text. */
+  read(args: { limit: number }): Readable;
+  /** Like `selection`, up to `limit` characters. */
+  read_selection(args: { limit: number }): { text: string; cut: boolean };
+  /** Fetches the document's own address. `data` is base64, or null when there are more than `limit` bytes. */
+  read_bytes(args: { limit: number; timeout: number }): { data: string | null };
+  /** Scrolls to a passage, or to the longest stretch of it that is there, and highlights it until the next click. */
+  reveal(args: { passage: string }): { found: boolean };
+  /** Notes where the main scroll area stands, and goes to its top. */
+  sweep_begin(args: {}): {};
+  /** Goes down by less than a screen. An area that only takes the wheel cannot tell its end, and always says `moved`. */
+  sweep_next(args: {}): { moved: boolean };
+  /** Goes back to where `sweep_begin` found it. */
+  sweep_end(args: {}): {};
+}
+
+interface Readable {
+  contentType: string;
+  /** What is visible, with no scripts, styles, addresses or field values. "" when the document is too large. */
+  html: string;
+  /** All that is visible, with a blank line between blocks. */
+  text: string;
+  cut: boolean;
+  /** The characters in controls and toolbars. */
+  controls: number;
+  /** The characters outside those, and outside links, navigation, headers, footers, asides and dialogs. */
+  content: number;
+  /** A canvas takes a quarter of the screen or more. */
+  canvas: boolean;
+  /** There is a canvas, image, video, drawing or embed that is larger than an icon. */
+  pictures: boolean;
+  /** What this document's parent lists it as. */
+  place: string;
+  /** The `place` of each frame that is visible and larger than an icon. */
+  frames: string[];
 }
 
 interface Snapshot {

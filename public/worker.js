@@ -42,13 +42,21 @@ chrome.omnibox.onInputEntered.addListener(text => {
   openPanel(undefined);
   forward('omnibox', { text });
 });
+chrome.contextMenus.onClicked.addListener(({ menuItemId, selectionText }, tab) => {
+  openPanel(tab?.windowId);
+  forward('menu_clicked', { entry: menuItemId, tab: tab?.id, window: tab?.windowId, selected: Boolean(selectionText) });
+});
 chrome.notifications.onClicked.addListener(id => {
   openPanel(undefined);
   forward('notification_clicked', { id });
 });
 
 chrome.runtime.onStartup.addListener(() => forward('started'));
-chrome.runtime.onInstalled.addListener(() => forward('started'));
+chrome.runtime.onInstalled.addListener(() => forward('installed'));
+// Content scripts are not trusted, so nothing of the message is passed on.
+chrome.runtime.onMessage.addListener(message => {
+  if (message?.type === 'chat_tab') forward('chat_tab');
+});
 chrome.storage.local.onChanged.addListener(() => forward('storage_changed'));
 // A worker that is asleep has no port by which to hear of this. The event is new in Chrome 142.
 chrome.sidePanel.onClosed?.addListener(() => forward('panel_closed'));

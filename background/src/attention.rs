@@ -34,7 +34,7 @@ impl Worker {
         };
         log(chrome::tabs::focus_window(tab.window_id).await);
         let _turn = self.turnstile.lock().await;
-        if let Err(refused) = self.show(tab.window_id, Some(slot.view().conversation)).await {
+        if let Err(refused) = self.show(tab.window_id, Some(slot.view().conversation), None).await {
             self.panels.tell_window(tab.window_id, &refused.event());
         }
     }

@@ -4,27 +4,30 @@ use crate::store::library;
 use crate::worker::{Worker, awake};
 use agent::view::{DEFAULT_BUDGET, Goal, Ranking};
 use library::StoreError;
-use protocol::{Command, ConversationId, Event, Refusal, TabId, TroubleKind, WindowId};
+use protocol::{Command, Event, LibraryCommand, LibraryEvent, Refusal, TabId, TroubleKind, WindowId};
 use serde_json::Value;
 use std::rc::Rc;
 
-/// A longer draft is not kept, as it could not be run.
-const MAX_DRAFT_CHARS: usize = 4 * protocol::MAX_TASK_CHARS;
-
 /// Why a command was not carried out.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Refused {
-    kind: Refusal,
-    detail: String,
+    pub kind: Refusal,
+    pub detail: String,
 }
 
 impl Refused {
     pub fn new(kind: Refusal, detail: impl AsRef<str>) -> Self {
-        Self { kind, detail: protocol::clip(detail.as_ref(), 200) }
+        Self { kind, detail: protocol::clip(detail.as_ref(), 300) }
     }
 
     pub fn event(self) -> Event {
         Event::Refused { kind: self.kind, detail: self.detail }
+    }
+}
+
+impl std::fmt::Display for Refused {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}: {}", <&str>::from(self.kind), self.detail)
     }
 }
 
@@ -43,21 +46,35 @@ impl From<StoreError> for Refused {
     }
 }
 
+impl From<library::Error> for Refused {
+    fn from(error: library::Error) -> Self {
+        match error {
+            library::Error::Store(error) => error.into(),
+            library::Error::Refused(kind, detail) => Self::new(kind, detail),
+        }
+    }
+}
+
 impl From<chrome::Error> for Refused {
     fn from(error: chrome::Error) -> Self {
         Self::new(Refusal::Storage, error.0)
     }
 }
 
+/// The user's text without the blanks around it, unless it is empty or has more than `limit` characters.
+pub fn checked(text: &str, limit: usize, too_long: Refusal) -> Result<&str, Refused> {
+    match text.trim() {
+        "" => Err(Refusal::EmptyTask.into()),
+        text if text.chars().nth(limit).is_some() => Err(too_long.into()),
+        text => Ok(text),
+    }
+}
+
 impl Worker {
     pub async fn obey(self: &Rc<Self>, panel: u32, message: Value) {
         let result = match serde_json::from_value(message) {
-            // These take long and change nothing, so they hold no other command up.
-            Ok(Command::RefreshStatus) => return self.probe().await,
-            Ok(Command::DownloadNano) => return awake(self.client.download()).await,
-            Ok(Command::Look { tab, goal, budget }) => self.look(tab, &goal, budget).await.map(Some),
             Ok(command) => {
-                let _turn = self.turnstile.lock().await;
+                let _turn = if is_slow(&command) { None } else { Some(self.turnstile.lock().await) };
                 self.carry_out(panel, command).await
             }
             Err(error) => Err(Refused::new(Refusal::BadCommand, error.to_string())),
@@ -78,27 +95,43 @@ impl Worker {
                     self.panels.change(window, |state| state.selection.take()).filter(|_| task.with_selection);
                 self.start_run(window, task, selection).await?;
             }
-            Command::Stop { run } => self.steer(&run, agent::Run::stop)?,
+            Command::Stop { run } => match self.chats.get(&run) {
+                Some(job) => self.stop_chat(&job).await,
+                None => self.steer(&run, agent::Run::stop)?,
+            },
             Command::Pause { run } => self.steer(&run, |run| run.interrupt(TroubleKind::UserPaused))?,
             Command::Resume { run } => self.resume(&run, window()?).await?,
             Command::Reply { run, request, reply } => self.reply(&run, request, reply).await?,
             Command::Draft { text } => {
-                self.panels.change(window()?, |state| state.draft = protocol::clip(&text, MAX_DRAFT_CHARS))
+                let draft = protocol::clip(&text, 2 * protocol::MAX_QUESTION_CHARS);
+                self.panels.change(window()?, |state| state.draft = draft);
             }
-            Command::Open { conversation } => self.show(window()?, conversation).await?,
+            Command::Open { conversation, entry } => self.show(window()?, conversation, entry.as_ref()).await?,
+            Command::New { place } => self.begin_anew(window()?, place).await?,
+            Command::ShowEarlier { before } => return self.earlier(window()?, &before).await.map(Some),
             Command::ListConversations => {
                 return Ok(Some(Event::Conversations { list: library().await?.conversations().await? }));
             }
-            Command::DeleteConversation { conversation } => {
-                self.delete_conversation(&conversation).await?;
-                for window in self.panels.windows_showing(&conversation) {
-                    self.show(window, None).await?;
-                }
-                self.panels.tell_all(&Event::Conversations { list: library().await?.conversations().await? });
+            Command::DeleteConversation { conversation } => self.delete_conversation(&conversation).await?,
+            Command::DeleteEntry { entry } => {
+                let conversation = self.panels.state(window()?).and_then(|state| state.conversation);
+                self.delete_entries(&conversation.ok_or(Refusal::NotFound)?, vec![entry]).await?;
             }
             Command::ShowLedger { run } => {
-                return Ok(Some(Event::Ledger { entries: library().await?.ledger(&run).await?, run }));
+                return Ok(Some(Event::Ledger { entries: self.ledger_of(&run).await?, run }));
             }
+            Command::Ask(question) => self.ask(window()?, question).await?,
+            Command::Retry { answer, choice } => self.retry(window()?, &answer, choice).await?,
+            Command::Edit { question, text } => self.edit(window()?, &question, &text).await?,
+            Command::Seat { answer, seat, order } => self.order_seat(window()?, &answer, seat, order).await?,
+            Command::Remember { answer, accept } => self.remember(&answer, accept).await?,
+            Command::Attach { source, show } => self.attach(window()?, source, show, false).await?,
+            Command::Detach { capture } => self.detach(window()?, &capture).await?,
+            Command::ShowCapture { capture, page } => self.show_capture(window()?, &capture, page, None).await?,
+            Command::Recapture { capture } => self.recapture(window()?, &capture).await?,
+            Command::Reveal { answer, number } => self.reveal_citation(window()?, &answer, number).await?,
+            Command::Library(command) => awake(self.obey_library(panel, command)).await?,
+            Command::Sites(command) => return Ok(self.obey_sites(window()?, command).await?.map(Event::Sites)),
             Command::ChangeSettings { fields } => self.change_preferences(self.preferences.change(fields)).await?,
             Command::AddSiteRule { site, rule } => {
                 self.change_preferences(self.preferences.add_site_rule(&site, rule)).await?
@@ -107,7 +140,9 @@ impl Worker {
             Command::DeleteSecret { name, site } => {
                 self.change_preferences(self.preferences.replace_secret(&name, &site, None)).await?
             }
-            Command::RefreshStatus | Command::DownloadNano | Command::Look { .. } => unreachable!("obey takes these"),
+            Command::RefreshStatus => self.probe().await,
+            Command::DownloadNano => awake(self.client.download()).await,
+            Command::Look { tab, goal, budget } => return self.look(tab, &goal, budget).await.map(Some),
         }
         Ok(None)
     }
@@ -125,7 +160,8 @@ impl Worker {
             // The first status waits for Chrome's answer, so that the set-up card does not flash at someone with Nano.
             worker.client.probe().await;
             worker.panels.post(panel, &Event::Status(worker.client.status()));
-            worker.probe().await;
+            worker.sites.announce();
+            futures::join!(worker.probe(), worker.sites.check());
         });
         let state = self.panels.state(window);
         let conversation = match &state {
@@ -139,26 +175,12 @@ impl Worker {
         if let Some(selection) = state.selection {
             self.panels.post(panel, &Event::Compose { selection: Some(selection.value) });
         }
-        self.show(window, conversation).await
-    }
-
-    /// Makes `conversation` the window's, and sends the whole of it.
-    pub async fn show(self: &Rc<Self>, window: WindowId, conversation: Option<ConversationId>) -> Result<(), Refused> {
-        self.panels.change(window, |state| state.conversation.clone_from(&conversation));
-        let mut runs = Vec::new();
-        if let Some(id) = &conversation {
-            runs = library().await?.runs(id).await?;
-            // Only the latest run can be unfinished. Any other that looks so was cut off before it began.
-            runs.iter_mut()
-                .filter(|run| !run.state.is_over())
-                .for_each(|run| run.state = protocol::RunState::Cancelled);
-            if let Some(live) = self.latest_view(id).await {
-                runs.retain(|run| run.id != live.id);
-                runs.push(live);
-            }
+        if !state.context.is_empty() {
+            self.panels.post(panel, &Event::Asking);
         }
-        self.panels.tell_window(window, &Event::Conversation { id: conversation, runs });
-        self.call_attention();
+        self.panels.post(panel, &Event::Context { captures: state.context });
+        self.show(window, conversation, None).await?;
+        self.panels.post(panel, &Event::Library(LibraryEvent::Shelves(library().await?.shelves().await?)));
         Ok(())
     }
 
@@ -169,4 +191,13 @@ impl Worker {
         let budget = budget.map_or(DEFAULT_BUDGET, |budget| budget as usize);
         Ok(Event::View { text: ranking.view(budget, &mut agent::Refs::default()).text })
     }
+}
+
+/// These take long, so they hold no other command up. Those that change something take their turn for that part.
+fn is_slow(command: &Command) -> bool {
+    use Command::*;
+    matches!(
+        command,
+        RefreshStatus | DownloadNano | Look { .. } | Reveal { .. } | Sites(_) | Library(LibraryCommand::Export)
+    )
 }

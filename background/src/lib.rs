@@ -2,13 +2,18 @@
 
 mod attention;
 mod bridge;
+mod capture;
+mod chat;
 mod commands;
+mod conversations;
 mod driver;
 mod ledger;
+mod menu;
 mod panels;
 mod preferences;
 mod runs;
 mod shortcuts;
+mod sites;
 mod store;
 mod worker;
 

@@ -14,6 +14,8 @@ const WINDOWS_KEY: &str = "windows";
 pub struct Panels {
     ports: RefCell<BTreeMap<u32, (Port, Option<WindowId>)>>,
     windows: RefCell<BTreeMap<i32, WindowState>>,
+    /// The part of a file that each panel has sent for import so far.
+    pub imports: RefCell<BTreeMap<u32, Vec<u8>>>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -23,12 +25,20 @@ pub struct WindowState {
     pub draft: String,
     /// Text that was selected when `run-agent` found nothing to run. It goes with the next task.
     pub selection: Option<Labelled>,
+    /// Where the next new conversation goes.
+    pub place: protocol::Place,
+    /// What is attached to the next question.
+    pub context: Vec<protocol::CaptureSummary>,
 }
 
 impl Panels {
     pub async fn load() -> Self {
         let windows = serde_json::from_value(Area::Session.get(WINDOWS_KEY).await.unwrap_or_default());
-        Self { ports: RefCell::default(), windows: RefCell::new(windows.unwrap_or_default()) }
+        Self {
+            ports: RefCell::default(),
+            imports: RefCell::default(),
+            windows: RefCell::new(windows.unwrap_or_default()),
+        }
     }
 
     pub fn connect(&self, id: u32, port: Port) {
@@ -43,6 +53,7 @@ impl Panels {
 
     pub fn disconnect(&self, id: u32) {
         self.ports.borrow_mut().remove(&id);
+        self.imports.borrow_mut().remove(&id);
     }
 
     pub fn is_connected(&self, id: u32) -> bool {
@@ -68,6 +79,10 @@ impl Panels {
         let windows = json!(*self.windows.borrow());
         wasm_bindgen_futures::spawn_local(async { log(Area::Session.set(WINDOWS_KEY, windows).await) });
         result
+    }
+
+    pub fn windows(&self) -> Vec<WindowId> {
+        self.windows.borrow().keys().copied().map(WindowId).collect()
     }
 
     pub fn windows_showing(&self, conversation: &ConversationId) -> Vec<WindowId> {

@@ -8,7 +8,12 @@ use std::rc::Rc;
 impl Worker {
     pub async fn shortcut(self: &Rc<Self>, name: &str, tab: Option<TabId>, window: Option<WindowId>) {
         match name {
-            "stop-agent" => self.stop_all(),
+            "stop-agent" => {
+                self.stop_all();
+                for job in self.chats.all() {
+                    self.stop_chat(&job).await;
+                }
+            }
             "run-agent" => {
                 let active = tabs::active(window).await;
                 let Some(window) = window.or(active.as_ref().map(|tab| tab.window_id)) else { return };

@@ -2,13 +2,20 @@
 
 use chrome::database;
 use chrome::storage::Area;
-use library::{Kind, Library, Record, Store, StoreError};
-use serde::Deserialize;
+use library::{Kind, Library, Record, Store, StoreError, Write};
+use protocol::Mark;
 use serde_json::{Value, json};
 use std::cell::OnceCell;
 use std::rc::Rc;
+use tokio::sync::Mutex;
 
 const DEVICE_KEY: &str = "deviceId";
+/// A tombstone's `at` is stored under this name. That keeps it out of the indexes by time, so that no list slows down
+/// with all that was ever deleted.
+const TOMBSTONE_AT: &str = "wasAt";
+
+/// Two libraries on one store would not wait for each other's changes.
+static OPENING: Mutex<()> = Mutex::const_new(());
 
 thread_local! {
     static LIBRARY: OnceCell<Rc<Library<Indexed>>> = const { OnceCell::new() };
@@ -18,12 +25,26 @@ pub struct Indexed;
 
 /// The library, opened on first use. A failure to open it is met again by the next caller, who may have more luck.
 pub async fn library() -> Result<Rc<Library<Indexed>>, StoreError> {
+    let _turn = OPENING.lock().await;
     if let Some(library) = LIBRARY.with(|library| library.get().cloned()) {
         return Ok(library);
     }
     let device = device_id().await.map_err(|error| StoreError::Failed(error.0))?;
     let opened = Rc::new(Library::open(Indexed, device).await?);
+    // Without the words only search suffers, and the next worker goes on from where this one got to.
+    if let Err(error) = index_old_records(&opened).await {
+        chrome::warn(&error.to_string());
+    }
     Ok(LIBRARY.with(|library| Rc::clone(library.get_or_init(|| opened))))
+}
+
+async fn index_old_records(library: &Library<Indexed>) -> Result<(), StoreError> {
+    let mut next = database::state(database::UNINDEXED_KEY).await.map_err(store_error)?;
+    while let Some(after) = next {
+        next = library.index_after(&after).await?;
+        database::change_state(&[(database::UNINDEXED_KEY, next.as_deref())]).await.map_err(store_error)?;
+    }
+    Ok(())
 }
 
 async fn device_id() -> chrome::Result<String> {
@@ -53,28 +74,77 @@ fn detached<T: Send + 'static>(
 }
 
 impl Store for Indexed {
-    async fn get(&self, id: &str) -> Result<Option<Record>, StoreError> {
-        let id = id.to_owned();
-        // Only a later release writes a record whose envelope does not read.
-        serde_json::from_value(detached(async move { database::record(&id).await }).await?)
-            .map_err(|_| StoreError::Newer)
+    async fn get(&self, ids: &[&str]) -> Result<Vec<Option<Record>>, StoreError> {
+        if ids.is_empty() {
+            return Ok(Vec::new());
+        }
+        let ids: Vec<String> = ids.iter().copied().map(str::to_owned).collect();
+        let found = detached(async move { database::records(&Vec::from_iter(ids.iter().map(String::as_str))).await });
+        Ok(found.await?.into_iter().map(|stored| (!stored.is_null()).then(|| decode(stored))).collect())
     }
 
     async fn list(&self, kind: Kind, parent: &str) -> Result<Vec<Record>, StoreError> {
         let parent = parent.to_owned();
         let found = detached(async move { database::records_of(kind, &parent).await }).await?;
-        let mut records: Vec<_> =
-            found.as_array().into_iter().flatten().filter_map(|record| Record::deserialize(record).ok()).collect();
+        let mut records: Vec<_> = found.into_iter().map(decode).collect();
         records.sort_by_key(|record| record.at);
         Ok(records)
     }
 
-    async fn put(&self, records: Vec<Record>) -> Result<(), StoreError> {
-        let records: Vec<_> = records.iter().map(|record| json!(record)).collect();
-        detached(async move { database::put_records(&records).await }).await
+    async fn page(
+        &self,
+        kind: Kind,
+        parent: Option<&str>,
+        before: Option<&Mark>,
+        limit: usize,
+    ) -> Result<Vec<Record>, StoreError> {
+        let (parent, before) = (parent.map(str::to_owned), before.cloned());
+        let found = detached(async move { database::newest(kind, parent.as_deref(), before.as_ref(), limit).await });
+        Ok(found.await?.into_iter().map(decode).collect())
+    }
+
+    async fn scan(&self, after: &str, limit: usize) -> Result<Vec<Record>, StoreError> {
+        let after = after.to_owned();
+        let found = detached(async move { database::records_after(&after, limit).await });
+        Ok(found.await?.into_iter().map(decode).collect())
+    }
+
+    async fn postings(&self, word: &str, from: Option<&Mark>, limit: usize) -> Result<Vec<Mark>, StoreError> {
+        let (word, from) = (word.to_owned(), from.cloned());
+        detached(async move { database::postings(&word, from.as_ref(), limit).await }).await
+    }
+
+    async fn words(&self, prefix: &str, limit: usize) -> Result<Vec<String>, StoreError> {
+        let prefix = prefix.to_owned();
+        detached(async move { database::words_starting(&prefix, limit).await }).await
+    }
+
+    async fn put(&self, writes: Vec<Write>) -> Result<(), StoreError> {
+        let writes: Vec<_> = writes.into_iter().map(encode).collect();
+        detached(async move { database::put_records(&writes).await }).await
     }
 
     async fn latest_clock(&self) -> Result<u64, StoreError> {
         detached(database::highest_clock()).await
+    }
+}
+
+fn encode(Write { record, words }: Write) -> database::Write {
+    let mut stored = json!(record);
+    if !record.is_live() {
+        rename(&mut stored, "at", TOMBSTONE_AT);
+    }
+    database::Write { mark: record.mark(), json: stored.to_string(), words: words.join(" ") }
+}
+
+fn decode(mut stored: Value) -> Record {
+    rename(&mut stored, TOMBSTONE_AT, "at");
+    let (id, at) = (stored["id"].as_str().unwrap_or_default().to_owned(), stored["at"].as_u64().unwrap_or_default());
+    serde_json::from_value(stored).unwrap_or_else(|_| Record::opaque(id, at))
+}
+
+fn rename(stored: &mut Value, old: &str, new: &str) {
+    if let Some(value) = stored.as_object_mut().and_then(|fields| fields.remove(old)) {
+        stored[new] = value;
     }
 }

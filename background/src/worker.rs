@@ -1,11 +1,13 @@
 //! The worker's parts, its start-up, and where each browser event goes.
 
 use crate::bridge::Bridge;
+use crate::chat::{Chats, Drafts};
 use crate::driver::Driver;
 use crate::ledger::StoredLedger;
 use crate::panels::Panels;
 use crate::preferences::Preferences;
 use crate::runs::Runs;
+use crate::sites::Sites;
 use chrome::storage::Area;
 use chrome::worker::Event;
 use chrome::{BrowserClock, PromptApi};
@@ -22,6 +24,9 @@ pub struct Worker {
     pub client: HybridAIClient<PromptApi, Bridge, StoredLedger, BrowserClock>,
     pub driver: Driver,
     pub runs: Runs,
+    pub chats: Chats,
+    pub drafts: Drafts,
+    pub sites: Rc<Sites>,
     /// Held while a command is carried out, so that commands take effect in the order they were sent.
     pub turnstile: Mutex<()>,
 }
@@ -35,7 +40,11 @@ impl Worker {
         let bridge = Bridge::new(Rc::clone(&panels), Rc::clone(&preferences));
         let audience = Rc::clone(&panels);
         let on_status = move |status: &protocol::Status| audience.tell_all(&protocol::Event::Status(status.clone()));
-        let client = HybridAIClient::new(PromptApi, bridge.clone(), StoredLedger::default(), BrowserClock, on_status);
+        let validator: hybrid_client::Validator = |schema, value| Box::pin(validate(schema, value));
+        let client =
+            HybridAIClient::new(PromptApi, bridge.clone(), StoredLedger::default(), BrowserClock, validator, on_status);
+        let sites = Rc::new(Sites::new(Rc::clone(&preferences), Rc::clone(&panels), runs.epoch.clone()));
+        client.attach_tabs(sites.clone());
         client.configure(preferences.settings());
         let worker = Rc::new(Self {
             preferences,
@@ -44,9 +53,14 @@ impl Worker {
             client,
             driver: Driver::default(),
             runs,
+            chats: Chats::default(),
+            drafts: Drafts::default(),
+            sites,
             turnstile: Mutex::new(()),
         });
+        futures::join!(worker.restore_chats(), worker.restore_context());
         worker.restore_runs().await;
+        worker.spawn(async |worker| worker.sweep().await);
         spawn_local(async {
             log(chrome::action::open_panel_on_click().await);
             // An idle panel lets the worker sleep, and connects again when it sees this change.
@@ -77,8 +91,19 @@ impl Worker {
             }
             Event::Omnibox { text } => self.spawn(async move |worker| worker.omnibox(text).await),
             Event::NotificationClicked { id } => self.spawn(async move |worker| worker.answer_notification(&id).await),
+            Event::MenuClicked { entry, tab, window, selected } => {
+                self.spawn(async move |worker| worker.menu_clicked(&entry, tab, window, selected).await)
+            }
+            Event::ChatTab => self.spawn(async |worker| worker.chat_tab_loaded().await),
+            Event::Installed => self.spawn(async |worker| {
+                // An update drops the registered scripts.
+                futures::join!(crate::menu::install(), worker.sites.register_scripts());
+            }),
             Event::PanelClosed => self.call_attention(),
-            Event::StorageChanged => self.spawn(async |worker| worker.reload_preferences().await),
+            Event::StorageChanged => self.spawn(async |worker| {
+                worker.reload_preferences().await;
+                worker.sites.register_scripts().await;
+            }),
             Event::TabOpened { tab, opener, url } => self.driver.tab_opened(tab, opener, url),
             Event::TabClosed { tab } => {
                 self.lose_tab(tab);
@@ -122,6 +147,12 @@ impl Worker {
             awake(self.client.download()).await;
         }
     }
+}
+
+/// Half of the worker's code is behind this call, so it is in a part that loads on first use.
+#[wasm_split_helpers::wasm_split(validator)]
+fn validate(schema: &serde_json::Value, value: &serde_json::Value) -> Result<(), protocol::Failure> {
+    hybrid_client::validate(schema, value)
 }
 
 /// Keeps the worker alive during `work`. Chrome does not count a pending fetch or model call as activity.

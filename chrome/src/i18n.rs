@@ -15,3 +15,14 @@ pub async fn detect_language(text: &str) -> Option<String> {
     let language = guess["languages"][0]["language"].as_str().filter(|_| guess["isReliable"] == true)?;
     language.split('-').next().filter(|code| *code != "und").map(str::to_owned)
 }
+
+/// The browser's language, by its English name.
+pub fn language_name() -> String {
+    let name = || {
+        let code = js::invoke(&js::global("chrome.i18n"), "getUILanguage", &[]).ok()?;
+        let arguments = js::encode(&json!([["en"], {"type": "language"}]));
+        let names = js_sys::Reflect::construct(&js::global("Intl.DisplayNames").into(), &arguments.into()).ok()?;
+        js::invoke(&names, "of", &[&code]).ok()?.as_string()
+    };
+    name().unwrap_or_default()
+}

@@ -15,6 +15,12 @@ impl Port {
         Ok(Self(js::invoke(&js::global("chrome.runtime"), "connect", &[&options])?))
     }
 
+    /// Connects to the content scripts of a tab's top document.
+    pub fn connect_to_tab(tab: protocol::TabId, name: &str) -> Result<Self> {
+        let options = js::encode(&json!({"name": name, "frameId": 0}));
+        Ok(Self(js::invoke(&js::global("chrome.tabs"), "connect", &[&tab.0.into(), &options])?))
+    }
+
     pub fn name(&self) -> String {
         js::get(&self.0, "name").as_string().unwrap_or_default()
     }

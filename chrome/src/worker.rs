@@ -33,6 +33,15 @@ pub enum Event {
     NotificationClicked {
         id: String,
     },
+    MenuClicked {
+        entry: String,
+        tab: TabId,
+        window: WindowId,
+        selected: bool,
+    },
+    /// A page of a chat site has loaded.
+    ChatTab,
+    Installed,
     PanelClosed,
     StorageChanged,
     Started,

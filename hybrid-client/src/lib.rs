@@ -5,6 +5,7 @@
 
 #![expect(async_fn_in_trait, reason = "callers are generic, so they see whether the real future is Send")]
 
+pub mod chat_page;
 mod clock;
 pub mod gemini;
 pub mod nano;

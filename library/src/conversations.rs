@@ -1,152 +1,214 @@
-//! Conversations, their entries and their ledgers, and the rules for changing a record.
+//! Conversations: where they are kept, what they are called, and how they are listed.
 
-use crate::{Body, Kind, RECORD_VERSION, Record, Store, StoreError};
-use protocol::{ConversationId, ConversationSummary, LedgerEntry, Millis, RunId, RunState, RunView, Sources};
+use crate::error::{one_line, required};
+use crate::library::Envelope;
+use crate::tree::Tree;
+use crate::{Body, Error, Kind, Library, Record, Store, StoreError};
+use protocol::{
+    ConversationId, ConversationInfo, ConversationSummary, Domain, Labelled, MAX_NAME_CHARS, Mark, Memory, Millis,
+    Place, Recalled, Refusal, RunState, Sources, WorkspaceId,
+};
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
-use std::sync::atomic::{AtomicU64, Ordering};
 
-const TITLE_CHARS: usize = 100;
+/// The parent of every temporary conversation. No record has this id.
+pub(crate) const TEMPORARY: &str = "temporary";
+const LIST_PAGE: usize = 50;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
 pub struct Conversation {
     pub title: String,
-    /// The state of the latest run, so that a list needs no entries.
+    /// Whether the user or a model chose the title.
+    pub is_named: bool,
+    /// The state of the latest entry, so that a list needs no entries.
     pub last_state: RunState,
+    pub recap: Option<Recap>,
+    /// The ids of the memories that go into every prompt. Some may have been deleted since.
+    pub pinned: Vec<String>,
+    /// Where saving would put a temporary conversation.
+    pub meant_for: Option<WorkspaceId>,
+    /// The labels of the title and the recap, which are the record's.
+    #[serde(skip)]
+    pub sources: Sources,
+}
+
+/// The running summary of a conversation, up to and including one entry.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Recap {
+    pub text: String,
+    pub through: Mark,
 }
 
 impl Body for Conversation {
     const KIND: Kind = "conversation";
 }
 
-/// One entry of a conversation. Each is a record of its own.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(tag = "type", rename_all = "snake_case")]
-pub enum Entry {
-    Run(RunView),
+impl Conversation {
+    /// Drops the recap if it tells of this entry, which is about to change or go.
+    pub(crate) fn forget(&mut self, entry: &Mark) {
+        self.recap.take_if(|recap| *entry <= recap.through);
+    }
 }
 
-impl Body for Entry {
-    const KIND: Kind = "entry";
+pub(crate) fn title_of(text: &str) -> String {
+    protocol::clip(&one_line(text), MAX_NAME_CHARS)
 }
 
-pub struct Library<S> {
-    store: S,
-    device: String,
-    clock: AtomicU64,
+/// Whether a conversation is in lists and searches.
+pub(crate) fn is_listed(conversation: &Record, tree: &Tree) -> bool {
+    conversation.parent != TEMPORARY && !tree.is_trashed(&conversation.parent)
 }
 
-/// Where a record goes and what it owes.
-struct Place<'a> {
-    id: &'a str,
-    parent: &'a str,
-    at: Millis,
-    sources: &'a Sources,
+fn summary(record: Record, tree: &Tree) -> Option<ConversationSummary> {
+    let Conversation { title, last_state, .. } = record.read().filter(|_| is_listed(&record, tree))?;
+    let workspace = tree.or_general(&record.parent).id;
+    Some(ConversationSummary {
+        id: ConversationId(record.id),
+        title,
+        updated_at: record.at,
+        state: last_state,
+        workspace,
+    })
 }
 
 impl<S: Store> Library<S> {
-    pub async fn open(store: S, device: String) -> Result<Self, StoreError> {
-        let clock = AtomicU64::new(store.latest_clock().await?);
-        Ok(Self { store, device, clock })
+    /// Where a conversation begun in `place` would go: General if the workspace is gone, and in Search only for now.
+    pub async fn settle(&self, place: &Place) -> Result<Place, StoreError> {
+        let workspace = self.tree().await?.or_general(&place.workspace.0);
+        Ok(Place { temporary: place.temporary || workspace.domain == Domain::Search, workspace: workspace.id })
     }
 
-    pub fn store(&self) -> &S {
-        &self.store
-    }
-
-    /// The most recently changed first.
-    pub async fn conversations(&self) -> Result<Vec<ConversationSummary>, StoreError> {
-        let summary = |record: Record| {
-            let Conversation { title, last_state } = record.read()?;
-            Some(ConversationSummary { id: ConversationId(record.id), title, updated_at: record.at, state: last_state })
-        };
-        Ok(self.store.list(Conversation::KIND, "").await?.into_iter().rev().filter_map(summary).collect())
-    }
-
-    pub async fn runs(&self, conversation: &ConversationId) -> Result<Vec<RunView>, StoreError> {
-        Ok(self.children(&conversation.0).await?.into_iter().map(|Entry::Run(run)| run).collect())
-    }
-
-    /// Keeps the run, and makes its conversation if this is the first entry.
-    pub async fn save_run(&self, run: &RunView, now: Millis) -> Result<(), StoreError> {
-        let held = self.store.get(&run.conversation.0).await?;
-        let title = match held.as_ref().and_then(Record::read::<Conversation>) {
-            Some(conversation) => conversation.title,
-            None => protocol::clip(&run.task.split_whitespace().collect::<Vec<_>>().join(" "), TITLE_CHARS),
-        };
-        let place = Place { id: &run.conversation.0, parent: "", at: now, sources: &Sources::default() };
-        let Some(conversation) = self.revise(held, place, &Conversation { title, last_state: run.state })? else {
+    /// Makes a conversation, unless it exists or existed.
+    pub async fn begin(&self, id: &ConversationId, title: &str, place: &Place, now: Millis) -> Result<(), StoreError> {
+        let _turn = self.turn.lock().await;
+        if let [Some(_)] = self.held([id.0.as_str()]).await? {
             return Ok(());
+        }
+        let Place { workspace, temporary: is_temporary } = self.settle(place).await?;
+        let conversation = Conversation {
+            title: title_of(title),
+            last_state: RunState::Done,
+            meant_for: is_temporary.then(|| workspace.clone()),
+            ..Conversation::default()
         };
-        let place = Place { id: &run.id.0, parent: &run.conversation.0, at: run.started_at, sources: &run.sources };
-        let entry = self.revise(self.store.get(&run.id.0).await?, place, &Entry::Run(run.clone()))?;
-        self.store.put([conversation].into_iter().chain(entry).collect()).await
+        let parent = if is_temporary { TEMPORARY } else { workspace.0.as_str() };
+        self.write(Vec::from_iter(self.revise(None, Envelope::own(&id.0, parent, now), &conversation)?)).await
     }
 
-    pub async fn ledger(&self, run: &RunId) -> Result<Vec<LedgerEntry>, StoreError> {
-        self.children(&run.0).await
+    /// `None` also while its workspace is deleted.
+    pub async fn conversation(&self, id: &ConversationId) -> Result<Option<Conversation>, StoreError> {
+        Ok(self.placed(id).await?.map(|(conversation, _)| conversation))
     }
 
-    pub async fn save_ledger_entry(&self, id: &str, entry: &LedgerEntry) -> Result<(), StoreError> {
-        let parent = entry.run.as_ref().map_or("", |run| &run.0);
-        let place = Place { id, parent, at: entry.at, sources: &entry.sources };
-        let record = self.revise(self.store.get(id).await?, place, entry)?;
-        self.store.put(record.into_iter().collect()).await
-    }
-
-    /// Replaces the conversation, its entries and their ledgers by tombstones that hold none of their text.
-    pub async fn delete_conversation(&self, id: &ConversationId) -> Result<(), StoreError> {
-        let mut doomed: Vec<_> = self.store.get(&id.0).await?.into_iter().collect();
-        for entry in self.store.list(Entry::KIND, &id.0).await? {
-            doomed.extend(self.store.list(LedgerEntry::KIND, &entry.id).await?);
-            doomed.push(entry);
-        }
-        if doomed.iter().any(Record::is_newer) {
-            return Err(StoreError::Newer);
-        }
-        let bury = |record| Record {
-            clock: self.tick(),
-            device: self.device.clone(),
-            sources: Sources::default(),
-            body: None,
-            ..record
+    /// `None` also while its workspace is deleted.
+    pub async fn info(&self, id: &ConversationId) -> Result<Option<ConversationInfo>, StoreError> {
+        let Some((conversation, place)) = self.placed(id).await? else { return Ok(None) };
+        let ids: Vec<&str> = conversation.pinned.iter().map(String::as_str).collect();
+        let recalled = |record: Record| {
+            record.read::<Memory>().map(|memory| Recalled { id: record.id, statement: memory.statement })
         };
-        self.store.put(doomed.into_iter().map(bury).collect()).await
+        let pinned = self.store.get(&ids).await?.into_iter().flatten().filter_map(recalled).collect();
+        Ok(Some(ConversationInfo { id: Some(id.clone()), title: conversation.title, place, pinned }))
     }
 
-    async fn children<B: Body>(&self, parent: &str) -> Result<Vec<B>, StoreError> {
-        let mut records = self.store.list(B::KIND, parent).await?;
-        records.sort_by_key(|record| (record.at, record.clock));
-        Ok(records.iter().filter_map(Record::read).collect())
+    /// All that are listed, the most recently changed first.
+    pub async fn conversations(&self) -> Result<Vec<ConversationSummary>, StoreError> {
+        let tree = self.tree().await?;
+        Ok(self.all::<Conversation>(None).await?.into_iter().filter_map(|record| summary(record, &tree)).collect())
     }
 
-    /// The next revision of a record, or `None` if it was deleted. Fields that this release does not know are kept.
-    fn revise<B: Body>(&self, held: Option<Record>, place: Place<'_>, body: &B) -> Result<Option<Record>, StoreError> {
-        let mut body = json!(body);
-        match held {
-            Some(held) if held.is_newer() => return Err(StoreError::Newer),
-            Some(Record { body: None, .. }) => return Ok(None),
-            Some(Record { body: Some(Value::Object(mut fields)), .. }) => {
-                fields.extend(body.as_object_mut().map(std::mem::take).unwrap_or_default());
-                body = Value::Object(fields);
-            }
-            _ => {}
+    /// Takes a model's title, unless the conversation has been named already.
+    pub async fn name(&self, id: &ConversationId, title: Labelled) -> Result<(), StoreError> {
+        let _turn = self.turn.lock().await;
+        let Some((mut record, conversation)) = self.load::<Conversation>(&id.0).await? else { return Ok(()) };
+        let text = title_of(&title.value);
+        if conversation.is_named || text.is_empty() {
+            return Ok(());
         }
-        Ok(Some(Record {
-            id: place.id.to_owned(),
-            kind: B::KIND.to_owned(),
-            version: RECORD_VERSION,
-            clock: self.tick(),
-            device: self.device.clone(),
-            parent: place.parent.to_owned(),
-            at: place.at,
-            sources: place.sources.clone(),
-            body: Some(body),
+        record.sources.absorb(&title.sources);
+        self.write(vec![self.amend(record, &Conversation { title: text, is_named: true, ..conversation })]).await
+    }
+
+    pub async fn set_recap(&self, id: &ConversationId, recap: Labelled<Recap>) -> Result<(), StoreError> {
+        let _turn = self.turn.lock().await;
+        let Some((mut record, conversation)) = self.load::<Conversation>(&id.0).await? else { return Ok(()) };
+        // The entry may have been deleted while a model wrote of it.
+        let [through] = self.held([recap.value.through.id.as_str()]).await?;
+        if through.is_some_and(|entry| !entry.is_live()) {
+            return Ok(());
+        }
+        record.sources.absorb(&recap.sources);
+        self.write(vec![self.amend(record, &Conversation { recap: Some(recap.value), ..conversation })]).await
+    }
+
+    /// A page of a list, and where it goes on.
+    pub(crate) async fn browse(
+        &self,
+        workspace: Option<&WorkspaceId>,
+        mut before: Option<Mark>,
+    ) -> Result<(Vec<ConversationSummary>, Option<Mark>), StoreError> {
+        let tree = self.tree().await?;
+        let parent = workspace.map(|id| id.0.as_str());
+        let mut list = Vec::new();
+        let mut is_at_end = parent.is_some_and(|id| tree.get(id).is_none());
+        while !is_at_end && list.len() <= LIST_PAGE {
+            let records = self.store.page(Conversation::KIND, parent, before.as_ref(), LIST_PAGE + 1).await?;
+            is_at_end = records.len() <= LIST_PAGE;
+            before = records.last().map(Record::mark);
+            list.extend(records.into_iter().filter_map(|record| summary(record, &tree)));
+        }
+        let has_more = list.len() > LIST_PAGE;
+        list.truncate(LIST_PAGE);
+        let more = list.last().filter(|_| has_more).map(|last| Mark { at: last.updated_at, id: last.id.0.clone() });
+        Ok((list, more))
+    }
+
+    pub(crate) async fn rename(&self, id: &ConversationId, title: &str) -> Result<(), Error> {
+        let title = required(&one_line(title), MAX_NAME_CHARS)?;
+        let _turn = self.turn.lock().await;
+        let (record, conversation) = self.load::<Conversation>(&id.0).await?.ok_or(Refusal::NotFound)?;
+        Ok(self.write(vec![self.amend(record, &Conversation { title, is_named: true, ..conversation })]).await?)
+    }
+
+    pub(crate) async fn move_conversation(&self, id: &ConversationId, workspace: WorkspaceId) -> Result<(), Error> {
+        let _turn = self.turn.lock().await;
+        let (record, conversation) = self.load::<Conversation>(&id.0).await?.ok_or(Refusal::NotFound)?;
+        self.tree().await?.get(&workspace.0).ok_or(Refusal::NotFound)?;
+        // What a temporary conversation holds gets its words by being written again.
+        let mut records = if record.parent == TEMPORARY { self.contents(&id.0).await? } else { Vec::new() };
+        records.retain(|record| !record.is_newer());
+        let moved = Record { parent: workspace.0, ..record };
+        records.push(self.amend(moved, &Conversation { meant_for: None, ..conversation }));
+        Ok(self.write(records).await?)
+    }
+
+    pub(crate) async fn pin(&self, id: &ConversationId, memory: String, is_pinned: bool) -> Result<(), Error> {
+        let _turn = self.turn.lock().await;
+        let (record, mut conversation) = self.load::<Conversation>(&id.0).await?.ok_or(Refusal::NotFound)?;
+        conversation.pinned.retain(|other| *other != memory);
+        if is_pinned {
+            self.read::<Memory>(&memory).await?.ok_or(Refusal::NotFound)?;
+            conversation.pinned.push(memory);
+        }
+        Ok(self.write(vec![self.amend(record, &conversation)]).await?)
+    }
+
+    /// Moves the conversations from before there were workspaces into General.
+    pub(crate) async fn house_old_conversations(&self) -> Result<(), StoreError> {
+        let old = self.all::<Conversation>(Some("")).await?.into_iter().filter(|record| !record.is_newer());
+        self.write(old.map(|record| self.stamp(Record { parent: Domain::Assistant.general().0, ..record })).collect())
+            .await
+    }
+
+    async fn placed(&self, id: &ConversationId) -> Result<Option<(Conversation, Place)>, StoreError> {
+        let [Some(record)] = self.held([id.0.as_str()]).await? else { return Ok(None) };
+        let tree = self.tree().await?;
+        let conversation = record.read::<Conversation>().filter(|_| !tree.is_trashed(&record.parent));
+        Ok(conversation.map(|conversation| {
+            let temporary = record.parent == TEMPORARY;
+            let meant_for = conversation.meant_for.as_ref().filter(|_| temporary);
+            let workspace = tree.or_general(meant_for.map_or(record.parent.as_str(), |id| id.0.as_str())).id;
+            (Conversation { sources: record.sources.clone(), ..conversation }, Place { workspace, temporary })
         }))
-    }
-
-    fn tick(&self) -> u64 {
-        self.clock.fetch_add(1, Ordering::Relaxed) + 1
     }
 }

@@ -1,9 +1,27 @@
 //! The user's records, their rules, and the [`Store`] that keeps them. It knows no particular database.
 
+mod commands;
 mod conversations;
+mod deleting;
+mod entries;
+mod error;
+mod export;
+mod import;
+mod library;
+mod markdown;
+mod memories;
+mod memory_store;
+mod prompts;
 mod record;
+mod search;
 mod store;
+mod tree;
+mod workspaces;
 
-pub use conversations::{Conversation, Entry, Library};
+pub use conversations::{Conversation, Recap};
+pub use entries::Entry;
+pub use error::Error;
+pub use library::Library;
+pub use memory_store::MemoryStore;
 pub use record::{Body, Kind, RECORD_VERSION, Record};
-pub use store::{MaybeSend, MemoryStore, Store, StoreError};
+pub use store::{MaybeSend, Store, StoreError, Write};

@@ -1,6 +1,6 @@
 //! The one format of everything in the library.
 
-use protocol::{LedgerEntry, Millis, Sources};
+use protocol::{Agent, Capture, LedgerEntry, Mark, Memory, Millis, SavedPrompt, Sources};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::Value;
 
@@ -39,7 +39,50 @@ impl Body for LedgerEntry {
     const KIND: Kind = "ledger";
 }
 
+impl Body for Capture {
+    const KIND: Kind = "capture";
+}
+
+impl Body for Memory {
+    const KIND: Kind = "memory";
+}
+
+impl Body for SavedPrompt {
+    const KIND: Kind = "prompt";
+}
+
+impl Body for Agent {
+    const KIND: Kind = "agent";
+}
+
 impl Record {
+    /// Stands in for a stored record whose very envelope does not read, which only a later release writes.
+    pub fn opaque(id: String, at: Millis) -> Self {
+        Self {
+            id,
+            kind: String::new(),
+            version: u32::MAX,
+            clock: 0,
+            device: String::new(),
+            parent: String::new(),
+            at,
+            sources: Sources::default(),
+            body: Some(Value::Null),
+        }
+    }
+
+    pub fn is_opaque(&self) -> bool {
+        self.kind.is_empty()
+    }
+
+    pub fn is_live(&self) -> bool {
+        self.body.is_some()
+    }
+
+    pub fn mark(&self) -> Mark {
+        Mark { at: self.at, id: self.id.clone() }
+    }
+
     pub fn is_newer(&self) -> bool {
         self.version > RECORD_VERSION
     }

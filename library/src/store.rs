@@ -1,8 +1,7 @@
 //! What the library needs from a database.
 
 use crate::{Kind, Record};
-use std::collections::BTreeMap;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use protocol::Mark;
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum StoreError {
@@ -25,44 +24,42 @@ pub trait MaybeSend {}
 #[cfg(target_arch = "wasm32")]
 impl<T> MaybeSend for T {}
 
+/// A record to write, and the words that it is to be found by from then on.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Write {
+    pub record: Record,
+    /// Distinct, sorted, and free of white space.
+    pub words: Vec<String>,
+}
+
+/// "Newest first" is the falling order of [`Mark`]s. A call with a `limit` gives fewer only when there are no more,
+/// and its cost follows the limit and not the size of the store.
 pub trait Store {
-    fn get(&self, id: &str) -> impl Future<Output = Result<Option<Record>, StoreError>> + MaybeSend;
+    /// The record of each id, in the order of the ids.
+    fn get(&self, ids: &[&str]) -> impl Future<Output = Result<Vec<Option<Record>>, StoreError>> + MaybeSend;
     /// The records of one kind and parent, tombstones too, in the order of `at`.
     fn list(&self, kind: Kind, parent: &str) -> impl Future<Output = Result<Vec<Record>, StoreError>> + MaybeSend;
-    /// Writes all of the records or none.
-    fn put(&self, records: Vec<Record>) -> impl Future<Output = Result<(), StoreError>> + MaybeSend;
+    /// The live records of a kind, of one parent or of all, that are older than `before`, newest first.
+    fn page(
+        &self,
+        kind: Kind,
+        parent: Option<&str>,
+        before: Option<&Mark>,
+        limit: usize,
+    ) -> impl Future<Output = Result<Vec<Record>, StoreError>> + MaybeSend;
+    /// The records of every kind, tombstones too, whose ids come after `after`, in the order of their ids.
+    fn scan(&self, after: &str, limit: usize) -> impl Future<Output = Result<Vec<Record>, StoreError>> + MaybeSend;
+    /// The records that have a word, newest first. `from` itself is among them if it has the word.
+    fn postings(
+        &self,
+        word: &str,
+        from: Option<&Mark>,
+        limit: usize,
+    ) -> impl Future<Output = Result<Vec<Mark>, StoreError>> + MaybeSend;
+    /// The distinct words that start with `prefix`, in order.
+    fn words(&self, prefix: &str, limit: usize) -> impl Future<Output = Result<Vec<String>, StoreError>> + MaybeSend;
+    /// Writes all of the records with their words, or nothing. No id comes twice.
+    fn put(&self, writes: Vec<Write>) -> impl Future<Output = Result<(), StoreError>> + MaybeSend;
     /// The highest clock of any record.
     fn latest_clock(&self) -> impl Future<Output = Result<u64, StoreError>> + MaybeSend;
-}
-
-/// A store that forgets everything when it is dropped.
-#[derive(Default)]
-pub struct MemoryStore(Mutex<BTreeMap<String, Record>>);
-
-impl MemoryStore {
-    fn records(&self) -> MutexGuard<'_, BTreeMap<String, Record>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
-
-impl Store for MemoryStore {
-    async fn get(&self, id: &str) -> Result<Option<Record>, StoreError> {
-        Ok(self.records().get(id).cloned())
-    }
-
-    async fn list(&self, kind: Kind, parent: &str) -> Result<Vec<Record>, StoreError> {
-        let mut records: Vec<_> =
-            self.records().values().filter(|record| record.kind == kind && record.parent == parent).cloned().collect();
-        records.sort_by_key(|record| record.at);
-        Ok(records)
-    }
-
-    async fn put(&self, records: Vec<Record>) -> Result<(), StoreError> {
-        self.records().extend(records.into_iter().map(|record| (record.id.clone(), record)));
-        Ok(())
-    }
-
-    async fn latest_clock(&self) -> Result<u64, StoreError> {
-        Ok(self.records().values().map(|record| record.clock).max().unwrap_or(0))
-    }
 }

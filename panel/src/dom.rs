@@ -1,23 +1,73 @@
-//! The browser's services that views need beyond markup: focus, the clipboard, files and dates.
+//! The browser's services that views need beyond markup: focus, scrolling, the clipboard, files and dates.
 
 use base64::Engine;
 use js_sys::{Array, Date, JSON, Uint8Array};
 use leptos::prelude::{document, request_animation_frame, window};
 use protocol::{Attachment, Millis};
+use wasm_bindgen::prelude::wasm_bindgen;
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::{JsFuture, spawn_local};
-use web_sys::{Blob, BlobPropertyBag, File, HtmlAnchorElement, HtmlElement, Url};
+use web_sys::{
+    Blob, BlobPropertyBag, Element, File, FileList, HtmlAnchorElement, HtmlElement, KeyboardEvent,
+    ScrollIntoViewOptions, ScrollLogicalPosition, Url,
+};
 
 /// A download reads its blob some time after the click, longer when Chrome asks where to save it.
 const BLOB_LIFETIME_MS: u32 = 60_000;
+/// The key code of any key that an IME has taken, such as the Enter that ends a composition.
+const IME_KEY_CODE: u32 = 229;
 
 /// Focuses an element once the pending changes have been drawn.
-pub fn focus_soon(selector: &'static str) {
+pub fn focus_soon(selector: &str) {
+    let selector = selector.to_owned();
     request_animation_frame(move || {
-        if let Ok(Some(element)) = document().query_selector(selector) {
+        if let Some(element) = find(&selector) {
             let _ = element.unchecked_into::<HtmlElement>().focus();
         }
     });
+}
+
+/// Scrolls to an element once the pending changes have been drawn.
+pub fn reveal_soon(selector: &'static str, position: ScrollLogicalPosition) {
+    request_animation_frame(move || {
+        if let Some(element) = find(selector) {
+            let options = ScrollIntoViewOptions::new();
+            options.set_block(position);
+            element.scroll_into_view_with_scroll_into_view_options(&options);
+        }
+    });
+}
+
+/// Keeps `anchor` where it is on screen while the pending changes are drawn above it. The browser does this by
+/// itself except at the very top, which is just where earlier entries are asked for.
+pub fn hold_still(scroller: &str, anchor: &str) {
+    let Some((scroller, anchor)) = find(scroller).zip(find(anchor)) else { return };
+    let top = anchor.get_bounding_client_rect().top();
+    request_animation_frame(move || {
+        scroller.scroll_by_with_x_and_y(0.0, anchor.get_bounding_client_rect().top() - top);
+    });
+}
+
+fn find(selector: &str) -> Option<Element> {
+    document().query_selector(selector).ok().flatten()
+}
+
+/// Whether an event's target is, or is inside, an element that matches.
+pub fn is_within(target: Option<web_sys::EventTarget>, selector: &str) -> bool {
+    let element = target.and_then(|target| target.dyn_into::<Element>().ok());
+    element.is_some_and(|element| matches!(element.closest(selector), Ok(Some(_))))
+}
+
+/// The key's name, or nothing if an IME has taken it or Shift changes its meaning.
+pub fn plain_key(event: &KeyboardEvent) -> String {
+    if event.shift_key() || event.is_composing() || event.key_code() == IME_KEY_CODE {
+        return String::new();
+    }
+    event.key()
+}
+
+pub fn files(list: Option<FileList>) -> Vec<File> {
+    list.map(|list| (0..list.length()).filter_map(|index| list.get(index)).collect()).unwrap_or_default()
 }
 
 /// Tells whether the text reached the clipboard.
@@ -58,4 +108,23 @@ pub fn host(address: &str) -> String {
 pub fn date_time(at: Millis) -> String {
     let options = JSON::parse(r#"{"dateStyle": "medium", "timeStyle": "short"}"#).unwrap_or(JsValue::UNDEFINED);
     Date::new(&JsValue::from_f64(at as f64)).to_locale_string("default", &options).into()
+}
+
+#[wasm_bindgen]
+extern "C" {
+    #[wasm_bindgen(catch, js_namespace = localStorage, js_name = getItem)]
+    fn get_item(key: &str) -> Result<Option<String>, JsValue>;
+
+    #[wasm_bindgen(catch, js_namespace = localStorage, js_name = setItem)]
+    fn set_item(key: &str, value: &str) -> Result<(), JsValue>;
+}
+
+/// Keeps something that only panels need, and that must be at hand without waiting.
+pub fn remember(key: &str, value: &str) {
+    let _ = set_item(key, value);
+}
+
+/// What was last remembered under `key`, or nothing.
+pub fn recall(key: &str) -> String {
+    get_item(key).ok().flatten().unwrap_or_default()
 }

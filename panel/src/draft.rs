@@ -1,8 +1,11 @@
 //! What is in the composer. The text lives in the element itself, so that nothing fights the caret or an IME.
 
+use crate::intent;
+use futures::lock::Mutex;
 use leptos::html::Textarea;
 use leptos::prelude::*;
-use protocol::Millis;
+use protocol::{Mention, Millis};
+use std::sync::Arc;
 use web_sys::File;
 
 /// For this long after a keystroke, the worker's copy of the draft may be older than the composer's.
@@ -11,26 +14,46 @@ const TYPING_MS: Millis = 2_000;
 #[derive(Clone, Copy)]
 pub struct Draft {
     pub element: NodeRef<Textarea>,
+    /// Whether the switch is on Ask.
+    pub asking: RwSignal<bool>,
+    pub is_empty: RwSignal<bool>,
+    /// The `/command` or `@mention` that a menu is offering to complete.
+    pub word: RwSignal<Option<String>>,
+    pub with_tab: RwSignal<bool>,
     pub files: RwSignal<Vec<File>, LocalStorage>,
     pub selection: RwSignal<Option<String>>,
+    pub mentions: RwSignal<Vec<Mention>>,
+    /// Held while files are read, so that a question cannot overtake the files that were dropped before it.
+    pub turn: StoredValue<Arc<Mutex<()>>>,
     /// What was sent and may yet be refused.
     sent: StoredValue<Option<Sent>, LocalStorage>,
+    /// The text that was last put back.
+    restored: StoredValue<String>,
     typed_at: StoredValue<Millis>,
 }
 
+#[derive(Default)]
 struct Sent {
     text: String,
     files: Vec<File>,
     selection: Option<String>,
+    mentions: Vec<Mention>,
 }
 
 impl Draft {
     pub fn new() -> Self {
         Self {
             element: NodeRef::new(),
+            asking: RwSignal::new(false),
+            is_empty: RwSignal::new(true),
+            word: RwSignal::new(None),
+            with_tab: RwSignal::new(true),
             files: RwSignal::new_local(Vec::new()),
             selection: RwSignal::new(None),
+            mentions: RwSignal::new(Vec::new()),
+            turn: StoredValue::new(Arc::new(Mutex::new(()))),
             sent: StoredValue::new_local(None),
+            restored: StoredValue::new(String::new()),
             typed_at: StoredValue::new(0),
         }
     }
@@ -43,6 +66,8 @@ impl Draft {
         if let Some(element) = self.element.get_untracked() {
             element.set_value(text);
         }
+        self.is_empty.set(text.is_empty());
+        self.word.set(None);
     }
 
     pub fn focus(self) {
@@ -53,6 +78,26 @@ impl Draft {
 
     pub fn typed(self) {
         self.typed_at.set_value(chrome::now());
+        self.is_empty.set(self.text().is_empty());
+    }
+
+    /// The `/command` or `@mention` that ends at the caret, and the caret's place in UTF-16 units.
+    pub fn word_at_caret(self) -> Option<(String, u32)> {
+        let caret = self.element.get_untracked()?.selection_start().ok()??;
+        let before: Vec<u16> = self.text().encode_utf16().take(caret as usize).collect();
+        intent::open_word(&String::from_utf16_lossy(&before)).map(|word| (word.to_owned(), caret))
+    }
+
+    /// Puts `text` in the place of the word at the caret.
+    pub fn complete(self, text: &str) {
+        let units = |text: &str| text.encode_utf16().count() as u32;
+        if let Some((element, (word, caret))) = self.element.get_untracked().zip(self.word_at_caret()) {
+            let start = caret.saturating_sub(units(&word));
+            let _ = element.set_range_text_with_start_and_end(text, start, caret);
+            let _ = element.set_selection_range(start + units(text), start + units(text));
+        }
+        self.word.set(None);
+        self.typed();
     }
 
     /// Takes the worker's text, unless it is a stale echo: typing or sending wakes a worker, which then greets us
@@ -65,26 +110,47 @@ impl Draft {
         }
     }
 
-    /// Empties the text, and the files and selection too if they go along, keeping them in case of a refusal.
+    /// Empties the text, and the pills too if they go along, keeping them in case of a refusal.
     pub fn clear(self, with_context: bool) {
-        let mut sent = Sent { text: self.text(), files: Vec::new(), selection: None };
+        let mut sent = Sent { text: self.text(), ..Sent::default() };
         if with_context {
             self.files.update(|files| sent.files = std::mem::take(files));
             self.selection.update(|selection| sent.selection = selection.take());
+            self.mentions.update(|mentions| sent.mentions = std::mem::take(mentions));
         }
         self.sent.set_value(Some(sent));
+        self.restored.set_value(String::new());
         self.set_text("");
+    }
+
+    /// The worker keeps a question's files as captures even if it refuses the question, so they must not come back.
+    pub fn files_attached(self) {
+        self.sent.update_value(|sent| sent.iter_mut().for_each(|sent| sent.files.clear()));
     }
 
     pub fn accepted(self) {
         self.sent.set_value(None);
     }
 
+    /// A refusal does not say what it is of, so that of a file can put back a question that is then taken after all.
+    /// Tells whether the question had to be taken out of the composer again.
+    pub fn asked(self, question: &str) -> bool {
+        let restored = self.restored.get_value();
+        let is_back = !restored.is_empty() && restored == self.text() && restored.trim_end().ends_with(question);
+        if is_back {
+            self.clear(true);
+        }
+        self.accepted();
+        is_back
+    }
+
     /// Restores what was last sent, ahead of anything typed since. Tells whether there was anything.
     pub fn put_back(self) -> bool {
         let Some(sent) = self.sent.try_update_value(Option::take).flatten() else { return false };
         self.set_text(&format!("{}{}", sent.text, self.text()));
+        self.restored.set_value(sent.text);
         self.files.update(|files| files.extend(sent.files));
+        self.mentions.update(|mentions| mentions.extend(sent.mentions));
         if sent.selection.is_some() {
             self.selection.set(sent.selection);
         }

@@ -1,16 +1,21 @@
-//! The side panel: a view of the worker's runs, and the bridge that calls the cloud for it.
+//! The side panel: a view of the worker's runs and chats, and the bridge that calls the cloud for it.
 //!
 //! The worker owns every run and every write, so closing the panel loses nothing.
 
 mod bridge;
 mod dom;
 mod draft;
+mod entry;
 mod export;
+mod intent;
+mod library;
 mod markdown;
 mod panel;
+mod sites;
 mod state;
 mod stored;
 mod transport;
+mod typeset;
 mod views;
 mod words;
 
@@ -26,7 +31,8 @@ pub fn start() {
         leptos::mount::mount_to_body(move || {
             let panel = Panel::new(window);
             stored::watch(panel);
-            panel.attach(ChromeTransport::open(window, move |event| panel.receive(event), move || panel.has_work()));
+            sites::watch(panel);
+            panel.attach(ChromeTransport::open(window, panel.inbox(), move || panel.has_work()));
             views::app(panel)
         });
     });

@@ -2,18 +2,28 @@
 
 use crate::dom;
 use crate::draft::Draft;
+use crate::library::{self, LibraryState};
+use crate::sites::{self, Sites};
 use crate::state::{Cue, State};
 use crate::transport::Transport;
 use crate::words::{t, word};
 use leptos::prelude::*;
-use protocol::{Command, Event, Settings, Status, WindowId};
+use protocol::{CapturePage, Command, ConversationId, Event, Place, RunId, Settings, Status, WindowId};
 use serde_json::{Map, Value};
 use std::rc::Rc;
+use std::sync::Arc;
+use wasm_bindgen_futures::spawn_local;
+
+const COPIED_MS: u32 = 2_000;
 
 #[derive(Clone, Copy)]
 pub struct Panel {
     pub window: WindowId,
     pub state: RwSignal<State>,
+    pub library: RwSignal<LibraryState>,
+    pub sites: RwSignal<Sites>,
+    /// The id and name of each chat site, which change far less often than its state.
+    pub site_names: Memo<Vec<(String, String)>>,
     pub status: Memo<Option<Status>>,
     pub settings: RwSignal<Settings>,
     /// The name and site of each secret. Values never reach a view.
@@ -23,15 +33,24 @@ pub struct Panel {
     pub draft: Draft,
     /// Whether the conversation scrolls along with new content.
     pub following: StoredValue<bool>,
+    /// An entry to scroll to once it is drawn.
+    pub sought: RwSignal<Option<RunId>>,
+    /// What the viewer shows, while it is open.
+    pub viewed: RwSignal<Option<Arc<CapturePage>>>,
+    /// True for a moment after something was copied.
+    pub copied: RwSignal<bool>,
+    /// Loaded before the first entry is shown.
+    pub draw_entry: StoredValue<Option<crate::views::DrawEntry>>,
     transport: StoredValue<Option<Rc<dyn Transport>>, LocalStorage>,
     /// The newest partial answer, held until the next frame.
-    held: StoredValue<Option<Event>>,
+    held: StoredValue<Option<(RunId, String)>>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Screen {
     Conversation,
     History,
+    Models,
     Settings,
 }
 
@@ -44,9 +63,16 @@ pub struct Notice {
 impl Panel {
     pub fn new(window: WindowId) -> Self {
         let state = RwSignal::new(State::default());
+        let sites = RwSignal::new(Sites::default());
+        let names = |sites: &Sites| -> Vec<(String, String)> {
+            sites.list.iter().map(|site| (site.id.clone(), site.name.clone())).collect()
+        };
         Self {
             window,
             state,
+            library: RwSignal::new(LibraryState::default()),
+            sites,
+            site_names: Memo::new(move |_| sites.with(names)),
             status: Memo::new(move |_| state.with(|state| state.status.clone())),
             settings: RwSignal::new(Settings::default()),
             secrets: RwSignal::new(Vec::new()),
@@ -54,6 +80,10 @@ impl Panel {
             notice: RwSignal::new(None),
             draft: Draft::new(),
             following: StoredValue::new(true),
+            sought: RwSignal::new(None),
+            viewed: RwSignal::new(None),
+            copied: RwSignal::new(false),
+            draw_entry: StoredValue::new(None),
             transport: StoredValue::new_local(None),
             held: StoredValue::new(None),
         }
@@ -70,19 +100,43 @@ impl Panel {
         }
     }
 
+    /// Gives the worker the composer's text, which the `run-agent` shortcut would run.
+    pub fn send_draft(self) {
+        self.send(Command::Draft { text: self.draft.text() });
+    }
+
     pub fn change_setting(self, field: &str, value: Value) {
         self.send(Command::ChangeSettings { fields: Map::from_iter([(field.to_owned(), value)]) });
     }
 
-    pub fn receive(self, event: Event) {
-        if !matches!(event, Event::PartialAnswer { .. }) {
-            self.release();
-            return self.apply(event);
-        }
+    /// Gives the function that takes the worker's events. They keep their order while the code to draw one loads.
+    pub fn inbox(self) -> impl Fn(Event) {
+        let (sender, mut events) = futures::channel::mpsc::unbounded();
+        wasm_bindgen_futures::spawn_local(async move {
+            while let Some(event) = futures::StreamExt::next(&mut events).await {
+                let has_entries =
+                    matches!(event, Event::Conversation { id: Some(_), .. } | Event::Run(_) | Event::Message(_));
+                if has_entries && self.draw_entry.get_value().is_none() {
+                    self.draw_entry.set_value(Some(crate::views::load_entries().await));
+                }
+                self.receive(event);
+            }
+        });
+        move |event| drop(sender.unbounded_send(event))
+    }
+
+    fn receive(self, event: Event) {
+        let partial = match event {
+            Event::PartialAnswer { run, text } => (run, text),
+            other => {
+                self.release();
+                return self.apply(other);
+            }
+        };
         if self.held.with_value(Option::is_none) {
             request_animation_frame(move || self.release());
         }
-        self.held.set_value(Some(event));
+        self.held.set_value(Some(partial));
     }
 
     pub fn has_work(self) -> bool {
@@ -116,31 +170,81 @@ impl Panel {
         }
         match screen {
             Screen::Conversation => self.draft.focus(),
-            Screen::History | Screen::Settings => dom::focus_soon(".screen h2"),
+            Screen::History | Screen::Models | Screen::Settings => dom::focus_soon(".screen h2"),
         }
     }
 
+    /// Shows a conversation at its end, or at `entry`.
+    pub fn open(self, conversation: ConversationId, entry: Option<RunId>) {
+        self.turn_to(entry.clone());
+        self.send(Command::Open { conversation: Some(conversation), entry });
+    }
+
+    /// Shows an empty conversation, which will be kept in `place`.
+    pub fn begin(self, place: Place) {
+        self.turn_to(None);
+        self.send(Command::New { place });
+    }
+
+    pub fn copy(self, text: String) {
+        spawn_local(async move {
+            if !dom::copy(&text).await {
+                return self.warn(t("error_copy_text"), String::new());
+            }
+            self.copied.set(true);
+            chrome::sleep(COPIED_MS).await;
+            self.copied.set(false);
+        });
+    }
+
+    fn turn_to(self, entry: Option<RunId>) {
+        self.notice.set(None);
+        self.state.update(|state| state.page_view = None);
+        self.following.set_value(entry.is_none());
+        self.sought.set(entry);
+        self.show(Screen::Conversation);
+    }
+
     fn release(self) {
-        if let Some(event) = self.held.try_update_value(Option::take).flatten() {
-            self.apply(event);
+        if let Some((id, text)) = self.held.try_update_value(Option::take).flatten() {
+            self.state.with_untracked(|state| state.stream(&id, text));
         }
     }
 
     fn apply(self, event: Event) {
-        match self.state.try_update(|state| state.apply(event)).flatten() {
-            None => {}
-            Some(Cue::Accepted) => self.draft.accepted(),
-            Some(Cue::Refused(kind, detail)) => {
-                self.warn(word("refusal", kind), detail);
-                if self.draft.put_back() {
-                    self.send(Command::Draft { text: self.draft.text() });
+        let Some(cue) = self.state.try_update(|state| state.apply(event)).flatten() else { return };
+        match cue {
+            Cue::Accepted => self.draft.accepted(),
+            Cue::Asked(question) => {
+                if self.draft.asked(&question) {
+                    self.send_draft();
                 }
             }
-            Some(Cue::Fill(text)) => self.draft.fill(&text),
-            Some(Cue::Compose(selection)) => {
+            Cue::Refused(kind, detail) => {
+                self.warn(word("refusal", kind), detail);
+                self.sites.update(Sites::refused);
+                if self.draft.put_back() {
+                    self.send_draft();
+                }
+            }
+            Cue::Fill(text) => self.draft.fill(&text),
+            Cue::Compose(selection) => {
                 self.draft.selection.set(selection.filter(|text| !text.trim().is_empty()));
                 self.show(Screen::Conversation);
             }
+            Cue::Asking => {
+                self.draft.asking.set(true);
+                self.show(Screen::Conversation);
+            }
+            Cue::Prepended => dom::hold_still(".conversation", ".entries > article"),
+            Cue::Capture(page) if page.page == CapturePage::ALL => self.copy(page.text),
+            Cue::Capture(page) => {
+                // The viewer repeats any notice, and an old one would seem to be about this capture.
+                self.notice.set(None);
+                self.viewed.set(Some(page.into()));
+            }
+            Cue::Library(event) => library::receive(self, *event),
+            Cue::Sites(event) => sites::receive(self, event),
         }
     }
 }

@@ -35,7 +35,7 @@ pub struct ChromeTransport {
 }
 
 impl ChromeTransport {
-    /// `has_work` tells whether a shown run is running, and so needs its worker back at once.
+    /// `has_work` tells whether a shown run or answer is running, and so needs its worker back at once.
     pub fn open(
         window: WindowId,
         on_event: impl Fn(Event) + 'static,

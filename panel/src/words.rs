@@ -17,7 +17,12 @@ pub fn tf(key: &str, substitutions: &[&str]) -> String {
 }
 
 pub fn word(prefix: &str, variant: impl Into<&'static str>) -> String {
-    t(&format!("{prefix}_{}", variant.into()))
+    wordf(prefix, variant.into(), &[])
+}
+
+/// A variant's message with `$1`, `$2` and so on filled in.
+pub fn wordf(prefix: &str, variant: &str, substitutions: &[&str]) -> String {
+    tf(&format!("{prefix}_{variant}"), substitutions)
 }
 
 #[derive(Clone, Copy)]
@@ -93,14 +98,20 @@ mod tests {
         check(keys::<Availability>(&["availability"]));
         check(keys::<CloudEndpoint>(&["endpoint"]));
         check(keys::<FailureKind>(&["failure", "failure_remedy"]));
+        check(keys::<MentionKind>(&["mention"]));
+        check(keys::<Method>(&["method"]));
         check(keys::<Mode>(&["mode", "mode_hint"]));
+        check(keys::<PagePart>(&["part"]));
         check(keys::<Provider>(&["provider", "by"]));
         check(keys::<Purpose>(&["purpose"]));
         check(keys::<Refusal>(&["refusal"]));
         check(keys::<Risk>(&["risk"]));
         check(keys::<Rule>(&["rule"]));
         check(keys::<RunState>(&["state"]));
+        check(keys::<SeatState>(&["seat_state"]));
+        check(keys::<SiteState>(&["site_state"]));
         check(keys::<SnagKind>(&["snag"]));
+        check(keys::<Stage>(&["stage"]));
         check(keys::<TroubleKind>(&["trouble", "trouble_remedy"]));
     }
 

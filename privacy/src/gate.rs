@@ -56,9 +56,7 @@ impl<L: Ledger> Gate<L> {
         departure: Departure<'_>,
         parcel: Labelled<T>,
     ) -> Result<(Cleared<T>, L::Receipt), Failure> {
-        if let Some(origin) = SiteRules::new(&settings.site_rules).first_kept(&parcel.sources) {
-            return Err(Failure::new(FailureKind::KeptOnDevice, origin));
-        }
+        may_leave(settings, &parcel.sources)?;
         let calls = self.0.calls(departure.run).await;
         if calls.in_run >= settings.max_cloud_calls_per_run {
             return Err(FailureKind::RunCap.into());
@@ -80,6 +78,12 @@ impl<L: Ledger> Gate<L> {
         let receipt = self.0.write(entry).await.map_err(|cause| Failure::new(FailureKind::LedgerFull, cause))?;
         Ok((Cleared(parcel.value), receipt))
     }
+}
+
+/// Refuses what a site rule keeps on the device.
+pub fn may_leave(settings: &Settings, sources: &protocol::Sources) -> Result<(), Failure> {
+    let kept = SiteRules::new(&settings.site_rules).first_kept(sources);
+    kept.map_or(Ok(()), |origin| Err(Failure::new(FailureKind::KeptOnDevice, origin)))
 }
 
 impl Parcel for Payload {

@@ -4,6 +4,6 @@ mod gate;
 mod rules;
 mod site;
 
-pub use gate::{Calls, Cleared, Departure, Gate, Ledger, Parcel};
+pub use gate::{Calls, Cleared, Departure, Gate, Ledger, Parcel, may_leave};
 pub use rules::SiteRules;
 pub use site::{BadSite, Site, is_private, origin_of};

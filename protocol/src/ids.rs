@@ -27,6 +27,14 @@ id!(
     ConversationId(String)
 );
 id!(
+    /// A workspace's random id.
+    WorkspaceId(String)
+);
+id!(
+    /// The random id of a [`Capture`](crate::Capture).
+    CaptureId(String)
+);
+id!(
     /// Chrome's id of a tab. It means nothing after a browser restart.
     TabId(i32), Copy
 );

@@ -3,16 +3,26 @@
 //! Programs and stored records depend on these shapes, so they only ever gain optional fields and new variants.
 
 pub mod bridge;
+mod capture;
+mod chat;
+mod chat_sites;
+mod council;
 mod ids;
 mod ledger;
+mod library;
 mod model;
 mod panel;
 mod run;
 mod settings;
 mod sources;
 
+pub use capture::*;
+pub use chat::*;
+pub use chat_sites::*;
+pub use council::*;
 pub use ids::*;
 pub use ledger::*;
+pub use library::*;
 pub use model::*;
 pub use panel::*;
 pub use run::*;

@@ -9,6 +9,8 @@ use strum::{IntoStaticStr, VariantArray};
 pub enum Provider {
     Nano,
     Cloud,
+    /// A signed-in chat site.
+    Tab,
 }
 
 /// Why a call is made.
@@ -20,6 +22,20 @@ pub enum Purpose {
     Navigate,
     Confirm,
     Extract,
+    Chat,
+    /// One part of a text that is too long for one call.
+    Part,
+    /// Reading the text in a screenshot.
+    Transcribe,
+    Title,
+    /// The TL;DR of a long answer.
+    Digest,
+    /// The running summary of a long conversation.
+    Recap,
+    /// A council member's review of the others' answers.
+    Review,
+    /// The chair's final answer.
+    Verdict,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, IntoStaticStr, VariantArray)]
@@ -112,6 +128,22 @@ pub enum FailureKind {
     /// The ledger could not be written, so nothing was sent.
     LedgerFull,
     Cancelled,
+    /// The chat site is unknown, or the user has not turned it on.
+    SiteOff,
+    SiteSignedOut,
+    SiteCaptcha,
+    SiteLimit,
+    /// The adapter no longer fits the page.
+    SiteChanged,
+    /// The composer holds the user's own draft.
+    SiteDraft,
+    /// The prompt may or may not have been sent.
+    SiteUnsure,
+    SiteClosed,
+    SiteTimeout,
+    SiteTakesNoImages,
+    /// The site showed an error, or did not load.
+    SiteError,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
@@ -124,11 +156,20 @@ pub struct Failure {
     pub detail: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub retry_after_ms: Option<u32>,
+    /// The prompt that a chat site did not answer, for the user to carry there by hand.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub errand: Option<Box<Errand>>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Errand {
+    pub site: String,
+    pub key: String,
 }
 
 impl Failure {
     pub fn new(kind: FailureKind, detail: impl AsRef<str>) -> Self {
-        Self { kind, detail: crate::clip(detail.as_ref(), 400), retry_after_ms: None }
+        Self { kind, detail: crate::clip(detail.as_ref(), 400), retry_after_ms: None, errand: None }
     }
 }
 
@@ -152,6 +193,9 @@ pub struct RouteFailure {
 pub struct Status {
     /// Who is answering, or would answer now. `None` means that nothing is set up.
     pub provider: Option<Provider>,
+    /// The chat site's id, when the provider is a tab.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub site: Option<String>,
     pub nano: NanoStatus,
     /// Why `provider` is not the mode's first choice.
     #[serde(default, skip_serializing_if = "Option::is_none")]

@@ -1,6 +1,9 @@
 //! Commands from a panel and events from the worker, over the port named [`PANEL_PORT`].
 
-use crate::{ConversationId, FailureKind, LedgerEntry, Millis, Rule, RunId, RunView, Secret, Status, TabId, WindowId};
+use crate::{
+    CaptureId, CapturePage, CaptureSummary, ConversationId, ConversationInfo, FailureKind, LedgerEntry, LibraryCommand,
+    LibraryEvent, Message, Millis, Place, Question, Rule, RunId, RunView, Secret, Source, Status, TabId, WindowId,
+};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use strum::{IntoStaticStr, VariantArray};
@@ -40,6 +43,9 @@ pub enum Command {
     /// Shows a conversation in this window, or an empty one.
     Open {
         conversation: Option<ConversationId>,
+        /// An entry that must be among those shown.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        entry: Option<RunId>,
     },
     ListConversations,
     DeleteConversation {
@@ -69,6 +75,70 @@ pub enum Command {
         name: String,
         site: String,
     },
+    /// Asks a question in the window's conversation, with the window's attached context.
+    Ask(Question),
+    /// Writes an answer anew, in its place. `Stop` stops one, and `ShowLedger` shows what it sent.
+    Retry {
+        answer: RunId,
+        /// The picker's choice. Without one, the same model is asked again.
+        #[serde(default)]
+        choice: Option<String>,
+    },
+    /// Changes a question, deletes all that followed it, and answers it again.
+    Edit {
+        question: RunId,
+        text: String,
+    },
+    /// Deletes a message or a run of the window's conversation.
+    DeleteEntry {
+        entry: RunId,
+    },
+    /// Asks for the entries before the oldest one shown.
+    ShowEarlier {
+        before: crate::Mark,
+    },
+    /// Shows an empty conversation, which will be kept in `place`.
+    New {
+        place: Place,
+    },
+    /// Captures something for the next question. [`Event::Context`] follows it.
+    Attach {
+        source: Source,
+        /// Whether to answer with its first page, for the viewer.
+        #[serde(default)]
+        show: bool,
+    },
+    Detach {
+        capture: CaptureId,
+    },
+    /// Asks for one page of a capture, counted from 0.
+    ShowCapture {
+        capture: CaptureId,
+        #[serde(default)]
+        page: u32,
+    },
+    /// Reads the capture's page again, attaches the result to the next question, and shows it.
+    Recapture {
+        capture: CaptureId,
+    },
+    /// Scrolls to a cited passage in its tab and highlights it. A file's passage is shown in the viewer instead.
+    Reveal {
+        answer: RunId,
+        number: u32,
+    },
+    /// Takes or declines the memory that an answer suggests.
+    Remember {
+        answer: RunId,
+        accept: bool,
+    },
+    /// Retries, skips or fills in one seat of a council, also after it has ended.
+    Seat {
+        answer: RunId,
+        seat: crate::SeatId,
+        order: crate::SeatOrder,
+    },
+    Library(LibraryCommand),
+    Sites(crate::SiteCommand),
     RefreshStatus,
     DownloadNano,
 }
@@ -113,11 +183,40 @@ pub enum UserReply {
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Event {
     Status(Status),
-    /// The whole of what this window shows.
+    /// What this window shows: the latest entries of a conversation, which are its runs and messages by time.
     Conversation {
         id: Option<ConversationId>,
         runs: Vec<RunView>,
+        #[serde(default)]
+        messages: Vec<Message>,
+        /// Where to ask for more, if there are earlier entries.
+        #[serde(default)]
+        earlier: Option<crate::Mark>,
     },
+    /// The answer to [`Command::ShowEarlier`].
+    Earlier {
+        conversation: ConversationId,
+        runs: Vec<RunView>,
+        messages: Vec<Message>,
+        earlier: Option<crate::Mark>,
+    },
+    /// The title and place of the window's conversation, or the place of the one that is yet to begin.
+    Info(ConversationInfo),
+    /// A new or changed message. An answer's text streams as [`Event::PartialAnswer`] under its id.
+    Message(Box<Message>),
+    /// These entries of the window's conversation are gone.
+    Removed {
+        entries: Vec<RunId>,
+    },
+    /// All that is attached to the window's next question.
+    Context {
+        captures: Vec<CaptureSummary>,
+    },
+    Capture(Box<CapturePage>),
+    /// Switches the composer to Ask, as after "Add to chat".
+    Asking,
+    Library(LibraryEvent),
+    Sites(crate::SiteEvent),
     Run(Box<RunView>),
     /// The answer so far. It replaces the one before, so a change of provider needs no special case.
     PartialAnswer {
@@ -162,6 +261,8 @@ pub struct ConversationSummary {
     pub title: String,
     pub updated_at: Millis,
     pub state: crate::RunState,
+    #[serde(default)]
+    pub workspace: crate::WorkspaceId,
 }
 
 /// Why a command was not carried out.
@@ -180,4 +281,36 @@ pub enum Refusal {
     BadSecret,
     Storage,
     NewerRecord,
+    QuestionTooLong,
+    /// The conversation has an answer or a run under way.
+    StillAnswering,
+    TooManyImages,
+    TooMuchContext,
+    /// The page is one that Chrome lets no extension read, or it has no text.
+    UnreadablePage,
+    BlockedPage,
+    /// The detail names the file and the cause.
+    UnreadableFile,
+    NoSelection,
+    /// A screenshot needs its tab in front.
+    TabHidden,
+    /// The page's text is only in its pixels, and no model that reads images answered.
+    NoVision,
+    /// The cited passage is no longer on its page.
+    PassageGone,
+    /// What the command names was deleted, or never existed.
+    NotFound,
+    /// A name or a text is empty or too long. The detail gives the limit.
+    BadText,
+    NameTaken,
+    /// A workspace cannot move into itself or into one of its own.
+    Cycle,
+    /// A built-in prompt or a General workspace cannot be changed like that.
+    BuiltIn,
+    /// The detail gives the cause. Nothing was changed.
+    BadImport,
+    /// A council needs two to six different members.
+    BadCouncil,
+    /// The detail gives the cause.
+    BadAdapter,
 }

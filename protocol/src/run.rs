@@ -29,6 +29,9 @@ pub struct RunView {
     /// Whether input was sent as DOM events, which some pages ignore.
     pub untrusted_input: bool,
     pub spent: Vec<Spent>,
+    /// The memories that went into its prompts.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub memories: Vec<crate::Recalled>,
     /// The labels of everything above but the task.
     pub sources: Sources,
 }
@@ -275,4 +278,18 @@ pub struct Spent {
     pub calls: u32,
     pub usage: Usage,
     pub ms: u32,
+}
+
+impl Spent {
+    /// Counts one call.
+    pub fn add(all: &mut Vec<Self>, provider: Provider, usage: Usage, ms: u32) {
+        match all.iter_mut().find(|spent| spent.provider == provider) {
+            Some(spent) => {
+                spent.calls += 1;
+                spent.usage += usage;
+                spent.ms = spent.ms.saturating_add(ms);
+            }
+            None => all.push(Self { provider, calls: 1, usage, ms }),
+        }
+    }
 }

@@ -12,6 +12,8 @@ pub const DEFAULT_MODEL: &str = "gemini-3.5-flash-lite";
 pub const MAX_STEPS_RANGE: RangeInclusive<u32> = 1..=5_000;
 pub const MAX_FAILURES_RANGE: RangeInclusive<u32> = 1..=5_000;
 pub const CLOUD_CALLS_RANGE: RangeInclusive<u32> = 0..=1_000_000;
+pub const HISTORY_LENGTH_RANGE: RangeInclusive<u32> = 0..=200;
+pub const CHAT_TIMEOUT_RANGE: RangeInclusive<u32> = 5..=3_600;
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -33,6 +35,24 @@ pub struct Settings {
     /// What the `run-agent` shortcut runs when nothing is drafted.
     pub pinned_task: String,
     pub site_rules: Vec<SiteRule>,
+    /// How many of a conversation's latest messages a prompt may quote. Older ones go into its running summary.
+    pub history_length: u32,
+    /// The name of the saved prompt that applies to every question without a `/` command.
+    pub default_prompt: String,
+    /// The [`Choice`](crate::Choice) that the picker shows, in its text form.
+    pub chat_model: String,
+    /// Each a [`Choice`](crate::Choice) of one model.
+    pub council_members: Vec<String>,
+    /// One of the members, or empty for whoever the reviews rank first.
+    pub council_chair: String,
+    /// The ids of the chat sites that the user has turned on.
+    pub chat_sites: Vec<String>,
+    /// The adapters that the user has added or changed.
+    pub adapters: Vec<crate::Adapter>,
+    /// How long a chat site may take over one prompt.
+    pub chat_timeout_seconds: u32,
+    /// `auto`, or the chat site that plans tasks, as `browser:SITE`.
+    pub planner_model: String,
 }
 
 impl Default for Settings {
@@ -67,8 +87,21 @@ impl Settings {
             trusted_input: fields.or("trustedInput", true),
             pinned_task: fields.or("pinnedTask", String::new()),
             site_rules: site_rules.unwrap_or_default(),
+            history_length: fields.number("historyLength", 10, HISTORY_LENGTH_RANGE),
+            default_prompt: fields.or("defaultPrompt", crate::DEFAULT_PROMPT.to_owned()),
+            chat_model: fields.or("chatModel", "auto".to_owned()),
+            council_members: fields.or("councilMembers", vec!["nano".to_owned(), "cloud".to_owned()]),
+            council_chair: fields.or("councilChair", String::new()),
+            chat_sites: fields.or("chatSites", Vec::new()),
+            adapters: fields.or("adapters", Vec::new()),
+            chat_timeout_seconds: fields.number("chatTimeoutSeconds", 600, CHAT_TIMEOUT_RANGE),
+            planner_model: fields.or("plannerModel", "auto".to_owned()),
         };
         (settings, fields.damaged)
+    }
+
+    pub fn adapter(&self, site: &str) -> Option<crate::Adapter> {
+        crate::Adapter::all(&self.adapters).into_iter().find(|adapter| adapter.id == site)
     }
 }
 

@@ -1,9 +1,12 @@
 //! What the browser tests, the benchmarks and the evaluation share: a [`Harness`] that loads the shipped `dist/` into
-//! a real browser, a loopback [`Server`] that is its whole internet, and stand-ins for Nano and Gemini.
+//! a real browser, a loopback [`Server`] that is its whole internet, and stand-ins for Nano, Gemini and the
+//! chat sites.
 //!
 //! A scripted model reads only the request it is sent. Its successes show that the view and the actions are enough,
 //! and say nothing of a real model's skill.
 
+pub mod chat_sites;
+pub mod council;
 pub mod django;
 pub mod endurance;
 pub mod fake_engine;
@@ -16,6 +19,7 @@ pub mod nano;
 pub mod paths;
 pub mod server;
 
+pub use chat_sites::{ChatSites, Variant};
 pub use devtools::{Browser, Session, SidePanel};
 pub use gemini::Gemini;
 pub use harness::{Builder, Harness};

@@ -8,7 +8,9 @@ use std::path::Path;
 use wasm_bindgen_cli_support::Bindgen;
 
 const PROFILE: &str = "extension";
-const MODULES: [&str; 2] = ["panel", "background"];
+const MODULES: [&str; 4] = ["panel", "background", "reader", "typeset"];
+/// These load parts of themselves on demand.
+const SPLIT_MODULES: [&str; 2] = ["panel", "background"];
 
 pub fn dist() -> Result<()> {
     tools::add_wasm_target()?;
@@ -18,7 +20,8 @@ pub fn dist() -> Result<()> {
     let mut files = tools::read_tree(&root.join("public"))?;
     files.retain(|path, _| !path.to_string_lossy().ends_with(".d.ts"));
     files.insert("manifest.json".into(), tools::read(&root.join("manifest/manifest.json"))?);
-    files.insert("page.js".into(), page_script()?);
+    files.insert("page.js".into(), content_script("page", "shannonPage")?);
+    files.insert("chat.js".into(), content_script("chat-page", "shannonChat")?);
     for module in MODULES {
         files.extend(bindings(module)?.into_iter().map(|(path, content)| (Path::new("wasm").join(path), content)));
     }
@@ -26,8 +29,9 @@ pub fn dist() -> Result<()> {
 }
 
 /// Cargo's arguments for the crates that run in the browser.
-pub fn wasm_packages() -> [&'static str; 6] {
-    ["-p", "shannon-panel", "-p", "shannon-background", "--target", WASM_TARGET]
+pub fn wasm_packages() -> Vec<String> {
+    let packages = MODULES.iter().map(|module| format!("--package=shannon-{module}"));
+    packages.chain([format!("--target={WASM_TARGET}")]).collect()
 }
 
 /// A module's wasm and the JavaScript that loads it.
@@ -39,10 +43,14 @@ fn bindings(module: &str) -> Result<Tree> {
     let key = (tools::read(&input)?, include_str!("build.rs"));
     tools::once(&output.with_extension("stamp"), &key, || {
         tools::clear(&output)?;
+        let main = if SPLIT_MODULES.contains(&module) { split(&key.0, module, &output)? } else { key.0.clone() };
         Bindgen::new()
-            .input_path(&input)
+            .input_bytes(module, main)
             .out_name(module)
             .web(true)?
+            // The parts share the main module's table and stack, and find them by these exports.
+            .keep_lld_exports(true)
+            .demangle(false)
             .typescript(false)
             .omit_default_module_path(false)
             .remove_name_section(true)
@@ -52,13 +60,41 @@ fn bindings(module: &str) -> Result<Tree> {
     tools::read_tree(&output)
 }
 
-/// The page script's files in one function, where they share their top-level names.
-fn page_script() -> Result<Vec<u8>> {
+/// Moves the code behind each `#[wasm_split]` into a file in the folder `module`, and gives the rest.
+fn split(wasm: &[u8], module: &str, output: &Path) -> Result<Vec<u8>> {
+    let (parts, main) = (output.join(module), output.join("main.wasm"));
+    let (loader, bindings) = (format!("./{module}/split.js"), format!("../{module}.js"));
+    fs::create_dir_all(&parts)?;
+    let mut options = wasm_split_cli_support::Options::new(wasm);
+    (options.output_dir, options.main_out_path) = (output, &main);
+    (options.link_name, options.main_module) = (&loader, &bindings);
+    let split = wasm_split_cli_support::transform(options).map_err(|error| anyhow::anyhow!("{error:#}"))?;
+    for part in split.split_modules {
+        fs::write(parts.join(part.file_name().expect("a part is a file")), without_names(&fs::read(&part)?)?)?;
+        fs::remove_file(&part)?;
+    }
+    let rest = fs::read(&main)?;
+    fs::remove_file(&main)?;
+    Ok(rest)
+}
+
+fn without_names(wasm: &[u8]) -> Result<Vec<u8>> {
+    let mut module = wasm_encoder::Module::new();
+    for payload in wasmparser::Parser::new(0).parse_all(wasm) {
+        // Section 0 is the custom one, which only debuggers read.
+        if let Some((id @ 1.., range)) = payload?.as_section() {
+            module.section(&wasm_encoder::RawSection { id, data: &wasm[range.start as usize..range.end as usize] });
+        }
+    }
+    Ok(module.finish())
+}
+
+/// A content script's files in one function, where they share their top-level names.
+fn content_script(folder: &str, flag: &str) -> Result<Vec<u8>> {
     // The worker may inject it into a document that has it already.
-    let mut script =
-        b"(() => {\n'use strict';\nif (globalThis.shannonPage === true) return;\nglobalThis.shannonPage = true;\n"
-            .to_vec();
-    for (path, source) in tools::read_tree(&paths::root().join("page/src"))? {
+    let guard = format!("if (globalThis.{flag} === true) return;\nglobalThis.{flag} = true;");
+    let mut script = format!("(() => {{\n'use strict';\n{guard}\n").into_bytes();
+    for (path, source) in tools::read_tree(&paths::root().join(folder).join("src"))? {
         if path.extension().is_some_and(|extension| extension == "js") {
             script.extend(format!("\n// {}\n", path.display()).into_bytes());
             script.extend(source);

@@ -17,7 +17,8 @@ pub fn for_tests() -> Result<()> {
     anyhow::ensure!(missing.is_empty(), "{}", missing.join("\n"));
 
     node_modules(&paths::root().join("tests"))?;
-    widgets()?;
+    bundle("widgets")?;
+    bundle("chat")?;
     python_packages("python", &[MINIWOB, DJANGO], &[])
 }
 
@@ -37,9 +38,10 @@ pub fn node_modules(folder: &Path) -> Result<()> {
     })
 }
 
-fn widgets() -> Result<()> {
-    let sources = paths::root().join("tests/pages/widgets");
-    let output = paths::fixtures().join("widgets");
+/// Builds a folder of `tests/pages` into the fixture of the same name.
+fn bundle(folder: &str) -> Result<()> {
+    let sources = paths::root().join("tests/pages").join(folder);
+    let output = paths::fixtures().join(folder);
     let key = (tools::read_tree(&sources)?, tools::read(&paths::root().join("tests/package-lock.json"))?);
     tools::once(&output.join(".stamp"), &key, || {
         tools::clear(&output)?;

@@ -1,7 +1,7 @@
 //! Starting, restoring, resuming and deleting runs.
 
 use super::{Slot, Surroundings, saving};
-use crate::commands::Refused;
+use crate::commands::{Refused, checked};
 use crate::store::library;
 use crate::worker::Worker;
 use agent::{Run, Start};
@@ -41,7 +41,10 @@ impl Worker {
         let is_open = |window: &WindowId| tabs.iter().any(|tab| tab.window_id == *window);
         let views = self.runs.all().into_iter().map(|slot| slot.view());
         let orphans = views.filter(|run| !self.panels.windows_showing(&run.conversation).iter().any(is_open));
-        orphans.max_by_key(|run| run.started_at).map(|run| run.conversation)
+        match orphans.max_by_key(|run| run.started_at) {
+            Some(run) => Some(run.conversation),
+            None => self.orphaned_chat().await.filter(|id| !self.panels.windows_showing(id).iter().any(is_open)),
+        }
     }
 
     /// The conversation's latest run as it was last saved, which a kill may have kept from reaching the library.
@@ -59,13 +62,16 @@ impl Worker {
         selection: Option<Labelled>,
     ) -> Result<(), Refused> {
         let NewTask { task, tab, files, .. } = new;
-        let task = checked(&task)?;
+        let task = checked(&task, MAX_TASK_CHARS, Refusal::TaskTooLong)?;
         // Chrome may not yet have announced a change that was written straight to storage.
         self.reload_preferences().await;
         if files.len() > MAX_FILES || files.iter().any(|file| file.data.len() > MAX_FILE_BYTES.div_ceil(3) * 4) {
             return Err(Refusal::FilesTooLarge.into());
         }
         let mut conversation = self.panels.state(window).and_then(|state| state.conversation);
+        if conversation.as_ref().is_some_and(|id| self.chats.is_answering(id)) {
+            return Err(Refusal::StillAnswering.into());
+        }
         let mut unfinished = conversation.as_ref().and_then(|id| self.runs.of_conversation(id));
         // A task for another tab runs beside the one under way, in a conversation of its own.
         if unfinished
@@ -85,23 +91,33 @@ impl Worker {
             (None, Some(id)) => saving::latest(id).await?.map(|(run, _)| run),
             (None, None) => None,
         };
-        let is_new = conversation.is_none();
-        let conversation = conversation.unwrap_or_else(|| ConversationId(chrome::random_id()));
+        let held = conversation;
+        let conversation = self.conversation_for(window, held.clone(), task).await?;
+        let is_new = held.as_ref() != Some(&conversation);
+        let library = library().await?;
+        let (backstory, memories, record) = futures::try_join!(
+            assistant::backstory(&library, &conversation),
+            library.memories(),
+            library.conversation(&conversation)
+        )?;
         let start = Start {
             id: RunId(chrome::random_id()),
             conversation: conversation.clone(),
-            now: chrome::now(),
+            now: self.next_moment(&conversation).await?,
             task: task.to_owned(),
             tab,
             selection,
             files: files.iter().map(|file| file.name.clone()).collect(),
+            memories: assistant::memory::recall(&memories, &record.unwrap_or_default().pinned, task),
+            chat: backstory.chat,
+            recap: backstory.recap,
         };
-        let run = Run::new(start, previous.as_ref());
+        let run = Run::new(start, previous.as_ref().filter(|_| !is_new));
         let (language, _) = futures::join!(chrome::i18n::detect_language(task), self.client.probe());
         let slot =
             Slot::new(run, Surroundings { window, epoch: self.runs.epoch.clone(), language, without_debugger: false });
         // The library goes first, because it refuses a conversation that a newer version has written to.
-        library().await?.save_run(&slot.view(), chrome::now()).await?;
+        library.save_run(&slot.view(), chrome::now()).await?;
         // Saved before anyone can see it, so that a card never shows a run that the next worker would not find.
         futures::try_join!(saving::keep_files(&conversation, &files), saving::save(&slot))?;
         slot.notified.set(Some(false));
@@ -113,11 +129,16 @@ impl Worker {
         if is_new {
             self.panels.tell_window(
                 window,
-                &protocol::Event::Conversation { id: Some(conversation), runs: vec![slot.view()] },
+                &protocol::Event::Conversation {
+                    id: Some(conversation),
+                    runs: vec![slot.view()],
+                    messages: Vec::new(),
+                    earlier: None,
+                },
             );
         }
         self.launch(&slot);
-        Ok(())
+        self.tell_info(window).await
     }
 
     /// Stops a run and has it entered in the library before anything else is done to its conversation.
@@ -145,6 +166,7 @@ impl Worker {
         if !slot.run.borrow().can_resume() {
             return Ok(());
         }
+        self.sites.rearm(id).await?;
         let is_lost = match slot.tab() {
             Some(tab) => slot.surroundings.borrow().epoch != self.runs.epoch || tabs::get(tab).await.is_err(),
             None => true,
@@ -184,7 +206,7 @@ impl Worker {
         let slot = self.runs.get(id).ok_or(Refusal::NoSuchRun)?;
         let asked = slot.view().request.filter(|asked| asked.id == request).map(|asked| asked.need);
         match (&reply, asked) {
-            (UserReply::Text(text), _) => drop(checked(text)?),
+            (UserReply::Text(text), _) => drop(checked(text, MAX_TASK_CHARS, Refusal::TaskTooLong)?),
             (UserReply::AllowAlways, Some(Need::Approval(approval)))
                 if privacy::Site::parse(&approval.site).is_ok() =>
             {
@@ -196,19 +218,20 @@ impl Worker {
         Ok(())
     }
 
-    pub async fn delete_conversation(self: &Rc<Self>, id: &ConversationId) -> Result<(), Refused> {
+    /// Stops the conversation's run, and removes what is saved of it outside the library.
+    pub async fn forget_runs(self: &Rc<Self>, id: &ConversationId) -> Result<(), Refused> {
         if let Some(slot) = self.runs.of_conversation(id) {
             self.retire(&slot).await?;
         }
-        library().await?.delete_conversation(id).await?;
         Ok(saving::forget(id).await?)
     }
-}
 
-fn checked(text: &str) -> Result<&str, Refused> {
-    match text.trim() {
-        "" => Err(Refusal::EmptyTask.into()),
-        text if text.chars().nth(MAX_TASK_CHARS).is_some() => Err(Refusal::TaskTooLong.into()),
-        text => Ok(text),
+    /// [`Self::forget_runs`], if the conversation's saved run is one of `doomed`. An ended one goes in any case, as
+    /// it would pass what it remembers of them on to the next.
+    pub async fn drop_runs(self: &Rc<Self>, id: &ConversationId, doomed: &[RunId]) -> Result<(), Refused> {
+        match self.latest_view(id).await {
+            Some(latest) if doomed.contains(&latest.id) || latest.state.is_over() => self.forget_runs(id).await,
+            _ => Ok(()),
+        }
     }
 }

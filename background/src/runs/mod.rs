@@ -17,7 +17,9 @@ use std::rc::Rc;
 pub struct Runs {
     slots: RefCell<Vec<Rc<Slot>>>,
     /// Changes when the browser or the extension restarts, and with it the meaning of tab and window ids.
-    epoch: String,
+    pub epoch: String,
+    /// Whether this is the first worker of its epoch.
+    pub is_first: bool,
     is_working: Cell<Option<bool>>,
 }
 
@@ -73,7 +75,7 @@ impl Runs {
         if stored.is_null() {
             log(Area::Session.set("epoch", epoch.as_str().into()).await);
         }
-        Self { slots: RefCell::default(), epoch, is_working: Cell::new(None) }
+        Self { slots: RefCell::default(), epoch, is_first: stored.is_null(), is_working: Cell::new(None) }
     }
 
     pub fn all(&self) -> Vec<Rc<Slot>> {
@@ -148,13 +150,12 @@ impl Worker {
         self.panels.tell_watchers(&view.conversation.clone(), &Event::Run(Box::new(view)));
     }
 
-    /// Listens to browsing and keeps the watchdog set while any run works, and lets go of tabs that none works in.
-    async fn tidy(&self) {
-        let is_working = self.runs.all().iter().any(|slot| slot.state() == RunState::Running);
+    /// Listens to browsing and keeps the watchdog set while any run or answer works, and lets go of tabs that none works in.
+    pub async fn tidy(&self) {
+        let is_acting = self.runs.all().iter().any(|slot| slot.state() == RunState::Running);
+        let is_working = is_acting || self.chats.is_working();
         let has_changed = self.runs.is_working.replace(Some(is_working)) != Some(is_working);
-        if has_changed {
-            chrome::worker::watch_browsing(is_working);
-        }
+        chrome::worker::watch_browsing(is_acting);
         let in_use = |tab| {
             self.runs.holder(tab).is_some_and(|slot| slot.state() == RunState::Running || self.driver.has_dialog(tab))
         };

@@ -7,9 +7,11 @@ use crate::worker::{Worker, awake, log};
 use agent::page::{Page, TabInfo};
 use agent::{Context, Effect, Operation, Order, Outcome, Prompt, Reply, Thought};
 use futures::future::{AbortHandle, Abortable};
-use hybrid_client::{Abilities, Call, Draft, NoAnswer, Progress};
+use hybrid_client::{Abilities, Call, Draft, NoAnswer, Progress, Route};
 use protocol::bridge::Turn;
-use protocol::{Activity, Event, Labelled, Purpose, RunState, RunView, Snag, SnagKind, TabId, TroubleKind};
+use protocol::{
+    Activity, Choice, Event, Labelled, Mode, Provider, Purpose, RunState, RunView, Snag, SnagKind, TabId, TroubleKind,
+};
 use std::cell::RefCell;
 use std::rc::Rc;
 
@@ -76,6 +78,7 @@ impl Worker {
             self.panels.tell_watchers(&view.conversation, &crate::commands::Refused::from(error).event());
         }
         if slot.state().is_over() {
+            log(self.sites.settle(&view.id).await);
             self.runs.slots.borrow_mut().retain(|other| !Rc::ptr_eq(other, slot));
             if slot.notified.get() != Some(false) {
                 log(chrome::action::clear_notification(&view.id.0).await);
@@ -159,7 +162,22 @@ impl Worker {
 
     async fn think(&self, slot: &Slot, thought: Thought) -> Outcome {
         let Thought { purpose, system, drafts, cloud_draft, image, sources, escalate } = thought;
-        let RunView { id: run, conversation, .. } = slot.view();
+        let RunView { id: run, conversation, spent, .. } = slot.view();
+        let settings = self.preferences.settings();
+        let is_planning = matches!(purpose, Purpose::Plan | Purpose::Confirm);
+        let route = match Choice::parse(&settings.planner_model) {
+            // What must stay on the device is planned there, as it would be without a chat site.
+            Choice::Tab(site)
+                if is_planning
+                    && settings.mode != Mode::OnlyOnDevice
+                    && privacy::may_leave(&settings, &sources).is_ok() =>
+            {
+                Route::Tab(site)
+            }
+            _ => Route::Auto,
+        };
+        let image = image.filter(|_| route == Route::Auto);
+        let planned = spent.iter().find(|spent| spent.provider == Provider::Tab).map_or(0, |spent| spent.calls);
         let draft = |Prompt { text, schema }| {
             let turn = Turn { images: image.iter().cloned().collect(), ..Turn::user(text) };
             Draft { messages: vec![Labelled::new(turn, sources.clone())], schema: Some(schema) }
@@ -175,8 +193,11 @@ impl Worker {
             describes_shape: true,
             model: None,
             language: slot.surroundings.borrow().language.clone(),
-            stream: matches!(purpose, Purpose::Plan | Purpose::Confirm),
+            stream: is_planning,
             escalate,
+            route,
+            step: format!("plan-{planned}"),
+            is_quiet: false,
         };
         let streamed = RefCell::new(String::new());
         let tell = |event| self.panels.tell_watchers(&conversation, &event);

@@ -40,7 +40,7 @@ pub fn of_error(status: u16, error: &Value) -> Failure {
         _ => FailureKind::BadRequest,
     };
     let retry_after_ms = details().find_map(|detail| duration_ms(detail["retryDelay"].as_str()?));
-    Failure { kind, detail: message, retry_after_ms }
+    Failure { kind, detail: message, retry_after_ms, errand: None }
 }
 
 /// Reads a protobuf duration such as `41.5s`.

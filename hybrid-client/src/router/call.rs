@@ -1,7 +1,9 @@
 //! What goes into a call and what comes out.
 
 use protocol::bridge::Turn;
-use protocol::{FailureKind, Labelled, Millis, Provider, Purpose, RouteFailure, RunId, Sources, Usage};
+use protocol::{
+    Choice, Failure, FailureKind, Labelled, Millis, Provider, Purpose, RouteFailure, RunId, Sources, Usage,
+};
 use serde_json::Value;
 
 pub type Message = Labelled<Turn>;
@@ -16,7 +18,7 @@ pub struct Call {
     /// The same request at falling sizes. Nano takes the first that fits `budget` by Chrome's own count, or failing
     /// that the smallest, provided it fits the window.
     pub drafts: Vec<Draft>,
-    /// The request for the cloud, when it differs from the first draft.
+    /// The request for the cloud or a chat tab, when it differs from the first draft.
     pub cloud_draft: Option<Draft>,
     /// The tokens that the whole prompt should stay within on Nano.
     pub budget: Option<u32>,
@@ -29,6 +31,34 @@ pub struct Call {
     pub stream: bool,
     /// Nano has been getting nowhere, so the cloud goes first if the mode allows it.
     pub escalate: bool,
+    pub route: Route,
+    /// Tells this call from its run's others. A chat tab is sent the prompt of one step once, however often it is made.
+    pub step: String,
+    /// A side matter, whose failure the status does not report.
+    pub is_quiet: bool,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub enum Route {
+    /// Nano and the cloud, as the mode orders them.
+    #[default]
+    Auto,
+    Nano,
+    Cloud,
+    /// The chat site with this id.
+    Tab(String),
+}
+
+impl Route {
+    /// The route and the cloud model that a choice of one model stands for.
+    pub fn of(choice: &Choice) -> (Self, Option<String>) {
+        match choice {
+            Choice::Auto | Choice::Agent(_) | Choice::Council => (Self::Auto, None),
+            Choice::Nano => (Self::Nano, None),
+            Choice::Cloud(model) => (Self::Cloud, model.clone()),
+            Choice::Tab(site) => (Self::Tab(site.clone()), None),
+        }
+    }
 }
 
 #[derive(Debug, Clone)]
@@ -52,7 +82,16 @@ impl Call {
             language: None,
             stream: false,
             escalate: false,
+            route: Route::Auto,
+            step: String::new(),
+            is_quiet: false,
         }
+    }
+
+    /// The draft for a model that is not on the device.
+    pub(super) fn far_draft(&self) -> Result<&Draft, Failure> {
+        let draft = self.cloud_draft.as_ref().or(self.drafts.first());
+        draft.ok_or_else(|| Failure::new(FailureKind::BadRequest, "the call has no draft"))
     }
 
     pub(super) fn sources(&self) -> Sources {

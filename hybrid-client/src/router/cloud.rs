@@ -28,8 +28,7 @@ impl<N: OnDevice, C: Cloud, L: Ledger, T: Clock> HybridAIClient<N, C, L, T> {
         begin: &dyn Fn(),
         progress: &dyn Fn(Progress<'_>),
     ) -> Result<(Completion, Option<usize>), Failure> {
-        let draft = call.cloud_draft.as_ref().or(call.drafts.first());
-        let draft = draft.ok_or_else(|| Failure::new(FailureKind::BadRequest, "the call has no draft"))?;
+        let draft = call.far_draft()?;
         let mut history = draft.turns();
         let last = history.pop().ok_or_else(|| Failure::new(FailureKind::BadRequest, "the call has no message"))?;
         let mut payload = Payload {
@@ -85,7 +84,7 @@ impl<N: OnDevice, C: Cloud, L: Ledger, T: Clock> HybridAIClient<N, C, L, T> {
         let completion = timeout(&self.clock, CALL_MS, self.cloud.generate(cleared, &chunks)).await;
         let completion = completion.ok_or(FailureKind::Timeout)??;
         self.gate.0.complete(receipt, completion.usage).await;
-        Ok(Completion { text: validate::checked(completion.text, payload.schema.as_ref())?, ..completion })
+        Ok(Completion { text: self.checked(completion.text, payload.schema.as_ref()).await?, ..completion })
     }
 }
 
@@ -106,6 +105,7 @@ fn remedy(failure: &Failure, attempts: u32, random: f64) -> Remedy {
         Offline | Timeout | NoKey | BadKey | AppCheck | ApiDisabled | Billing | Region | UnknownModel | DailyQuota
         | BadRequest | Blocked | TooLarge | BadImage | KeptOnDevice | RunCap | DailyCap | LedgerFull | Cancelled
         | NanoUnavailable | NanoNotDownloaded | NanoDownloading | NanoDownloadFailed | NanoUnsupported | NanoStuck
-        | NanoFault => Remedy::GiveUp,
+        | NanoFault | SiteOff | SiteSignedOut | SiteCaptcha | SiteLimit | SiteChanged | SiteDraft | SiteUnsure
+        | SiteClosed | SiteTimeout | SiteTakesNoImages | SiteError => Remedy::GiveUp,
     }
 }

@@ -16,7 +16,7 @@ const CALL_MS: u32 = 90_000;
 const REST_MS: Millis = 120_000;
 /// Left free in the window, because a reply that overflows it silently pushes the prompt out.
 const REPLY_ROOM: u32 = 512;
-const MAX_WARM: usize = 4;
+const MAX_WARM: usize = 8;
 
 pub(super) struct Device<N: OnDevice> {
     engine: N,
@@ -95,7 +95,6 @@ impl<N: OnDevice> Device<N> {
             let chunks = call.stream.then_some(&forward as &dyn Fn(&str));
             let text = instance.prompt(&turns, constraint.as_ref(), chunks).await?;
             let usage = Usage { input_tokens, output_tokens: instance.used().saturating_sub(input_tokens) };
-            let text = validate::checked(text, draft.schema.as_ref())?;
             return Ok((Completion { text, usage, model_version: None }, Some(index)));
         }
         Err(Failure::new(FailureKind::TooLarge, format!("{input_tokens} tokens, with room for {room}")))
@@ -135,7 +134,7 @@ impl<N: OnDevice, C: Cloud, L: Ledger, T: Clock> HybridAIClient<N, C, L, T> {
                 turn
             }
         };
-        let attempt = async |correction| {
+        let attempt = async |correction| -> Result<_, Failure> {
             begin();
             let result = timeout(&self.clock, CALL_MS, device.attempt(call, &needs, correction, progress)).await;
             let result = result.unwrap_or_else(|| {
@@ -145,7 +144,9 @@ impl<N: OnDevice, C: Cloud, L: Ledger, T: Clock> HybridAIClient<N, C, L, T> {
             if matches!(&result, Err(Failure { kind: FailureKind::NanoFault | FailureKind::Timeout, .. })) {
                 device.cool();
             }
-            result
+            let (completion, draft) = result?;
+            let schema = draft.and_then(|draft| call.drafts[draft].schema.as_ref());
+            Ok((Completion { text: self.checked(completion.text, schema).await?, ..completion }, draft))
         };
         let was_warm = !device.warm.borrow().is_empty();
         match attempt("").await {

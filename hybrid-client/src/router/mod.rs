@@ -3,25 +3,31 @@
 mod call;
 mod cloud;
 mod device;
+mod tab;
 mod validate;
 
-pub use call::{Answer, Call, Draft, Message, NoAnswer, Progress};
+pub use call::{Answer, Call, Draft, Message, NoAnswer, Progress, Route};
 pub use cloud::Cloud;
+pub use privacy::Ledger;
+pub use tab::{ChatTabs, errand_key};
+pub use validate::{Validator, validate};
 
 use crate::Clock;
 use crate::gemini::Endpoint;
 use crate::nano::{Needs, OnDevice};
 use device::Device;
 use futures::future::{AbortRegistration, Abortable};
-use privacy::{Gate, Ledger, SiteRules};
+use privacy::{Gate, SiteRules};
 use protocol::{Availability, Failure, FailureKind, Labelled, Mode, Provider, RouteFailure, Settings, Sources, Status};
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
 pub struct HybridAIClient<N: OnDevice, C, L, T> {
     device: Device<N>,
     cloud: C,
+    tabs: OnceCell<Rc<dyn ChatTabs>>,
     gate: Gate<L>,
+    validator: Validator,
     clock: T,
     settings: RefCell<Rc<Settings>>,
     status: RefCell<Status>,
@@ -38,16 +44,30 @@ pub struct Abilities {
 
 impl<N: OnDevice, C: Cloud, L: Ledger, T: Clock> HybridAIClient<N, C, L, T> {
     /// `on_status` is told of every change of [`status`](Self::status).
-    pub fn new(nano: N, cloud: C, ledger: L, clock: T, on_status: impl Fn(&Status) + 'static) -> Self {
+    pub fn new(
+        nano: N,
+        cloud: C,
+        ledger: L,
+        clock: T,
+        validator: Validator,
+        on_status: impl Fn(&Status) + 'static,
+    ) -> Self {
         Self {
             device: Device::new(nano),
             cloud,
+            tabs: OnceCell::new(),
             gate: Gate(ledger),
+            validator,
             clock,
             settings: RefCell::default(),
             status: RefCell::default(),
             on_status: Box::new(on_status),
         }
+    }
+
+    /// Until this is called, every chat site counts as turned off.
+    pub fn attach_tabs(&self, tabs: Rc<dyn ChatTabs>) {
+        self.tabs.get_or_init(|| tabs);
     }
 
     pub fn status(&self) -> Status {
@@ -111,6 +131,17 @@ impl<N: OnDevice, C: Cloud, L: Ledger, T: Clock> HybridAIClient<N, C, L, T> {
         Abilities { nano, cloud, images }
     }
 
+    /// The providers that could take a call on `route` just now, in the order they would be tried.
+    pub async fn providers(&self, route: &Route, sources: &Sources) -> Vec<Provider> {
+        let cloud = self.abilities(sources).await.cloud;
+        let is_usable = |provider: &Provider| match provider {
+            Provider::Nano => self.status().nano.availability == Availability::Available,
+            Provider::Cloud => cloud,
+            Provider::Tab => true,
+        };
+        routes(route, self.settings().mode).iter().copied().filter(is_usable).collect()
+    }
+
     /// Makes the call on the first route that can answer it. `cancel`, or dropping the future, aborts the request.
     pub async fn invoke(
         &self,
@@ -128,25 +159,30 @@ impl<N: OnDevice, C: Cloud, L: Ledger, T: Clock> HybridAIClient<N, C, L, T> {
 
     async fn route(&self, call: &Call, progress: &dyn Fn(Progress<'_>)) -> Result<Answer, NoAnswer> {
         let mode = self.settings().mode;
-        let escalated = call.escalate && mode == Mode::PreferOnDevice;
-        let routes = routes(if escalated { Mode::PreferInCloud } else { mode });
+        let escalated = call.escalate && mode == Mode::PreferOnDevice && call.route == Route::Auto;
+        let routes = routes(&call.route, if escalated { Mode::PreferInCloud } else { mode });
         let mut failures: Vec<RouteFailure> = Vec::new();
         for (position, &provider) in routes.iter().enumerate() {
             let stuck = RouteFailure { provider: Provider::Nano, failure: FailureKind::NanoStuck.into() };
             let moved = failures.last().cloned().or(escalated.then_some(stuck));
             let begin = || {
-                self.update(|status| (status.provider, status.reason) = (Some(provider), moved.clone()));
+                // Whatever leaves the device shows on the chip, even a quiet call.
+                if !call.is_quiet || provider != Provider::Nano {
+                    let site = if let Route::Tab(site) = &call.route { Some(site.clone()) } else { None };
+                    self.update(|status| {
+                        (status.provider, status.site, status.reason) = (Some(provider), site, moved.clone())
+                    });
+                }
                 progress(Progress::Attempt(provider));
             };
             let started = self.clock.now();
-            let result = match provider {
-                Provider::Nano => {
+            let result = match &call.route {
+                Route::Tab(site) => self.ask_tab(site, call, &begin, progress).await,
+                _ if provider == Provider::Nano => {
                     let is_last_hope = position + 1 == routes.len() || !self.abilities(&call.sources()).await.cloud;
                     self.ask_nano(call, is_last_hope, &begin, progress).await
                 }
-                Provider::Cloud => {
-                    self.ask_cloud(call, moved.as_ref().map(|moved| moved.failure.kind), &begin, progress).await
-                }
+                _ => self.ask_cloud(call, moved.as_ref().map(|moved| moved.failure.kind), &begin, progress).await,
             };
             match result {
                 Ok((completion, draft)) => {
@@ -162,14 +198,16 @@ impl<N: OnDevice, C: Cloud, L: Ledger, T: Clock> HybridAIClient<N, C, L, T> {
                 }
                 Err(failure) => {
                     let failure = RouteFailure { provider, failure };
-                    if !is_about_set_up(failure.failure.kind) {
+                    if !call.is_quiet && !is_about_set_up(failure.failure.kind) {
                         self.update(|status| status.last_error = Some(failure.clone()));
                     }
                     failures.push(failure);
                 }
             }
         }
-        self.predict_provider();
+        if !call.is_quiet {
+            self.predict_provider();
+        }
         Err(NoAnswer::Failed(failures))
     }
 
@@ -179,12 +217,12 @@ impl<N: OnDevice, C: Cloud, L: Ledger, T: Clock> HybridAIClient<N, C, L, T> {
         let availability = self.status().nano.availability;
         let obstacle = |provider| match provider {
             Provider::Nano => device::obstacle(availability).map(Failure::from),
-            Provider::Cloud => Endpoint::of(&settings).err(),
+            Provider::Cloud | Provider::Tab => Endpoint::of(&settings).err(),
         };
-        let routes = routes(settings.mode);
+        let routes = routes(&Route::Auto, settings.mode);
         let provider = routes.iter().copied().find(|provider| obstacle(*provider).is_none());
         let reason = obstacle(routes[0]).map(|failure| RouteFailure { provider: routes[0], failure });
-        self.update(|status| (status.provider, status.reason) = (provider, reason));
+        self.update(|status| (status.provider, status.site, status.reason) = (provider, None, reason));
     }
 
     fn update(&self, change: impl FnOnce(&mut Status)) {
@@ -200,12 +238,13 @@ impl<N: OnDevice, C: Cloud, L: Ledger, T: Clock> HybridAIClient<N, C, L, T> {
     }
 }
 
-fn routes(mode: Mode) -> &'static [Provider] {
-    match mode {
-        Mode::PreferOnDevice => &[Provider::Nano, Provider::Cloud],
-        Mode::OnlyOnDevice => &[Provider::Nano],
-        Mode::PreferInCloud => &[Provider::Cloud, Provider::Nano],
-        Mode::OnlyInCloud => &[Provider::Cloud],
+fn routes(route: &Route, mode: Mode) -> &'static [Provider] {
+    match (route, mode) {
+        (Route::Tab(_), _) => &[Provider::Tab],
+        (Route::Nano, _) | (Route::Auto, Mode::OnlyOnDevice) => &[Provider::Nano],
+        (Route::Cloud, _) | (Route::Auto, Mode::OnlyInCloud) => &[Provider::Cloud],
+        (Route::Auto, Mode::PreferOnDevice) => &[Provider::Nano, Provider::Cloud],
+        (Route::Auto, Mode::PreferInCloud) => &[Provider::Cloud, Provider::Nano],
     }
 }
 

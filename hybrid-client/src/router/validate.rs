@@ -1,26 +1,44 @@
 //! Checks a reply against the caller's original schema.
 
+use super::HybridAIClient;
+use crate::nano::OnDevice;
+use futures::future::LocalBoxFuture;
 use protocol::{Failure, FailureKind};
 use serde_json::Value;
 
-/// The reply as one JSON value that satisfies `schema`, or the text unchanged when there is no schema.
-pub fn checked(text: String, schema: Option<&Value>) -> Result<String, Failure> {
-    let Some(schema) = schema else { return Ok(text) };
-    let invalid = |cause: String| Failure::new(FailureKind::InvalidReply, cause);
-    // Models sometimes wrap the value in a code fence, and Nano has been seen to follow it with a second one.
-    let json = text.trim_start().trim_start_matches('`').trim_start_matches("json");
-    let value = match serde_json::Deserializer::from_str(json).into_iter::<Value>().next() {
-        Some(Ok(value)) => value,
-        Some(Err(error)) => return Err(invalid(format!("it is not JSON: {error}"))),
-        None => return Err(invalid("it is empty".into())),
-    };
+/// Runs [`validate`] on a schema and a value. It is the caller's to supply, because `jsonschema` is 2 MB of wasm that
+/// a browser should load only with the first call that has a schema.
+pub type Validator = for<'a> fn(&'a Value, &'a Value) -> LocalBoxFuture<'a, Result<(), Failure>>;
+
+pub fn validate(schema: &Value, value: &Value) -> Result<(), Failure> {
     let validator = jsonschema::draft202012::new(schema)
         .map_err(|error| Failure::new(FailureKind::BadRequest, format!("the schema is not valid: {error}")))?;
-    if let Err(error) = validator.validate(&value) {
-        // Masked, because the value may hold a password or page text and this message is shown and stored.
-        return Err(invalid(format!("at \"{}\", {}", error.instance_path(), error.masked())));
+    // Masked, because the value may hold a password or page text and this message is shown and stored.
+    validator.validate(value).map_err(|error| invalid(&format!("at \"{}\", {}", error.instance_path(), error.masked())))
+}
+
+impl<N: OnDevice, C, L, T> HybridAIClient<N, C, L, T> {
+    /// The reply as one JSON value that satisfies `schema`, or the text unchanged when there is no schema.
+    pub(super) async fn checked(&self, text: String, schema: Option<&Value>) -> Result<String, Failure> {
+        let Some(schema) = schema else { return Ok(text) };
+        // A model may wrap the value in a code fence, and a chat site's puts a sentence before that.
+        let value = first_value(&text).or_else(|failure| match text.split_once("```") {
+            Some((_, fenced)) => first_value(fenced.trim_start_matches(|c: char| c == '`' || c.is_ascii_alphabetic())),
+            None => Err(failure),
+        })?;
+        (self.validator)(schema, &value).await?;
+        Ok(value.to_string())
     }
-    Ok(value.to_string())
+}
+
+/// Nano has been seen to follow the value with a second one.
+fn first_value(text: &str) -> Result<Value, Failure> {
+    let first = serde_json::Deserializer::from_str(text).into_iter::<Value>().next();
+    first.ok_or_else(|| invalid("it is empty"))?.map_err(|error| invalid(&format!("it is not JSON: {error}")))
+}
+
+fn invalid(cause: &str) -> Failure {
+    Failure::new(FailureKind::InvalidReply, cause)
 }
 
 /// What is added to the prompt for the second try. It quotes nothing of the first reply, so it needs no labels.

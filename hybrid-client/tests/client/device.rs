@@ -30,11 +30,11 @@ fn calls_share_a_warm_base_and_leave_no_trace_in_it() {
 
 #[test]
 fn the_base_that_was_unused_for_longest_makes_room() {
-    let scene = Scene::usual().nano((0..8).map(|_| Say("ok")));
-    for system in ["a", "b", "c", "d", "a", "e"] {
+    let scene = Scene::usual().nano((0..12).map(|_| Say("ok")));
+    for system in ["a", "b", "c", "d", "e", "f", "g", "h", "a", "i"] {
         scene.run(scene.invoke(&as_role(system), None));
     }
-    assert_eq!(scene.world.live_instances.get(), 4);
+    assert_eq!(scene.world.live_instances.get(), 8);
     scene.world.transcript.take();
     scene.check(&as_role("a"), &["nano <- Hi", "Nano: ok"]);
     scene.check(&as_role("b"), &["create en b", "nano <- Hi", "Nano: ok"]);

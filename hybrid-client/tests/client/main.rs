@@ -13,4 +13,5 @@ mod routing;
 mod scene;
 mod service;
 mod splits;
+mod tabs;
 mod time;

@@ -24,7 +24,9 @@ impl Scene {
         let fake = || Fake(Rc::clone(&world));
         let listener = Rc::clone(&world);
         let on_status = move |status: &Status| listener.statuses.borrow_mut().push(status.clone());
-        let client = HybridAIClient::new(fake(), fake(), fake(), world.time.clone(), on_status);
+        let validator: shannon_hybrid_client::Validator =
+            |schema, value| Box::pin(async { shannon_hybrid_client::validate(schema, value) });
+        let client = HybridAIClient::new(fake(), fake(), fake(), world.time.clone(), validator, on_status);
         client.configure(Rc::new(settings(fields)));
         Self { world, client }
     }

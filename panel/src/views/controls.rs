@@ -8,10 +8,21 @@ use protocol::{Failure, Provider, RouteFailure, VariantArray};
 pub enum Icon {
     Attach,
     Back,
+    Bolt,
+    Chevron,
     Close,
+    Copy,
+    Download,
+    Edit,
     History,
+    Mention,
+    More,
     New,
+    Picture,
+    Pin,
     Quote,
+    Retry,
+    Search,
     Send,
     Settings,
     Stop,
@@ -23,10 +34,21 @@ pub fn icon(icon: Icon) -> AnyView {
     let outline = match icon {
         Icon::Attach => "M20 11.5l-8 8a5 5 0 0 1-7-7l8.5-8.5a3.3 3.3 0 0 1 4.7 4.7L10 17a1.7 1.7 0 0 1-2.4-2.4L15 7",
         Icon::Back => "M19 12H5m6-6l-6 6 6 6",
+        Icon::Bolt => "M13 3L5 13.5h6L10.5 21 19 10.5h-6z",
+        Icon::Chevron => "M9 6l6 6-6 6",
         Icon::Close => "M6 6l12 12M18 6L6 18",
+        Icon::Copy => "M9 9h11v11H9zM15 9V4H4v11h5",
+        Icon::Download => "M12 4v11m-5-5l5 5 5-5M5 20h14",
+        Icon::Edit => "M4 20l1-5L16 4l4 4L9 19zM13.5 6.5l4 4",
         Icon::History => "M3.5 12a8.5 8.5 0 1 0 2.6-6.1L3.5 8.5M3.5 4v4.5H8m4-1V12l3 2",
+        Icon::Mention => "M12 8.5a3.5 3.5 0 1 0 .01 0M15.5 8.5V13a2.5 2.5 0 0 0 5 0v-1a8.5 8.5 0 1 0-3.4 6.8",
+        Icon::More => "M5 11.3a.7.7 0 1 0 .01 0M12 11.3a.7.7 0 1 0 .01 0M19 11.3a.7.7 0 1 0 .01 0",
         Icon::New => "M12 5v14M5 12h14",
+        Icon::Picture => "M4 5h16v14H4zM4 16l5-5 7 8m-2.5-3l2.5-2.5 4 4M15.5 9h.01",
+        Icon::Pin => "M9 4h6v6l3 4H6l3-4zM12 14v7M8 4h8",
         Icon::Quote => "M5 5v14M10 7h9M10 12h9M10 17h5",
+        Icon::Retry => "M20 12a8 8 0 1 1-2.4-5.7L20 8.5M20 4v4.5h-4.5",
+        Icon::Search => "M10.5 4a6.5 6.5 0 1 0 .01 0M15.5 15.5L20 20",
         Icon::Send => "M12 19V5m-6 6l6-6 6 6",
         Icon::Settings => "M4 7h9m5 0h2M4 17h2m5 0h9M15.5 4.5a2.5 2.5 0 1 0 .01 0M8.5 14.5a2.5 2.5 0 1 0 .01 0",
         Icon::Stop => "M7 7h10v10H7z",
@@ -45,7 +67,8 @@ pub fn icon_button(action: &'static str, shape: Icon, label: String, on_click: i
     any_button(action, "round", Some(label), icon(shape), Box::new(on_click))
 }
 
-fn any_button(
+/// `label` names a button whose content does not.
+pub fn any_button(
     action: &'static str,
     class: &'static str,
     label: Option<String>,
@@ -59,6 +82,21 @@ fn any_button(
         </button>
     }
     .into_any()
+}
+
+/// A button that is on or off, as one side of a switch is.
+pub fn toggle_button(action: &'static str, label: String, is_on: Signal<bool>, on_click: Box<dyn Fn()>) -> AnyView {
+    let pressed = move || is_on.get().to_string();
+    view! { <button type="button" data-do=action aria-pressed=pressed on:click=move |_| on_click()>{label}</button> }
+        .into_any()
+}
+
+pub fn disclosure(class: &'static str, summary: String, is_open: bool, content: Vec<AnyView>) -> AnyView {
+    view! { <details class=class open=is_open><summary>{summary}</summary>{content}</details> }.into_any()
+}
+
+pub fn span(class: &'static str, text: String) -> AnyView {
+    view! { <span class=class>{text}</span> }.into_any()
 }
 
 pub fn group(class: &'static str, content: Vec<AnyView>) -> AnyView {
@@ -150,6 +188,52 @@ pub fn input(name: &'static str, kind: &'static str, label: String, value: RwSig
                 prop:value=move || value.get()
                 on:input=move |event| value.set(event_target_value(&event))
             />
+        </label>
+    }
+    .into_any()
+}
+
+/// A box of several lines. It is read-only when there is nobody to tell of a change.
+pub fn text_area(
+    name: &'static str,
+    label: String,
+    text: Signal<String>,
+    on_input: Option<Box<dyn Fn(String)>>,
+) -> AnyView {
+    let is_fixed = on_input.is_none();
+    let value = move || text.try_get().unwrap_or_default();
+    let typed = move |event: web_sys::Event| {
+        if let Some(on_input) = &on_input {
+            on_input(event_target_value(&event));
+        }
+    };
+    view! {
+        <label class="field">
+            <span>{label}</span>
+            <textarea name=name spellcheck="false" readonly=is_fixed prop:value=value on:input=typed></textarea>
+        </label>
+    }
+    .into_any()
+}
+
+/// It shows `is_on` and nothing else, so a change that is refused, or not yet confirmed, does not seem to be made.
+pub fn checkbox(
+    name: &'static str,
+    value: String,
+    label: String,
+    is_on: Memo<bool>,
+    on_change: Box<dyn Fn(bool)>,
+) -> AnyView {
+    let checked = move || is_on.try_get().unwrap_or_default();
+    let change = move |event: web_sys::Event| {
+        let input = event_target::<web_sys::HtmlInputElement>(&event);
+        on_change(input.checked());
+        input.set_checked(untrack(checked));
+    };
+    view! {
+        <label class="field inline">
+            <span>{label}</span>
+            <input type="checkbox" name=name value=value prop:checked=checked on:change=change />
         </label>
     }
     .into_any()

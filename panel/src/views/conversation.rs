@@ -1,71 +1,85 @@
-//! The conversation: its runs, or a welcome when it has none.
+//! The conversation: its runs and messages, or a welcome when it has none.
 
-use super::controls::{Icon, button, group, icon_button, paragraph};
-use super::{run, setup};
+use super::controls::{Icon, button, group, icon_button, live, nothing, paragraph};
+use super::row::Row;
+use super::scrolling::Scrolling;
+use super::{composer, library, message, run, setup};
+use crate::entry::{Content, Entry};
 use crate::panel::{Panel, Screen};
 use crate::state::State;
 use crate::words::{t, tf, word};
-use leptos::html::Div;
 use leptos::prelude::*;
-use protocol::{Command, Need, RunId};
+use protocol::bridge::Role;
+use protocol::{Message, Need, RunState, RunView, clip};
 
-/// How close to the end, in pixels, still counts as reading along.
-const NEAR_BOTTOM: f64 = 48.0;
+/// How much of a finished answer a screen reader is told unasked.
+const ANNOUNCED_CHARS: usize = 300;
 
 /// It stays mounted behind the other screens, so that what the user has opened stays open.
 pub fn conversation(panel: Panel) -> AnyView {
-    let ids = panel.select(|state| state.runs.iter().map(|run| run.view.id.clone()).collect::<Vec<_>>());
+    let entries = panel.select(|state| state.entries.clone());
+    let has_earlier = panel.select(|state| state.earlier.is_some());
     let page_view = panel.select(|state| state.page_view.clone());
     let news = panel.select(announcement);
     let is_away = move || panel.screen.get() != Screen::Conversation;
-    let has_model = panel.select(|state| state.status.as_ref().map(|status| status.provider.is_some()));
+    let has_site = panel.setting(|settings| !settings.chat_sites.is_empty());
+    let has_model = Memo::new(move |_| panel.status.get().map(|status| status.provider.is_some() || has_site.get()));
+    let has_content = panel.select(State::has_content);
     let needs_setup = Memo::new(move |_| has_model.get() == Some(false) && !is_away());
-    let is_blank =
-        Memo::new(move |_| has_model.get() == Some(true) && ids.with(Vec::is_empty) && page_view.with(Option::is_none));
-    let scroller = NodeRef::<Div>::new();
-    let on_scroll = follow(panel, scroller);
+    let is_blank = Memo::new(move |_| has_model.get() == Some(true) && !has_content.get());
+    let scrolling = Scrolling::new(panel);
+    let (scroller, list) = (scrolling.scroller, scrolling.list);
+    let earlier = move || {
+        if has_earlier.get() {
+            button("earlier", "quiet earlier", t("show_earlier"), move || scrolling.load_earlier())
+        } else {
+            nothing()
+        }
+    };
+    let draw = move |entry: Entry| panel.draw_entry.get_value().map_or_else(nothing, |draw| draw(panel, entry));
     view! {
-        <div class="conversation" node_ref=scroller hidden=is_away on:scroll=move |_| on_scroll()>
+        <div class="above" hidden=is_away>{library::conversation_bar(panel)}</div>
+        <div
+            class="conversation"
+            node_ref=scroller
+            hidden=is_away
+            on:scroll=move |_| scrolling.scrolled()
+            on:click=move |event| scrolling.clicked(&event)
+        >
             {move || is_blank.get().then(|| welcome(panel))}
             {move || needs_setup.get().then(|| setup::setup(panel))}
-            <For each=move || ids.get() key=|id: &RunId| id.clone() children=move |id: RunId| run::card(panel, id) />
-            {move || page_view.get().map(|text| page(panel, text))}
+            {live(earlier)}
+            <div class="entries" node_ref=list>
+                <For each=move || entries.get() key=|entry: &Entry| entry.serial children=draw />
+                {move || page_view.get().map(|text| page(panel, text))}
+            </div>
         </div>
         <p class="unseen" aria-live="polite">{move || news.get()}</p>
     }
     .into_any()
 }
 
-/// Keeps the end in view until the user scrolls away from it. Returns the scroll handler.
-fn follow(panel: Panel, scroller: NodeRef<Div>) -> impl Fn() + 'static {
-    Effect::new(move |_| {
-        let has_content = panel.state.with(|state| !state.runs.is_empty() || state.page_view.is_some());
-        if panel.screen.get() != Screen::Conversation || !has_content {
-            return;
-        }
-        request_animation_frame(move || {
-            if let Some(element) = scroller.get_untracked().filter(|_| panel.following.get_value()) {
-                element.scroll_to_with_x_and_y(0.0, f64::from(element.scroll_height()));
-            }
-        });
-    });
-    let last_top = StoredValue::new(0.0_f64);
-    move || {
-        let Some(element) = scroller.get_untracked() else { return };
-        let top = f64::from(element.scroll_top());
-        // Content can grow between our own scroll and its event, so only a move upwards ends the following.
-        if f64::from(element.scroll_height() - element.client_height()) - top < NEAR_BOTTOM {
-            panel.following.set_value(true);
-        } else if top < last_top.get_value() {
-            panel.following.set_value(false);
-        }
-        last_top.set_value(top);
+pub type DrawEntry = fn(Panel, Entry) -> AnyView;
+
+/// Cards, messages and Markdown are a part of the wasm that an empty conversation does without.
+#[wasm_split_helpers::wasm_split(entries)]
+pub fn load_entries() -> DrawEntry {
+    |panel, entry| match entry.content.message().map(|message| message.role) {
+        Some(role) => message::message(Row::new(panel, entry), role),
+        None => run::card(Row::new(panel, entry)),
     }
 }
 
-/// What a screen reader is told about the last run. Each step would be too much.
+/// What a screen reader is told about the latest run or answer. Each step or chunk would be too much.
 fn announcement(state: &State) -> String {
-    let Some(run) = state.last_run() else { return String::new() };
+    match state.latest() {
+        Some(Content::Run(run)) => run_news(run),
+        Some(Content::Message(answer)) if answer.role == Role::Assistant => answer_news(answer),
+        _ => String::new(),
+    }
+}
+
+fn run_news(run: &RunView) -> String {
     match (run.request.as_ref().map(|request| &request.need), &run.trouble) {
         (Some(Need::Approval(approval)), _) => tf("notify_approval", &[&approval.site]),
         (Some(Need::Answer { question }), _) => format!("{} {question}", t("notify_answer")),
@@ -76,21 +90,36 @@ fn announcement(state: &State) -> String {
     }
 }
 
+fn answer_news(answer: &Message) -> String {
+    match answer.state {
+        RunState::Done => format!("{} {}", t("answer_ready"), clip(&answer.text, ANNOUNCED_CHARS)),
+        RunState::Failed => t("answer_failed"),
+        RunState::Paused => t("answer_cut_off"),
+        other => word("state", other),
+    }
+}
+
 fn welcome(panel: Panel) -> AnyView {
     let example = |task: String| {
         button("example", "example", task.clone(), move || {
+            panel.draft.asking.set(false);
             panel.draft.set_text(&task);
             panel.draft.focus();
-            panel.send(Command::Draft { text: task.clone() });
+            panel.send_draft();
         })
     };
-    let examples = [t("example_summary"), t("example_table"), t("example_search")].map(example);
+    let summarize = move || composer::suggest(panel, "/ask /summarize");
+    let examples = vec![
+        button("summarize-page", "example", t("example_ask"), summarize),
+        example(t("example_table")),
+        example(t("example_search")),
+    ];
     view! {
         <section class="welcome">
             <img src="icons/mark.svg" alt="" width="72" height="72" />
             <h2>{t("welcome_title")}</h2>
             {paragraph("hint", t("welcome_text"))}
-            {group("examples", Vec::from(examples))}
+            {group("examples", examples)}
         </section>
     }
     .into_any()

@@ -5,32 +5,27 @@ use super::status;
 use crate::panel::{Panel, Screen};
 use crate::words::t;
 use leptos::prelude::*;
-use protocol::Command;
+use protocol::Place;
 
 pub fn header(panel: Panel, status_open: RwSignal<bool>) -> AnyView {
     let toggle = move |screen: Screen| {
         status_open.set(false);
         panel.show(if panel.screen.get_untracked() == screen { Screen::Conversation } else { screen });
     };
-    let new = move || {
-        panel.notice.set(None);
-        panel.state.update(|state| state.page_view = None);
-        panel.send(Command::Open { conversation: None });
-        toggle(Screen::Conversation);
-    };
-    let history = move || {
-        panel.send(Command::ListConversations);
-        toggle(Screen::History);
+    let begin = move |temporary: bool| {
+        status_open.set(false);
+        panel.begin(Place { temporary, ..panel.state.with_untracked(|state| state.info.place.clone()) });
     };
     view! {
         <header>
             <img src="icons/mark-small.svg" alt="" width="26" height="26" />
             <h1>{t("app_name")}</h1>
             {status::chip(panel, status_open)}
-            {move || status_open.get().then(|| status::details(panel))}
+            {move || status_open.get().then(|| status::details(panel, status_open))}
             <nav>
-                {icon_button("new", Icon::New, t("new_conversation"), new)}
-                {icon_button("history", Icon::History, t("history"), history)}
+                {icon_button("new", Icon::New, t("header_new_chat"), move || begin(false))}
+                {icon_button("quick", Icon::Bolt, t("header_quick_chat"), move || begin(true))}
+                {icon_button("history", Icon::History, t("header_library"), move || toggle(Screen::History))}
                 {icon_button("settings", Icon::Settings, t("settings"), move || toggle(Screen::Settings))}
             </nav>
         </header>

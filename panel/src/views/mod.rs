@@ -3,19 +3,29 @@
 mod composer;
 mod controls;
 mod conversation;
+mod council;
 mod header;
-mod history;
 mod key_form;
+mod ledger;
+mod library;
+mod message;
+mod models;
 mod pills;
 mod prose;
+mod row;
 mod run;
+mod screens;
+mod scrolling;
 mod settings;
 mod setup;
 mod status;
+mod viewer;
+
+pub use conversation::{DrawEntry, load_entries};
 
 use crate::panel::{Notice, Panel, Screen};
 use crate::words::t;
-use controls::{Icon, aside, icon_button};
+use controls::{Icon, aside, icon_button, live, nothing};
 use leptos::ev;
 use leptos::prelude::*;
 use protocol::Command;
@@ -28,17 +38,13 @@ pub fn app(panel: Panel) -> AnyView {
             panel.draft.focus();
         }
     });
-    let screen = move || match panel.screen.get() {
-        Screen::Conversation => None,
-        Screen::History => Some(history::history(panel)),
-        Screen::Settings => Some(settings::settings(panel)),
-    };
     view! {
         <div class="app">
             {header::header(panel, status_open)}
-            <main>{conversation::conversation(panel)} {screen}</main>
-            {move || panel.notice.get().map(|shown| notice(panel, shown))}
+            <main>{conversation::conversation(panel)} {screens::screens(panel)} {copied(panel)}</main>
+            {notice(panel)}
             {composer::composer(panel)}
+            {viewer::viewer(panel)}
         </div>
     }
     .into_any()
@@ -47,7 +53,8 @@ pub fn app(panel: Panel) -> AnyView {
 /// These listeners last as long as the page does.
 fn listen(panel: Panel, status_open: RwSignal<bool>) {
     let _ = window_event_listener(ev::keydown, move |event| {
-        if event.key() != "Escape" || event.is_composing() {
+        // The viewer is a dialog, which the browser closes.
+        if event.key() != "Escape" || event.is_composing() || panel.viewed.with_untracked(Option::is_some) {
             return;
         }
         if status_open.get_untracked() {
@@ -68,7 +75,15 @@ fn listen(panel: Panel, status_open: RwSignal<bool>) {
     });
 }
 
-fn notice(panel: Panel, notice: Notice) -> AnyView {
+fn copied(panel: Panel) -> AnyView {
+    view! { <p class="toast" aria-live="polite">{move || panel.copied.get().then(|| t("copied"))}</p> }.into_any()
+}
+
+fn notice(panel: Panel) -> AnyView {
+    live(move || panel.notice.get().map_or_else(nothing, |notice| alert(panel, notice)))
+}
+
+fn alert(panel: Panel, notice: Notice) -> AnyView {
     let dismiss = move || {
         panel.notice.set(None);
         panel.draft.focus();

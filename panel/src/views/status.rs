@@ -1,11 +1,15 @@
 //! The chip that says which model is answering, and the details behind it.
 
-use super::controls::{group, live, name_of, nothing, paragraph, route_failure};
+use super::controls::{button, group, live, name_of, nothing, paragraph, route_failure};
 use super::{prose, setup};
-use crate::panel::Panel;
+use crate::panel::{Panel, Screen};
+use crate::sites;
 use crate::words::{t, tf, word};
 use leptos::prelude::*;
-use protocol::{Availability, Command, Provider, RouteFailure, Spent, Status, Table};
+use protocol::{Availability, Command, Provider, RouteFailure, Spent, Status, Table, clip};
+
+/// The header has no room for more of a chat site's name.
+const SITE_CHARS: usize = 14;
 
 pub fn chip(panel: Panel, open: RwSignal<bool>) -> AnyView {
     let provider =
@@ -13,7 +17,7 @@ pub fn chip(panel: Panel, open: RwSignal<bool>) -> AnyView {
     let is_checking = move || panel.status.get().is_none().to_string();
     let is_downloading =
         move || panel.status.get().is_some_and(|status| status.nano.availability == Availability::Downloading);
-    let text = move || panel.status.get().map_or_else(|| t("chip_checking"), |status| label(&status));
+    let text = move || panel.status.get().map_or_else(|| t("chip_checking"), |status| label(panel, &status));
     let expanded = move || open.get().to_string();
     let toggle = move |_: leptos::ev::MouseEvent| {
         open.update(|open| *open = !*open);
@@ -32,7 +36,10 @@ pub fn chip(panel: Panel, open: RwSignal<bool>) -> AnyView {
     .into_any()
 }
 
-fn label(status: &Status) -> String {
+fn label(panel: Panel, status: &Status) -> String {
+    if let (Some(Provider::Tab), Some(site)) = (status.provider, &status.site) {
+        return clip(&sites::name(panel, site), SITE_CHARS);
+    }
     let downloading = |share: f64| tf("chip_downloading", &[&setup::percent(share)]);
     match (status.provider, status.nano.progress) {
         (Some(Provider::Nano), _) => word("provider", Provider::Nano),
@@ -43,8 +50,12 @@ fn label(status: &Status) -> String {
     }
 }
 
-pub fn details(panel: Panel) -> AnyView {
-    let spent = panel.select(|state| state.last_run().map(|run| run.spent.clone()).unwrap_or_default());
+pub fn details(panel: Panel, open: RwSignal<bool>) -> AnyView {
+    let show_models = move || {
+        open.set(false);
+        panel.show(Screen::Models);
+    };
+    let spent = panel.select(|state| state.latest().map(|content| content.spent().to_vec()).unwrap_or_default());
     let problems = move || {
         let status = panel.status.get().unwrap_or_default();
         let last_error = status.last_error.filter(|error| Some(error) != status.reason.as_ref());
@@ -54,7 +65,8 @@ pub fn details(panel: Panel) -> AnyView {
         <section class="status-details" aria-label=t("chip_hint")>
             {part(t("setup_nano_title"), setup::nano(panel))}
             {live(problems)}
-            {part(t("status_this_run"), live(move || costs(&spent.get())))}
+            {part(t("status_latest"), live(move || costs(&spent.get())))}
+            {button("models", "", t("models_open"), show_models)}
         </section>
     }
     .into_any()

@@ -129,6 +129,7 @@ impl Builder {
         watch_panel(&console, &panel)?;
         Ok(Harness {
             browser,
+            chats: server.chats(),
             server,
             gemini,
             nano,

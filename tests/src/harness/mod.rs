@@ -10,7 +10,7 @@ mod port;
 
 pub use builder::Builder;
 
-use crate::{Gemini, Nano, Server, gemini, must, paths};
+use crate::{ChatSites, Gemini, Nano, Server, gemini, must, paths};
 use anyhow::Result;
 use console::Console;
 use devtools::{Browser, SidePanel, lock};
@@ -27,6 +27,7 @@ pub struct Harness {
     pub server: Server,
     pub gemini: Gemini,
     pub nano: Nano,
+    pub chats: ChatSites,
     pub panel: SidePanel,
     /// What a bare path is visited on.
     origin: String,
@@ -197,7 +198,8 @@ impl Harness {
 impl Drop for Harness {
     fn drop(&mut self) {
         let errors = self.console_errors();
-        let mut faults = [self.nano.take_violations(), self.gemini.take_violations()].concat();
+        let mut faults =
+            [self.nano.take_violations(), self.gemini.take_violations(), self.chats.take_violations()].concat();
         faults.extend(errors.iter().filter(|error| console::is_panic(error)).cloned());
         if std::thread::panicking() {
             self.print_evidence(&errors);

@@ -1,11 +1,14 @@
-//! A test's whole internet, on loopback: its pages over HTTP, and Google's hosts over TLS.
+//! A test's whole internet, on loopback: its pages over HTTP, and Google's hosts and the chat sites over TLS.
 //!
 //! The browser is told to find these hosts here and no other anywhere, so the shipped build is tested as it is and
 //! nothing leaves the machine.
 
+mod chat_turn;
+mod chats;
 mod routes;
 mod tls;
 
+use crate::chat_sites::{self, ChatSites};
 use crate::gemini::{self, Gemini};
 use anyhow::Result;
 use devtools::lock;
@@ -81,9 +84,13 @@ impl Server {
         self.port
     }
 
+    pub fn chats(&self) -> ChatSites {
+        self.site.chats.sites.clone()
+    }
+
     pub fn browser_flags(&self) -> Vec<String> {
         let pages = PAGE_HOSTS.iter().map(|host| format!("MAP {host}:80 127.0.0.1:{}", self.port));
-        let secure = gemini::HOSTS.iter().chain(&SEARCH_HOSTS);
+        let secure = gemini::HOSTS.into_iter().chain(SEARCH_HOSTS).chain(chat_sites::HOSTS.map(|(host, _)| host));
         let secure = secure.map(|host| format!("MAP {host}:443 127.0.0.1:{}", self.tls_port));
         // Other loopback ports stay open for a test's own servers. An `EXCLUDE` would undo the port 80 rules too.
         let rest = ["MAP 127.0.0.1 127.0.0.1", "MAP localhost 127.0.0.1", "MAP * ~NOTFOUND"].map(String::from);

@@ -1,5 +1,6 @@
 //! What the server answers: folders of files, and a few paths that record or provoke something.
 
+use super::chats::Chats;
 use super::{Hit, SEARCH_HOSTS};
 use crate::gemini::{self, Gemini};
 use crate::paths;
@@ -17,13 +18,14 @@ use tower_http::services::ServeDir;
 
 pub(super) struct Site {
     gemini: Gemini,
+    pub chats: Chats,
     pub pages: Mutex<HashMap<String, String>>,
     pub log: Mutex<Vec<Hit>>,
 }
 
 impl Site {
     pub fn new(gemini: Gemini) -> Self {
-        Self { gemini, pages: Mutex::default(), log: Mutex::default() }
+        Self { gemini, chats: Chats::default(), pages: Mutex::default(), log: Mutex::default() }
     }
 
     /// The answer to a request that is not for a file.
@@ -78,7 +80,7 @@ async fn front(State(site): State<Arc<Site>>, request: Request, files: Next) -> 
     if gemini::HOSTS.contains(&hit.host.as_str()) {
         return site.gemini.respond(&hit, &parts.headers).await;
     }
-    if let Some(response) = site.made_up(&hit) {
+    if let Some(response) = site.chats.respond(&hit).or_else(|| site.made_up(&hit)) {
         return response;
     }
     let mut response = files.run(Request::from_parts(parts, Body::empty())).await;

@@ -108,3 +108,45 @@ fn a_task_from_the_address_bar_runs() {
         (RunState::Done, "Four.".into())
     );
 }
+
+#[test]
+fn the_context_menu_asks_about_the_page_or_the_selection() {
+    let harness = Harness::builder().nano(std::sync::Arc::new(|_| shannon_tests::Reply::Text("Noted.".into()))).start();
+    show(
+        &harness,
+        "http://blog.test/tides.html",
+        "<title>Tides</title><p>High water at nine.<p id=low>Low water at three.",
+    );
+    let choose = |entry: &str, selected: &str| {
+        let click = json!({"menuItemId": entry, "selectionText": selected});
+        let tab = json!({"id": harness.tab_id(), "windowId": harness.panel.window});
+        // Updating fails unless the entry exists. Chrome's own menu cannot be clicked from here.
+        let script = format!(
+            "chrome.contextMenus.update('{entry}', {{}}).then(() => chrome.contextMenus.onClicked.dispatch({click}, {tab}))"
+        );
+        harness.browser.worker().unwrap().eval(&script).unwrap();
+    };
+    let answered = |count: usize| {
+        let done = format!("document.querySelectorAll('.message[data-run-state=done]').length === {count}");
+        harness.panel.session.wait_for(&done).unwrap();
+        harness
+            .nano
+            .requests()
+            .into_iter()
+            .rfind(|request| request.system.starts_with("You are Shannon"))
+            .unwrap()
+            .prompt
+    };
+    choose("summarize", "");
+    assert_has(&answered(1), "High water at nine.");
+
+    harness.in_page("getSelection().selectAllChildren(low)");
+    choose("translate", "Low water at three.");
+    let prompt = answered(2);
+    assert_has(&prompt, "Low water at three.");
+    assert_has(&prompt, "English");
+    assert_lacks(&prompt, "High water");
+
+    choose("add", "Low water at three.");
+    harness.panel.session.wait_for("document.querySelector('.composer [data-pill=capture]') && document.querySelector('[data-do=mode-ask][aria-pressed=true]')").unwrap();
+}

@@ -1,13 +1,13 @@
 //! A run's card. It is built once, and each part of it follows only the field that it shows.
 
-mod ledger;
 mod outcome;
 mod progress;
 mod request;
 
 use super::controls::{aside, button, live, name_of, nothing, paragraph};
+use super::ledger;
+use super::row::{self, Row};
 use crate::panel::Panel;
-use crate::state::ShownRun;
 use crate::words::{t, word};
 use leptos::prelude::*;
 use protocol::{Command, RunId, RunState, RunView, TroubleKind, clip};
@@ -19,17 +19,16 @@ const SELECTION_CHARS: usize = 240;
 #[derive(Clone, Copy)]
 struct Run {
     panel: Panel,
+    row: Row,
     view: Memo<Arc<RunView>>,
 }
 
 impl Run {
-    fn new(panel: Panel, id: RunId) -> Self {
-        // A run that has left the conversation keeps its last value until its card is removed.
-        let find = move |last: Option<&Arc<RunView>>| {
-            let found = panel.state.with(|state| state.run(&id).map(|run| Arc::clone(&run.view)));
-            found.or_else(|| last.cloned()).unwrap_or_default()
-        };
-        Self { panel, view: Memo::new_with_compare(find, |old, new| old.map(Arc::as_ptr) != new.map(Arc::as_ptr)) }
+    fn new(row: Row) -> Self {
+        let find =
+            move |_: Option<&Arc<RunView>>| row.content.with(|content| content.run().cloned()).unwrap_or_default();
+        let view = Memo::new_with_compare(find, |old, new| old.map(Arc::as_ptr) != new.map(Arc::as_ptr));
+        Self { panel: row.panel, row, view }
     }
 
     fn id(self) -> RunId {
@@ -40,12 +39,6 @@ impl Run {
         Memo::new(move |_| self.view.with(|view| field(view)))
     }
 
-    /// Like [`Self::field`], for what the panel knows beside the run's own fields.
-    fn extra<T: Default + PartialEq + Send + Sync + 'static>(self, field: fn(&ShownRun) -> T) -> Memo<T> {
-        let id = self.id();
-        self.panel.select(move |state| state.run(&id).map(field).unwrap_or_default())
-    }
-
     /// Sends a command from a button that is about to vanish, so the focus needs somewhere to go.
     fn send(self, command: Command) {
         self.panel.send(command);
@@ -53,13 +46,15 @@ impl Run {
     }
 }
 
-pub fn card(panel: Panel, id: RunId) -> AnyView {
-    let run = Run::new(panel, id);
+pub fn card(row: Row) -> AnyView {
+    let run = Run::new(row);
     let state = run.field(|view| view.state);
     let untrusted = run.field(|view| view.untrusted_input);
     let (task, selection) = run.view.with_untracked(|view| {
         (view.task.clone(), clip(view.selection.as_deref().unwrap_or_default(), SELECTION_CHARS))
     });
+    let memories = run.field(|view| view.memories.clone());
+    let anchor = row::anchor(&row.id());
     let ledger_open = RwSignal::new(false);
     let input_note =
         move || if untrusted.get() { paragraph("untrusted-input", t("untrusted_input")) } else { nothing() };
@@ -70,20 +65,21 @@ pub fn card(panel: Panel, id: RunId) -> AnyView {
         progress::activity(run),
         outcome::answer(run),
         outcome::table(run),
+        live(move || row::memories(&memories.get())),
         outcome::trouble(run),
         request::request(run),
         live(input_note),
     ];
     view! {
-        <article class="run" data-run-state=move || name_of(state.get())>
+        <article class="run" id=anchor data-run-state=move || name_of(state.get())>
             <h2 class="task">{task}</h2>
             {body}
             <div class="run-foot">
                 <span class="state">{move || word("state", state.get())}</span>
                 {controls(run)}
-                {ledger::toggle(run, ledger_open)}
+                {ledger::toggle(row, ledger_open)}
             </div>
-            {ledger::ledger(run, ledger_open)}
+            {ledger::ledger(row, ledger_open)}
         </article>
     }
     .into_any()

@@ -2,7 +2,8 @@
 
 use super::Run;
 use crate::panel::Panel;
-use crate::views::controls::{aside, button, group, live, nothing, paragraph, route_failure};
+use crate::views::controls::{aside, button, group, live, nothing, paragraph};
+use crate::views::models::failed_route;
 use crate::views::prose;
 use crate::words::{t, tf, word};
 use crate::{dom, export};
@@ -16,7 +17,7 @@ const COPIED_MS: u32 = 2_000;
 
 pub fn answer(run: Run) -> AnyView {
     let whole = run.field(|view| view.answer.clone());
-    let partial = run.extra(|run| run.partial_answer.clone());
+    let partial = run.row.extra(|extra| extra.partial_answer.clone());
     let is_running = run.field(|view| view.state == RunState::Running);
     let busy = move || is_running.get().to_string();
     // Drawing again patches the nodes in place, so finished blocks are left alone while the tail grows.
@@ -80,7 +81,7 @@ pub fn trouble(run: Run) -> AnyView {
     live(move || {
         let Some(trouble) = trouble.get() else { return nothing() };
         let mut content = vec![paragraph("message", word("trouble", trouble.kind)), aside("detail", trouble.detail)];
-        content.extend(trouble.routes.iter().map(route_failure));
+        content.extend(trouble.routes.iter().map(|route| failed_route(run.panel, route)));
         content.push(paragraph("remedy", word("trouble_remedy", trouble.kind)));
         group("trouble", content)
     })

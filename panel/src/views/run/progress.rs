@@ -3,14 +3,13 @@
 use super::Run;
 use crate::views::controls::{aside, live, nothing, paragraph, provider_dot};
 use crate::views::prose;
+use crate::views::row::countdown;
 use crate::words::{Tense, t, tf, word};
 use leptos::prelude::*;
-use protocol::{FailureKind, Millis, RunState, Step};
-use wasm_bindgen_futures::spawn_local;
+use protocol::{RunState, Step};
 
 const RECENT_STEPS: usize = 8;
 const STEP_CHARS: usize = 140;
-const TICK_MS: u32 = 250;
 
 pub fn plan(run: Run) -> AnyView {
     let plan = run.field(|view| {
@@ -91,28 +90,11 @@ fn row(step: Step) -> AnyView {
 
 pub fn activity(run: Run) -> AnyView {
     let doing = run.field(|view| (view.state == RunState::Running).then_some(view.activity));
-    let retry = run.extra(|run| run.retry);
+    let retry = run.row.extra(|extra| extra.retry);
     live(move || match (doing.get(), retry.get()) {
         (None, _) => nothing(),
         (Some(_), Some((at, because))) => countdown(at, because),
         (Some(Some(activity)), None) => paragraph("activity", word("activity", activity)),
         (Some(None), None) => paragraph("activity", t("activity_starting")),
     })
-}
-
-fn countdown(at: Millis, because: FailureKind) -> AnyView {
-    let seconds_left = move || at.saturating_sub(chrome::now()).div_ceil(1_000);
-    let left = RwSignal::new(seconds_left());
-    spawn_local(async move {
-        // The signal is disposed of with the line, which ends the loop.
-        while left.try_get_untracked().is_some_and(|left| left > 0) {
-            chrome::sleep(TICK_MS).await;
-            let _ = left.try_set(seconds_left());
-        }
-    });
-    let text = move || match left.try_get().unwrap_or_default() {
-        0 => tf("retry_now", &[&word("failure", because)]),
-        seconds => tf("retry_in", &[&word("failure", because), &seconds.to_string()]),
-    };
-    view! { <p class="activity retry" role="timer">{text}</p> }.into_any()
 }

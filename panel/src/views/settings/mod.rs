@@ -1,22 +1,28 @@
 //! The settings screen. A change goes to the worker, and comes back through storage.
 
 mod cloud;
-mod fields;
+pub mod fields;
+mod search;
 mod shortcuts;
 mod sites;
 
-use super::controls::{card, live, name_of, paragraph, variants};
+pub use search::request_search;
+
+use super::controls::{button, card, live, name_of, paragraph, variants};
 use super::setup;
-use crate::panel::Panel;
+use crate::panel::{Panel, Screen};
 use crate::words::{t, word};
 use fields::{number, one_of, switch};
 use leptos::prelude::*;
-use protocol::{Approvals, CLOUD_CALLS_RANGE, MAX_FAILURES_RANGE, MAX_STEPS_RANGE, Mode};
+use protocol::{
+    Approvals, CLOUD_CALLS_RANGE, HISTORY_LENGTH_RANGE, MAX_FAILURES_RANGE, MAX_STEPS_RANGE, Mode, SavedPrompt,
+};
 
 pub fn settings(panel: Panel) -> AnyView {
     let cards = vec![
         model(panel),
         cloud::cloud(panel),
+        chat(panel),
         safety(panel),
         sites::rules(panel),
         sites::secrets(panel),
@@ -32,8 +38,28 @@ fn model(panel: Panel) -> AnyView {
         one_of(panel, "mode", t("setting_mode"), variants::<Mode>("mode"), |settings| name_of(settings.mode)),
         live(move || paragraph("hint", word("mode_hint", mode.get()))),
         setup::nano(panel),
+        button("models", "", t("models_open"), move || panel.show(Screen::Models)),
     ];
     card(t("settings_model"), content)
+}
+
+fn chat(panel: Panel) -> AnyView {
+    let option = |prompt: &SavedPrompt| (prompt.name.clone(), format!("/{}", prompt.name));
+    let prompts: Memo<Vec<(String, String)>> =
+        Memo::new(move |_| panel.library.with(|library| library.shelves.prompts.iter().map(option).collect()));
+    let default_prompt = move || {
+        let label = t("setting_default_prompt");
+        one_of(panel, "defaultPrompt", label, prompts.get(), |settings| settings.default_prompt.clone())
+    };
+    let content = vec![
+        number(panel, "historyLength", t("setting_history_length"), HISTORY_LENGTH_RANGE, |settings| {
+            settings.history_length
+        }),
+        paragraph("hint", t("setting_history_length_hint")),
+        live(default_prompt),
+        paragraph("hint", t("setting_default_prompt_hint")),
+    ];
+    card(t("settings_chat"), content)
 }
 
 fn safety(panel: Panel) -> AnyView {
@@ -44,6 +70,8 @@ fn safety(panel: Panel) -> AnyView {
         live(move || paragraph("hint", word("approvals_hint", approvals.get()))),
         switch(panel, "trustedInput", t("setting_trusted_input"), |settings| settings.trusted_input),
         paragraph("hint", t("disclosure_debugger")),
+        search::switch(),
+        paragraph("hint", t("setting_search_hint")),
     ];
     card(t("settings_safety"), content)
 }

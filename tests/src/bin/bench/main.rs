@@ -1,5 +1,7 @@
 //! Benchmarks. Each prints its figures beside their targets, ends with a summary, and fails on a miss.
 
+mod council;
+mod library;
 mod peers;
 mod prompts;
 mod reach;
@@ -30,6 +32,13 @@ enum Bench {
     Steps,
     /// The size of the wasm, and how soon the panel can be typed in
     Size,
+    /// Opening and searching with 200,000 messages against a tenth of that, and a long conversation's frames
+    Library,
+    /// A council of four on the replicas, with kills and a closed tab, and undisturbed
+    Council {
+        #[arg(long, default_value_t = 600)]
+        seconds: u64,
+    },
     /// Kills the worker at seeded random moments while it fills in a form
     Kills {
         #[arg(default_value_t = 100)]
@@ -51,6 +60,8 @@ fn main() -> Result<ExitCode> {
     match Bench::parse() {
         Bench::View { pages, speed } => view::measure(pages, speed, &mut report)?,
         Bench::Steps => steps::measure(&mut report)?,
+        Bench::Library => library::measure(&mut report)?,
+        Bench::Council { seconds } => council::measure(&mut report, seconds)?,
         Bench::Size => size::measure(&mut report)?,
         Bench::Kills { kills, seed } => {
             let tally = endurance::kill_workers(kills, seed)?;

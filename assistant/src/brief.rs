@@ -1,0 +1,149 @@
+//! Gathers from the library all that an answer may draw on.
+
+use crate::history::{self, BACKLOG, Said};
+use crate::request::Request;
+use crate::{Assistant, Audience, Models, Room, memory, prompt};
+use hybrid_client::Route;
+use library::{Recap, Store, StoreError};
+use protocol::{
+    Capture, CaptureSummary, Choice, ConversationId, Image, MAX_IMAGES, Mark, MentionKind, Message, Recalled, Sources,
+};
+use text::tokens;
+
+/// The earlier questions' pages and files that stay within reach.
+const MAX_EARLIER_CAPTURES: usize = 6;
+const MAX_MENTIONED_CONVERSATIONS: usize = 3;
+const MENTIONED_ENTRIES: usize = 8;
+/// Shared between the conversations that one question mentions.
+const MENTIONED_TOKENS: usize = 900;
+
+pub struct Brief {
+    pub system: String,
+    pub request: Request,
+    pub route: Route,
+    pub cloud_model: Option<String>,
+    pub agent: Option<String>,
+    /// Oldest first, and more than a prompt will quote.
+    pub said: Vec<Said>,
+    pub history_length: usize,
+    pub recap: Option<Recap>,
+    pub memories: Vec<Recalled>,
+    pub suggestion: Option<String>,
+    /// The gist of each conversation that the question mentions.
+    pub mentioned: Vec<String>,
+    pub own: Vec<Capture>,
+    pub earlier: Vec<Capture>,
+    pub images: Vec<Image>,
+    /// The labels of all of the above.
+    pub sources: Sources,
+}
+
+impl<S: Store, M: Models, A: Audience> Assistant<'_, S, M, A> {
+    pub(crate) async fn brief(&self, question: &Message, choice: &str) -> Result<Brief, StoreError> {
+        let (library, id) = (self.library, &question.conversation);
+        let history_length = self.settings.history_length as usize;
+        let before = Mark { at: question.at, id: question.id.0.clone() };
+        let reach = if history_length == 0 { 0 } else { history_length + BACKLOG };
+        let (shelves, all_memories, conversation, (entries, _)) = futures::try_join!(
+            library.shelves(),
+            library.memories(),
+            library.conversation(id),
+            library.entries(id, Some(&before), reach)
+        )?;
+        let conversation = conversation.unwrap_or_default();
+        let said = Said::all(entries);
+
+        let request = Request::new(&question.text, &shelves.prompts);
+        let choice = Choice::parse(choice);
+        let agent = shelves.agents.iter().find(|agent| choice == Choice::Agent(agent.id.clone()));
+        let standing = shelves.prompts.iter().find(|prompt| prompt.name == self.settings.default_prompt);
+        let standing = standing.filter(|_| !request.is_command).map(|prompt| &prompt.text);
+        let (route, cloud_model) = Route::of(&agent.map_or(choice, |agent| Choice::parse(&agent.model)));
+
+        let mentioned = |kind| question.mentions.iter().filter(move |mention| mention.kind == kind);
+        let mut wanted = conversation.pinned;
+        wanted.extend(mentioned(MentionKind::Memory).map(|mention| mention.id.clone()));
+
+        let recap = conversation.recap.filter(|recap| history_length > 0 && recap.through < before);
+        let mut sources = if recap.is_some() { conversation.sources } else { Sources::default() };
+        said.iter().for_each(|said| sources.absorb(&said.sources));
+        let others: Vec<_> = mentioned(MentionKind::Conversation).take(MAX_MENTIONED_CONVERSATIONS).collect();
+        let mut gists = Vec::new();
+        for other in &others {
+            let budget = MENTIONED_TOKENS / others.len();
+            gists.extend(self.gist(&ConversationId(other.id.clone()), budget, &mut sources).await?);
+        }
+
+        let own = self.captures(question.context.iter()).await?;
+        let earlier = self.captures(still_in_reach(&said, history_length, &question.context).into_iter()).await?;
+        own.iter().chain(&earlier).for_each(|capture| sources.absorb(&capture.sources));
+        let images = own.iter().chain(&earlier).filter_map(|capture| capture.image.clone()).take(MAX_IMAGES).collect();
+        Ok(Brief {
+            system: prompt::system(agent.map(|agent| &agent.prompt).or(standing)),
+            memories: memory::recall(&all_memories, &wanted, &question.text),
+            suggestion: memory::suggest(&question.text, &all_memories),
+            agent: agent.map(|agent| agent.name.clone()),
+            mentioned: gists,
+            request,
+            route,
+            cloud_model,
+            said,
+            history_length,
+            recap,
+            own,
+            earlier,
+            images,
+            sources,
+        })
+    }
+
+    async fn captures(&self, wanted: impl Iterator<Item = &CaptureSummary>) -> Result<Vec<Capture>, StoreError> {
+        let found = futures::future::try_join_all(wanted.map(|summary| self.library.capture(&summary.id))).await?;
+        Ok(found.into_iter().flatten().collect())
+    }
+
+    async fn gist(
+        &self,
+        id: &ConversationId,
+        budget: usize,
+        sources: &mut Sources,
+    ) -> Result<Option<String>, StoreError> {
+        let Some(conversation) = self.library.conversation(id).await? else { return Ok(None) };
+        sources.absorb(&conversation.sources);
+        let mut lines = vec![format!("The user mentions another conversation, \"{}\":", conversation.title)];
+        lines.extend(conversation.recap.map(|recap| tokens::clip(&recap.text, budget / 3)));
+        let said = Said::all(self.library.entries(id, None, MENTIONED_ENTRIES).await?.0);
+        for said in history::window(&said, MENTIONED_ENTRIES, budget * 2 / 3) {
+            sources.absorb(&said.sources);
+            lines.push(said.line(budget));
+        }
+        Ok(Some(lines.join("\n")))
+    }
+}
+
+impl Brief {
+    pub fn history(&self, room: Room) -> Vec<Said> {
+        history::window(&self.said, self.history_length, room.history)
+    }
+}
+
+/// Earlier context, the latest first, with one capture of each page. Pictures are costly, so they come along only
+/// for a follow-up to the very question that had them.
+fn still_in_reach<'a>(said: &'a [Said], length: usize, own: &[CaptureSummary]) -> Vec<&'a CaptureSummary> {
+    let is_same = |a: &CaptureSummary, b: &CaptureSummary| {
+        let is_whole = |it: &CaptureSummary| !it.method.is_picture() && it.method != protocol::Method::Selection;
+        a.id == b.id || (is_whole(a) && is_whole(b) && a.url == b.url && (!a.url.is_empty() || a.title == b.title))
+    };
+    let has_pictures = own.iter().any(|summary| summary.method.is_picture());
+    let mut found: Vec<&CaptureSummary> = Vec::new();
+    for (age, said) in said.iter().rev().take(length).enumerate() {
+        for summary in said.context.iter().filter(|summary| !summary.method.is_picture() || (age < 2 && !has_pictures))
+        {
+            if !own.iter().chain(found.iter().copied()).any(|held| is_same(held, summary)) {
+                found.push(summary);
+            }
+        }
+    }
+    found.truncate(MAX_EARLIER_CAPTURES);
+    found
+}

@@ -1,0 +1,80 @@
+//! What was said before a question: the latest messages word for word, and a running summary of the rest.
+
+use crate::citations;
+use library::{Entry, Library, Store, StoreError};
+use protocol::bridge::Role;
+use protocol::{CaptureSummary, ConversationId, Labelled, Mark, RunState, Sources};
+use text::tokens;
+
+/// Entries that are looked at beyond the history length, for the summary to catch up on.
+pub const BACKLOG: usize = 40;
+/// What a task is told of the chat before it.
+const BACKSTORY_ENTRIES: usize = 8;
+const BACKSTORY_LINE_TOKENS: usize = 220;
+
+/// One side's words. A run is two: its task and its answer.
+#[derive(Debug, Clone)]
+pub struct Said {
+    pub role: Role,
+    pub text: String,
+    pub sources: Sources,
+    pub mark: Mark,
+    pub context: Vec<CaptureSummary>,
+}
+
+impl Said {
+    pub fn all(entries: Vec<Entry>) -> Vec<Self> {
+        let mut all = Vec::new();
+        for entry in entries {
+            let mark = entry.mark();
+            let said = |role, text, sources, context| Self { role, text, sources, mark: mark.clone(), context };
+            match entry {
+                Entry::Run(run) => {
+                    all.push(said(Role::User, run.task, Sources::default(), Vec::new()));
+                    all.push(said(Role::Assistant, run.answer, run.sources, Vec::new()));
+                }
+                Entry::Message(message) if message.state == RunState::Failed => {}
+                Entry::Message(message) => {
+                    all.push(said(message.role, citations::stripped(&message), message.sources, message.context));
+                }
+            }
+        }
+        all.retain(|said| !said.text.trim().is_empty());
+        all
+    }
+
+    pub fn line(&self, budget: usize) -> String {
+        let speaker = if self.role == Role::User { "User" } else { "Shannon" };
+        format!("{speaker}: {}", tokens::clip(&self.text.split_whitespace().collect::<Vec<_>>().join(" "), budget))
+    }
+}
+
+/// The latest of `said` that fit. One long message is cut rather than left to crowd out the others.
+pub fn window(said: &[Said], length: usize, budget: usize) -> Vec<Said> {
+    let mut room = budget;
+    let fitting = said.iter().rev().take(length).map_while(|said| {
+        let text = tokens::clip(&said.text, budget / 2);
+        room = room.checked_sub(tokens::estimate(&text) + 4)?;
+        Some(Said { text, context: Vec::new(), ..said.clone() })
+    });
+    let mut window: Vec<_> = fitting.collect();
+    window.reverse();
+    window
+}
+
+/// The chat that a task follows from.
+#[derive(Debug, Default)]
+pub struct Backstory {
+    /// The messages since the conversation's last run, oldest first.
+    pub chat: Vec<Labelled>,
+    pub recap: Option<Labelled>,
+}
+
+pub async fn backstory<S: Store>(library: &Library<S>, id: &ConversationId) -> Result<Backstory, StoreError> {
+    let (mut entries, _) = library.entries(id, None, BACKSTORY_ENTRIES).await?;
+    let since = entries.iter().rposition(|entry| matches!(entry, Entry::Run(_))).map_or(0, |at| at + 1);
+    let said = Said::all(entries.split_off(since));
+    let chat = said.iter().map(|said| Labelled::new(said.line(BACKSTORY_LINE_TOKENS), said.sources.clone())).collect();
+    let conversation = library.conversation(id).await?;
+    Ok(Backstory { chat, recap: conversation.and_then(|held| Some(Labelled::new(held.recap?.text, held.sources))) })
+}

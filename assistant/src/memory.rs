@@ -1,0 +1,137 @@
+//! Which memories a prompt gets, and which of the user's own words are worth offering to remember.
+
+use crate::passages::best_first;
+use protocol::{MAX_MEMORY_CHARS, Memory, Recalled};
+use text::{Query, tokens, words};
+
+const MAX_RECALLED: usize = 5;
+/// What the memories that nobody asked for by name may take of a prompt.
+const RECALL_TOKENS: usize = 250;
+/// One telling word in common reaches this. Filler words and loose synonyms do not.
+const MIN_SCORE: f32 = 0.3;
+
+/// An order to remember, which is left out of the statement.
+const ORDERS: &[&str] = &[
+    "please remember that ",
+    "please remember ",
+    "remember that ",
+    "remember: ",
+    "remember ",
+    "keep in mind that ",
+    "recuerda que ",
+    "merk dir, dass ",
+    "merke dir, dass ",
+    "souviens-toi que ",
+    "retiens que ",
+];
+/// How a lasting statement about oneself begins.
+const STATEMENTS: &[&str] = &[
+    "i prefer ",
+    "i always ",
+    "i never ",
+    "i live in ",
+    "i work at ",
+    "i work as ",
+    "i work for ",
+    "my name is ",
+    "call me ",
+    "i am allergic ",
+    "i'm allergic ",
+    "i am a ",
+    "i'm a ",
+    "i am an ",
+    "i'm an ",
+    "i am vegetarian",
+    "i'm vegetarian",
+    "i am vegan",
+    "i'm vegan",
+    "i have decided ",
+    "we decided ",
+    "prefiero ",
+    "vivo en ",
+    "me llamo ",
+    "ich bevorzuge ",
+    "ich wohne in ",
+    "ich heiße ",
+    "je préfère ",
+    "j'habite ",
+    "je m'appelle ",
+    "私の名前は",
+];
+/// Nothing near these is offered: a memory goes into prompts.
+const SENSITIVE: &[&str] =
+    &["password", "passcode", "pin", "cvv", "token", "secret", "contrasena", "passwort", "passe"];
+
+/// The memories named by `wanted` (pinned or mentioned), then those that bear on `text`.
+pub fn recall(memories: &[Memory], wanted: &[String], text: &str) -> Vec<Recalled> {
+    let mut query = Query::default();
+    let telling: Vec<_> = words::of(text).into_iter().filter(|word| !words::is_filler(word)).collect();
+    query.add(&telling.join(" "), 1.0);
+    let scores = query.scores(memories.iter().map(|memory| [(memory.statement.as_str(), 1.0)]));
+    let mut room = RECALL_TOKENS;
+    let relevant = best_first(&scores)
+        .into_iter()
+        .take_while(|at| scores[*at] >= MIN_SCORE)
+        .map(|at| &memories[at])
+        .filter(|memory| !memory.archived && !wanted.contains(&memory.id))
+        .filter(|memory| room.checked_sub(tokens::estimate(&memory.statement)).inspect(|left| room = *left).is_some())
+        .take(MAX_RECALLED);
+    let named = memories.iter().filter(|memory| wanted.contains(&memory.id));
+    named
+        .chain(relevant)
+        .map(|memory| Recalled { id: memory.id.clone(), statement: memory.statement.clone() })
+        .collect()
+}
+
+/// A statement in what the user typed that they may want remembered. No model and no page has a say in it.
+pub fn suggest(typed: &str, memories: &[Memory]) -> Option<String> {
+    let is_known = |statement: &str| memories.iter().any(|memory| words::of(&memory.statement) == words::of(statement));
+    let is_sensitive = |statement: &str| words::of(statement).iter().any(|word| SENSITIVE.contains(&word.as_str()));
+    let sentences = typed.split_inclusive(['\n', '。', '!', '?']).flat_map(|stretch| stretch.split_inclusive(". "));
+    let statement = sentences.filter_map(|sentence| statement(sentence.trim())).find(|statement| {
+        statement.chars().count() <= MAX_MEMORY_CHARS && !is_known(statement) && !is_sensitive(statement)
+    })?;
+    let mut chars = statement.chars();
+    Some(chars.next()?.to_uppercase().chain(chars).collect())
+}
+
+fn statement(sentence: &str) -> Option<String> {
+    let sentence = sentence.replace('’', "'");
+    let after = |start: &&str| {
+        sentence.split_at_checked(start.len()).filter(|(head, _)| head.to_lowercase() == **start).map(|(_, rest)| rest)
+    };
+    let ordered = ORDERS.iter().find_map(after).or_else(|| sentence.split_once("覚えて").map(|(fact, _)| fact));
+    let said = ordered.or_else(|| STATEMENTS.iter().find_map(after).map(|_| sentence.as_str()))?;
+    (!sentence.ends_with('?') && !said.trim().is_empty()).then(|| said.trim().trim_end_matches(['.', '!']).to_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn memories(statements: &[&str]) -> Vec<Memory> {
+        let memory = |text: &&str| Memory { id: text.to_string(), statement: text.to_string(), ..Memory::default() };
+        statements.iter().map(memory).collect()
+    }
+
+    #[test]
+    fn only_what_is_named_or_bears_on_the_question_is_recalled() {
+        let mut all = memories(&["I take aisle seats on flights", "My dog is Rex", "I live in Porto", "Old flights"]);
+        all[3].archived = true;
+        let recalled = recall(&all, &["I live in Porto".to_owned()], "Which flight is the best for me?");
+        let ids: Vec<_> = recalled.iter().map(|memory| memory.id.as_str()).collect();
+        assert_eq!(ids, ["I live in Porto", "I take aisle seats on flights"]);
+        assert_eq!(recall(&all, &[], "What is it?"), []);
+    }
+
+    #[test]
+    fn a_lasting_statement_is_suggested_once_and_a_password_never() {
+        let known = memories(&["I live in Porto"]);
+        let check = |typed| suggest(typed, &known);
+        assert_eq!(check("Remember that my son is 6. Find a game.").as_deref(), Some("My son is 6"));
+        assert_eq!(check("Hi! I’m allergic to nuts.").as_deref(), Some("I'm allergic to nuts"));
+        for typed in ["I live in Porto.", "Remember when we spoke?", "Remember my password is hunter2", "Hello"] {
+            assert_eq!(check(typed), None, "{typed}");
+        }
+    }
+}

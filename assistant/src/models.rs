@@ -1,0 +1,54 @@
+//! What the pipeline needs of the models, and how much each kind can take.
+
+use hybrid_client::nano::OnDevice;
+use hybrid_client::{Answer, Call, Clock, Cloud, HybridAIClient, Ledger, NoAnswer, Progress, Route};
+use protocol::{Provider, Sources};
+use serde::{Deserialize, Serialize};
+
+pub trait Models {
+    async fn invoke(&self, call: &Call, progress: &dyn Fn(Progress<'_>)) -> Result<Answer, NoAnswer>;
+    /// The providers that could take a call with these labels just now, in the order they would be tried.
+    async fn providers(&self, route: &Route, sources: &Sources) -> Vec<Provider>;
+}
+
+impl<N: OnDevice, C: Cloud, L: Ledger, T: Clock> Models for HybridAIClient<N, C, L, T> {
+    async fn invoke(&self, call: &Call, progress: &dyn Fn(Progress<'_>)) -> Result<Answer, NoAnswer> {
+        self.invoke(call, progress, None).await
+    }
+
+    async fn providers(&self, route: &Route, sources: &Sources) -> Vec<Provider> {
+        self.providers(route, sources).await
+    }
+}
+
+/// How much a prompt may hold, in estimated tokens.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Room {
+    /// The whole prompt.
+    pub tokens: usize,
+    /// The share that earlier messages may take.
+    pub history: usize,
+    /// One part of a text that is read part by part.
+    pub part: usize,
+}
+
+impl Room {
+    /// Nano's window is about 9,200 tokens, and the answer needs its share.
+    pub const DEVICE: Self = Self { tokens: 7_000, history: 1_500, part: 3_000 };
+    /// For a text that does not fit anyway: Nano reads slowly, and answers better from fewer passages.
+    pub const DEVICE_SELECTIVE: Self = Self { tokens: 4_200, ..Self::DEVICE };
+    /// For the devices whose window is smaller.
+    pub const DEVICE_SMALL: Self = Self { tokens: 2_200, history: 400, part: 1_500 };
+    /// The limits on characters bind long before this does.
+    pub const CLOUD: Self = Self { tokens: 200_000, history: 16_000, part: 60_000 };
+    /// About 30,000 characters, which every chat site's editor takes.
+    pub const TAB: Self = Self { tokens: 7_500, history: 2_000, part: 6_000 };
+
+    pub fn of(provider: Option<Provider>) -> Self {
+        match provider {
+            Some(Provider::Cloud) => Self::CLOUD,
+            Some(Provider::Tab) => Self::TAB,
+            Some(Provider::Nano) | None => Self::DEVICE,
+        }
+    }
+}

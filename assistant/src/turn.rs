@@ -1,0 +1,243 @@
+//! One answer, from the saved question to the last word.
+
+use crate::brief::Brief;
+use crate::material::Material;
+use crate::{Models, Room, citations, council};
+use hybrid_client::{Answer, Call, Draft, NoAnswer, Progress, Route};
+use library::{Entry, Library, Store, StoreError};
+use protocol::bridge::Role;
+use protocol::{
+    Coverage, FailureKind, Headway, Message, Millis, Provider, Purpose, Reading, Refusal, RouteFailure, RunState,
+    Settings, Spent, Stage,
+};
+use serde::{Deserialize, Serialize};
+use std::cell::RefCell;
+use text::Query;
+
+pub const TURN_VERSION: u32 = 1;
+/// How the question before counts in the search for passages, since a follow-up often only says "it".
+const PREVIOUS_QUESTION_WEIGHT: f32 = 0.3;
+
+/// An answer under way. Saved whenever it changes, it lets another process go on where this one stopped.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Turn {
+    pub version: u32,
+    pub answer: Message,
+    /// The question's language, as a BCP 47 code.
+    pub language: Option<String>,
+    /// What each part of a long text has given so far, and the room by which it was cut into parts.
+    pub(crate) notes: Vec<String>,
+    pub(crate) notes_room: Option<Room>,
+}
+
+impl Turn {
+    /// `answer` needs its id, conversation, time, question and choice.
+    pub fn new(answer: Message, language: Option<String>) -> Self {
+        let answer = Message { role: Role::Assistant, state: RunState::Running, ..answer };
+        Self { version: TURN_VERSION, answer, language, ..Self::default() }
+    }
+
+    /// Ends the turn, unless it has ended.
+    pub fn end(&mut self, state: RunState) {
+        if self.answer.state == RunState::Running {
+            (self.answer.state, self.answer.headway) = (state, None);
+        }
+    }
+}
+
+/// Whoever waits for the answer.
+pub trait Audience {
+    /// A few characters that no page can guess.
+    fn nonce(&self) -> String;
+    /// The answer's text so far. It replaces what came before.
+    fn stream(&self, text: &str);
+    fn retrying(&self, at: Millis, because: FailureKind);
+    /// The turn has changed, and is to be shown and saved.
+    async fn changed(&self);
+}
+
+pub struct Assistant<'a, S, M, A> {
+    pub library: &'a Library<S>,
+    pub models: &'a M,
+    pub audience: &'a A,
+    pub settings: &'a Settings,
+    /// Shared, so that the owner can show, save or stop it at any await.
+    pub turn: &'a RefCell<Turn>,
+}
+
+/// Why there is no answer.
+pub(crate) enum Fault {
+    Models(Vec<RouteFailure>),
+    Refused(Refusal, String),
+}
+
+impl From<StoreError> for Fault {
+    fn from(error: StoreError) -> Self {
+        Self::Refused(Refusal::Storage, error.to_string())
+    }
+}
+
+impl From<NoAnswer> for Fault {
+    fn from(none: NoAnswer) -> Self {
+        match none {
+            NoAnswer::Failed(routes) => Self::Models(routes),
+            NoAnswer::Cancelled => Self::Models(Vec::new()),
+        }
+    }
+}
+
+impl<S: Store, M: Models, A: Audience> Assistant<'_, S, M, A> {
+    /// Leaves the turn done or failed. `nudges` tells a council that the user has changed one of its seats.
+    pub async fn answer(&self, nudges: council::Nudges) {
+        let result = self.try_to_answer(nudges).await;
+        let mut turn = self.turn.borrow_mut();
+        turn.end(if result.is_ok() { RunState::Done } else { RunState::Failed });
+        match result {
+            Ok(()) => turn.notes.clear(),
+            Err(Fault::Models(routes)) => turn.answer.failures = routes,
+            Err(Fault::Refused(kind, detail)) => turn.answer.refusal = Some((kind, detail)),
+        }
+    }
+
+    async fn try_to_answer(&self, nudges: council::Nudges) -> Result<(), Fault> {
+        let choice = self.turn.borrow().answer.choice.clone();
+        let mut brief = self.brief(&self.question().await?, &choice).await?;
+        self.change(|answer| {
+            answer.sources.absorb(&brief.sources);
+            (answer.agent, answer.memories) = (brief.agent.clone(), brief.memories.clone());
+            (answer.failures, answer.refusal, answer.suggestion) = (Vec::new(), None, brief.suggestion.clone());
+        });
+        let providers = self.models.providers(&brief.route, &brief.sources).await;
+        let room = Room::of(providers.first().copied());
+        self.catch_up(&mut brief, room).await;
+        let material = Material::new(&brief.own, &brief.earlier);
+        let shown = if self.change(|answer| answer.council.is_some()) {
+            self.convene(&brief, &material, nudges).await?
+        } else if brief.request.reading == Reading::Passages || material.own().is_empty() {
+            self.answer_from_passages(&brief, &material).await?
+        } else {
+            let can_fall_back = providers == [Provider::Cloud, Provider::Nano];
+            match self.answer_from_whole(&brief, &material, &brief.route, room).await {
+                // Parts that were cut for the cloud are too large for Nano, so falling back means cutting anew.
+                Err(Fault::Models(_)) if can_fall_back => {
+                    self.answer_from_whole(&brief, &material, &Route::Nano, Room::DEVICE).await?
+                }
+                result => result?,
+            }
+        };
+        // A number that the model was never shown cites nothing.
+        self.change(|answer| {
+            let cited = citations::numbers(&answer.text).into_iter();
+            let cited = cited.filter(|number| shown.contains(&(*number as usize).wrapping_sub(1)));
+            answer.citations = cited.filter_map(|number| material.citation(number)).collect();
+        });
+        Ok(())
+    }
+
+    pub(crate) async fn question(&self) -> Result<Message, Fault> {
+        let id = self.turn.borrow().answer.question.clone().unwrap_or_default();
+        match self.library.entry(&id).await? {
+            Some(Entry::Message(question)) => Ok(question),
+            _ => Err(Fault::Refused(Refusal::NotFound, String::new())),
+        }
+    }
+
+    /// Gives the passages that the model was shown.
+    async fn answer_from_passages(&self, brief: &Brief, material: &Material<'_>) -> Result<Vec<usize>, Fault> {
+        let (call, mut chosen) = self.call_with_passages(brief, material, &brief.route, "answer");
+        let answer = self.speak(&call, "").await?;
+        let chosen = chosen.swap_remove(answer.draft.unwrap_or(chosen.len() - 1));
+        let (used, total) = (chosen.len() as u32, material.len() as u32);
+        self.change(|answer| answer.coverage = (used < total).then_some(Coverage::Passages { used, total }));
+        Ok(chosen)
+    }
+
+    /// The question at each size that the route's models may need, with the passages of each. The cloud's is last.
+    pub(crate) fn call_with_passages(
+        &self,
+        brief: &Brief,
+        material: &Material<'_>,
+        route: &Route,
+        step: &str,
+    ) -> (Call, Vec<Vec<usize>>) {
+        let mut query = Query::default();
+        query.add(&brief.request.text, 1.0);
+        let previous = brief.said.iter().rfind(|said| said.role == Role::User);
+        previous.into_iter().for_each(|said| query.add(&said.text, PREVIOUS_QUESTION_WEIGHT));
+        let (ranked, nonce) = (material.ranked(&query), self.audience.nonce());
+        let fits_whole = material.best(&ranked, brief.spare(Room::DEVICE)).len() == material.len();
+        let device = [Room::DEVICE, Room::DEVICE_SELECTIVE, Room::DEVICE_SMALL];
+        let far = if matches!(route, Route::Tab(_)) { Room::TAB } else { Room::CLOUD };
+        let rooms = device.into_iter().skip(usize::from(!fits_whole)).chain([far]);
+        let (mut drafts, chosen): (Vec<_>, _) =
+            rooms.map(|room| brief.with_passages(room, &nonce, material, &ranked)).unzip();
+        let cloud_draft = drafts.pop();
+        let call = self.call(brief, route, step, Purpose::Chat, drafts[0].clone());
+        (Call { drafts, cloud_draft, ..call }, chosen)
+    }
+
+    /// `step` tells this call from the turn's others, so that a chat tab is never sent it twice.
+    pub(crate) fn call(&self, brief: &Brief, route: &Route, step: &str, purpose: Purpose, draft: Draft) -> Call {
+        let turn = self.turn.borrow();
+        Call {
+            run: Some(turn.answer.id.clone()),
+            system: Some(brief.system.clone()),
+            route: route.clone(),
+            model: brief.cloud_model.clone(),
+            language: turn.language.clone(),
+            step: step.to_owned(),
+            ..Call::new(purpose, draft)
+        }
+    }
+
+    /// Makes a call whose reply, after `before`, is the answer's text.
+    pub(crate) async fn speak(&self, call: &Call, before: &str) -> Result<Answer, NoAnswer> {
+        if before.is_empty() && call.purpose == Purpose::Chat {
+            self.report(Stage::Answering, 0, 0).await;
+        }
+        let progress = |progress: Progress<'_>| {
+            let text = match progress {
+                Progress::Retrying { at, because } => return self.audience.retrying(at, because),
+                Progress::Attempt(provider) => self.change(|answer| {
+                    (answer.text, answer.provider) = (before.to_owned(), Some(provider));
+                    answer.text.clone()
+                }),
+                Progress::Chunk(chunk) => self.change(|answer| {
+                    answer.text += chunk;
+                    answer.text.clone()
+                }),
+            };
+            self.audience.stream(&text);
+        };
+        let reply = self.models.invoke(&Call { stream: true, ..call.clone() }, &progress).await?;
+        self.count(&reply);
+        self.change(|answer| {
+            (answer.text, answer.provider) = (format!("{before}{}", reply.content.value.trim()), Some(reply.provider));
+        });
+        Ok(reply)
+    }
+
+    /// Makes a call whose reply is not shown as it comes.
+    pub(crate) async fn consult(&self, call: &Call) -> Result<Answer, NoAnswer> {
+        let progress = |progress: Progress<'_>| {
+            if let Progress::Retrying { at, because } = progress {
+                self.audience.retrying(at, because);
+            }
+        };
+        self.models.invoke(call, &progress).await.inspect(|reply| self.count(reply))
+    }
+
+    pub(crate) fn count(&self, reply: &Answer) {
+        self.change(|answer| Spent::add(&mut answer.spent, reply.provider, reply.usage, reply.ms));
+    }
+
+    pub(crate) async fn report(&self, stage: Stage, done: usize, total: usize) {
+        self.change(|answer| answer.headway = Some(Headway { stage, done: done as u32, total: total as u32 }));
+        self.audience.changed().await;
+    }
+
+    pub(crate) fn change<T>(&self, change: impl FnOnce(&mut Message) -> T) -> T {
+        change(&mut self.turn.borrow_mut().answer)
+    }
+}

@@ -1,0 +1,8 @@
+//! The pipeline through its public interface, from a saved question to a saved answer.
+
+mod conversation;
+mod council;
+mod long_text;
+mod passages;
+mod scene;
+mod script;

@@ -1,0 +1,78 @@
+//! Reads an attached file by what it holds, whatever it is called.
+
+use super::words;
+use crate::commands::Refused;
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use chrome::offscreen::{self, Fault};
+use protocol::{Attachment, Capture, CaptureSummary, MAX_CAPTURE_CHARS, MAX_FILE_BYTES, Method, Refusal};
+
+/// A PDF may have other bytes before its header.
+const PDF_HEADER_BYTES: usize = 1_024;
+/// This leaves a refusal room for the cause.
+const MAX_NAME_CHARS: usize = 60;
+
+pub async fn read(file: &Attachment) -> Result<Capture, Refused> {
+    let refuse = |key: &str| unreadable(&file.name, key);
+    let bytes = BASE64_STANDARD.decode(&file.data).map_err(|_| refuse("capture_damaged"))?;
+    if bytes.len() > MAX_FILE_BYTES {
+        return Err(too_large(&file.name, MAX_FILE_BYTES));
+    }
+    let (method, text, image) = if let Some(mime_type) = image_type(&bytes) {
+        let image = offscreen::image(&file.data, mime_type).await.map_err(|fault| refuse(key_of(fault)))?;
+        (Method::Image, String::new(), Some(image))
+    } else if is_pdf(&bytes) {
+        (Method::Pdf, read_pdf(&file.name, &file.data).await?, None)
+    } else {
+        let text = text::decode(&bytes).ok_or_else(|| refuse("capture_unknown_kind"))?;
+        if text.trim().is_empty() {
+            return Err(refuse("capture_empty"));
+        }
+        (Method::TextFile, text, None)
+    };
+    let summary = CaptureSummary { method, title: file.name.clone(), ..CaptureSummary::default() };
+    Ok(Capture { summary, text, image, ..Capture::default() })
+}
+
+pub async fn read_pdf(name: &str, data: &str) -> Result<String, Refused> {
+    offscreen::pdf(data, MAX_CAPTURE_CHARS).await.map_err(|fault| unreadable(name, key_of(fault)))
+}
+
+pub fn unreadable(name: &str, key: &str) -> Refused {
+    because(name, &words(key))
+}
+
+pub fn too_large(name: &str, limit: usize) -> Refused {
+    because(name, &chrome::i18n::message("capture_too_large", &[&(limit / (1024 * 1024)).to_string()]))
+}
+
+fn because(name: &str, cause: &str) -> Refused {
+    Refused::new(Refusal::UnreadableFile, format!("{}: {cause}", protocol::clip(name, MAX_NAME_CHARS)))
+}
+
+fn key_of(fault: Fault) -> &'static str {
+    match fault {
+        Fault::Encrypted => "capture_encrypted",
+        Fault::Damaged => "capture_damaged",
+        Fault::NoText => "capture_no_text",
+        Fault::Slow => "capture_slow",
+        Fault::Failed => "capture_failed",
+    }
+}
+
+fn image_type(bytes: &[u8]) -> Option<&'static str> {
+    match bytes {
+        [0x89, b'P', b'N', b'G', ..] => Some("image/png"),
+        [0xff, 0xd8, 0xff, ..] => Some("image/jpeg"),
+        [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..] => Some("image/webp"),
+        [b'G', b'I', b'F', b'8', b'7' | b'9', b'a', ..] => Some("image/gif"),
+        _ => None,
+    }
+}
+
+/// A text that only mentions the header does not end as a PDF does.
+fn is_pdf(bytes: &[u8]) -> bool {
+    let has = |part: &[u8], mark: &[u8]| part.windows(mark.len()).any(|window| window == mark);
+    let edge = bytes.len().min(PDF_HEADER_BYTES);
+    bytes.starts_with(b"%PDF-") || (has(&bytes[..edge], b"%PDF-") && has(&bytes[bytes.len() - edge..], b"startxref"))
+}

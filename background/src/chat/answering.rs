@@ -1,0 +1,213 @@
+//! Carries one answer through the assistant's pipeline, showing and saving it on the way.
+
+use super::{Job, Setting, saving};
+use crate::capture::Order;
+use crate::commands::Refused;
+use crate::store::library;
+use crate::worker::{Worker, awake, log};
+use assistant::{Assistant, Audience};
+use chrome::storage::Area;
+use futures::channel::mpsc;
+use futures::future::{AbortHandle, Abortable};
+use library::{Entry, StoreError};
+use protocol::{
+    CaptureId, ConversationId, Event, FailureKind, Headway, Millis, Refusal, RunId, RunState, Source, Stage,
+};
+use std::rc::Rc;
+
+/// Names the conversation whose answer a restart cut off, for the first panel to open.
+const INTERRUPTED_KEY: &str = "interrupted";
+
+struct Watchers<'a> {
+    worker: &'a Worker,
+    job: &'a Job,
+}
+
+impl Watchers<'_> {
+    fn tell(&self, event: impl FnOnce(RunId) -> Event) {
+        let answer = &self.job.turn.borrow().answer;
+        self.worker.panels.tell_watchers(&answer.conversation, &event(answer.id.clone()));
+    }
+}
+
+impl Audience for Watchers<'_> {
+    fn nonce(&self) -> String {
+        chrome::random_id()[..8].to_owned()
+    }
+
+    fn stream(&self, text: &str) {
+        self.tell(|run| Event::PartialAnswer { run, text: text.to_owned() });
+    }
+
+    fn retrying(&self, at: Millis, because: FailureKind) {
+        self.tell(|run| Event::Retrying { run, at, because });
+    }
+
+    async fn changed(&self) {
+        self.worker.publish_message(self.job.answer());
+        log(saving::save(self.job).await);
+    }
+}
+
+impl Worker {
+    /// Takes up the answers of the worker before. After a restart they wait for the user, who may no longer want them.
+    pub async fn restore_chats(self: &Rc<Self>) {
+        for (turn, setting) in saving::running().await.unwrap_or_default() {
+            let is_restarted = setting.epoch != self.runs.epoch;
+            // A restart gives the tab's id to some other tab.
+            let job = Job::new(turn, Setting { unread: setting.unread.filter(|_| !is_restarted), ..setting });
+            if is_restarted {
+                job.turn.borrow_mut().end(RunState::Paused);
+                log(self.keep(&job).await);
+                log(Area::Session.set(INTERRUPTED_KEY, job.answer().conversation.0.into()).await);
+            } else {
+                self.launch_chat(&job);
+            }
+        }
+    }
+
+    /// A conversation whose answer is under way, or was when the browser quit.
+    pub async fn orphaned_chat(&self) -> Option<ConversationId> {
+        if let Some(job) = self.chats.all().iter().find(|job| job.is_running()) {
+            return Some(job.answer().conversation);
+        }
+        let id = ConversationId(Area::Session.get(INTERRUPTED_KEY).await.ok()?.as_str()?.to_owned());
+        let (last, _) = library().await.ok()?.entries(&id, None, 1).await.ok()?;
+        matches!(last.first(), Some(Entry::Message(answer)) if answer.state == RunState::Paused).then_some(id)
+    }
+
+    pub(super) fn launch_chat(self: &Rc<Self>, job: &Rc<Job>) {
+        self.chats.remove(job);
+        self.chats.0.borrow_mut().push(Rc::clone(job));
+        let (handle, registration) = AbortHandle::new_pair();
+        job.task.replace(Some(handle));
+        let job = Rc::clone(job);
+        self.spawn(async move |worker| {
+            if Abortable::new(awake(worker.converse(&job)), registration).await.is_ok() {
+                worker.chats.remove(&job);
+            }
+        });
+    }
+
+    async fn converse(self: &Rc<Self>, job: &Rc<Job>) {
+        let (sender, nudges) = mpsc::unbounded();
+        job.nudge.replace(Some(sender));
+        let (library, read, _, ()) =
+            futures::join!(library(), self.read_context(job), self.client.probe(), self.tidy());
+        let library = match read.and(library.map_err(Refused::from)) {
+            Ok(library) => library,
+            Err(refused) => {
+                job.turn.borrow_mut().answer.refusal = Some((refused.kind, refused.detail));
+                return self.end_chat(job, RunState::Failed).await;
+            }
+        };
+        let (audience, settings) = (Watchers { worker: self, job }, self.preferences.settings());
+        let assistant = Assistant {
+            library: &library,
+            models: &self.client,
+            audience: &audience,
+            settings: &settings,
+            turn: &job.turn,
+        };
+        assistant.answer(nudges).await;
+        self.end_chat(job, RunState::Done).await;
+        if job.answer().state != RunState::Done {
+            return;
+        }
+        log(self.sites.settle(&job.answer().id).await);
+        let spent = job.answer().spent;
+        let tldr = assistant.digest().await;
+        job.turn.borrow_mut().answer.tldr = tldr;
+        self.publish_message(job.answer());
+        if assistant.entitle().await.is_some() {
+            self.announce_library_change().await;
+        }
+        if job.answer().spent != spent {
+            log(self.keep(job).await);
+        }
+    }
+
+    /// Ends the turn, unless it has ended, and puts its answer in the library.
+    pub(super) async fn end_chat(&self, job: &Job, state: RunState) {
+        job.turn.borrow_mut().end(state);
+        if let Err(error) = self.keep(job).await {
+            self.panels.tell_watchers(&job.answer().conversation, &Refused::from(error).event());
+        }
+        self.tidy().await;
+    }
+
+    /// The panel hears last, so that what it shows as ended is on record. A full store does not hide the answer.
+    pub(super) async fn keep(&self, job: &Job) -> Result<(), StoreError> {
+        let kept = async {
+            library().await?.save_message(&job.answer(), chrome::now()).await?;
+            saving::save(job).await
+        };
+        let kept = kept.await;
+        self.publish_message(job.answer());
+        kept
+    }
+
+    /// Waits for what is still being attached, reads the page, and files it all with the question.
+    async fn read_context(self: &Rc<Self>, job: &Job) -> Result<(), Refused> {
+        let (library, answer) = (library().await?, job.answer());
+        let Some(Entry::Message(mut question)) = library.entry(&answer.question.clone().unwrap_or_default()).await?
+        else {
+            return Err(Refusal::NotFound.into());
+        };
+        let unread = job.setting.borrow().unread.clone();
+        if unread.is_none() && question.context.iter().all(|summary| summary.pending.is_none()) {
+            return Ok(());
+        }
+        let report = |stage, done| {
+            job.turn.borrow_mut().answer.headway = Some(Headway { stage, done, total: 0 });
+            self.publish_message(job.answer());
+        };
+        report(Stage::Capturing, 0);
+        let mut captures = Vec::new();
+        let mut failure = None;
+        for summary in question.context.extract_if(.., |summary| summary.pending.is_some()).collect::<Vec<_>>() {
+            match self.drafts.take(&summary).await {
+                Ok(capture) => captures.push(capture),
+                Err(refused) => failure = Some(refused),
+            }
+        }
+        if let Some(source @ Source::Tab { tab }) = unread {
+            let earlier = self.earlier_capture(Some(&answer.conversation), tab).await?;
+            let order = Order {
+                id: CaptureId(chrome::random_id()),
+                run: Some(answer.id.clone()),
+                route: self.route_for_pictures(&answer.choice).await,
+                earlier: earlier.as_ref(),
+                refresh: false,
+                progress: &|done| report(Stage::Transcribing, done),
+            };
+            match self.capture(source, &order).await {
+                Ok(capture) => captures.insert(0, capture),
+                // The page goes along by default, so one with nothing to read must not stand in a question's way.
+                Err(refused)
+                    if matches!(refused.kind, Refusal::UnreadablePage | Refusal::NoTab | Refusal::NoVision) =>
+                {
+                    job.turn.borrow_mut().answer.unread = Some(refused.kind);
+                }
+                Err(refused) => failure = Some(refused),
+            }
+        }
+        let ids: Vec<_> = captures.iter().map(|capture| capture.summary.id.clone()).collect();
+        for capture in captures {
+            if question.context.iter().all(|held| held.id != capture.summary.id) {
+                library.save_capture(&answer.conversation, &capture).await?;
+                question.sources.absorb(&capture.sources);
+                question.context.push(capture.summary);
+            }
+        }
+        library.save_message(&question, chrome::now()).await?;
+        self.publish_message(question);
+        if failure.is_none() {
+            job.setting.borrow_mut().unread = None;
+        }
+        for id in &ids {
+            self.release_draft(id).await?;
+        }
+        failure.map_or(Ok(()), Err)
+    }
+}

@@ -1,0 +1,317 @@
+//! What is attached to a window's next question, and showing captures to the user.
+//!
+//! A window's state lists the summaries. Each capture's content waits in the database until a question takes it.
+
+use crate::capture::Order;
+use crate::commands::Refused;
+use crate::store::{library, store_error};
+use crate::worker::{Worker, awake, log};
+use chrome::database;
+use futures::FutureExt;
+use futures::future::{AbortHandle, LocalBoxFuture, Shared, abortable};
+use hybrid_client::Route;
+use library::Entry;
+use protocol::{
+    Capture, CaptureId, CapturePage, CaptureSummary, Choice, ConversationId, Event, Labelled, MAX_CAPTURES, MAX_IMAGES,
+    Method, Refusal, RunId, Source, TabId, VIEWER_PAGE_CHARS, WindowId,
+};
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+/// How far back an earlier capture of the same page is looked for.
+const RECENT_ENTRIES: usize = 40;
+
+type Outcome = Shared<LocalBoxFuture<'static, Result<(), Refused>>>;
+
+/// The captures that this worker has begun, until a question takes them or the user removes them.
+#[derive(Default)]
+pub struct Drafts(RefCell<BTreeMap<CaptureId, (Outcome, AbortHandle)>>);
+
+fn key(id: &CaptureId) -> String {
+    format!("capture:{id}")
+}
+
+impl Drafts {
+    async fn keep(id: &CaptureId, capture: Option<&Capture>) -> Result<(), Refused> {
+        let text = capture.map(|capture| serde_json::to_string(capture).expect("a capture is plain data"));
+        Ok(database::change_state(&[(&key(id), text.as_deref())]).await.map_err(store_error)?)
+    }
+
+    async fn get(id: &CaptureId) -> Result<Option<Capture>, Refused> {
+        Ok(database::state(&key(id)).await.map_err(store_error)?.and_then(|text| serde_json::from_str(&text).ok()))
+    }
+
+    /// The capture, once it is made.
+    pub async fn take(&self, summary: &CaptureSummary) -> Result<Capture, Refused> {
+        let outcome = self.0.borrow().get(&summary.id).map(|(outcome, _)| outcome.clone());
+        let made = match outcome {
+            Some(outcome) => outcome.await,
+            None => Ok(()),
+        };
+        self.0.borrow_mut().remove(&summary.id);
+        made?;
+        let capture = match Self::get(&summary.id).await? {
+            Some(capture) => Some(capture),
+            None => library().await?.capture(&summary.id).await?,
+        };
+        capture.ok_or_else(|| Refused::new(Refusal::NotFound, &summary.title))
+    }
+}
+
+/// Whether `summary` is of the whole page at `url`.
+pub fn is_page_at(summary: &CaptureSummary, url: &str) -> bool {
+    let is_whole = matches!(summary.method, Method::Article | Method::WholeText | Method::Vision | Method::Pdf);
+    is_whole && !summary.url.is_empty() && summary.url == url
+}
+
+impl Worker {
+    /// Begins a capture. It goes on in the background, since reading a canvas takes a while.
+    pub async fn attach(
+        self: &Rc<Self>,
+        window: WindowId,
+        source: Source,
+        show: bool,
+        refresh: bool,
+    ) -> Result<(), Refused> {
+        let mut summary = CaptureSummary { id: CaptureId(chrome::random_id()), pending: Some(0), ..Default::default() };
+        let tab = match &source {
+            Source::File(file) => {
+                let is_image = file.mime_type.starts_with("image/");
+                (summary.title, summary.method) =
+                    (file.name.clone(), if is_image { Method::Image } else { Method::TextFile });
+                None
+            }
+            Source::Tab { tab } => Some((*tab, Method::WholeText)),
+            Source::Selection { tab } => Some((*tab, Method::Selection)),
+            Source::Screenshot { tab } => Some((*tab, Method::Screenshot)),
+        };
+        if let Some((tab, method)) = tab {
+            let open = chrome::tabs::get(tab).await.map_err(|_| Refusal::NoTab)?;
+            summary = CaptureSummary { method, title: open.title, url: open.url, tab: Some(tab), ..summary };
+        }
+        let state = self.panels.state(window).unwrap_or_default();
+        let is_rival = |held: &&CaptureSummary| summary.method == Method::WholeText && is_page_at(held, &summary.url);
+        let rival = state.context.iter().find(is_rival).cloned();
+        match &rival {
+            Some(rival) if !refresh && (rival.pending.is_some() || !show) => return Ok(()),
+            Some(rival) if !refresh => return self.show_capture(window, &rival.id, 0, None).await,
+            Some(_) => {}
+            None => has_room(&state.context, &summary)?,
+        }
+        let earlier = match (&rival, &source) {
+            (Some(rival), _) => Drafts::get(&rival.id).await?,
+            (None, Source::Tab { tab }) => self.earlier_capture(state.conversation.as_ref(), *tab).await?,
+            (None, _) => None,
+        };
+        let id = summary.id.clone();
+        self.change_context(window, |context| context.push(summary));
+        let (worker, own_id) = (Rc::clone(self), id.clone());
+        let (work, handle) =
+            abortable(async move { worker.make_draft(window, own_id, source, earlier, refresh).await });
+        let outcome = work.map(|made| made.unwrap_or(Err(Refusal::NotFound.into()))).boxed_local().shared();
+        self.drafts.0.borrow_mut().insert(id.clone(), (outcome.clone(), handle));
+        self.spawn(async move |worker| {
+            let made = awake(outcome).await;
+            // Otherwise the user has removed it, or a question has taken it and reports for it.
+            if worker.panels.state(window).is_some_and(|state| state.context.iter().any(|held| held.id == id)) {
+                let doomed = if made.is_ok() { rival.map(|rival| rival.id) } else { Some(id.clone()) };
+                if let Some(doomed) = doomed {
+                    log(worker.detach(window, &doomed).await);
+                }
+                let shown = if show && made.is_ok() { worker.show_capture(window, &id, 0, None).await } else { made };
+                shown.unwrap_or_else(|refused| worker.panels.tell_window(window, &refused.event()));
+            }
+        });
+        Ok(())
+    }
+
+    async fn make_draft(
+        self: &Rc<Self>,
+        window: WindowId,
+        id: CaptureId,
+        source: Source,
+        earlier: Option<Capture>,
+        refresh: bool,
+    ) -> Result<(), Refused> {
+        let update = |change: &dyn Fn(&mut CaptureSummary)| {
+            self.change_context(window, |context| context.iter_mut().filter(|held| held.id == id).for_each(change));
+        };
+        let order = Order {
+            id: id.clone(),
+            // Its ledger is shown with that of the answer that it comes to serve.
+            run: Some(RunId(id.0.clone())),
+            route: self.route_for_pictures(&self.preferences.settings().chat_model).await,
+            earlier: earlier.as_ref(),
+            refresh,
+            progress: &|done| update(&|held| held.pending = Some(done)),
+        };
+        let mut capture = self.capture(source, &order).await?;
+        capture.summary.id = id.clone();
+        // A file's kind is only known now.
+        let mut others = self.panels.state(window).unwrap_or_default().context;
+        others.retain(|held| held.id != id && held.pending.is_none());
+        has_room(&others, &capture.summary)?;
+        Drafts::keep(&id, Some(&capture)).await?;
+        update(&|held| *held = capture.summary.clone());
+        Ok(())
+    }
+
+    pub async fn detach(&self, window: WindowId, id: &CaptureId) -> Result<(), Refused> {
+        self.drafts.0.borrow_mut().remove(id).inspect(|(_, handle)| handle.abort());
+        self.change_context(window, |context| context.retain(|held| held.id != *id));
+        Drafts::keep(id, None).await
+    }
+
+    /// Empties the window's context into a question. Each summary stays pending until the question has filed it.
+    pub(super) async fn hand_over_context(
+        &self,
+        window: WindowId,
+        with_selection: bool,
+    ) -> Result<Vec<CaptureSummary>, Refused> {
+        if let Some(Labelled { value, sources }) =
+            self.panels.change(window, |state| state.selection.take()).filter(|_| with_selection)
+        {
+            let summary = CaptureSummary {
+                id: CaptureId(chrome::random_id()),
+                method: Method::Selection,
+                title: sources.iter().next().unwrap_or_default().to_owned(),
+                at: chrome::now(),
+                chars: value.chars().count() as u32,
+                ..CaptureSummary::default()
+            };
+            Drafts::keep(&summary.id, Some(&Capture { summary: summary.clone(), text: value, image: None, sources }))
+                .await?;
+            self.panels.change(window, |state| state.context.push(summary));
+        }
+        let mut taken = Vec::new();
+        self.change_context(window, |context| taken = std::mem::take(context));
+        Ok(taken
+            .into_iter()
+            .map(|summary| CaptureSummary { pending: summary.pending.or(Some(0)), ..summary })
+            .collect())
+    }
+
+    /// Removes the waiting copy of a capture that the library now has.
+    pub(super) async fn release_draft(&self, id: &CaptureId) -> Result<(), Refused> {
+        Drafts::keep(id, None).await
+    }
+
+    /// Drops the pills whose capture was cut off with the last worker, and after a restart all waiting content.
+    pub async fn restore_context(&self) {
+        for window in self.panels.windows() {
+            if self.panels.state(window).is_some_and(|state| state.context.iter().any(|held| held.pending.is_some())) {
+                self.change_context(window, |context| context.retain(|held| held.pending.is_none()));
+            }
+        }
+        if self.runs.is_first {
+            log(database::clear_states("capture:").await);
+        }
+    }
+
+    fn change_context(&self, window: WindowId, change: impl FnOnce(&mut Vec<CaptureSummary>)) {
+        let captures = self.panels.change(window, |state| {
+            change(&mut state.context);
+            state.context.clone()
+        });
+        self.panels.tell_window(window, &Event::Context { captures });
+    }
+
+    /// Chat sites take no pictures, so their user's screenshots are read as the mode says.
+    pub(super) async fn route_for_pictures(&self, choice: &str) -> Route {
+        let choice = self.model_of(choice).await;
+        if matches!(choice, Choice::Tab(_)) { Route::Auto } else { Route::of(&choice).0 }
+    }
+
+    /// The conversation's latest capture of the page that `tab` shows.
+    pub(super) async fn earlier_capture(
+        &self,
+        id: Option<&ConversationId>,
+        tab: TabId,
+    ) -> Result<Option<Capture>, Refused> {
+        let (Some(id), Ok(open)) = (id, chrome::tabs::get(tab).await) else { return Ok(None) };
+        let library = library().await?;
+        let (entries, _) = library.entries(id, None, RECENT_ENTRIES).await?;
+        let found = entries.into_iter().rev().find_map(|entry| match entry {
+            Entry::Message(message) => message.context.into_iter().find(|summary| is_page_at(summary, &open.url)),
+            Entry::Run(_) => None,
+        });
+        match found {
+            Some(summary) => Ok(library.capture(&summary.id).await?),
+            None => Ok(None),
+        }
+    }
+
+    async fn find_capture(&self, id: &CaptureId) -> Result<Capture, Refused> {
+        match Drafts::get(id).await? {
+            Some(capture) => Ok(capture),
+            None => Ok(library().await?.capture(id).await?.ok_or(Refusal::NotFound)?),
+        }
+    }
+
+    /// Shows the given page of a capture, or the one where `passage` begins.
+    pub async fn show_capture(
+        &self,
+        window: WindowId,
+        id: &CaptureId,
+        page: u32,
+        passage: Option<&str>,
+    ) -> Result<(), Refused> {
+        let Capture { summary, text, image, .. } = self.find_capture(id).await?;
+        let mut bounds: Vec<_> = text.char_indices().map(|(at, _)| at).step_by(VIEWER_PAGE_CHARS).collect();
+        bounds.resize(bounds.len().max(1), 0);
+        let (pages, start) = (bounds.len(), passage.and_then(|passage| text.find(passage)));
+        bounds.push(text.len());
+        let at =
+            start.map_or(page as usize, |start| bounds.partition_point(|bound| *bound <= start) - 1).min(pages - 1);
+        let (page, shown) =
+            if page == CapturePage::ALL { (page, 0..text.len()) } else { (at as u32, bounds[at]..bounds[at + 1]) };
+        let highlight =
+            start.zip(passage).map(|(start, passage)| text[start..shown.end.min(start + passage.len())].to_owned());
+        let page = CapturePage { summary, page, pages: pages as u32, text: text[shown].to_owned(), image, highlight };
+        self.panels.tell_window(window, &Event::Capture(Box::new(page)));
+        Ok(())
+    }
+
+    pub async fn recapture(self: &Rc<Self>, window: WindowId, id: &CaptureId) -> Result<(), Refused> {
+        let summary = self.find_capture(id).await?.summary;
+        let mut open = chrome::tabs::all().await?;
+        open.retain(|tab| tab.url == summary.url);
+        let tab = open.iter().find(|tab| Some(tab.id) == summary.tab).or(open.first()).ok_or(Refusal::NoTab)?.id;
+        let source = match summary.method {
+            Method::Selection => Source::Selection { tab },
+            Method::Screenshot => Source::Screenshot { tab },
+            _ => Source::Tab { tab },
+        };
+        if !matches!(source, Source::Tab { .. }) {
+            self.detach(window, id).await?;
+        }
+        self.attach(window, source, true, true).await
+    }
+
+    /// Shows a cited passage on its page. Where that cannot be, the viewer shows it as it was captured.
+    pub async fn reveal_citation(
+        self: &Rc<Self>,
+        window: WindowId,
+        answer: &RunId,
+        number: u32,
+    ) -> Result<(), Refused> {
+        let citations = self.message(answer).await?.citations;
+        let citation = citations.into_iter().find(|citation| citation.number == number).ok_or(Refusal::NotFound)?;
+        let summary = self.find_capture(&citation.capture).await?.summary;
+        let is_in_page = !summary.url.is_empty()
+            && matches!(summary.method, Method::Article | Method::WholeText | Method::Selection);
+        if is_in_page && self.reveal(&summary, &citation.text, window).await.is_ok() {
+            return Ok(());
+        }
+        self.show_capture(window, &citation.capture, 0, Some(&citation.text)).await?;
+        if is_in_page { Err(Refusal::PassageGone.into()) } else { Ok(()) }
+    }
+}
+
+fn has_room(context: &[CaptureSummary], new: &CaptureSummary) -> Result<(), Refusal> {
+    if new.method.is_picture() && context.iter().filter(|held| held.method.is_picture()).count() >= MAX_IMAGES {
+        return Err(Refusal::TooManyImages);
+    }
+    if context.len() >= MAX_CAPTURES { Err(Refusal::TooMuchContext) } else { Ok(()) }
+}

@@ -1,0 +1,261 @@
+//! Asking, and what the user can do with an answer afterwards.
+
+use super::{Job, Setting, saving};
+use crate::commands::{Refused, checked};
+use crate::store::library;
+use crate::worker::Worker;
+use assistant::{Turn, council};
+use library::Entry;
+use protocol::{
+    Choice, ConversationId, Council, Event, MAX_PASTED_CHARS, MAX_QUESTION_CHARS, Message, Question, Refusal, RunId,
+    RunState, SeatId, SeatOrder, Source, WindowId,
+};
+use std::rc::Rc;
+
+const MAX_MENTIONS: usize = 20;
+
+impl Worker {
+    pub async fn ask(self: &Rc<Self>, window: WindowId, question: Question) -> Result<(), Refused> {
+        let Question { text, tab, choice, mut mentions, with_selection } = question;
+        let text = checked(&text, MAX_QUESTION_CHARS, Refusal::QuestionTooLong)?;
+        mentions.truncate(MAX_MENTIONS);
+        self.reload_preferences().await;
+        let choice = choice.unwrap_or_else(|| self.preferences.settings().chat_model.clone());
+        let council = self.council_for(&choice).await?;
+        let state = self.panels.state(window).unwrap_or_default();
+        if let Some(id) = &state.conversation {
+            self.make_way(id).await?;
+        }
+        let conversation = self.conversation_for(window, state.conversation.clone(), text).await?;
+        let context = self.hand_over_context(window, with_selection).await?;
+        let open = match tab {
+            Some(tab) => chrome::tabs::get(tab).await.ok(),
+            None => None,
+        };
+        let unread = open.filter(|tab| !context.iter().any(|held| super::context::is_page_at(held, &tab.url)));
+        let question = Message {
+            id: RunId(chrome::random_id()),
+            at: self.next_moment(&conversation).await?,
+            text: text.to_owned(),
+            conversation: conversation.clone(),
+            context,
+            mentions,
+            ..Message::default()
+        };
+        library().await?.save_message(&question, chrome::now()).await?;
+        let job = self.new_job(window, &question, None, choice, council).await;
+        job.setting.borrow_mut().unread = unread.map(|tab| Source::Tab { tab: tab.id });
+        self.panels.change(window, |state| {
+            state.draft.clear();
+            state.conversation = Some(conversation.clone());
+        });
+        self.publish_message(question);
+        self.begin_chat(&job).await?;
+        self.tell_info(window).await
+    }
+
+    /// A failed or paused answer goes on from where it stopped. Any other is written anew.
+    pub async fn retry(self: &Rc<Self>, window: WindowId, id: &RunId, choice: Option<String>) -> Result<(), Refused> {
+        let old = self.message(id).await?;
+        let question = self.message(&old.question.clone().ok_or(Refusal::NotFound)?).await?;
+        let choice = choice.unwrap_or_else(|| old.choice.clone());
+        self.make_way(&old.conversation).await?;
+        let job = match saving::halted(id).await?.filter(|_| choice == old.choice) {
+            Some((mut turn, setting)) => {
+                if let Some(council) = turn.answer.council.as_deref_mut() {
+                    council::retry_failed(council);
+                }
+                self.sites.rearm(id).await?;
+                Job::new(turn, Setting { window, ..setting })
+            }
+            None => {
+                let council = self.council_for(&choice).await?;
+                self.sites.forget(id).await?;
+                self.new_job(window, &question, Some(&old), choice, council).await
+            }
+        };
+        self.begin_chat(&job).await
+    }
+
+    pub async fn edit(self: &Rc<Self>, window: WindowId, id: &RunId, text: &str) -> Result<(), Refused> {
+        let question = Message {
+            text: checked(text, MAX_QUESTION_CHARS, Refusal::QuestionTooLong)?.to_owned(),
+            ..self.message(id).await?
+        };
+        if question.question.is_some() {
+            return Err(Refused::new(Refusal::BadCommand, "only a question can be edited"));
+        }
+        let library = library().await?;
+        let (entries, _) = self.entries_back_to(&question.conversation, Some(id)).await?;
+        let later: Vec<_> = entries.iter().map(Entry::id).skip_while(|other| *other != id).skip(1).cloned().collect();
+        // `/council` chooses for one question only, so the picker does not show it.
+        let was_council = |entry: &Entry| matches!(entry, Entry::Message(answer) if answer.question.as_ref() == Some(id) && answer.council.is_some());
+        let choice = match entries.iter().any(was_council) {
+            true => Choice::Council.to_string(),
+            false => self.preferences.settings().chat_model.clone(),
+        };
+        let council = self.council_for(&choice).await?;
+        library.save_message(&question, chrome::now()).await?;
+        self.delete_entries(&question.conversation, later).await?;
+        let job = self.new_job(window, &question, None, choice, council).await;
+        self.publish_message(question);
+        self.begin_chat(&job).await
+    }
+
+    pub async fn delete_entries(
+        self: &Rc<Self>,
+        conversation: &ConversationId,
+        ids: Vec<RunId>,
+    ) -> Result<(), Refused> {
+        for id in &ids {
+            self.chats.get(id).inspect(|job| self.chats.remove(job));
+            saving::forget(id).await?;
+            self.sites.forget(id).await?;
+        }
+        self.drop_runs(conversation, &ids).await?;
+        library().await?.delete_entries(conversation, &ids, chrome::now()).await?;
+        self.panels.tell_watchers(conversation, &Event::Removed { entries: ids });
+        self.tidy().await;
+        Ok(())
+    }
+
+    /// Drops the work and the saved turns of answers that are no longer in the library.
+    pub async fn drop_deleted_chats(&self) -> Result<(), Refused> {
+        for job in self.chats.all() {
+            if library().await?.entry(&job.answer().id).await?.is_none() {
+                self.chats.remove(&job);
+                saving::forget(&job.answer().id).await?;
+            }
+        }
+        Ok(saving::sweep().await?)
+    }
+
+    /// What has been written so far is kept.
+    pub async fn stop_chat(&self, job: &Rc<Job>) {
+        self.chats.remove(job);
+        self.end_chat(job, RunState::Cancelled).await;
+    }
+
+    pub async fn order_seat(
+        self: &Rc<Self>,
+        window: WindowId,
+        id: &RunId,
+        seat: SeatId,
+        order: SeatOrder,
+    ) -> Result<(), Refused> {
+        if let SeatOrder::Paste(text) = &order {
+            checked(text, MAX_PASTED_CHARS, Refusal::QuestionTooLong)?;
+        }
+        let job = match self.chats.get(id).filter(|job| job.is_running()) {
+            Some(job) => job,
+            None => {
+                let answer = self.message(id).await?;
+                self.make_way(&answer.conversation).await?;
+                let mut turn = Turn::new(answer, None);
+                turn.end(RunState::Paused);
+                Job::new(turn, Setting { window, ..Setting::default() })
+            }
+        };
+        let failures = job.answer().council.and_then(|council| Some(council.seat(seat)?.failures.clone()));
+        for errand in failures.ok_or(Refusal::NotFound)?.iter().filter_map(|route| route.failure.errand.as_ref()) {
+            self.sites.rearm_errand(&errand.key).await?;
+        }
+        job.turn.borrow_mut().answer.council.as_deref_mut().map(|council| council::obey(council, seat, order));
+        match job.nudge.take().filter(|nudge| job.is_running() && nudge.unbounded_send(()).is_ok()) {
+            Some(nudge) => drop(job.nudge.replace(Some(nudge))),
+            None => self.begin_chat(&job).await?,
+        }
+        Ok(())
+    }
+
+    pub async fn remember(&self, id: &RunId, accept: bool) -> Result<(), Refused> {
+        let (library, mut answer) = (library().await?, self.message(id).await?);
+        if let Some(statement) = answer.suggestion.take().filter(|_| accept) {
+            library.add_memory(&chrome::random_id(), &statement, chrome::now()).await?;
+            self.announce_library_change().await;
+        }
+        self.chats.get(id).inspect(|job| job.turn.borrow_mut().answer.suggestion = None);
+        library.save_message(&answer, chrome::now()).await?;
+        self.publish_message(answer);
+        Ok(())
+    }
+
+    /// The message as it stands now.
+    pub async fn message(&self, id: &RunId) -> Result<Message, Refused> {
+        match (self.chats.get(id), library().await?.entry(id).await?) {
+            (Some(job), _) => Ok(job.answer()),
+            (None, Some(Entry::Message(message))) => Ok(message),
+            (None, _) => Err(Refusal::NotFound.into()),
+        }
+    }
+
+    /// One thing at a time is under way in a conversation.
+    async fn make_way(&self, id: &ConversationId) -> Result<(), Refused> {
+        let is_running = self.runs.of_conversation(id).is_some_and(|slot| slot.view().state == RunState::Running);
+        if is_running || self.chats.is_answering(id) { Err(Refusal::StillAnswering.into()) } else { Ok(()) }
+    }
+
+    /// What `choice` stands for, which for an agent is its model.
+    pub(super) async fn model_of(&self, choice: &str) -> Choice {
+        let Choice::Agent(id) = Choice::parse(choice) else { return Choice::parse(choice) };
+        let agents = async { library().await?.shelves().await }.await.unwrap_or_default().agents;
+        agents.iter().find(|agent| agent.id == id).map_or(Choice::Auto, |agent| Choice::parse(&agent.model))
+    }
+
+    async fn council_for(&self, choice: &str) -> Result<Option<Box<Council>>, Refused> {
+        if self.model_of(choice).await != Choice::Council {
+            return Ok(None);
+        }
+        let settings = self.preferences.settings();
+        let name = |choice: &Choice| match choice {
+            Choice::Tab(site) => settings.adapter(site).map_or_else(|| site.clone(), |adapter| adapter.name),
+            Choice::Cloud(model) => model.clone().unwrap_or_else(|| settings.model.clone()),
+            _ => "Gemini Nano".to_owned(),
+        };
+        let seed = u32::from_str_radix(&chrome::random_id()[..8], 16).unwrap_or_default();
+        let council = council::form(&settings.council_members, &settings.council_chair, seed, name);
+        Ok(Some(Box::new(council.ok_or(Refusal::BadCouncil)?)))
+    }
+
+    /// A job that answers `question`, in the place of `old` if there is one.
+    async fn new_job(
+        &self,
+        window: WindowId,
+        question: &Message,
+        old: Option<&Message>,
+        choice: String,
+        council: Option<Box<Council>>,
+    ) -> Rc<Job> {
+        let answer = Message {
+            id: old.map_or_else(|| RunId(chrome::random_id()), |old| old.id.clone()),
+            at: old.map_or(question.at + 1, |old| old.at),
+            conversation: question.conversation.clone(),
+            question: Some(question.id.clone()),
+            // The ledger keeps what the old answer sent, so its count stays too.
+            spent: old.map(|old| old.spent.clone()).unwrap_or_default(),
+            choice,
+            council,
+            ..Message::default()
+        };
+        let language = match question.text.starts_with('/') {
+            true => None,
+            false => chrome::i18n::detect_language(&protocol::clip(&question.text, 1_000)).await,
+        };
+        Job::new(Turn::new(answer, language), Setting { window, ..Setting::default() })
+    }
+
+    async fn begin_chat(self: &Rc<Self>, job: &Rc<Job>) -> Result<(), Refused> {
+        self.chats.get(&job.answer().id).inspect(|old| self.chats.remove(old));
+        job.setting.borrow_mut().epoch.clone_from(&self.runs.epoch);
+        {
+            let answer = &mut job.turn.borrow_mut().answer;
+            (answer.state, answer.tldr, answer.failures, answer.refusal) = (RunState::Running, None, Vec::new(), None);
+        }
+        if let Err(error) = self.keep(job).await {
+            self.end_chat(job, RunState::Failed).await;
+            return Err(error.into());
+        }
+        self.launch_chat(job);
+        Ok(())
+    }
+}

@@ -1,0 +1,191 @@
+//! The user's commands for chat sites: turning them on, mending their adapters, and manual mode.
+
+use super::errands::{Errand, Stage};
+use super::link::Link;
+use crate::commands::Refused;
+use crate::worker::{Worker, awake, log};
+use base64::Engine;
+use chrome::{i18n, tabs};
+use hybrid_client::{Call, Draft, NoAnswer, Route};
+use protocol::bridge::Turn;
+use protocol::{
+    Adapter, Labelled, MAX_ADAPTERS, MAX_PASTED_CHARS, PagePart, Purpose, Refusal, SeatOrder, SiteCommand, SiteEvent,
+    TabId, WindowId,
+};
+use serde_json::{Map, Value, json};
+use std::rc::Rc;
+
+const TEST_PROMPT: &str = "This is a test of a browser extension. Reply with one short sentence.";
+const POINTING_MS: u32 = 300_000;
+/// The older selectors stay behind the new ones, up to this many in all.
+const MAX_SELECTORS: usize = 12;
+
+impl Worker {
+    pub async fn obey_sites(
+        self: &Rc<Self>,
+        window: WindowId,
+        command: SiteCommand,
+    ) -> Result<Option<SiteEvent>, Refused> {
+        match command {
+            SiteCommand::Refresh => self.sites.check().await,
+            SiteCommand::Enable { site, on } => {
+                self.known_adapter(&site)?;
+                self.change_sites(|enabled, _| {
+                    enabled.retain(|held| *held != site);
+                    enabled.extend(on.then_some(site));
+                })
+                .await?;
+            }
+            SiteCommand::Open { site } => drop(self.bring_forward(&self.known_adapter(&site)?, window).await?),
+            SiteCommand::Test { site } => return Ok(Some(self.test_site(site).await)),
+            SiteCommand::Save { json } => return self.save_adapters(&json).await,
+            SiteCommand::Import { file } => {
+                let bytes = base64::engine::general_purpose::STANDARD.decode(&file.data).ok();
+                let json = bytes.and_then(|bytes| text::decode(&bytes));
+                return self
+                    .save_adapters(&json.ok_or_else(|| Refused::new(Refusal::BadAdapter, "it is not a text file"))?)
+                    .await;
+            }
+            SiteCommand::Reset { site } => {
+                let is_shipped = Adapter::shipped().iter().any(|adapter| adapter.id == site);
+                self.change_sites(|enabled, own| {
+                    own.retain(|adapter| adapter.id != site);
+                    enabled.retain(|held| is_shipped || *held != site);
+                })
+                .await?;
+            }
+            SiteCommand::Point { site, part } => return awake(self.point(site, part, window)).await.map(Some),
+            SiteCommand::ShowPrompt { errand } => {
+                let text = Errand::load(&errand).await?.ok_or(Refusal::NotFound)?.prompt;
+                return Ok(Some(SiteEvent::Prompt { errand, text }));
+            }
+            SiteCommand::Paste { errand, text } => self.paste_answer(&errand, &text, window).await?,
+        }
+        Ok(None)
+    }
+
+    fn known_adapter(&self, site: &str) -> Result<Adapter, Refused> {
+        self.preferences.settings().adapter(site).ok_or_else(|| Refused::new(Refusal::NotFound, site))
+    }
+
+    /// `change` gets the ids of the sites that are on, and the user's own adapters.
+    async fn change_sites(
+        self: &Rc<Self>,
+        change: impl FnOnce(&mut Vec<String>, &mut Vec<Adapter>),
+    ) -> Result<(), Refused> {
+        let _turn = self.turnstile.lock().await;
+        let settings = self.preferences.settings();
+        let (mut enabled, mut own) = (settings.chat_sites.clone(), settings.adapters.clone());
+        change(&mut enabled, &mut own);
+        if own.len() > MAX_ADAPTERS {
+            return Err(Refused::new(Refusal::BadAdapter, format!("there is room for {MAX_ADAPTERS} adapters")));
+        }
+        let fields = Map::from_iter([("chatSites".to_owned(), json!(enabled)), ("adapters".to_owned(), json!(own))]);
+        self.change_preferences(self.preferences.change(fields)).await?;
+        self.sites.register_scripts().await;
+        self.sites.announce();
+        self.spawn(async |worker| worker.sites.check().await);
+        Ok(())
+    }
+
+    async fn save_adapters(self: &Rc<Self>, json: &str) -> Result<Option<SiteEvent>, Refused> {
+        self.put_adapters(Adapter::read(json).map_err(|cause| Refused::new(Refusal::BadAdapter, cause))?).await?;
+        Ok(Some(SiteEvent::Saved))
+    }
+
+    async fn put_adapters(self: &Rc<Self>, adapters: Vec<Adapter>) -> Result<(), Refused> {
+        self.change_sites(|enabled, own| {
+            for adapter in adapters {
+                // The user agreed to prompts going to those hosts, and to no other.
+                let is_agreed =
+                    Adapter::all(own).iter().any(|held| held.id == adapter.id && held.hosts == adapter.hosts);
+                enabled.retain(|id| is_agreed || *id != adapter.id);
+                own.retain(|held| held.id != adapter.id);
+                own.push(adapter);
+            }
+        })
+        .await
+    }
+
+    /// The tab of a failed errand comes first, since it shows what went wrong.
+    async fn bring_forward(&self, adapter: &Adapter, window: WindowId) -> Result<TabId, Refused> {
+        let (errands, open) = (Errand::all("").await?, tabs::all().await?);
+        let failed = errands.into_iter().filter(|errand| errand.site == adapter.id && errand.failure.is_some());
+        let failed: Vec<_> =
+            failed.filter_map(|errand| errand.tab.filter(|(_, epoch)| *epoch == self.runs.epoch)).collect();
+        let has_failed = |tab: &tabs::Tab| failed.iter().any(|(id, _)| *id == tab.id);
+        let own = open.into_iter().filter(|tab| adapter.serves(&tab.url) || has_failed(tab));
+        let tab = match own.max_by_key(|tab| (tab.active, has_failed(tab), tab.id)) {
+            Some(tab) => tab,
+            None => tabs::create(&adapter.new_chat, Some(window), true).await?,
+        };
+        log(tabs::activate(tab.id).await);
+        log(tabs::focus_window(tab.window_id).await);
+        Ok(tab.id)
+    }
+
+    async fn test_site(&self, site: String) -> SiteEvent {
+        let draft = Draft { messages: vec![Labelled::own(Turn::user(TEST_PROMPT))], schema: None };
+        let call = Call { route: Route::Tab(site.clone()), ..Call::new(Purpose::Chat, draft) };
+        let result = match awake(self.client.invoke(&call, &|_| {}, None)).await {
+            Ok(answer) => Ok(protocol::clip(&answer.content.value, 300)),
+            Err(NoAnswer::Failed(mut routes)) => {
+                // Nothing waits for a test's answer, so manual mode has no use.
+                routes.iter_mut().for_each(|route| route.failure.errand = None);
+                Err(routes)
+            }
+            Err(NoAnswer::Cancelled) => Err(Vec::new()),
+        };
+        log(self.sites.sweep().await);
+        SiteEvent::Tested { site, result }
+    }
+
+    async fn point(self: &Rc<Self>, site: String, part: PagePart, window: WindowId) -> Result<SiteEvent, Refused> {
+        let adapter = self.known_adapter(&site)?;
+        let tab = self.bring_forward(&adapter, window).await?;
+        while tabs::get(tab).await.is_ok_and(|tab| tab.status == "loading" && !adapter.serves(&tab.url)) {
+            chrome::sleep(100).await;
+        }
+        let field: &str = part.into();
+        let instruction = i18n::message(&format!("point_at_{field}"), &[]);
+        let request = json!({"op": "point", "part": field, "instruction": instruction, "wait": POINTING_MS});
+        let mut link = Link::open(tab, &adapter).await.map_err(|_| Refusal::UnreadablePage)?;
+        let picked = link.ask(request).await;
+        if picked.is_err() {
+            let _ = link.ask(json!({"op": "cancel_point"})).await;
+        }
+        let picked = picked.unwrap_or_default().selectors;
+        if !picked.is_empty() {
+            let mut adapter = self.known_adapter(&site)?;
+            let older = adapter.signals.get(field).and_then(Value::as_array).cloned().unwrap_or_default();
+            let older = older.into_iter().filter(|selector| picked.iter().all(|new| selector != new));
+            let selectors = picked.iter().map(|selector| json!(selector)).chain(older).take(MAX_SELECTORS).collect();
+            adapter.signals.insert(field.to_owned(), Value::Array(selectors));
+            self.put_adapters(vec![adapter]).await?;
+        }
+        Ok(SiteEvent::Pointed { site, part, selector: picked.into_iter().next() })
+    }
+
+    async fn paste_answer(self: &Rc<Self>, key: &str, text: &str, window: WindowId) -> Result<(), Refused> {
+        let text = crate::commands::checked(text, MAX_PASTED_CHARS, Refusal::QuestionTooLong)?;
+        let _turn = self.turnstile.lock().await;
+        let errand = Errand::load(key).await?.filter(|errand| errand.failure.is_some()).ok_or(Refusal::NotFound)?;
+        let owner = errand.owner();
+        Errand { stage: Stage::Answered(text.to_owned()), failure: None, ..errand }.save().await?;
+        let Ok(answer) = self.message(&owner).await else { return self.resume(&owner, window).await };
+        let Some(council) = answer.council else { return self.retry(window, &owner, None).await };
+        let has_it = |id: &_| {
+            let mut failures = council.seat(*id).into_iter().flat_map(|seat| &seat.failures);
+            failures.any(|route| route.failure.errand.as_ref().is_some_and(|errand| errand.key == key))
+        };
+        let seat = council.seats().find(has_it).ok_or(Refusal::NotFound)?;
+        self.order_seat(window, &owner, seat, SeatOrder::Paste(text.to_owned())).await
+    }
+
+    /// A tab of a site that is on has loaded. With no panel open, nobody is there to be told.
+    pub async fn chat_tab_loaded(&self) {
+        if self.panels.eldest().is_some() {
+            self.sites.check().await;
+        }
+    }
+}

@@ -1,0 +1,333 @@
+//! Carries one errand from wherever it stands to its answer.
+
+use super::Sites;
+use super::errands::{Errand, Stage};
+use super::link::{Break, Link};
+use crate::worker::log;
+use chrome::tabs::{self, Tab};
+use hybrid_client::chat_page::Facts;
+use library::StoreError;
+use protocol::{Adapter, Failure, FailureKind, Millis, TabId};
+use serde_json::{Value, json};
+use tokio::sync::OwnedMutexGuard;
+
+/// How long a page may take to load and show its composer, or an earlier prompt.
+const LOAD_MS: u32 = 20_000;
+const WATCH_MS: u32 = 300;
+const LOAD_POLL_MS: u32 = 50;
+/// A browser that is quitting closes its tabs first. The worker has gone too by then, and so records no failure.
+const REOPEN_MS: u32 = 1_500;
+/// A send that surely did not happen is tried this often.
+const MAX_SENDS: u32 = 3;
+/// Redirects and reloads that one errand puts up with.
+const MAX_LOST_DOCUMENTS: u32 = 12;
+
+/// An errand under way. Dropped before its end, it stops the site's answer and forgets the prompt.
+struct Visit {
+    adapter: Adapter,
+    errand: Errand,
+    epoch: String,
+    deadline: Millis,
+    /// A closed tab is opened again once. If the user closes it twice, they mean it.
+    was_reopened: bool,
+    /// `None` once the errand has ended.
+    turn: Option<OwnedMutexGuard<()>>,
+}
+
+enum Setback {
+    /// The document went. The errand's stage says how to go on.
+    Lost,
+    Failed(Failure),
+}
+
+impl From<Break> for Setback {
+    fn from(cause: Break) -> Self {
+        match cause {
+            Break::Gone => Self::Lost,
+            Break::Refused(kind, detail) => Self::Failed(match kind.as_str() {
+                "draft" => FailureKind::SiteDraft.into(),
+                "too_long" => Failure::new(FailureKind::SiteError, format!("it takes at most {detail} characters")),
+                "already_sent" | "unknown_key" => FailureKind::SiteUnsure.into(),
+                _ => Failure::new(FailureKind::SiteChanged, format!("{} {detail}", kind.replace('_', " ")).trim()),
+            }),
+        }
+    }
+}
+
+impl From<StoreError> for Setback {
+    fn from(error: StoreError) -> Self {
+        Self::Failed(unrecorded(error))
+    }
+}
+
+impl From<FailureKind> for Setback {
+    fn from(kind: FailureKind) -> Self {
+        Self::Failed(kind.into())
+    }
+}
+
+fn unrecorded(error: StoreError) -> Failure {
+    Failure::new(FailureKind::LedgerFull, error.to_string())
+}
+
+impl Sites {
+    pub(super) async fn converse(
+        &self,
+        site: &str,
+        key: &str,
+        prompt: Option<String>,
+        progress: &dyn Fn(&str),
+    ) -> Result<String, Failure> {
+        let errand = match prompt {
+            Some(prompt) => Errand { key: key.to_owned(), site: site.to_owned(), prompt, ..Errand::default() },
+            None => Errand::load(key).await.map_err(unrecorded)?.ok_or(FailureKind::SiteUnsure)?,
+        };
+        match (&errand.stage, &errand.failure) {
+            (Stage::Answered(text), _) => return Ok(text.clone()),
+            (_, Some(failure)) => return Err(failure.clone()),
+            _ => errand.save().await.map_err(unrecorded)?,
+        }
+        self.register_scripts().await;
+        let turn = Some(self.queue(site).lock_owned().await);
+        let deadline = chrome::now() + Millis::from(self.preferences.settings().chat_timeout_seconds) * 1_000;
+        let (adapter, epoch) = (self.adapter(site)?, self.epoch.clone());
+        let mut visit = Visit { adapter, errand, epoch, deadline, was_reopened: false, turn };
+        self.announce();
+        let result = visit.run(progress).await;
+        let result = visit.end(result).await;
+        self.note(site, result.as_ref().err());
+        result
+    }
+}
+
+impl Visit {
+    async fn run(&mut self, progress: &dyn Fn(&str)) -> Result<String, Failure> {
+        let mut is_first = true;
+        for _ in 0..MAX_LOST_DOCUMENTS {
+            match self.attempt(std::mem::take(&mut is_first), progress).await {
+                Ok(answer) => return Ok(answer),
+                Err(Setback::Failed(failure)) => return Err(failure),
+                Err(Setback::Lost) if chrome::now() > self.deadline => return Err(FailureKind::SiteTimeout.into()),
+                Err(Setback::Lost) => {}
+            }
+        }
+        Err(Failure::new(FailureKind::SiteError, "its page keeps reloading"))
+    }
+
+    async fn attempt(&mut self, is_first: bool, progress: &dyn Fn(&str)) -> Result<String, Setback> {
+        let mut link = match self.errand.stage {
+            Stage::Unsent => self.send(is_first).await?,
+            _ => match self.find_again(is_first).await? {
+                Some(link) => link,
+                None => {
+                    self.errand.stage = Stage::Unsent;
+                    self.send(true).await?
+                }
+            },
+        };
+        let mut since = None;
+        loop {
+            let mut watch = self.request("watch", WATCH_MS);
+            since.inspect(|since| watch["since"] = json!(since));
+            let facts = link.ask(watch).await?;
+            self.note_address(&facts).await?;
+            if since.replace(facts.revision) != Some(facts.revision) {
+                progress(&facts.answer);
+            }
+            match facts.ending() {
+                Some(Ok(())) => return Ok(facts.answer),
+                Some(Err(failure)) => {
+                    // The site turned the prompt down, so another try has nothing to go back to.
+                    if facts.answer.is_empty() && failure.kind != FailureKind::SiteChanged {
+                        self.errand.stage = Stage::Unsent;
+                    }
+                    return Err(Setback::Failed(failure));
+                }
+                None if chrome::now() > self.deadline => return Err(FailureKind::SiteTimeout.into()),
+                None => {}
+            }
+        }
+    }
+
+    async fn send(&mut self, is_fresh: bool) -> Result<Link, Setback> {
+        self.errand.url.clear();
+        let mut link = self.reach(self.adapter.new_chat.clone(), is_fresh).await?;
+        let page = link.ask(self.request("probe", LOAD_MS)).await?;
+        if let Some(obstacle) = page.obstacle() {
+            return Err(Setback::Failed(obstacle));
+        }
+        for _ in 0..MAX_SENDS {
+            link.ask(self.request("fill", 0)).await?;
+            self.advance(Stage::Sending).await?;
+            let sent = link.ask(self.request("send", 10_000)).await?;
+            match (sent.outcome.as_str(), sent.obstacle()) {
+                ("sent", _) => {
+                    self.advance(Stage::Sent).await?;
+                    return Ok(link);
+                }
+                ("not_sent", None) => self.advance(Stage::Unsent).await?,
+                (_, Some(obstacle)) => {
+                    self.errand.stage = Stage::Unsent;
+                    return Err(Setback::Failed(obstacle));
+                }
+                (_, None) => return Err(FailureKind::SiteUnsure.into()),
+            }
+        }
+        Err(Setback::Failed(Failure::new(FailureKind::SiteChanged, "Send could not be pressed")))
+    }
+
+    /// The chat that the prompt went to. `None` if it surely was not sent, or the user wants it sent again.
+    async fn find_again(&mut self, is_first: bool) -> Result<Option<Link>, Setback> {
+        let is_wanted = self.errand.stage == Stage::Wanted;
+        let lost = if is_wanted { Ok(None) } else { Err(FailureKind::SiteUnsure.into()) };
+        if self.errand.url.is_empty() && self.tab().await.is_none() {
+            return lost;
+        }
+        let needs_reload = is_wanted && is_first && !self.errand.url.is_empty();
+        let mut link = self.reach(self.errand.url.clone(), needs_reload).await?;
+        // A document that knows the key answers at once. A chat that has just been opened needs time to show.
+        let mut page = link.ask(self.request("recall", 0)).await?;
+        let is_unknown = page.echo == "none" && ["none", "unsure"].contains(&page.record.as_str());
+        if is_unknown && is_wanted && self.errand.url.is_empty() {
+            // The site never gave the prompt a chat, and the old tab may still show what stood in its way.
+            return lost;
+        }
+        if is_unknown && page.obstacle().is_none() {
+            // A page that turns out to need the user will never show the chat.
+            let is_barred = link.ask(self.request("probe", LOAD_MS)).await?.obstacle().is_some();
+            page = link.ask(self.request("recall", if is_barred { 0 } else { LOAD_MS })).await?;
+        }
+        match (page.record.as_str(), page.obstacle()) {
+            (record, _) if record == "sent" || page.echo != "none" => Ok(Some(link)),
+            (_, Some(obstacle)) => Err(Setback::Failed(obstacle)),
+            ("filled", None) => Ok(None),
+            (_, None) => lost,
+        }
+    }
+
+    /// Connects to the errand's tab, which is opened at `url` if it is not there, and sent there if `is_fresh`.
+    async fn reach(&mut self, url: String, is_fresh: bool) -> Result<Link, Setback> {
+        let was_open = self.errand.tab.as_ref().is_some_and(|(_, epoch)| *epoch == self.epoch);
+        let tab = match self.tab().await {
+            Some(tab) if !is_fresh => {
+                if tab.status == "unloaded" {
+                    log(tabs::reload(tab.id).await);
+                }
+                tab.id
+            }
+            None if was_open && !is_fresh && std::mem::replace(&mut self.was_reopened, true) => {
+                return Err(FailureKind::SiteClosed.into());
+            }
+            old => {
+                // The old tab may hold something that the user has typed since, so it is left rather than reused.
+                match old {
+                    Some(old) => leave(old.id, &self.adapter).await,
+                    None if was_open && !is_fresh => chrome::sleep(REOPEN_MS).await,
+                    None => {}
+                }
+                let tab = tabs::create(&url, None, false)
+                    .await
+                    .map_err(|error| Setback::Failed(Failure::new(FailureKind::SiteError, error.0)))?
+                    .id;
+                self.errand.tab = Some((tab, self.epoch.clone()));
+                self.errand.save().await?;
+                log(tabs::set_discardable(tab, false).await);
+                tab
+            }
+        };
+        let patience = chrome::now() + Millis::from(LOAD_MS);
+        while chrome::now() < patience {
+            let open = tabs::get(tab).await.map_err(|_| Setback::Lost)?;
+            match Link::open(tab, &self.adapter).await {
+                Ok(link) => return Ok(link),
+                Err(_) if open.status != "complete" || !open.pending_url.is_empty() => {
+                    chrome::sleep(LOAD_POLL_MS).await
+                }
+                Err(_) if self.adapter.serves(&open.url) => {
+                    return Err(Setback::Failed(Failure::new(FailureKind::SiteError, "its page did not load")));
+                }
+                // Sites send those who are signed out to another host.
+                Err(_) => return Err(FailureKind::SiteSignedOut.into()),
+            }
+        }
+        Err(FailureKind::SiteTimeout.into())
+    }
+
+    async fn tab(&self) -> Option<Tab> {
+        let (tab, _) = self.errand.tab.as_ref().filter(|(_, epoch)| *epoch == self.epoch)?;
+        tabs::get(*tab).await.ok()
+    }
+
+    fn request(&self, op: &str, wait: u32) -> Value {
+        let key = format!("{}#{}", self.errand.key, self.errand.retries);
+        let mut request = json!({"op": op, "adapter": self.adapter, "key": key, "wait": wait});
+        if ["fill", "recall"].contains(&op) {
+            request["prompt"] = json!(self.errand.prompt);
+        }
+        request
+    }
+
+    async fn advance(&mut self, stage: Stage) -> Result<(), StoreError> {
+        self.errand.stage = stage;
+        self.errand.save().await
+    }
+
+    async fn note_address(&mut self, facts: &Facts) -> Result<(), StoreError> {
+        let is_own =
+            self.adapter.serves(&facts.url) && facts.url != self.adapter.new_chat && facts.obstacle().is_none();
+        if !is_own || facts.url == self.errand.url {
+            return Ok(());
+        }
+        self.errand.url.clone_from(&facts.url);
+        self.errand.save().await
+    }
+
+    /// A failed errand's tab stays open, so that the user can see to it.
+    async fn end(mut self, result: Result<String, Failure>) -> Result<String, Failure> {
+        let errand = Some(Box::new(protocol::Errand { site: self.errand.site.clone(), key: self.errand.key.clone() }));
+        let result = result.map_err(|failure| Failure { errand, ..failure });
+        match &result {
+            Ok(answer) => (self.errand.stage, self.errand.prompt) = (Stage::Answered(answer.clone()), String::new()),
+            Err(failure) => self.errand.failure = Some(failure.clone()),
+        }
+        let _turn = self.turn.take();
+        log(self.errand.save().await);
+        if let Some(tab) = self.tab().await.filter(|_| result.is_ok()) {
+            let adapter = self.adapter.clone();
+            wasm_bindgen_futures::spawn_local(async move { leave(tab.id, &adapter).await });
+        }
+        result
+    }
+}
+
+impl Drop for Visit {
+    fn drop(&mut self) {
+        let Some(turn) = self.turn.take() else { return };
+        let (stop, errand, adapter) = (self.request("stop", 0), self.errand.clone(), self.adapter.clone());
+        let tab = errand.tab.clone().filter(|(_, epoch)| *epoch == self.epoch);
+        wasm_bindgen_futures::spawn_local(async move {
+            log(errand.forget().await);
+            if let Some((tab, _)) = tab {
+                if let Ok(mut link) = Link::open(tab, &adapter).await {
+                    let _ = link.ask(stop).await;
+                    // The site needs a moment to tell its server, before its tab goes.
+                    chrome::sleep(1_000).await;
+                }
+                leave(tab, &adapter).await;
+            }
+            drop(turn);
+        });
+    }
+}
+
+/// Closes one of Shannon's own tabs, unless the user is looking at it, has written in it or has taken it elsewhere.
+async fn leave(tab: TabId, adapter: &Adapter) {
+    let Ok(open) = tabs::get(tab).await else { return };
+    let is_users = match Link::open(tab, adapter).await {
+        Ok(mut link) => link.ask(json!({"op": "probe", "adapter": adapter})).await.is_ok_and(|page| page.draft),
+        Err(_) => open.status == "complete" && !adapter.serves(&open.url),
+    };
+    if !open.active && !is_users {
+        log(tabs::close(tab).await);
+    }
+}

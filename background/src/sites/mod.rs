@@ -1,0 +1,82 @@
+//! Signed-in chat sites as models. Each prompt gets a background tab of its own, so the user's tabs are only read.
+
+mod commands;
+mod conversing;
+mod errands;
+mod link;
+mod registry;
+
+use crate::panels::Panels;
+use crate::preferences::Preferences;
+use futures::FutureExt;
+use futures::future::LocalBoxFuture;
+use hybrid_client::ChatTabs;
+use privacy::{Cleared, SiteRules};
+use protocol::bridge::Payload;
+use protocol::{Adapter, Failure, FailureKind, SiteStatus};
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::rc::Rc;
+use std::sync::Arc;
+use tokio::sync::Mutex;
+
+pub struct Sites {
+    preferences: Rc<Preferences>,
+    panels: Rc<Panels>,
+    epoch: String,
+    /// Held for a site's one prompt at a time.
+    queues: RefCell<BTreeMap<String, Arc<Mutex<()>>>>,
+    /// What each site's tabs last showed.
+    seen: RefCell<BTreeMap<String, SiteStatus>>,
+    /// The address patterns that the scripts are registered for, once this worker has set them.
+    registered: Mutex<Option<Vec<String>>>,
+}
+
+impl Sites {
+    pub fn new(preferences: Rc<Preferences>, panels: Rc<Panels>, epoch: String) -> Self {
+        Self {
+            preferences,
+            panels,
+            epoch,
+            queues: RefCell::default(),
+            seen: RefCell::default(),
+            registered: Mutex::default(),
+        }
+    }
+
+    /// The site's adapter, if the user has turned it on and no site rule forbids it.
+    fn adapter(&self, site: &str) -> Result<Adapter, Failure> {
+        let settings = self.preferences.settings();
+        let adapter = settings.adapter(site).filter(|adapter| settings.chat_sites.contains(&adapter.id));
+        let adapter = adapter.ok_or_else(|| Failure::new(FailureKind::SiteOff, site))?;
+        match SiteRules::new(&settings.site_rules).blocks(&adapter.new_chat) {
+            true => Err(Failure::new(FailureKind::SiteOff, format!("a site rule blocks {}", adapter.hosts[0]))),
+            false => Ok(adapter),
+        }
+    }
+
+    fn queue(&self, site: &str) -> Arc<Mutex<()>> {
+        Arc::clone(self.queues.borrow_mut().entry(site.to_owned()).or_default())
+    }
+}
+
+impl ChatTabs for Sites {
+    fn host(&self, site: &str) -> Result<String, Failure> {
+        Ok(self.adapter(site)?.hosts.swap_remove(0))
+    }
+
+    fn knows<'a>(&'a self, errand: &'a str) -> LocalBoxFuture<'a, bool> {
+        // If the store cannot say, the errand may exist, and following it then fails without sending anything.
+        errands::Errand::load(errand).map(|found| !matches!(found, Ok(None))).boxed_local()
+    }
+
+    fn ask<'a>(
+        &'a self,
+        site: &'a str,
+        errand: &'a str,
+        prompt: Option<Cleared<Payload>>,
+        progress: &'a dyn Fn(&str),
+    ) -> LocalBoxFuture<'a, Result<String, Failure>> {
+        self.converse(site, errand, prompt.map(|prompt| prompt.into_inner().prompt), progress).boxed_local()
+    }
+}

@@ -1,0 +1,99 @@
+//! Knowing each site's state: the scripts that let its tabs announce themselves, and what those tabs show.
+
+use super::Sites;
+use super::link::Link;
+use crate::worker::log;
+use chrome::scripts::{self, World};
+use chrome::tabs::{self, Tab};
+use futures::future::join_all;
+use protocol::{Adapter, Event, Failure, FailureKind, SiteEvent, SiteState, SiteStatus, clip};
+use serde_json::json;
+
+/// A tab that has just announced itself has yet to draw its composer.
+const SETTLE_MS: u32 = 4_000;
+const MAX_TABS_PROBED: usize = 3;
+
+impl Sites {
+    fn enabled(&self) -> Vec<Adapter> {
+        self.preferences.settings().chat_sites.iter().filter_map(|site| self.adapter(site).ok()).collect()
+    }
+
+    /// Has Chrome put the scripts into the pages of the sites that are on, and of no other.
+    pub async fn register_scripts(&self) {
+        let hosts = self.enabled().into_iter().flat_map(|adapter| adapter.hosts);
+        let patterns = hosts
+            .flat_map(|host| ["", "www."].map(|www| format!("https://{www}{}/*", host.trim_start_matches("www."))));
+        let patterns: Vec<_> = patterns.collect();
+        let mut registered = self.registered.lock().await;
+        if registered.as_ref() != Some(&patterns) {
+            log(scripts::register("chat-frames.js", World::Main, &patterns).await);
+            log(scripts::register("chat.js", World::Isolated, &patterns).await);
+            *registered = Some(patterns);
+        }
+    }
+
+    /// Looks at the tabs of every site that is on.
+    pub async fn check(&self) {
+        let open = tabs::all().await.unwrap_or_default();
+        join_all(self.enabled().iter().map(|adapter| self.check_site(adapter, &open))).await;
+        self.announce();
+    }
+
+    async fn check_site(&self, adapter: &Adapter, open: &[Tab]) {
+        let probe = async |tab: &Tab| {
+            let request = json!({"op": "probe", "adapter": adapter, "wait": SETTLE_MS});
+            Link::open(tab.id, adapter).await.ok()?.ask(request).await.ok()
+        };
+        let own = open.iter().filter(|tab| adapter.serves(&tab.url) && tab.status != "unloaded");
+        let pages = join_all(own.take(MAX_TABS_PROBED).map(probe)).await;
+        let status = match pages.into_iter().flatten().max_by_key(|page| page.site_state()) {
+            None => SiteStatus { state: SiteState::Closed, ..SiteStatus::default() },
+            Some(page) => SiteStatus {
+                state: page.site_state(),
+                detail: clip(page.limited.as_deref().or(page.invalid[0]["selector"].as_str()).unwrap_or_default(), 200),
+                is_guessed: page.found["editor"]["by"] == "role",
+                ..SiteStatus::default()
+            },
+        };
+        self.seen.borrow_mut().insert(adapter.id.clone(), status);
+    }
+
+    /// Takes what an errand's end says about its site.
+    pub(super) fn note(&self, site: &str, failure: Option<&Failure>) {
+        let state = match failure.map(|failure| failure.kind) {
+            Some(FailureKind::SiteSignedOut) => SiteState::SignedOut,
+            Some(FailureKind::SiteCaptcha) => SiteState::Captcha,
+            Some(FailureKind::SiteLimit) => SiteState::Limited,
+            Some(FailureKind::SiteChanged) => SiteState::NoComposer,
+            _ => SiteState::Ready,
+        };
+        let detail =
+            failure.filter(|_| state == SiteState::Limited).map(|failure| failure.detail.clone()).unwrap_or_default();
+        self.seen.borrow_mut().insert(site.to_owned(), SiteStatus { state, detail, ..SiteStatus::default() });
+        self.announce();
+    }
+
+    pub fn announce(&self) {
+        let (settings, shipped) = (self.preferences.settings(), Adapter::shipped());
+        let status = |adapter: Adapter| {
+            let seen = self.seen.borrow().get(&adapter.id).cloned().unwrap_or_default();
+            let state = match settings.chat_sites.contains(&adapter.id) {
+                false => SiteState::Off,
+                true if self.queue(&adapter.id).try_lock().is_err() => SiteState::Busy,
+                true => seen.state.max(SiteState::Closed),
+            };
+            SiteStatus {
+                state,
+                json: serde_json::to_string_pretty(&adapter).expect("an adapter is plain data"),
+                is_shipped: shipped.iter().any(|other| other.id == adapter.id),
+                is_own: !shipped.contains(&adapter),
+                host: adapter.hosts[0].clone(),
+                id: adapter.id,
+                name: adapter.name,
+                ..seen
+            }
+        };
+        let list = Adapter::all(&settings.adapters).into_iter().map(status).collect();
+        self.panels.tell_all(&Event::Sites(SiteEvent::Sites { list }));
+    }
+}

@@ -1,0 +1,62 @@
+//! Jobs for `public/offscreen.js`, which is opened when one needs it and closes itself when idle.
+
+use crate::js;
+use protocol::Image;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+const ATTEMPTS: u32 = 5;
+const RETRY_MS: u32 = 200;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Fault {
+    Encrypted,
+    Damaged,
+    NoText,
+    /// The job ran out of time.
+    Slow,
+    /// The reader panicked, or could not be started.
+    Failed,
+}
+
+#[derive(Deserialize)]
+struct Outcome {
+    text: Option<String>,
+    image: Option<Image>,
+    fault: Option<Fault>,
+}
+
+/// The article in a page, which is empty if it has none.
+pub async fn article(html: &str) -> Result<String, Fault> {
+    run(json!({"kind": "article", "html": html})).await?.text.ok_or(Fault::Failed)
+}
+
+/// The text of a PDF in base64. It stops soon after `limit` characters.
+pub async fn pdf(data: &str, limit: usize) -> Result<String, Fault> {
+    run(json!({"kind": "pdf", "data": data, "limit": limit})).await?.text.ok_or(Fault::Failed)
+}
+
+/// An image in base64, at a size and in a format that every model takes.
+pub async fn image(data: &str, mime_type: &str) -> Result<Image, Fault> {
+    run(json!({"kind": "image", "data": data, "mimeType": mime_type})).await?.image.ok_or(Fault::Failed)
+}
+
+async fn run(mut job: Value) -> Result<Outcome, Fault> {
+    job["to"] = json!("reader");
+    let job = [job];
+    let document =
+        [json!({"url": "offscreen.html", "reasons": ["WORKERS"], "justification": "Reads articles, PDFs and images."})];
+    for attempt in 1..=ATTEMPTS {
+        // This fails when the document is there already. It may then be still loading, or just closing.
+        let _ = js::run("offscreen.createDocument", &document).await;
+        if let Ok(Some(outcome)) = js::call::<Option<Outcome>>("runtime.sendMessage", &job).await {
+            return match outcome.fault {
+                Some(fault) => Err(fault),
+                None => Ok(outcome),
+            };
+        }
+        crate::sleep(attempt * RETRY_MS).await;
+    }
+    Err(Fault::Failed)
+}

@@ -1,0 +1,129 @@
+//! Carries out a view's commands.
+
+use crate::{Error, Library, MaybeSend, Store, StoreError};
+use protocol::{Agent, LibraryCommand, LibraryEvent, Memory, Millis, Refusal, Shelves};
+
+/// What views have to show anew after a change.
+#[derive(Clone, Copy, PartialEq)]
+enum Stale {
+    Shelves,
+    Lists,
+    Both,
+}
+
+impl<S: Store> Library<S> {
+    pub async fn shelves(&self) -> Result<Shelves, StoreError> {
+        let (tree, prompts, agents) = futures::try_join!(self.tree(), self.prompts(), self.agents())?;
+        Ok(Shelves { workspaces: tree.workspaces(), prompts, agents })
+    }
+
+    /// Emits the replies, and after a change `Shelves` or `Changed`, which are meant for every view. `new_id` is for
+    /// the record that the command may make. The caller collects the parts of an import for [`Self::import`].
+    pub async fn obey(
+        &self,
+        command: LibraryCommand,
+        now: Millis,
+        new_id: &str,
+        emit: &mut (impl FnMut(LibraryEvent) + MaybeSend),
+    ) -> Result<(), Error> {
+        let reply = match command {
+            LibraryCommand::Browse { workspace, before } => {
+                let (list, more) = self.browse(workspace.as_ref(), before.clone()).await?;
+                LibraryEvent::Listing { workspace, before, list, more }
+            }
+            LibraryCommand::Search { query, before } => {
+                let (hits, more) = self.search(&query, before.clone()).await?;
+                LibraryEvent::Found { query, before, hits, more }
+            }
+            LibraryCommand::ListMemories { query } => {
+                let (list, total) = self.list_memories(&query).await?;
+                LibraryEvent::Memories { query, list, total }
+            }
+            LibraryCommand::Suggest { query } => {
+                let list = self.suggest(&query).await?;
+                LibraryEvent::Suggestions { query, list }
+            }
+            LibraryCommand::Export => return Ok(self.export(emit).await?),
+            LibraryCommand::ExportConversation { conversation } => {
+                return self.export_conversation(&conversation, emit).await;
+            }
+            command => {
+                let (saved, stale) = self.change(command, now, new_id).await?;
+                // A view is told of a record only once it has the shelves that hold it.
+                if stale != Stale::Lists {
+                    let shelves = self.shelves().await?;
+                    emit(LibraryEvent::Shelves(shelves));
+                }
+                if let Some(id) = saved {
+                    emit(LibraryEvent::Saved { id });
+                }
+                if stale == Stale::Shelves {
+                    return Ok(());
+                }
+                LibraryEvent::Changed
+            }
+        };
+        emit(reply);
+        Ok(())
+    }
+
+    /// Gives the id of the record that was made or changed, unless the command deletes.
+    async fn change(
+        &self,
+        command: LibraryCommand,
+        now: Millis,
+        new_id: &str,
+    ) -> Result<(Option<String>, Stale), Error> {
+        Ok(match command {
+            LibraryCommand::SaveWorkspace { workspace } => {
+                (Some(self.save_workspace(workspace, new_id, now).await?), Stale::Shelves)
+            }
+            LibraryCommand::DeleteWorkspace { id } => {
+                self.delete_workspace(&id, now).await?;
+                (None, Stale::Both)
+            }
+            LibraryCommand::RestoreWorkspace { id } => {
+                self.restore_workspace(&id, now).await?;
+                (Some(id.0), Stale::Both)
+            }
+            LibraryCommand::RenameConversation { conversation, title } => {
+                self.rename(&conversation, &title).await?;
+                (Some(conversation.0), Stale::Lists)
+            }
+            LibraryCommand::MoveConversation { conversation, workspace } => {
+                self.move_conversation(&conversation, workspace).await?;
+                (Some(conversation.0), Stale::Lists)
+            }
+            LibraryCommand::Pin { conversation, memory, pinned } => {
+                self.pin(&conversation, memory, pinned).await?;
+                (Some(conversation.0), Stale::Lists)
+            }
+            LibraryCommand::SaveMemory { memory } => (Some(self.save_memory(memory, new_id, now).await?), Stale::Lists),
+            LibraryCommand::DeleteMemory { id } => {
+                self.delete_item::<Memory>(&id).await?;
+                (None, Stale::Lists)
+            }
+            LibraryCommand::SavePrompt { prompt } => {
+                (Some(self.save_prompt(prompt, new_id, now).await?), Stale::Shelves)
+            }
+            LibraryCommand::DeletePrompt { id } => {
+                self.delete_prompt(&id).await?;
+                (None, Stale::Shelves)
+            }
+            LibraryCommand::SaveAgent { agent } => (Some(self.save_agent(agent, new_id, now).await?), Stale::Shelves),
+            LibraryCommand::DeleteAgent { id } => {
+                self.delete_item::<Agent>(&id).await?;
+                (None, Stale::Shelves)
+            }
+            LibraryCommand::ImportPart { .. } => {
+                return Err(Error::Refused(Refusal::BadCommand, "A file is imported whole.".to_owned()));
+            }
+            LibraryCommand::Browse { .. }
+            | LibraryCommand::Search { .. }
+            | LibraryCommand::ListMemories { .. }
+            | LibraryCommand::Suggest { .. }
+            | LibraryCommand::Export
+            | LibraryCommand::ExportConversation { .. } => unreachable!("obey answers these"),
+        })
+    }
+}

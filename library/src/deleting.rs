@@ -1,0 +1,97 @@
+//! Deleting entries and conversations, and sweeping up what is temporary or in the trash.
+
+use crate::conversations::TEMPORARY;
+use crate::{Body, Conversation, Entry, Library, Record, Store, StoreError};
+use futures::future::try_join_all;
+use protocol::{Capture, CaptureId, ConversationId, LedgerEntry, Millis, RunId, RunState};
+use std::collections::BTreeSet;
+
+impl<S: Store> Library<S> {
+    /// Replaces the conversation, its entries, their ledgers and its captures by tombstones.
+    pub async fn delete_conversation(&self, id: &ConversationId) -> Result<(), StoreError> {
+        let _turn = self.turn.lock().await;
+        let [held] = self.held([id.0.as_str()]).await?;
+        let mut doomed = self.belongings(&id.0).await?;
+        doomed.extend(held.filter(|held| held.is_newer() || (held.kind == Conversation::KIND && held.is_live())));
+        self.write(self.bury_all(doomed)?).await
+    }
+
+    /// Deletes entries with their ledgers, and those of their captures that no other message uses.
+    pub async fn delete_entries(&self, id: &ConversationId, entries: &[RunId], now: Millis) -> Result<(), StoreError> {
+        let _turn = self.turn.lock().await;
+        let Some((record, mut conversation)) = self.load::<Conversation>(&id.0).await? else { return Ok(()) };
+        let ids: BTreeSet<&str> = entries.iter().map(|entry| entry.0.as_str()).collect();
+        let live = self.store.list(Entry::KIND, &id.0).await?.into_iter().filter(Record::is_live);
+        let (mut doomed, kept): (Vec<Record>, Vec<Record>) = live.partition(|entry| ids.contains(entry.id.as_str()));
+        if doomed.is_empty() {
+            return Ok(());
+        }
+        for entry in &doomed {
+            conversation.forget(&entry.mark());
+        }
+        let latest = kept.iter().max_by_key(|entry| entry.mark()).and_then(Record::read::<Entry>);
+        conversation.last_state = latest.map_or(RunState::Done, |entry| entry.state());
+
+        let (released, in_use) = (captures_of(&doomed), captures_of(&kept));
+        let unused: Vec<&str> = released.difference(&in_use).map(|capture| capture.0.as_str()).collect();
+        let captures = self.store.get(&unused).await?.into_iter().flatten();
+        let ledgers = self.ledgers_of(&doomed).await?;
+        doomed.extend(ledgers);
+        doomed.extend(captures.filter(|held| held.kind == Capture::KIND && held.parent == id.0 && held.is_live()));
+        let mut records = self.bury_all(doomed)?;
+        records.push(self.amend(Record { at: now, ..record }, &conversation));
+        self.write(records).await
+    }
+
+    /// Deletes the temporary conversations that are not in `keep`, and the workspaces that can no longer be restored
+    /// with all that they hold. Gives the conversations that went.
+    pub async fn sweep(&self, now: Millis, keep: &[ConversationId]) -> Result<Vec<ConversationId>, StoreError> {
+        let _turn = self.turn.lock().await;
+        let mut conversations = self.all::<Conversation>(Some(TEMPORARY)).await?;
+        conversations.retain(|conversation| keep.iter().all(|kept| kept.0 != conversation.id));
+        let tree = self.tree().await?;
+        let expired = tree.expired(now);
+        for workspace in expired.iter().copied() {
+            conversations.extend(self.all::<Conversation>(Some(workspace)).await?);
+        }
+        let mut tombstones = self.bury_all(self.store.get(&expired).await?.into_iter().flatten().collect())?;
+        let mut gone = Vec::new();
+        for conversation in conversations {
+            let id = ConversationId(conversation.id.clone());
+            let mut doomed = self.belongings(&id.0).await?;
+            doomed.push(conversation);
+            // One that a newer version has written to is left whole, and holds up no other.
+            if let Ok(buried) = self.bury_all(doomed) {
+                tombstones.extend(buried);
+                gone.push(id);
+            }
+        }
+        self.write(tombstones).await?;
+        Ok(gone)
+    }
+
+    /// A conversation's live entries, captures and ledgers.
+    pub(crate) async fn belongings(&self, conversation: &str) -> Result<Vec<Record>, StoreError> {
+        let mut records = self.contents(conversation).await?;
+        let ledgers = self.ledgers_of(&records).await?;
+        records.extend(ledgers);
+        Ok(records)
+    }
+
+    async fn ledgers_of(&self, records: &[Record]) -> Result<Vec<Record>, StoreError> {
+        let entries = records.iter().filter(|record| record.kind == Entry::KIND);
+        let lists: Vec<_> = entries.map(|entry| self.store.list(LedgerEntry::KIND, &entry.id)).collect();
+        Ok(try_join_all(lists).await?.into_iter().flatten().filter(Record::is_live).collect())
+    }
+
+    fn bury_all(&self, doomed: Vec<Record>) -> Result<Vec<Record>, StoreError> {
+        if doomed.iter().any(Record::is_newer) {
+            return Err(StoreError::Newer);
+        }
+        Ok(doomed.into_iter().map(|record| self.bury(record)).collect())
+    }
+}
+
+fn captures_of(entries: &[Record]) -> BTreeSet<CaptureId> {
+    entries.iter().filter_map(Record::read::<Entry>).flat_map(|entry| entry.captures()).collect()
+}

@@ -1,0 +1,191 @@
+//! What a conversation holds: runs and messages, their ledgers, and captures.
+
+use crate::conversations::{TEMPORARY, title_of};
+use crate::library::Envelope;
+use crate::{Body, Conversation, Kind, Library, Record, Store, StoreError};
+use protocol::bridge::Role;
+use protocol::{
+    Capture, CaptureId, ConversationId, Domain, LedgerEntry, Mark, Message, Millis, RunId, RunState, RunView, Sources,
+};
+use serde::{Deserialize, Serialize};
+
+/// One entry of a conversation. Each is a record of its own.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Entry {
+    Run(RunView),
+    Message(Message),
+}
+
+impl Body for Entry {
+    const KIND: Kind = "entry";
+}
+
+impl Entry {
+    /// The values of `type` that this release reads.
+    pub(crate) const TYPES: [&'static str; 2] = ["run", "message"];
+
+    pub fn id(&self) -> &RunId {
+        match self {
+            Self::Run(run) => &run.id,
+            Self::Message(message) => &message.id,
+        }
+    }
+
+    /// Entries of the same millisecond are in the order of their ids, so an answer must be later than its question.
+    pub fn mark(&self) -> Mark {
+        let at = match self {
+            Self::Run(run) => run.started_at,
+            Self::Message(message) => message.at,
+        };
+        Mark { at, id: self.id().0.clone() }
+    }
+
+    pub fn conversation(&self) -> &ConversationId {
+        match self {
+            Self::Run(run) => &run.conversation,
+            Self::Message(message) => &message.conversation,
+        }
+    }
+
+    pub fn state(&self) -> RunState {
+        match self {
+            Self::Run(run) => run.state,
+            Self::Message(message) => message.state,
+        }
+    }
+
+    /// The captures that it was asked with or cites.
+    pub(crate) fn captures(&self) -> Vec<CaptureId> {
+        let Self::Message(message) = self else { return Vec::new() };
+        let cited = message.citations.iter().map(|citation| &citation.capture);
+        message.context.iter().map(|capture| &capture.id).chain(cited).cloned().collect()
+    }
+
+    fn sources(&self) -> &Sources {
+        match self {
+            Self::Run(run) => &run.sources,
+            Self::Message(message) => &message.sources,
+        }
+    }
+}
+
+impl<S: Store> Library<S> {
+    /// The latest entries before a mark, oldest first, and where to go on if there are earlier ones.
+    pub async fn entries(
+        &self,
+        conversation: &ConversationId,
+        before: Option<&Mark>,
+        limit: usize,
+    ) -> Result<(Vec<Entry>, Option<Mark>), StoreError> {
+        let parent = Some(conversation.0.as_str());
+        let mut records = self.store.page(Entry::KIND, parent, before, limit.saturating_add(1)).await?;
+        let has_earlier = records.len() > limit;
+        records.truncate(limit);
+        let earlier = records.last().filter(|_| has_earlier).map(Record::mark);
+        Ok((records.iter().rev().filter_map(Record::read).collect(), earlier))
+    }
+
+    pub async fn entry(&self, id: &RunId) -> Result<Option<Entry>, StoreError> {
+        self.read(&id.0).await
+    }
+
+    /// Keeps the run, and makes its conversation if there is none. Does nothing if either was deleted.
+    pub async fn save_run(&self, run: &RunView, now: Millis) -> Result<(), StoreError> {
+        self.save_entry(Entry::Run(run.clone()), now).await
+    }
+
+    /// As [`Self::save_run`].
+    pub async fn save_message(&self, message: &Message, now: Millis) -> Result<(), StoreError> {
+        self.save_entry(Entry::Message(message.clone()), now).await
+    }
+
+    pub async fn capture(&self, id: &CaptureId) -> Result<Option<Capture>, StoreError> {
+        self.read(&id.0).await
+    }
+
+    /// Does nothing if the conversation or the capture was deleted.
+    pub async fn save_capture(&self, conversation: &ConversationId, capture: &Capture) -> Result<(), StoreError> {
+        let _turn = self.turn.lock().await;
+        let (id, parent) = (capture.summary.id.0.as_str(), conversation.0.as_str());
+        let [owner, held] = self.held([parent, id]).await?;
+        match &owner {
+            Some(owner) if owner.is_newer() => return Err(StoreError::Newer),
+            Some(owner) if !owner.is_live() => return Ok(()),
+            _ => {}
+        }
+        let envelope = Envelope { id, parent, at: capture.summary.at, sources: capture.sources.clone() };
+        let is_searchable = owner.is_none_or(|owner| owner.parent != TEMPORARY);
+        self.write_with(Vec::from_iter(self.revise(held, envelope, capture)?), is_searchable).await
+    }
+
+    pub async fn ledger(&self, run: &RunId) -> Result<Vec<LedgerEntry>, StoreError> {
+        let mut records = self.store.list(LedgerEntry::KIND, &run.0).await?;
+        records.sort_by_key(|record| (record.at, record.clock));
+        Ok(records.iter().filter_map(Record::read).collect())
+    }
+
+    /// Does nothing if the ledger's run or message was deleted.
+    pub async fn save_ledger_entry(&self, id: &str, entry: &LedgerEntry) -> Result<(), StoreError> {
+        let _turn = self.turn.lock().await;
+        let parent = entry.run.as_ref().map_or("", |run| run.0.as_str());
+        let [owner, held] = self.held([parent, id]).await?;
+        if owner.is_some_and(|owner| !owner.is_live()) {
+            return Ok(());
+        }
+        let envelope = Envelope { id, parent, at: entry.at, sources: entry.sources.clone() };
+        self.write(Vec::from_iter(self.revise(held, envelope, entry)?)).await
+    }
+
+    /// A conversation's live entries and captures.
+    pub(crate) async fn contents(&self, conversation: &str) -> Result<Vec<Record>, StoreError> {
+        let mut records = self.store.list(Entry::KIND, conversation).await?;
+        records.extend(self.store.list(Capture::KIND, conversation).await?);
+        records.retain(Record::is_live);
+        Ok(records)
+    }
+
+    async fn save_entry(&self, entry: Entry, now: Millis) -> Result<(), StoreError> {
+        let _turn = self.turn.lock().await;
+        let (mark, parent) = (entry.mark(), entry.conversation().0.as_str());
+        let [owner, held] = self.held([parent, mark.id.as_str()]).await?;
+        if [&owner, &held].into_iter().flatten().any(Record::is_newer) {
+            return Err(StoreError::Newer);
+        }
+        if !owner.iter().chain(&held).all(Record::is_live) {
+            return Ok(());
+        }
+
+        let mut conversation: Conversation = owner.as_ref().and_then(Record::read).unwrap_or_default();
+        match &entry {
+            // A task may later have a password masked, which must then leave the title too.
+            Entry::Run(run) if !conversation.is_named => {
+                let earlier = self.store.page(Entry::KIND, Some(parent), Some(&mark), 1).await?;
+                conversation.title = if earlier.is_empty() { title_of(&run.task) } else { conversation.title };
+            }
+            Entry::Message(message) if owner.is_none() && message.role == Role::User => {
+                conversation.title = title_of(&message.text);
+            }
+            _ => {}
+        }
+        if let (Entry::Message(new), Some(Entry::Message(old))) =
+            (&entry, held.as_ref().and_then(Record::read::<Entry>))
+            && new.text != old.text
+        {
+            conversation.forget(&mark);
+        }
+        let latest = self.store.page(Entry::KIND, Some(parent), None, 1).await?;
+        if latest.iter().all(|latest| latest.id == mark.id || latest.mark() < mark) {
+            conversation.last_state = entry.state();
+        }
+
+        let (workspace, sources) = match &owner {
+            Some(owner) => (owner.parent.clone(), owner.sources.clone()),
+            None => (Domain::Assistant.general().0, Sources::default()),
+        };
+        let owner = self.revise(owner, Envelope { id: parent, parent: &workspace, at: now, sources }, &conversation)?;
+        let envelope = Envelope { id: &mark.id, parent, at: mark.at, sources: entry.sources().clone() };
+        let record = self.revise(held, envelope, &entry)?;
+        self.write_with(owner.into_iter().chain(record).collect(), workspace != TEMPORARY).await
+    }
+}

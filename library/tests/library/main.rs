@@ -1,0 +1,11 @@
+//! The library through its public face, on a store in memory.
+
+mod conversations;
+mod disk;
+mod files;
+mod markdown;
+mod records;
+mod search;
+mod shelves;
+mod support;
+mod workspaces;

@@ -1,0 +1,216 @@
+//! What the panel shows, folded from the worker's events. It knows nothing of the DOM.
+
+#[cfg(test)]
+mod tests;
+
+use crate::entry::{Content, Entry};
+use leptos::prelude::Update;
+use protocol::{
+    CapturePage, CaptureSummary, ConversationId, ConversationInfo, Event, LibraryEvent, Mark, Message, Refusal, RunId,
+    RunView, SiteEvent, Status,
+};
+use std::sync::Arc;
+
+#[derive(Default)]
+pub struct State {
+    /// `None` until the worker has answered.
+    pub status: Option<Status>,
+    pub conversation: Option<ConversationId>,
+    pub info: ConversationInfo,
+    /// The runs and messages that have been loaded, from the oldest to the newest.
+    pub entries: Vec<Entry>,
+    /// Where to ask for more, if there are earlier entries.
+    pub earlier: Option<Mark>,
+    /// What is attached to the next question.
+    pub captures: Vec<CaptureSummary>,
+    pub page_view: Option<String>,
+    /// The entry that last ran. After a retry, it need not be the newest.
+    worked: Option<RunId>,
+    entries_made: u32,
+}
+
+/// What an event asks of the panel beyond its state.
+#[derive(Debug, PartialEq)]
+pub enum Cue {
+    /// What was last sent has been taken.
+    Accepted,
+    /// The same, for a question with this text.
+    Asked(String),
+    Refused(Refusal, String),
+    Fill(String),
+    Compose(Option<String>),
+    Asking,
+    /// Entries were put in above those shown.
+    Prepended,
+    Capture(Box<CapturePage>),
+    Library(Box<LibraryEvent>),
+    Sites(SiteEvent),
+}
+
+impl State {
+    pub fn apply(&mut self, event: Event) -> Option<Cue> {
+        match event {
+            Event::Sites(event) => return Some(Cue::Sites(event)),
+            Event::Status(status) => self.status = Some(status),
+            Event::Conversation { id, runs, messages, earlier } => {
+                return self.show(id, contents(runs, messages), earlier);
+            }
+            Event::Earlier { conversation, runs, messages, earlier } => {
+                return self.prepend(&conversation, contents(runs, messages), earlier);
+            }
+            Event::Info(info) => self.info = info,
+            Event::Run(view) => return self.put(Content::Run(view.into())),
+            Event::Message(message) => return self.put(Content::Message(message.into())),
+            Event::Removed { entries } => self.entries.retain(|entry| !entries.contains(entry.content.id())),
+            Event::PartialAnswer { run, text } => self.stream(&run, text),
+            Event::Retrying { run, at, because } => {
+                let entry = self.entry(&run).filter(|entry| entry.content.is_running())?;
+                entry.extra.update(|extra| extra.retry = Some((at, because)));
+            }
+            Event::Ledger { run, entries } => {
+                self.entry(&run)?.extra.update(|extra| extra.ledger = Some(Arc::new(entries)));
+            }
+            Event::Context { captures } => self.captures = captures,
+            Event::View { text } => {
+                self.page_view = Some(text);
+                return Some(Cue::Accepted);
+            }
+            // The library asks for its lists a page at a time.
+            Event::Conversations { .. } => {}
+            Event::Library(event) => return Some(Cue::Library(Box::new(event))),
+            Event::Capture(page) => return Some(Cue::Capture(page)),
+            Event::Asking => return Some(Cue::Asking),
+            Event::Draft { text } => return Some(Cue::Fill(text)),
+            Event::Compose { selection } => return Some(Cue::Compose(selection)),
+            Event::Refused { kind, detail } => return Some(Cue::Refused(kind, detail)),
+        }
+        None
+    }
+
+    /// Takes the text so far. It changes the entry's own signal and no more, so nothing else hears of a chunk.
+    pub fn stream(&self, id: &RunId, text: String) {
+        if let Some(entry) = self.entry(id).filter(|entry| entry.content.is_running()) {
+            entry.extra.update(|extra| {
+                extra.partial_answer = text;
+                extra.retry = None;
+            });
+        }
+    }
+
+    pub fn entry(&self, id: &RunId) -> Option<&Entry> {
+        self.entries.get(self.position(id)?)
+    }
+
+    pub fn last_run(&self) -> Option<&RunView> {
+        self.entries.iter().rev().find_map(|entry| entry.content.run()).map(Arc::as_ref)
+    }
+
+    /// The run or answer that last worked, or else the newest entry.
+    pub fn latest(&self) -> Option<&Content> {
+        self.worked.as_ref().and_then(|id| self.entry(id)).or(self.entries.last()).map(|entry| &entry.content)
+    }
+
+    pub fn running(&self) -> Option<&RunId> {
+        self.entries.iter().rfind(|entry| entry.content.is_running()).map(|entry| entry.content.id())
+    }
+
+    pub fn has_work(&self) -> bool {
+        self.running().is_some()
+    }
+
+    pub fn has_content(&self) -> bool {
+        !self.entries.is_empty() || self.page_view.is_some()
+    }
+
+    /// Searches from the end, where nearly every change is.
+    fn position(&self, id: &RunId) -> Option<usize> {
+        self.entries.iter().rposition(|entry| entry.content.id() == id)
+    }
+
+    /// The same conversation comes again after each reconnection, which must not close what the user has opened
+    /// or drop the earlier entries that they have scrolled to.
+    fn show(&mut self, id: Option<ConversationId>, contents: Vec<Content>, earlier: Option<Mark>) -> Option<Cue> {
+        if self.conversation != id {
+            self.conversation = id;
+            self.page_view = None;
+            self.worked = None;
+            self.entries.clear();
+        }
+        let oldest = contents.iter().min_by_key(|content| content.order());
+        let kept = oldest.filter(|_| earlier.is_some()).and_then(|content| self.position(content.id())).unwrap_or(0);
+        if kept == 0 {
+            self.earlier = earlier;
+        }
+        let (mut known, made) = (self.entries.split_off(kept), self.entries_made);
+        for content in contents {
+            match known.iter().position(|entry| entry.content.id() == content.id()) {
+                Some(index) => {
+                    let mut entry = known.swap_remove(index);
+                    entry.replace(content);
+                    self.insert(entry);
+                }
+                None => self.add(content),
+            }
+        }
+        // A conversation's first run or question arrives with the conversation itself.
+        let mut arrivals = self.entries.iter().rev().take_while(|entry| entry.serial > made);
+        arrivals.find_map(|entry| acceptance(&entry.content))
+    }
+
+    fn prepend(&mut self, id: &ConversationId, mut contents: Vec<Content>, earlier: Option<Mark>) -> Option<Cue> {
+        let count = contents.len();
+        contents.retain(|content| self.position(content.id()).is_none());
+        let is_repeat = contents.is_empty() && count > 0;
+        if self.conversation.as_ref() != Some(id) || is_repeat {
+            return None;
+        }
+        self.earlier = earlier;
+        contents.into_iter().for_each(|content| self.add(content));
+        Some(Cue::Prepended)
+    }
+
+    fn put(&mut self, content: Content) -> Option<Cue> {
+        if content.is_running() {
+            self.worked = Some(content.id().clone());
+        }
+        if let Some(index) = self.position(content.id()) {
+            let entry = &mut self.entries[index];
+            let runs = entry.content.run().zip(content.run());
+            let answered = runs.is_some_and(|(old, new)| old.request.is_some() && old.request != new.request);
+            entry.replace(content);
+            return answered.then_some(Cue::Accepted);
+        }
+        // A change to an entry that has not been loaded would otherwise show it with a gap below.
+        if self.earlier.is_some() && self.entries.first().is_some_and(|first| content.order() < first.content.order()) {
+            return None;
+        }
+        let cue = acceptance(&content);
+        self.conversation = Some(content.conversation().clone());
+        self.page_view = None;
+        self.add(content);
+        cue
+    }
+
+    fn add(&mut self, content: Content) {
+        self.entries_made += 1;
+        self.insert(Entry::new(self.entries_made, content));
+    }
+
+    fn insert(&mut self, entry: Entry) {
+        let index = self.entries.partition_point(|other| other.content.order() <= entry.content.order());
+        self.entries.insert(index, entry);
+    }
+}
+
+fn contents(runs: Vec<RunView>, messages: Vec<Message>) -> Vec<Content> {
+    let runs = runs.into_iter().map(Arc::new).map(Content::Run);
+    runs.chain(messages.into_iter().map(Arc::new).map(Content::Message)).collect()
+}
+
+/// What a new entry means for the composer.
+fn acceptance(content: &Content) -> Option<Cue> {
+    match content {
+        Content::Run(_) => Some(Cue::Accepted),
+        Content::Message(_) => content.question().map(|text| Cue::Asked(text.to_owned())),
+    }
+}

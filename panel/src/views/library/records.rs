@@ -1,0 +1,132 @@
+//! The Memories section, and the Prompts section with its agents.
+
+use super::actions::{self, show};
+use super::parts::{Binding, heading, line, remark};
+use super::rows::{Row, list};
+use crate::library::{Item, LibraryState};
+use crate::panel::Panel;
+use crate::sites;
+use crate::views::controls::{button, group, paragraph};
+use crate::words::{t, tf, word};
+use leptos::prelude::*;
+use protocol::{Agent, Choice, Memory, SavedPrompt, clip};
+
+/// More than the two lines that a row shows.
+const EXCERPT_CHARS: usize = 300;
+
+const FILTER: Binding = Binding {
+    get: |state| state.memory_query.clone(),
+    set: |panel, query| show(panel, |state| (state.memory_query, state.awaited) = (query, None)),
+};
+
+pub fn memories(panel: Panel) -> AnyView {
+    let content = vec![
+        adding(panel, "add-memory", t("library_section_memories"), t("library_new_memory"), || {
+            Item::Memory(Memory::default())
+        }),
+        paragraph("hint", t("library_memories_hint")),
+        line(panel, "memoryQuery", "search", t("library_search_memories"), FILTER),
+        list(panel, memory_rows),
+        remark(panel, "hint", |state| match &state.memories {
+            None => t("loading"),
+            Some((list, _)) if list.is_empty() && state.memory_query.trim().is_empty() => t("library_no_memories"),
+            Some((list, _)) if list.is_empty() => t("library_no_hits"),
+            Some((list, total)) if list.len() < *total as usize => {
+                tf("library_some_memories", &[&list.len().to_string(), &total.to_string()])
+            }
+            Some(_) => String::new(),
+        }),
+    ];
+    group("stack memories", content)
+}
+
+pub fn prompts(panel: Panel) -> AnyView {
+    let prompts = vec![
+        adding(panel, "add-prompt", t("library_section_prompts"), t("library_new_prompt"), || {
+            Item::Prompt(SavedPrompt::default())
+        }),
+        paragraph("hint", t("library_prompts_hint")),
+        list(panel, prompt_rows),
+    ];
+    let agents = vec![
+        adding(panel, "add-agent", t("library_agents"), t("library_new_agent"), || {
+            Item::Agent(Agent { model: Choice::Auto.to_string(), ..Agent::default() })
+        }),
+        paragraph("hint", t("library_agents_hint")),
+        list(panel, |panel, state| state.shelves.agents.iter().map(|agent| agent_row(panel, agent)).collect()),
+    ];
+    group("stack", vec![group("stack prompts", prompts), group("stack agents", agents)])
+}
+
+/// Whether a memory is pinned to the open conversation.
+pub fn is_pinned(panel: Panel, id: &str) -> bool {
+    panel.state.with(|state| state.info.pinned.iter().any(|pinned| pinned.id == id))
+}
+
+pub fn is_default(panel: Panel, prompt: &SavedPrompt) -> bool {
+    panel.settings.with(|settings| settings.default_prompt == prompt.name)
+}
+
+/// The models that an agent can name without knowing Gemini's list, and those `chosen`, with their labels.
+pub fn models(panel: Panel, chosen: &[String]) -> Vec<(String, String)> {
+    let mut models = vec![
+        (Choice::Auto.to_string(), t("library_model_auto")),
+        (Choice::Nano.to_string(), t("provider_nano")),
+        (Choice::Cloud(None).to_string(), t("provider_cloud")),
+    ];
+    sites::offer(panel, &mut models, chosen);
+    models.push(sites::council_option());
+    models
+}
+
+fn adding(panel: Panel, action: &'static str, title: String, label: String, blank: fn() -> Item) -> AnyView {
+    heading(title.into_any(), vec![button(action, "quiet", label, move || actions::edit(panel, blank()))])
+}
+
+fn memory_rows(panel: Panel, state: &LibraryState) -> Vec<Row> {
+    let row = |memory: &Memory| {
+        let archived = memory.archived.then(|| t("library_archived"));
+        let pinned = is_pinned(panel, &memory.id).then(|| t("library_pinned"));
+        Row {
+            id: memory.id.clone(),
+            title: memory.statement.clone(),
+            note: note(&[Some(word("claim", memory.claim_type)), archived, pinned]),
+            has_menu: true,
+            can_delete: true,
+            ..Row::default()
+        }
+    };
+    state.memories.as_ref().map(|(list, _)| list.iter().map(row).collect()).unwrap_or_default()
+}
+
+fn prompt_rows(panel: Panel, state: &LibraryState) -> Vec<Row> {
+    let row = |prompt: &SavedPrompt| {
+        let default = is_default(panel, prompt).then(|| t("library_default"));
+        Row {
+            id: prompt.id.clone(),
+            title: format!("/{}", prompt.name),
+            excerpt: vec![clip(&prompt.text, EXCERPT_CHARS)],
+            note: note(&[default, prompt.built_in.then(|| t("library_built_in"))]),
+            has_menu: true,
+            can_delete: !prompt.built_in,
+            ..Row::default()
+        }
+    };
+    state.shelves.prompts.iter().map(row).collect()
+}
+
+fn agent_row(panel: Panel, agent: &Agent) -> Row {
+    let known = models(panel, std::slice::from_ref(&agent.model)).into_iter().find(|(model, _)| *model == agent.model);
+    Row {
+        id: agent.id.clone(),
+        title: agent.name.clone(),
+        excerpt: vec![clip(&agent.prompt, EXCERPT_CHARS)],
+        note: known.map_or_else(|| agent.model.clone(), |(_, label)| label),
+        can_delete: true,
+        ..Row::default()
+    }
+}
+
+fn note(parts: &[Option<String>]) -> String {
+    parts.iter().flatten().cloned().collect::<Vec<_>>().join(" · ")
+}

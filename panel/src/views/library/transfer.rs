@@ -1,0 +1,106 @@
+//! The section that exports the library to a file, and imports one.
+
+use super::actions::{change, next_serial, send};
+use super::focus;
+use super::parts::remark;
+use super::search::outcome;
+use crate::library::Transfer;
+use crate::panel::Panel;
+use crate::views::controls::{button, card, group, paragraph};
+use crate::words::{t, tf};
+use base64::Engine;
+use js_sys::Uint8Array;
+use leptos::prelude::*;
+use protocol::{LibraryCommand, MAX_IMPORT_BYTES};
+use wasm_bindgen::{JsCast, JsValue};
+use wasm_bindgen_futures::{JsFuture, spawn_local};
+use web_sys::{File, HtmlInputElement};
+
+const MEGABYTE: usize = 1024 * 1024;
+/// A multiple of three, so that only the last part's base64 is padded.
+const PART_BYTES: f64 = (4 * MEGABYTE / 3 * 3) as f64;
+
+pub fn transfer(panel: Panel) -> AnyView {
+    let export = move || {
+        begin(panel, Transfer::Exporting);
+        send(panel, LibraryCommand::Export);
+    };
+    let exporting = vec![
+        paragraph("hint", t("library_export_hint")),
+        button("export-all", "", t("library_export_all"), export),
+        outcome(remark(panel, "hint", |state| match &state.transfer {
+            Transfer::Exporting => t("library_exporting"),
+            Transfer::Exported(name) => tf("library_exported", &[name.as_str()]),
+            _ => String::new(),
+        })),
+    ];
+    let choose = || {
+        if let Some(input) = picker() {
+            input.click();
+        }
+    };
+    let chosen = move || {
+        let Some(input) = picker() else { return };
+        if let Some(file) = input.files().and_then(|files| files.get(0)) {
+            spawn_local(import(panel, file));
+        }
+        // Choosing the same file again would otherwise fire no event.
+        input.set_value("");
+    };
+    let importing = vec![
+        paragraph("hint", t("library_import_hint")),
+        button("import", "", t("library_import_file"), choose),
+        view! { <input type="file" hidden=true on:change=move |_| chosen() /> }.into_any(),
+        outcome(remark(panel, "hint", |state| match &state.transfer {
+            Transfer::Importing(_) => t("library_importing"),
+            Transfer::Imported(counts) => {
+                let [added, updated, unchanged] = counts.map(|count| count.to_string());
+                tf("library_imported", &[&added, &updated, &unchanged])
+            }
+            _ => String::new(),
+        })),
+    ];
+    group("stack transfer", vec![card(t("library_export"), exporting), card(t("library_import"), importing)])
+}
+
+fn picker() -> Option<HtmlInputElement> {
+    focus::find(".transfer input").map(JsCast::unchecked_into)
+}
+
+fn begin(panel: Panel, transfer: Transfer) {
+    panel.notice.set(None);
+    change(panel, |state| state.transfer = transfer);
+}
+
+async fn import(panel: Panel, file: File) {
+    let size = file.size();
+    if size > MAX_IMPORT_BYTES as f64 {
+        let megabytes = (MAX_IMPORT_BYTES / MEGABYTE).to_string();
+        return panel.warn(tf("library_error_too_large", &[&file.name(), &megabytes]), String::new());
+    }
+    let serial = next_serial(panel);
+    begin(panel, Transfer::Importing(serial));
+    let mut start = 0.0;
+    loop {
+        let end = size.min(start + PART_BYTES);
+        let Some(data) = read(&file, start, end).await else {
+            return panel.warn(tf("library_error_unread", &[&file.name()]), String::new());
+        };
+        // After a refusal, or once another file has been chosen, the rest of this one must not follow.
+        if panel.library.with_untracked(|state| state.transfer != Transfer::Importing(serial)) {
+            return;
+        }
+        send(panel, LibraryCommand::ImportPart { data, first: start == 0.0, last: end >= size });
+        if end >= size {
+            return;
+        }
+        start = end;
+    }
+}
+
+/// A slice of a file as base64. `None` when the file has been moved or changed since it was chosen.
+async fn read(file: &File, start: f64, end: f64) -> Option<String> {
+    let slice = file.slice_with_f64_and_f64(start, end).ok()?;
+    let buffer: JsValue = JsFuture::from(slice.array_buffer()).await.ok()?;
+    Some(base64::engine::general_purpose::STANDARD.encode(Uint8Array::new(&buffer).to_vec()))
+}

@@ -1,0 +1,189 @@
+//! An answer: how it is getting on, its text, what it rests on, and what can be done with it.
+
+use super::{copy_button, current, deletion, part};
+use crate::sites;
+use crate::views::controls::{
+    Icon, any_button, aside, button, disclosure, group, icon_button, live, nothing, paragraph, provider_dot, span,
+};
+use crate::views::models::failed_route;
+use crate::views::row::{self, Row};
+use crate::views::{composer, council, ledger, prose};
+use crate::words::{t, tf, word, wordf};
+use leptos::prelude::*;
+use protocol::{Choice, Citation, Command, Coverage, Headway, Message, Refusal, RunState, clip};
+
+/// A longer list of sources starts closed.
+const OPEN_SOURCES: usize = 3;
+const PASSAGE_CHARS: usize = 160;
+
+pub fn parts(row: Row) -> Vec<AnyView> {
+    let partial = row.extra(|extra| extra.partial_answer.clone());
+    let text = Memo::new(move |_| match partial.get() {
+        partial if partial.is_empty() => current(row).text.clone(),
+        partial => partial,
+    });
+    let is_running = Memo::new(move |_| row.content.with(|content| content.is_running()));
+    let cited: Memo<Vec<u32>> =
+        Memo::new(move |_| current(row).citations.iter().map(|citation| citation.number).collect());
+    let on_cite = Callback::new(move |number: u32| reveal(row, number));
+    let ledger_open = RwSignal::new(false);
+    let (delete, confirmation) = deletion(row);
+    let foot = vec![
+        part(
+            row,
+            |old, new| {
+                (old.provider, &old.agent, &old.choice, old.state) == (new.provider, &new.agent, &new.choice, new.state)
+            },
+            byline,
+        ),
+        copy_button(row, text),
+        icon_button("retry", Icon::Retry, t("answer_retry"), move || retry(row, true)),
+        delete,
+        ledger::toggle(row, ledger_open),
+    ];
+    vec![
+        part(row, |old, new| old.tldr == new.tldr, tldr),
+        council::card(row),
+        prose::answer(text.into(), is_running.into(), cited.into(), on_cite),
+        activity(row),
+        part(
+            row,
+            |old, new| (old.state, &old.refusal) == (new.state, &new.refusal) && old.failures == new.failures,
+            trouble,
+        ),
+        part(row, |old, new| old.citations == new.citations, sources),
+        part(row, |old, new| old.coverage == new.coverage, coverage),
+        part(row, |old, new| old.unread == new.unread, unread),
+        part(row, |old, new| old.memories == new.memories, |_, answer| row::memories(&answer.memories)),
+        part(row, |old, new| old.suggestion == new.suggestion, suggestion),
+        group("message-foot", foot),
+        confirmation,
+        ledger::ledger(row, ledger_open),
+    ]
+}
+
+fn reveal(row: Row, number: u32) {
+    row.panel.notice.set(None);
+    row.panel.send(Command::Reveal { answer: row.id(), number });
+}
+
+/// Unless it takes the picker's choice, the answer goes on with its own.
+fn retry(row: Row, as_picked: bool) {
+    row.panel.notice.set(None);
+    row.panel.send(Command::Retry { answer: row.id(), choice: as_picked.then(|| composer::chosen_model(row.panel)) });
+    // The button is hidden while the answer runs.
+    row.panel.draft.focus();
+}
+
+fn byline(row: Row, answer: &Message) -> AnyView {
+    let name = match Choice::parse(&answer.choice) {
+        Choice::Tab(site) => Some(sites::name(row.panel, &site)),
+        Choice::Council => Some(t("council")),
+        _ => answer.agent.clone().or_else(|| answer.provider.map(|provider| word("provider", provider))),
+    };
+    let stopped = (answer.state == RunState::Cancelled).then(|| word("state", answer.state));
+    let words: Vec<String> = name.into_iter().chain(stopped).collect();
+    group("byline", vec![answer.provider.map_or_else(nothing, provider_dot), span("name", words.join(" · "))])
+}
+
+fn tldr(_: Row, answer: &Message) -> AnyView {
+    let Some(text) = &answer.tldr else { return nothing() };
+    disclosure("tldr", t("answer_tldr"), true, vec![prose::markdown(text)])
+}
+
+fn activity(row: Row) -> AnyView {
+    let retry = row.extra(|extra| extra.retry);
+    live(move || {
+        let answer = current(row);
+        match (retry.get(), answer.headway) {
+            _ if answer.state != RunState::Running => nothing(),
+            (Some((at, because)), _) => row::countdown(at, because),
+            _ if council::has_begun(&answer) => nothing(),
+            (None, Some(now)) => headway(now),
+            (None, None) => paragraph("activity", t("activity_starting")),
+        }
+    })
+}
+
+fn headway(headway: Headway) -> AnyView {
+    let (done, total) = (headway.done.to_string(), headway.total.to_string());
+    let text = wordf("stage", headway.stage.into(), &[&done, &total]);
+    let label = text.clone();
+    let bar = if headway.total > 0 {
+        view! { <progress aria-label=label max=total value=done></progress> }.into_any()
+    } else {
+        nothing()
+    };
+    group("headway", vec![paragraph("activity", text), bar])
+}
+
+fn trouble(row: Row, answer: &Message) -> AnyView {
+    let mut content = match (answer.state, &answer.refusal) {
+        (RunState::Paused, _) => vec![paragraph("message", t("answer_cut_off"))],
+        (RunState::Failed, None) => {
+            vec![paragraph("message", council::shortfall(answer).unwrap_or_else(|| t("answer_failed")))]
+        }
+        (_, Some((kind, detail))) => {
+            vec![paragraph("message", word("refusal", *kind)), aside("detail", detail.clone())]
+        }
+        (_, None) => return nothing(),
+    };
+    content.extend(answer.failures.iter().map(|route| failed_route(row.panel, route)));
+    if matches!(answer.state, RunState::Paused | RunState::Failed) {
+        let (is_paused, at) = (answer.state == RunState::Paused, answer.at);
+        let label = if is_paused { t("resume") } else { t("answer_try_again") };
+        let again = move || retry(row, !is_paused && composer::was_picked_since(at));
+        content.push(group("actions", vec![button("try-again", "", label, again)]));
+    }
+    group("trouble", content)
+}
+
+fn sources(row: Row, answer: &Message) -> AnyView {
+    let count = answer.citations.len();
+    if count == 0 {
+        return nothing();
+    }
+    let source = |citation: &Citation| {
+        let number = citation.number;
+        let content = vec![
+            span("number", number.to_string()),
+            span("title", citation.title.clone()),
+            span("passage", clip(&citation.text, PASSAGE_CHARS)),
+        ];
+        any_button("source", "source", None, content.into_any(), Box::new(move || reveal(row, number)))
+    };
+    let summary = tf("answer_sources", &[&count.to_string()]);
+    disclosure("note sources", summary, count <= OPEN_SOURCES, answer.citations.iter().map(source).collect())
+}
+
+fn coverage(_: Row, answer: &Message) -> AnyView {
+    let text = match answer.coverage {
+        None => return nothing(),
+        Some(Coverage::Passages { used, total }) => tf("coverage_passages", &[&used.to_string(), &total.to_string()]),
+        Some(Coverage::Parts { total }) => tf("coverage_parts", &[&total.to_string()]),
+    };
+    paragraph("note coverage", text)
+}
+
+fn unread(_: Row, answer: &Message) -> AnyView {
+    match answer.unread {
+        None => nothing(),
+        Some(Refusal::NoVision) => paragraph("note unread", t("answer_unread_pixels")),
+        Some(_) => paragraph("note unread", t("answer_unread")),
+    }
+}
+
+fn suggestion(row: Row, answer: &Message) -> AnyView {
+    let Some(statement) = answer.suggestion.clone() else { return nothing() };
+    let decide = move |accept: bool| {
+        row.panel.send(Command::Remember { answer: row.id(), accept });
+        row.panel.draft.focus();
+    };
+    let buttons = vec![
+        button("remember", "primary", t("suggestion_accept"), move || decide(true)),
+        button("decline-memory", "", t("suggestion_decline"), move || decide(false)),
+    ];
+    let content =
+        vec![paragraph("eyebrow", t("suggestion_title")), paragraph("statement", statement), group("actions", buttons)];
+    group("suggestion", content)
+}

@@ -1,0 +1,71 @@
+//! A question or an answer. Its row is built once, and each part of it follows only the fields that it shows.
+
+mod answer;
+mod question;
+
+use super::controls::{Icon, button, group, icon_button, live, name_of, nothing};
+use super::row::{self, Row};
+use crate::dom;
+use crate::words::t;
+use leptos::prelude::*;
+use protocol::bridge::Role;
+use protocol::{Command, Message};
+use std::sync::Arc;
+
+pub fn message(row: Row, role: Role) -> AnyView {
+    let (name, label, parts) = match role {
+        Role::User => ("user", t("question_label"), question::parts(row)),
+        Role::Assistant => ("assistant", t("answer_label"), answer::parts(row)),
+    };
+    let state = move || (role == Role::Assistant).then(|| name_of(current(row).state));
+    let anchor = row::anchor(&row.id());
+    view! {
+        <article class="message" id=anchor aria-label=label data-role=name data-run-state=state>{parts}</article>
+    }
+    .into_any()
+}
+
+pub fn current(row: Row) -> Arc<Message> {
+    row.content.with(|content| content.message().cloned()).unwrap_or_default()
+}
+
+/// A part that is drawn again only when the message is no longer the `same`, so it keeps its focus and stays open.
+/// All parts share this one copy of the reactive code.
+pub fn part(row: Row, same: fn(&Message, &Message) -> bool, draw: fn(Row, &Message) -> AnyView) -> AnyView {
+    let pick = move |last: Option<&Arc<Message>>| {
+        let now = current(row);
+        last.filter(|last| same(last, &now)).cloned().unwrap_or(now)
+    };
+    let drawn: Memo<Arc<Message>> =
+        Memo::new_with_compare(pick, |old, new| old.map(Arc::as_ptr) != new.map(Arc::as_ptr));
+    live(move || draw(row, &drawn.get()))
+}
+
+fn copy_button(row: Row, text: Memo<String>) -> AnyView {
+    icon_button("copy-message", Icon::Copy, t("copy"), move || row.panel.copy(text.get_untracked()))
+}
+
+/// The Delete button, and the confirmation that it brings up.
+fn deletion(row: Row) -> (AnyView, AnyView) {
+    let confirming = RwSignal::new(false);
+    let ask = move || {
+        confirming.update(|confirming| *confirming = !*confirming);
+        dom::focus_soon("article:focus-within [data-do=keep-message]");
+    };
+    let keep = move || {
+        confirming.set(false);
+        row.panel.draft.focus();
+    };
+    let delete = move || {
+        row.panel.send(Command::DeleteEntry { entry: row.id() });
+        keep();
+    };
+    let confirmation = live(move || {
+        if !confirming.get() {
+            return nothing();
+        }
+        let sure = button("confirm-delete-message", "danger", t("message_delete_confirm"), delete);
+        group("actions", vec![sure, button("keep-message", "", t("message_keep"), keep)])
+    });
+    (icon_button("delete-message", Icon::Trash, t("message_delete"), ask), confirmation)
+}

@@ -1,0 +1,90 @@
+//! A question: its plain text, what was attached to it, and its editor.
+
+use super::{copy_button, current, deletion, part};
+use crate::dom;
+use crate::views::controls::{Icon, button, group, icon_button, live, nothing, paragraph};
+use crate::views::pills;
+use crate::views::row::Row;
+use crate::words::t;
+use leptos::html::Textarea;
+use leptos::prelude::*;
+use protocol::{Command, Message};
+use web_sys::KeyboardEvent;
+
+pub fn parts(row: Row) -> Vec<AnyView> {
+    let text = Memo::new(move |_| current(row).text.clone());
+    // The text that is being edited. The editor stays until the worker has changed it, so a refusal loses nothing.
+    let edited = RwSignal::new(None::<String>);
+    let body = live(move || {
+        let text = text.get();
+        if edited.with(|edited| edited.as_ref() == Some(&text)) {
+            editor(row, text, edited)
+        } else {
+            paragraph("bubble", text)
+        }
+    });
+    let edit = move || {
+        row.panel.following.set_value(false);
+        edited.set(Some(text.get_untracked()));
+    };
+    let (delete, confirmation) = deletion(row);
+    let tools =
+        vec![copy_button(row, text), icon_button("edit-question", Icon::Edit, t("question_edit"), edit), delete];
+    vec![
+        body,
+        part(row, |old, new| old.context == new.context && old.mentions == new.mentions, context),
+        group("message-foot", tools),
+        confirmation,
+    ]
+}
+
+fn context(row: Row, question: &Message) -> AnyView {
+    let captures = question.context.iter().map(|capture| pills::capture(row.panel, capture, nothing()));
+    group("pills", captures.chain(question.mentions.iter().map(|named| pills::mention(named, nothing()))).collect())
+}
+
+fn editor(row: Row, original: String, edited: RwSignal<Option<String>>) -> AnyView {
+    let field = NodeRef::<Textarea>::new();
+    Effect::new(move |_| {
+        if let Some(field) = field.get() {
+            let _ = field.focus();
+        }
+    });
+    let close = move || {
+        edited.set(None);
+        row.panel.draft.focus();
+    };
+    let save = move || {
+        let text = field.get_untracked().map(|field| field.value().trim().to_owned()).unwrap_or_default();
+        if text.is_empty() {
+            return row.panel.warn(t("error_empty_question"), String::new());
+        }
+        if edited.with_untracked(|edited| edited.as_ref() == Some(&text)) {
+            edited.set(None);
+        }
+        row.panel.notice.set(None);
+        row.panel.following.set_value(true);
+        row.panel.send(Command::Edit { question: row.id(), text });
+        row.panel.draft.focus();
+    };
+    let on_key = move |event: KeyboardEvent| {
+        match dom::plain_key(&event).as_str() {
+            "Enter" => save(),
+            "Escape" => close(),
+            _ => return,
+        }
+        event.prevent_default();
+        event.stop_propagation();
+    };
+    let textarea = view! {
+        <textarea node_ref=field aria-label=t("question_edit") prop:value=original on:keydown=on_key></textarea>
+    };
+    let buttons = vec![
+        button("save-question", "primary", t("question_save"), save),
+        button("cancel-edit", "", t("question_cancel"), close),
+    ];
+    group(
+        "rewording",
+        vec![textarea.into_any(), paragraph("hint", t("question_edit_warning")), group("actions", buttons)],
+    )
+}
