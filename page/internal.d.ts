@@ -105,6 +105,8 @@ interface Scope {
   /** The places in the walk of itself and of its last descendant. */
   first: number;
   last: number;
+  /** Once it has been left: how much text it holds outside buttons. */
+  prose: number;
   /** The survey's totals on entering it. */
   chars: number;
   controls: number;
@@ -141,3 +143,18 @@ interface ControlEntry extends Placed {
 }
 
 type Entry = TextEntry | ControlEntry | (Placed & ({ kind: 'row'; cells: string[] } | { kind: 'frame' } | { kind: 'captcha' }));
+
+/** A snapshot, with the item and the element that the user is about to act on. */
+interface Sighting {
+  snapshot: Snapshot;
+  item?: Item;
+  el?: Element;
+}
+
+interface Typing {
+  el: Element;
+  sighting: Sighting;
+  value: string;
+  sensitive: Sensitivity | undefined;
+  isChanged: boolean;
+}

@@ -79,12 +79,40 @@ interface Operations {
   read_bytes(args: { limit: number; timeout: number }): { data: string | null };
   /** Scrolls to a passage, or to the longest stretch of it that is there, and highlights it until the next click. */
   reveal(args: { passage: string }): { found: boolean };
+  /** A CSS selector for each kind of visible element outside shadow roots, in document order. */
+  selectors(args: {}): SelectorSample[];
   /** Notes where the main scroll area stands, and goes to its top. */
   sweep_begin(args: {}): {};
   /** Goes down by less than a screen. An area that only takes the wheel cannot tell its end, and always says `moved`. */
   sweep_next(args: {}): { moved: boolean };
   /** Goes back to where `sweep_begin` found it. */
   sweep_end(args: {}): {};
+  /**
+   * Starts or stops sending a `Recorded` for each thing that the user does in this document. Asking twice does no harm.
+   * Stopping resolves once the worker has taken the last of them.
+   */
+  record(args: { on: boolean }): {};
+}
+
+/** A runtime message, sent as an object, for `agent::routine::Recorder::take`. */
+interface Recorded {
+  type: 'recorded';
+  verb: 'click' | 'type' | 'select' | 'press';
+  /** The target among the snapshot's items. A key may have none. */
+  node?: NodeId;
+  /** The text, option or keys. Never sent for a sensitive field. */
+  value?: string;
+  sensitive?: Sensitivity;
+  /** The document just before the action, without the values of its fields. */
+  snapshot: Snapshot;
+}
+
+interface SelectorSample {
+  selector: string;
+  /** The visible elements that it was made for. It may match others too. */
+  count: number;
+  /** The start of their text. */
+  text: string;
 }
 
 interface Readable {
@@ -151,6 +179,12 @@ interface Item {
   hint?: string;
   /** Text around a control whose name is empty or repeats. Links with one name and one address get none. */
   row?: string;
+  /** The number of its element in the walk. It holds for this snapshot only. */
+  place?: number;
+  /** On a control: the first and last `place` of the row, card or short passage that it belongs to. */
+  span?: [number, number];
+  /** The span is that of a table row, list item or article. */
+  listed?: boolean;
   /** Pixels from being on screen. */
   off?: number;
   /** In a dialog, banner or overlay that lies over the page. */

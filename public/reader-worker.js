@@ -1,4 +1,4 @@
-// Does one job for `offscreen.js`: an article, a PDF or an image.
+// Does one job for `offscreen.js`: an article, a PDF, an image or a script.
 
 const MAX_IMAGE_PX = 2048;
 /** A larger file is encoded again, even if it has few enough pixels. */
@@ -14,6 +14,10 @@ async function work(job) {
   if (job.kind === 'image') return fitImage(job.data, job.mimeType).catch(() => ({ fault: 'damaged' }));
   const reader = await import('./wasm/reader.js');
   await reader.default();
+  if (job.kind === 'script') {
+    const error = reader.syntax_error(job.code);
+    return { syntax: error ? { message: error.message, line: error.line, column: error.column } : null };
+  }
   return { text: job.kind === 'pdf' ? reader.pdf_text(Uint8Array.fromBase64(job.data), job.limit) : reader.article_text(job.html) };
 }
 

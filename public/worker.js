@@ -57,6 +57,11 @@ chrome.runtime.onInstalled.addListener(() => forward('installed'));
 chrome.runtime.onMessage.addListener(message => {
   if (message?.type === 'chat_tab') forward('chat_tab');
 });
+// The worker heeds a step only from a tab that it is recording.
+chrome.runtime.onMessage.addListener((message, { tab, documentId, url, origin }) => {
+  if (message?.type !== 'recorded' || !tab) return;
+  forward('witnessed', { what: 'step', tab: tab.id, document: documentId, top: tab.url, url, origin, message });
+});
 chrome.storage.local.onChanged.addListener(() => forward('storage_changed'));
 // A worker that is asleep has no port by which to hear of this. The event is new in Chrome 142.
 chrome.sidePanel.onClosed?.addListener(() => forward('panel_closed'));
@@ -86,12 +91,34 @@ const browsing = [
   [chrome.tabs.onRemoved, (/** @type {number} */ tab) => forward('tab_closed', { tab })],
 ];
 
+/** @type {(isNew: boolean) => (details: chrome.webNavigation.WebNavigationTransitionCallbackDetails) => void} */
+const arrival = isNew => ({ tabId, frameId, documentId, url, transitionType, transitionQualifiers }) => {
+  const transition = [transitionType, ...transitionQualifiers];
+  forward('witnessed', { what: 'arrived', tab: tabId, frame: frameId, document: documentId, url, is_new: isNew, transition });
+};
+/** @type {typeof browsing} */
+const recording = [
+  [chrome.webNavigation.onCommitted, arrival(true)],
+  [chrome.webNavigation.onReferenceFragmentUpdated, arrival(false)],
+  [chrome.webNavigation.onHistoryStateUpdated, arrival(false)],
+  [
+    chrome.webNavigation.onCreatedNavigationTarget,
+    (/** @type {{tabId: number, sourceTabId: number}} */ made) =>
+      forward('witnessed', { what: 'opened', tab: made.tabId, opener: made.sourceTabId }),
+  ],
+];
+
+/** @type {(listeners: typeof browsing) => (on: boolean) => void} */
+const watch = listeners => on => {
+  for (const [event, listener] of listeners) {
+    if (on) event.addListener(listener);
+    else event.removeListener(listener);
+  }
+};
+// One of these may be what woke the worker. The wasm removes them again unless it finds a recording.
+watch(recording)(true);
+
 Object.assign(globalThis, {
-  /** @param {boolean} on */
-  watchBrowsing(on) {
-    for (const [event, listener] of browsing) {
-      if (on) event.addListener(listener);
-      else event.removeListener(listener);
-    }
-  },
+  watchBrowsing: watch(browsing),
+  watchRecording: watch(recording),
 });

@@ -43,6 +43,12 @@ pub enum Direction {
     Bottom,
 }
 
+impl Direction {
+    pub(crate) fn parse(word: &str) -> Option<Self> {
+        serde_json::from_value(json!(word.trim())).ok()
+    }
+}
+
 #[derive(Deserialize, JsonSchema)]
 pub struct NavigatorReply {
     pub why: String,

@@ -12,6 +12,7 @@ mod policy;
 pub mod prompt;
 mod reading;
 mod refs;
+pub mod routine;
 mod run;
 mod secrets;
 pub mod view;

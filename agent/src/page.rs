@@ -36,6 +36,10 @@ pub struct Item {
     pub href: String,
     pub hint: String,
     pub row: String,
+    pub cells: Vec<String>,
+    pub place: u32,
+    pub span: Option<(u32, u32)>,
+    pub listed: bool,
     pub off: f64,
     pub front: bool,
     pub covered: bool,
@@ -67,6 +71,16 @@ pub enum Sensitivity {
     Code,
 }
 
+impl Sensitivity {
+    pub(crate) fn word(self) -> &'static str {
+        match self {
+            Self::Password => "password",
+            Self::Card => "card",
+            Self::Code => "code",
+        }
+    }
+}
+
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default)]
 pub struct FrameBox {
@@ -87,6 +101,10 @@ impl Item {
 
     pub fn has(&self, state: &str) -> bool {
         self.states.iter().any(|held| held == state)
+    }
+
+    pub(crate) fn is_invalid(&self) -> bool {
+        self.states.iter().any(|state| state.starts_with("invalid"))
     }
 
     pub fn is_on_screen(&self) -> bool {

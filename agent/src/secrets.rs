@@ -96,7 +96,8 @@ impl Scrubber {
         }
         for item in &mut page.items {
             let own = [&mut item.name, &mut item.value, &mut item.hint, &mut item.row, &mut item.href];
-            own.into_iter().chain(&mut item.states).chain(&mut item.options).for_each(|text| self.text(text));
+            let lists = [&mut item.states, &mut item.options, &mut item.cells];
+            own.into_iter().chain(lists.into_iter().flatten()).for_each(|text| self.text(text));
         }
         self.text(&mut page.title);
         self.address(&mut page.url);

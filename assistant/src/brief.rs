@@ -41,7 +41,9 @@ pub struct Brief {
 impl<S: Store, M: Models, A: Audience> Assistant<'_, S, M, A> {
     pub(crate) async fn brief(&self, question: &Message, choice: &str) -> Result<Brief, StoreError> {
         let (library, id) = (self.library, &question.conversation);
-        let history_length = self.settings.history_length as usize;
+        // A workflow's step is given what it names, and nothing else of the conversation.
+        let is_step = crate::workflow::card_of(&question.id).is_some();
+        let history_length = if is_step { 0 } else { self.settings.history_length as usize };
         let before = Mark { at: question.at, id: question.id.0.clone() };
         let reach = if history_length == 0 { 0 } else { history_length + BACKLOG };
         let (shelves, all_memories, conversation, (entries, _)) = futures::try_join!(

@@ -17,7 +17,9 @@ mod models;
 mod passages;
 mod prompt;
 mod request;
+pub mod script;
 mod turn;
+pub mod workflow;
 
 pub use history::{Backstory, backstory};
 pub use models::{Models, Room};

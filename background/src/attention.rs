@@ -2,8 +2,10 @@
 
 use crate::worker::{Worker, log};
 use chrome::{action, i18n};
-use protocol::{Need, RunId, RunState, RunView, TroubleKind};
+use protocol::{ConversationId, Need, RunId, RunState, RunView, TroubleKind};
 use std::rc::Rc;
+
+const RESULT: &str = "result:";
 
 impl Worker {
     pub fn call_attention(self: &Rc<Self>) {
@@ -11,7 +13,7 @@ impl Worker {
             let mut waiting = 0;
             for slot in worker.runs.all() {
                 let run = slot.view();
-                let message = plea(&run).filter(|_| !worker.panels.is_watched(&run.conversation));
+                let message = plea(&run).filter(|_| slot.has_card() && !worker.panels.is_watched(&run.conversation));
                 waiting += usize::from(message.is_some());
                 if slot.notified.replace(Some(message.is_some())) == Some(message.is_some()) {
                     continue;
@@ -29,15 +31,22 @@ impl Worker {
     /// `worker.js` has opened the panel of the window in front, as the run's own window may be gone.
     pub async fn answer_notification(self: &Rc<Self>, id: &str) {
         log(action::clear_notification(id).await);
-        let (Some(slot), Some(tab)) = (self.runs.get(&RunId(id.to_owned())), chrome::tabs::active(None).await) else {
-            return;
+        let conversation = match id.strip_prefix(RESULT) {
+            Some(conversation) => Some(ConversationId(conversation.to_owned())),
+            None => self.runs.get(&RunId(id.to_owned())).map(|slot| slot.view().conversation),
         };
+        let (Some(conversation), Some(tab)) = (conversation, chrome::tabs::active(None).await) else { return };
         log(chrome::tabs::focus_window(tab.window_id).await);
         let _turn = self.turnstile.lock().await;
-        if let Err(refused) = self.show(tab.window_id, Some(slot.view().conversation), None).await {
+        if let Err(refused) = self.show(tab.window_id, Some(conversation), None).await {
             self.panels.tell_window(tab.window_id, &refused.event());
         }
     }
+}
+
+/// The id of a notification of a result, a click on which shows this conversation.
+pub fn result_id(conversation: &ConversationId) -> String {
+    format!("{RESULT}{conversation}")
 }
 
 /// No page or model text goes into it, because a notification shows on the lock screen and looks like Chrome's.

@@ -1,5 +1,6 @@
 //! Carries out the panels' commands.
 
+use crate::parts;
 use crate::store::library;
 use crate::worker::{Worker, awake};
 use agent::view::{DEFAULT_BUDGET, Goal, Ranking};
@@ -95,12 +96,17 @@ impl Worker {
                     self.panels.change(window, |state| state.selection.take()).filter(|_| task.with_selection);
                 self.start_run(window, task, selection).await?;
             }
+            Command::Stop { run } if self.workflows.card(&run).is_some() => self.stop_workflow(&run).await?,
+            Command::Stop { run } if self.stop_batch(&run).await? => {}
             Command::Stop { run } => match self.chats.get(&run) {
                 Some(job) => self.stop_chat(&job).await,
                 None => self.steer(&run, agent::Run::stop)?,
             },
             Command::Pause { run } => self.steer(&run, |run| run.interrupt(TroubleKind::UserPaused))?,
-            Command::Resume { run } => self.resume(&run, window()?).await?,
+            Command::Resume { run } => {
+                self.resume(&run, window()?).await?;
+                self.follow_step(window()?, &run).await?;
+            }
             Command::Reply { run, request, reply } => self.reply(&run, request, reply).await?,
             Command::Draft { text } => {
                 let draft = protocol::clip(&text, 2 * protocol::MAX_QUESTION_CHARS);
@@ -121,17 +127,34 @@ impl Worker {
                 return Ok(Some(Event::Ledger { entries: self.ledger_of(&run).await?, run }));
             }
             Command::Ask(question) => self.ask(window()?, question).await?,
-            Command::Retry { answer, choice } => self.retry(window()?, &answer, choice).await?,
+            Command::Retry { answer, choice } => {
+                self.retry(window()?, &answer, choice).await?;
+                self.follow_step(window()?, &answer).await?;
+            }
             Command::Edit { question, text } => self.edit(window()?, &question, &text).await?,
-            Command::Seat { answer, seat, order } => self.order_seat(window()?, &answer, seat, order).await?,
+            Command::Seat { answer, seat, order } => {
+                self.order_seat(window()?, &answer, seat, order).await?;
+                self.follow_step(window()?, &answer).await?;
+            }
             Command::Remember { answer, accept } => self.remember(&answer, accept).await?,
             Command::Attach { source, show } => self.attach(window()?, source, show, false).await?,
             Command::Detach { capture } => self.detach(window()?, &capture).await?,
             Command::ShowCapture { capture, page } => self.show_capture(window()?, &capture, page, None).await?,
             Command::Recapture { capture } => self.recapture(window()?, &capture).await?,
             Command::Reveal { answer, number } => self.reveal_citation(window()?, &answer, number).await?,
-            Command::Library(command) => awake(self.obey_library(panel, command)).await?,
-            Command::Sites(command) => return Ok(self.obey_sites(window()?, command).await?.map(Event::Sites)),
+            Command::Library(command) => awake(parts::library().await(self, panel, command)).await?,
+            Command::Sites(command) => {
+                return Ok(parts::sites().await(self, window()?, command).await?.map(Event::Sites));
+            }
+            Command::Routines(command) => {
+                return Ok(parts::routines().await(self, window()?, command).await?.map(Event::Routines));
+            }
+            Command::Workflows(command) => {
+                return Ok(parts::workflows().await(self, window()?, command).await?.map(Event::Workflows));
+            }
+            Command::Scripts(command) => {
+                return Ok(parts::scripts().await(self, window()?, command).await?.map(Event::Scripts));
+            }
             Command::ChangeSettings { fields } => self.change_preferences(self.preferences.change(fields)).await?,
             Command::AddSiteRule { site, rule } => {
                 self.change_preferences(self.preferences.add_site_rule(&site, rule)).await?
@@ -180,7 +203,10 @@ impl Worker {
         }
         self.panels.post(panel, &Event::Context { captures: state.context });
         self.show(window, conversation, None).await?;
+        self.spawn(async |worker| worker.announce_scripts().await);
         self.panels.post(panel, &Event::Library(LibraryEvent::Shelves(library().await?.shelves().await?)));
+        self.announce_workflows().await;
+        self.announce_routines().await;
         Ok(())
     }
 
@@ -198,6 +224,12 @@ fn is_slow(command: &Command) -> bool {
     use Command::*;
     matches!(
         command,
-        RefreshStatus | DownloadNano | Look { .. } | Reveal { .. } | Sites(_) | Library(LibraryCommand::Export)
+        RefreshStatus
+            | DownloadNano
+            | Look { .. }
+            | Reveal { .. }
+            | Sites(_)
+            | Scripts(_)
+            | Library(LibraryCommand::Export)
     )
 }

@@ -76,6 +76,9 @@ impl Worker {
                     None if run.state.is_over() => run,
                     None => RunView { state: RunState::Cancelled, ..run },
                 }),
+                Entry::Message(card) if self.workflows.card(&card.id).is_some() => {
+                    messages.extend(self.workflows.card(&card.id));
+                }
                 Entry::Message(message) => messages.push(match self.chats.get(&message.id) {
                     Some(job) => job.answer(),
                     None if message.state == RunState::Running => Message { state: RunState::Paused, ..message },
@@ -83,6 +86,7 @@ impl Worker {
                 }),
             }
         }
+        self.show_batches(&mut runs, &mut messages);
         (runs, messages)
     }
 
@@ -149,6 +153,9 @@ impl Worker {
                 LibraryCommand::ImportPart { data, first, last } => {
                     if let Some(file) = self.take_part(panel, &data, first, last)? {
                         let imported = library.import(&file, chrome::now()).await?;
+                        self.announce_workflows().await;
+                        self.announce_routines().await;
+                        self.announce_scripts().await;
                         let news = [LibraryEvent::Shelves(library.shelves().await?), LibraryEvent::Changed, imported];
                         news.into_iter().for_each(|event| drop(sender.send(event)));
                     }
@@ -234,7 +241,9 @@ impl Worker {
             let mut keep: Vec<_> = windows.filter_map(|window| self.panels.state(window)?.conversation).collect();
             keep.extend(self.runs.all().iter().map(|slot| slot.view().conversation));
             keep.extend(self.chats.all().iter().map(|job| job.answer().conversation));
+            keep.extend(self.workflows.conversations());
             keep.extend(self.orphaned_chat().await);
+            keep.extend(self.batch_conversations().await);
             let gone = library().await?.sweep(chrome::now(), &keep).await?;
             for id in &gone {
                 self.forget_runs(id).await?;

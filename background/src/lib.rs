@@ -10,12 +10,16 @@ mod driver;
 mod ledger;
 mod menu;
 mod panels;
+mod parts;
 mod preferences;
+mod routines;
 mod runs;
+mod scripts;
 mod shortcuts;
 mod sites;
 mod store;
 mod worker;
+mod workflows;
 
 use futures::{StreamExt, channel::mpsc};
 use wasm_bindgen::prelude::*;

@@ -64,6 +64,10 @@ impl Panels {
         self.ports.borrow().get(&id)?.1
     }
 
+    pub fn is_open_in(&self, window: WindowId) -> bool {
+        self.ports.borrow().values().any(|(_, other)| *other == Some(window))
+    }
+
     /// The panel that has been open longest, which makes the cloud calls.
     pub fn eldest(&self) -> Option<u32> {
         self.ports.borrow().iter().find(|(_, (_, window))| window.is_some()).map(|(id, _)| *id)

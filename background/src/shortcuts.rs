@@ -1,12 +1,13 @@
 //! Starting and stopping runs from the keyboard and the address bar. `worker.js` has opened the panel already.
 
-use crate::worker::Worker;
-use chrome::tabs;
+use crate::worker::{Worker, log};
+use chrome::{action, i18n, tabs};
 use protocol::{Event, Labelled, NewTask, TabId, WindowId};
 use std::rc::Rc;
 
 impl Worker {
     pub async fn shortcut(self: &Rc<Self>, name: &str, tab: Option<TabId>, window: Option<WindowId>) {
+        let routine = name.strip_prefix("routine-").and_then(|number| number.parse::<u8>().ok());
         match name {
             "stop-agent" => {
                 self.stop_all();
@@ -14,10 +15,20 @@ impl Worker {
                     self.stop_chat(&job).await;
                 }
             }
-            "run-agent" => {
+            _ if name == "run-agent" || routine.is_some() => {
                 let active = tabs::active(window).await;
                 let Some(window) = window.or(active.as_ref().map(|tab| tab.window_id)) else { return };
-                self.run_agent(window, tab.filter(|tab| tab.0 >= 0).or(active.map(|tab| tab.id))).await;
+                let tab = tab.filter(|tab| tab.0 >= 0).or(active.map(|tab| tab.id));
+                let Some(number) = routine else { return self.run_agent(window, tab).await };
+                let _turn = self.turnstile.lock().await;
+                if let Err(refused) = self.routine_shortcut(number, window, tab).await {
+                    // The panel may not be open yet to hear of it.
+                    self.panels.tell_window(window, &refused.event());
+                    if !self.panels.is_open_in(window) {
+                        let [title, text] = ["app_name", "notify_shortcut"].map(|key| i18n::message(key, &[]));
+                        log(action::inform(name, &title, &text).await);
+                    }
+                }
             }
             _ => window
                 .into_iter()

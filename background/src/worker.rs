@@ -6,8 +6,10 @@ use crate::driver::Driver;
 use crate::ledger::StoredLedger;
 use crate::panels::Panels;
 use crate::preferences::Preferences;
+use crate::routines::Routines;
 use crate::runs::Runs;
 use crate::sites::Sites;
+use crate::workflows::Workflows;
 use chrome::storage::Area;
 use chrome::worker::Event;
 use chrome::{BrowserClock, PromptApi};
@@ -26,6 +28,9 @@ pub struct Worker {
     pub runs: Runs,
     pub chats: Chats,
     pub drafts: Drafts,
+    pub routines: Routines,
+    pub workflows: Workflows,
+    pub scripts: crate::scripts::Scripts,
     pub sites: Rc<Sites>,
     /// Held while a command is carried out, so that commands take effect in the order they were sent.
     pub turnstile: Mutex<()>,
@@ -40,7 +45,7 @@ impl Worker {
         let bridge = Bridge::new(Rc::clone(&panels), Rc::clone(&preferences));
         let audience = Rc::clone(&panels);
         let on_status = move |status: &protocol::Status| audience.tell_all(&protocol::Event::Status(status.clone()));
-        let validator: hybrid_client::Validator = |schema, value| Box::pin(validate(schema, value));
+        let validator: hybrid_client::Validator = |schema, value| Box::pin(crate::parts::validate(schema, value));
         let client =
             HybridAIClient::new(PromptApi, bridge.clone(), StoredLedger::default(), BrowserClock, validator, on_status);
         let sites = Rc::new(Sites::new(Rc::clone(&preferences), Rc::clone(&panels), runs.epoch.clone()));
@@ -55,12 +60,21 @@ impl Worker {
             runs,
             chats: Chats::default(),
             drafts: Drafts::default(),
+            routines: Routines::default(),
+            workflows: Workflows::default(),
+            scripts: Default::default(),
             sites,
             turnstile: Mutex::new(()),
         });
         futures::join!(worker.restore_chats(), worker.restore_context());
+        log(futures::join!(worker.restore_batches(), worker.restore_recording()).0);
         worker.restore_runs().await;
+        worker.continue_batches();
+        worker.spawn(async |worker| log(worker.keep_appointments().await));
+        worker.restore_workflows().await;
         worker.spawn(async |worker| worker.sweep().await);
+        // An update drops the page scripts, and while Chrome's switch was off they could not be changed.
+        worker.spawn(async |worker| log(worker.register_page_scripts().await));
         spawn_local(async {
             log(chrome::action::open_panel_on_click().await);
             // An idle panel lets the worker sleep, and connects again when it sees this change.
@@ -80,7 +94,9 @@ impl Worker {
                     self.spawn(async move |worker| worker.obey(id, message).await);
                 }
             }
-            Event::Message { .. } | Event::Started => {}
+            Event::Message { .. } => {}
+            Event::Started => self.spawn(async |worker| log(worker.keep_appointments().await)),
+            Event::Witnessed(news) => self.witness(news),
             Event::Disconnected { id } => {
                 self.panels.disconnect(id);
                 self.bridge.abandon(id);
@@ -139,6 +155,7 @@ impl Worker {
     pub async fn reload_preferences(&self) {
         self.preferences.reload().await;
         self.client.configure(self.preferences.settings());
+        log(self.follow_site_rules().await);
     }
 
     /// Asks Chrome about Nano, and follows a download that is already under way.
@@ -147,12 +164,6 @@ impl Worker {
             awake(self.client.download()).await;
         }
     }
-}
-
-/// Half of the worker's code is behind this call, so it is in a part that loads on first use.
-#[wasm_split_helpers::wasm_split(validator)]
-fn validate(schema: &serde_json::Value, value: &serde_json::Value) -> Result<(), protocol::Failure> {
-    hybrid_client::validate(schema, value)
 }
 
 /// Keeps the worker alive during `work`. Chrome does not count a pending fetch or model call as activity.

@@ -12,9 +12,19 @@ pub async fn open_panel_on_click() -> Result<()> {
     js::run("sidePanel.setPanelBehavior", &[json!({"openPanelOnActionClick": true})]).await
 }
 
+/// A notification that stays until it is answered.
 pub async fn notify(id: &str, title: &str, message: &str) -> Result<()> {
+    create_notification(id, title, message, true).await
+}
+
+/// A notification that goes away by itself.
+pub async fn inform(id: &str, title: &str, message: &str) -> Result<()> {
+    create_notification(id, title, message, false).await
+}
+
+async fn create_notification(id: &str, title: &str, message: &str, stays: bool) -> Result<()> {
     let options = json!({
-        "type": "basic", "iconUrl": "icons/icon-128.png", "title": title, "message": message, "requireInteraction": true,
+        "type": "basic", "iconUrl": "icons/icon-128.png", "title": title, "message": message, "requireInteraction": stays,
     });
     js::run("notifications.create", &[json!(id), options]).await
 }

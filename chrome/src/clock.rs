@@ -38,3 +38,8 @@ pub fn random_id() -> String {
 pub fn today() -> String {
     js_sys::Date::new_0().to_date_string().into()
 }
+
+/// How many minutes east of UTC the user's time zone is at that moment.
+pub fn utc_offset(at: Millis) -> i32 {
+    -(js_sys::Date::new(&(at as f64).into()).get_timezone_offset() as i32)
+}

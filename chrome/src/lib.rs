@@ -1,6 +1,7 @@
 //! Typed bindings for `chrome.*`, `LanguageModel` and fetch. `JsValue` stays in this crate.
 
 pub mod action;
+pub mod alarms;
 mod clock;
 pub mod commands;
 pub mod database;
@@ -17,9 +18,10 @@ pub mod runtime;
 pub mod scripts;
 pub mod storage;
 pub mod tabs;
+pub mod user_scripts;
 pub mod worker;
 
-pub use clock::{BrowserClock, now, random_id, sleep, today};
+pub use clock::{BrowserClock, now, random_id, sleep, today, utc_offset};
 pub use fetch::Fetch;
 pub use js::{Error, Listener, Result, warn};
 pub use language_model::PromptApi;

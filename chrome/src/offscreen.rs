@@ -1,7 +1,7 @@
 //! Jobs for `public/offscreen.js`, which is opened when one needs it and closes itself when idle.
 
 use crate::js;
-use protocol::Image;
+use protocol::{Image, ScriptFault};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -24,6 +24,7 @@ pub enum Fault {
 struct Outcome {
     text: Option<String>,
     image: Option<Image>,
+    syntax: Option<ScriptFault>,
     fault: Option<Fault>,
 }
 
@@ -40,6 +41,11 @@ pub async fn pdf(data: &str, limit: usize) -> Result<String, Fault> {
 /// An image in base64, at a size and in a format that every model takes.
 pub async fn image(data: &str, mime_type: &str) -> Result<Image, Fault> {
     run(json!({"kind": "image", "data": data, "mimeType": mime_type})).await?.image.ok_or(Fault::Failed)
+}
+
+/// The first syntax error in a page script, if it has one.
+pub async fn syntax_error(code: &str) -> Result<Option<ScriptFault>, Fault> {
+    Ok(run(json!({"kind": "script", "code": code})).await?.syntax)
 }
 
 async fn run(mut job: Value) -> Result<Outcome, Fault> {

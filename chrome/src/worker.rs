@@ -44,7 +44,9 @@ pub enum Event {
     Installed,
     PanelClosed,
     StorageChanged,
+    /// The browser has started, or an alarm has rung.
     Started,
+    Witnessed(Witnessed),
     /// `opener` made `tab`, by a link or a script.
     TabOpened {
         tab: TabId,
@@ -69,6 +71,35 @@ pub enum Event {
     DebuggerDetached {
         tab: TabId,
         reason: String,
+    },
+}
+
+/// News for a recording. All but a step's `message` is Chrome's own account.
+#[derive(Deserialize)]
+#[serde(tag = "what", rename_all = "snake_case")]
+pub enum Witnessed {
+    Step {
+        tab: TabId,
+        document: String,
+        /// The address of the tab, and the address and origin of the frame.
+        top: String,
+        url: String,
+        origin: String,
+        message: Value,
+    },
+    Arrived {
+        tab: TabId,
+        frame: i32,
+        document: String,
+        url: String,
+        /// Whether the document is new too.
+        is_new: bool,
+        /// The transition's type and qualifiers.
+        transition: Vec<String>,
+    },
+    Opened {
+        tab: TabId,
+        opener: TabId,
     },
 }
 
@@ -97,4 +128,9 @@ impl Event {
 /// Switches the tab and navigation events on or off. While they are on, any browsing wakes the worker.
 pub fn watch_browsing(on: bool) {
     let _ = js::invoke(&js_sys::global(), "watchBrowsing", &[&on.into()]);
+}
+
+/// Switches the navigations of [`Witnessed`] on or off. They are on when the worker starts.
+pub fn watch_recording(on: bool) {
+    let _ = js::invoke(&js_sys::global(), "watchRecording", &[&on.into()]);
 }

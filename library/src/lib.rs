@@ -1,5 +1,6 @@
 //! The user's records, their rules, and the [`Store`] that keeps them. It knows no particular database.
 
+mod automations;
 mod commands;
 mod conversations;
 mod deleting;
@@ -18,6 +19,7 @@ mod store;
 mod tree;
 mod workspaces;
 
+pub use automations::Automation;
 pub use conversations::{Conversation, Recap};
 pub use entries::Entry;
 pub use error::Error;

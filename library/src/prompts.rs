@@ -8,7 +8,8 @@ use protocol::{
 use text::words::fold;
 
 /// The composer's own commands.
-const RESERVED_NAMES: [&str; 6] = ["ask", "do", "view", "council", "models", "new"];
+pub(crate) const RESERVED_NAMES: [&str; 10] =
+    ["ask", "do", "view", "council", "new", "models", "routines", "workflows", "script", "scripts"];
 /// A built-in prompt's id is this and its name. It is never stored, so a later release can reword it.
 pub(crate) const BUILT_IN_ID: &str = "built-in:";
 const BUILT_IN: [(&str, Reading, &str); 6] = [

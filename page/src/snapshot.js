@@ -16,6 +16,7 @@ function snapshotOp() {
   const used = new Set();
   const controls = new Map(entries.filter(entry => entry.kind === 'control').map(entry => [entry, controlItem(entry, used)]));
   addRowContext(controls);
+  addSpans(controls);
 
   /** @type {Item[]} */
   const items = [];
@@ -24,6 +25,7 @@ function snapshotOp() {
     const covered = blocked.has(entry) || (layer ?? blocked.page).covered;
     for (const item of itemsOf(entry, controls, used)) {
       item.off ??= distanceFrom(entry.box, entry.clip.port);
+      item.place = entry.scope.first;
       item.area = area;
       item.front = layer?.front && !covered;
       item.covered = covered;

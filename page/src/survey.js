@@ -32,6 +32,7 @@ class Survey {
   elements = 0;
   items = 0;
   chars = 0;
+  prose = 0;
   controls = 0;
   partial = false;
 
@@ -73,6 +74,7 @@ class Survey {
   leave(view) {
     const scope = /** @type {Scope} */ (this.open.pop());
     scope.last = this.elements;
+    scope.prose = this.prose - scope.prose;
     if (scope.block) this.run = null;
     else if (breaksWords(view)) this.run?.pieces.push(SPACE);
 
@@ -120,6 +122,7 @@ class Survey {
       start: 0,
       first: this.elements,
       last: Infinity,
+      prose: this.prose,
       chars: this.chars,
       controls: this.controls,
     };
@@ -196,7 +199,9 @@ class Survey {
 
   /** @param {Scope} scope @param {Node} node @param {string} text @param {Box} box */
   addText(scope, node, text, box) {
-    this.chars += text.trim().length;
+    const { length } = text.trim();
+    this.chars += length;
+    if (scope.owner?.role !== 'button') this.prose += length;
     if (scope.inRow && scope.textRole !== 'alert') return;
     const run = this.currentRun(scope);
     if (scope.textRole === 'alert') run.alerts = true;

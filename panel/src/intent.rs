@@ -1,6 +1,9 @@
 //! What the composer's text means. Only what the user typed is ever read this way.
 
+use crate::routines::Section;
 use protocol::SavedPrompt;
+
+const SCRIPT_REQUEST: &str = "write me a script";
 
 #[derive(Debug, PartialEq)]
 pub enum Intent {
@@ -12,6 +15,12 @@ pub enum Intent {
     CouncilQuestion(String),
     /// `/models`, with the text to leave in the composer. `/council` by itself leads there too, to its members.
     Models(String),
+    /// `/routines`, `/workflows` or `/scripts`, with the text to leave in the composer.
+    Automations(Section, String),
+    /// A routine's or a workflow's command, and the values after it.
+    Start(String, String),
+    /// What a new page script is to do.
+    Script(String),
     /// The answer to what a run has asked.
     Reply(String),
     /// `/view`, with its goal.
@@ -25,8 +34,8 @@ pub enum Intent {
 }
 
 impl Intent {
-    /// `is_awaited` tells whether a run is waiting for a reply.
-    pub fn of(text: &str, asking: bool, is_awaited: bool, prompts: &[SavedPrompt]) -> Self {
+    /// `is_awaited` tells whether a run is waiting for a reply. `commands` are those of routines and workflows.
+    pub fn of(text: &str, asking: bool, is_awaited: bool, prompts: &[SavedPrompt], commands: &[String]) -> Self {
         let text = text.trim();
         let (first, rest) = text.split_once(char::is_whitespace).unwrap_or((text, ""));
         let rest = rest.trim_start().to_owned();
@@ -38,8 +47,16 @@ impl Intent {
             Some("do") => Self::Task(rest),
             Some("view") => Self::View(rest),
             Some("new") => Self::New(rest),
+            Some("routines") => Self::Automations(Section::Routines, rest),
+            Some("workflows") => Self::Automations(Section::Workflows, rest),
+            Some("script") if !rest.is_empty() => Self::Script(rest),
+            Some("scripts" | "script") => Self::Automations(Section::Scripts, rest),
             Some(name) if prompts.iter().any(|prompt| prompt.name == name) => Self::Question(text.to_owned()),
+            Some(name) if !name.is_empty() && commands.iter().any(|command| command == name) => {
+                Self::Start(name.to_owned(), rest)
+            }
             _ if is_awaited => Self::Reply(text.to_owned()),
+            _ if asks_for_script(text) => Self::Script(text.to_owned()),
             _ if asking => Self::Question(text.to_owned()),
             _ => Self::Task(text.to_owned()),
         }
@@ -48,6 +65,12 @@ impl Intent {
     pub fn is_question(&self) -> bool {
         matches!(self, Self::Question(_) | Self::PageQuestion(_) | Self::CouncilQuestion(_))
     }
+}
+
+fn asks_for_script(text: &str) -> bool {
+    text.split_at_checked(SCRIPT_REQUEST.len()).is_some_and(|(start, rest)| {
+        start.eq_ignore_ascii_case(SCRIPT_REQUEST) && !rest.starts_with(char::is_alphanumeric)
+    })
 }
 
 /// The `/command` or `@mention` that is being typed, given the text before the caret.
@@ -63,7 +86,8 @@ mod tests {
     use super::*;
 
     fn read(text: &str, asking: bool, is_awaited: bool) -> Intent {
-        Intent::of(text, asking, is_awaited, &[SavedPrompt { name: "explain".into(), ..SavedPrompt::default() }])
+        let prompts = [SavedPrompt { name: "explain".into(), ..SavedPrompt::default() }];
+        Intent::of(text, asking, is_awaited, &prompts, &["add-todo", "view", "explain", ""].map(String::from))
     }
 
     #[test]
@@ -87,6 +111,31 @@ mod tests {
     fn the_council_is_asked_only_when_there_is_a_question() {
         let intents = ["/council why?", "/council", "/models"].map(|text| read(text, false, false));
         assert_eq!(intents, [CouncilQuestion("why?".into()), Models(String::new()), Models(String::new())]);
+    }
+
+    #[test]
+    fn automations_are_reached_by_their_commands() {
+        let texts = ["/add-todo  a=1 b", "/routines", "/workflows", "/script", "/script hide ads", "/add", "/ x"];
+        let wanted = [
+            Start("add-todo".into(), "a=1 b".into()),
+            Automations(Section::Routines, String::new()),
+            Automations(Section::Workflows, String::new()),
+            Automations(Section::Scripts, String::new()),
+            Script("hide ads".into()),
+            Task("/add".into()),
+            Task("/ x".into()),
+        ];
+        assert_eq!(texts.map(|text| read(text, false, false)), wanted);
+    }
+
+    #[test]
+    fn a_script_is_asked_for_only_in_so_many_words() {
+        let text = "Write me a script that hides ads";
+        let intents = [read(text, false, false), read(text, true, false), read(text, true, true)];
+        assert_eq!(intents, [Script(text.into()), Script(text.into()), Reply(text.into())]);
+        for text in ["write me a scripture", "do not write me a script", "write me a scripé"] {
+            assert_eq!(read(text, false, false), Task(text.into()));
+        }
     }
 
     #[test]

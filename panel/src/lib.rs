@@ -11,6 +11,8 @@ mod intent;
 mod library;
 mod markdown;
 mod panel;
+mod routines;
+mod scripts;
 mod sites;
 mod state;
 mod stored;
@@ -18,6 +20,7 @@ mod transport;
 mod typeset;
 mod views;
 mod words;
+mod workflows;
 
 use panel::Panel;
 use transport::ChromeTransport;

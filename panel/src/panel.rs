@@ -3,12 +3,15 @@
 use crate::dom;
 use crate::draft::Draft;
 use crate::library::{self, LibraryState};
+use crate::routines::{self, RoutinesState};
+use crate::scripts::{self, ScriptsState};
 use crate::sites::{self, Sites};
 use crate::state::{Cue, State};
 use crate::transport::Transport;
 use crate::words::{t, word};
+use crate::workflows::{self, WorkflowsState};
 use leptos::prelude::*;
-use protocol::{CapturePage, Command, ConversationId, Event, Place, RunId, Settings, Status, WindowId};
+use protocol::{CapturePage, Command, ConversationId, Event, Place, RunId, ScriptEvent, Settings, Status, WindowId};
 use serde_json::{Map, Value};
 use std::rc::Rc;
 use std::sync::Arc;
@@ -21,6 +24,9 @@ pub struct Panel {
     pub window: WindowId,
     pub state: RwSignal<State>,
     pub library: RwSignal<LibraryState>,
+    pub routines: RwSignal<RoutinesState>,
+    pub workflows: RwSignal<WorkflowsState>,
+    pub scripts: RwSignal<ScriptsState>,
     pub sites: RwSignal<Sites>,
     /// The id and name of each chat site, which change far less often than its state.
     pub site_names: Memo<Vec<(String, String)>>,
@@ -48,6 +54,7 @@ pub struct Panel {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Screen {
+    Automations,
     Conversation,
     History,
     Models,
@@ -71,6 +78,9 @@ impl Panel {
             window,
             state,
             library: RwSignal::new(LibraryState::default()),
+            routines: RwSignal::new(RoutinesState::default()),
+            workflows: RwSignal::new(WorkflowsState::default()),
+            scripts: RwSignal::new(ScriptsState::default()),
             sites,
             site_names: Memo::new(move |_| sites.with(names)),
             status: Memo::new(move |_| state.with(|state| state.status.clone())),
@@ -140,7 +150,7 @@ impl Panel {
     }
 
     pub fn has_work(self) -> bool {
-        self.state.with_untracked(State::has_work)
+        self.state.with_untracked(State::has_work) || self.routines.with_untracked(|state| state.recording.is_some())
     }
 
     /// A part of the state, which notifies only when that part changes.
@@ -170,7 +180,7 @@ impl Panel {
         }
         match screen {
             Screen::Conversation => self.draft.focus(),
-            Screen::History | Screen::Models | Screen::Settings => dom::focus_soon(".screen h2"),
+            Screen::Automations | Screen::History | Screen::Models | Screen::Settings => dom::focus_soon(".screen h2"),
         }
     }
 
@@ -214,7 +224,10 @@ impl Panel {
     fn apply(self, event: Event) {
         let Some(cue) = self.state.try_update(|state| state.apply(event)).flatten() else { return };
         match cue {
-            Cue::Accepted => self.draft.accepted(),
+            Cue::Accepted => {
+                self.draft.accepted();
+                routines::change(self, |state| state.sent_form = None);
+            }
             Cue::Asked(question) => {
                 if self.draft.asked(&question) {
                     self.send_draft();
@@ -223,6 +236,7 @@ impl Panel {
             Cue::Refused(kind, detail) => {
                 self.warn(word("refusal", kind), detail);
                 self.sites.update(Sites::refused);
+                routines::refused(self);
                 if self.draft.put_back() {
                     self.send_draft();
                 }
@@ -245,6 +259,14 @@ impl Panel {
             }
             Cue::Library(event) => library::receive(self, *event),
             Cue::Sites(event) => sites::receive(self, event),
+            Cue::Routines(event) => routines::receive(self, *event),
+            Cue::Workflows(event) => workflows::receive(self, event),
+            Cue::Scripts(event) => {
+                if matches!(event, ScriptEvent::Writing { .. }) {
+                    self.draft.accepted();
+                }
+                scripts::receive(self, event);
+            }
         }
     }
 }

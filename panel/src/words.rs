@@ -106,12 +106,16 @@ mod tests {
         check(keys::<Purpose>(&["purpose"]));
         check(keys::<Refusal>(&["refusal"]));
         check(keys::<Risk>(&["risk"]));
+        check(keys::<RowState>(&["row"]));
         check(keys::<Rule>(&["rule"]));
+        check(keys::<RunAt>(&["script_run_at"]));
         check(keys::<RunState>(&["state"]));
+        check(keys::<ScriptType>(&["script_type"]));
         check(keys::<SeatState>(&["seat_state"]));
         check(keys::<SiteState>(&["site_state"]));
         check(keys::<SnagKind>(&["snag"]));
         check(keys::<Stage>(&["stage"]));
+        check(keys::<StepKind>(&["step_kind"]));
         check(keys::<TroubleKind>(&["trouble", "trouble_remedy"]));
     }
 

@@ -126,6 +126,9 @@ pub struct Message {
     pub spent: Vec<Spent>,
     /// How a council came to this answer.
     pub council: Option<Box<crate::Council>>,
+    /// The message is the card of a batch, or of a workflow.
+    pub batch: Option<Box<crate::Batch>>,
+    pub workflow: Option<Box<crate::WorkflowRun>>,
 }
 
 impl Default for Message {
@@ -155,6 +158,8 @@ impl Default for Message {
             unread: None,
             spent: Vec::new(),
             council: None,
+            batch: None,
+            workflow: None,
         }
     }
 }

@@ -12,9 +12,12 @@ mod ledger;
 mod library;
 mod model;
 mod panel;
+mod routine;
 mod run;
+mod script;
 mod settings;
 mod sources;
+mod workflow;
 
 pub use capture::*;
 pub use chat::*;
@@ -25,10 +28,13 @@ pub use ledger::*;
 pub use library::*;
 pub use model::*;
 pub use panel::*;
+pub use routine::*;
 pub use run::*;
+pub use script::*;
 pub use settings::*;
 pub use sources::*;
 pub use strum::VariantArray;
+pub use workflow::*;
 
 /// The longest start of `text` with at most `max_chars` characters, ending in an ellipsis when it was cut.
 pub fn clip(text: &str, max_chars: usize) -> String {

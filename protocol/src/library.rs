@@ -312,4 +312,7 @@ pub enum HitKind {
     Prompt,
     Agent,
     Workspace,
+    Routine,
+    Workflow,
+    Script,
 }

@@ -36,6 +36,8 @@ pub enum Purpose {
     Review,
     /// The chair's final answer.
     Verdict,
+    /// Writing a page script.
+    Script,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, IntoStaticStr, VariantArray)]

@@ -139,6 +139,9 @@ pub enum Command {
     },
     Library(LibraryCommand),
     Sites(crate::SiteCommand),
+    Routines(crate::RoutineCommand),
+    Workflows(crate::WorkflowCommand),
+    Scripts(crate::ScriptCommand),
     RefreshStatus,
     DownloadNano,
 }
@@ -217,6 +220,9 @@ pub enum Event {
     Asking,
     Library(LibraryEvent),
     Sites(crate::SiteEvent),
+    Routines(crate::RoutineEvent),
+    Workflows(crate::WorkflowEvent),
+    Scripts(crate::ScriptEvent),
     Run(Box<RunView>),
     /// The answer so far. It replaces the one before, so a change of provider needs no special case.
     PartialAnswer {
@@ -313,4 +319,17 @@ pub enum Refusal {
     BadCouncil,
     /// The detail gives the cause.
     BadAdapter,
+    /// For each of these four, the detail gives the cause.
+    BadRoutine,
+    BadRows,
+    BadWorkflow,
+    BadScript,
+    /// The routine, workflow or script is switched off.
+    SwitchedOff,
+    /// No routine has the shortcut that was pressed.
+    NoShortcut,
+    /// Several rows of a batch went wrong, one after another.
+    RowsFailing,
+    /// Chrome's switch for user scripts is off.
+    ScriptsNotAllowed,
 }

@@ -32,6 +32,10 @@ pub struct RunView {
     /// The memories that went into its prompts.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub memories: Vec<crate::Recalled>,
+    /// The steps as a routine would repeat them, and the address where they began.
+    pub trace: Vec<crate::RoutineStep>,
+    pub start: String,
+    pub replay: Option<crate::ReplayView>,
     /// The labels of everything above but the task.
     pub sources: Sources,
 }
@@ -111,7 +115,8 @@ pub enum Verb {
 pub struct Step {
     #[serde(flatten)]
     pub deed: Deed,
-    pub provider: Provider,
+    /// `None` when no model chose it, as in a replay.
+    pub provider: Option<Provider>,
     /// The model's reason.
     #[serde(default)]
     pub why: String,
@@ -269,6 +274,8 @@ pub enum TroubleKind {
     /// The browser or the extension was restarted.
     Restarted,
     StorageFull,
+    /// A routine's step no longer fits the page, and no model mended it.
+    Misfit,
 }
 
 /// A run's calls to one provider.

@@ -1,11 +1,14 @@
-//! Plain text from articles and PDFs. `public/reader-worker.js` runs it, so that a panic or a hang costs one job.
+//! Plain text from articles and PDFs, and the syntax check of page scripts. `public/reader-worker.js` runs it, so
+//! that a panic or a hang costs one job.
 
 mod article;
 mod pdf;
 mod plain;
+mod syntax;
 
 pub use article::article_text;
 pub use pdf::{Fault, read_pdf};
+pub use syntax::{Mistake, syntax_error};
 
 use wasm_bindgen::prelude::*;
 

@@ -17,6 +17,7 @@ mod model;
 pub mod models;
 pub mod nano;
 pub mod paths;
+pub mod routines;
 pub mod server;
 
 pub use chat_sites::{ChatSites, Variant};

@@ -148,6 +148,6 @@ mod tests {
         assert!(highlight("let a = 1;", "no-such-language").is_none());
         assert!(highlight(&"a".repeat(MAX_LINE_BYTES + 1), "rust").is_none());
         assert!(highlight(&"a\n".repeat(MAX_BYTES), "rust").is_none());
-        assert!(highlight(&"[\n".repeat(MAX_SCOPES + 1), "json").is_none());
+        assert!(highlight(&"(\n".repeat(MAX_SCOPES + 1), "js").is_none());
     }
 }

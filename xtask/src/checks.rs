@@ -26,7 +26,7 @@ pub fn lint() -> Result<()> {
 
 pub fn bench(args: &[String]) -> Result<ExitCode> {
     let name = args.first().map(String::as_str);
-    if matches!(name, Some("view" | "steps")) {
+    if matches!(name, Some("view" | "steps" | "replay")) {
         fixtures::node_peers()?;
     }
     if name == Some("view") {

@@ -2,6 +2,7 @@
 
 mod build;
 mod checks;
+mod demo;
 mod fixtures;
 mod follow;
 mod paths;

@@ -1,6 +1,6 @@
 //! `cargo xtask run`: an ordinary browser with Shannon loaded, in a profile that is kept.
 
-use crate::{build, follow, paths};
+use crate::{build, demo, follow, paths};
 use anyhow::{Context, Result, ensure};
 use devtools::{Browser, Options};
 use protocol::{MAX_TASK_CHARS, RunState};
@@ -47,14 +47,24 @@ pub fn run(Run { task, url, headless, profile }: Run) -> Result<ExitCode> {
         browser.change_settings(json!({"geminiApiKey": key.trim()}))?;
     }
     let tab = browser.first_tab()?;
-    if let Some(url) = url {
-        browser.navigate(&tab, &with_scheme(&url))?;
+    if let Some(url) = &url {
+        browser.navigate(&tab, &with_scheme(url))?;
         // Some pages never finish loading, and are usable all the same.
         if browser.wait_until_loaded(&tab).is_err() {
             eprintln!("{url} is still loading.");
         }
     }
     let panel = browser.open_side_panel(&tab)?;
+    match task.is_none().then(|| demo::offer(&panel)) {
+        Some(Ok(Some(site))) => {
+            eprintln!("There is no model yet, so the panel offers a replay to try, on the demo site at {site}");
+            if url.is_none() {
+                browser.navigate(&tab, &site)?;
+            }
+        }
+        Some(Err(error)) => eprintln!("The demo is not on offer: {error:#}"),
+        Some(Ok(None)) | None => {}
+    }
 
     let outcome = task.as_deref().map(|task| follow::task(&panel, task));
     panel.session.detach();

@@ -4,6 +4,7 @@ use super::deciding::deed;
 use super::{Context, Operation, Order, Pending, Phase, Report, Run};
 use crate::mask::MASK;
 use crate::page::{Ability, Description, Item, Page, Spot};
+use crate::routine::template::INERT;
 use crate::secrets::{self, Scrubber};
 use crate::{Action, Chord, policy};
 use privacy::Site;
@@ -18,6 +19,7 @@ impl Run {
     pub(super) fn prepare(&mut self, action: Action, context: &Context<'_>) {
         let page = self.page();
         let mut deed = self.deed_of(&action, &page, context.secrets);
+        deed.value.retain(|c| c != INERT);
         let operation = match self.operation(&action, &page) {
             Ok(operation) => operation,
             Err(snag) => return self.snag(deed, "", snag, context),
@@ -65,6 +67,7 @@ impl Run {
             allowed: Vec::new(),
             shown: 0,
             cut: None,
+            step: self.step_for(&operation, &deed, &page).map(Box::new),
             stamp: format!("{}:{}", self.view.id, self.turn),
             operation,
             deed,
@@ -88,12 +91,20 @@ impl Run {
             Ok(_) => self.prepare(Action::Go { url }, context),
             Err(trouble) => self.fail(trouble.into()),
         }
+        // A routine gets there by the step that led to the redirect.
+        if let Phase::Inspect(pending) | Phase::NewTab(pending) | Phase::Perform(pending) = &mut self.phase {
+            pending.step = None;
+        }
     }
 
     pub(super) fn performed(&mut self, pending: Pending, result: Result<Report, Snag>, context: &Context<'_>) {
         let scrubber = Scrubber::new(context.secrets);
         let mut report = match result {
             Ok(report) => report,
+            // A page may fall silent because it got the input, and a replay has no model to judge that.
+            Err(Snag { kind: SnagKind::Unresponsive, .. }) if self.replay.is_some() && pending.operation.is_input() => {
+                return self.doubt(pending);
+            }
             Err(mut snag) => {
                 scrubber.text(&mut snag.detail);
                 return self.snag(pending.deed, &pending.row, snag, context);
@@ -244,7 +255,9 @@ impl Pending {
     pub(super) fn order(self, tab: TabId, secrets: &[Secret]) -> Order {
         let (mut operation, scrubber) = (self.operation.clone(), Scrubber::new(secrets));
         match &mut operation {
-            Operation::Type { text, .. } => *text = secrets::fill(text, &self.address, secrets).unwrap_or_default(),
+            Operation::Type { text, .. } => {
+                *text = secrets::fill(text, &self.address, secrets).unwrap_or_default().replace(INERT, "");
+            }
             Operation::Screenshot { conceal, .. } => *conceal = scrubber.values(),
             _ => {}
         }

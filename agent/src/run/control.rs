@@ -98,6 +98,7 @@ impl Run {
         self.view.state = RunState::Running;
         self.view.answer.clear();
         self.progress.forgive(self.view.steps.len());
+        self.forgive_step();
         let why = self.view.trouble.take().map(|trouble| trouble.kind);
         let has_lost_page = tab != self.tab()
             || matches!(why, Some(TroubleKind::Restarted | TroubleKind::TabClosed | TroubleKind::TabCrashed));

@@ -75,7 +75,10 @@ impl Run {
     }
 
     fn navigated(&mut self, reply: NavigatorReply, provider: Provider, context: &Context<'_>) {
-        self.decision = Decision { provider, why: clip(&reply.why, 300) };
+        self.decision = Decision { provider: Some(provider), why: clip(&reply.why, 300) };
+        if self.replay.is_some() {
+            return self.mended(reply.actions.into_iter().next(), context);
+        }
         self.batch = reply.actions.into_iter().take(if provider == Provider::Cloud { MAX_BATCH } else { 1 }).collect();
         self.batch_layout = self.page().layout();
         self.memory.find.clear();
@@ -102,6 +105,10 @@ impl Run {
 
     /// Records an action that did not happen, and looks again.
     pub(super) fn snag(&mut self, deed: Deed, row: &str, snag: Snag, context: &Context<'_>) {
+        if self.replay.is_some() {
+            self.record(deed, row, Err(snag.clone()));
+            return self.stumble(snag);
+        }
         self.progress.count(&deed, row, 0, Yield::Failure);
         self.record(deed, row, Err(snag));
         self.batch.clear();

@@ -113,7 +113,7 @@ impl Run {
     }
 }
 
-fn wording(Deed { verb, target, value }: &Deed, row: &str) -> String {
+pub(super) fn wording(Deed { verb, target, value }: &Deed, row: &str) -> String {
     let quote = |text: &str| line::quoted(&tokens::clip(text, 24), usize::MAX);
     let (mut target, value) = (quote(target), quote(value));
     if !row.is_empty() {

@@ -5,6 +5,7 @@ use super::recovery::{Cut, Evidence};
 use super::{Arrival, Context, Intent, Operation, Pending, Phase, Report, Run};
 use crate::mask::MASK;
 use crate::page::{Page, Sensitivity, TabInfo};
+use crate::routine::target;
 use crate::secrets::{self, Scrubber};
 use crate::view::{self, line};
 use crate::{changes, policy};
@@ -28,9 +29,17 @@ impl Run {
         let before = self.sight.page.take();
         let blocked = self.take_in(page, tabs, context);
         let page = self.page();
+        if matches!(phase, Phase::Look(_)) && self.view.steps.is_empty() {
+            self.view.start = target::web_address(&page.url).unwrap_or_default();
+        }
         match phase {
             Phase::Review(pending, report) => match blocked {
-                Some(site) => self.snag(pending.deed, &pending.row, Snag::new(SnagKind::BlockedSite, site), context),
+                Some(site) => {
+                    if self.replay.is_some() {
+                        self.count_done(&pending, &page);
+                    }
+                    self.snag(pending.deed, &pending.row, Snag::new(SnagKind::BlockedSite, site), context);
+                }
                 None => self.review(pending, report, before.as_deref(), &page, context),
             },
             Phase::Look(intent) | Phase::Think(intent) => self.think(intent, context),
@@ -41,6 +50,9 @@ impl Run {
 
     /// Moves on to a model call about the page in sight, unless the page is one for the user.
     pub(super) fn think(&mut self, intent: Intent, context: &Context<'_>) {
+        if self.replay.is_some() {
+            return self.follow(context);
+        }
         if let Some(page) = self.sight.page.as_mut().filter(|_| !self.memory.find.is_empty()) {
             view::offer_matching_text(Rc::make_mut(page), &self.memory.find);
         }
@@ -67,7 +79,7 @@ impl Run {
         self.request(need);
     }
 
-    fn challenge(&self, page: &Page, context: &Context<'_>) -> Option<Need> {
+    pub(super) fn challenge(&self, page: &Page, context: &Context<'_>) -> Option<Need> {
         let in_sight = || page.items.iter().filter(|item| item.is_on_screen() && !item.covered);
         if in_sight().any(|item| item.role == "captcha") {
             return Some(Need::Handover { captcha: true });
@@ -187,6 +199,11 @@ impl Run {
             _ if told.is_empty() => "nothing changed".to_owned(),
             _ => told.join("; "),
         };
+        let has_effect = has_changed || !report.inert || report.opened.is_some() || report.download.is_some();
+        self.trace(&pending, has_effect && !page.failed, page, context.secrets);
+        if self.replay.is_some() {
+            return self.replayed(&pending, report, told, context);
+        }
         self.progress.count(deed, row, *fingerprint, yielded);
         self.record(deed.clone(), row, Ok(told));
         self.view.steps.last_mut().expect("a step was just recorded").download = report.download;

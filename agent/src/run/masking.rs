@@ -1,10 +1,10 @@
 //! What a run types into a password, card or code field is known to it until it ends, and then kept nowhere.
 
-use super::Run;
+use super::{Run, tracing};
 use crate::mask::Mask;
 use crate::page::{Item, Page, Sensitivity};
 use crate::{Action, secrets};
-use protocol::{RunView, Secret};
+use protocol::{RoutineStep, RunView, Secret};
 use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -56,6 +56,10 @@ impl Run {
         }
     }
 
+    pub(super) fn mask_step(&self, step: &mut RoutineStep) {
+        tracing::texts_of(step).into_iter().for_each(|text| self.typed.mask.text(text));
+    }
+
     /// Masks the values in all that an ended run keeps. Source labels stay as they are, as the site rules go by them.
     pub(super) fn forget_typed(&mut self) {
         let mask = std::mem::take(&mut self.typed).mask;
@@ -63,9 +67,11 @@ impl Run {
             .into_iter()
             .chain(self.memory.texts())
             .chain(self.tabs.listed.iter_mut().map(|tab| &mut tab.label))
+            .chain(self.replay.iter_mut().flat_map(|replay| replay.values.values_mut()))
             .chain([self.trail.said_mut(), &mut self.decision.why])
             .for_each(|text| mask.text(text));
         secrets::after_host(&mut self.tabs.address, |path| mask.text(path));
+        secrets::after_host(&mut self.view.start, |path| mask.text(path));
     }
 }
 
@@ -77,11 +83,14 @@ fn texts_of(view: &mut RunView) -> Vec<&mut String> {
         texts.extend([&mut step.deed.target, &mut step.deed.value, &mut step.why]);
         texts.extend(step.snag.iter_mut().map(|snag| &mut snag.detail).chain(&mut step.download));
     }
+    let repairs = view.replay.iter_mut().flat_map(|replay| &mut replay.repairs).map(|(_, step)| step);
+    texts.extend(view.trace.iter_mut().chain(repairs).flat_map(tracing::texts_of));
     if let Some(table) = &mut view.table {
         texts.extend(table.rows.iter_mut().flatten().chain(&mut table.columns));
     }
     if let Some(trouble) = &mut view.trouble {
         texts.extend(trouble.routes.iter_mut().map(|route| &mut route.failure.detail));
+        texts.push(&mut trouble.detail);
     }
     texts
 }

@@ -13,20 +13,25 @@ mod effects;
 mod history;
 mod looking;
 mod masking;
+mod mending;
 mod progress;
 mod recovery;
+mod replaying;
 mod tabs;
 mod thinking;
+mod tracing;
+mod verdict;
 
 pub use control::RestoreError;
 pub use effects::*;
+pub use replaying::Replay;
 
 use crate::page::Page;
 use crate::policy::Trail;
 use crate::{Action, Refs, prompt};
 use protocol::{
-    Activity, ConversationId, Deed, Image, Labelled, Millis, Provider, Recalled, Risk, RunId, RunState, RunView, TabId,
-    Trouble, TroubleKind,
+    Activity, ConversationId, Deed, Image, Labelled, Millis, Provider, Recalled, Risk, RoutineStep, RunId, RunState,
+    RunView, TabId, Trouble, TroubleKind,
 };
 use serde::{Deserialize, Serialize};
 use std::collections::{HashSet, VecDeque};
@@ -55,6 +60,8 @@ pub struct Run {
     handed_over: String,
     #[serde(default)]
     typed: masking::Typed,
+    #[serde(default)]
+    replay: Option<replaying::Replaying>,
     #[serde(skip)]
     sight: Sight,
 }
@@ -76,6 +83,8 @@ pub struct Start {
     pub chat: Vec<Labelled>,
     /// A summary of the chat before those.
     pub recap: Option<Labelled>,
+    /// The routine that takes the place of the planner and the navigator.
+    pub replay: Option<Replay>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -102,9 +111,9 @@ enum Intent {
 }
 
 /// Who chose the current actions, and why.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 struct Decision {
-    provider: Provider,
+    provider: Option<Provider>,
     why: String,
 }
 
@@ -130,6 +139,9 @@ struct Pending {
     stamp: String,
     #[serde(default)]
     cut: Option<recovery::Cut>,
+    /// What the trace gets if it works.
+    #[serde(default)]
+    step: Option<Box<RoutineStep>>,
 }
 
 /// What is in view. It is too large to save and too soon out of date.
@@ -147,7 +159,7 @@ struct Sight {
 impl Run {
     /// `previous` is the conversation's last run, which this one follows up.
     pub fn new(start: Start, previous: Option<&Run>) -> Self {
-        let Start { id, conversation, now, task, tab, selection, files, memories, chat, recap } = start;
+        let Start { id, conversation, now, task, tab, selection, files, memories, chat, recap, replay } = start;
         let mut trail = previous.map(|previous| previous.trail.for_next_run()).unwrap_or_default();
         trail.hear(&task);
         let mut sources = previous.map(|previous| previous.view.sources.clone()).unwrap_or_default();
@@ -158,7 +170,13 @@ impl Run {
         let mut memory = previous.map(|previous| previous.memory.for_next_run(&previous.view)).unwrap_or_default();
         memory.catch_up(recap.as_ref(), &chat);
         let selection = selection.map(|selection| selection.value);
-        let activity = Some(Activity::Looking);
+        replay.iter().for_each(|replay| sources.absorb(&replay.routine.sources));
+        let (replay, replay_view) = replay.map(replaying::Replaying::new).unzip();
+        replay.iter().for_each(|replay| trail.hear(&replay.origins()));
+        let (intent, activity) = match replay {
+            Some(_) => (Intent::Navigate, Some(Activity::Acting)),
+            None => (Intent::Plan, Some(Activity::Looking)),
+        };
         Self {
             version: RUN_VERSION,
             view: RunView {
@@ -170,9 +188,10 @@ impl Run {
                 sources,
                 activity,
                 memories: prompt::fitting(memories),
+                replay: replay_view,
                 ..RunView::default()
             },
-            phase: Phase::Look(Intent::Plan),
+            phase: Phase::Look(intent),
             turn: 0,
             tabs: tabs::Tabs::new(tab, previous.map(|previous| &previous.tabs)),
             trail,
@@ -182,9 +201,10 @@ impl Run {
             files,
             batch: VecDeque::new(),
             batch_layout: 0,
-            decision: Decision { provider: Provider::Nano, why: String::new() },
+            decision: Decision::default(),
             handed_over: String::new(),
             typed: masking::Typed::default(),
+            replay,
             sight: Sight::default(),
         }
     }
@@ -250,6 +270,7 @@ impl Run {
 
     fn show_activity(&mut self) {
         self.view.activity = (self.view.state == RunState::Running).then_some(match &self.phase {
+            Phase::Look(_) if self.replay.is_some() => Activity::Acting,
             Phase::Look(Intent::Plan) | Phase::Recall(_) => Activity::Looking,
             Phase::Think(Intent::Plan) => Activity::Planning,
             Phase::Look(Intent::Navigate) | Phase::Think(Intent::Navigate) => Activity::Deciding,
@@ -263,7 +284,12 @@ impl Run {
         self.sight.page.clone().unwrap_or_default()
     }
 
-    fn fail(&mut self, trouble: Trouble) {
+    fn fail(&mut self, mut trouble: Trouble) {
+        if let Some(replay) = &mut self.replay {
+            trouble.kind = TroubleKind::Misfit;
+            // The user may have to sign in, which leads away from the first page.
+            replay.has_started &= replay.position > 0;
+        }
         self.view.trouble = Some(trouble);
         self.end(RunState::Failed);
     }
@@ -274,6 +300,7 @@ impl Run {
         self.batch.clear();
         self.sight = Sight::default();
         self.forget_typed();
-        self.phase = Phase::Look(if self.view.plan.is_empty() { Intent::Plan } else { Intent::Navigate });
+        let needs_plan = self.view.plan.is_empty() && self.replay.is_none();
+        self.phase = Phase::Look(if needs_plan { Intent::Plan } else { Intent::Navigate });
     }
 }

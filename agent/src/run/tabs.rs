@@ -78,6 +78,15 @@ impl Tabs {
         open.iter().filter(is_new).find(|tab| Site::of_address(&tab.url).is_some()).map(|tab| tab.id)
     }
 
+    /// The one other tab that the run has been in on the origin of `address`.
+    pub fn visited_at(&self, address: &str) -> Option<TabId> {
+        let origin = privacy::origin_of(address)?;
+        let is_it =
+            |tab: &&Listed| tab.origin == origin && self.visited.contains(&tab.id) && Some(tab.id) != self.current();
+        let mut tabs = self.listed.iter().filter(is_it);
+        tabs.next().filter(|_| tabs.next().is_none()).map(|tab| tab.id)
+    }
+
     pub fn is_users(&self, tab: TabId) -> bool {
         !self.opened.contains(&tab)
     }

@@ -25,7 +25,9 @@ impl Run {
         };
         let page = self.page();
         let claim = if let Intent::Confirm { claim } = intent { Some(claim.as_str()) } else { None };
-        let ahead = self.view.plan.iter().skip(self.view.plan_position).take(2).map(String::as_str);
+        let misfit = self.misfit_plan();
+        let plan = misfit.as_ref().unwrap_or(&self.view.plan);
+        let ahead = plan.iter().skip(self.view.plan_position).take(2).map(String::as_str);
         let step =
             ahead.chain(claim).chain(self.memory.replies.last().map(String::as_str)).collect::<Vec<_>>().join(" ");
         let goal = Goal {
@@ -37,7 +39,8 @@ impl Run {
         };
         let ranking = Ranking::new(&page, &goal);
         let steps = self.memory.steps();
-        let briefing = self.briefing(&page, &steps, claim, context);
+        let task = if misfit.is_some() { super::mending::TASK } else { self.view.task.as_str() };
+        let briefing = Briefing { task, plan, ..self.briefing(&page, &steps, claim, context) };
         let opening = |scale| briefing.opening(context.nonce, scale);
         let (full, brief, roomy) = (opening(1.0), opening(0.4), context.has_cloud.then(|| opening(CLOUD_SCALE)));
         let closing = self.closing(intent);

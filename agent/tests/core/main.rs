@@ -7,6 +7,8 @@ mod world;
 
 mod approvals;
 mod prompts;
+mod replays;
+mod routines;
 mod secrets;
 mod sites;
 mod survival;

@@ -83,17 +83,27 @@ impl Worker {
         job.task.replace(Some(handle));
         let job = Rc::clone(job);
         self.spawn(async move |worker| {
-            if Abortable::new(awake(worker.converse(&job)), registration).await.is_ok() {
+            if Abortable::new(awake(async { crate::parts::answer().await(worker, &job).await }), registration)
+                .await
+                .is_ok()
+            {
                 worker.chats.remove(&job);
             }
         });
     }
 
-    async fn converse(self: &Rc<Self>, job: &Rc<Job>) {
+    pub async fn converse(self: &Rc<Self>, job: &Rc<Job>) {
         let (sender, nudges) = mpsc::unbounded();
         job.nudge.replace(Some(sender));
         let (library, read, _, ()) =
             futures::join!(library(), self.read_context(job), self.client.probe(), self.tidy());
+        let read = match read {
+            Ok(()) => Box::pin(self.pass_to_workflow(job)).await,
+            Err(refused) => Err(refused),
+        };
+        if matches!(read, Ok(true)) {
+            return;
+        }
         let library = match read.and(library.map_err(Refused::from)) {
             Ok(library) => library,
             Err(refused) => {
@@ -133,6 +143,7 @@ impl Worker {
         if let Err(error) = self.keep(job).await {
             self.panels.tell_watchers(&job.answer().conversation, &Refused::from(error).event());
         }
+        job.waiters.borrow_mut().clear();
         self.tidy().await;
     }
 

@@ -218,7 +218,7 @@ impl Worker {
     }
 
     /// Chat sites take no pictures, so their user's screenshots are read as the mode says.
-    pub(super) async fn route_for_pictures(&self, choice: &str) -> Route {
+    pub async fn route_for_pictures(&self, choice: &str) -> Route {
         let choice = self.model_of(choice).await;
         if matches!(choice, Choice::Tab(_)) { Route::Auto } else { Route::of(&choice).0 }
     }

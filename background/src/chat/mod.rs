@@ -4,12 +4,13 @@ mod answering;
 mod context;
 mod questions;
 mod saving;
+mod steps;
 
 pub use context::Drafts;
 
 use crate::worker::Worker;
 use assistant::Turn;
-use futures::channel::mpsc;
+use futures::channel::{mpsc, oneshot};
 use futures::future::AbortHandle;
 use protocol::{ConversationId, Event, Message, RunId, RunState, Source, WindowId};
 use serde::{Deserialize, Serialize};
@@ -25,6 +26,8 @@ pub struct Job {
     task: RefCell<Option<AbortHandle>>,
     /// Tells a sitting council that the user has changed a seat.
     nudge: RefCell<Option<mpsc::UnboundedSender<()>>>,
+    /// Dropped once the answer has ended and is on record.
+    waiters: RefCell<Vec<oneshot::Sender<()>>>,
 }
 
 /// What the worker knows of a turn beyond the turn itself.
@@ -40,7 +43,8 @@ struct Setting {
 impl Job {
     fn new(turn: Turn, setting: Setting) -> Rc<Self> {
         let (turn, setting) = (RefCell::new(turn), RefCell::new(setting));
-        Rc::new(Self { turn, setting, task: RefCell::default(), nudge: RefCell::default() })
+        let waiters = RefCell::default();
+        Rc::new(Self { turn, setting, task: RefCell::default(), nudge: RefCell::default(), waiters })
     }
 
     pub fn answer(&self) -> Message {
@@ -82,7 +86,7 @@ impl Chats {
 }
 
 impl Worker {
-    fn publish_message(&self, message: Message) {
+    pub fn publish_message(&self, message: Message) {
         self.panels.tell_watchers(&message.conversation.clone(), &Event::Message(Box::new(message)));
     }
 }

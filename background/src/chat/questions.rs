@@ -115,6 +115,7 @@ impl Worker {
         self.drop_runs(conversation, &ids).await?;
         library().await?.delete_entries(conversation, &ids, chrome::now()).await?;
         self.panels.tell_watchers(conversation, &Event::Removed { entries: ids });
+        self.drop_deleted_workflows().await?;
         self.tidy().await;
         Ok(())
     }
@@ -127,6 +128,7 @@ impl Worker {
                 saving::forget(&job.answer().id).await?;
             }
         }
+        self.drop_deleted_workflows().await?;
         Ok(saving::sweep().await?)
     }
 
@@ -190,8 +192,9 @@ impl Worker {
     }
 
     /// One thing at a time is under way in a conversation.
-    async fn make_way(&self, id: &ConversationId) -> Result<(), Refused> {
+    pub async fn make_way(&self, id: &ConversationId) -> Result<(), Refused> {
         let is_running = self.runs.of_conversation(id).is_some_and(|slot| slot.view().state == RunState::Running);
+        let is_running = is_running || self.workflows.conversations().contains(id);
         if is_running || self.chats.is_answering(id) { Err(Refusal::StillAnswering.into()) } else { Ok(()) }
     }
 
@@ -202,7 +205,7 @@ impl Worker {
         agents.iter().find(|agent| agent.id == id).map_or(Choice::Auto, |agent| Choice::parse(&agent.model))
     }
 
-    async fn council_for(&self, choice: &str) -> Result<Option<Box<Council>>, Refused> {
+    pub(super) async fn council_for(&self, choice: &str) -> Result<Option<Box<Council>>, Refused> {
         if self.model_of(choice).await != Choice::Council {
             return Ok(None);
         }
@@ -218,7 +221,7 @@ impl Worker {
     }
 
     /// A job that answers `question`, in the place of `old` if there is one.
-    async fn new_job(
+    pub(super) async fn new_job(
         &self,
         window: WindowId,
         question: &Message,
@@ -244,7 +247,7 @@ impl Worker {
         Job::new(Turn::new(answer, language), Setting { window, ..Setting::default() })
     }
 
-    async fn begin_chat(self: &Rc<Self>, job: &Rc<Job>) -> Result<(), Refused> {
+    pub(super) async fn begin_chat(self: &Rc<Self>, job: &Rc<Job>) -> Result<(), Refused> {
         self.chats.get(&job.answer().id).inspect(|old| self.chats.remove(old));
         job.setting.borrow_mut().epoch.clone_from(&self.runs.epoch);
         {

@@ -10,6 +10,7 @@ mod look;
 mod perform;
 pub mod reading;
 mod recall;
+mod recorder;
 mod screenshot;
 mod script;
 mod settle;

@@ -179,6 +179,14 @@ impl Driver {
         self.watch(tab.id).await_first_page(false).await?;
         Ok(tab.id)
     }
+
+    /// Waits for a tab that was just opened on `about:blank`. Nothing listens to browsing yet, so the tab is asked.
+    pub async fn await_blank(&self, tab: TabId) {
+        let deadline = chrome::now() + protocol::Millis::from(NAVIGATION_START_MS);
+        while chrome::now() < deadline && tabs::get(tab).await.is_ok_and(|tab| tab.status == "loading") {
+            chrome::sleep(20).await;
+        }
+    }
 }
 
 async fn front_tab(tab: TabId) -> Option<TabId> {

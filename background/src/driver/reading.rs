@@ -120,6 +120,11 @@ impl OpenPage {
         Ok(read)
     }
 
+    /// CSS selectors for what the top document shows.
+    pub async fn selectors(&self) -> Result<Vec<assistant::script::Selector>, Halt> {
+        self.watch.ask(&self.frames[0].document_id, json!({"op": "selectors"})).await
+    }
+
     /// The file that a frame shows, in base64. `None` if it has more than `limit` bytes.
     pub async fn bytes(&self, frame: &Frame, limit: usize) -> Result<Option<String>, Halt> {
         let request = json!({"op": "read_bytes", "limit": limit, "timeout": FETCH_MS});

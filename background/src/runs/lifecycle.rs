@@ -1,6 +1,6 @@
 //! Starting, restoring, resuming and deleting runs.
 
-use super::{Slot, Surroundings, saving};
+use super::{Occasion, Slot, Surroundings, saving};
 use crate::commands::{Refused, checked};
 use crate::store::library;
 use crate::worker::Worker;
@@ -43,7 +43,11 @@ impl Worker {
         let orphans = views.filter(|run| !self.panels.windows_showing(&run.conversation).iter().any(is_open));
         match orphans.max_by_key(|run| run.started_at) {
             Some(run) => Some(run.conversation),
-            None => self.orphaned_chat().await.filter(|id| !self.panels.windows_showing(id).iter().any(is_open)),
+            None => {
+                let (chat, batches) = futures::join!(self.orphaned_chat(), self.batch_conversations());
+                let mut unfinished = chat.into_iter().chain(batches);
+                unfinished.find(|id| !self.panels.windows_showing(id).iter().any(is_open))
+            }
         }
     }
 
@@ -111,11 +115,12 @@ impl Worker {
             memories: assistant::memory::recall(&memories, &record.unwrap_or_default().pinned, task),
             chat: backstory.chat,
             recap: backstory.recap,
+            replay: None,
         };
         let run = Run::new(start, previous.as_ref().filter(|_| !is_new));
         let (language, _) = futures::join!(chrome::i18n::detect_language(task), self.client.probe());
         let slot =
-            Slot::new(run, Surroundings { window, epoch: self.runs.epoch.clone(), language, without_debugger: false });
+            Slot::new(run, Surroundings { window, epoch: self.runs.epoch.clone(), language, ..Default::default() });
         // The library goes first, because it refuses a conversation that a newer version has written to.
         library.save_run(&slot.view(), chrome::now()).await?;
         // Saved before anyone can see it, so that a card never shows a run that the next worker would not find.
@@ -142,7 +147,7 @@ impl Worker {
     }
 
     /// Stops a run and has it entered in the library before anything else is done to its conversation.
-    async fn retire(self: &Rc<Self>, slot: &Rc<Slot>) -> Result<Run, Refused> {
+    pub(super) async fn retire(self: &Rc<Self>, slot: &Rc<Slot>) -> Result<Run, Refused> {
         slot.task.take().inspect(futures::future::AbortHandle::abort);
         slot.run.borrow_mut().stop();
         self.publish(slot);
@@ -179,7 +184,11 @@ impl Worker {
         if let (Some(tab), Some(TroubleKind::TabCrashed)) = (tab, why) {
             crate::worker::log(tabs::reload(tab).await);
         }
-        let old = slot.surroundings.take();
+        let mut old = slot.surroundings.take();
+        // The user has taken it over, so its tab is theirs.
+        if matches!(old.occasion, Occasion::Scheduled(_)) {
+            old.occasion = Occasion::Asked;
+        }
         let without_debugger = old.without_debugger || why == Some(TroubleKind::DebuggerCancelled);
         slot.surroundings.replace(Surroundings { window, epoch: self.runs.epoch.clone(), without_debugger, ..old });
         if self.runs.get(id).is_none() {
@@ -220,6 +229,11 @@ impl Worker {
 
     /// Stops the conversation's run, and removes what is saved of it outside the library.
     pub async fn forget_runs(self: &Rc<Self>, id: &ConversationId) -> Result<(), Refused> {
+        self.forget_batches(id, None).await?;
+        self.forget_latest(id).await
+    }
+
+    async fn forget_latest(self: &Rc<Self>, id: &ConversationId) -> Result<(), Refused> {
         if let Some(slot) = self.runs.of_conversation(id) {
             self.retire(&slot).await?;
         }
@@ -229,8 +243,9 @@ impl Worker {
     /// [`Self::forget_runs`], if the conversation's saved run is one of `doomed`. An ended one goes in any case, as
     /// it would pass what it remembers of them on to the next.
     pub async fn drop_runs(self: &Rc<Self>, id: &ConversationId, doomed: &[RunId]) -> Result<(), Refused> {
+        self.forget_batches(id, Some(doomed)).await?;
         match self.latest_view(id).await {
-            Some(latest) if doomed.contains(&latest.id) || latest.state.is_over() => self.forget_runs(id).await,
+            Some(latest) if doomed.contains(&latest.id) || latest.state.is_over() => self.forget_latest(id).await,
             _ => Ok(()),
         }
     }

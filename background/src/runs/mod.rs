@@ -1,8 +1,12 @@
 //! The runs that are not over: who holds which tab, and what happens whenever one changes.
 
+mod launching;
 mod lifecycle;
 mod runner;
 mod saving;
+
+pub use launching::{Launch, Occasion, is_in_doubt};
+pub use saving::{forget_row, saved_row};
 
 use crate::commands::Refused;
 use crate::worker::{Worker, log};
@@ -13,6 +17,7 @@ use protocol::{ConversationId, Event, Refusal, RunId, RunState, RunView, TabId, 
 use saving::Surroundings;
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
+use tokio::sync::Notify;
 
 pub struct Runs {
     slots: RefCell<Vec<Rc<Slot>>>,
@@ -21,6 +26,8 @@ pub struct Runs {
     /// Whether this is the first worker of its epoch.
     pub is_first: bool,
     is_working: Cell<Option<bool>>,
+    /// Told whenever a run has stopped working and has been saved.
+    rested: Notify,
 }
 
 pub struct Slot {
@@ -30,11 +37,14 @@ pub struct Slot {
     task: RefCell<Option<AbortHandle>>,
     /// Whether a notification is up. `None` when an earlier worker may have put one up.
     pub notified: Cell<Option<bool>>,
+    /// Whether a batch's row has a card.
+    is_shown: Cell<bool>,
 }
 
 impl Slot {
     fn new(run: Run, surroundings: Surroundings) -> Rc<Self> {
         Rc::new(Self {
+            is_shown: Cell::new(run.view().state == RunState::Waiting),
             run: RefCell::new(run),
             surroundings: RefCell::new(surroundings),
             task: RefCell::default(),
@@ -50,11 +60,23 @@ impl Slot {
         self.surroundings.borrow().window
     }
 
+    pub fn occasion(&self) -> Occasion {
+        self.surroundings.borrow().occasion.clone()
+    }
+
+    /// The batch that the run is a row of.
+    pub fn batch(&self) -> Option<RunId> {
+        match self.occasion() {
+            Occasion::Row(batch) => Some(batch),
+            _ => None,
+        }
+    }
+
     fn id(&self) -> RunId {
         self.run.borrow().view().id.clone()
     }
 
-    fn state(&self) -> RunState {
+    pub fn state(&self) -> RunState {
         self.run.borrow().view().state
     }
 
@@ -75,7 +97,8 @@ impl Runs {
         if stored.is_null() {
             log(Area::Session.set("epoch", epoch.as_str().into()).await);
         }
-        Self { slots: RefCell::default(), epoch, is_first: stored.is_null(), is_working: Cell::new(None) }
+        let (slots, rested) = (RefCell::default(), Notify::new());
+        Self { slots, epoch, is_first: stored.is_null(), is_working: Cell::new(None), rested }
     }
 
     pub fn all(&self) -> Vec<Rc<Slot>> {
@@ -92,6 +115,10 @@ impl Runs {
 
     fn holder(&self, tab: TabId) -> Option<Rc<Slot>> {
         self.all().into_iter().find(|slot| slot.holds(tab))
+    }
+
+    pub fn is_held(&self, tab: TabId) -> bool {
+        self.holder(tab).is_some()
     }
 
     fn is_held_by_another(&self, tab: TabId, slot: &Rc<Slot>) -> bool {
@@ -116,6 +143,7 @@ impl Worker {
     }
 
     pub fn stop_all(self: &Rc<Self>) {
+        self.stop_batches();
         for slot in self.runs.all().iter().filter(|slot| slot.state() != RunState::Paused) {
             self.steer_slot(slot, Run::stop);
         }
@@ -146,18 +174,26 @@ impl Worker {
     }
 
     fn publish(&self, slot: &Slot) {
-        let view = slot.view();
-        self.panels.tell_watchers(&view.conversation.clone(), &Event::Run(Box::new(view)));
+        let has_card = slot.has_card();
+        if slot.is_shown.replace(has_card) || has_card {
+            let view = slot.view();
+            let conversation = view.conversation.clone();
+            let event = if has_card { Event::Run(Box::new(view)) } else { Event::Removed { entries: vec![view.id] } };
+            self.panels.tell_watchers(&conversation, &event);
+        }
     }
 
     /// Listens to browsing and keeps the watchdog set while any run or answer works, and lets go of tabs that none works in.
     pub async fn tidy(&self) {
-        let is_acting = self.runs.all().iter().any(|slot| slot.state() == RunState::Running);
-        let is_working = is_acting || self.chats.is_working();
+        // A batch works on between its rows.
+        let batches = self.working_batches();
+        let is_acting = !batches.is_empty() || self.runs.all().iter().any(|slot| slot.state() == RunState::Running);
+        let is_working = is_acting || self.chats.is_working() || self.has_working_workflow();
         let has_changed = self.runs.is_working.replace(Some(is_working)) != Some(is_working);
         chrome::worker::watch_browsing(is_acting);
         let in_use = |tab| {
-            self.runs.holder(tab).is_some_and(|slot| slot.state() == RunState::Running || self.driver.has_dialog(tab))
+            let is_used = |slot: Rc<Slot>| slot.state() == RunState::Running || self.driver.has_dialog(tab);
+            self.runs.holder(tab).is_some_and(is_used) || batches.contains(&Some(tab))
         };
         self.driver.release_unless(|tab| in_use(tab) || self.driver.opener_of(tab).is_some_and(in_use)).await;
         if has_changed {

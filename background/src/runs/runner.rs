@@ -1,6 +1,6 @@
 //! The loop that performs a run's effects, saving the run before each.
 
-use super::{Slot, saving};
+use super::{Occasion, Slot, saving};
 use crate::driver::Halt;
 use crate::store::library;
 use crate::worker::{Worker, awake, log};
@@ -72,7 +72,9 @@ impl Worker {
     /// Saves a run that has stopped working, and lets go of what it held.
     pub(super) async fn rest(self: &Rc<Self>, slot: &Rc<Slot>) {
         let view = slot.view();
-        let entered = async { library().await?.save_run(&view, chrome::now()).await };
+        let entered = async {
+            if slot.batch().is_some() { Ok(()) } else { library().await?.save_run(&view, chrome::now()).await }
+        };
         let (saved, entered, ()) = futures::join!(saving::save(slot), entered, self.tidy());
         if let Err(error) = saved.and(entered) {
             self.panels.tell_watchers(&view.conversation, &crate::commands::Refused::from(error).event());
@@ -83,7 +85,11 @@ impl Worker {
             if slot.notified.get() != Some(false) {
                 log(chrome::action::clear_notification(&view.id.0).await);
             }
+            if let Occasion::Scheduled(tab) = slot.occasion() {
+                self.spawn(async move |worker| worker.wind_up_scheduled(&view, tab).await);
+            }
         }
+        self.runs.rested.notify_waiters();
         self.call_attention();
     }
 
@@ -184,7 +190,8 @@ impl Worker {
         };
         let call = Call {
             purpose,
-            run: Some(run.clone()),
+            // A row leaves no entry, so what it sends goes into the ledger of its batch.
+            run: Some(slot.batch().unwrap_or_else(|| run.clone())),
             system: Some(system.to_owned()),
             drafts: drafts.into_iter().map(draft).collect(),
             cloud_draft: cloud_draft.map(draft),

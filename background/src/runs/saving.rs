@@ -1,12 +1,12 @@
 //! Where runs are saved. A conversation has one saved run, its latest: `live` while it is unfinished, and `ended`
-//! afterwards, for a follow-up or a second try.
+//! afterwards, for a follow-up or a second try. A batch has one too, under its own id, which no other run can displace.
 
-use super::Slot;
+use super::{Occasion, Slot};
 use crate::store::store_error;
 use agent::{RestoreError, Run};
 use chrome::database;
 use library::StoreError;
-use protocol::{Attachment, ConversationId, WindowId};
+use protocol::{Attachment, ConversationId, RunId, RunView, WindowId};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -19,6 +19,7 @@ pub struct Surroundings {
     pub language: Option<String>,
     /// The user cancelled Chrome's debugging bar and chose to go on.
     pub without_debugger: bool,
+    pub occasion: Occasion,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -27,14 +28,17 @@ struct Saved<R, S> {
     surroundings: S,
 }
 
-fn keys(conversation: &ConversationId) -> [String; 3] {
-    ["live", "ended", "files"].map(|shelf| format!("{shelf}:{conversation}"))
+fn keys(owner: &dyn std::fmt::Display) -> [String; 3] {
+    ["live", "ended", "files"].map(|shelf| format!("{shelf}:{owner}"))
 }
 
 pub async fn save(slot: &Slot) -> Result<(), StoreError> {
     let saved = Saved { run: &slot.run, surroundings: &slot.surroundings };
     let text = serde_json::to_string(&saved).expect("a run is plain data");
-    let [live, ended, _] = keys(&slot.run.borrow().view().conversation);
+    let [live, ended, _] = match slot.batch() {
+        Some(batch) => keys(&batch),
+        None => keys(&slot.run.borrow().view().conversation),
+    };
     let (kept, dropped) = if slot.state().is_over() { (ended, live) } else { (live, ended) };
     database::change_state(&[(&kept, Some(&text)), (&dropped, None)]).await.map_err(store_error)
 }
@@ -53,6 +57,23 @@ pub async fn latest(conversation: &ConversationId) -> Result<Option<(Run, Surrou
         Some(Ok(saved)) => Ok(Some(saved)),
         Some(Err(RestoreError::Damaged(_))) | None => Ok(None),
     }
+}
+
+/// The latest row of a batch. Only its view is read, so that a row that cannot be restored is still known to have begun.
+pub async fn saved_row(batch: &RunId) -> Result<Option<RunView>, StoreError> {
+    #[derive(Deserialize)]
+    struct Viewed {
+        view: RunView,
+    }
+    let [live, ended, _] = keys(batch);
+    let (live, ended) = futures::try_join!(database::state(&live), database::state(&ended)).map_err(store_error)?;
+    let Some(text) = live.or(ended) else { return Ok(None) };
+    let saved: Saved<Viewed, Value> = serde_json::from_str(&text).map_err(|_| StoreError::Newer)?;
+    Ok(Some(saved.run.view))
+}
+
+pub async fn forget_row(batch: &RunId) -> Result<(), StoreError> {
+    database::change_state(&keys(batch).each_ref().map(|key| (key.as_str(), None))).await.map_err(store_error)
 }
 
 fn read(text: &str) -> Result<(Run, Surroundings), RestoreError> {

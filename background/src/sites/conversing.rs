@@ -71,7 +71,7 @@ fn unrecorded(error: StoreError) -> Failure {
 }
 
 impl Sites {
-    pub(super) async fn converse(
+    pub async fn converse(
         &self,
         site: &str,
         key: &str,

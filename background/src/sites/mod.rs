@@ -77,6 +77,7 @@ impl ChatTabs for Sites {
         prompt: Option<Cleared<Payload>>,
         progress: &'a dyn Fn(&str),
     ) -> LocalBoxFuture<'a, Result<String, Failure>> {
-        self.converse(site, errand, prompt.map(|prompt| prompt.into_inner().prompt), progress).boxed_local()
+        let prompt = prompt.map(|prompt| prompt.into_inner().prompt);
+        Box::pin(async move { crate::parts::ask_site().await(self, site, errand, prompt, progress).await })
     }
 }

@@ -7,8 +7,8 @@ use crate::prompts::{BUILT_IN_ID, checked_agent, checked_prompt};
 use crate::tree::{StoredWorkspace, is_general};
 use crate::{Body, Conversation, Entry, Error, Record};
 use protocol::{
-    Agent, Capture, LedgerEntry, MAX_IMPORT_BYTES, MAX_MEMORY_CHARS, MAX_NAME_CHARS, Memory, Millis, Refusal,
-    SavedPrompt,
+    Agent, Capture, LedgerEntry, MAX_IMPORT_BYTES, MAX_MEMORY_CHARS, MAX_NAME_CHARS, Memory, Millis, PageScript,
+    Refusal, Routine, SavedPrompt, Workflow,
 };
 use serde::Deserialize;
 use serde_json::Value;
@@ -141,6 +141,9 @@ fn check_body(record: &Record) -> Result<(), String> {
             checked_prompt(prompt.clone()).is_ok_and(|checked| checked.name == prompt.name)
         }
         Agent::KIND => checked_agent(body(record)?).is_ok(),
+        Routine::KIND => required(&body::<Routine>(record)?.name, MAX_NAME_CHARS).is_ok(),
+        Workflow::KIND => required(&body::<Workflow>(record)?.name, MAX_NAME_CHARS).is_ok(),
+        PageScript::KIND => required(&body::<PageScript>(record)?.name, MAX_NAME_CHARS).is_ok(),
         _ => true,
     };
     if is_sound {

@@ -2,6 +2,7 @@
 
 mod file;
 
+use crate::automations::switch_off;
 use crate::tree::{StoredWorkspace, Tree};
 use crate::{Body, Conversation, Entry, Error, Library, Record, Store};
 use file::{Numbered, refusal};
@@ -54,6 +55,7 @@ impl<S: Store> Library<S> {
             rehouse(record, &workspaces, &tree);
             cancel_unfinished(record);
         }
+        taken.iter_mut().for_each(switch_off);
         self.write(taken).await?;
         Ok(LibraryEvent::Imported { added, updated, unchanged })
     }

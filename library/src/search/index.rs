@@ -4,7 +4,7 @@ use crate::conversations::TEMPORARY;
 use crate::library::SCAN_PAGE;
 use crate::tree::StoredWorkspace;
 use crate::{Body, Conversation, Entry, Library, Record, Store, StoreError, Write};
-use protocol::{Agent, Capture, HitKind, Memory, RunState, RunView, SavedPrompt};
+use protocol::{Agent, Capture, HitKind, Memory, PageScript, Routine, RunState, RunView, SavedPrompt, Workflow};
 use std::collections::BTreeSet;
 use text::words;
 
@@ -46,6 +46,26 @@ impl Searchable {
             Agent::KIND => {
                 let agent = record.read::<Agent>()?;
                 titled(HitKind::Agent, agent.name, &agent.prompt)
+            }
+            Routine::KIND => {
+                let routine = record.read::<Routine>()?;
+                let mut lines = vec![routine.command, routine.start];
+                for step in routine.steps {
+                    lines.extend(step.target.map(|target| target.name).into_iter().chain([step.value]));
+                }
+                titled(HitKind::Routine, routine.name, &lines.join("\n"))
+            }
+            Workflow::KIND => {
+                let workflow = record.read::<Workflow>()?;
+                let mut lines = vec![workflow.command];
+                for step in workflow.steps {
+                    lines.extend([step.name, step.text].into_iter().chain(step.values.into_values()));
+                }
+                titled(HitKind::Workflow, workflow.name, &lines.join("\n"))
+            }
+            PageScript::KIND => {
+                let script = record.read::<PageScript>()?;
+                titled(HitKind::Script, script.name, &format!("{}\n{}", script.description, script.code))
             }
             StoredWorkspace::KIND => titled(HitKind::Workspace, record.read::<StoredWorkspace>()?.name, ""),
             _ => return None,

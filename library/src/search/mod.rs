@@ -83,6 +83,7 @@ fn hit(record: &Record, parent: Option<&Record>, found: Searchable, terms: &Term
         HitKind::Message | HitKind::Run | HitKind::Capture => Some(parent?),
         HitKind::Workspace if tree.is_trashed(&record.id) => return None,
         HitKind::Workspace | HitKind::Memory | HitKind::Prompt | HitKind::Agent => None,
+        HitKind::Routine | HitKind::Workflow | HitKind::Script => None,
     };
     let conversation_title = match conversation {
         Some(conversation) => conversation.read::<Conversation>().filter(|_| is_listed(conversation, tree))?.title,

@@ -6,8 +6,8 @@ mod tests;
 use crate::entry::{Content, Entry};
 use leptos::prelude::Update;
 use protocol::{
-    CapturePage, CaptureSummary, ConversationId, ConversationInfo, Event, LibraryEvent, Mark, Message, Refusal, RunId,
-    RunView, SiteEvent, Status,
+    CapturePage, CaptureSummary, ConversationId, ConversationInfo, Event, LibraryEvent, Mark, Message, Refusal,
+    RoutineEvent, RunId, RunView, ScriptEvent, SiteEvent, Status, WorkflowEvent,
 };
 use std::sync::Arc;
 
@@ -45,12 +45,23 @@ pub enum Cue {
     Capture(Box<CapturePage>),
     Library(Box<LibraryEvent>),
     Sites(SiteEvent),
+    Routines(Box<RoutineEvent>),
+    Workflows(WorkflowEvent),
+    Scripts(ScriptEvent),
 }
 
 impl State {
     pub fn apply(&mut self, event: Event) -> Option<Cue> {
         match event {
             Event::Sites(event) => return Some(Cue::Sites(event)),
+            Event::Routines(RoutineEvent::Row { batch, index, row }) => {
+                let mut message = Message::clone(self.entry(&batch)?.content.message()?);
+                *message.batch.as_mut()?.rows.get_mut(index)? = row;
+                return self.put(Content::Message(message.into()));
+            }
+            Event::Routines(event) => return Some(Cue::Routines(Box::new(event))),
+            Event::Workflows(event) => return Some(Cue::Workflows(event)),
+            Event::Scripts(event) => return Some(Cue::Scripts(event)),
             Event::Status(status) => self.status = Some(status),
             Event::Conversation { id, runs, messages, earlier } => {
                 return self.show(id, contents(runs, messages), earlier);
@@ -211,6 +222,7 @@ fn contents(runs: Vec<RunView>, messages: Vec<Message>) -> Vec<Content> {
 fn acceptance(content: &Content) -> Option<Cue> {
     match content {
         Content::Run(_) => Some(Cue::Accepted),
+        Content::Message(message) if message.workflow.is_some() => Some(Cue::Accepted),
         Content::Message(_) => content.question().map(|text| Cue::Asked(text.to_owned())),
     }
 }

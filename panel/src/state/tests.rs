@@ -166,3 +166,17 @@ fn a_question_is_accepted_when_it_arrives_alone_or_with_its_conversation() {
     let cues = events.map(|event| state.apply(event));
     assert_eq!(cues, [Some(Cue::Asked("q1".into())), Some(Cue::Asked("q2".into())), None, None]);
 }
+
+#[test]
+fn a_changed_row_goes_into_its_batch_and_one_that_fits_nowhere_is_ignored() {
+    use protocol::{Batch, BatchRow, RoutineEvent, RowState};
+    let mut state = State::default();
+    let batch = Batch { rows: vec![BatchRow::default(); 2], ..Batch::default() };
+    state.apply(message(Message { batch: Some(Box::new(batch)), ..answer("b", 1, Running) }));
+    for (name, index) in [("b", 1), ("b", 2), ("other", 0)] {
+        let row = BatchRow { state: RowState::Done, ..BatchRow::default() };
+        assert_eq!(state.apply(Event::Routines(RoutineEvent::Row { batch: id(name), index, row })), None);
+    }
+    let rows = &state.entries[0].content.message().unwrap().batch.as_ref().unwrap().rows;
+    assert_eq!(rows.iter().map(|row| row.state).collect::<Vec<_>>(), [RowState::Waiting, RowState::Done]);
+}

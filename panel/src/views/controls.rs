@@ -133,6 +133,12 @@ pub fn facts(pairs: Vec<(String, String)>) -> AnyView {
     view! { <dl class="facts">{rows}</dl> }.into_any()
 }
 
+/// A progress bar under its label.
+pub fn meter(label: String, done: usize, total: usize) -> AnyView {
+    let (done, total) = (done.to_string(), total.to_string());
+    view! { <label class="field"><span>{label}</span><progress max=total value=done></progress></label> }.into_any()
+}
+
 pub fn provider_dot(provider: Provider) -> AnyView {
     let name: &'static str = provider.into();
     let label = word("by", provider);

@@ -3,7 +3,7 @@
 use super::controls::{Icon, button, group, icon_button, live, nothing, paragraph};
 use super::row::Row;
 use super::scrolling::Scrolling;
-use super::{composer, library, message, run, setup};
+use super::{automations, composer, library, message, run, setup};
 use crate::entry::{Content, Entry};
 use crate::panel::{Panel, Screen};
 use crate::state::State;
@@ -64,9 +64,17 @@ pub type DrawEntry = fn(Panel, Entry) -> AnyView;
 /// Cards, messages and Markdown are a part of the wasm that an empty conversation does without.
 #[wasm_split_helpers::wasm_split(entries)]
 pub fn load_entries() -> DrawEntry {
-    |panel, entry| match entry.content.message().map(|message| message.role) {
-        Some(role) => message::message(Row::new(panel, entry), role),
-        None => run::card(Row::new(panel, entry)),
+    |panel, entry| {
+        let first = entry.content.message().cloned();
+        let row = Row::new(panel, entry);
+        match first {
+            Some(first) if first.batch.is_some() => automations::batch(row),
+            Some(first) if first.workflow.is_some() => {
+                automations::workflows::card(panel, Signal::derive(move || message::current(row)))
+            }
+            Some(first) => message::message(row, first.role),
+            None => run::card(row),
+        }
     }
 }
 
@@ -92,6 +100,7 @@ fn run_news(run: &RunView) -> String {
 
 fn answer_news(answer: &Message) -> String {
     match answer.state {
+        state if answer.batch.is_some() || answer.workflow.is_some() => word("state", state),
         RunState::Done => format!("{} {}", t("answer_ready"), clip(&answer.text, ANNOUNCED_CHARS)),
         RunState::Failed => t("answer_failed"),
         RunState::Paused => t("answer_cut_off"),

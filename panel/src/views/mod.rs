@@ -1,5 +1,6 @@
 //! The markup. Each view is a function of the [`Panel`] handle and of the part that it shows.
 
+mod automations;
 mod composer;
 mod controls;
 mod conversation;
@@ -43,6 +44,7 @@ pub fn app(panel: Panel) -> AnyView {
             {header::header(panel, status_open)}
             <main>{conversation::conversation(panel)} {screens::screens(panel)} {copied(panel)}</main>
             {notice(panel)}
+            {automations::recording(panel)}
             {composer::composer(panel)}
             {viewer::viewer(panel)}
         </div>

@@ -1,7 +1,7 @@
 //! The screens that stand in for the conversation. Their code is a part of the wasm that loads on first use.
 
 use super::controls::{live, nothing};
-use super::{library, models, settings};
+use super::{automations, library, models, settings};
 use crate::dom;
 use crate::panel::{Panel, Screen};
 use leptos::prelude::*;
@@ -31,6 +31,7 @@ pub fn screens(panel: Panel) -> AnyView {
 fn load() -> Draw {
     |panel, screen| match screen {
         Screen::Conversation => nothing(),
+        Screen::Automations => automations::automations(panel),
         Screen::History => library::library(panel),
         Screen::Models => models::models(panel),
         Screen::Settings => settings::settings(panel),

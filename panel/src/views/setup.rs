@@ -1,6 +1,7 @@
 //! The first run: two ways to a working model, and what each means for privacy.
 
-use super::controls::{button, card, failure, group, live, nothing, paragraph};
+use super::automations;
+use super::controls::{button, card, failure, group, live, meter, nothing, paragraph};
 use super::key_form::key_form;
 use crate::panel::Panel;
 use crate::words::{t, tf, word};
@@ -21,6 +22,7 @@ pub fn setup(panel: Panel) -> AnyView {
             {live(hint)}
             {card(t("setup_nano_title"), vec![paragraph("hint", t("setup_nano_text")), nano(panel)])}
             {card(t("setup_cloud_title"), vec![cloud_disclosure(), key_form(panel)])}
+            {automations::offers(panel)}
             {paragraph("hint", t("disclosure_debugger"))}
         </section>
     }
@@ -56,9 +58,7 @@ pub fn nano(panel: Panel) -> AnyView {
 }
 
 fn progress(share: f64) -> AnyView {
-    let done = percent(share);
-    let label = tf("chip_downloading", &[&done]);
-    view! { <label class="field"><span>{label}</span><progress max="100" value=done></progress></label> }.into_any()
+    meter(tf("chip_downloading", &[&percent(share)]), (share * 100.0).round() as usize, 100)
 }
 
 pub fn percent(share: f64) -> String {

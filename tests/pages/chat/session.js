@@ -22,6 +22,8 @@ export const post = (path, body = {}) => fetch(path, { method: "POST", body: JSO
  */
 export async function* pieces(chat) {
   const response = await fetch(`/api/answer?chat=${chat}`);
+  // The visitor was signed out before the page asked for the answer.
+  if (!response.ok) return yield { text: "", end: "signed-out" };
   let unfinished = "";
   for await (const chunk of response.body.pipeThrough(new TextDecoderStream())) {
     const lines = (unfinished + chunk).split("\n");

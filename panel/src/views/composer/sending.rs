@@ -3,12 +3,16 @@
 use super::{context, files, picker};
 use crate::intent::Intent;
 use crate::panel::{Panel, Screen};
+use crate::routines::{self, Section};
 use crate::state::State;
 use crate::views::settings;
 use crate::words::word;
 use chrome::tabs;
 use leptos::prelude::*;
-use protocol::{Choice, Command, Mention, Need, NewTask, Place, Question, Refusal, RunId, RunState, Source, UserReply};
+use protocol::{
+    Choice, Command, Mention, Need, NewTask, Place, Question, Refusal, RunId, RunState, ScriptCommand, Source,
+    UserReply,
+};
 use wasm_bindgen_futures::spawn_local;
 use web_sys::File;
 
@@ -43,8 +47,8 @@ pub fn submit(panel: Panel) {
             draft.set_text(rest);
             panel.begin(Place { temporary: false, ..panel.state.with_untracked(|state| state.info.place.clone()) });
         }
-        Intent::Reply(_) | Intent::View(_) => draft.clear(false),
-        Intent::Models(rest) => draft.set_text(rest),
+        Intent::Reply(_) | Intent::View(_) | Intent::Start(..) | Intent::Script(_) => draft.clear(false),
+        Intent::Models(rest) | Intent::Automations(_, rest) => draft.set_text(rest),
         Intent::Task(_) => {
             settings::request_search();
             draft.clear(true);
@@ -53,7 +57,12 @@ pub fn submit(panel: Panel) {
     }
     panel.notice.set(None);
     panel.following.set_value(true);
-    panel.show(if matches!(intent, Intent::Models(_)) { Screen::Models } else { Screen::Conversation });
+    match intent {
+        Intent::Models(_) => panel.show(Screen::Models),
+        Intent::Automations(section, _) => routines::show(panel, section),
+        Intent::Script(_) => routines::show(panel, Section::Scripts),
+        _ => panel.show(Screen::Conversation),
+    }
     let turn = draft.turn.get_value();
     spawn_local(async move {
         let _turn = turn.lock().await;
@@ -69,7 +78,9 @@ pub fn submit(panel: Panel) {
 pub fn intent(panel: Panel) -> Intent {
     let (text, asking) = (panel.draft.text(), panel.draft.asking.get_untracked());
     let is_awaited = panel.state.with_untracked(open_request).is_some();
-    panel.library.with_untracked(|library| Intent::of(&text, asking, is_awaited, &library.shelves.prompts))
+    let startables = untrack(|| routines::startables(panel));
+    let commands: Vec<String> = startables.into_iter().map(|startable| startable.command).collect();
+    panel.library.with_untracked(|library| Intent::of(&text, asking, is_awaited, &library.shelves.prompts, &commands))
 }
 
 /// The run that is waiting for a typed answer, and the id of its request.
@@ -84,7 +95,9 @@ async fn send(panel: Panel, intent: Intent, along: Along) -> Result<(), String> 
     let is_council = matches!(intent, Intent::CouncilQuestion(_));
     let needs_page = is_council || matches!(intent, Intent::PageQuestion(_));
     let command = match intent {
-        Intent::Switch { .. } | Intent::New(_) | Intent::Models(_) => return Ok(()),
+        Intent::Switch { .. } | Intent::New(_) | Intent::Models(_) | Intent::Automations(..) => return Ok(()),
+        Intent::Start(command, line) => return routines::start_typed(panel, &command, &line),
+        Intent::Script(request) => Command::Scripts(ScriptCommand::Generate { request, tab: active.map(|tab| tab.id) }),
         Intent::View(goal) => {
             Command::Look { tab: active.ok_or_else(|| word("refusal", Refusal::NoTab))?.id, goal, budget: None }
         }

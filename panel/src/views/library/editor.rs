@@ -5,7 +5,7 @@ use super::parts::{Binding, heading, line, lines, picks, region, remark, variant
 use super::records;
 use crate::library::{Form, Item, LibraryState};
 use crate::panel::Panel;
-use crate::views::controls::{button, form, group, nothing, paragraph, variants};
+use crate::views::controls::{button, choice, form, group, nothing, paragraph, variants};
 use crate::words::{t, word};
 use leptos::ev::KeyboardEvent;
 use leptos::prelude::*;
@@ -63,6 +63,7 @@ pub fn editor(panel: Panel) -> AnyView {
                 text(t("library_instructions")),
                 pick("route", t("library_model"), untrack(|| records::models(panel, &[panel.library.with(PICK.get)]))),
                 line(panel, "model", "text", t("library_model_name"), PICK),
+                workflow(panel),
             ],
         ),
     };
@@ -88,6 +89,32 @@ pub fn editor(panel: Panel) -> AnyView {
     region("card editor", "group", title, content, Box::new(on_key))
 }
 
+/// The workflow that answers in an agent's stead. One that has been deleted stays listed, so that it can be dropped.
+fn workflow(panel: Panel) -> AnyView {
+    let chosen = Memo::new(move |_| {
+        panel.library.with(|state| match state.form.as_ref().map(|form| &form.item) {
+            Some(Item::Agent(agent)) => agent.workflow.clone().unwrap_or_default(),
+            _ => String::new(),
+        })
+    });
+    let mut options = vec![(String::new(), t("agent_no_workflow"))];
+    panel.workflows.with_untracked(|state| {
+        options.extend(state.list.iter().map(|workflow| (workflow.id.clone(), workflow.name.clone())));
+    });
+    let first = chosen.get_untracked();
+    if options.iter().all(|(id, _)| *id != first) {
+        options.push((first, t("agent_deleted_workflow")));
+    }
+    let choose = move |id: String| {
+        change(panel, |state| {
+            if let Some(Form { item: Item::Agent(agent), .. }) = &mut state.form {
+                agent.workflow = Some(id).filter(|id| !id.is_empty());
+            }
+        });
+    };
+    choice("workflow", t("agent_workflow"), options, chosen, Box::new(choose))
+}
+
 /// A second press before the answer sends nothing, because it would make a second record.
 fn submit(panel: Panel) {
     let mut fresh = None;
@@ -106,7 +133,7 @@ fn submit(panel: Panel) {
     }
 }
 
-/// What the form does not show, such as an agent's workflow, stays as it was.
+/// What the form has no text for, such as an agent's workflow, comes from its item.
 fn command(form: &Form) -> LibraryCommand {
     let (name, text, pick) = (form.name.trim().to_owned(), form.text.trim().to_owned(), form.pick.as_str());
     match form.item.clone() {

@@ -16,9 +16,9 @@ mod workspaces;
 
 pub use bar::conversation_bar;
 
-use super::controls::group;
+use super::controls::{button, group};
 use crate::library::{LibraryState, Section};
-use crate::panel::Panel;
+use crate::panel::{Panel, Screen};
 use crate::words::{t, word};
 use actions::{change, show};
 use leptos::prelude::*;
@@ -65,6 +65,7 @@ pub fn library(panel: Panel) -> AnyView {
     let content = vec![
         search::search_box(panel),
         picks(panel, "tabs", "section", t("library_sections"), tabs, SECTION),
+        button("automations", "quiet", t("automations_link"), move || panel.show(Screen::Automations)),
         body,
         group("undos", vec![workspaces::undo_bars(panel)]),
         menu::menu(panel),

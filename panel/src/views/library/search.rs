@@ -3,14 +3,14 @@
 use super::actions::{self, show};
 use super::parts::{Binding, line, region, remark};
 use super::rows::{Row, list, more};
-use crate::dom;
 use crate::library::{LibraryState, Section};
 use crate::panel::Panel;
 use crate::views::controls::{Icon, group, icon};
 use crate::words::{t, word};
+use crate::{dom, routines, workflows};
 use leptos::ev::KeyboardEvent;
 use leptos::prelude::*;
-use protocol::{Hit, HitKind, WorkspaceId};
+use protocol::{Command, Hit, HitKind, ScriptCommand, WorkspaceId};
 
 const QUERY: Binding =
     Binding { get: |state| state.query.clone(), set: |panel, query| show(panel, |state| state.search(query)) };
@@ -63,6 +63,21 @@ pub fn open(panel: Panel, id: &str) {
             state.section = Section::Chats;
             state.choose(WorkspaceId(hit.id));
         }),
+        (HitKind::Routine, _) => match panel.routines.with_untracked(|state| state.routine(id).cloned()) {
+            Some(routine) => routines::edit(panel, routine),
+            None => routines::show(panel, routines::Section::Routines),
+        },
+        // A workflow that is half written is not to be replaced.
+        (HitKind::Workflow, _) => match panel.workflows.with_untracked(|state| {
+            state.list.iter().find(|workflow| workflow.id == id && state.draft.is_none()).cloned()
+        }) {
+            Some(workflow) => workflows::edit(panel, &workflow),
+            None => routines::show(panel, routines::Section::Workflows),
+        },
+        (HitKind::Script, _) => {
+            routines::show(panel, routines::Section::Scripts);
+            panel.send(Command::Scripts(ScriptCommand::Open { id: hit.id }));
+        }
         (_, Some(conversation)) => panel.open(conversation, hit.entry),
         (_, None) => actions::open(panel, id),
     }

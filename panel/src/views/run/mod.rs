@@ -2,6 +2,7 @@
 
 mod outcome;
 mod progress;
+mod replay;
 mod request;
 
 use super::controls::{aside, button, live, name_of, nothing, paragraph};
@@ -54,32 +55,48 @@ pub fn card(row: Row) -> AnyView {
         (view.task.clone(), clip(view.selection.as_deref().unwrap_or_default(), SELECTION_CHARS))
     });
     let memories = run.field(|view| view.memories.clone());
-    let anchor = row::anchor(&row.id());
     let ledger_open = RwSignal::new(false);
     let input_note =
         move || if untrusted.get() { paragraph("untrusted-input", t("untrusted_input")) } else { nothing() };
     let body = vec![
         aside("selection", selection),
+        replay::progress(run),
         progress::plan(run),
         progress::steps(run),
         progress::activity(run),
         outcome::answer(run),
         outcome::table(run),
         live(move || row::memories(&memories.get())),
+        replay::misfit(run),
         outcome::trouble(run),
+        replay::repairs(run),
         request::request(run),
         live(input_note),
     ];
+    let buttons = vec![controls(run), replay::saving(run), ledger::toggle(row, ledger_open)];
+    frame(row, "run", task, state, body, buttons, ledger::ledger(row, ledger_open))
+}
+
+/// The card itself, which a batch has too.
+pub fn frame(
+    row: Row,
+    class: &'static str,
+    task: String,
+    state: Memo<RunState>,
+    body: Vec<AnyView>,
+    buttons: Vec<AnyView>,
+    below: AnyView,
+) -> AnyView {
+    let anchor = row::anchor(&row.id());
     view! {
-        <article class="run" id=anchor data-run-state=move || name_of(state.get())>
+        <article class=class id=anchor data-run-state=move || name_of(state.get())>
             <h2 class="task">{task}</h2>
             {body}
             <div class="run-foot">
                 <span class="state">{move || word("state", state.get())}</span>
-                {controls(run)}
-                {ledger::toggle(row, ledger_open)}
+                {buttons}
             </div>
-            {ledger::ledger(row, ledger_open)}
+            {below}
         </article>
     }
     .into_any()

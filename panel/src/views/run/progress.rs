@@ -78,7 +78,7 @@ pub fn steps(run: Run) -> AnyView {
 fn row(step: Step) -> AnyView {
     let (class, tense) = if step.snag.is_some() { ("step snagged", Tense::Will) } else { ("step", Tense::Did) };
     let sentence = prose::deed(&step.deed, tense, STEP_CHARS);
-    let dot = provider_dot(step.provider);
+    let dot = step.provider.map_or_else(nothing, provider_dot);
     let snag = step.snag.map(|snag| {
         let text = word("snag", snag.kind);
         view! { <p class="snag" title=snag.detail>{text}</p> }

@@ -38,9 +38,10 @@ pub fn shortcuts(panel: Panel) -> AnyView {
 }
 
 fn row(shortcut: Shortcut) -> AnyView {
-    let Shortcut { description, shortcut: keys, .. } = shortcut;
+    let Shortcut { name, description, shortcut: keys, .. } = shortcut;
     let binding = if keys.is_empty() {
-        paragraph("warning", t("shortcuts_unbound"))
+        // A routine's shortcut has no key until the user gives it one.
+        paragraph(if name.starts_with("routine-") { "hint" } else { "warning" }, t("shortcuts_unbound"))
     } else {
         view! { <kbd>{keys}</kbd> }.into_any()
     };

@@ -5,6 +5,7 @@ mod library;
 mod peers;
 mod prompts;
 mod reach;
+mod replay;
 mod report;
 mod size;
 mod steps;
@@ -30,6 +31,8 @@ enum Bench {
     },
     /// A 20-action task with an instant model, beside a Playwright script
     Steps,
+    /// Routines beside a Playwright script, on changed pages, and in a batch whose worker is killed
+    Replay,
     /// The size of the wasm, and how soon the panel can be typed in
     Size,
     /// Opening and searching with 200,000 messages against a tenth of that, and a long conversation's frames
@@ -62,6 +65,7 @@ fn main() -> Result<ExitCode> {
         Bench::Steps => steps::measure(&mut report)?,
         Bench::Library => library::measure(&mut report)?,
         Bench::Council { seconds } => council::measure(&mut report, seconds)?,
+        Bench::Replay => replay::measure(&mut report)?,
         Bench::Size => size::measure(&mut report)?,
         Bench::Kills { kills, seed } => {
             let tally = endurance::kill_workers(kills, seed)?;

@@ -10,7 +10,7 @@ use shannon_tests::{Harness, RunState};
 const STEPS: &str = include_str!("../../../pages/long-form.steps.json");
 const ROUNDS: usize = 7;
 /// From the task's Enter to the finished card, so the planner's two calls and attaching the debugger count.
-const STOPWATCH: &str = "void (globalThis.took = new Promise(resolve => {
+pub const STOPWATCH: &str = "void (globalThis.took = new Promise(resolve => {
     let start;
     addEventListener('keydown', () => start = performance.now(), {capture: true, once: true});
     new MutationObserver(() => {

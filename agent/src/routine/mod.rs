@@ -1,0 +1,16 @@
+//! Routines as values: made from a run or a recording, checked, and matched to a page. `run/replaying.rs` plays them.
+
+mod check;
+pub(crate) mod detours;
+mod draft;
+pub(crate) mod matching;
+pub(crate) mod parameters;
+mod recorder;
+mod rows;
+pub(crate) mod target;
+pub(crate) mod template;
+
+pub use check::check;
+pub use draft::from_run;
+pub use recorder::Recorder;
+pub use rows::rows;

@@ -1,0 +1,148 @@
+//! A run of a workflow.
+
+use super::rules::{is_longer, uses};
+use super::template::is_same;
+use crate::citations;
+use library::Entry;
+use protocol::bridge::Role;
+use protocol::{
+    Labelled, MAX_CAPTURE_CHARS, MAX_QUESTION_CHARS, Message, PAGE_VARIABLE, Refusal, RunId, RunState, RunView, Values,
+    Workflow, WorkflowRun, clip,
+};
+use serde::{Deserialize, Serialize};
+
+pub const FLOW_VERSION: u32 = 1;
+/// The id of a step's entry is that of its card, this, and a random part.
+const STEP_MARK: &str = "_step_";
+
+/// Saved whenever it changes, it lets another process go on where this one stopped.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Flow {
+    pub version: u32,
+    /// Its context is what `{page}` stands for.
+    pub card: Message,
+    /// As it was at the start, so that an edit cannot shift the steps under a run.
+    pub(super) workflow: Workflow,
+    pub(super) values: Values,
+    /// One for each step that is done.
+    pub(super) results: Vec<Labelled>,
+    /// The answer or the run of the step under way.
+    entry: Option<RunId>,
+}
+
+/// The card of the workflow that an entry is a step of.
+pub fn card_of(entry: &RunId) -> Option<RunId> {
+    entry.0.split_once(STEP_MARK).map(|(card, _)| RunId(card.to_owned()))
+}
+
+impl Flow {
+    /// `card` needs its id, conversation and time, and `workflow` must have passed [`checked`](super::checked).
+    pub fn new(card: Message, workflow: Workflow, given: &Values) -> Result<Self, String> {
+        let mut values = Values::new();
+        for parameter in &workflow.parameters {
+            let name = &parameter.name;
+            let value = given.iter().find(|(other, value)| is_same(other, name) && !value.trim().is_empty());
+            let value = value.map_or(&parameter.default, |(_, value)| value);
+            if value.trim().is_empty() && workflow.steps.iter().any(|step| uses(step, name)) {
+                return Err(format!("Give a value for “{name}”."));
+            }
+            if is_longer(value, MAX_QUESTION_CHARS) {
+                return Err(format!("Shorten the value of “{name}” to {MAX_QUESTION_CHARS} characters."));
+            }
+            values.insert(name.clone(), value.clone());
+        }
+        let steps = workflow.steps.iter().map(|step| (step.name.clone(), step.kind)).collect();
+        let card = Message {
+            role: Role::Assistant,
+            state: RunState::Running,
+            agent: Some(workflow.name.clone()),
+            workflow: Some(Box::new(WorkflowRun { name: workflow.name.clone(), steps, position: 0 })),
+            ..card
+        };
+        let flow = Self { version: FLOW_VERSION, card, workflow, values, ..Self::default() };
+        flow.check_lengths()?;
+        Ok(flow)
+    }
+
+    pub fn is_running(&self) -> bool {
+        self.card.state == RunState::Running
+    }
+
+    /// The page is read before the first step, which may lead away from it.
+    pub fn lacks_page(&self) -> bool {
+        self.card.context.is_empty() && self.workflow.steps.iter().any(|step| uses(step, PAGE_VARIABLE))
+    }
+
+    pub fn entry(&self) -> Option<&RunId> {
+        self.entry.as_ref()
+    }
+
+    /// Names the entry of the next step, unless it has one. Save the flow before making that entry: a later process
+    /// then finds the step under this id, and does not do it again.
+    pub fn open_step(&mut self, random: &str) -> RunId {
+        self.entry.get_or_insert_with(|| RunId(format!("{}{STEP_MARK}{random}", self.card.id))).clone()
+    }
+
+    /// Gives up an entry that cannot go on, so that its step is done anew.
+    pub fn abandon_step(&mut self) {
+        self.entry = None;
+    }
+
+    /// Takes the step's entry once it has stopped working. Any other entry is a late one, and is dropped.
+    pub fn settle(&mut self, entry: &Entry) {
+        if !self.is_running() || self.entry.as_ref() != Some(entry.id()) {
+            return;
+        }
+        match entry.state() {
+            RunState::Done => self.advance(result_of(entry)),
+            // It was cut off, and nothing works on it.
+            RunState::Running | RunState::Waiting => self.halt(RunState::Paused),
+            state => self.halt(state),
+        }
+    }
+
+    pub fn halt(&mut self, state: RunState) {
+        if self.is_running() {
+            self.card.state = state;
+        }
+    }
+
+    /// For a step that could not start, and so has no entry to say why.
+    pub fn fail(&mut self, kind: Refusal, detail: String) {
+        if self.is_running() {
+            (self.card.state, self.card.refusal) = (RunState::Failed, Some((kind, detail)));
+        }
+    }
+
+    pub fn resume(&mut self) {
+        if self.card.state != RunState::Done {
+            (self.card.state, self.card.refusal) = (RunState::Running, None);
+        }
+    }
+
+    fn advance(&mut self, result: Labelled) {
+        self.card.sources.absorb(&result.sources);
+        self.results.push(result);
+        self.entry = None;
+        if let Some(run) = &mut self.card.workflow {
+            run.position = self.results.len();
+        }
+        if self.results.len() >= self.workflow.steps.len() {
+            self.card.state = RunState::Done;
+        }
+    }
+}
+
+fn result_of(entry: &Entry) -> Labelled {
+    let (text, sources) = match entry {
+        Entry::Message(answer) => (citations::stripped(answer), &answer.sources),
+        Entry::Run(run) => (with_table(run), &run.sources),
+    };
+    Labelled::new(clip(text.trim(), MAX_CAPTURE_CHARS), sources.clone())
+}
+
+fn with_table(run: &RunView) -> String {
+    let rows = run.table.iter().flat_map(|table| std::iter::once(&table.columns).chain(&table.rows));
+    rows.fold(format!("{}\n", run.answer), |text, cells| text + "\n" + &cells.join("\t"))
+}

@@ -1,0 +1,18 @@
+//! Workflows: the rules for writing one, and a run of one as a value. Nothing here waits, stores or calls a model.
+//!
+//! The owner of a [`Flow`] asks it for the [`Work`] of the next step, has that done as an ordinary answer or run, and
+//! hands back the entry that came of it.
+//!
+//! Parameters are the user's words, and are written into a step's text. The page and earlier results are data: the
+//! text only points to them, and they travel beside it with their labels.
+
+mod flow;
+mod rules;
+mod template;
+#[cfg(test)]
+mod tests;
+mod work;
+
+pub use flow::{FLOW_VERSION, Flow, card_of};
+pub use rules::checked;
+pub use work::Work;

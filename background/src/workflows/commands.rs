@@ -1,0 +1,108 @@
+//! Saving, switching, deleting and starting workflows.
+
+use crate::commands::Refused;
+use crate::store::library;
+use crate::worker::{Worker, log};
+use assistant::workflow::{Flow, card_of, checked};
+use protocol::{
+    Choice, Event, INPUT_VARIABLE, Labelled, Message, Refusal, Routine, RunId, TabId, Values, WindowId, Workflow,
+    WorkflowCommand, WorkflowEvent,
+};
+use std::rc::Rc;
+
+pub(super) fn bad(cause: String) -> Refused {
+    Refused::new(Refusal::BadWorkflow, cause)
+}
+
+impl Worker {
+    pub async fn obey_workflows(
+        self: &Rc<Self>,
+        window: WindowId,
+        command: WorkflowCommand,
+    ) -> Result<Option<WorkflowEvent>, Refused> {
+        let library = library().await?;
+        let mut reply = None;
+        match command {
+            WorkflowCommand::Save { workflow } => {
+                let mut workflow = checked(workflow, &library.automations::<Routine>().await?).map_err(bad)?;
+                let is_new = workflow.id.is_empty();
+                if is_new {
+                    workflow.id = chrome::random_id();
+                }
+                library.save_automation(&workflow, is_new, chrome::now()).await?;
+                reply = Some(WorkflowEvent::Saved { id: workflow.id });
+            }
+            WorkflowCommand::Switch { id, enabled } => {
+                let held: Workflow = library.automation(&id).await?.ok_or(Refusal::NotFound)?;
+                library.save_automation(&Workflow { enabled, ..held }, false, chrome::now()).await?;
+            }
+            WorkflowCommand::Delete { id } => library.delete_automation::<Workflow>(&id).await?,
+            WorkflowCommand::Run { id, values, tab } => {
+                return self.run_workflow(window, &id, &values, tab).await.map(|()| None);
+            }
+            WorkflowCommand::Resume { card, tab } => {
+                return self.resume_workflow(window, &card, tab).await.map(|()| None);
+            }
+        }
+        self.announce_workflows().await;
+        Ok(reply)
+    }
+
+    pub async fn announce_workflows(&self) {
+        let list = async { library().await?.automations::<Workflow>().await };
+        log(list.await.map(|list| self.panels.tell_all(&Event::Workflows(WorkflowEvent::Workflows { list }))));
+    }
+
+    async fn run_workflow(
+        self: &Rc<Self>,
+        window: WindowId,
+        id: &str,
+        values: &Values,
+        tab: Option<TabId>,
+    ) -> Result<(), Refused> {
+        let workflow = runnable(id).await?;
+        let name = workflow.name.clone();
+        let card = Message { id: RunId(chrome::random_id()), ..Message::default() };
+        let mut flow = Flow::new(card, workflow, values).map_err(bad)?;
+        let held = self.panels.state(window).and_then(|state| state.conversation);
+        if let Some(id) = &held {
+            self.make_way(id).await?;
+        }
+        let conversation = self.conversation_for(window, held.clone(), &name).await?;
+        if held.as_ref() != Some(&conversation) {
+            // Otherwise a model would name it after the first step.
+            library().await?.name(&conversation, Labelled::own(name)).await?;
+        }
+        (flow.card.at, flow.card.conversation) = (self.next_moment(&conversation).await?, conversation.clone());
+        self.panels.change(window, |state| state.conversation = Some(conversation));
+        self.begin_workflow(flow, window, tab).await?;
+        self.tell_info(window).await
+    }
+
+    /// The flow that takes the place of `answer`, if its agent has a workflow.
+    pub async fn flow_for(&self, answer: Message) -> Result<Option<Flow>, Refused> {
+        // A step that is tried again with such an agent chosen would otherwise start a workflow within its own.
+        if card_of(&answer.id).is_some() {
+            return Ok(None);
+        }
+        let Choice::Agent(id) = Choice::parse(&answer.choice) else { return Ok(None) };
+        let agent = library().await?.shelves().await?.agents.into_iter().find(|agent| agent.id == id);
+        let Some(id) = agent.and_then(|agent| agent.workflow).filter(|id| !id.is_empty()) else { return Ok(None) };
+        let workflow = runnable(&id).await?;
+        let question = self.message(&answer.question.clone().unwrap_or_default()).await?;
+        let card = Message { context: question.context, sources: question.sources, headway: None, ..answer };
+        let values = Values::from([(INPUT_VARIABLE.to_owned(), question.text)]);
+        Flow::new(card, workflow, &values).map(Some).map_err(bad)
+    }
+}
+
+/// It is checked again, because it may have come from a file, and a routine of its may have changed.
+async fn runnable(id: &str) -> Result<Workflow, Refused> {
+    let library = library().await?;
+    let gone = || bad(chrome::i18n::message("workflow_gone", &[]));
+    let workflow: Workflow = library.automation(id).await?.ok_or_else(gone)?;
+    if !workflow.enabled {
+        return Err(Refused::new(Refusal::SwitchedOff, workflow.name));
+    }
+    checked(workflow, &library.automations::<Routine>().await?).map_err(bad)
+}

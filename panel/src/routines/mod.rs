@@ -1,0 +1,169 @@
+//! What the panel knows of routines, and what the Automations screen shows.
+//!
+//! The screen keeps its editors here, so a half-written routine outlasts it.
+
+mod arguments;
+mod editing;
+mod starting;
+
+pub use editing::{Editing, Flaw, Repeat};
+pub use starting::{Startable, start, start_typed, startables, working_tab};
+
+use crate::dom;
+use crate::panel::{Panel, Screen};
+use leptos::prelude::*;
+use protocol::{Command, Millis, Routine, RoutineCommand, RoutineEvent, RoutineStep, Values};
+use std::collections::BTreeMap;
+
+/// The row that an editor or a form was opened from, or else the title.
+const WAY_BACK: &str = ".automations .current .entry, .automations:not(:has(.current)) h2";
+const FIRST_FIELD: &str = ".automations .editor input";
+
+#[derive(Default)]
+pub struct RoutinesState {
+    pub list: Vec<Routine>,
+    /// The next time of each scheduled routine.
+    pub due: BTreeMap<String, Millis>,
+    pub recording: Option<Vec<RoutineStep>>,
+    pub section: Section,
+    /// The last is shown. A draft that arrives goes on top, so that it costs the user no text.
+    pub editors: Vec<Editing>,
+    /// Changes whenever the editor has to be drawn again. Typing alone leaves it as it is.
+    pub layout: u32,
+    pub form: Option<Form>,
+    /// The form that was last sent, which comes back if the worker refuses it.
+    pub sent_form: Option<Form>,
+    /// The id of the routine that was last acted on.
+    pub current: String,
+    /// Whether that routine's row asks if it is to be deleted.
+    pub is_confirming: bool,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Section {
+    #[default]
+    Routines,
+    Workflows,
+    Scripts,
+}
+
+/// The values that a routine or a workflow is about to start with.
+#[derive(Clone, PartialEq)]
+pub struct Form {
+    pub startable: Startable,
+    pub values: Values,
+}
+
+pub fn send(panel: Panel, command: RoutineCommand) {
+    panel.notice.set(None);
+    panel.send(Command::Routines(command));
+}
+
+pub fn change(panel: Panel, edit: impl FnOnce(&mut RoutinesState)) {
+    panel.routines.update(edit);
+}
+
+pub fn show(panel: Panel, section: Section) {
+    change(panel, |state| (state.section, state.form) = (section, None));
+    panel.show(Screen::Automations);
+}
+
+pub fn edit(panel: Panel, routine: Routine) {
+    change(panel, |state| state.open(routine));
+    show(panel, Section::Routines);
+    dom::focus_soon(FIRST_FIELD);
+}
+
+/// Opens the form. A parameter that has no value yet begins with its default.
+pub fn ask_for_values(panel: Panel, startable: Startable, values: Values) {
+    show(panel, startable.section);
+    change(panel, |state| state.form = Some(Form { startable, values }));
+    dom::focus_soon(FIRST_FIELD);
+}
+
+pub fn focus_row() {
+    dom::focus_soon(WAY_BACK);
+}
+
+pub fn receive(panel: Panel, event: RoutineEvent) {
+    match event {
+        RoutineEvent::Routines { list, due } => change(panel, |state| (state.list, state.due) = (list, due)),
+        RoutineEvent::Draft { routine } => edit(panel, routine),
+        RoutineEvent::Saved { id } => {
+            if panel.routines.try_update(|state| state.saved(id)) == Some(true) {
+                focus_row();
+            }
+        }
+        RoutineEvent::Recording { steps } => change(panel, |state| state.recording = steps),
+        // The conversation's state has taken it.
+        RoutineEvent::Row { .. } => {}
+    }
+}
+
+/// The worker has refused something, so no answer is to be waited for.
+pub fn refused(panel: Panel) {
+    change(panel, |state| state.editors.iter_mut().for_each(|editing| editing.sent = None));
+    if let Some(form) = panel.routines.try_update(|state| state.sent_form.take()).flatten() {
+        ask_for_values(panel, form.startable, form.values);
+    }
+}
+
+impl RoutinesState {
+    pub fn routine(&self, id: &str) -> Option<&Routine> {
+        self.list.iter().find(|routine| routine.id == id)
+    }
+
+    pub fn close_editor(&mut self) {
+        self.editors.pop();
+        self.layout += 1;
+    }
+
+    /// A routine that is being edited already comes to the top as the user left it.
+    fn open(&mut self, routine: Routine) {
+        let is_same = |editing: &Editing| !routine.id.is_empty() && editing.routine.id == routine.id;
+        let begun = self.editors.iter().position(is_same).map(|index| self.editors.remove(index));
+        (self.current, self.is_confirming) = (routine.id.clone(), false);
+        self.editors.push(begun.unwrap_or_else(|| Editing::new(routine)));
+        self.layout += 1;
+    }
+
+    /// Tells whether it closed an editor. A row's switch is answered with `Saved` too.
+    fn saved(&mut self, id: String) -> bool {
+        let is_answered =
+            |editing: &Editing| editing.sent.as_ref().is_some_and(|sent| sent.id.is_empty() || sent.id == id);
+        let Some(index) = self.editors.iter().position(is_answered) else { return false };
+        self.editors.remove(index);
+        self.layout += 1;
+        self.current = id;
+        true
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn routine(id: &str, name: &str) -> Routine {
+        Routine { id: id.into(), name: name.into(), ..Routine::default() }
+    }
+
+    fn names(state: &RoutinesState) -> Vec<&str> {
+        state.editors.iter().map(|editing| editing.routine.name.as_str()).collect()
+    }
+
+    #[test]
+    fn an_editor_keeps_its_text_until_its_own_save_is_answered() {
+        let mut state = RoutinesState::default();
+        state.open(routine("a", "Old"));
+        state.editors[0].routine.name = "Typed".into();
+        state.open(routine("", "Draft"));
+        state.open(routine("a", "Old"));
+        assert!(!state.saved("a".into()));
+        assert_eq!(names(&state), ["Draft", "Typed"]);
+
+        state.editors[1].sent = Some(routine("a", "Typed"));
+        assert!(!state.saved("b".into()));
+        assert!(state.saved("a".into()));
+        assert_eq!(names(&state), ["Draft"]);
+    }
+}

@@ -1,0 +1,156 @@
+//! What the panel knows of page scripts, and how the worker's news changes it.
+
+use crate::dom;
+use crate::panel::Panel;
+use crate::words::t;
+use leptos::prelude::*;
+use protocol::{Command, PageScript, RouteFailure, ScriptCommand, ScriptEvent, ScriptFault, ScriptSurvey};
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct ScriptsState {
+    /// Without their code.
+    pub list: Vec<PageScript>,
+    /// How they stand on the active tab. `None` until the worker has said.
+    pub survey: Option<ScriptSurvey>,
+    pub editor: Option<Editor>,
+    /// What the user wants a model to write. It stays until a script has come of it.
+    pub request: String,
+    pub writing: Writing,
+    /// The name of the script that was last imported.
+    pub imported: String,
+    /// The id of the script that the user is asked about deleting.
+    pub doomed: String,
+}
+
+/// The script that is being edited. It stays, with the user's text, until the worker has saved it.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Editor {
+    pub script: PageScript,
+    /// One pattern a line.
+    pub matches: String,
+    pub excludes: String,
+    pub fault: Option<ScriptFault>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub enum Writing {
+    #[default]
+    Idle,
+    Working,
+    Mending,
+    Failed(Vec<RouteFailure>),
+    /// The worker was stopped in the middle.
+    Lost,
+}
+
+/// What is left to do once the state has changed.
+#[derive(Debug, PartialEq)]
+enum Sequel {
+    Focus(&'static str),
+    Run(String),
+    Download(String, String),
+}
+
+impl Editor {
+    pub fn new(script: PageScript, fault: Option<ScriptFault>) -> Self {
+        Self { matches: script.matches.join("\n"), excludes: script.excludes.join("\n"), script, fault }
+    }
+}
+
+impl Writing {
+    pub fn is_under_way(&self) -> bool {
+        matches!(self, Self::Working | Self::Mending)
+    }
+}
+
+impl ScriptsState {
+    fn apply(&mut self, event: ScriptEvent) -> Option<Sequel> {
+        match event {
+            ScriptEvent::List { scripts } => self.list = scripts,
+            ScriptEvent::Survey(survey) => {
+                if survey.is_writing != self.writing.is_under_way() {
+                    self.writing = if survey.is_writing { Writing::Working } else { Writing::Lost };
+                }
+                self.survey = Some(survey);
+            }
+            ScriptEvent::Opened { script } => return self.open(*script, None),
+            ScriptEvent::Saved { id } => {
+                let was_reviewed = self.editor.take_if(|editor| editor.script.id == id)?.script.needs_review;
+                return Some(if was_reviewed { Sequel::Run(id) } else { Sequel::Focus(".automations h2") });
+            }
+            ScriptEvent::Unparsed { id, fault } => {
+                self.editor.as_mut().filter(|editor| editor.script.id == id)?.fault = Some(fault);
+            }
+            ScriptEvent::Imported { name } => self.imported = name,
+            ScriptEvent::Exported { name, text } => return Some(Sequel::Download(name, text)),
+            ScriptEvent::Writing { request, is_mending } => {
+                (self.request, self.writing) = (request, if is_mending { Writing::Mending } else { Writing::Working });
+            }
+            ScriptEvent::Written { script, fault } => {
+                (self.request, self.writing) = (String::new(), Writing::Idle);
+                return self.open(*script, fault);
+            }
+            ScriptEvent::Unwritten { failures } => self.writing = Writing::Failed(failures),
+        }
+        None
+    }
+
+    /// An edit that is under way is never replaced. The script is in the list all the same.
+    fn open(&mut self, script: PageScript, fault: Option<ScriptFault>) -> Option<Sequel> {
+        self.editor.is_none().then(|| {
+            self.editor = Some(Editor::new(script, fault));
+            Sequel::Focus(".script-editor h3")
+        })
+    }
+}
+
+pub fn receive(panel: Panel, event: ScriptEvent) {
+    let Some(sequel) = panel.scripts.try_update(|state| state.apply(event)).flatten() else { return };
+    match sequel {
+        Sequel::Focus(selector) => dom::focus_soon(selector),
+        Sequel::Run(id) => {
+            send(panel, ScriptCommand::Run { id, tab: None });
+            dom::focus_soon(".automations h2");
+        }
+        Sequel::Download(name, text) => {
+            if dom::save(&name, "text/javascript", &text).is_err() {
+                panel.warn(t("scripts_error_export"), String::new());
+            }
+        }
+    }
+}
+
+pub fn send(panel: Panel, command: ScriptCommand) {
+    panel.send(Command::Scripts(command));
+}
+
+pub fn change(panel: Panel, change: impl FnOnce(&mut ScriptsState)) {
+    panel.scripts.update(change);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn written(id: &str) -> ScriptEvent {
+        let script = PageScript { id: id.into(), needs_review: true, ..PageScript::default() };
+        ScriptEvent::Written { script: Box::new(script), fault: None }
+    }
+
+    #[test]
+    fn a_written_script_replaces_no_edit_and_runs_only_once_it_is_saved() {
+        let mut state = ScriptsState::default();
+        assert!(matches!(state.apply(written("a")), Some(Sequel::Focus(_))));
+        assert_eq!(state.apply(written("b")), None);
+        assert_eq!(state.apply(ScriptEvent::Saved { id: "b".into() }), None);
+        assert_eq!(state.apply(ScriptEvent::Saved { id: "a".into() }), Some(Sequel::Run("a".into())));
+    }
+
+    #[test]
+    fn writing_that_the_worker_forgot_is_reported_and_the_request_is_kept() {
+        let mut state = ScriptsState::default();
+        state.apply(ScriptEvent::Writing { request: "hide it".into(), is_mending: false });
+        state.apply(ScriptEvent::Survey(ScriptSurvey::default()));
+        assert_eq!((state.request.as_str(), state.writing), ("hide it", Writing::Lost));
+    }
+}

@@ -1,0 +1,78 @@
+//! A workflow's card: its steps as a checklist. The steps themselves follow it as ordinary entries.
+
+use crate::panel::Panel;
+use crate::views::controls::{aside, button, group, live, name_of, nothing, paragraph, span};
+use crate::views::row;
+use crate::words::{t, tf, word};
+use crate::workflows::send;
+use leptos::prelude::*;
+use protocol::{Command, Message, RunState, StepKind, WorkflowCommand, WorkflowRun};
+use std::cmp::Ordering;
+use std::sync::Arc;
+use wasm_bindgen_futures::spawn_local;
+
+pub fn card(panel: Panel, message: Signal<Arc<Message>>) -> AnyView {
+    let anchor = row::anchor(&message.get_untracked().id);
+    let state = move || name_of(message.get().state);
+    let body = live(move || {
+        let message = message.get();
+        message.workflow.as_deref().map_or_else(nothing, |run| parts(panel, &message, run).into_any())
+    });
+    view! { <article class="run workflow" id=anchor data-run-state=state>{body}</article> }.into_any()
+}
+
+fn parts(panel: Panel, message: &Message, run: &WorkflowRun) -> Vec<AnyView> {
+    let item = |(at, (name, kind)): (usize, &(String, StepKind))| {
+        let (standing, label) = match at.cmp(&run.position) {
+            Ordering::Less => ("done", t("plan_done")),
+            Ordering::Equal => ("current", t("plan_current")),
+            Ordering::Greater => ("ahead", t("plan_ahead")),
+        };
+        let words = vec![span("name", name.clone()), span("hint", word("step_kind", *kind))];
+        view! { <li data-plan=standing><span class="tick" role="img" aria-label=label></span>{words}</li> }
+    };
+    let items: Vec<_> = run.steps.iter().enumerate().map(item).collect();
+    let title = run.name.clone();
+    vec![
+        view! { <h2 class="task">{title}</h2> }.into_any(),
+        view! { <ol class="plan" aria-label=t("steps")>{items}</ol> }.into_any(),
+        trouble(message, run),
+        group("run-foot", vec![span("state", word("state", message.state)), control(panel, message)]),
+    ]
+}
+
+fn trouble(message: &Message, run: &WorkflowRun) -> AnyView {
+    let number = (run.position + 1).to_string();
+    let content = match (message.state, &message.refusal) {
+        (RunState::Failed, Some((kind, detail))) => {
+            vec![paragraph("message", word("refusal", *kind)), aside("detail", detail.clone())]
+        }
+        (RunState::Failed, None) => {
+            vec![paragraph("message", tf("workflow_failed", &[&number])), paragraph("remedy", t("workflow_remedy"))]
+        }
+        (RunState::Paused, _) => vec![paragraph("message", tf("workflow_paused", &[&number]))],
+        _ => return nothing(),
+    };
+    group("trouble", content)
+}
+
+/// Either button is about to change, so the focus needs somewhere to go.
+fn control(panel: Panel, message: &Message) -> AnyView {
+    let id = message.id.clone();
+    match message.state {
+        RunState::Done => nothing(),
+        RunState::Running => button("stop-workflow", "quiet", t("stop"), move || {
+            panel.send(Command::Stop { run: id.clone() });
+            panel.draft.focus();
+        }),
+        _ => button("resume-workflow", "primary", t("resume"), move || {
+            let card = id.clone();
+            panel.following.set_value(true);
+            panel.draft.focus();
+            spawn_local(async move {
+                let tab = chrome::tabs::active(Some(panel.window)).await.map(|tab| tab.id);
+                send(panel, WorkflowCommand::Resume { card, tab });
+            });
+        }),
+    }
+}

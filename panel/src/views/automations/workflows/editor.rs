@@ -1,0 +1,236 @@
+//! The editor of a workflow. It stays, with the user's text, until the worker has saved it.
+
+use crate::dom;
+use crate::panel::Panel;
+use crate::routines;
+use crate::sites;
+use crate::views::controls::{
+    Icon, button, card, choice, form, group, icon_button, live, name_of, nothing, paragraph, variants,
+};
+use crate::words::{t, tf};
+use crate::workflows::{WorkflowsState, change, send};
+use leptos::prelude::*;
+use protocol::{
+    Choice, MAX_WORKFLOW_PARAMETERS, MAX_WORKFLOW_STEPS, PAGE_VARIABLE, Parameter, StepKind, VariantArray, Workflow,
+    WorkflowCommand, WorkflowStep,
+};
+
+/// Finds the text that a field changes.
+type Slot = Box<dyn Fn(&mut Workflow) -> Option<&mut String>>;
+
+pub fn editor(panel: Panel) -> AnyView {
+    let held = panel.workflows.with_untracked(|state| state.draft.clone().map(|draft| (draft, state.step)));
+    let Some((draft, current)) = held else { return nothing() };
+    let cancel = move || {
+        panel.notice.set(None);
+        change(panel, &|state| state.draft = None);
+        routines::focus_row();
+    };
+    let submit = move || {
+        if let Some(workflow) = panel.workflows.with_untracked(|state| state.draft.clone()) {
+            send(panel, WorkflowCommand::Save { workflow });
+        }
+    };
+    let fields = vec![
+        field(panel, "name", t("library_name"), &draft.name, Box::new(|draft| Some(&mut draft.name))),
+        field(panel, "command", t("routine_command"), &draft.command, Box::new(|draft| Some(&mut draft.command))),
+        group("stack part", parameters(panel, &draft)),
+        group("stack part", steps(panel, &draft, current)),
+        button("cancel-form", "", t("library_cancel"), cancel),
+    ];
+    let title = if draft.id.is_empty() { t("workflow_new") } else { t("workflow_edit") };
+    let form = form("save-workflow", t("save"), fields, Box::new(submit));
+    group("editor routine-editor workflow-editor", vec![card(title, vec![form])])
+}
+
+/// Changes the editor's shape, and makes `step` the current one.
+fn reshape(panel: Panel, step: usize, edit: &dyn Fn(&mut Workflow)) {
+    change(panel, &|state| {
+        if let Some(draft) = &mut state.draft {
+            edit(draft);
+        }
+        state.step = step;
+        state.layout += 1;
+    });
+}
+
+/// The field named `text` takes several lines.
+fn field(panel: Panel, name: &'static str, label: String, value: &str, slot: Slot) -> AnyView {
+    let typed = move |event: web_sys::Event| {
+        change(panel, &|state| {
+            if let Some(text) = state.draft.as_mut().and_then(&slot) {
+                *text = event_target_value(&event);
+            }
+        });
+    };
+    let value = value.to_owned();
+    let control = match name {
+        "text" => view! { <textarea name=name prop:value=value on:input=typed></textarea> }.into_any(),
+        _ => view! { <input type="text" name=name autocomplete="off" prop:value=value on:input=typed /> }.into_any(),
+    };
+    view! { <label class="field"><span>{label}</span>{control}</label> }.into_any()
+}
+
+fn parameters(panel: Panel, draft: &Workflow) -> Vec<AnyView> {
+    let mut rows = Vec::new();
+    for (at, parameter) in draft.parameters.iter().enumerate() {
+        let remove = move || {
+            reshape(panel, 0, &|draft| {
+                if at < draft.parameters.len() {
+                    draft.parameters.remove(at);
+                }
+            });
+            dom::focus_soon("[data-do=add-parameter]");
+        };
+        let name: Slot = Box::new(move |draft| Some(&mut draft.parameters.get_mut(at)?.name));
+        let default: Slot = Box::new(move |draft| Some(&mut draft.parameters.get_mut(at)?.default));
+        let fields = vec![
+            field(panel, "parameter", t("library_name"), &parameter.name, name),
+            field(panel, "default", t("routine_default"), &parameter.default, default),
+            icon_button("remove-parameter", Icon::Close, tf("routine_remove_parameter", &[&parameter.name]), remove),
+        ];
+        rows.push(group("parameter", fields));
+    }
+    let mut content = vec![paragraph("eyebrow", t("routine_parameters")), group("stack", rows)];
+    if draft.parameters.len() < MAX_WORKFLOW_PARAMETERS {
+        content.push(button("add-parameter", "quiet", t("routine_add_parameter"), move || {
+            reshape(panel, 0, &|draft| draft.parameters.push(Parameter::default()));
+            dom::focus_soon(".workflow-editor .parameter:last-child input");
+        }));
+    }
+    content
+}
+
+fn steps(panel: Panel, draft: &Workflow, current: usize) -> Vec<AnyView> {
+    let count = draft.steps.len();
+    let mut rows = Vec::new();
+    for (at, step) in draft.steps.iter().enumerate() {
+        let mut parts = vec![head(panel, at, count)];
+        parts.extend(fields(panel, at, step));
+        parts.push(live(move || paragraph("hint", panel.workflows.with(|state| variables(state, at)))));
+        rows.push(group(if at == current { "stack workflow-step moved" } else { "stack workflow-step" }, parts));
+    }
+    let mut content =
+        vec![paragraph("eyebrow", t("steps")), paragraph("hint", t("workflow_steps_hint")), group("stack", rows)];
+    if count < MAX_WORKFLOW_STEPS {
+        content.push(button("add-step", "quiet", t("workflow_add_step"), move || {
+            reshape(panel, count, &|draft| draft.steps.push(WorkflowStep::default()));
+            dom::focus_soon(".workflow-step.moved input");
+        }));
+    }
+    content
+}
+
+/// The focus follows a step that is moved, so that one key can take it all the way.
+fn head(panel: Panel, at: usize, count: usize) -> AnyView {
+    let number = (at + 1).to_string();
+    let mover = |action: &'static str, label: String, to: usize, focus: &'static str| {
+        icon_button(action, Icon::Chevron, label, move || {
+            reshape(panel, to, &|draft| {
+                if at.max(to) < draft.steps.len() {
+                    draft.steps.swap(at, to);
+                }
+            });
+            dom::focus_soon(focus);
+        })
+    };
+    let mut parts = vec![paragraph("number", tf("workflow_step", &[&number]))];
+    if at > 0 {
+        let focus = ".moved [data-do=move-up], .moved:first-child [data-do=move-down]";
+        parts.push(mover("move-up", tf("workflow_move_up", &[&number]), at - 1, focus));
+    }
+    if at + 1 < count {
+        let focus = ".moved [data-do=move-down], .moved:last-child [data-do=move-up]";
+        parts.push(mover("move-down", tf("workflow_move_down", &[&number]), at + 1, focus));
+    }
+    parts.push(icon_button("remove-step", Icon::Trash, tf("workflow_remove_step", &[&number]), move || {
+        reshape(panel, at, &|draft| {
+            if at < draft.steps.len() {
+                draft.steps.remove(at);
+            }
+        });
+        dom::focus_soon("[data-do=add-step]");
+    }));
+    group("head", parts)
+}
+
+fn fields(panel: Panel, at: usize, step: &WorkflowStep) -> Vec<AnyView> {
+    let one_of = |name: &'static str, label: String, options, now: String, pick: fn(&mut WorkflowStep, &str)| {
+        let picked = move |value: String| {
+            reshape(panel, at, &|draft| draft.steps.get_mut(at).into_iter().for_each(|step| pick(step, &value)));
+        };
+        choice(name, label, options, Memo::new(move |_| now.clone()), Box::new(picked))
+    };
+    let name: Slot = Box::new(move |draft| Some(&mut draft.steps.get_mut(at)?.name));
+    let kinds = variants::<StepKind>("step_kind");
+    let first = vec![
+        field(panel, "step", t("workflow_result_name"), &step.name, name),
+        one_of("kind", t("library_kind"), kinds, name_of(step.kind), |step, name| {
+            step.kind = StepKind::VARIANTS.iter().copied().find(|kind| name_of(*kind) == name).unwrap_or_default();
+        }),
+    ];
+    let mut fields = vec![group("pair", first)];
+    if step.kind == StepKind::Routine {
+        let mut options = vec![(String::new(), t("workflow_choose_routine"))];
+        let mut names: Vec<String> = Vec::new();
+        panel.routines.with_untracked(|state| {
+            options.extend(state.list.iter().map(|routine| (routine.id.clone(), routine.name.clone())));
+            let parameters = state.routine(&step.routine).into_iter().flat_map(|routine| &routine.parameters);
+            names.extend(parameters.map(|parameter| parameter.name.clone()));
+        });
+        // A value that the routine no longer takes is shown too, so that it can be cleared.
+        for name in step.values.keys() {
+            if !names.contains(name) {
+                names.push(name.clone());
+            }
+        }
+        fields.push(one_of("routine", t("step_kind_routine"), options, step.routine.clone(), |step, id| {
+            id.clone_into(&mut step.routine);
+            step.values.retain(|_, template| !template.is_empty());
+        }));
+        for name in names {
+            let (label, value) = (name.clone(), step.values.get(&name).map_or("", String::as_str));
+            let slot: Slot =
+                Box::new(move |draft| Some(draft.steps.get_mut(at)?.values.entry(name.clone()).or_default()));
+            fields.push(field(panel, "value", label, value, slot));
+        }
+        return fields;
+    }
+    let label = if step.kind == StepKind::Task { t("step_kind_task") } else { t("workflow_question") };
+    let text: Slot = Box::new(move |draft| Some(&mut draft.steps.get_mut(at)?.text));
+    fields.push(field(panel, "text", label, &step.text, text));
+    if step.kind == StepKind::Prompt {
+        let now = Choice::parse(&step.model).to_string();
+        let options = models(panel, &now);
+        fields.push(one_of("model", t("library_model"), options, now, |step, model| model.clone_into(&mut step.model)));
+    }
+    fields
+}
+
+/// `now` is among them even if its site has been turned off since.
+fn models(panel: Panel, now: &str) -> Vec<(String, String)> {
+    let mut options = vec![
+        (Choice::Auto.to_string(), t("picker_auto")),
+        (Choice::Nano.to_string(), t("picker_nano")),
+        (Choice::Cloud(None).to_string(), t("picker_cloud")),
+    ];
+    untrack(|| sites::offer(panel, &mut options, &[now.to_owned()]));
+    if options.iter().all(|(value, _)| value != now) {
+        options.push((now.to_owned(), now.to_owned()));
+    }
+    options
+}
+
+/// What the step at `at` can name.
+fn variables(state: &WorkflowsState, at: usize) -> String {
+    let mut list = format!("{{{PAGE_VARIABLE}}}");
+    if let Some(draft) = &state.draft {
+        let results = draft.steps.iter().take(at).map(|step| &step.name);
+        for name in draft.parameters.iter().map(|parameter| &parameter.name).chain(results) {
+            if !name.trim().is_empty() {
+                list.extend([" {", name.trim(), "}"]);
+            }
+        }
+    }
+    tf("workflow_variables", &[&list])
+}
