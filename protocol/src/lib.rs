@@ -7,6 +7,7 @@ mod capture;
 mod chat;
 mod chat_sites;
 mod council;
+pub mod host;
 mod ids;
 mod ledger;
 mod library;

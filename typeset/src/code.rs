@@ -7,7 +7,6 @@ use syntect::parsing::{ParseState, Scope, ScopeStack, SyntaxReference, SyntaxSet
 const MAX_BYTES: usize = 40_000;
 /// A grammar's patterns backtrack within a line, so a long line costs far more than its share.
 const MAX_LINE_BYTES: usize = 1_000;
-const MAX_SCOPES: usize = 200;
 
 static GRAMMARS: LazyLock<SyntaxSet> = LazyLock::new(two_face::syntax::extra_newlines);
 
@@ -95,9 +94,6 @@ fn runs(source: &str, grammar: &SyntaxReference) -> Option<Vec<(&'static str, St
                 done = at;
             }
             scopes.apply(&change).ok()?;
-            if scopes.len() > MAX_SCOPES {
-                return None;
-            }
         }
         add(&scopes, line.get(done..)?);
     }
@@ -148,6 +144,5 @@ mod tests {
         assert!(highlight("let a = 1;", "no-such-language").is_none());
         assert!(highlight(&"a".repeat(MAX_LINE_BYTES + 1), "rust").is_none());
         assert!(highlight(&"a\n".repeat(MAX_BYTES), "rust").is_none());
-        assert!(highlight(&"(\n".repeat(MAX_SCOPES + 1), "js").is_none());
     }
 }

@@ -88,8 +88,10 @@ fn a_secret_must_be_stored_before_anything_is_done() {
 }
 
 #[test]
-fn a_renamed_button_costs_one_call_wherever_the_replay_is_cut() {
+fn a_renamed_button_costs_one_call_and_one_click_wherever_the_replay_is_cut() {
     let scenario = replay(&form_routine(), "Bea", form(saver("Keep Bea")), vec![click("Keep Bea"); 2]);
+    assert_eq!(scenario.play().thoughts.len(), 1);
+    let mut calls_again = 0;
     for cut in 0..=scenario.play().saves.len() {
         let mut session = scenario.start();
         for _ in 0..cut {
@@ -98,11 +100,14 @@ fn a_renamed_button_costs_one_call_wherever_the_replay_is_cut() {
         session.restore();
         session.finish();
         assert_eq!(inputs(&session), ["type Name=Bea", "click Keep Bea"]);
-        assert_eq!((session.state(), session.thoughts.len()), (DONE, 1));
+        assert_eq!(session.state(), DONE);
+        calls_again += session.thoughts.len() - 1;
         let repairs = session.run.take_repairs();
         assert_eq!((repairs[0].0, repairs[0].1.target.as_ref().unwrap().name.as_str()), (1, "Keep {name}"));
         assert!(session.run.take_repairs().is_empty());
     }
+    // A click that was decided on and surely not sent is decided again, as in a task.
+    assert_eq!(calls_again, 1);
 }
 
 #[test]

@@ -46,7 +46,10 @@ fn ask(harness: &Harness, text: &str) -> Request {
 }
 
 fn add(harness: &Harness, item: &str) {
-    harness.panel.press("add-context").unwrap();
+    // The menu stays open after a tab is picked, since several may be.
+    if !harness.panel.has("[data-do=add-context][aria-expanded=true]").unwrap() {
+        harness.panel.press("add-context").unwrap();
+    }
     harness.panel.press(item).unwrap();
 }
 

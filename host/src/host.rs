@@ -1,0 +1,91 @@
+//! The life of the host that Chrome starts: from the extension's hello until the browser goes.
+
+use crate::call::{self, Result, Update};
+use crate::config::{self, Listing, Profile};
+use crate::link::Link;
+use crate::{http, pipe, terminal};
+use axum::serve::ListenerExt;
+use protocol::host::{self, ToExtension, ToHost, VERSION};
+use serde::Deserialize;
+use std::io;
+use std::net::Ipv4Addr;
+use std::sync::Arc;
+use std::time::Duration;
+use tokio::net::TcpListener;
+use tokio::sync::oneshot;
+
+const DEFAULT_PORT: u16 = 8080;
+/// How long callers have to collect their errors after the browser has gone.
+const LAST_ANSWERS: Duration = Duration::from_secs(1);
+
+pub async fn serve() -> Result<()> {
+    let mut incoming = pipe::incoming();
+    let Some(first) = incoming.recv().await else { return Ok(()) };
+    let Ok(ToHost::Hello { version, profile, browser, grants }) = serde_json::from_str(&first) else {
+        return Err(call::failed("The extension's first message was not a hello. Update Shannon and `shannon`."));
+    };
+    let token = config::token()?;
+    let (listener, port) = listen().await.map_err(|error| {
+        call::failed(format!("No port on 127.0.0.1 could be opened: {error}. Allow `shannon` in your firewall."))
+    })?;
+    let link = Arc::new(Link::new(pipe::outgoing(), version, grants.clone()));
+    let profile = Profile { id: profile, browser, port, grants, started_at: config::now() };
+    let url = profile.url();
+    let mut listing = Listing::publish(profile)?;
+
+    // A small write after another would otherwise wait some 40 ms for an acknowledgement.
+    let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
+    let (stop, stopped) = oneshot::channel::<()>();
+    let server = axum::serve(listener, http::router(link.clone(), token, port)).with_graceful_shutdown(async move {
+        let _ = stopped.await;
+    });
+    let server = tokio::spawn(server.into_future());
+    link.tell(&ToExtension::Hello { version: VERSION, url });
+
+    while let Some(message) = incoming.recv().await {
+        receive(&link, &mut listing, &message);
+    }
+    drop(listing);
+    link.close();
+    drop(stop);
+    let _ = tokio::time::timeout(LAST_ANSWERS, server).await;
+    Ok(())
+}
+
+async fn listen() -> io::Result<(TcpListener, u16)> {
+    let wanted: u16 = std::env::var("SHANNON_PORT").ok().and_then(|port| port.parse().ok()).unwrap_or(DEFAULT_PORT);
+    let listener = match TcpListener::bind((Ipv4Addr::LOCALHOST, wanted)).await {
+        Ok(listener) => listener,
+        Err(_) => TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?,
+    };
+    let port = listener.local_addr()?.port();
+    Ok((listener, port))
+}
+
+fn receive(link: &Link, listing: &mut Listing, message: &str) {
+    match serde_json::from_str::<ToHost>(message) {
+        Ok(ToHost::Hello { grants, .. } | ToHost::Grants { grants }) => {
+            if let Err(error) = listing.set_grants(grants.clone()) {
+                terminal::note(&format!("shannon: {error}"));
+            }
+            link.grants.send_replace(grants);
+        }
+        Ok(ToHost::Progress { id, progress }) => link.deliver(id, Update::Progress(progress)),
+        Ok(ToHost::Result { id, result }) => link.deliver(id, Update::Result(result)),
+        Ok(ToHost::Error { id, error }) => link.deliver(id, Update::Error(error)),
+        Err(error) => {
+            if let Some(id) = host::id_in(message).filter(|_| is_answer(message)) {
+                link.deliver(id, Update::Error(call::unreadable_answer(error)));
+            }
+        }
+    }
+}
+
+/// Other messages that cannot be read come from a newer extension, and can be passed over.
+fn is_answer(message: &str) -> bool {
+    #[derive(Deserialize)]
+    struct Tagged {
+        r#type: String,
+    }
+    serde_json::from_str::<Tagged>(message).is_ok_and(|tagged| matches!(tagged.r#type.as_str(), "result" | "error"))
+}

@@ -1,0 +1,142 @@
+//! `/v1`: the browser's models in OpenAI's format, errors included.
+
+mod request;
+
+use super::input::Input;
+use super::reply::{self, Refusal};
+use crate::call::{self, Result, Update};
+use crate::config;
+use crate::steady::SteadyText;
+use axum::response::Response;
+use axum::response::sse::Event;
+use futures::{StreamExt, stream};
+use protocol::Usage;
+use protocol::host::{Call, CallError, ChatReply};
+use request::ChatRequest;
+use serde_json::{Value, json};
+
+type Extracted = std::result::Result<Input, Refusal>;
+
+pub async fn models(input: Extracted) -> Response {
+    list_models(input).await.unwrap_or_else(refuse)
+}
+
+pub async fn chat(input: Extracted) -> Response {
+    complete(input).await.unwrap_or_else(refuse)
+}
+
+async fn list_models(input: Extracted) -> Result<Response> {
+    let Input { link, caller, .. } = input.map_err(|refusal| refusal.0)?;
+    let ids: Vec<String> = call::decode(link.start(&caller, Call::Models)?.result().await?)?;
+    let model = |id: &String| json!({"id": id, "object": "model", "created": 0, "owned_by": "shannon"});
+    Ok(reply::json(&json!({"object": "list", "data": ids.iter().map(model).collect::<Vec<_>>()})))
+}
+
+async fn complete(input: Extracted) -> Result<Response> {
+    let Input { link, caller, fields } = input.map_err(|refusal| refusal.0)?;
+    let request: ChatRequest = serde_json::from_value(fields.into()).map_err(call::unreadable)?;
+    let (is_streamed, wants_usage) = (request.is_streamed(), request.wants_usage());
+    let chat = request.into_chat()?;
+    let mut completion = Completion {
+        id: format!("chatcmpl-{}", config::random_hex(12)?),
+        created: config::now() / 1000,
+        model: chat.model.clone(),
+        wants_usage,
+        text: SteadyText::default(),
+    };
+    let pending = link.start(&caller, Call::Chat(chat))?;
+    if !is_streamed {
+        let reply = call::decode(pending.result().await?)?;
+        return Ok(reply::json(&completion.whole(reply)));
+    }
+    // The status waits for the first sign of life, so that a model that cannot start gives an ordinary error.
+    let mut updates = pending.into_stream();
+    let first = updates.next().await;
+    if let Some(Update::Error(error)) = first {
+        return Err(error);
+    }
+    let opening = completion.chunk(json!({"role": "assistant", "content": ""}), None);
+    let rest = stream::iter(first).chain(updates).flat_map(move |update| {
+        stream::iter(completion.chunks(update).unwrap_or_else(|error| vec![error_body(&error).to_string()]))
+    });
+    Ok(reply::events(stream::iter([opening]).chain(rest).map(|data| Event::default().data(data))))
+}
+
+struct Completion {
+    id: String,
+    created: u64,
+    model: String,
+    wants_usage: bool,
+    text: SteadyText,
+}
+
+impl Completion {
+    fn whole(&mut self, reply: ChatReply) -> Value {
+        self.answered_by(&reply);
+        let message = json!({"role": "assistant", "content": reply.text, "refusal": null});
+        let choices = json!([{"index": 0, "message": message, "logprobs": null, "finish_reason": "stop"}]);
+        let mut body = self.body("chat.completion", choices);
+        body["usage"] = usage(reply.usage);
+        body
+    }
+
+    /// The data of the events for one update. After an error there is neither a `finish_reason` nor `[DONE]`.
+    fn chunks(&mut self, update: Update) -> Result<Vec<String>> {
+        let reply: ChatReply = match update {
+            Update::Progress(progress) => {
+                let piece = self.text.advance(progress);
+                return Ok(self.content(&piece));
+            }
+            Update::Result(result) => call::decode(result)?,
+            Update::Error(error) => return Err(error),
+        };
+        let rest = self.text.rest(&reply.text).ok_or_else(|| {
+            call::failed(
+                "The answer changed after part of it was sent, because another model took over or the site redrew \
+                 it. Discard what you have, and ask again without `stream`.",
+            )
+        })?;
+        self.answered_by(&reply);
+        let mut chunks = self.content(rest);
+        chunks.push(self.chunk(json!({}), Some("stop")));
+        if self.wants_usage {
+            let mut body = self.body("chat.completion.chunk", json!([]));
+            body["usage"] = usage(reply.usage);
+            chunks.push(body.to_string());
+        }
+        chunks.push("[DONE]".into());
+        Ok(chunks)
+    }
+
+    fn answered_by(&mut self, reply: &ChatReply) {
+        if !reply.model.is_empty() {
+            self.model.clone_from(&reply.model);
+        }
+    }
+
+    fn content(&self, piece: &str) -> Vec<String> {
+        if piece.is_empty() { Vec::new() } else { vec![self.chunk(json!({"content": piece}), None)] }
+    }
+
+    fn chunk(&self, delta: Value, finish_reason: Option<&str>) -> String {
+        let choices = json!([{"index": 0, "delta": delta, "finish_reason": finish_reason}]);
+        self.body("chat.completion.chunk", choices).to_string()
+    }
+
+    fn body(&self, object: &str, choices: Value) -> Value {
+        json!({"id": self.id, "object": object, "created": self.created, "model": self.model, "choices": choices})
+    }
+}
+
+fn usage(usage: Usage) -> Value {
+    let total = usage.input_tokens.saturating_add(usage.output_tokens);
+    json!({"prompt_tokens": usage.input_tokens, "completion_tokens": usage.output_tokens, "total_tokens": total})
+}
+
+fn refuse(error: CallError) -> Response {
+    reply::error(error.kind, &error_body(&error))
+}
+
+fn error_body(error: &CallError) -> Value {
+    json!({"error": {"message": error.message, "type": error.kind, "param": null, "code": error.kind}})
+}
