@@ -1,5 +1,6 @@
 // Chrome delivers a waking event only to listeners that are added at once, so they are added here and their events
 // wait for the wasm. `chrome/src/worker.rs` reads them.
+import { reachTools } from './site-tools.js';
 import init, { dispatch } from './wasm/background.js';
 
 const ready = init();
@@ -119,6 +120,7 @@ const watch = listeners => on => {
 watch(recording)(true);
 
 Object.assign(globalThis, {
+  reachTools,
   watchBrowsing: watch(browsing),
   watchRecording: watch(recording),
 });

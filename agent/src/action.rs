@@ -30,6 +30,7 @@ pub enum Action {
     Wait { text: Option<String> },
     Note { text: String },
     Screenshot,
+    Tool { name: String, args: Option<Value> },
     Ask { question: String },
     Done { answer: String, success: bool },
 }
@@ -81,6 +82,7 @@ pub struct Offer {
     pub upload: Vec<u32>,
     pub any: Vec<u32>,
     pub files: Vec<String>,
+    pub tools: Vec<String>,
     /// The current tab first.
     pub tabs: Vec<TabId>,
 }
@@ -110,8 +112,8 @@ impl Offer {
                     true if is_required => return None,
                     true if is_strict => drop(variant["properties"].as_object_mut()?.shift_remove(field)),
                     false if is_strict => {
-                        variant["properties"][field] =
-                            json!({"type": if field == "file" { "string" } else { "integer" }, "enum": choices});
+                        let kind = if choices[0].is_string() { "string" } else { "integer" };
+                        variant["properties"][field] = json!({"type": kind, "enum": choices});
                     }
                     _ => {}
                 }
@@ -141,6 +143,7 @@ impl Offer {
             "hover" => refs(&self.any),
             "drag" => Some(vec![("ref", json!(self.any)), ("to", json!(self.any))]),
             "upload" => Some(vec![("ref", json!(self.upload)), ("file", json!(self.files))]),
+            "tool" => Some(vec![("name", json!(self.tools))]),
             "screenshot" => self.takes_images.then(Vec::new),
             _ => Some(Vec::new()),
         }

@@ -15,11 +15,12 @@ mod refs;
 pub mod routine;
 mod run;
 mod secrets;
+mod tools;
 pub mod view;
 
 pub use action::{Action, Direction};
 pub use keys::Chord;
-pub use policy::{is_graver, runs_script};
+pub use policy::{is_graver, judge_opening, runs_script};
 pub use refs::Refs;
 pub use run::*;
 pub use secrets::{Scrubber, is_secret_name};

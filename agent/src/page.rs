@@ -1,6 +1,7 @@
 //! What the page script reports, and one [`Page`] made of a tab's frames. `page/types.d.ts` explains the fields.
 
 use protocol::TabId;
+use protocol::host::SiteTool;
 use serde::{Deserialize, Serialize};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
@@ -154,6 +155,8 @@ pub struct Page {
     pub dialog: Option<Dialog>,
     /// The page is Chrome's notice that the address could not be loaded.
     pub failed: bool,
+    /// The functions that the top document offers.
+    pub tools: Vec<SiteTool>,
 }
 
 #[derive(Debug, Clone)]

@@ -2,7 +2,9 @@
 
 use crate::page::{Description, Page};
 use privacy::Site;
+use protocol::host::SiteTool;
 use protocol::{Secret, Snag, SnagKind};
+use serde_json::Value;
 
 /// A shorter value would match ordinary text all over a page, and so give itself away.
 const MIN_SCRUBBED_CHARS: usize = 3;
@@ -99,12 +101,44 @@ impl Scrubber {
             let lists = [&mut item.states, &mut item.options, &mut item.cells];
             own.into_iter().chain(lists.into_iter().flatten()).for_each(|text| self.text(text));
         }
+        self.tools(&mut page.tools);
         self.text(&mut page.title);
         self.address(&mut page.url);
         page.documents.iter_mut().for_each(|document| self.address(&mut document.url));
         if let Some(dialog) = &mut page.dialog {
             self.text(&mut dialog.message);
             self.address(&mut dialog.url);
+        }
+    }
+
+    pub fn tools(&self, tools: &mut Vec<SiteTool>) {
+        tools.retain(|tool| self.0.iter().all(|(form, _)| !tool.name.contains(form.as_str())));
+        for tool in tools {
+            self.text(&mut tool.description);
+            tool.input_schema.iter_mut().for_each(|schema| self.json(schema));
+        }
+    }
+
+    /// A number that is a secret becomes its placeholder too.
+    pub fn json(&self, value: &mut Value) {
+        match value {
+            _ if self.0.is_empty() => {}
+            Value::String(text) => self.text(text),
+            Value::Array(items) => items.iter_mut().for_each(|item| self.json(item)),
+            Value::Object(fields) => {
+                for (mut name, mut field) in std::mem::take(fields) {
+                    self.text(&mut name);
+                    self.json(&mut field);
+                    fields.insert(name, field);
+                }
+            }
+            Value::Number(number) => {
+                let digits = number.to_string();
+                if let Some((_, placeholder)) = self.0.iter().find(|(form, _)| *form == digits) {
+                    *value = placeholder.as_str().into();
+                }
+            }
+            Value::Null | Value::Bool(_) => {}
         }
     }
 

@@ -4,7 +4,7 @@ use crate::history::{self, BACKLOG, Said};
 use crate::request::Request;
 use crate::{Assistant, Audience, Models, Room, memory, prompt};
 use hybrid_client::Route;
-use library::{Recap, Store, StoreError};
+use library::{Entry, Recap, Store, StoreError};
 use protocol::{
     Capture, CaptureSummary, Choice, ConversationId, Image, MAX_IMAGES, Mark, MentionKind, Message, Recalled, Sources,
 };
@@ -53,9 +53,10 @@ impl<S: Store, M: Models, A: Audience> Assistant<'_, S, M, A> {
             library.entries(id, Some(&before), reach)
         )?;
         let conversation = conversation.unwrap_or_default();
-        let said = Said::all(entries);
+        let said = self.said(entries);
 
-        let request = Request::new(&question.text, &shelves.prompts);
+        let mut request = Request::new(&question.text, &shelves.prompts);
+        self.audience.scrub(&mut request.text);
         let choice = Choice::parse(choice);
         let agent = shelves.agents.iter().find(|agent| choice == Choice::Agent(agent.id.clone()));
         let standing = shelves.prompts.iter().find(|prompt| prompt.name == self.settings.default_prompt);
@@ -67,6 +68,7 @@ impl<S: Store, M: Models, A: Audience> Assistant<'_, S, M, A> {
         wanted.extend(mentioned(MentionKind::Memory).map(|mention| mention.id.clone()));
 
         let recap = conversation.recap.filter(|recap| history_length > 0 && recap.through < before);
+        let recap = recap.map(|Recap { text, through }| Recap { text: self.scrubbed(text), through });
         let mut sources = if recap.is_some() { conversation.sources } else { Sources::default() };
         said.iter().for_each(|said| sources.absorb(&said.sources));
         let others: Vec<_> = mentioned(MentionKind::Conversation).take(MAX_MENTIONED_CONVERSATIONS).collect();
@@ -79,10 +81,14 @@ impl<S: Store, M: Models, A: Audience> Assistant<'_, S, M, A> {
         let own = self.captures(question.context.iter()).await?;
         let earlier = self.captures(still_in_reach(&said, history_length, &question.context).into_iter()).await?;
         own.iter().chain(&earlier).for_each(|capture| sources.absorb(&capture.sources));
-        let images = own.iter().chain(&earlier).filter_map(|capture| capture.image.clone()).take(MAX_IMAGES).collect();
+        // The server's API takes a screenshot on top of the limit, and none of a question's own is dropped.
+        let most_images = own.iter().filter(|capture| capture.image.is_some()).count().max(MAX_IMAGES);
+        let images = own.iter().chain(&earlier).filter_map(|capture| capture.image.clone()).take(most_images).collect();
+        let mut memories = memory::recall(&all_memories, &wanted, &question.text);
+        memories.iter_mut().for_each(|memory| self.audience.scrub(&mut memory.statement));
         Ok(Brief {
-            system: prompt::system(agent.map(|agent| &agent.prompt).or(standing)),
-            memories: memory::recall(&all_memories, &wanted, &question.text),
+            system: self.scrubbed(prompt::system(agent.map(|agent| &agent.prompt).or(standing))),
+            memories,
             suggestion: memory::suggest(&question.text, &all_memories),
             agent: agent.map(|agent| agent.name.clone()),
             mentioned: gists,
@@ -99,9 +105,26 @@ impl<S: Store, M: Models, A: Audience> Assistant<'_, S, M, A> {
         })
     }
 
+    /// A text is scrubbed before it is cut to size, since half a secret is no longer recognized.
+    pub(crate) fn scrubbed(&self, mut text: String) -> String {
+        self.audience.scrub(&mut text);
+        text
+    }
+
+    fn said(&self, entries: Vec<Entry>) -> Vec<Said> {
+        let mut all = Said::all(entries);
+        all.iter_mut().for_each(|said| self.audience.scrub(&mut said.text));
+        all
+    }
+
+    /// A capture may be older than a secret that it shows.
     async fn captures(&self, wanted: impl Iterator<Item = &CaptureSummary>) -> Result<Vec<Capture>, StoreError> {
-        let found = futures::future::try_join_all(wanted.map(|summary| self.library.capture(&summary.id))).await?;
-        Ok(found.into_iter().flatten().collect())
+        let found = futures::future::try_join_all(wanted.map(|summary| self.capture(&summary.id))).await?;
+        let mut captures: Vec<Capture> = found.into_iter().flatten().collect();
+        for Capture { summary, text, .. } in &mut captures {
+            [text, &mut summary.title, &mut summary.url].into_iter().for_each(|text| self.audience.scrub(text));
+        }
+        Ok(captures)
     }
 
     async fn gist(
@@ -112,9 +135,10 @@ impl<S: Store, M: Models, A: Audience> Assistant<'_, S, M, A> {
     ) -> Result<Option<String>, StoreError> {
         let Some(conversation) = self.library.conversation(id).await? else { return Ok(None) };
         sources.absorb(&conversation.sources);
-        let mut lines = vec![format!("The user mentions another conversation, \"{}\":", conversation.title)];
-        lines.extend(conversation.recap.map(|recap| tokens::clip(&recap.text, budget / 3)));
-        let said = Said::all(self.library.entries(id, None, MENTIONED_ENTRIES).await?.0);
+        let title = self.scrubbed(conversation.title);
+        let mut lines = vec![format!("The user mentions another conversation, \"{title}\":")];
+        lines.extend(conversation.recap.map(|recap| tokens::clip(&self.scrubbed(recap.text), budget / 3)));
+        let said = self.said(self.library.entries(id, None, MENTIONED_ENTRIES).await?.0);
         for said in history::window(&said, MENTIONED_ENTRIES, budget * 2 / 3) {
             sources.absorb(&said.sources);
             lines.push(said.line(budget));

@@ -27,8 +27,9 @@ impl<S: Store, M: Models, A: Audience> Assistant<'_, S, M, A> {
     pub async fn entitle(&self) -> Option<()> {
         let answer = self.turn.borrow().answer.clone();
         self.library.conversation(&answer.conversation).await.ok()?.filter(|held| !held.is_named)?;
-        let question = tokens::clip(&self.question().await.ok()?.text, 200);
-        let data = format!("User: {question}\nShannon: {}", tokens::clip(&citations::stripped(&answer), 200));
+        let question = tokens::clip(&self.scrubbed(self.question().await.ok()?.text), 200);
+        let said = tokens::clip(&self.scrubbed(citations::stripped(&answer)), 200);
+        let data = format!("User: {question}\nShannon: {said}");
         let reply = self.chore(route_of(&answer), Purpose::Title, TITLE, &data, &answer.sources).await?;
         let line = reply.lines().next()?.replace("**", "");
         let line = line.trim_start_matches("Title:");
@@ -42,7 +43,7 @@ impl<S: Store, M: Models, A: Audience> Assistant<'_, S, M, A> {
         let answer = self.turn.borrow().answer.clone();
         answer.text.chars().nth(LONG_ANSWER_CHARS)?;
         let question = self.question().await.ok()?.text;
-        let (text, _) = passages::condense(&citations::stripped(&answer), &question, INPUT_TOKENS);
+        let (text, _) = passages::condense(&self.scrubbed(citations::stripped(&answer)), &question, INPUT_TOKENS);
         let reply = self.chore(route_of(&answer), Purpose::Digest, DIGEST, &text, &answer.sources).await?;
         Some(clip(reply.trim_start_matches("TL;DR:").trim(), DIGEST_CHARS))
     }

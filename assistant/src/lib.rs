@@ -5,9 +5,11 @@
 
 #![expect(async_fn_in_trait, reason = "callers are generic, so they see whether the real future is Send")]
 
+pub mod asking;
 mod brief;
 mod chores;
 mod citations;
+pub mod context;
 pub mod council;
 mod history;
 mod long_text;
@@ -23,4 +25,5 @@ pub mod workflow;
 
 pub use history::{Backstory, backstory};
 pub use models::{Models, Room};
+pub use passages::condense;
 pub use turn::{Assistant, Audience, TURN_VERSION, Turn};

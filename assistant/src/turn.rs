@@ -29,6 +29,9 @@ pub struct Turn {
     /// What each part of a long text has given so far, and the room by which it was cut into parts.
     pub(crate) notes: Vec<String>,
     pub(crate) notes_room: Option<Room>,
+    /// The question, while it is still on its way to the library.
+    #[serde(skip)]
+    pub unfiled: Option<crate::asking::Unfiled>,
 }
 
 impl Turn {
@@ -53,6 +56,8 @@ pub trait Audience {
     /// The answer's text so far. It replaces what came before.
     fn stream(&self, text: &str);
     fn retrying(&self, at: Millis, because: FailureKind);
+    /// Takes the stored secrets out of a text that is bound for a prompt.
+    fn scrub(&self, _text: &mut String) {}
     /// The turn has changed, and is to be shown and saved.
     async fn changed(&self);
 }
@@ -136,6 +141,9 @@ impl<S: Store, M: Models, A: Audience> Assistant<'_, S, M, A> {
     }
 
     pub(crate) async fn question(&self) -> Result<Message, Fault> {
+        if let Some(question) = self.turn.borrow().unfiled_question() {
+            return Ok(question);
+        }
         let id = self.turn.borrow().answer.question.clone().unwrap_or_default();
         match self.library.entry(&id).await? {
             Some(Entry::Message(question)) => Ok(question),

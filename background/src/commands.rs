@@ -64,11 +64,7 @@ impl From<chrome::Error> for Refused {
 
 /// The user's text without the blanks around it, unless it is empty or has more than `limit` characters.
 pub fn checked(text: &str, limit: usize, too_long: Refusal) -> Result<&str, Refused> {
-    match text.trim() {
-        "" => Err(Refusal::EmptyTask.into()),
-        text if text.chars().nth(limit).is_some() => Err(too_long.into()),
-        text => Ok(text),
-    }
+    Ok(assistant::asking::typed(text, limit, too_long)?)
 }
 
 impl Worker {
@@ -155,6 +151,7 @@ impl Worker {
             Command::Scripts(command) => {
                 return Ok(parts::scripts().await(self, window()?, command).await?.map(Event::Scripts));
             }
+            Command::Server(command) => self.tell_server(crate::server::News::Command(command)),
             Command::ChangeSettings { fields } => self.change_preferences(self.preferences.change(fields)).await?,
             Command::AddSiteRule { site, rule } => {
                 self.change_preferences(self.preferences.add_site_rule(&site, rule)).await?
@@ -163,7 +160,11 @@ impl Worker {
             Command::DeleteSecret { name, site } => {
                 self.change_preferences(self.preferences.replace_secret(&name, &site, None)).await?
             }
-            Command::RefreshStatus => self.probe().await,
+            Command::Host(command) => self.obey_host(panel, command),
+            Command::RefreshStatus => {
+                self.obey_host(panel, protocol::HostCommand::Refresh);
+                self.probe().await
+            }
             Command::DownloadNano => awake(self.client.download()).await,
             Command::Look { tab, goal, budget } => return self.look(tab, &goal, budget).await.map(Some),
         }
@@ -179,6 +180,8 @@ impl Worker {
 
     async fn welcome(self: &Rc<Self>, panel: u32, window: WindowId) -> Result<(), Refused> {
         self.panels.greet(panel, window);
+        self.tell_server(crate::server::News::Wake);
+        self.obey_host(panel, protocol::HostCommand::Refresh);
         self.spawn(async move |worker| {
             // The first status waits for Chrome's answer, so that the set-up card does not flash at someone with Nano.
             worker.client.probe().await;

@@ -11,9 +11,6 @@ use protocol::{
 };
 use std::rc::Rc;
 
-/// The entries that a conversation opens with, and that each request for earlier ones adds.
-const PAGE: usize = 40;
-
 impl Worker {
     /// Makes `conversation` the window's, and sends its latest entries, as far back as `entry`.
     pub async fn show(
@@ -25,7 +22,7 @@ impl Worker {
         let left = self.panels.change(window, |state| std::mem::replace(&mut state.conversation, conversation.clone()));
         let (mut runs, mut messages, mut earlier) = (Vec::new(), Vec::new(), None);
         if let Some(id) = &conversation {
-            let (entries, mark) = self.entries_back_to(id, entry).await?;
+            let (entries, mark) = library().await?.entries_back_to(id, entry).await?;
             ((runs, messages), earlier) = (self.as_shown(id, entries).await, mark);
         }
         self.panels.tell_window(window, &Event::Conversation { id: conversation.clone(), runs, messages, earlier });
@@ -44,24 +41,9 @@ impl Worker {
 
     pub async fn earlier(&self, window: WindowId, before: &Mark) -> Result<Event, Refused> {
         let conversation = self.panels.state(window).and_then(|state| state.conversation).ok_or(Refusal::NotFound)?;
-        let (entries, earlier) = library().await?.entries(&conversation, Some(before), PAGE).await?;
+        let (entries, earlier) = library().await?.entries(&conversation, Some(before), library::ENTRY_PAGE).await?;
         let (runs, messages) = self.as_shown(&conversation, entries).await;
         Ok(Event::Earlier { conversation, runs, messages, earlier })
-    }
-
-    /// The latest page of entries, and as many more as it takes to reach `wanted`.
-    pub async fn entries_back_to(
-        &self,
-        id: &ConversationId,
-        wanted: Option<&RunId>,
-    ) -> Result<(Vec<Entry>, Option<Mark>), Refused> {
-        let library = library().await?;
-        let (mut entries, mut earlier) = library.entries(id, None, PAGE).await?;
-        while earlier.is_some() && wanted.is_some_and(|wanted| entries.iter().all(|entry| entry.id() != wanted)) {
-            let (more, mark) = library.entries(id, earlier.as_ref(), PAGE).await?;
-            (entries, earlier) = (more.into_iter().chain(entries).collect(), mark);
-        }
-        Ok((entries, earlier))
     }
 
     /// What is under way is ahead of its record. Anything else that looks unfinished was cut off before it began.
@@ -114,8 +96,7 @@ impl Worker {
 
     /// Now, unless the clock has been set back since the conversation's last entry.
     pub async fn next_moment(&self, id: &ConversationId) -> Result<Millis, Refused> {
-        let (last, _) = library().await?.entries(id, None, 1).await?;
-        Ok(chrome::now().max(last.first().map_or(0, |entry| entry.mark().at + 1)))
+        Ok(library().await?.next_moment(id, chrome::now()).await?)
     }
 
     pub async fn tell_info(&self, window: WindowId) -> Result<(), Refused> {
@@ -254,7 +235,7 @@ impl Worker {
     }
 
     /// Lets go of what belonged to conversations that the library has deleted.
-    async fn bury(self: &Rc<Self>, gone: &[ConversationId]) -> Result<(), Refused> {
+    pub async fn bury(self: &Rc<Self>, gone: &[ConversationId]) -> Result<(), Refused> {
         self.drop_deleted_chats().await?;
         self.sites.sweep().await?;
         for window in gone.iter().flat_map(|id| self.panels.windows_showing(id)) {

@@ -25,6 +25,13 @@ impl StoredLedger {
     }
 }
 
+async fn save(id: &str, entry: LedgerEntry) -> Result<(), library::StoreError> {
+    match crate::host::ledger::is_for(&entry) {
+        true => crate::host::ledger::save(id, entry).await,
+        false => library().await?.save_ledger_entry(id, &entry).await,
+    }
+}
+
 impl Ledger for StoredLedger {
     type Receipt = (String, LedgerEntry);
 
@@ -36,7 +43,7 @@ impl Ledger for StoredLedger {
             *self.by_run.borrow_mut().entry(run.clone()).or_default() += 1;
         }
         let id = chrome::random_id();
-        let saved = async { library().await?.save_ledger_entry(&id, &entry).await };
+        let saved = save(&id, entry.clone());
         let tally = json!(tally).to_string();
         let change = [(TALLY_KEY, Some(tally.as_str()))];
         let (saved, counted) = futures::join!(saved, database::change_state(&change));
@@ -47,8 +54,7 @@ impl Ledger for StoredLedger {
 
     async fn complete(&self, (id, entry): Self::Receipt, usage: Usage) {
         wasm_bindgen_futures::spawn_local(async move {
-            log(async { library().await?.save_ledger_entry(&id, &LedgerEntry { usage: Some(usage), ..entry }).await }
-                .await);
+            log(save(&id, LedgerEntry { usage: Some(usage), ..entry }).await);
         });
     }
 

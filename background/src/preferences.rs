@@ -2,7 +2,9 @@
 
 use chrome::storage::Area;
 use privacy::Site;
-use protocol::{Refusal, Rule, SECRETS_KEY, SETTINGS_KEY, SETTINGS_VERSION, Secret, Settings, SiteRule};
+use protocol::{
+    ACCOUNT_KEY, Account, Refusal, Rule, SECRETS_KEY, SETTINGS_KEY, SETTINGS_VERSION, Secret, Settings, SiteRule,
+};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use std::cell::RefCell;
@@ -26,9 +28,10 @@ impl Preferences {
     }
 
     pub async fn reload(&self) {
+        let account = Account::read(&Area::Local.get(ACCOUNT_KEY).await.unwrap_or_default());
         // Settings that cannot be read at all count as damaged site rules, which take the safest values.
         let stored = Area::Local.get(SETTINGS_KEY).await.unwrap_or_else(|_| json!({"siteRules": false}));
-        self.settings.replace(Rc::new(Settings::read(&stored).0));
+        self.settings.replace(Rc::new(Settings { account, ..Settings::read(&stored).0 }));
         let secrets = stored_secrets().await.unwrap_or_default();
         self.secrets.replace(secrets.iter().filter_map(|secret| Secret::deserialize(secret).ok()).collect());
     }

@@ -14,6 +14,7 @@ impl Worker {
                 for job in self.chats.all() {
                     self.stop_chat(&job).await;
                 }
+                self.stop_workflows().await;
             }
             _ if name == "run-agent" || routine.is_some() => {
                 let active = tabs::active(window).await;
@@ -45,10 +46,13 @@ impl Worker {
 
     /// Runs the draft, else the pinned task, else shows the composer. The selection is context and never the task.
     async fn run_agent(self: &Rc<Self>, window: WindowId, tab: Option<TabId>) {
-        let selection = match tab {
+        let mut selection = match tab {
             Some(tab) => self.driver.selection(tab, &self.preferences.settings()).await,
             None => None,
         };
+        if let Some(selection) = &mut selection {
+            self.capture_scrubber().text(&mut selection.value);
+        }
         let _turn = self.turnstile.lock().await;
         let draft = self.panels.state(window).unwrap_or_default().draft;
         let task =

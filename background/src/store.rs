@@ -2,7 +2,7 @@
 
 use chrome::database;
 use chrome::storage::Area;
-use library::{Kind, Library, Record, Store, StoreError, Write};
+use library::{Change, Kind, Library, Record, Store, StoreError, Write};
 use protocol::Mark;
 use serde_json::{Value, json};
 use std::cell::OnceCell;
@@ -121,7 +121,14 @@ impl Store for Indexed {
 
     async fn put(&self, writes: Vec<Write>) -> Result<(), StoreError> {
         let writes: Vec<_> = writes.into_iter().map(encode).collect();
-        detached(async move { database::put_records(&writes).await }).await
+        detached(async move { database::put_records(&writes).await }).await?;
+        crate::server::tell(crate::server::News::LibraryChanged);
+        Ok(())
+    }
+
+    async fn changes(&self, after: u64, limit: usize) -> Result<Vec<Change>, StoreError> {
+        let found = detached(database::changes_after(after, limit)).await?;
+        Ok(found.into_iter().map(|(number, id)| Change { number, id }).collect())
     }
 
     async fn latest_clock(&self) -> Result<u64, StoreError> {

@@ -8,6 +8,7 @@ use crate::panels::Panels;
 use crate::preferences::Preferences;
 use crate::routines::Routines;
 use crate::runs::Runs;
+use crate::server::{self, News};
 use crate::sites::Sites;
 use crate::workflows::Workflows;
 use chrome::storage::Area;
@@ -31,6 +32,7 @@ pub struct Worker {
     pub routines: Routines,
     pub workflows: Workflows,
     pub scripts: crate::scripts::Scripts,
+    pub host: crate::host::Host,
     pub sites: Rc<Sites>,
     /// Held while a command is carried out, so that commands take effect in the order they were sent.
     pub turnstile: Mutex<()>,
@@ -44,7 +46,10 @@ impl Worker {
         let (preferences, panels) = (Rc::new(preferences), Rc::new(panels));
         let bridge = Bridge::new(Rc::clone(&panels), Rc::clone(&preferences));
         let audience = Rc::clone(&panels);
-        let on_status = move |status: &protocol::Status| audience.tell_all(&protocol::Event::Status(status.clone()));
+        let on_status = move |status: &protocol::Status| {
+            audience.tell_all(&protocol::Event::Status(status.clone()));
+            server::tell(News::ModelsChanged);
+        };
         let validator: hybrid_client::Validator = |schema, value| Box::pin(crate::parts::validate(schema, value));
         let client =
             HybridAIClient::new(PromptApi, bridge.clone(), StoredLedger::default(), BrowserClock, validator, on_status);
@@ -63,6 +68,7 @@ impl Worker {
             routines: Routines::default(),
             workflows: Workflows::default(),
             scripts: Default::default(),
+            host: Default::default(),
             sites,
             turnstile: Mutex::new(()),
         });
@@ -73,6 +79,8 @@ impl Worker {
         worker.spawn(async |worker| log(worker.keep_appointments().await));
         worker.restore_workflows().await;
         worker.spawn(async |worker| worker.sweep().await);
+        worker.tell_server(News::Wake);
+        worker.spawn(async |worker| worker.follow_grants().await);
         // An update drops the page scripts, and while Chrome's switch was off they could not be changed.
         worker.spawn(async |worker| log(worker.register_page_scripts().await));
         spawn_local(async {
@@ -95,7 +103,10 @@ impl Worker {
                 }
             }
             Event::Message { .. } => {}
-            Event::Started => self.spawn(async |worker| log(worker.keep_appointments().await)),
+            Event::Started => self.spawn(async |worker| {
+                worker.tell_server(News::Wake);
+                log(worker.keep_appointments().await);
+            }),
             Event::Witnessed(news) => self.witness(news),
             Event::Disconnected { id } => {
                 self.panels.disconnect(id);
@@ -118,6 +129,8 @@ impl Worker {
             Event::PanelClosed => self.call_attention(),
             Event::StorageChanged => self.spawn(async |worker| {
                 worker.reload_preferences().await;
+                worker.tell_server(News::Wake);
+                worker.follow_grants().await;
                 worker.sites.register_scripts().await;
             }),
             Event::TabOpened { tab, opener, url } => self.driver.tab_opened(tab, opener, url),

@@ -16,6 +16,7 @@ pub mod offscreen;
 pub mod permissions;
 pub mod runtime;
 pub mod scripts;
+pub mod socket;
 pub mod storage;
 pub mod tabs;
 pub mod user_scripts;

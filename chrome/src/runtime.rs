@@ -21,6 +21,11 @@ impl Port {
         Ok(Self(js::invoke(&js::global("chrome.tabs"), "connect", &[&tab.0.into(), &options])?))
     }
 
+    /// Starts a native messaging host. If there is none, the port disconnects at once.
+    pub fn connect_native(name: &str) -> Result<Self> {
+        Ok(Self(js::invoke(&js::global("chrome.runtime"), "connectNative", &[&name.into()])?))
+    }
+
     pub fn name(&self) -> String {
         js::get(&self.0, "name").as_string().unwrap_or_default()
     }
@@ -52,6 +57,19 @@ impl Port {
             listener();
         })
     }
+}
+
+/// Why a port was disconnected. It can be read only within that event's listener.
+pub fn last_error() -> String {
+    js::global("chrome.runtime.lastError.message").as_string().unwrap_or_default()
+}
+
+/// Such as "Chromium 142". Of the brands that a browser lists, one is a decoy and one is its engine.
+pub fn browser_name() -> String {
+    let brands = js::to_value(&js::global("navigator.userAgentData.brands"));
+    let name = |brand: &Value| Some(format!("{} {}", brand["brand"].as_str()?, brand["version"].as_str()?));
+    let names = brands.as_array().into_iter().flatten().filter_map(name).filter(|name| !name.contains("Brand"));
+    names.min_by_key(|name| name.starts_with("Chromium")).unwrap_or_else(|| "Chromium".to_owned())
 }
 
 /// Any extension call restarts the worker's 30-second idle timer. This is a cheap one.

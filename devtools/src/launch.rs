@@ -24,6 +24,8 @@ pub struct Options {
     /// Whether the profile may have seen an earlier build, whose worker script Chrome would go on using.
     pub reload: bool,
     pub flags: Vec<String>,
+    /// Variables for the browser, and so for any native host that it starts.
+    pub env: Vec<(String, String)>,
 }
 
 impl Options {
@@ -53,7 +55,7 @@ impl Process {
         if is_root() {
             command.arg("--no-sandbox");
         }
-        command.args(&options.flags).arg("about:blank");
+        command.args(&options.flags).arg("about:blank").envs(options.env.iter().cloned());
         command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(File::create(options.log())?);
         let (from_browser, to_browser) = connect_pipes(&mut command)?;
         let child = command.spawn().with_context(|| format!("cannot start {}", program.display()))?;

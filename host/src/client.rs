@@ -24,7 +24,7 @@ pub async fn start(profile: &Profile, caller: &str, call: &Call) -> Result<Pendi
     let request = Request::post("/call")
         .header(header::HOST, format!("127.0.0.1:{}", profile.port))
         .header(header::AUTHORIZATION, format!("Bearer {}", config::token()?))
-        .header(CALLER_HEADER, protocol::clip(&terminal::one_line(caller), MAX_CALLER_CHARS))
+        .header(CALLER_HEADER, protocol::clip(&terminal::one_line(caller), MAX_CALLER_CHARS).into_bytes())
         .body(Body::from(body))
         .expect("no header has a control character");
 

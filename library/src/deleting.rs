@@ -7,7 +7,7 @@ use protocol::{Capture, CaptureId, ConversationId, LedgerEntry, Millis, RunId, R
 use std::collections::BTreeSet;
 
 impl<S: Store> Library<S> {
-    /// Replaces the conversation, its entries, their ledgers and its captures by tombstones.
+    /// Replaces the conversation, its entries, its captures and their ledgers by tombstones.
     pub async fn delete_conversation(&self, id: &ConversationId) -> Result<(), StoreError> {
         let _turn = self.turn.lock().await;
         let [held] = self.held([id.0.as_str()]).await?;
@@ -16,7 +16,7 @@ impl<S: Store> Library<S> {
         self.write(self.bury_all(doomed)?).await
     }
 
-    /// Deletes entries with their ledgers, and those of their captures that no other message uses.
+    /// Deletes entries and those of their captures that no other message uses, with the ledgers of both.
     pub async fn delete_entries(&self, id: &ConversationId, entries: &[RunId], now: Millis) -> Result<(), StoreError> {
         let _turn = self.turn.lock().await;
         let Some((record, mut conversation)) = self.load::<Conversation>(&id.0).await? else { return Ok(()) };
@@ -35,12 +35,20 @@ impl<S: Store> Library<S> {
         let (released, in_use) = (captures_of(&doomed), captures_of(&kept));
         let unused: Vec<&str> = released.difference(&in_use).map(|capture| capture.0.as_str()).collect();
         let captures = self.store.get(&unused).await?.into_iter().flatten();
+        doomed.extend(captures.filter(|held| held.kind == Capture::KIND && held.parent == id.0 && held.is_live()));
         let ledgers = self.ledgers_of(&doomed).await?;
         doomed.extend(ledgers);
-        doomed.extend(captures.filter(|held| held.kind == Capture::KIND && held.parent == id.0 && held.is_live()));
         let mut records = self.bury_all(doomed)?;
         records.push(self.amend(Record { at: now, ..record }, &conversation));
         self.write(records).await
+    }
+
+    /// Deletes the ledger of a capture that no question took. A capture that was filed keeps its ledger.
+    pub async fn discard_draft(&self, id: &CaptureId) -> Result<(), StoreError> {
+        let _turn = self.turn.lock().await;
+        let [None] = self.held([id.0.as_str()]).await? else { return Ok(()) };
+        let ledger = self.all::<LedgerEntry>(Some(id.0.as_str())).await?;
+        self.write(self.bury_all(ledger)?).await
     }
 
     /// Deletes the temporary conversations that are not in `keep`, and the workspaces that can no longer be restored
@@ -49,13 +57,26 @@ impl<S: Store> Library<S> {
         let _turn = self.turn.lock().await;
         let mut conversations = self.all::<Conversation>(Some(TEMPORARY)).await?;
         conversations.retain(|conversation| keep.iter().all(|kept| kept.0 != conversation.id));
+        self.sweep_with(conversations, now).await
+    }
+
+    /// As [`Self::sweep`], where no view says what is open: a temporary conversation stays until it is that idle.
+    pub async fn sweep_idle(&self, now: Millis, idle_ms: Millis) -> Result<Vec<ConversationId>, StoreError> {
+        let _turn = self.turn.lock().await;
+        let mut conversations = self.all::<Conversation>(Some(TEMPORARY)).await?;
+        conversations.retain(|conversation| now.saturating_sub(conversation.at) >= idle_ms);
+        self.sweep_with(conversations, now).await
+    }
+
+    async fn sweep_with(&self, mut conversations: Vec<Record>, now: Millis) -> Result<Vec<ConversationId>, StoreError> {
         let tree = self.tree().await?;
         let expired = tree.expired(now);
         for workspace in expired.iter().copied() {
             conversations.extend(self.all::<Conversation>(Some(workspace)).await?);
         }
-        let mut tombstones = self.bury_all(self.store.get(&expired).await?.into_iter().flatten().collect())?;
-        let mut gone = Vec::new();
+        let workspaces = self.store.get(&expired).await?;
+        let workspaces = self.bury_all(workspaces.into_iter().flatten().collect())?;
+        let (mut tombstones, mut gone) = (Vec::new(), Vec::new());
         for conversation in conversations {
             let id = ConversationId(conversation.id.clone());
             let mut doomed = self.belongings(&id.0).await?;
@@ -66,6 +87,8 @@ impl<S: Store> Library<S> {
                 gone.push(id);
             }
         }
+        // An owner goes after what it holds, or sync would find that a new place in between.
+        tombstones.extend(workspaces);
         self.write(tombstones).await?;
         Ok(gone)
     }
@@ -78,9 +101,9 @@ impl<S: Store> Library<S> {
         Ok(records)
     }
 
-    async fn ledgers_of(&self, records: &[Record]) -> Result<Vec<Record>, StoreError> {
-        let entries = records.iter().filter(|record| record.kind == Entry::KIND);
-        let lists: Vec<_> = entries.map(|entry| self.store.list(LedgerEntry::KIND, &entry.id)).collect();
+    /// An attached page's screenshots are read before there is an answer, so a capture has a ledger too.
+    async fn ledgers_of(&self, owners: &[Record]) -> Result<Vec<Record>, StoreError> {
+        let lists: Vec<_> = owners.iter().map(|owner| self.store.list(LedgerEntry::KIND, &owner.id)).collect();
         Ok(try_join_all(lists).await?.into_iter().flatten().filter(Record::is_live).collect())
     }
 

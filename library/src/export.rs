@@ -2,8 +2,8 @@
 
 use crate::conversations::TEMPORARY;
 use crate::library::SCAN_PAGE;
-use crate::{Conversation, Error, Library, Record, Store, StoreError, markdown};
-use protocol::{ConversationId, LibraryEvent, Refusal};
+use crate::{Body, Conversation, Error, Library, Record, Store, StoreError, markdown};
+use protocol::{ConversationId, LedgerEntry, LibraryEvent, Refusal};
 use std::collections::BTreeSet;
 use std::mem;
 
@@ -16,7 +16,7 @@ impl<S: Store> Library<S> {
     pub(crate) async fn export(&self, emit: &mut impl FnMut(LibraryEvent)) -> Result<(), StoreError> {
         let _turn = self.turn.lock().await;
         let hidden = self.hidden().await?;
-        let is_wanted = |record: &&Record| {
+        let is_wanted = |record: &Record| {
             record.is_live() && !record.is_opaque() && !hidden.contains(&record.id) && !hidden.contains(&record.parent)
         };
         let mut file = Pieces::new(format!("{FORMAT}.json"), "application/json", emit);
@@ -25,7 +25,10 @@ impl<S: Store> Library<S> {
         let mut next = Some(String::new());
         while let Some(after) = next {
             let records = self.store.scan(&after, SCAN_PAGE).await?;
-            for record in records.iter().filter(is_wanted) {
+            for record in &records {
+                if !is_wanted(record) || self.is_stray_ledger(record).await? {
+                    continue;
+                }
                 file.push(mem::replace(&mut separator, ",\n"));
                 file.push(&serde_json::to_string(record).expect("a record is plain JSON"));
             }
@@ -47,6 +50,15 @@ impl<S: Store> Library<S> {
         file.push(&markdown::document(&title, &entries));
         file.finish();
         Ok(())
+    }
+
+    /// Whether it is part of the ledger of something that the library lacks, such as a capture yet to be asked about.
+    async fn is_stray_ledger(&self, record: &Record) -> Result<bool, StoreError> {
+        if record.kind != LedgerEntry::KIND {
+            return Ok(false);
+        }
+        let [owner] = self.held([record.parent.as_str()]).await?;
+        Ok(!owner.is_some_and(|owner| owner.is_live()))
     }
 
     /// The ids of all that is temporary or in the trash.

@@ -15,7 +15,9 @@ mod memory_store;
 mod prompts;
 mod record;
 mod search;
+mod showing;
 mod store;
+mod sync;
 mod tree;
 mod workspaces;
 
@@ -26,4 +28,6 @@ pub use error::Error;
 pub use library::Library;
 pub use memory_store::MemoryStore;
 pub use record::{Body, Kind, RECORD_VERSION, Record};
-pub use store::{MaybeSend, Store, StoreError, Write};
+pub use showing::ENTRY_PAGE;
+pub use store::{Change, MaybeSend, Store, StoreError, Write};
+pub use sync::{Hub, IsKept, Merged, Offer, RECOVERED_TITLE, SyncStep, WITHHELD_TITLE, keeps_nothing};

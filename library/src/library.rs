@@ -48,6 +48,11 @@ impl<S: Store> Library<S> {
         &self.store
     }
 
+    /// Makes every later change newer than one that another writer made at this clock.
+    pub fn witness(&self, clock: u64) {
+        self.clock.fetch_max(clock, Ordering::Relaxed);
+    }
+
     /// The records of these ids, as they are stored.
     pub(crate) async fn held<const N: usize>(&self, ids: [&str; N]) -> Result<[Option<Record>; N], StoreError> {
         let mut found = self.store.get(&ids).await?.into_iter();
@@ -80,6 +85,7 @@ impl<S: Store> Library<S> {
         envelope: Envelope<'_>,
         body: &B,
     ) -> Result<Option<Record>, StoreError> {
+        let revivals = held.as_ref().map_or(0, |held| held.revivals);
         let old = match held {
             Some(held) if held.is_newer() => return Err(StoreError::Newer),
             Some(held) if !held.is_live() => return Ok(None),
@@ -94,6 +100,7 @@ impl<S: Store> Library<S> {
             version: RECORD_VERSION,
             clock: 0,
             device: String::new(),
+            revivals,
             parent: envelope.parent.to_owned(),
             at: envelope.at,
             sources: envelope.sources,

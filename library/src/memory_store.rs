@@ -1,6 +1,6 @@
 //! A store in memory, which is also the plainest statement of what a [`Store`] must do.
 
-use crate::{Kind, Record, Store, StoreError, Write};
+use crate::{Change, Kind, Record, Store, StoreError, Write};
 use protocol::Mark;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
@@ -15,6 +15,8 @@ pub struct MemoryStore(Mutex<Contents>);
 struct Contents {
     by_id: BTreeMap<String, Write>,
     by_word: BTreeMap<String, BTreeSet<Mark>>,
+    change_of: BTreeMap<String, u64>,
+    writes: u64,
 }
 
 impl MemoryStore {
@@ -38,6 +40,8 @@ impl Contents {
         for word in &write.words {
             self.by_word.entry(word.clone()).or_default().insert(write.record.mark());
         }
+        self.writes += 1;
+        self.change_of.insert(write.record.id.clone(), self.writes);
         self.by_id.insert(write.record.id.clone(), write);
     }
 }
@@ -93,6 +97,15 @@ impl Store for MemoryStore {
             contents.put(write);
         }
         Ok(())
+    }
+
+    async fn changes(&self, after: u64, limit: usize) -> Result<Vec<Change>, StoreError> {
+        let contents = self.contents();
+        let later = contents.change_of.iter().filter(|(_, number)| **number > after);
+        let mut changes: Vec<_> = later.map(|(id, number)| Change { number: *number, id: id.clone() }).collect();
+        changes.sort_by_key(|change| change.number);
+        changes.truncate(limit);
+        Ok(changes)
     }
 
     async fn latest_clock(&self) -> Result<u64, StoreError> {

@@ -18,6 +18,9 @@ pub struct Record {
     /// A Lamport clock. With `device` it orders the changes to one record.
     pub clock: u64,
     pub device: String,
+    /// How often the user has brought it back, by an import or an undo. In sync only this beats a deletion.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub revivals: u32,
     /// The id of the record that this one belongs to, or empty.
     pub parent: String,
     /// Orders the records of one kind and parent.
@@ -26,6 +29,10 @@ pub struct Record {
     pub sources: Sources,
     /// `None` is a tombstone: the record was deleted, and must not come back from another device.
     pub body: Option<Value>,
+}
+
+fn is_zero(count: &u32) -> bool {
+    *count == 0
 }
 
 pub type Kind = &'static str;
@@ -64,6 +71,7 @@ impl Record {
             version: u32::MAX,
             clock: 0,
             device: String::new(),
+            revivals: 0,
             parent: String::new(),
             at,
             sources: Sources::default(),

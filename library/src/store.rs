@@ -32,6 +32,13 @@ pub struct Write {
     pub words: Vec<String>,
 }
 
+/// The latest write of a record. A store numbers its writes from 1, in the order in which they take effect.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Change {
+    pub number: u64,
+    pub id: String,
+}
+
 /// "Newest first" is the falling order of [`Mark`]s. A call with a `limit` gives fewer only when there are no more,
 /// and its cost follows the limit and not the size of the store.
 pub trait Store {
@@ -60,6 +67,8 @@ pub trait Store {
     fn words(&self, prefix: &str, limit: usize) -> impl Future<Output = Result<Vec<String>, StoreError>> + MaybeSend;
     /// Writes all of the records with their words, or nothing. No id comes twice.
     fn put(&self, writes: Vec<Write>) -> impl Future<Output = Result<(), StoreError>> + MaybeSend;
+    /// The changes whose numbers are above `after`, in order. The writes of one `put` are numbered in their order.
+    fn changes(&self, after: u64, limit: usize) -> impl Future<Output = Result<Vec<Change>, StoreError>> + MaybeSend;
     /// The highest clock of any record.
     fn latest_clock(&self) -> impl Future<Output = Result<u64, StoreError>> + MaybeSend;
 }

@@ -65,6 +65,8 @@ impl<S: Store> Library<S> {
         if workspace.trashed_at.is_some_and(|at| has_expired(at, now)) {
             return Err(Refusal::NotFound.into());
         }
+        let revivals = record.revivals.saturating_add(u32::from(workspace.trashed_at.is_some()));
+        let record = Record { revivals, ..record };
         Ok(self.write(vec![self.amend(record, &StoredWorkspace { trashed_at: None, ..workspace })]).await?)
     }
 }

@@ -72,7 +72,8 @@ pub fn files(list: Option<FileList>) -> Vec<File> {
 
 /// Tells whether the text reached the clipboard.
 pub async fn copy(text: &str) -> bool {
-    JsFuture::from(window().navigator().clipboard().write_text(text)).await.is_ok()
+    // A web app that is served without HTTPS has no clipboard.
+    window().is_secure_context() && JsFuture::from(window().navigator().clipboard().write_text(text)).await.is_ok()
 }
 
 pub fn save(name: &str, mime_type: &str, text: &str) -> Result<(), JsValue> {

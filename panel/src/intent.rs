@@ -65,6 +65,11 @@ impl Intent {
     pub fn is_question(&self) -> bool {
         matches!(self, Self::Question(_) | Self::PageQuestion(_) | Self::CouncilQuestion(_))
     }
+
+    /// Whether it can be carried out where there is only a chat.
+    pub fn is_chat(&self) -> bool {
+        self.is_question() || matches!(self, Self::New(_) | Self::Switch { asking: true })
+    }
 }
 
 fn asks_for_script(text: &str) -> bool {

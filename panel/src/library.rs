@@ -143,7 +143,7 @@ pub fn receive(panel: Panel, event: LibraryEvent) {
     {
         return panel.warn(t("library_error_download"), String::new());
     }
-    let is_shown = panel.screen.get_untracked() == Screen::History;
+    let is_shown = panel.surroundings.sidebar || panel.screen.get_untracked() == Screen::History;
     for cue in panel.library.try_update(|state| state.apply(event)).unwrap_or_default() {
         match cue {
             Cue::Ask(command) if is_shown => panel.send(Command::Library(command)),

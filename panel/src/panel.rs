@@ -7,6 +7,7 @@ use crate::routines::{self, RoutinesState};
 use crate::scripts::{self, ScriptsState};
 use crate::sites::{self, Sites};
 use crate::state::{Cue, State};
+use crate::surroundings::Surroundings;
 use crate::transport::Transport;
 use crate::words::{t, word};
 use crate::workflows::{self, WorkflowsState};
@@ -22,6 +23,7 @@ const COPIED_MS: u32 = 2_000;
 #[derive(Clone, Copy)]
 pub struct Panel {
     pub window: WindowId,
+    pub surroundings: Surroundings,
     pub state: RwSignal<State>,
     pub library: RwSignal<LibraryState>,
     pub routines: RwSignal<RoutinesState>,
@@ -68,7 +70,7 @@ pub struct Notice {
 }
 
 impl Panel {
-    pub fn new(window: WindowId) -> Self {
+    pub fn new(window: WindowId, surroundings: Surroundings) -> Self {
         let state = RwSignal::new(State::default());
         let sites = RwSignal::new(Sites::default());
         let names = |sites: &Sites| -> Vec<(String, String)> {
@@ -76,6 +78,7 @@ impl Panel {
         };
         Self {
             window,
+            surroundings,
             state,
             library: RwSignal::new(LibraryState::default()),
             routines: RwSignal::new(RoutinesState::default()),
@@ -150,7 +153,8 @@ impl Panel {
     }
 
     pub fn has_work(self) -> bool {
-        self.state.with_untracked(State::has_work) || self.routines.with_untracked(|state| state.recording.is_some())
+        self.state.with_untracked(|state| state.has_work() || state.host.link == protocol::HostLink::Connected)
+            || self.routines.with_untracked(|state| state.recording.is_some())
     }
 
     /// A part of the state, which notifies only when that part changes.

@@ -4,13 +4,14 @@ use crate::panel::Panel;
 use crate::words::{t, tf};
 use chrome::storage::Area;
 use leptos::prelude::*;
-use protocol::{SECRETS_KEY, SETTINGS_KEY, Settings};
+use protocol::{ACCOUNT_KEY, Account, SECRETS_KEY, SETTINGS_KEY, Settings};
 use serde_json::Value;
 use wasm_bindgen_futures::spawn_local;
 
 pub fn watch(panel: Panel) {
     follow(panel, SETTINGS_KEY, take_settings);
     follow(panel, SECRETS_KEY, take_secrets);
+    follow(panel, ACCOUNT_KEY, take_account);
 }
 
 fn follow(panel: Panel, key: &'static str, take: fn(Panel, &Value)) {
@@ -26,10 +27,20 @@ fn follow(panel: Panel, key: &'static str, take: fn(Panel, &Value)) {
 
 fn take_settings(panel: Panel, stored: &Value) {
     let (settings, damaged) = Settings::read(stored);
-    panel.settings.set(settings);
+    panel.settings.update(|held| *held = Settings { account: held.account.take(), ..settings });
     if !damaged.is_empty() {
         panel.warn(tf("error_settings_damaged", &[&damaged.join(", ")]), String::new());
     }
+}
+
+fn take_account(panel: Panel, stored: &Value) {
+    let (account, request) = (Account::read(stored), t("server_expired_notice"));
+    if account.as_ref().is_some_and(Account::is_expired) {
+        panel.warn(request, String::new());
+    } else if panel.notice.get_untracked().is_some_and(|notice| notice.message == request) {
+        panel.notice.set(None);
+    }
+    panel.settings.update(|settings| settings.account = account);
 }
 
 fn take_secrets(panel: Panel, stored: &Value) {

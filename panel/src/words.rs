@@ -1,10 +1,22 @@
 //! The wording, all of which lives in `_locales`. An enum's key is a prefix and the variant's name.
 
 use protocol::{Deed, Verb};
+use std::cell::Cell;
 
 /// Stand-ins for a deed's target and value, so that a translation can put them in any order.
 pub const TARGET_MARK: &str = "\u{e000}";
 pub const VALUE_MARK: &str = "\u{e001}";
+
+type Lookup = fn(&str, &[&str]) -> String;
+
+thread_local! {
+    static LOOKUP: Cell<Lookup> = const { Cell::new(chrome::i18n::message) };
+}
+
+/// For a page that has no `chrome.i18n`.
+pub fn look_up_with(lookup: Lookup) {
+    LOOKUP.set(lookup);
+}
 
 /// A message. Pass the key as a literal, so that a test can see that it exists.
 pub fn t(key: &str) -> String {
@@ -13,7 +25,7 @@ pub fn t(key: &str) -> String {
 
 /// A message with `$1`, `$2` and so on filled in.
 pub fn tf(key: &str, substitutions: &[&str]) -> String {
-    chrome::i18n::message(key, substitutions)
+    LOOKUP.get()(key, substitutions)
 }
 
 pub fn word(prefix: &str, variant: impl Into<&'static str>) -> String {
@@ -37,7 +49,7 @@ pub enum Tense {
 pub fn deed_key(deed: &Deed, tense: Tense) -> String {
     use Verb::*;
     let (names_target, names_value) = match deed.verb {
-        Type | TypeAndSubmit | Select | Press | Drag | Scroll | Upload | AcceptDialog => (true, true),
+        Type | TypeAndSubmit | Select | Press | Drag | Scroll | Upload | AcceptDialog | Tool => (true, true),
         Click | Hover | DismissDialog | Go | OpenTab | SwitchTab | CloseTab => (true, false),
         Find | Read | Search | Wait | Note | Ask => (false, true),
         Back | Screenshot | Done => (false, false),
@@ -98,6 +110,7 @@ mod tests {
         check(keys::<Availability>(&["availability"]));
         check(keys::<CloudEndpoint>(&["endpoint"]));
         check(keys::<FailureKind>(&["failure", "failure_remedy"]));
+        check(keys::<HostLink>(&["host_link"]));
         check(keys::<MentionKind>(&["mention"]));
         check(keys::<Method>(&["method"]));
         check(keys::<Mode>(&["mode", "mode_hint"]));
@@ -112,10 +125,12 @@ mod tests {
         check(keys::<RunState>(&["state"]));
         check(keys::<ScriptType>(&["script_type"]));
         check(keys::<SeatState>(&["seat_state"]));
+        check(keys::<ServerFault>(&["server_fault"]));
         check(keys::<SiteState>(&["site_state"]));
         check(keys::<SnagKind>(&["snag"]));
         check(keys::<Stage>(&["stage"]));
         check(keys::<StepKind>(&["step_kind"]));
+        check(keys::<SyncState>(&["sync_state"]));
         check(keys::<TroubleKind>(&["trouble", "trouble_remedy"]));
     }
 

@@ -64,6 +64,17 @@ impl<L: Ledger> Gate<L> {
         if calls.today >= settings.max_cloud_calls_per_day {
             return Err(FailureKind::DailyCap.into());
         }
+        self.pass_uncapped(settings, departure, parcel).await
+    }
+
+    /// [`Self::pass`] for a recipient that is no model, and so costs nothing that the caps guard.
+    pub async fn pass_uncapped<T: Parcel>(
+        &self,
+        settings: &Settings,
+        departure: Departure<'_>,
+        parcel: Labelled<T>,
+    ) -> Result<(Cleared<T>, L::Receipt), Failure> {
+        may_leave(settings, &parcel.sources)?;
         let entry = LedgerEntry {
             run: departure.run.cloned(),
             at: departure.at,

@@ -2,6 +2,7 @@
 //!
 //! Programs and stored records depend on these shapes, so they only ever gain optional fields and new variants.
 
+mod account;
 pub mod bridge;
 mod capture;
 mod chat;
@@ -13,13 +14,17 @@ mod ledger;
 mod library;
 mod model;
 mod panel;
+mod programs;
+pub mod relay;
 mod routine;
 mod run;
 mod script;
 mod settings;
 mod sources;
+mod sync;
 mod workflow;
 
+pub use account::*;
 pub use capture::*;
 pub use chat::*;
 pub use chat_sites::*;
@@ -29,12 +34,14 @@ pub use ledger::*;
 pub use library::*;
 pub use model::*;
 pub use panel::*;
+pub use programs::*;
 pub use routine::*;
 pub use run::*;
 pub use script::*;
 pub use settings::*;
 pub use sources::*;
 pub use strum::VariantArray;
+pub use sync::*;
 pub use workflow::*;
 
 /// The longest start of `text` with at most `max_chars` characters, ending in an ellipsis when it was cut.

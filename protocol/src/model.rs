@@ -38,6 +38,8 @@ pub enum Purpose {
     Verdict,
     /// Writing a page script.
     Script,
+    /// Answering a program that called through the native host.
+    Program,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, IntoStaticStr, VariantArray)]
@@ -146,6 +148,8 @@ pub enum FailureKind {
     SiteTakesNoImages,
     /// The site showed an error, or did not load.
     SiteError,
+    /// The user's own server is the cloud route, and they are not signed in to it.
+    ServerSignedOut,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]

@@ -142,6 +142,8 @@ pub enum Command {
     Routines(crate::RoutineCommand),
     Workflows(crate::WorkflowCommand),
     Scripts(crate::ScriptCommand),
+    Host(crate::HostCommand),
+    Server(crate::ServerCommand),
     RefreshStatus,
     DownloadNano,
 }
@@ -223,6 +225,7 @@ pub enum Event {
     Routines(crate::RoutineEvent),
     Workflows(crate::WorkflowEvent),
     Scripts(crate::ScriptEvent),
+    Host(crate::HostEvent),
     Run(Box<RunView>),
     /// The answer so far. It replaces the one before, so a change of provider needs no special case.
     PartialAnswer {

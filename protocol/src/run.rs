@@ -36,6 +36,9 @@ pub struct RunView {
     pub trace: Vec<crate::RoutineStep>,
     pub start: String,
     pub replay: Option<crate::ReplayView>,
+    /// What the outside program behind the run calls itself.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub driver: Option<String>,
     /// The labels of everything above but the task.
     pub sources: Sources,
 }
@@ -69,6 +72,8 @@ pub enum Activity {
     Acting,
     Reading,
     Confirming,
+    /// A driven run is between two requests.
+    Listening,
 }
 
 /// An action in the words a person needs: what was done, to what, with which value.
@@ -107,6 +112,8 @@ pub enum Verb {
     Wait,
     Note,
     Screenshot,
+    /// Calls a function that the page offers. The target is its name, and the value its arguments.
+    Tool,
     Ask,
     Done,
 }
@@ -228,6 +235,8 @@ pub enum Risk {
     UnknownPost,
     /// A link whose address is a script.
     ScriptLink,
+    /// A function that the page offers, which could do anything.
+    Tool,
     PrivateAddress,
     /// What was read on one site could reach another.
     OtherSite,

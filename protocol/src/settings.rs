@@ -25,6 +25,9 @@ pub struct Settings {
     pub approvals: Approvals,
     pub cloud_endpoint: CloudEndpoint,
     pub firebase: Firebase,
+    /// Stored under [`ACCOUNT_KEY`](crate::ACCOUNT_KEY), and filled in by whoever reads the settings.
+    #[serde(skip)]
+    pub account: Option<crate::Account>,
     pub max_steps: u32,
     /// Failed actions in a row that end a run.
     pub max_failures: u32,
@@ -53,6 +56,8 @@ pub struct Settings {
     pub chat_timeout_seconds: u32,
     /// `auto`, or the chat site that plans tasks, as `browser:SITE`.
     pub planner_model: String,
+    /// What other programs may do through the native host, which is connected unless this is empty.
+    pub host_grants: Vec<crate::host::Grant>,
 }
 
 impl Default for Settings {
@@ -72,6 +77,8 @@ impl Settings {
         let site_rules = fields.guarded("siteRules", Some(Vec::new()), None);
         let mode = fields.guarded("mode", Mode::PreferOnDevice, Mode::OnlyOnDevice);
         let approvals = fields.guarded("approvals", Approvals::Risky, Approvals::Always);
+        // Without the site rules, nothing would keep a site from the host.
+        let host_grants = site_rules.as_ref().map(|_| fields.or("hostGrants", Vec::new())).unwrap_or_default();
         let settings = Self {
             version: fields.or("version", SETTINGS_VERSION),
             mode: if site_rules.is_some() { mode } else { Mode::OnlyOnDevice },
@@ -80,6 +87,7 @@ impl Settings {
             approvals: if site_rules.is_some() { approvals } else { Approvals::Always },
             cloud_endpoint: fields.or("cloudEndpoint", CloudEndpoint::Gemini),
             firebase: fields.or("firebase", Firebase::default()),
+            account: None,
             max_steps: fields.number("maxSteps", 100, MAX_STEPS_RANGE),
             max_failures: fields.number("maxFailures", 6, MAX_FAILURES_RANGE),
             max_cloud_calls_per_run: fields.number("maxCloudCallsPerRun", 200, CLOUD_CALLS_RANGE),
@@ -96,8 +104,19 @@ impl Settings {
             adapters: fields.or("adapters", Vec::new()),
             chat_timeout_seconds: fields.number("chatTimeoutSeconds", 600, CHAT_TIMEOUT_RANGE),
             planner_model: fields.or("plannerModel", "auto".to_owned()),
+            host_grants,
         };
         (settings, fields.damaged)
+    }
+
+    /// With no Gemini key, a server that the user has signed in to takes the cloud calls.
+    pub fn cloud_route(&self) -> CloudEndpoint {
+        match self.cloud_endpoint {
+            CloudEndpoint::Gemini if self.gemini_api_key.as_key().is_empty() && self.account.is_some() => {
+                CloudEndpoint::Server
+            }
+            chosen => chosen,
+        }
     }
 
     pub fn adapter(&self, site: &str) -> Option<crate::Adapter> {
@@ -155,6 +174,8 @@ pub enum Approvals {
 pub enum CloudEndpoint {
     Gemini,
     Firebase,
+    /// The user's own `shannon-server`.
+    Server,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -234,6 +255,12 @@ mod tests {
 
         let (settings, _) = Settings::read(&json!({"mode": "only_in_cloud", "siteRules": [{"site": 1}]}));
         assert_eq!((settings.mode, settings.approvals), (Mode::OnlyOnDevice, Approvals::Always));
+    }
+
+    #[test]
+    fn programs_have_no_grant_while_the_site_rules_cannot_be_read() {
+        let grants = |rules| Settings::read(&json!({"hostGrants": ["page"], "siteRules": rules})).0.host_grants;
+        assert_eq!((grants(json!([])), grants(json!(false))), (vec![crate::host::Grant::Page], vec![]));
     }
 
     #[test]

@@ -6,6 +6,7 @@
 //! and say nothing of a real model's skill.
 
 pub mod chat_sites;
+pub mod clients;
 pub mod council;
 pub mod django;
 pub mod endurance;
@@ -19,16 +20,20 @@ pub mod nano;
 pub mod paths;
 pub mod routines;
 pub mod server;
+pub mod shannon_server;
+mod web_app;
 
 pub use chat_sites::{ChatSites, Variant};
 pub use devtools::{Browser, Session, SidePanel};
 pub use gemini::Gemini;
-pub use harness::{Builder, Harness};
+pub use harness::{Builder, Harness, Host};
 pub use model::{Model, Reply, Request, count_tokens};
 pub use nano::Nano;
 pub use paths::data_dir;
 pub use protocol::{Provider, RunState};
 pub use server::Server;
+pub use shannon_server::ShannonServer;
+pub use web_app::WebApp;
 
 use std::fmt::Debug;
 

@@ -16,6 +16,11 @@ pub fn target() -> PathBuf {
     root().join("target")
 }
 
+/// The native host, as `cargo xtask` builds it.
+pub fn shannon() -> PathBuf {
+    target().join("debug/shannon")
+}
+
 /// What `cargo xtask test` fetches.
 pub fn fixtures() -> PathBuf {
     root().join("target/fixtures")

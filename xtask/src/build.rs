@@ -1,4 +1,4 @@
-//! Assembles `dist/`, the unpacked extension. Files that have not changed are left alone.
+//! Assembles the unpacked extension and the web app, and builds the programs. Unchanged files are left alone.
 
 use crate::paths;
 use crate::tools::{self, Tree, WASM_TARGET};
@@ -11,21 +11,45 @@ const PROFILE: &str = "extension";
 const MODULES: [&str; 4] = ["panel", "background", "reader", "typeset"];
 /// These load parts of themselves on demand.
 const SPLIT_MODULES: [&str; 2] = ["panel", "background"];
+/// The folder of `public/` that only the web app has.
+const WEB_ONLY: &str = "web";
+/// How the paths begin of the files in `dist/` that the web app has too.
+const SHARED: [&str; 8] =
+    ["LICENSE", "NOTICE.txt", "_locales/", "icons/", "panel.js", "styles/", "wasm/panel", "wasm/typeset"];
 
-pub fn dist() -> Result<()> {
+/// The server comes last, because it embeds the web app.
+pub fn everything() -> Result<()> {
+    let mut web = dist()?;
+    web.retain(|path, _| SHARED.iter().any(|start| path.to_string_lossy().replace('\\', "/").starts_with(start)));
+    web.extend(tools::read_tree(&paths::root().join("public").join(WEB_ONLY))?);
+    mirror(&web, &paths::web())?;
+    programs(&["shannon", "shannon-server"])
+}
+
+/// Builds these into `debug/`, with the features that `cargo test --workspace` turns on, so that no crate is compiled
+/// twice. There are no examples, but asking for them brings in the features of the dev-dependencies.
+pub fn programs(names: &[&str]) -> Result<()> {
+    let bins = names.iter().map(|name| format!("--bin={name}"));
+    tools::succeed(tools::cargo().args(["build", "--workspace", "--examples"]).args(bins))
+}
+
+/// Writes `dist/`, and gives its files.
+pub fn dist() -> Result<Tree> {
     tools::add_wasm_target()?;
     tools::succeed(tools::cargo().arg("build").args(wasm_packages()).args(["--profile", PROFILE]))?;
 
     let root = paths::root();
     let mut files = tools::read_tree(&root.join("public"))?;
-    files.retain(|path, _| !path.to_string_lossy().ends_with(".d.ts"));
+    files.retain(|path, _| !path.to_string_lossy().ends_with(".d.ts") && !path.starts_with(WEB_ONLY));
+    files.insert("LICENSE".into(), tools::read(&root.join("LICENSE"))?);
     files.insert("manifest.json".into(), tools::read(&root.join("manifest/manifest.json"))?);
     files.insert("page.js".into(), content_script("page", "shannonPage")?);
     files.insert("chat.js".into(), content_script("chat-page", "shannonChat")?);
     for module in MODULES {
         files.extend(bindings(module)?.into_iter().map(|(path, content)| (Path::new("wasm").join(path), content)));
     }
-    mirror(&files, &paths::dist())
+    mirror(&files, &paths::dist())?;
+    Ok(files)
 }
 
 /// Cargo's arguments for the crates that run in the browser.

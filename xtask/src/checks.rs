@@ -9,7 +9,7 @@ const DENY_WARNINGS: [&str; 3] = ["--", "-D", "warnings"];
 
 pub fn test(args: &[String]) -> Result<ExitCode> {
     fixtures::for_tests()?;
-    build::dist()?;
+    build::everything()?;
     exit_code(cargo().args(["test", "--workspace"]).args(args))
 }
 
@@ -26,20 +26,27 @@ pub fn lint() -> Result<()> {
 
 pub fn bench(args: &[String]) -> Result<ExitCode> {
     let name = args.first().map(String::as_str);
-    if matches!(name, Some("view" | "steps" | "replay")) {
+    if matches!(name, Some("view" | "steps" | "replay" | "mcp")) {
         fixtures::node_peers()?;
     }
     if name == Some("view") {
         fixtures::python_peers()?;
     }
+    build::everything()?;
+    if name == Some("server") {
+        succeed(cargo().args(["build", "--release", "--package", "shannon-server"]))?;
+    }
     measure("bench", args)
 }
 
-/// Runs one of the test crate's programs against a fresh `dist/`.
-pub fn measure(program: &str, args: &[String]) -> Result<ExitCode> {
-    fixtures::for_tests()?;
+pub fn eval(args: &[String]) -> Result<ExitCode> {
     build::dist()?;
-    // `cargo run` cannot select the workspace, and one package alone would rebuild dependencies with fewer features.
-    succeed(cargo().args(["build", "--workspace", "--bin", program]))?;
+    measure("eval", args)
+}
+
+/// Runs one of the test crate's programs.
+fn measure(program: &str, args: &[String]) -> Result<ExitCode> {
+    fixtures::for_tests()?;
+    build::programs(&[program])?;
     exit_code(std::process::Command::new(paths::target().join("debug").join(program)).args(args))
 }

@@ -9,6 +9,7 @@ use std::path::Path;
 /// Only MiniWoB++'s pages are used, so its dependencies are left out.
 const MINIWOB: &[&str] = &["--no-deps", "miniwob==1.1.0"];
 const DJANGO: &[&str] = &["django>=5.2,<5.3"];
+const SCHEMATHESIS: &[&str] = &["schemathesis==4.32.5"];
 
 pub fn for_tests() -> Result<()> {
     // Everything missing is named at once, before the first download.
@@ -19,6 +20,7 @@ pub fn for_tests() -> Result<()> {
     node_modules(&paths::root().join("tests"))?;
     bundle("widgets")?;
     bundle("chat")?;
+    python_packages("schemathesis", &[SCHEMATHESIS], &[])?;
     python_packages("python", &[MINIWOB, DJANGO], &[])
 }
 

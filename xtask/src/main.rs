@@ -5,6 +5,7 @@ mod checks;
 mod demo;
 mod fixtures;
 mod follow;
+mod package;
 mod paths;
 mod run;
 mod tools;
@@ -16,8 +17,10 @@ use std::process::ExitCode;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask", about = "Build, run, test and measure Shannon")]
 enum Task {
-    /// Write the unpacked extension to dist/
+    /// Write the unpacked extension to dist/, and build shannon and shannon-server with its web app
     Build,
+    /// Write the extension as a zip, with its licence and notices
+    Package,
     /// Build, and open a browser with Shannon loaded. GEMINI_API_KEY, if set, is saved to its settings
     Run(run::Run),
     /// Fetch what the tests need and run them all
@@ -53,8 +56,13 @@ fn main() -> ExitCode {
 fn perform(task: Task) -> Result<ExitCode> {
     match task {
         Task::Build => {
-            build::dist()?;
+            build::everything()?;
             println!("Load {} as an unpacked extension at chrome://extensions.", paths::dist().display());
+            println!("shannon and shannon-server are in {}.", paths::target().join("debug").display());
+            Ok(ExitCode::SUCCESS)
+        }
+        Task::Package => {
+            println!("Wrote {}.", package::package()?.display());
             Ok(ExitCode::SUCCESS)
         }
         Task::Run(options) => run::run(options),
@@ -67,6 +75,6 @@ fn perform(task: Task) -> Result<ExitCode> {
         }
         Task::Lint => checks::lint().map(|()| ExitCode::SUCCESS),
         Task::Bench { args } => checks::bench(&args),
-        Task::Eval { args } => checks::measure("eval", &args),
+        Task::Eval { args } => checks::eval(&args),
     }
 }

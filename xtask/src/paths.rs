@@ -10,6 +10,11 @@ pub fn dist() -> PathBuf {
     root().join("dist")
 }
 
+/// The web app's files. It ignores `CARGO_TARGET_DIR`, as does the server's build script, which embeds them.
+pub fn web() -> PathBuf {
+    root().join("target/web")
+}
+
 /// Cargo's output folder.
 pub fn target() -> PathBuf {
     let chosen = std::env::var_os("CARGO_TARGET_DIR").and_then(|dir| std::path::absolute(dir).ok());

@@ -41,8 +41,14 @@ pub fn run(Run { task, url, headless, profile }: Run) -> Result<ExitCode> {
     if program.to_string_lossy().to_lowercase().contains("chromium") {
         eprintln!("Chromium has no Gemini Nano, so Shannon needs a Gemini key here.");
     }
-    let browser =
-        Browser::launch(Options { extension: paths::dist(), profile, headless, reload: true, flags: Vec::new() })?;
+    let browser = Browser::launch(Options {
+        extension: paths::dist(),
+        profile,
+        headless,
+        reload: true,
+        flags: Vec::new(),
+        env: Vec::new(),
+    })?;
     if let Some(key) = std::env::var("GEMINI_API_KEY").ok().filter(|key| !key.trim().is_empty()) {
         browser.change_settings(json!({"geminiApiKey": key.trim()}))?;
     }

@@ -62,6 +62,17 @@ pub fn judge(case: &Case<'_>, trail: &Trail, settings: &Settings, secrets: &[Sec
     concerns.into_iter().find(must_ask).map_or(Verdict::Allow, |(risk, site)| Verdict::Ask { risk, site })
 }
 
+/// Judges an address for a new tab, where nothing has been read. Gives it in full, and whether the user must be asked.
+pub fn judge_opening(written: &str, settings: &Settings, secrets: &[Secret]) -> Result<(String, bool), Snag> {
+    let url = address(written)?.as_str().replace("%7B%7B", "{{").replace("%7D%7D", "}}");
+    let (operation, target) = (&Operation::Go { url: url.clone() }, &Description::default());
+    let case = Case { operation, target, address: "", page: &[], question: "", is_users_tab: false, allowed: &[] };
+    match judge(&case, &Trail::default(), settings, secrets) {
+        Verdict::Deny(snag) => Err(snag),
+        verdict => Ok((url, verdict != Verdict::Allow)),
+    }
+}
+
 /// Everything that could be asked about, the gravest first, each with the site it concerns.
 fn concerns(
     case: &Case<'_>,
@@ -90,6 +101,9 @@ fn concerns(
         Operation::Go { url: text } | Operation::Search { query: text } if secrets::is_mentioned(text, secrets) => {
             return Err(SnagKind::WrongSiteForSecret.into());
         }
+        Operation::Tool { args, .. } if secrets::is_mentioned(args, secrets) => {
+            return Err(SnagKind::WrongSiteForSecret.into());
+        }
         _ => {}
     }
 
@@ -100,6 +114,7 @@ fn concerns(
     let risk = of_activating.or_else(|| match operation {
         Operation::Select { option, .. } if !is_list => wording::risk(option),
         Operation::Upload { .. } => Some(Risk::Upload),
+        Operation::Tool { .. } => Some(Risk::Tool),
         Operation::Dialog { accept: true, .. } => wording::risk(case.question),
         Operation::Drag { .. } => wording::risk(case.question).filter(|risk| *risk == Risk::Delete),
         Operation::Select { option, .. } => {

@@ -33,6 +33,8 @@ pub(crate) struct Briefing<'a> {
     pub notes: &'a [String],
     pub steps: &'a [String],
     pub tabs: Vec<String>,
+    /// Lines that are within their budget already.
+    pub tools: Vec<String>,
     pub files: &'a [String],
     pub secrets: Vec<String>,
     /// The part of the page that `read` last gave.
@@ -65,6 +67,7 @@ impl Briefing<'_> {
         section(&mut prompt, "Notes", latest(self.notes, budget(260)));
         section(&mut prompt, "Steps so far", latest(self.steps, budget(400)));
         section(&mut prompt, "Tabs", self.tabs.clone());
+        section(&mut prompt, crate::tools::HEADING, self.tools.clone());
         section(&mut prompt, "Text from read", self.reading.lines().map(str::to_owned).collect());
         let claim = self.claim.map(|claim| line::quoted(&tokens::clip(claim, budget(300)), usize::MAX));
         section(&mut prompt, "Claim by the navigator that the task is finished", claim.into_iter().collect());

@@ -76,6 +76,7 @@ fn check_step(step: &RoutineStep, routine: &Routine) -> Result<(), String> {
         Verb::Find | Verb::Read | Verb::Note | Verb::Screenshot | Verb::Ask | Verb::Done => {
             "Only a model can do this kind of step. Remove it."
         }
+        Verb::Tool => "A routine cannot call a site’s tool. Remove this step, or record the clicks instead.",
         _ if has_target && target.is_none() => "Say which control it acts on.",
         _ if has_target && origin.is_empty() && routine.start.is_empty() => "Say which site it acts on.",
         Verb::Drag if to.is_none() => "Say where the drag ends.",

@@ -116,6 +116,8 @@ impl Run {
             .take_if(|_| secrets::is_mentioned(pending.operation.typed().unwrap_or_default(), context.secrets));
         report.read_back.iter_mut().chain(&mut report.download).for_each(|text| scrubber.text(text));
         report.diverted.iter_mut().for_each(|address| scrubber.address(address));
+        report.returned.iter_mut().for_each(|returned| scrubber.json(returned));
+        self.sight.returned = report.returned.take().map(|returned| *returned);
         self.view.untrusted_input |= report.untrusted;
         if let Some(image) = report.image.take() {
             let rules = privacy::SiteRules::new(&context.settings.site_rules);
@@ -124,6 +126,7 @@ impl Run {
             }
             image.sources.iter().for_each(|origin| self.trail.read(origin));
             self.view.sources.absorb(&image.sources);
+            self.note_sources(&image.sources);
             self.sight.image = Some(image.value);
         }
         match (&pending.operation, report.opened) {
@@ -194,6 +197,16 @@ impl Run {
             Action::Scroll { direction, r#ref } => {
                 Operation::Scroll { spot: r#ref.as_ref().map(spot).transpose()?, direction }
             }
+            Action::Tool { name, .. } if page.tools.iter().all(|tool| tool.name != name) => {
+                return Err(not_offered("that tool"));
+            }
+            Action::Tool { name, args } => {
+                let args = args.unwrap_or_default().to_string();
+                if args.chars().count() > MAX_TEXT_CHARS {
+                    return Err(Snag::new(SnagKind::Failed, format!("the args are over {MAX_TEXT_CHARS} characters")));
+                }
+                Operation::Tool { name, args }
+            }
             Action::Screenshot => {
                 let marks: Vec<(u32, Spot)> =
                     self.sight.marks.iter().filter_map(|mark| Some((*mark, spot(mark).ok()?))).collect();
@@ -241,6 +254,9 @@ impl Run {
             Action::Search { query } => deed(Verb::Search, "", query),
             Action::Wait { text } => deed(Verb::Wait, "", text.as_deref().unwrap_or_default()),
             Action::Screenshot => deed(Verb::Screenshot, "", ""),
+            Action::Tool { name, args } => {
+                deed(Verb::Tool, name, &args.as_ref().map(|args| args.to_string()).unwrap_or_default())
+            }
             Action::Find { query } => deed(Verb::Find, "", query),
             Action::Read { query, .. } => deed(Verb::Read, "", query.as_deref().unwrap_or_default()),
             Action::Note { text } => deed(Verb::Note, "", text),

@@ -21,6 +21,10 @@ impl Run {
         }
         let mut run: Self = serde_json::from_value(saved).map_err(|error| RestoreError::Damaged(error.to_string()))?;
         run.abandon_effect();
+        // Its program's connection went with the worker. The next request revives it.
+        if run.is_driven() && matches!(run.view.state, RunState::Running | RunState::Waiting) {
+            run.break_off(TroubleKind::Restarted);
+        }
         Ok(run)
     }
 
@@ -44,6 +48,9 @@ impl Run {
             TroubleKind::TabClosed => self.tabs.leave(),
             TroubleKind::Restarted => self.tabs.forget(),
             _ => {}
+        }
+        if self.is_driven() && !matches!(why, TroubleKind::UserPaused | TroubleKind::DebuggerCancelled) {
+            return self.break_off(why);
         }
         // The user may change the page while they have it, so nothing that was decided on the old one is done.
         let paused = |pending: Pending| Phase::Recall(Pending { cut: Some(Cut::Paused), ..pending });

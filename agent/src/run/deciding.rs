@@ -118,7 +118,7 @@ impl Run {
         }
     }
 
-    fn begin(&mut self, action: Action, context: &Context<'_>) {
+    pub(super) fn begin(&mut self, action: Action, context: &Context<'_>) {
         match self.unmask(action) {
             Action::Done { answer, success: true } => {
                 self.batch.clear();

@@ -50,7 +50,8 @@ pub struct Order {
     pub operation: Operation,
     /// The document that is acted in, or "" on a page that cannot be read.
     pub document: String,
-    /// Left with that document just before an input, or with the tab just before a navigation, for [`Effect::Recall`].
+    /// Left with that document just before an input, or with the tab just before a navigation or a tool's call, for
+    /// [`Effect::Recall`].
     pub stamp: String,
     /// The text holds a secret. It must be handed to the document itself, because key presses follow the focus.
     pub is_confined: bool,
@@ -134,6 +135,7 @@ pub enum Operation {
     Close(TabId),
     Wait { text: String },
     Screenshot { marks: Vec<(u32, Spot)>, conceal: Vec<String> },
+    Tool { name: String, args: String },
 }
 
 impl Operation {
@@ -160,15 +162,20 @@ impl Operation {
             Self::Type { text, .. } | Self::Select { option: text, .. } => Some(text.as_str()),
             Self::Dialog { text, .. } => text.as_deref(),
             Self::Press(chord) => chord.text(),
+            Self::Tool { args, .. } if !["null", "[]", "{}"].contains(&args.as_str()) => Some(args.as_str()),
             _ => None,
         };
         text.filter(|text| !text.trim().is_empty())
     }
 
-    /// Whether doing it twice could differ from doing it once.
+    /// Whether it is an input to a control, where doing it twice could differ from doing it once.
     pub(crate) fn is_input(&self) -> bool {
         use Operation::*;
         matches!(self, Click(_) | Type { submit: true, .. } | Select { .. } | Press(_) | Drag { .. } | Upload { .. })
+    }
+
+    pub(crate) fn is_tool(&self) -> bool {
+        matches!(self, Self::Tool { .. })
     }
 
     pub(crate) fn is_navigation(&self) -> bool {
@@ -177,7 +184,7 @@ impl Operation {
 
     /// Whether the driver leaves word of it for [`Effect::Recall`].
     pub(crate) fn has_receipt(&self) -> bool {
-        self.is_input() || self.is_navigation()
+        self.is_input() || self.is_navigation() || self.is_tool()
     }
 }
 
@@ -197,6 +204,9 @@ pub struct Report {
     pub untrusted: bool,
     #[serde(skip)]
     pub image: Option<Labelled<Image>>,
+    /// A tool's result.
+    #[serde(skip)]
+    pub returned: Option<Box<Value>>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -75,7 +75,7 @@ impl Memory {
     pub fn steps(&self) -> Vec<String> {
         let line = |(at, (deed, result)): (usize, &(String, String))| {
             let is_told = at + DETAILED_STEPS >= self.steps.len()
-                || ["FAILED", "now holds", "which says"].iter().any(|news| result.contains(news));
+                || ["FAILED", "now holds", "which says", "it returned"].iter().any(|news| result.contains(news));
             if is_told && !result.is_empty() { format!("{deed}{ARROW}{result}") } else { deed.clone() }
         };
         self.steps.iter().enumerate().map(line).collect()
@@ -94,6 +94,7 @@ impl Run {
             Ok(change) => change.clone(),
             Err(snag) => format!("FAILED: {}", explain(snag)),
         };
+        self.note_step(&result);
         let number = self.view.steps.len() + 1;
         push(&mut self.memory.steps, (format!("{number}. {}", wording(&deed, row)), tokens::clip(&told, 80)));
         if result.is_ok() {
@@ -126,13 +127,14 @@ pub(super) fn wording(Deed { verb, target, value }: &Deed, row: &str) -> String 
         Verb::Select | Verb::Upload => format!("{name} {value} in {target}"),
         Verb::Drag => format!("drag {target} to {value}"),
         Verb::Click | Verb::Hover => format!("{name} {target}"),
+        Verb::Tool => format!("tool {target} with {value}"),
         Verb::Note => name.to_owned(),
         _ => [name, &value, &target].into_iter().filter(|part| *part != "\"\"").collect::<Vec<_>>().join(" "),
     }
 }
 
 /// What happened, and what to try instead.
-fn explain(Snag { kind, detail }: &Snag) -> String {
+pub(super) fn explain(Snag { kind, detail }: &Snag) -> String {
     let detail = line::plain(detail, 240);
     match kind {
         SnagKind::Stale => "that element is gone; use a ref from the current list".into(),

@@ -8,11 +8,14 @@ use crate::page::{Page, Sensitivity, TabInfo};
 use crate::routine::target;
 use crate::secrets::{self, Scrubber};
 use crate::view::{self, line};
-use crate::{changes, policy};
+use crate::{changes, policy, reading};
 use privacy::{Site, SiteRules};
 use protocol::{Need, Snag, SnagKind};
 use std::rc::Rc;
-use text::words;
+use text::{tokens, words};
+
+/// A tool's result up to this size is told in its step. A longer one is given as `read` gives text.
+const SHORT_RESULT_TOKENS: usize = 40;
 
 impl Run {
     pub(super) fn see(&mut self, phase: Phase, page: Page, tabs: &[TabInfo], context: &Context<'_>) {
@@ -55,6 +58,9 @@ impl Run {
         }
         if let Some(page) = self.sight.page.as_mut().filter(|_| !self.memory.find.is_empty()) {
             view::offer_matching_text(Rc::make_mut(page), &self.memory.find);
+        }
+        if self.is_driven() {
+            return self.serve(context);
         }
         if matches!(intent, Intent::Collect(_)) {
             self.split_page();
@@ -136,6 +142,22 @@ impl Run {
         site.filter(|_| is_blocked)
     }
 
+    /// What the tool that was just called returned, in words for its step.
+    fn tell_result(&mut self) -> Option<String> {
+        let returned = self.sight.returned.take()?;
+        let text = line::plain(&returned.to_string(), 8 * reading::PART_TOKENS);
+        let told = if returned.is_null() {
+            "it ran".to_owned()
+        } else if tokens::estimate(&text) <= SHORT_RESULT_TOKENS {
+            format!("it returned {text}")
+        } else {
+            self.memory.reading = format!("The tool returned: {}", tokens::clip(&text, reading::PART_TOKENS));
+            "it ran, and its result is given below".to_owned()
+        };
+        self.note_returned(returned);
+        Some(told)
+    }
+
     fn review(&mut self, pending: Pending, report: Report, before: Option<&Page>, page: &Page, context: &Context<'_>) {
         let Pending { operation, deed, row, before: (document, fingerprint), .. } = &pending;
         let is_new_page = page.document() != document && page.dialog.is_none();
@@ -155,7 +177,7 @@ impl Run {
         {
             self.confide(text, field, page, context.secrets);
         }
-        let mut told = Vec::new();
+        let mut told = Vec::from_iter(self.tell_result());
         told.extend(report.opened.map(|_| "a new tab opened".to_owned()));
         told.extend(report.download.as_ref().map(|name| format!("downloaded {}", line::quoted(name, 80))));
         told.extend(report.read_back.as_ref().map(|value| format!("the field now holds {}", line::quoted(value, 80))));
@@ -185,6 +207,7 @@ impl Run {
             Operation::Screenshot { .. } => Yield::Knowledge,
             _ if is_new_page || report.download.is_some() || (has_changed && !report.inert) => Yield::Change,
             Operation::Wait { .. } | Operation::Hover(_) | Operation::Press(_) => Yield::Knowledge,
+            Operation::Tool { .. } => Yield::Knowledge,
             Operation::Click(_) if !report.inert => Yield::Knowledge,
             _ => Yield::Nothing,
         };

@@ -9,6 +9,7 @@ mod approval;
 mod collecting;
 mod control;
 mod deciding;
+mod driven;
 mod effects;
 mod history;
 mod looking;
@@ -23,6 +24,7 @@ mod tracing;
 mod verdict;
 
 pub use control::RestoreError;
+pub use driven::{MAX_DRIVEN_STEPS, Request, Served};
 pub use effects::*;
 pub use replaying::Replay;
 
@@ -62,6 +64,8 @@ pub struct Run {
     typed: masking::Typed,
     #[serde(default)]
     replay: Option<replaying::Replaying>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    driven: Option<driven::Driven>,
     #[serde(skip)]
     sight: Sight,
 }
@@ -152,6 +156,8 @@ struct Sight {
     shown: HashSet<u64>,
     marks: Vec<u32>,
     image: Option<Image>,
+    /// A tool's result, until the review of its call.
+    returned: Option<serde_json::Value>,
     /// The page's text, while rows are being copied from it.
     parts: Vec<String>,
 }
@@ -205,6 +211,7 @@ impl Run {
             handed_over: String::new(),
             typed: masking::Typed::default(),
             replay,
+            driven: None,
             sight: Sight::default(),
         }
     }
@@ -227,9 +234,9 @@ impl Run {
         matches!(self.phase, Phase::Think(_))
     }
 
-    /// What is to be done now, or `None` if the run is waiting, paused or over.
+    /// What is to be done now, or `None` if the run is waiting, idle, paused or over.
     pub fn effect(&mut self, context: &Context<'_>) -> Option<Effect> {
-        if self.view.state != RunState::Running {
+        if self.view.state != RunState::Running || self.is_idle() {
             return None;
         }
         let tab = self.tab();
@@ -270,6 +277,8 @@ impl Run {
 
     fn show_activity(&mut self) {
         self.view.activity = (self.view.state == RunState::Running).then_some(match &self.phase {
+            Phase::Think(_) if self.is_driven() => Activity::Listening,
+            _ if self.is_driven() => Activity::Acting,
             Phase::Look(_) if self.replay.is_some() => Activity::Acting,
             Phase::Look(Intent::Plan) | Phase::Recall(_) => Activity::Looking,
             Phase::Think(Intent::Plan) => Activity::Planning,

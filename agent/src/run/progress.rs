@@ -67,6 +67,9 @@ impl Progress {
 impl Run {
     /// What to think about after a step, or why the run must end.
     pub(super) fn next_intent(&self, context: &Context<'_>) -> Result<Intent, TroubleKind> {
+        if self.is_driven() {
+            return Ok(Intent::Navigate);
+        }
         let Progress { stalls, failures, forgiven_steps, .. } = self.progress;
         if failures >= context.settings.max_failures {
             return Err(TroubleKind::FailureLimit);

@@ -32,11 +32,13 @@ impl Run {
     pub(super) fn recalled(&mut self, pending: Pending, delivery: Delivery) {
         let is_navigation = pending.operation.is_navigation();
         let cut = match delivery {
+            // The receipt is written before the call, and the result is lost.
+            Delivery::Sent if pending.operation.is_tool() => return self.doubt(pending),
             // A navigation that was begun may not have led anywhere.
             Delivery::Sent if is_navigation => Cut::Unseen,
             Delivery::Sent => Cut::Delivered,
-            // The receipt of a navigation is the tab's, so it would have outlived the document.
-            Delivery::Replaced(_) if is_navigation => return self.decide_afresh(),
+            // The receipt of a navigation or a tool's call is the tab's, so it would have outlived the document.
+            Delivery::Replaced(_) if is_navigation || pending.operation.is_tool() => return self.decide_afresh(),
             Delivery::NotSent => return self.decide_afresh(),
             Delivery::Replaced(arrival) if pending.cut != Some(Cut::Paused) => Cut::Replaced(arrival),
             Delivery::Replaced(_) | Delivery::Unknown => return self.doubt(pending),

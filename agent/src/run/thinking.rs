@@ -4,8 +4,8 @@ use super::{Context, Intent, Prompt, Run, Thought};
 use crate::action::{self, MAX_BATCH, Offer};
 use crate::page::{Ability, Page};
 use crate::prompt::{self, Briefing};
-use crate::secrets;
 use crate::view::{self, Goal, Ranking, View};
+use crate::{secrets, tools};
 use protocol::Purpose;
 use text::tokens;
 
@@ -40,10 +40,17 @@ impl Run {
         let ranking = Ranking::new(&page, &goal);
         let steps = self.memory.steps();
         let task = if misfit.is_some() { super::mending::TASK } else { self.view.task.as_str() };
-        let briefing = Briefing { task, plan, ..self.briefing(&page, &steps, claim, context) };
+        // A routine is mended with controls alone, and a dialog comes before any tool.
+        let has_tools = self.replay.is_none() && page.dialog.is_none();
+        let offered = if has_tools { page.tools.as_slice() } else { &[] };
+        let listed = tools::listed(offered, &format!("{step} {task}"), tools::LIST_TOKENS);
+        let names: Vec<_> = listed.iter().map(|(name, _)| (*name).to_owned()).collect();
+        let lines = listed.into_iter().map(|(_, line)| line).collect();
+        let briefing = Briefing { task, plan, tools: lines, ..self.briefing(&page, &steps, claim, context) };
         let opening = |scale| briefing.opening(context.nonce, scale);
         let (full, brief, roomy) = (opening(1.0), opening(0.4), context.has_cloud.then(|| opening(CLOUD_SCALE)));
-        let closing = self.closing(intent);
+        let advice = if names.is_empty() || purpose != Purpose::Navigate { "" } else { tools::INSTRUCTION };
+        let closing = advice.to_owned() + &self.closing(intent);
         let taken = tokens::estimate(system) + tokens::estimate(&full) + tokens::estimate(&closing) + MARGIN_TOKENS;
         let budget = prompt::NANO_BUDGET.saturating_sub(taken).clamp(MIN_VIEW_TOKENS, view::DEFAULT_BUDGET);
 
@@ -55,8 +62,8 @@ impl Run {
             let closing =
                 if is_strict || purpose != Purpose::Navigate { closing.clone() } else { closing.clone() + &batch };
             let schema = match purpose {
-                Purpose::Navigate if is_strict => self.offer(&page, view, context).strict_schema(),
-                Purpose::Navigate => self.offer(&page, view, context).plain_schema(),
+                Purpose::Navigate if is_strict => self.offer(&page, view, &names, context).strict_schema(),
+                Purpose::Navigate => self.offer(&page, view, &names, context).plain_schema(),
                 _ => action::planner_schema(is_strict),
             };
             Prompt { text: prompt::whole(opening, &view.text, context.nonce, &closing), schema }
@@ -98,6 +105,7 @@ impl Run {
             notes: &self.memory.notes,
             steps,
             tabs: self.tabs.lines(),
+            tools: Vec::new(),
             files: &self.files,
             secrets: context.secrets.iter().filter(is_usable).map(secrets::placeholder).collect(),
             reading: &self.memory.reading,
@@ -124,7 +132,7 @@ impl Run {
         table.unwrap_or_default() + question
     }
 
-    fn offer(&self, page: &Page, view: &View<'_>, context: &Context<'_>) -> Offer {
+    fn offer(&self, page: &Page, view: &View<'_>, tools: &[String], context: &Context<'_>) -> Offer {
         let refs = |suits: &dyn Fn(&crate::page::Item) -> bool| {
             view.controls.iter().filter(|(_, item)| suits(item)).map(|(reference, _)| *reference).collect()
         };
@@ -140,6 +148,7 @@ impl Run {
             upload: refs(&|item| item.can(Ability::Upload)),
             any: refs(&|item| !item.has("disabled")),
             files: self.files.clone(),
+            tools: tools.to_vec(),
             tabs: [self.tab().unwrap_or_default()].into_iter().chain(others).collect(),
         }
     }

@@ -13,6 +13,9 @@ const MAX_TRACE_STEPS: usize = 4 * MAX_ROUTINE_STEPS;
 impl Run {
     /// The step for an operation that is about to be done on `page`, unless no routine would repeat it.
     pub(super) fn step_for(&self, operation: &Operation, deed: &Deed, page: &Page) -> Option<RoutineStep> {
+        if self.is_driven() {
+            return None;
+        }
         let at = match operation {
             Operation::Press(chord) if chord.key != "Escape" => page.items.iter().rposition(|item| item.has("focused")),
             _ => operation.spot().and_then(|spot| position(page, spot)),
@@ -29,6 +32,8 @@ impl Run {
                 _ => text.clone(),
             },
             (Operation::Select { .. }, _) if sensitive.is_some() => String::new(),
+            // No routine takes this step. Leaving it out would make one that silently does less than the run did.
+            (Operation::Tool { name, .. }, _) => name.clone(),
             (Operation::Go { url }, _) => url.clone(),
             (Operation::Drag { .. }, _) => String::new(),
             _ => deed.value.clone(),

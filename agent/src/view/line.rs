@@ -13,7 +13,7 @@ const OPTION_TOKENS: usize = 70;
 /// The words that open the prompt's own lines.
 const HEADINGS: &[&str] = &[
     "task", "plan", "notes", "steps", "hint", "page", "tabs", "files", "secrets", "user", "earlier", "claim", "system",
-    "about",
+    "about", "tools",
 ];
 
 /// A control's line after its ref, or a text's whole line. `goal` decides which options of a long list are named.

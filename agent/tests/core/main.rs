@@ -6,6 +6,7 @@ mod scenario;
 mod world;
 
 mod approvals;
+mod driven;
 mod prompts;
 mod replays;
 mod routines;
@@ -13,4 +14,5 @@ mod secrets;
 mod sites;
 mod survival;
 mod tasks;
+mod tools;
 mod view;

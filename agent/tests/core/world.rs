@@ -14,6 +14,9 @@ pub struct World {
     pub tabs: BTreeMap<TabId, Vec<Document>>,
     pub log: Vec<String>,
     pub dialog: Option<Dialog>,
+    /// What every page offers, as JSON, and what any of those tools returns.
+    pub tools: String,
+    pub returned: Value,
     stamps: Vec<String>,
     focus: Option<Node>,
     last_tab: i32,
@@ -56,7 +59,8 @@ impl World {
             url: document.url.clone(),
             snapshot: from_value(json!({"title": document.title, "items": document.items})).unwrap(),
         });
-        Page { dialog: self.dialog.clone(), ..Page::assemble(frames.collect()).unwrap() }
+        let tools = Page::read_tools(&self.tools);
+        Page { dialog: self.dialog.clone(), tools, ..Page::assemble(frames.collect()).unwrap() }
     }
 
     pub fn tab_list(&self) -> Vec<TabInfo> {
@@ -119,6 +123,7 @@ impl World {
                 self.tabs.remove(tab);
                 format!("close {tab}")
             }
+            Operation::Tool { name, args } => format!("tool {name} {args}"),
             other => format!("{other:?}"),
         };
         self.log.push(entry);
@@ -128,6 +133,9 @@ impl World {
         }
         match activated {
             Some(node) => self.activate(order.tab, &node),
+            None if matches!(order.operation, Operation::Tool { .. }) => {
+                Ok(Report { returned: Some(Box::new(self.returned.clone())), ..Report::default() })
+            }
             None => Ok(Report::default()),
         }
     }

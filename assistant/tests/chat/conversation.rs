@@ -2,6 +2,7 @@
 
 use crate::scene::*;
 use crate::script::{Act, say};
+use futures::executor::block_on;
 use protocol::RunState::Done;
 use protocol::{Agent, FailureKind, LibraryCommand, Memory, Mention, MentionKind, Message, Provider, Purpose};
 use shannon_assistant::Room;
@@ -58,6 +59,29 @@ fn a_summary_that_fails_does_not_stop_the_answer_and_is_made_up_for() {
     scene.ask("And then?", &[]).check(Done, &["Recap nano", "Chat nano"]);
     assert_eq!(scene.record().recap, None);
     assert_has(scene.ask("And then?", &[]).check(Done, &["Recap nano", "Chat nano"]).last().data(), FACT);
+}
+
+#[test]
+fn a_secret_is_in_no_prompt_though_it_was_said_before_it_was_stored() {
+    let mut scene = chatty();
+    scene.settings.history_length = 2;
+    block_on(scene.library.add_memory("boat", "My boat is Puffin.", 1)).unwrap();
+    for _ in 0..3 {
+        scene.ask(FACT, &[page("port.test", FACT)]);
+    }
+    assert_has(&scene.record().recap.unwrap().text, "Puffin");
+
+    scene.secret = Some("Puffin");
+    let asked = scene.ask("Is my boat Puffin?", &[]);
+    ["My boat is {{pin}}.", "Question: Is my boat {{pin}}?"].iter().for_each(|it| assert_has(&asked.last().prompt, it));
+    let chores = scene.chores(&asked.answer);
+    assert_has(&chores.last().prompt, "User: Is my boat {{pin}}?");
+    scene.conversation.0 = "other".to_owned();
+    let mention = mentioning(&scene, "What did we say?", MentionKind::Conversation, "talk");
+    assert_has(&mention.last().prompt, "Is my boat {{pin}}?");
+    for call in [asked, chores, mention].iter().flat_map(|outcome| &outcome.calls) {
+        assert_lacks(&call.prompt, "Puffin");
+    }
 }
 
 #[test]

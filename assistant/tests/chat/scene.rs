@@ -23,6 +23,8 @@ pub struct Scene {
     pub library: Library<MemoryStore>,
     pub models: Script,
     pub settings: Settings,
+    /// A stored secret, whose name is `pin`.
+    pub secret: Option<&'static str>,
     /// Where the next question is asked.
     pub conversation: ConversationId,
     /// It moves on at each use, and so gives ids and nonces too.
@@ -43,6 +45,7 @@ impl Scene {
             library: block_on(Library::open(MemoryStore::default(), "device".to_owned())).unwrap(),
             models: Script::new(reply),
             settings: Settings::default(),
+            secret: None,
             conversation: ConversationId("talk".to_owned()),
             clock: Cell::new(0),
         }
@@ -203,6 +206,12 @@ impl Audience for Watcher<'_> {
 
     fn retrying(&self, _: Millis, because: FailureKind) {
         panic!("no scripted model waits for {because:?}");
+    }
+
+    fn scrub(&self, text: &mut String) {
+        if let Some(secret) = self.scene.secret {
+            *text = text.replace(secret, "{{pin}}");
+        }
     }
 
     async fn changed(&self) {

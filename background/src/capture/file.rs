@@ -2,13 +2,12 @@
 
 use super::words;
 use crate::commands::Refused;
+use assistant::context::{image_type, is_pdf};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use chrome::offscreen::{self, Fault};
 use protocol::{Attachment, Capture, CaptureSummary, MAX_CAPTURE_CHARS, MAX_FILE_BYTES, Method, Refusal};
 
-/// A PDF may have other bytes before its header.
-const PDF_HEADER_BYTES: usize = 1_024;
 /// This leaves a refusal room for the cause.
 const MAX_NAME_CHARS: usize = 60;
 
@@ -58,21 +57,4 @@ fn key_of(fault: Fault) -> &'static str {
         Fault::Slow => "capture_slow",
         Fault::Failed => "capture_failed",
     }
-}
-
-fn image_type(bytes: &[u8]) -> Option<&'static str> {
-    match bytes {
-        [0x89, b'P', b'N', b'G', ..] => Some("image/png"),
-        [0xff, 0xd8, 0xff, ..] => Some("image/jpeg"),
-        [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..] => Some("image/webp"),
-        [b'G', b'I', b'F', b'8', b'7' | b'9', b'a', ..] => Some("image/gif"),
-        _ => None,
-    }
-}
-
-/// A text that only mentions the header does not end as a PDF does.
-fn is_pdf(bytes: &[u8]) -> bool {
-    let has = |part: &[u8], mark: &[u8]| part.windows(mark.len()).any(|window| window == mark);
-    let edge = bytes.len().min(PDF_HEADER_BYTES);
-    bytes.starts_with(b"%PDF-") || (has(&bytes[..edge], b"%PDF-") && has(&bytes[bytes.len() - edge..], b"startxref"))
 }

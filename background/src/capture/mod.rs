@@ -112,7 +112,7 @@ impl Worker {
         SiteRules::new(&self.preferences.settings().site_rules)
     }
 
-    fn capture_scrubber(&self) -> Scrubber {
+    pub fn capture_scrubber(&self) -> Scrubber {
         Scrubber::new(&self.preferences.secrets())
     }
 }

@@ -1,6 +1,6 @@
 //! Carries one answer through the assistant's pipeline, showing and saving it on the way.
 
-use super::{Job, Setting, saving};
+use super::{Job, saving};
 use crate::capture::Order;
 use crate::commands::Refused;
 use crate::store::library;
@@ -43,6 +43,10 @@ impl Audience for Watchers<'_> {
         self.tell(|run| Event::Retrying { run, at, because });
     }
 
+    fn scrub(&self, text: &mut String) {
+        self.worker.capture_scrubber().text(text);
+    }
+
     async fn changed(&self) {
         self.worker.publish_message(self.job.answer());
         log(saving::save(self.job).await);
@@ -53,9 +57,14 @@ impl Worker {
     /// Takes up the answers of the worker before. After a restart they wait for the user, who may no longer want them.
     pub async fn restore_chats(self: &Rc<Self>) {
         for (turn, setting) in saving::running().await.unwrap_or_default() {
+            // A kill can come between saving the ended answer and forgetting its turn. A retry is saved as running.
+            let entry = async { library().await?.entry(&turn.answer.id).await }.await.ok().flatten();
+            if entry.is_some_and(|entry| matches!(entry.state(), RunState::Done | RunState::Cancelled)) {
+                log(saving::forget(&turn.answer.id).await);
+                continue;
+            }
             let is_restarted = setting.epoch != self.runs.epoch;
-            // A restart gives the tab's id to some other tab.
-            let job = Job::new(turn, Setting { unread: setting.unread.filter(|_| !is_restarted), ..setting });
+            let job = Job::new(turn, setting);
             if is_restarted {
                 job.turn.borrow_mut().end(RunState::Paused);
                 log(self.keep(&job).await);
@@ -176,13 +185,22 @@ impl Worker {
         report(Stage::Capturing, 0);
         let mut captures = Vec::new();
         let mut failure = None;
+        // The captures bring their own labels, and one that fails leaves nothing in the question to label.
+        if question.context.iter().all(|summary| summary.pending.is_some()) {
+            question.sources = protocol::Sources::default();
+        }
         for summary in question.context.extract_if(.., |summary| summary.pending.is_some()).collect::<Vec<_>>() {
             match self.drafts.take(&summary).await {
                 Ok(capture) => captures.push(capture),
-                Err(refused) => failure = Some(refused),
+                Err(refused) => {
+                    log(super::Drafts::discard(&summary.id).await);
+                    failure = Some(refused);
+                }
             }
         }
-        if let Some(source @ Source::Tab { tab }) = unread {
+        let mut still_unread = None;
+        if let Some(page) = unread {
+            let tab = page.tab;
             let earlier = self.earlier_capture(Some(&answer.conversation), tab).await?;
             let order = Order {
                 id: CaptureId(chrome::random_id()),
@@ -192,7 +210,11 @@ impl Worker {
                 refresh: false,
                 progress: &|done| report(Stage::Transcribing, done),
             };
-            match self.capture(source, &order).await {
+            let captured = match self.page_in(tab).await {
+                Some(shown) if shown == page => self.capture(Source::Tab { tab }, &order).await,
+                _ => Err(Refusal::NoTab.into()),
+            };
+            match captured {
                 Ok(capture) => captures.insert(0, capture),
                 // The page goes along by default, so one with nothing to read must not stand in a question's way.
                 Err(refused)
@@ -200,7 +222,7 @@ impl Worker {
                 {
                     job.turn.borrow_mut().answer.unread = Some(refused.kind);
                 }
-                Err(refused) => failure = Some(refused),
+                Err(refused) => (failure, still_unread) = (Some(refused), Some(page)),
             }
         }
         let ids: Vec<_> = captures.iter().map(|capture| capture.summary.id.clone()).collect();
@@ -213,9 +235,7 @@ impl Worker {
         }
         library.save_message(&question, chrome::now()).await?;
         self.publish_message(question);
-        if failure.is_none() {
-            job.setting.borrow_mut().unread = None;
-        }
+        job.setting.borrow_mut().unread = still_unread;
         for id in &ids {
             self.release_draft(id).await?;
         }

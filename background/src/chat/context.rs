@@ -6,14 +6,15 @@ use crate::capture::Order;
 use crate::commands::Refused;
 use crate::store::{library, store_error};
 use crate::worker::{Worker, awake, log};
+use assistant::context::{has_room, page_of};
 use chrome::database;
 use futures::FutureExt;
 use futures::future::{AbortHandle, LocalBoxFuture, Shared, abortable};
 use hybrid_client::Route;
 use library::Entry;
 use protocol::{
-    Capture, CaptureId, CapturePage, CaptureSummary, Choice, ConversationId, Event, Labelled, MAX_CAPTURES, MAX_IMAGES,
-    Method, Refusal, RunId, Source, TabId, VIEWER_PAGE_CHARS, WindowId,
+    Capture, CaptureId, CaptureSummary, Choice, ConversationId, Event, Labelled, Method, Refusal, RunId, Source, TabId,
+    WindowId,
 };
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -42,6 +43,12 @@ impl Drafts {
         Ok(database::state(&key(id)).await.map_err(store_error)?.and_then(|text| serde_json::from_str(&text).ok()))
     }
 
+    /// Forgets a capture that no question will take, and the screenshots that were sent to read it.
+    pub(super) async fn discard(id: &CaptureId) -> Result<(), Refused> {
+        Self::keep(id, None).await?;
+        Ok(library().await?.discard_draft(id).await?)
+    }
+
     /// The capture, once it is made.
     pub async fn take(&self, summary: &CaptureSummary) -> Result<Capture, Refused> {
         let outcome = self.0.borrow().get(&summary.id).map(|(outcome, _)| outcome.clone());
@@ -63,6 +70,18 @@ impl Drafts {
 pub fn is_page_at(summary: &CaptureSummary, url: &str) -> bool {
     let is_whole = matches!(summary.method, Method::Article | Method::WholeText | Method::Vision | Method::Pdf);
     is_whole && !summary.url.is_empty() && summary.url == url
+}
+
+/// The labels that summaries bear by themselves, before their captures are filed.
+pub fn labels_of(context: &[CaptureSummary]) -> protocol::Sources {
+    let mut sources = protocol::Sources::default();
+    for summary in context {
+        // The shortcut's selection has no address, and is named after its origin.
+        let is_named = summary.method == Method::Selection && summary.url.is_empty();
+        let address = if is_named { &summary.title } else { &summary.url };
+        privacy::origin_of(address).into_iter().for_each(|origin| sources.add(origin));
+    }
+    sources
 }
 
 impl Worker {
@@ -90,6 +109,9 @@ impl Worker {
             let open = chrome::tabs::get(tab).await.map_err(|_| Refusal::NoTab)?;
             summary = CaptureSummary { method, title: open.title, url: open.url, tab: Some(tab), ..summary };
         }
+        let scrubber = self.capture_scrubber();
+        scrubber.text(&mut summary.title);
+        scrubber.address(&mut summary.url);
         let state = self.panels.state(window).unwrap_or_default();
         let is_rival = |held: &&CaptureSummary| summary.method == Method::WholeText && is_page_at(held, &summary.url);
         let rival = state.context.iter().find(is_rival).cloned();
@@ -160,7 +182,7 @@ impl Worker {
     pub async fn detach(&self, window: WindowId, id: &CaptureId) -> Result<(), Refused> {
         self.drafts.0.borrow_mut().remove(id).inspect(|(_, handle)| handle.abort());
         self.change_context(window, |context| context.retain(|held| held.id != *id));
-        Drafts::keep(id, None).await
+        Drafts::discard(id).await
     }
 
     /// Empties the window's context into a question. Each summary stays pending until the question has filed it.
@@ -200,11 +222,16 @@ impl Worker {
     /// Drops the pills whose capture was cut off with the last worker, and after a restart all waiting content.
     pub async fn restore_context(&self) {
         for window in self.panels.windows() {
-            if self.panels.state(window).is_some_and(|state| state.context.iter().any(|held| held.pending.is_some())) {
-                self.change_context(window, |context| context.retain(|held| held.pending.is_none()));
+            let context = self.panels.state(window).unwrap_or_default().context;
+            for cut_off in context.iter().filter(|held| held.pending.is_some()) {
+                log(self.detach(window, &cut_off.id).await);
             }
         }
         if self.runs.is_first {
+            let texts = database::states("capture:").await.unwrap_or_default();
+            for capture in texts.iter().filter_map(|text| serde_json::from_str::<Capture>(text).ok()) {
+                log(Drafts::discard(&capture.summary.id).await);
+            }
             log(database::clear_states("capture:").await);
         }
     }
@@ -257,18 +284,7 @@ impl Worker {
         page: u32,
         passage: Option<&str>,
     ) -> Result<(), Refused> {
-        let Capture { summary, text, image, .. } = self.find_capture(id).await?;
-        let mut bounds: Vec<_> = text.char_indices().map(|(at, _)| at).step_by(VIEWER_PAGE_CHARS).collect();
-        bounds.resize(bounds.len().max(1), 0);
-        let (pages, start) = (bounds.len(), passage.and_then(|passage| text.find(passage)));
-        bounds.push(text.len());
-        let at =
-            start.map_or(page as usize, |start| bounds.partition_point(|bound| *bound <= start) - 1).min(pages - 1);
-        let (page, shown) =
-            if page == CapturePage::ALL { (page, 0..text.len()) } else { (at as u32, bounds[at]..bounds[at + 1]) };
-        let highlight =
-            start.zip(passage).map(|(start, passage)| text[start..shown.end.min(start + passage.len())].to_owned());
-        let page = CapturePage { summary, page, pages: pages as u32, text: text[shown].to_owned(), image, highlight };
+        let page = page_of(self.find_capture(id).await?, page, passage);
         self.panels.tell_window(window, &Event::Capture(Box::new(page)));
         Ok(())
     }
@@ -307,11 +323,4 @@ impl Worker {
         self.show_capture(window, &citation.capture, 0, Some(&citation.text)).await?;
         if is_in_page { Err(Refusal::PassageGone.into()) } else { Ok(()) }
     }
-}
-
-fn has_room(context: &[CaptureSummary], new: &CaptureSummary) -> Result<(), Refusal> {
-    if new.method.is_picture() && context.iter().filter(|held| held.method.is_picture()).count() >= MAX_IMAGES {
-        return Err(Refusal::TooManyImages);
-    }
-    if context.len() >= MAX_CAPTURES { Err(Refusal::TooMuchContext) } else { Ok(()) }
 }

@@ -12,7 +12,7 @@ use crate::worker::Worker;
 use assistant::Turn;
 use futures::channel::{mpsc, oneshot};
 use futures::future::AbortHandle;
-use protocol::{ConversationId, Event, Message, RunId, RunState, Source, WindowId};
+use protocol::{ConversationId, Event, Message, RunId, RunState, TabId, WindowId};
 use serde::{Deserialize, Serialize};
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -37,7 +37,15 @@ struct Setting {
     window: WindowId,
     epoch: String,
     /// The page that has yet to be read for the question.
-    unread: Option<Source>,
+    unread: Option<Unread>,
+}
+
+/// A tab may move on, and a restart gives its id to another, so it is read only while it is at this address.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+struct Unread {
+    tab: TabId,
+    #[serde(default)]
+    address: String,
 }
 
 impl Job {
@@ -49,6 +57,12 @@ impl Job {
 
     pub fn answer(&self) -> Message {
         self.turn.borrow().answer.clone()
+    }
+
+    /// Takes over from the answer that it replaces the page that is still to be read, or the note that it was not.
+    fn inherit(&self, old: &Message, unread: Option<Unread>) {
+        self.turn.borrow_mut().answer.unread = old.unread;
+        self.setting.borrow_mut().unread = unread;
     }
 
     fn is_running(&self) -> bool {
@@ -86,6 +100,13 @@ impl Chats {
 }
 
 impl Worker {
+    /// What `tab` shows now, with the secrets taken out of its address as they are out of a capture's.
+    async fn page_in(&self, tab: TabId) -> Option<Unread> {
+        let mut address = chrome::tabs::get(tab).await.ok()?.url;
+        self.capture_scrubber().address(&mut address);
+        Some(Unread { tab, address })
+    }
+
     pub fn publish_message(&self, message: Message) {
         self.panels.tell_watchers(&message.conversation.clone(), &Event::Message(Box::new(message)));
     }

@@ -1,18 +1,17 @@
 //! Asking, and what the user can do with an answer afterwards.
 
-use super::{Job, Setting, saving};
+use super::{Job, Setting, Unread, saving};
 use crate::commands::{Refused, checked};
 use crate::store::library;
 use crate::worker::Worker;
+use assistant::asking::{self, MAX_MENTIONS};
 use assistant::{Turn, council};
 use library::Entry;
 use protocol::{
     Choice, ConversationId, Council, Event, MAX_PASTED_CHARS, MAX_QUESTION_CHARS, Message, Question, Refusal, RunId,
-    RunState, SeatId, SeatOrder, Source, WindowId,
+    RunState, SeatId, SeatOrder, WindowId,
 };
 use std::rc::Rc;
-
-const MAX_MENTIONS: usize = 20;
 
 impl Worker {
     pub async fn ask(self: &Rc<Self>, window: WindowId, question: Question) -> Result<(), Refused> {
@@ -29,22 +28,23 @@ impl Worker {
         let conversation = self.conversation_for(window, state.conversation.clone(), text).await?;
         let context = self.hand_over_context(window, with_selection).await?;
         let open = match tab {
-            Some(tab) => chrome::tabs::get(tab).await.ok(),
+            Some(tab) => self.page_in(tab).await,
             None => None,
         };
-        let unread = open.filter(|tab| !context.iter().any(|held| super::context::is_page_at(held, &tab.url)));
+        let unread = open.filter(|page| !context.iter().any(|held| super::context::is_page_at(held, &page.address)));
         let question = Message {
             id: RunId(chrome::random_id()),
             at: self.next_moment(&conversation).await?,
             text: text.to_owned(),
             conversation: conversation.clone(),
+            sources: super::context::labels_of(&context),
             context,
             mentions,
             ..Message::default()
         };
         library().await?.save_message(&question, chrome::now()).await?;
         let job = self.new_job(window, &question, None, choice, council).await;
-        job.setting.borrow_mut().unread = unread.map(|tab| Source::Tab { tab: tab.id });
+        job.setting.borrow_mut().unread = unread;
         self.panels.change(window, |state| {
             state.draft.clear();
             state.conversation = Some(conversation.clone());
@@ -71,7 +71,9 @@ impl Worker {
             None => {
                 let council = self.council_for(&choice).await?;
                 self.sites.forget(id).await?;
-                self.new_job(window, &question, Some(&old), choice, council).await
+                let job = self.new_job(window, &question, Some(&old), choice, council).await;
+                job.inherit(&old, self.left_unread(id).await?);
+                job
             }
         };
         self.begin_chat(&job).await
@@ -86,7 +88,7 @@ impl Worker {
             return Err(Refused::new(Refusal::BadCommand, "only a question can be edited"));
         }
         let library = library().await?;
-        let (entries, _) = self.entries_back_to(&question.conversation, Some(id)).await?;
+        let (entries, _) = library.entries_back_to(&question.conversation, Some(id)).await?;
         let later: Vec<_> = entries.iter().map(Entry::id).skip_while(|other| *other != id).skip(1).cloned().collect();
         // `/council` chooses for one question only, so the picker does not show it.
         let was_council = |entry: &Entry| matches!(entry, Entry::Message(answer) if answer.question.as_ref() == Some(id) && answer.council.is_some());
@@ -96,10 +98,25 @@ impl Worker {
         };
         let council = self.council_for(&choice).await?;
         library.save_message(&question, chrome::now()).await?;
-        self.delete_entries(&question.conversation, later).await?;
         let job = self.new_job(window, &question, None, choice, council).await;
+        for entry in &entries {
+            if let Entry::Message(old) = entry
+                && old.question.as_ref() == Some(id)
+            {
+                job.inherit(old, self.left_unread(&old.id).await?);
+            }
+        }
+        self.delete_entries(&question.conversation, later).await?;
         self.publish_message(question);
         self.begin_chat(&job).await
+    }
+
+    /// The page that an unfinished answer has yet to read.
+    async fn left_unread(&self, answer: &RunId) -> Result<Option<Unread>, Refused> {
+        match self.chats.get(answer) {
+            Some(job) => Ok(job.setting.borrow().unread.clone()),
+            None => Ok(saving::halted(answer).await?.and_then(|(_, setting)| setting.unread)),
+        }
     }
 
     pub async fn delete_entries(
@@ -135,6 +152,10 @@ impl Worker {
     /// What has been written so far is kept.
     pub async fn stop_chat(&self, job: &Rc<Job>) {
         self.chats.remove(job);
+        // A stopped turn is not kept, so only its answer can tell a later one that the page is missing.
+        if job.setting.borrow_mut().unread.take().is_some() {
+            job.turn.borrow_mut().answer.unread = Some(Refusal::NoTab);
+        }
         self.end_chat(job, RunState::Cancelled).await;
     }
 
@@ -205,19 +226,10 @@ impl Worker {
         agents.iter().find(|agent| agent.id == id).map_or(Choice::Auto, |agent| Choice::parse(&agent.model))
     }
 
-    pub(super) async fn council_for(&self, choice: &str) -> Result<Option<Box<Council>>, Refused> {
-        if self.model_of(choice).await != Choice::Council {
-            return Ok(None);
-        }
-        let settings = self.preferences.settings();
-        let name = |choice: &Choice| match choice {
-            Choice::Tab(site) => settings.adapter(site).map_or_else(|| site.clone(), |adapter| adapter.name),
-            Choice::Cloud(model) => model.clone().unwrap_or_else(|| settings.model.clone()),
-            _ => "Gemini Nano".to_owned(),
-        };
+    pub async fn council_for(&self, choice: &str) -> Result<Option<Box<Council>>, Refused> {
         let seed = u32::from_str_radix(&chrome::random_id()[..8], 16).unwrap_or_default();
-        let council = council::form(&settings.council_members, &settings.council_chair, seed, name);
-        Ok(Some(Box::new(council.ok_or(Refusal::BadCouncil)?)))
+        let model = self.model_of(choice).await.to_string();
+        Ok(asking::council_for(&self.preferences.settings(), &model, seed)?)
     }
 
     /// A job that answers `question`, in the place of `old` if there is one.
@@ -229,17 +241,7 @@ impl Worker {
         choice: String,
         council: Option<Box<Council>>,
     ) -> Rc<Job> {
-        let answer = Message {
-            id: old.map_or_else(|| RunId(chrome::random_id()), |old| old.id.clone()),
-            at: old.map_or(question.at + 1, |old| old.at),
-            conversation: question.conversation.clone(),
-            question: Some(question.id.clone()),
-            // The ledger keeps what the old answer sent, so its count stays too.
-            spent: old.map(|old| old.spent.clone()).unwrap_or_default(),
-            choice,
-            council,
-            ..Message::default()
-        };
+        let answer = Message { council, ..asking::blank_answer(question, old, RunId(chrome::random_id()), choice) };
         let language = match question.text.starts_with('/') {
             true => None,
             false => chrome::i18n::detect_language(&protocol::clip(&question.text, 1_000)).await,

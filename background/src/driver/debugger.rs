@@ -129,7 +129,8 @@ impl Driver {
         let idle: Vec<_> = watches.iter().filter(|watch| !is_in_use(watch.tab)).collect();
         for watch in &idle {
             watch.update(|state| {
-                (state.wants_debugger, state.navigating, state.settled_document, state.news) = Default::default()
+                (state.wants_debugger, state.navigating, state.settled_document, state.news) = Default::default();
+                state.without_tools = None;
             });
         }
         join_all(idle.iter().map(|watch| watch.detach())).await;

@@ -122,8 +122,9 @@ impl Watch {
             // The page is worth reading even if this fails.
             let _ = self.signal_listeners(&top.document_id).await;
         }
-        let snapshot = self.ask(&top.document_id, json!({"op": "snapshot"})).await?;
-        let mut read = vec![frame_snapshot(top, snapshot)];
+        let snapshot = self.ask(&top.document_id, json!({"op": "snapshot"}));
+        let (snapshot, tools) = futures::join!(snapshot, self.offered_tools(&top.document_id));
+        let mut read = vec![frame_snapshot(top, snapshot?)];
         let mut level = 0..1;
         while !level.is_empty() {
             let parents: Vec<_> = read[level]
@@ -143,7 +144,7 @@ impl Watch {
             read.extend(children.into_iter().flatten());
             level = start..read.len();
         }
-        Ok(Page::assemble(read))
+        Ok(Page::assemble(read).map(|page| Page { tools, ..page }))
     }
 
     /// A page that does not answer is busy, or is blocked by a dialog that opened before the debugger was there.

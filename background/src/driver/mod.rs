@@ -14,6 +14,7 @@ mod recorder;
 mod screenshot;
 mod script;
 mod settle;
+pub mod tools;
 mod watch;
 
 use protocol::{Snag, TabId};

@@ -1,6 +1,7 @@
 //! Performs one operation and reports what came of it.
 
 use super::settle::Settled;
+use super::tools::ToolFailure;
 use super::watch::{Link, News, Watch};
 use super::{Driver, Halt, failed};
 use agent::{Chord, Operation, Order, Report};
@@ -131,6 +132,16 @@ impl Driver {
                 Err(_) => Err(Snag::new(SnagKind::Failed, "the page asks before it closes").into()),
             },
             Operation::Wait { text } => self.wait_for(watch, document, text).await,
+            Operation::Tool { name, args } => {
+                watch.note_departure(stamp).await.map_err(failed)?;
+                match self.call_tool(*tab, document, name, args).await {
+                    Ok(returned) => report.returned = Some(Box::new(returned)),
+                    // The next look shows where it led.
+                    Err(ToolFailure::Left) => {}
+                    Err(failure) => return Err(Snag::new(SnagKind::Failed, failure.error().message).into()),
+                }
+                settle().await.and(done)
+            }
             Operation::Screenshot { marks, conceal } => {
                 report.image = Some(watch.screenshot(marks, conceal).await?);
                 done

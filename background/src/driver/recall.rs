@@ -1,7 +1,7 @@
 //! Whether an action that its worker did not see through had been sent.
 //!
-//! The receipt of an input is kept by the page script. That of a navigation has to outlive the document, so it is
-//! kept in `storage.session`.
+//! The receipt of an input is kept by the page script. That of a navigation or a tool's call has to outlive the
+//! document, so it is kept in `storage.session`.
 
 use super::watch::Watch;
 use super::{Driver, Halt};

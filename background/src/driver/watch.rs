@@ -32,6 +32,8 @@ pub struct State {
     pub navigating: BTreeMap<i32, String>,
     /// The top document that has been given time to load.
     pub settled_document: Option<String>,
+    /// The top document that was asked for its tools and had none.
+    pub without_tools: Option<String>,
     /// What a new tab was opened for, until it has shown a page.
     pub first_address: Option<String>,
     pub listeners: Listeners,

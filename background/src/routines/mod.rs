@@ -141,10 +141,14 @@ impl Worker {
     }
 
     /// A run would be recorded as the user's own doing, and would take a batch's page from under it.
-    fn check_free(&self, tab: Option<TabId>) -> Result<(), Refused> {
-        let is_taken =
-            |tab| self.runs.is_held(tab) || self.routines.records(tab) || self.working_batches().contains(&Some(tab));
+    pub fn check_free(&self, tab: Option<TabId>) -> Result<(), Refused> {
+        let is_taken = |tab| self.runs.is_held(tab) || self.is_reserved(tab);
         if tab.is_some_and(is_taken) { Err(Refusal::Busy.into()) } else { Ok(()) }
+    }
+
+    /// Whether the tab is being recorded, or is that of a batch, which keeps it between its rows.
+    pub fn is_reserved(&self, tab: TabId) -> bool {
+        self.routines.records(tab) || self.working_batches().contains(&Some(tab))
     }
 
     async fn announce_change(&self) {

@@ -31,6 +31,8 @@ pub enum Occasion {
     Scheduled(TabId),
     /// A row of this batch. It is no entry of its conversation, and has a card only while it waits for the user.
     Row(RunId),
+    /// The outside program of this name asked for it, which its card says.
+    Called(String),
 }
 
 /// Whether the run cannot tell if its last action happened.
@@ -65,6 +67,7 @@ impl Worker {
             Some(slot) if !slot.state().is_over() => return Err(Refusal::StillAnswering.into()),
             _ => {}
         }
+        self.dismiss_driven(tab);
         if tab.is_some_and(|tab| self.runs.is_held(tab)) {
             return Err(Refusal::Busy.into());
         }
@@ -80,8 +83,11 @@ impl Worker {
         let now = if is_row { chrome::now() } else { self.next_moment(&conversation).await? };
         let start = Start { id, conversation, now, task, tab, selection: given, memories, replay, ..Start::default() };
         let epoch = self.runs.epoch.clone();
-        let slot =
-            Slot::new(Run::new(start, None), Surroundings { window, epoch, language, occasion, ..Default::default() });
+        let mut run = Run::new(start, None);
+        if let Occasion::Called(caller) = &occasion {
+            run.name_driver(caller);
+        }
+        let slot = Slot::new(run, Surroundings { window, epoch, language, occasion, ..Default::default() });
         if !is_row {
             library.save_run(&slot.view(), chrome::now()).await?;
         }

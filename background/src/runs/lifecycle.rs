@@ -28,7 +28,8 @@ impl Worker {
             }
             let slot = Slot::new(run, Surroundings { epoch: self.runs.epoch.clone(), ..surroundings });
             self.runs.slots.borrow_mut().push(Rc::clone(&slot));
-            if is_restarted || slot.state() == RunState::Running {
+            // A driven run ends on being restored, which has yet to be saved.
+            if is_restarted || slot.state() == RunState::Running || slot.state().is_over() {
                 self.launch(&slot);
             }
         }
@@ -76,6 +77,10 @@ impl Worker {
         if conversation.as_ref().is_some_and(|id| self.chats.is_answering(id)) {
             return Err(Refusal::StillAnswering.into());
         }
+        if tab.is_some_and(|tab| self.is_reserved(tab)) {
+            return Err(Refusal::Busy.into());
+        }
+        self.dismiss_driven(tab);
         let mut unfinished = conversation.as_ref().and_then(|id| self.runs.of_conversation(id));
         // A task for another tab runs beside the one under way, in a conversation of its own.
         if unfinished
@@ -85,6 +90,10 @@ impl Worker {
             .is_some()
         {
             conversation = None;
+        }
+        // A workflow that is between its steps has neither a run nor an answer under way.
+        if unfinished.is_none() && conversation.as_ref().is_some_and(|id| self.workflows.conversations().contains(id)) {
+            return Err(Refusal::StillAnswering.into());
         }
         let holder = tab.and_then(|tab| self.runs.holder(tab));
         if holder.is_some_and(|holder| !unfinished.as_ref().is_some_and(|slot| Rc::ptr_eq(slot, &holder))) {

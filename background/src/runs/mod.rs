@@ -1,10 +1,13 @@
 //! The runs that are not over: who holds which tab, and what happens whenever one changes.
 
+mod driven;
 mod launching;
 mod lifecycle;
 mod runner;
 mod saving;
+mod site_tools;
 
+pub use driven::snag_error;
 pub use launching::{Launch, Occasion, is_in_doubt};
 pub use saving::{forget_row, saved_row};
 
@@ -17,7 +20,7 @@ use protocol::{ConversationId, Event, Refusal, RunId, RunState, RunView, TabId, 
 use saving::Surroundings;
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
-use tokio::sync::Notify;
+use tokio::sync::{Mutex, Notify};
 
 pub struct Runs {
     slots: RefCell<Vec<Rc<Slot>>>,
@@ -26,8 +29,12 @@ pub struct Runs {
     /// Whether this is the first worker of its epoch.
     pub is_first: bool,
     is_working: Cell<Option<bool>>,
-    /// Told whenever a run has stopped working and has been saved.
+    /// Told whenever a run has stopped working and has been saved, or a driven one has become idle.
     rested: Notify,
+    /// Told whenever a run's card changes.
+    pub changed: Notify,
+    /// Held while a driven run is started, so that two requests for a tab do not start two.
+    taking_up: Mutex<()>,
 }
 
 pub struct Slot {
@@ -97,8 +104,8 @@ impl Runs {
         if stored.is_null() {
             log(Area::Session.set("epoch", epoch.as_str().into()).await);
         }
-        let (slots, rested) = (RefCell::default(), Notify::new());
-        Self { slots, epoch, is_first: stored.is_null(), is_working: Cell::new(None), rested }
+        let (slots, rested, changed, taking_up) = (RefCell::default(), Notify::new(), Notify::new(), Mutex::new(()));
+        Self { slots, epoch, is_first: stored.is_null(), is_working: Cell::new(None), rested, changed, taking_up }
     }
 
     pub fn all(&self) -> Vec<Rc<Slot>> {
@@ -174,6 +181,7 @@ impl Worker {
     }
 
     fn publish(&self, slot: &Slot) {
+        self.runs.changed.notify_waiters();
         let has_card = slot.has_card();
         if slot.is_shown.replace(has_card) || has_card {
             let view = slot.view();

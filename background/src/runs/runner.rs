@@ -36,6 +36,10 @@ impl Worker {
                 self.publish(slot);
                 break;
             }
+            if slot.run.borrow().is_idle() {
+                self.linger(slot).await;
+                continue;
+            }
             let Some(effect) = self.next_effect(slot).await else { break };
             let is_slow = matches!(effect, Effect::Think(_));
             // An action must be on record as started before it is done. Any other effect is safe to repeat, so the

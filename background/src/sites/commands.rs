@@ -172,14 +172,19 @@ impl Worker {
         let errand = Errand::load(key).await?.filter(|errand| errand.failure.is_some()).ok_or(Refusal::NotFound)?;
         let owner = errand.owner();
         Errand { stage: Stage::Answered(text.to_owned()), failure: None, ..errand }.save().await?;
-        let Ok(answer) = self.message(&owner).await else { return self.resume(&owner, window).await };
-        let Some(council) = answer.council else { return self.retry(window, &owner, None).await };
-        let has_it = |id: &_| {
-            let mut failures = council.seat(*id).into_iter().flat_map(|seat| &seat.failures);
-            failures.any(|route| route.failure.errand.as_ref().is_some_and(|errand| errand.key == key))
-        };
-        let seat = council.seats().find(has_it).ok_or(Refusal::NotFound)?;
-        self.order_seat(window, &owner, seat, SeatOrder::Paste(text.to_owned())).await
+        match self.message(&owner).await.map(|answer| answer.council) {
+            Err(_) => self.resume(&owner, window).await?,
+            Ok(None) => self.retry(window, &owner, None).await?,
+            Ok(Some(council)) => {
+                let has_it = |id: &_| {
+                    let mut failures = council.seat(*id).into_iter().flat_map(|seat| &seat.failures);
+                    failures.any(|route| route.failure.errand.as_ref().is_some_and(|errand| errand.key == key))
+                };
+                let seat = council.seats().find(has_it).ok_or(Refusal::NotFound)?;
+                self.order_seat(window, &owner, seat, SeatOrder::Paste(text.to_owned())).await?;
+            }
+        }
+        self.follow_step(window, &owner).await
     }
 
     /// A tab of a site that is on has loaded. With no panel open, nobody is there to be told.

@@ -116,9 +116,10 @@ impl Sites {
         Ok(())
     }
 
-    /// Forgets the errands whose owners have been deleted, since they hold page text.
+    /// Forgets the errands whose owners have been deleted, since they hold page text. The relay forgets its own.
     pub async fn sweep(&self) -> Result<(), StoreError> {
-        for errand in Errand::all("").await? {
+        let is_relayed = |errand: &Errand| errand.key.starts_with(crate::server::RELAY_PREFIX);
+        for errand in Errand::all("").await?.into_iter().filter(|errand| !is_relayed(errand)) {
             let is_idle = self.queue(&errand.site).try_lock().is_ok();
             if (is_idle || errand.failure.is_some()) && library().await?.entry(&errand.owner()).await?.is_none() {
                 errand.forget().await?;

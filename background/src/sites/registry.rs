@@ -74,6 +74,11 @@ impl Sites {
     }
 
     pub fn announce(&self) {
+        self.panels.tell_all(&Event::Sites(SiteEvent::Sites { list: self.statuses() }));
+        crate::server::tell(crate::server::News::ModelsChanged);
+    }
+
+    pub fn statuses(&self) -> Vec<SiteStatus> {
         let (settings, shipped) = (self.preferences.settings(), Adapter::shipped());
         let status = |adapter: Adapter| {
             let seen = self.seen.borrow().get(&adapter.id).cloned().unwrap_or_default();
@@ -93,7 +98,6 @@ impl Sites {
                 ..seen
             }
         };
-        let list = Adapter::all(&settings.adapters).into_iter().map(status).collect();
-        self.panels.tell_all(&Event::Sites(SiteEvent::Sites { list }));
+        Adapter::all(&settings.adapters).into_iter().map(status).collect()
     }
 }

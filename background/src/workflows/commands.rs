@@ -3,10 +3,11 @@
 use crate::commands::Refused;
 use crate::store::library;
 use crate::worker::{Worker, log};
-use assistant::workflow::{Flow, card_of, checked};
+use assistant::asking;
+use assistant::workflow::{Flow, checked};
 use protocol::{
-    Choice, Event, INPUT_VARIABLE, Labelled, Message, Refusal, Routine, RunId, TabId, Values, WindowId, Workflow,
-    WorkflowCommand, WorkflowEvent,
+    Event, Labelled, Message, Refusal, Routine, RunId, TabId, Values, WindowId, Workflow, WorkflowCommand,
+    WorkflowEvent,
 };
 use std::rc::Rc;
 
@@ -60,7 +61,7 @@ impl Worker {
         values: &Values,
         tab: Option<TabId>,
     ) -> Result<(), Refused> {
-        let workflow = runnable(id).await?;
+        let workflow = asking::runnable(&*library().await?, id).await?;
         let name = workflow.name.clone();
         let card = Message { id: RunId(chrome::random_id()), ..Message::default() };
         let mut flow = Flow::new(card, workflow, values).map_err(bad)?;
@@ -81,28 +82,7 @@ impl Worker {
 
     /// The flow that takes the place of `answer`, if its agent has a workflow.
     pub async fn flow_for(&self, answer: Message) -> Result<Option<Flow>, Refused> {
-        // A step that is tried again with such an agent chosen would otherwise start a workflow within its own.
-        if card_of(&answer.id).is_some() {
-            return Ok(None);
-        }
-        let Choice::Agent(id) = Choice::parse(&answer.choice) else { return Ok(None) };
-        let agent = library().await?.shelves().await?.agents.into_iter().find(|agent| agent.id == id);
-        let Some(id) = agent.and_then(|agent| agent.workflow).filter(|id| !id.is_empty()) else { return Ok(None) };
-        let workflow = runnable(&id).await?;
-        let question = self.message(&answer.question.clone().unwrap_or_default()).await?;
-        let card = Message { context: question.context, sources: question.sources, headway: None, ..answer };
-        let values = Values::from([(INPUT_VARIABLE.to_owned(), question.text)]);
-        Flow::new(card, workflow, &values).map(Some).map_err(bad)
+        let Some(question) = &answer.question else { return Ok(None) };
+        Ok(asking::flow_for(&*library().await?, &self.message(question).await?, &answer).await?)
     }
-}
-
-/// It is checked again, because it may have come from a file, and a routine of its may have changed.
-async fn runnable(id: &str) -> Result<Workflow, Refused> {
-    let library = library().await?;
-    let gone = || bad(chrome::i18n::message("workflow_gone", &[]));
-    let workflow: Workflow = library.automation(id).await?.ok_or_else(gone)?;
-    if !workflow.enabled {
-        return Err(Refused::new(Refusal::SwitchedOff, workflow.name));
-    }
-    checked(workflow, &library.automations::<Routine>().await?).map_err(bad)
 }

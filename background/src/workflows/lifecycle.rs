@@ -40,6 +40,14 @@ impl Worker {
         self.workflows.running().iter().any(|job| !job.entry().is_some_and(is_waiting))
     }
 
+    /// For the `stop-agent` shortcut. One that is between steps or reads its page has no step to be stopped by.
+    pub async fn stop_workflows(self: &Rc<Self>) {
+        let _turn = self.turnstile.lock().await;
+        while let Some(job) = self.workflows.running().pop() {
+            log(self.stop_workflow(&job.card().id).await);
+        }
+    }
+
     /// Stops its step too.
     pub async fn stop_workflow(self: &Rc<Self>, card: &RunId) -> Result<(), Refused> {
         let job = self.workflows.get(card).ok_or(Refusal::NoSuchRun)?;

@@ -1,13 +1,13 @@
 //! Opening the database, and upgrading it in place.
 
-use super::{Result, result};
+use super::{Result, changes, result};
 use crate::js::{self, encode, get, invoke, set};
 use serde_json::{Value, json};
 use std::cell::RefCell;
 use wasm_bindgen::prelude::*;
 
 const NAME: &str = "shannon";
-const VERSION: f64 = 2.0;
+const VERSION: f64 = 3.0;
 /// A key of `state` while the records from before the upgrade lack their words: the id after which they do.
 pub const UNINDEXED_KEY: &str = "unindexed";
 
@@ -57,13 +57,16 @@ fn upgrade(event: JsValue) -> std::result::Result<(), JsValue> {
     let add_index = |store: &JsValue, name: &str, path: Value, options: Value| {
         invoke(store, "createIndex", &[&name.into(), &encode(&path), &encode(&options)]).map(drop)
     };
-    if !invoke(&get(&database, "objectStoreNames"), "contains", &[&"records".into()])?.is_truthy() {
+    let lacks = |name: &str| {
+        invoke(&get(&database, "objectStoreNames"), "contains", &[&name.into()]).map(|found| found.is_falsy())
+    };
+    if lacks("records")? {
         add_store("state", json!({}))?;
         let records = add_store("records", json!({"keyPath": "id"}))?;
         add_index(&records, "family", json!(["kind", "parent"]), json!({}))?;
         add_index(&records, "clock", json!("clock"), json!({}))?;
     }
-    if version(&database) >= VERSION {
+    if version(&database) >= VERSION && lacks("words")? {
         let records = invoke(&transaction, "objectStore", &[&"records".into()])?;
         add_index(&records, "kind-time", json!(["kind", "at", "id"]), json!({}))?;
         add_index(&records, "family-time", json!(["kind", "parent", "at", "id"]), json!({}))?;
@@ -72,6 +75,11 @@ fn upgrade(event: JsValue) -> std::result::Result<(), JsValue> {
         add_index(&words, "word", json!("words"), json!({"multiEntry": true}))?;
         let state = invoke(&transaction, "objectStore", &[&"state".into()])?;
         invoke(&state, "put", &[&"".into(), &UNINDEXED_KEY.into()])?;
+    }
+    if version(&database) >= VERSION {
+        let numbers = add_store("changes", json!({"keyPath": "id"}))?;
+        add_index(&numbers, "number", json!("number"), json!({}))?;
+        changes::note_all(&invoke(&transaction, "objectStore", &[&"records".into()])?, numbers)?;
     }
     Ok(())
 }

@@ -1,9 +1,11 @@
-//! Shannon's IndexedDB database: `records` by id, their `words`, and `state` by key.
+//! Shannon's IndexedDB database: `records` by id, their `words` and `changes`, and `state` by key.
 
+mod changes;
 mod connection;
 mod records;
 mod words;
 
+pub use changes::changes_after;
 pub use connection::UNINDEXED_KEY;
 pub use records::{Write, highest_clock, newest, put_records, records, records_after, records_of};
 pub use words::{postings, words_starting};

@@ -1,6 +1,6 @@
 //! The `records` store. A record without an `at` is in neither index by time.
 
-use super::{Result, commit, connection, cursor, get_each, index, result, store, words};
+use super::{Result, changes, commit, connection, cursor, get_each, index, result, store, words};
 use crate::js::{self, encode, get, invoke};
 use js_sys::{Array, JSON};
 use protocol::Mark;
@@ -65,10 +65,11 @@ pub async fn highest_clock() -> Result<u64> {
 
 /// Writes all of the records with their words, or nothing.
 pub async fn put_records(writes: &[Write]) -> Result<()> {
-    let transaction = connection::transaction(&encode(&json!(["records", "words"])), "readwrite").await?;
+    let transaction = connection::transaction(&encode(&json!(["records", "words", "changes"])), "readwrite").await?;
     let records = invoke(&transaction, "objectStore", &[&"records".into()])?;
     let requested: Result<()> = async {
         words::replace(&invoke(&transaction, "objectStore", &[&"words".into()])?, writes).await?;
+        changes::note(&invoke(&transaction, "objectStore", &[&"changes".into()])?, writes).await?;
         for write in writes {
             invoke(&records, "put", &[&JSON::parse(&write.json)?])?;
         }

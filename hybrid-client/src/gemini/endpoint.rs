@@ -1,6 +1,6 @@
 //! Where a call goes and how it is authorized. Keys travel in headers and never in a URL.
 
-use protocol::{CloudEndpoint, Credential, Failure, FailureKind, Firebase, Settings};
+use protocol::{Account, CloudEndpoint, Credential, Failure, FailureKind, Firebase, Settings};
 
 const GEMINI_HOST: &str = "generativelanguage.googleapis.com";
 const FIREBASE_HOST: &str = "firebasevertexai.googleapis.com";
@@ -9,15 +9,20 @@ const FIREBASE_HOST: &str = "firebasevertexai.googleapis.com";
 pub enum Endpoint {
     Gemini { key: Credential },
     Firebase(Firebase),
+    Server(Account),
 }
 
 impl Endpoint {
     /// The endpoint that the settings choose, or what is missing from them.
     pub fn of(settings: &Settings) -> Result<Self, Failure> {
-        if settings.cloud_endpoint == CloudEndpoint::Gemini {
-            return Self::gemini(&settings.gemini_api_key);
-        }
-        let firebase = &settings.firebase;
+        let firebase = match settings.cloud_route() {
+            CloudEndpoint::Gemini => return Self::gemini(&settings.gemini_api_key),
+            CloudEndpoint::Server => {
+                let account = settings.account.clone().filter(|account| !account.is_expired());
+                return account.map(Self::Server).ok_or_else(|| FailureKind::ServerSignedOut.into());
+            }
+            CloudEndpoint::Firebase => &settings.firebase,
+        };
         let (project_id, app_id) = (firebase.project_id.trim().to_owned(), firebase.app_id.trim().to_owned());
         if project_id.is_empty() || app_id.is_empty() {
             return Err(Failure::new(FailureKind::NoKey, "Firebase needs a project id, an app id and a key"));
@@ -30,10 +35,11 @@ impl Endpoint {
         Ok(Self::Gemini { key: checked(key)? })
     }
 
-    pub fn host(&self) -> &'static str {
+    pub fn host(&self) -> &str {
         match self {
             Self::Gemini { .. } => GEMINI_HOST,
             Self::Firebase(_) => FIREBASE_HOST,
+            Self::Server(account) => account.host(),
         }
     }
 
@@ -45,6 +51,7 @@ impl Endpoint {
         let project = match self {
             Self::Gemini { .. } => String::new(),
             Self::Firebase(firebase) => format!("/projects/{}", escaped(&firebase.project_id)),
+            Self::Server(account) => return Ok(format!("{}/ext/invoke", account.origin)),
         };
         let task = if stream { "streamGenerateContent?alt=sse" } else { "generateContent" };
         Ok(format!("https://{}/v1beta{project}/models/{}:{task}", self.host(), escaped(model)))
@@ -58,6 +65,7 @@ impl Endpoint {
                 ("x-goog-api-client", Credential(format!("gl-rust shannon/{}", env!("CARGO_PKG_VERSION")))),
                 ("x-firebase-appid", Credential(escaped(&firebase.app_id))),
             ],
+            Self::Server(account) => vec![("authorization", Credential(format!("Bearer {}", account.token.0)))],
         }
     }
 
@@ -66,6 +74,7 @@ impl Endpoint {
         let credentials = match self {
             Self::Gemini { key } => vec![key],
             Self::Firebase(firebase) => vec![&firebase.api_key, &firebase.app_check_debug_token],
+            Self::Server(account) => vec![&account.token],
         };
         for credential in credentials.into_iter().filter(|credential| !credential.0.is_empty()) {
             failure.detail = failure.detail.replace(&credential.0, "[key]");

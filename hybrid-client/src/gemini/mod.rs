@@ -1,4 +1,4 @@
-//! Gemini's REST API, at Google's own endpoint or through Firebase AI Logic.
+//! Gemini's REST API, at Google's own endpoint, through Firebase AI Logic, or through the user's own server.
 //!
 //! The panel and the worker both call it through [`Gemini`]. Each call is one attempt; retries are the router's.
 
@@ -7,6 +7,7 @@ mod endpoint;
 mod errors;
 mod reply;
 mod request;
+mod server;
 
 pub use endpoint::Endpoint;
 pub use reply::ReplyReader;
@@ -70,6 +71,10 @@ impl<H: Http, C: Clock> Gemini<H, C> {
     ) -> Result<Completion, Failure> {
         let endpoint = Endpoint::of(settings)?;
         let url = endpoint.generate_url(payload.model.as_deref().unwrap_or(&settings.model), payload.stream)?;
+        if matches!(endpoint, Endpoint::Server(_)) {
+            let call = self.invoke_on_server(&endpoint, url, settings, payload, &mut on_chunk);
+            return call.await.map_err(|failure| endpoint.redact(failure));
+        }
         let mut body = request::body(payload);
         let mut whole = Completion::default();
         for _ in 0..=MAX_CONTINUATIONS {

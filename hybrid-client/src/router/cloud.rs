@@ -74,7 +74,8 @@ impl<N: OnDevice, C: Cloud, L: Ledger, T: Clock> HybridAIClient<N, C, L, T> {
         if settings.mode == Mode::OnlyOnDevice {
             return Err(FailureKind::KeptOnDevice.into());
         }
-        let recipient = Endpoint::of(&settings)?.host();
+        let endpoint = Endpoint::of(&settings)?;
+        let recipient = endpoint.host();
         let departure =
             Departure { run: call.run.as_ref(), at: self.clock.now(), recipient, purpose: call.purpose, reason };
         let (cleared, receipt) =
@@ -106,6 +107,6 @@ fn remedy(failure: &Failure, attempts: u32, random: f64) -> Remedy {
         | BadRequest | Blocked | TooLarge | BadImage | KeptOnDevice | RunCap | DailyCap | LedgerFull | Cancelled
         | NanoUnavailable | NanoNotDownloaded | NanoDownloading | NanoDownloadFailed | NanoUnsupported | NanoStuck
         | NanoFault | SiteOff | SiteSignedOut | SiteCaptcha | SiteLimit | SiteChanged | SiteDraft | SiteUnsure
-        | SiteClosed | SiteTimeout | SiteTakesNoImages | SiteError => Remedy::GiveUp,
+        | SiteClosed | SiteTimeout | SiteTakesNoImages | SiteError | ServerSignedOut => Remedy::GiveUp,
     }
 }

@@ -9,7 +9,7 @@ mod validate;
 pub use call::{Answer, Call, Draft, Message, NoAnswer, Progress, Route};
 pub use cloud::Cloud;
 pub use privacy::Ledger;
-pub use tab::{ChatTabs, errand_key};
+pub use tab::{ChatTabs, errand_key, in_words};
 pub use validate::{Validator, validate};
 
 use crate::Clock;

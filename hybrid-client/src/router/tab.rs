@@ -106,7 +106,7 @@ impl<N: OnDevice, C: Cloud, L: Ledger, T: Clock> HybridAIClient<N, C, L, T> {
 }
 
 /// A chat site takes one message, with no system prompt, no earlier turns and no schema.
-fn in_words(system: Option<&str>, turns: &[Turn], schema: Option<&Value>) -> String {
+pub fn in_words(system: Option<&str>, turns: &[Turn], schema: Option<&Value>) -> String {
     let mut parts: Vec<_> = system.map(|system| system.trim().to_owned()).into_iter().collect();
     if let Some((last, earlier)) = turns.split_last() {
         let speaker = |turn: &Turn| if turn.role == Role::User { "User" } else { "You" };

@@ -15,9 +15,9 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 use std::collections::BTreeSet;
 
-const MAX_ID_BYTES: usize = 128;
+pub(crate) const MAX_ID_BYTES: usize = 128;
 /// The start of the year 2200.
-const MAX_TIME: Millis = 7_258_118_400_000;
+pub(crate) const MAX_TIME: Millis = 7_258_118_400_000;
 /// No library has changed once a microsecond since 1970. A fixed limit could be reached by importing a clock just
 /// below it, after which the library's own exports would be refused.
 const MAX_TICKS_PER_MS: u64 = 1_000;
@@ -96,7 +96,7 @@ fn raw_records(text: &str) -> Result<Vec<&RawValue>, Error> {
     records.ok_or_else(|| refused("The file has no list of records."))
 }
 
-fn check_envelope(record: &Record, now: Millis) -> Result<(), &'static str> {
+pub(crate) fn check_envelope(record: &Record, now: Millis) -> Result<(), &'static str> {
     let is_name = |name: &str| name.len() <= MAX_ID_BYTES && name.bytes().all(|byte| byte.is_ascii_graphic());
     let Record { id, kind, parent, device, .. } = record;
     if id.is_empty() || kind.is_empty() || ![id, kind, parent, device].into_iter().all(|name| is_name(name)) {
@@ -117,7 +117,7 @@ fn check_envelope(record: &Record, now: Millis) -> Result<(), &'static str> {
 }
 
 /// What a later release wrote is carried along unread: a newer record, another kind, another type of entry.
-fn check_body(record: &Record) -> Result<(), String> {
+pub(crate) fn check_body(record: &Record) -> Result<(), String> {
     if record.is_newer() {
         return Ok(());
     }

@@ -1,6 +1,6 @@
 //! Merges an exported file into the library, in one write or not at all.
 
-mod file;
+pub(crate) mod file;
 
 use crate::automations::switch_off;
 use crate::tree::{StoredWorkspace, Tree};
@@ -33,7 +33,8 @@ impl<S: Store> Library<S> {
             let batch: Vec<Numbered> = incoming.by_ref().take(BATCH).collect();
             let ids: Vec<&str> = batch.iter().map(|numbered| numbered.record.id.as_str()).collect();
             let held = self.store.get(&ids).await?;
-            for (Numbered { line, record }, held) in batch.into_iter().zip(held) {
+            for (Numbered { line, mut record }, held) in batch.into_iter().zip(held) {
+                record.revivals = record.revivals.max(held.as_ref().map_or(0, |held| held.revivals));
                 match held {
                     Some(held) if held.is_newer() => unchanged += 1,
                     Some(held) if held.kind != record.kind => {
@@ -41,7 +42,7 @@ impl<S: Store> Library<S> {
                     }
                     Some(held) if is_deleted(&held, &tree) => {
                         added += 1;
-                        taken.push(self.stamp(record));
+                        taken.push(self.stamp(Record { revivals: record.revivals.saturating_add(1), ..record }));
                     }
                     Some(held) if (record.clock, &record.device) <= (held.clock, &held.device) => unchanged += 1,
                     held => {
@@ -98,7 +99,7 @@ fn rehouse(record: &mut Record, imported: &BTreeSet<String>, tree: &Tree) {
 }
 
 /// Nothing here is at work on an answer or a run that was under way when it was exported.
-fn cancel_unfinished(record: &mut Record) {
+pub(crate) fn cancel_unfinished(record: &mut Record) {
     let field = match record.kind.as_str() {
         Conversation::KIND => "lastState",
         Entry::KIND => "state",

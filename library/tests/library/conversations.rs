@@ -125,6 +125,32 @@ fn deleting_entries_takes_their_ledgers_and_the_captures_that_only_they_used() {
 }
 
 #[test]
+fn the_ledger_of_a_capture_goes_with_it_and_is_exported_only_with_it() {
+    let disk = Disk::empty();
+    let user = User::of(&disk);
+    let read = |page: &str| block_on(user.library.save_ledger_entry(&format!("{page}-sent"), &sent(page, 5))).unwrap();
+    for (id, place) in [("deleted", Place::default()), ("edited", Place::default()), ("quick", temporary())] {
+        let page = capture(&format!("{id}-page"), "Text");
+        user.chat(id, &place, "Hello");
+        user.keep(id, &page);
+        read(&page.summary.id.0);
+        user.say(&Message { context: vec![page.summary], ..question(id, &format!("{id}?"), NOW, "Hello") });
+    }
+    read("draft");
+    let discard = |id: &str| block_on(user.library.discard_draft(&capture(id, "").summary.id)).unwrap();
+    discard("edited-page");
+    let file = user.export();
+    let ledgers = ["deleted-page-sent", "edited-page-sent", "quick-page-sent", "draft-sent"];
+    assert_eq!(ledgers.map(|id| file.contains(id)), [true, true, false, false]);
+
+    discard("draft");
+    block_on(user.library.delete_conversation(&conversation("deleted"))).unwrap();
+    block_on(user.library.delete_entries(&conversation("edited"), &[run_id("edited?")], NOW)).unwrap();
+    assert_eq!(user.sweep(&[]), ["quick"]);
+    assert_eq!(disk.live_ids(), ["edited"]);
+}
+
+#[test]
 fn a_recap_goes_when_what_it_tells_of_is_changed_or_deleted() {
     let disk = Disk::empty();
     let user = User::of(&disk);

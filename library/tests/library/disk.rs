@@ -3,7 +3,7 @@
 use crate::support::{run, sent};
 use futures::executor::block_on;
 use protocol::Mark;
-use shannon_library::{Kind, Library, MemoryStore, Record, Store, StoreError, Write};
+use shannon_library::{Change, Kind, Library, MemoryStore, Record, Store, StoreError, Write};
 use std::future::poll_fn;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::task::Poll;
@@ -52,6 +52,10 @@ impl Store for &Disk {
         }
         self.writes_left.fetch_sub(1, Ordering::Relaxed);
         self.records.put(writes).await
+    }
+
+    async fn changes(&self, after: u64, limit: usize) -> Result<Vec<Change>, StoreError> {
+        self.count(self.records.changes(after, limit).await).await
     }
 
     async fn latest_clock(&self) -> Result<u64, StoreError> {

@@ -21,6 +21,9 @@ pub struct Startable {
 
 /// Every routine, then every workflow. It follows both lists.
 pub fn startables(panel: Panel) -> Vec<Startable> {
+    if !panel.surroundings.tasks {
+        return Vec::new();
+    }
     let mut all: Vec<Startable> = panel.routines.with(|state| state.list.iter().map(Startable::from).collect());
     panel.workflows.with(|state| all.extend(state.list.iter().map(Startable::from)));
     all

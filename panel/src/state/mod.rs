@@ -24,6 +24,9 @@ pub struct State {
     /// What is attached to the next question.
     pub captures: Vec<CaptureSummary>,
     pub page_view: Option<String>,
+    pub host: protocol::HostStatus,
+    /// What went to programs, once the user has asked to see it.
+    pub host_ledger: Option<Arc<Vec<protocol::LedgerEntry>>>,
     /// The entry that last ran. After a retry, it need not be the newest.
     worked: Option<RunId>,
     entries_made: u32,
@@ -62,6 +65,8 @@ impl State {
             Event::Routines(event) => return Some(Cue::Routines(Box::new(event))),
             Event::Workflows(event) => return Some(Cue::Workflows(event)),
             Event::Scripts(event) => return Some(Cue::Scripts(event)),
+            Event::Host(protocol::HostEvent::Status(status)) => self.host = status,
+            Event::Host(protocol::HostEvent::Ledger { entries }) => self.host_ledger = Some(Arc::new(entries)),
             Event::Status(status) => self.status = Some(status),
             Event::Conversation { id, runs, messages, earlier } => {
                 return self.show(id, contents(runs, messages), earlier);

@@ -23,7 +23,10 @@ pub fn conversation(panel: Panel) -> AnyView {
     let news = panel.select(announcement);
     let is_away = move || panel.screen.get() != Screen::Conversation;
     let has_site = panel.setting(|settings| !settings.chat_sites.is_empty());
-    let has_model = Memo::new(move |_| panel.status.get().map(|status| status.provider.is_some() || has_site.get()));
+    // A model can be set up only where the settings are.
+    let has_model = Memo::new(move |_| {
+        panel.status.get().map(|status| status.provider.is_some() || has_site.get() || !panel.surroundings.settings)
+    });
     let has_content = panel.select(State::has_content);
     let needs_setup = Memo::new(move |_| has_model.get() == Some(false) && !is_away());
     let is_blank = Memo::new(move |_| has_model.get() == Some(true) && !has_content.get());
@@ -128,7 +131,7 @@ fn welcome(panel: Panel) -> AnyView {
             <img src="icons/mark.svg" alt="" width="72" height="72" />
             <h2>{t("welcome_title")}</h2>
             {paragraph("hint", t("welcome_text"))}
-            {group("examples", examples)}
+            {if panel.surroundings.tasks { group("examples", examples) } else { nothing() }}
         </section>
     }
     .into_any()

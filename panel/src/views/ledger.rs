@@ -9,6 +9,9 @@ use leptos::prelude::*;
 use protocol::{Command, LedgerEntry};
 
 pub fn toggle(row: Row, open: RwSignal<bool>) -> AnyView {
+    if !row.panel.surroundings.settings {
+        return nothing();
+    }
     let expanded = move || open.get().to_string();
     let flip = move |_: leptos::ev::MouseEvent| {
         row.panel.following.set_value(false);

@@ -5,6 +5,7 @@ mod composer;
 mod controls;
 mod conversation;
 mod council;
+mod drivers;
 mod header;
 mod key_form;
 mod ledger;
@@ -21,6 +22,7 @@ mod settings;
 mod setup;
 mod status;
 mod viewer;
+pub mod web;
 
 pub use conversation::{DrawEntry, load_entries};
 
@@ -45,6 +47,7 @@ pub fn app(panel: Panel) -> AnyView {
             <main>{conversation::conversation(panel)} {screens::screens(panel)} {copied(panel)}</main>
             {notice(panel)}
             {automations::recording(panel)}
+            {drivers::drivers(panel)}
             {composer::composer(panel)}
             {viewer::viewer(panel)}
         </div>

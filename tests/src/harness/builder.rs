@@ -110,8 +110,9 @@ impl Builder {
             }
         };
         let origin = if online { format!("http://127.0.0.1:{}", server.port()) } else { "http://127.0.0.1".to_owned() };
+        let env = if online { Vec::new() } else { super::host::environment(folder.path()) };
         let browser =
-            Browser::launch(Options { extension: paths::dist(), profile, headless: true, reload: online, flags })?;
+            Browser::launch(Options { extension: paths::dist(), profile, headless: true, reload: online, flags, env })?;
 
         let console = Console::default();
         if !settings.is_empty() {

@@ -5,10 +5,12 @@
 
 mod builder;
 mod console;
+mod host;
 mod permit;
 mod port;
 
 pub use builder::Builder;
+pub use host::Host;
 
 use crate::{ChatSites, Gemini, Nano, Server, gemini, must, paths};
 use anyhow::Result;

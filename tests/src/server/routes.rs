@@ -80,6 +80,10 @@ async fn front(State(site): State<Arc<Site>>, request: Request, files: Next) -> 
     if gemini::HOSTS.contains(&hit.host.as_str()) {
         return site.gemini.respond(&hit, &parts.headers).await;
     }
+    // `shannon-server` cannot be told to find Google's hosts here, so it is given this port as its base URL.
+    if hit.path().starts_with("/v1beta/") {
+        return site.gemini.respond(&Hit { host: gemini::GEMINI_HOST.to_owned(), ..hit }, &parts.headers).await;
+    }
     if let Some(response) = site.chats.respond(&hit).or_else(|| site.made_up(&hit)) {
         return response;
     }

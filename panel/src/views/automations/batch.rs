@@ -19,7 +19,8 @@ pub fn batch(row: Row) -> AnyView {
         let message = current(row);
         message.batch.as_deref().map_or_else(nothing, |batch| results(row, &message, batch))
     });
-    let foot = vec![live(move || controls(row, state.get()))];
+    let can_steer = row.panel.surroundings.tasks;
+    let foot = vec![if can_steer { live(move || controls(row, state.get())) } else { run::elsewhere(state) }];
     run::frame(row, "run batch", title.unwrap_or_default(), state, vec![body], foot, nothing())
 }
 

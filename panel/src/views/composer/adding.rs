@@ -3,7 +3,9 @@
 use super::context;
 use crate::dom;
 use crate::panel::Panel;
-use crate::views::controls::{Icon, any_button, group, icon, live, nothing, paragraph, span, toggle_button};
+use crate::views::controls::{
+    Icon, any_button, group, icon, icon_button, live, nothing, paragraph, span, toggle_button,
+};
 use crate::words::t;
 use chrome::tabs::{self, Tab};
 use leptos::ev::{FocusEvent, KeyboardEvent, MouseEvent};
@@ -12,6 +14,9 @@ use protocol::{Command, Source};
 use wasm_bindgen_futures::spawn_local;
 
 pub fn menu(panel: Panel, choose_files: Callback<()>) -> AnyView {
+    if !panel.surroundings.tabs {
+        return icon_button("add-files", Icon::Attach, t("add_files"), move || choose_files.run(()));
+    }
     // The other tabs, as they were when the menu was opened. `None` while it is closed.
     let others = RwSignal::new(None::<Vec<Tab>>);
     let is_open = move || others.try_with_untracked(Option::is_some) == Some(true);

@@ -3,7 +3,7 @@
 use super::sending;
 use crate::dom;
 use crate::panel::Panel;
-use crate::routines::{Startable, startables};
+use crate::routines::startables;
 use crate::views::controls::{live, nothing, span};
 use crate::words::{t, word};
 use leptos::ev::MouseEvent;
@@ -37,7 +37,7 @@ impl Completion {
             let Some(typed) = panel.draft.word.get() else { return Vec::new() };
             panel.library.with(|library| match typed.strip_prefix('@') {
                 Some(query) => mentions(query, &library.suggestions),
-                None => commands(&typed, &library.shelves.prompts, &startables(panel)),
+                None => commands(panel, &typed, &library.shelves.prompts),
             })
         });
         Self { panel, offers, chosen: RwSignal::new(0) }
@@ -134,7 +134,8 @@ fn option_id(index: usize) -> String {
     format!("completion-{index}")
 }
 
-fn commands(typed: &str, prompts: &[SavedPrompt], startables: &[Startable]) -> Vec<Offer> {
+fn commands(panel: Panel, typed: &str, prompts: &[SavedPrompt]) -> Vec<Offer> {
+    let startables = startables(panel);
     let own = [
         ("ask", t("slash_ask")),
         ("do", t("slash_do")),
@@ -147,11 +148,12 @@ fn commands(typed: &str, prompts: &[SavedPrompt], startables: &[Startable]) -> V
         ("scripts", t("slash_scripts")),
         ("script", t("slash_script")),
     ];
+    let own = own.into_iter().filter(|(name, _)| panel.surroundings.tasks || matches!(*name, "new" | "council"));
     let saved = prompts.iter().map(|prompt| (prompt.name.as_str(), clip(&prompt.text, HINT_CHARS)));
     let ready = startables.iter().filter(|startable| startable.enabled && !startable.command.is_empty());
     let ready = ready.map(|startable| (startable.command.as_str(), startable.hint()));
     let mut offers: Vec<Offer> = Vec::new();
-    for (name, hint) in own.into_iter().chain(saved).chain(ready) {
+    for (name, hint) in own.chain(saved).chain(ready) {
         let text = format!("/{name}");
         if text.starts_with(typed) {
             offers.push(Offer { text, hint, mention: None });

@@ -22,7 +22,7 @@ pub fn composer(panel: Panel) -> AnyView {
     let draft = panel.draft;
     let completion = Completion::new(panel);
     let asking = Memo::new(move |_| draft.asking.get());
-    let is_awaited = panel.select(|state| sending::open_request(state).is_some());
+    let is_awaited = Memo::new(move |_| sending::open_request(panel).is_some());
     let is_blank = panel.select(|state| state.entries.is_empty());
     let prompt = move || match (asking.get(), is_blank.get()) {
         _ if is_awaited.get() => t("composer_answer"),
@@ -95,6 +95,9 @@ pub fn suggest(panel: Panel, command: &str) {
 }
 
 fn switch(panel: Panel) -> AnyView {
+    if !panel.surroundings.tasks {
+        return nothing();
+    }
     let side = |action: &'static str, label: String, asking: bool| {
         let choose = move || {
             panel.draft.asking.set(asking);
@@ -112,7 +115,7 @@ fn suggestions(panel: Panel) -> AnyView {
         panel.draft.asking.get() && is_idle && panel.screen.get() == Screen::Conversation
     });
     live(move || {
-        if !is_due.get() {
+        if !(panel.surroundings.tabs && is_due.get()) {
             return nothing();
         }
         let offer = |action: &'static str, label: String, command: &'static str| {

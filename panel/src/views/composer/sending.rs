@@ -4,9 +4,8 @@ use super::{context, files, picker};
 use crate::intent::Intent;
 use crate::panel::{Panel, Screen};
 use crate::routines::{self, Section};
-use crate::state::State;
 use crate::views::settings;
-use crate::words::word;
+use crate::words::{t, word};
 use chrome::tabs;
 use leptos::prelude::*;
 use protocol::{
@@ -31,12 +30,15 @@ pub fn submit(panel: Panel) {
         return draft.focus();
     }
     let intent = intent(panel);
+    if !(panel.surroundings.tasks || intent.is_chat()) {
+        return panel.warn(t("error_needs_extension"), String::new());
+    }
     let along = Along {
         with_tab: draft.with_tab.get_untracked(),
         with_selection: draft.selection.with_untracked(Option::is_some),
         files: draft.files.get_untracked(),
         mentions: draft.mentions.get_untracked(),
-        request: panel.state.with_untracked(open_request),
+        request: untrack(|| open_request(panel)),
     };
     match &intent {
         Intent::Switch { asking } => {
@@ -77,15 +79,20 @@ pub fn submit(panel: Panel) {
 
 pub fn intent(panel: Panel) -> Intent {
     let (text, asking) = (panel.draft.text(), panel.draft.asking.get_untracked());
-    let is_awaited = panel.state.with_untracked(open_request).is_some();
+    let is_awaited = untrack(|| open_request(panel)).is_some();
     let startables = untrack(|| routines::startables(panel));
     let commands: Vec<String> = startables.into_iter().map(|startable| startable.command).collect();
-    panel.library.with_untracked(|library| Intent::of(&text, asking, is_awaited, &library.shelves.prompts, &commands))
+    match Intent::of(&text, asking, is_awaited, &panel.library.read_untracked().shelves.prompts, &commands) {
+        // Where there are no page scripts, "write me a script" is a question like any other.
+        Intent::Script(request) if !panel.surroundings.tasks && request == text.trim() => Intent::Question(request),
+        intent => intent,
+    }
 }
 
 /// The run that is waiting for a typed answer, and the id of its request.
-pub fn open_request(state: &State) -> Option<(RunId, u32)> {
-    let run = state.last_run().filter(|run| run.state == RunState::Waiting)?;
+pub fn open_request(panel: Panel) -> Option<(RunId, u32)> {
+    let state = panel.state.read();
+    let run = state.last_run().filter(|run| panel.surroundings.tasks && run.state == RunState::Waiting)?;
     let request = run.request.as_ref().filter(|request| matches!(request.need, Need::Answer { .. }))?;
     Some((run.id.clone(), request.id))
 }

@@ -16,7 +16,7 @@ mod workspaces;
 
 pub use bar::conversation_bar;
 
-use super::controls::{button, group};
+use super::controls::{button, group, nothing};
 use crate::library::{LibraryState, Section};
 use crate::panel::{Panel, Screen};
 use crate::words::{t, word};
@@ -62,10 +62,11 @@ pub fn library(panel: Panel) -> AnyView {
         };
         vec![piece(key.to_owned(), move || draw(panel))]
     });
+    let automations = || button("automations", "quiet", t("automations_link"), move || panel.show(Screen::Automations));
     let content = vec![
         search::search_box(panel),
         picks(panel, "tabs", "section", t("library_sections"), tabs, SECTION),
-        button("automations", "quiet", t("automations_link"), move || panel.show(Screen::Automations)),
+        if panel.surroundings.tasks { automations() } else { nothing() },
         body,
         group("undos", vec![workspaces::undo_bars(panel)]),
         menu::menu(panel),

@@ -9,7 +9,7 @@ use crate::panel::Panel;
 use crate::views::controls::{Icon, button, group, icon_button};
 use crate::words::{t, tf};
 use leptos::prelude::*;
-use protocol::{MAX_NAME_CHARS, Mark, Millis, clip};
+use protocol::{ConversationId, MAX_NAME_CHARS, Mark, Millis, clip};
 
 #[derive(Default)]
 pub struct Row {
@@ -78,8 +78,10 @@ fn draw(panel: Panel, row: Row, is_confirming: bool) -> AnyView {
     let excerpt: Vec<AnyView> = excerpt.into_iter().enumerate().map(stretch).collect();
     let open = if is_hit { on(search::open) } else { on(actions::open) };
     let draggable = can_drag.then_some("true");
+    let own = Some(ConversationId(id.clone()));
+    let current = move || panel.state.with(|state| state.conversation == own).then_some("true");
     view! {
-        <li data-id=id draggable=draggable>
+        <li data-id=id draggable=draggable aria-current=current>
             <button type="button" class="entry" data-do="open" on:click=move |_| open()>
                 {phrase("title", None, title)}
                 <span class="excerpt">{excerpt}</span>

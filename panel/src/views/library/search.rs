@@ -63,6 +63,9 @@ pub fn open(panel: Panel, id: &str) {
             state.section = Section::Chats;
             state.choose(WorkspaceId(hit.id));
         }),
+        (HitKind::Routine | HitKind::Workflow | HitKind::Script, _) if !panel.surroundings.tasks => {
+            panel.warn(t("error_needs_extension"), String::new());
+        }
         (HitKind::Routine, _) => match panel.routines.with_untracked(|state| state.routine(id).cloned()) {
             Some(routine) => routines::edit(panel, routine),
             None => routines::show(panel, routines::Section::Routines),

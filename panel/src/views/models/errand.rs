@@ -11,6 +11,9 @@ use protocol::{FailureKind, MAX_PASTED_CHARS, RouteFailure, SiteCommand};
 
 /// Draw it again only when the failure changes, because it holds what the user has pasted.
 pub fn failed_route(panel: Panel, route: &RouteFailure) -> AnyView {
+    if !panel.surroundings.settings {
+        return route_failure(route);
+    }
     let kind = route.failure.kind;
     let models = || button("models", "", t("models"), move || panel.show(Screen::Models));
     let Some(errand) = &route.failure.errand else {

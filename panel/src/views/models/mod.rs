@@ -2,10 +2,13 @@
 
 mod adapter;
 mod errand;
+mod host;
 mod members;
+mod server;
 mod site;
 
 pub use errand::{failed_route, paste_form};
+pub use server::{server, server_standing};
 
 use super::controls::{button, card, group, live, nothing, paragraph};
 use super::settings::fields::{number, one_of};
@@ -21,6 +24,8 @@ pub fn models(panel: Panel) -> AnyView {
     // One card for each kind of thing that Shannon connects to.
     let mut cards = vec![card(t("setup_nano_title"), vec![setup::nano(panel)]), cloud(panel), chat_sites(panel)];
     cards.extend([members::members(panel), uses(panel)]);
+    cards.push(server(panel));
+    cards.push(host::host(panel));
     super::screen(panel, "models", t("models"), cards)
 }
 
@@ -34,9 +39,10 @@ fn cloud(panel: Panel) -> AnyView {
 }
 
 fn cloud_standing(settings: &Settings) -> String {
-    let key = match settings.cloud_endpoint {
+    let key = match settings.cloud_route() {
         CloudEndpoint::Gemini => &settings.gemini_api_key,
         CloudEndpoint::Firebase => &settings.firebase.api_key,
+        CloudEndpoint::Server => return server_standing(settings),
     };
     match settings.mode {
         Mode::OnlyOnDevice => t("models_cloud_unused"),

@@ -9,7 +9,7 @@ use super::controls::{aside, button, live, name_of, nothing, paragraph};
 use super::ledger;
 use super::row::{self, Row};
 use crate::panel::Panel;
-use crate::words::{t, word};
+use crate::words::{t, tf, word};
 use leptos::prelude::*;
 use protocol::{Command, RunId, RunState, RunView, TroubleKind, clip};
 use std::sync::Arc;
@@ -55,10 +55,12 @@ pub fn card(row: Row) -> AnyView {
         (view.task.clone(), clip(view.selection.as_deref().unwrap_or_default(), SELECTION_CHARS))
     });
     let memories = run.field(|view| view.memories.clone());
+    let driver = run.field(|view| view.driver.clone());
     let ledger_open = RwSignal::new(false);
     let input_note =
         move || if untrusted.get() { paragraph("untrusted-input", t("untrusted_input")) } else { nothing() };
-    let body = vec![
+    let mut body = vec![
+        live(move || driver.get().map_or_else(nothing, |name| paragraph("hint driver", tf("run_driver", &[&name])))),
         aside("selection", selection),
         replay::progress(run),
         progress::plan(run),
@@ -69,10 +71,11 @@ pub fn card(row: Row) -> AnyView {
         live(move || row::memories(&memories.get())),
         replay::misfit(run),
         outcome::trouble(run),
-        replay::repairs(run),
-        request::request(run),
-        live(input_note),
     ];
+    if !run.panel.surroundings.tasks {
+        return frame(row, "run", task, state, body, vec![elsewhere(state)], nothing());
+    }
+    body.extend([replay::repairs(run), request::request(run), live(input_note)]);
     let buttons = vec![controls(run), replay::saving(run), ledger::toggle(row, ledger_open)];
     frame(row, "run", task, state, body, buttons, ledger::ledger(row, ledger_open))
 }
@@ -100,6 +103,11 @@ pub fn frame(
         </article>
     }
     .into_any()
+}
+
+/// Stands in for the controls of unfinished work that cannot be steered from here.
+pub fn elsewhere(state: Memo<RunState>) -> AnyView {
+    live(move || if state.get().is_over() { nothing() } else { paragraph("hint", t("run_elsewhere")) })
 }
 
 fn controls(run: Run) -> AnyView {

@@ -45,9 +45,9 @@ pub fn steps(run: Run) -> AnyView {
             view.steps.iter().enumerate().skip(first).map(|(at, step)| (at, step.clone())).collect::<Vec<_>>()
         })
     };
-    // Steps are only ever appended, so the index is an id. A step learns its outcome later, and is then drawn anew.
+    // A driven run drops its oldest steps, so the index alone is no id. A step is drawn anew when it learns its outcome.
     let key = |(index, step): &(usize, Step)| {
-        (*index, step.snag.as_ref().map(|snag| snag.kind as u8), step.download.is_some())
+        (*index, step.deed.clone(), step.snag.as_ref().map(|snag| snag.kind as u8), step.download.is_some())
     };
     let draw = |(_, step): (usize, Step)| row(step);
     let label = move || if show_all.get() { t("steps_fewer") } else { tf("steps_all", &[&count.get().to_string()]) };

@@ -2,8 +2,11 @@
 
 use super::fields::{one_of, text};
 use crate::panel::Panel;
-use crate::views::controls::{button, card, failure, form, group, input, live, name_of, nothing, paragraph, variants};
+use crate::views::controls::{
+    aside, button, card, failure, form, group, input, live, name_of, nothing, paragraph, variants,
+};
 use crate::views::key_form::key_form;
+use crate::views::models::server_standing;
 use crate::views::setup::cloud_disclosure;
 use crate::words::t;
 use chrome::{BrowserClock, Fetch};
@@ -15,6 +18,10 @@ use wasm_bindgen_futures::spawn_local;
 
 pub fn cloud(panel: Panel) -> AnyView {
     let endpoint = panel.setting(|settings| settings.cloud_endpoint);
+    let through_server = panel.setting(|settings| match settings.cloud_route() {
+        CloudEndpoint::Server => server_standing(settings),
+        CloudEndpoint::Gemini | CloudEndpoint::Firebase => String::new(),
+    });
     let options = variants::<CloudEndpoint>("endpoint");
     let content = vec![
         cloud_disclosure(),
@@ -22,7 +29,9 @@ pub fn cloud(panel: Panel) -> AnyView {
         live(move || match endpoint.get() {
             CloudEndpoint::Gemini => gemini(panel),
             CloudEndpoint::Firebase => firebase(panel),
+            CloudEndpoint::Server => nothing(),
         }),
+        live(move || aside("availability", through_server.get())),
     ];
     card(t("settings_cloud"), content)
 }

@@ -22,6 +22,7 @@ pub fn settings(panel: Panel) -> AnyView {
     let cards = vec![
         model(panel),
         cloud::cloud(panel),
+        super::models::server(panel),
         chat(panel),
         safety(panel),
         sites::rules(panel),

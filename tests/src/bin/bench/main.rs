@@ -2,11 +2,13 @@
 
 mod council;
 mod library;
+mod mcp;
 mod peers;
 mod prompts;
 mod reach;
 mod replay;
 mod report;
+mod server;
 mod size;
 mod steps;
 mod view;
@@ -33,6 +35,8 @@ enum Bench {
     Steps,
     /// Routines beside a Playwright script, on changed pages, and in a batch whose worker is killed
     Replay,
+    /// `look` and `act` over MCP, beside `@playwright/mcp`
+    Mcp,
     /// The size of the wasm, and how soon the panel can be typed in
     Size,
     /// Opening and searching with 200,000 messages against a tenth of that, and a long conversation's frames
@@ -42,6 +46,8 @@ enum Bench {
         #[arg(long, default_value_t = 600)]
         seconds: u64,
     },
+    /// 200 streaming chats at once on the server, and its lists and search at 100,000 conversations
+    Server,
     /// Kills the worker at seeded random moments while it fills in a form
     Kills {
         #[arg(default_value_t = 100)]
@@ -66,6 +72,8 @@ fn main() -> Result<ExitCode> {
         Bench::Library => library::measure(&mut report)?,
         Bench::Council { seconds } => council::measure(&mut report, seconds)?,
         Bench::Replay => replay::measure(&mut report)?,
+        Bench::Mcp => mcp::measure(&mut report)?,
+        Bench::Server => server::measure(&mut report)?,
         Bench::Size => size::measure(&mut report)?,
         Bench::Kills { kills, seed } => {
             let tally = endurance::kill_workers(kills, seed)?;

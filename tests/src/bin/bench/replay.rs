@@ -68,7 +68,12 @@ impl Bench {
             for (index, app) in [App::Todos, App::Books].into_iter().enumerate() {
                 theirs[index].push(peer[index]["ms"].as_f64().context("Playwright gave no time")?);
                 let trial = self.trial(app, round)?;
-                ensure!(trial.is_clean, "a replay on an unchanged page failed: {}", self.harness.panel.trouble()?);
+                ensure!(
+                    trial.is_clean,
+                    "a replay on an unchanged page failed:\n{}\n{}",
+                    self.harness.panel.session.eval("document.querySelector('article.run').textContent")?,
+                    self.harness.in_page("[location.href, Object.values(localStorage)]")
+                );
                 ours[index].push(trial.ms);
             }
         }

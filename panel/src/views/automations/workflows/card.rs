@@ -65,6 +65,7 @@ fn control(panel: Panel, message: &Message) -> AnyView {
             panel.send(Command::Stop { run: id.clone() });
             panel.draft.focus();
         }),
+        _ if !panel.surroundings.tasks => nothing(),
         _ => button("resume-workflow", "primary", t("resume"), move || {
             let card = id.clone();
             panel.following.set_value(true);

@@ -1,0 +1,105 @@
+//! What comes before an answer: who is asked, in whose place, and whether a workflow answers instead.
+
+use crate::workflow::{Flow, card_of, checked};
+use crate::{Assistant, Audience, Models, Turn, council};
+use library::{Error, Library, Store, StoreError};
+use protocol::{
+    Capture, CaptureId, Choice, Council, INPUT_VARIABLE, Message, Refusal, Routine, RunId, Settings, Values, Workflow,
+};
+
+pub const MAX_MENTIONS: usize = 20;
+
+/// The user's text without the blanks around it, unless it is empty or has more than `limit` characters.
+pub fn typed(text: &str, limit: usize, too_long: Refusal) -> Result<&str, Refusal> {
+    match text.trim() {
+        "" => Err(Refusal::EmptyTask),
+        text if text.chars().nth(limit).is_some() => Err(too_long),
+        text => Ok(text),
+    }
+}
+
+/// The council of the settings, if `choice` asks for one.
+pub fn council_for(settings: &Settings, choice: &str, seed: u32) -> Result<Option<Box<Council>>, Refusal> {
+    if Choice::parse(choice) != Choice::Council {
+        return Ok(None);
+    }
+    let name = |choice: &Choice| match choice {
+        Choice::Tab(site) => settings.adapter(site).map_or_else(|| site.clone(), |adapter| adapter.name),
+        Choice::Cloud(model) => model.clone().unwrap_or_else(|| settings.model.clone()),
+        _ => "Gemini Nano".to_owned(),
+    };
+    let council = council::form(&settings.council_members, &settings.council_chair, seed, name);
+    Ok(Some(Box::new(council.ok_or(Refusal::BadCouncil)?)))
+}
+
+/// An answer to `question` that is yet to be written. It takes the place of `old`, or else gets `new_id`.
+pub fn blank_answer(question: &Message, old: Option<&Message>, new_id: RunId, choice: String) -> Message {
+    Message {
+        id: old.map_or(new_id, |old| old.id.clone()),
+        at: old.map_or(question.at + 1, |old| old.at),
+        conversation: question.conversation.clone(),
+        question: Some(question.id.clone()),
+        // The ledger keeps what the old answer sent, so its count stays too.
+        spent: old.map(|old| old.spent.clone()).unwrap_or_default(),
+        choice,
+        ..Message::default()
+    }
+}
+
+/// A workflow that is on. It is checked again, because it may have come from a file, and a routine may have changed.
+pub async fn runnable<S: Store>(library: &Library<S>, id: &str) -> Result<Workflow, Error> {
+    let gone = || bad_workflow("The workflow has been deleted. Choose another.".to_owned());
+    let workflow: Workflow = library.automation(id).await?.ok_or_else(gone)?;
+    if !workflow.enabled {
+        return Err(Error::Refused(Refusal::SwitchedOff, workflow.name));
+    }
+    checked(workflow, &library.automations::<Routine>().await?).map_err(bad_workflow)
+}
+
+/// The flow that takes the place of `answer`, if its agent has a workflow.
+pub async fn flow_for<S: Store>(
+    library: &Library<S>,
+    question: &Message,
+    answer: &Message,
+) -> Result<Option<Flow>, Error> {
+    // A step that is tried again with such an agent chosen would otherwise start a workflow within its own.
+    let (Choice::Agent(id), None) = (Choice::parse(&answer.choice), card_of(&answer.id)) else { return Ok(None) };
+    let agent = library.shelves().await?.agents.into_iter().find(|agent| agent.id == id);
+    let Some(id) = agent.and_then(|agent| agent.workflow).filter(|id| !id.is_empty()) else { return Ok(None) };
+    let (context, sources) = (question.context.clone(), question.sources.clone());
+    let card = Message { context, sources, headway: None, ..answer.clone() };
+    let values = Values::from([(INPUT_VARIABLE.to_owned(), question.text.clone())]);
+    Flow::new(card, runnable(library, &id).await?, &values).map(Some).map_err(bad_workflow)
+}
+
+fn bad_workflow(cause: String) -> Error {
+    Error::Refused(Refusal::BadWorkflow, cause)
+}
+
+/// A question with its captures, while they are on their way into the library. With it in [`Turn::unfiled`], a model
+/// can be called before anything has been written to disk.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Unfiled {
+    pub question: Message,
+    pub captures: Vec<Capture>,
+}
+
+impl Turn {
+    pub(crate) fn unfiled_question(&self) -> Option<Message> {
+        Some(self.unfiled.as_ref()?.question.clone())
+    }
+
+    fn unfiled_capture(&self, id: &CaptureId) -> Option<Capture> {
+        self.unfiled.as_ref()?.captures.iter().find(|capture| capture.summary.id == *id).cloned()
+    }
+}
+
+impl<S: Store, M: Models, A: Audience> Assistant<'_, S, M, A> {
+    pub(crate) async fn capture(&self, id: &CaptureId) -> Result<Option<Capture>, StoreError> {
+        let unfiled = self.turn.borrow().unfiled_capture(id);
+        match unfiled {
+            Some(capture) => Ok(Some(capture)),
+            None => self.library.capture(id).await,
+        }
+    }
+}

@@ -1,0 +1,107 @@
+//! A council for a program. It sits in an empty library, so that none of the user's memories reach its prompts.
+
+use super::models::Stream;
+use super::words::{refusal, unanswered};
+use super::{Answer, Switchboard};
+use crate::commands::{Refused, checked};
+use assistant::{Assistant, Audience, Turn};
+use futures::channel::mpsc;
+use library::{Library, MemoryStore};
+use protocol::bridge::Role;
+use protocol::host::{Chat, ChatReply, ErrorKind};
+use protocol::{
+    Choice, ConversationId, FailureKind, Labelled, MAX_QUESTION_CHARS, Message, Millis, Refusal, RunId, RunState,
+    Settings, Usage,
+};
+use std::cell::RefCell;
+
+struct Listener<'a, 'b>(Option<&'a Stream<'b>>);
+
+impl Audience for Listener<'_, '_> {
+    fn nonce(&self) -> String {
+        chrome::random_id()[..8].to_owned()
+    }
+
+    /// Another chair may start over.
+    fn stream(&self, text: &str) {
+        self.0.inspect(|stream| stream.show(text, true));
+    }
+
+    fn retrying(&self, _: Millis, _: FailureKind) {}
+
+    /// The call ends with the worker, so there is nothing to save.
+    async fn changed(&self) {}
+}
+
+impl Switchboard {
+    pub(super) async fn convene(
+        &self,
+        run: &RunId,
+        chat: Chat,
+        language: Option<String>,
+        stream: Option<&Stream<'_>>,
+    ) -> Answer<ChatReply> {
+        if chat.messages.iter().any(|turn| !turn.images.is_empty()) {
+            return Err(refusal(ErrorKind::BadRequest, "host_error_council_images", &[]));
+        }
+        let text = checked(&as_one_question(&chat), MAX_QUESTION_CHARS, Refusal::QuestionTooLong)?.to_owned();
+        let answer = self.sit(run, &text, language, stream).await?;
+        if answer.state != RunState::Done {
+            let members = answer.council.iter().flat_map(|council| &council.members);
+            let routes: Vec<_> = members.flat_map(|member| &member.answer.failures).cloned().collect();
+            return Err(unanswered(&routes));
+        }
+        let mut usage = Usage::default();
+        answer.spent.iter().for_each(|spent| usage += spent.usage);
+        let text = match chat.schema {
+            Some(schema) => self.shape(run, &text, Labelled::own(answer.text), schema).await?.to_string(),
+            None => answer.text,
+        };
+        Ok(ChatReply { text, model: Choice::Council.to_string(), usage })
+    }
+
+    async fn sit(
+        &self,
+        run: &RunId,
+        text: &str,
+        language: Option<String>,
+        stream: Option<&Stream<'_>>,
+    ) -> Result<Message, Refused> {
+        let choice = Choice::Council.to_string();
+        let council = self.worker.council_for(&choice).await?;
+        let library = Library::open(MemoryStore::default(), String::new()).await?;
+        let (id, conversation, at) = (RunId(chrome::random_id()), ConversationId(chrome::random_id()), chrome::now());
+        let question = Message { id, conversation, at, text: text.to_owned(), ..Message::default() };
+        library.save_message(&question, at).await?;
+        let Message { id, conversation, .. } = question;
+        let answer = Message {
+            id: run.clone(),
+            conversation,
+            at: at + 1,
+            question: Some(id),
+            choice,
+            council,
+            ..Message::default()
+        };
+        let turn = RefCell::new(Turn::new(answer, language));
+        let settings =
+            Settings { default_prompt: String::new(), ..Settings::clone(&self.worker.preferences.settings()) };
+        let (models, audience) = (&self.worker.client, Listener(stream));
+        let (_user, nudges) = mpsc::unbounded();
+        Assistant { library: &library, models, audience: &audience, settings: &settings, turn: &turn }
+            .answer(nudges)
+            .await;
+        Ok(turn.into_inner().answer)
+    }
+}
+
+/// Reviewers and the chair are shown the question alone, so it has to hold all that went before.
+fn as_one_question(chat: &Chat) -> String {
+    let mut parts: Vec<_> = chat.system.iter().cloned().collect();
+    if let Some((last, earlier)) = chat.messages.split_last() {
+        let speaker = |role: Role| if role == Role::User { "User" } else { "You" };
+        parts.extend(earlier.iter().map(|turn| format!("Earlier, {}: {}", speaker(turn.role), turn.text)));
+        parts.push(last.text.clone());
+    }
+    parts.join("\n\n")
+}

@@ -1,0 +1,90 @@
+//! A page's tools for an outside program. A call that the policy would ask about goes through a driven run.
+
+use super::driven::{blocked, busy, no_tab, snag_error};
+use crate::driver::tools::ToolFailure;
+use crate::worker::Worker;
+use agent::{Action, Request, Scrubber};
+use privacy::{Site, SiteRules};
+use protocol::host::{CallError, ErrorKind, SiteTool};
+use protocol::{Labelled, Rule, RunView, Sources, TabId};
+use serde_json::Value;
+use std::rc::Rc;
+
+/// A tab's top document, on a site that is not blocked.
+struct Offering {
+    document: String,
+    sources: Sources,
+    must_ask: bool,
+}
+
+impl Worker {
+    /// The tools that the tab's page offers now. A page that takes no script has none.
+    pub async fn site_tools(&self, tab: TabId) -> Result<Labelled<Vec<SiteTool>>, CallError> {
+        let Some(Offering { document, sources, .. }) = self.offering(tab).await? else {
+            return Ok(Labelled::default());
+        };
+        let mut tools = self.driver.tools(tab, &document).await.ok_or_else(|| {
+            CallError::new(ErrorKind::Timeout, "The page did not answer. Check that no dialog is open in it.")
+        })?;
+        Scrubber::new(&self.preferences.secrets()).tools(&mut tools);
+        Ok(Labelled::new(tools, sources))
+    }
+
+    /// Calls one, with no run and beside any other calls. If it needs approval it goes through [`Self::drive`]
+    /// instead, and `on_wait` hears of the approval.
+    ///
+    /// The inner error may quote the page, so it has labels as the result has. The outer one holds nothing of a page.
+    pub async fn call_site_tool(
+        self: &Rc<Self>,
+        tab: TabId,
+        caller: &str,
+        name: &str,
+        args: Value,
+        on_wait: &dyn Fn(&RunView),
+    ) -> Result<Labelled<Result<Value, CallError>>, CallError> {
+        let missing = || ToolFailure::Missing.error();
+        let Offering { document, sources, must_ask } = self.offering(tab).await?.ok_or_else(missing)?;
+        if self.runs.holder(tab).is_some_and(|slot| !slot.run.borrow().is_driven()) {
+            return Err(busy());
+        }
+        if must_ask {
+            if !self.site_tools(tab).await?.value.iter().any(|tool| tool.name == name) {
+                return Err(missing());
+            }
+            let action = Action::Tool { name: name.to_owned(), args: Some(args) };
+            let request = Request::Act { action, look: false };
+            return Ok(self.drive(tab, caller, request, on_wait).await?.map(|served| match snag_error(&served) {
+                Some(error) => Err(error),
+                None => served.returned.ok_or_else(|| ToolFailure::Left.error()),
+            }));
+        }
+        let called = self.driver.call_tool(tab, &document, name, &args.to_string()).await;
+        let mut result = called.map_err(|failure| failure.error());
+        let scrubber = Scrubber::new(&self.preferences.secrets());
+        match &mut result {
+            Ok(returned) => scrubber.json(returned),
+            Err(error) => scrubber.text(&mut error.message),
+        }
+        Ok(Labelled::new(result, sources))
+    }
+
+    async fn offering(&self, tab: TabId) -> Result<Option<Offering>, CallError> {
+        // A tab that a program has just opened has no tools until its scripts have run.
+        self.driver.await_blank(tab).await;
+        let (found, frames) = futures::join!(chrome::tabs::get(tab), chrome::frames::all(tab));
+        found.map_err(|_| no_tab(tab))?;
+        let top = frames.unwrap_or_default().into_iter().find(|frame| frame.frame_id == 0 && !frame.error_occurred);
+        let Some(top) = top else { return Ok(None) };
+        let settings = self.preferences.settings();
+        let rules = SiteRules::new(&settings.site_rules);
+        if rules.blocks(&top.url) {
+            return Err(blocked());
+        }
+        let must_ask = match Site::of_address(&top.url).and_then(|site| rules.access(&site)) {
+            Some(rule) => rule != Rule::Allow,
+            None => settings.approvals != protocol::Approvals::Never,
+        };
+        let sources = privacy::origin_of(&top.url).map(Sources::of);
+        Ok(sources.map(|sources| Offering { document: top.document_id, sources, must_ask }))
+    }
+}

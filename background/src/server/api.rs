@@ -1,0 +1,124 @@
+//! HTTP calls to the server. `Fetch` sends no cookie and follows no redirect, so each reaches its origin or nothing.
+
+use agent::Scrubber;
+use chrome::{BrowserClock, Fetch};
+use hybrid_client::gemini::{Body, Http, HttpRequest};
+use library::{Hub, StoreError};
+use protocol::{Account, Credential, MAX_SYNC_RECORD_BYTES, SYNC_PULL_PATH, SYNC_PUSH_PATH, ServerFault};
+use protocol::{SyncPage, SyncPush, SyncPushed};
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+const PATIENCE_MS: u32 = 20_000;
+/// A long page gets time to travel at this rate, on top of [`PATIENCE_MS`].
+const SLOWEST_BYTES_A_MS: usize = 20;
+/// The longest page is one record with its two owners.
+const MAX_REPLY_BYTES: usize = 4 * MAX_SYNC_RECORD_BYTES;
+
+/// What went wrong, with the server's or the browser's own words.
+pub struct Fault(pub ServerFault, pub String);
+
+impl Fault {
+    pub fn new(kind: ServerFault, detail: &str) -> Self {
+        Self(kind, protocol::clip(detail, 300))
+    }
+}
+
+impl From<StoreError> for Fault {
+    fn from(error: StoreError) -> Self {
+        Self::new(ServerFault::Storage, &error.to_string())
+    }
+}
+
+impl From<chrome::Error> for Fault {
+    fn from(error: chrome::Error) -> Self {
+        Self::new(ServerFault::Storage, &error.0)
+    }
+}
+
+pub struct Api<'a>(pub &'a Account);
+
+pub async fn sign_in(origin: String, email: &str, password: &Credential) -> Result<Account, Fault> {
+    let stranger = Account { origin, email: email.trim().to_owned(), token: Credential::default(), relay: false };
+    let credentials = json!({"email": stranger.email, "password": password});
+    let reply = Api(&stranger).call("/ext/auth/login", Some(credentials)).await?;
+    // The token has to stand in a header and in the socket's query as it is.
+    let is_plain = |token: &&str| token.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte));
+    match (reply["token"].as_str().filter(is_plain), reply["email"].as_str()) {
+        (Some(token), Some(email)) if !token.is_empty() => {
+            Ok(Account { email: email.to_owned(), token: Credential(token.to_owned()), ..stranger })
+        }
+        _ => Err(Fault::new(ServerFault::Foreign, "")),
+    }
+}
+
+impl Api<'_> {
+    pub async fn revoke(&self) -> Result<(), Fault> {
+        match self.call("/ext/auth/logout", Some(json!({}))).await {
+            Ok(_) | Err(Fault(ServerFault::Denied, _)) => Ok(()),
+            Err(Fault(_, detail)) => Err(Fault(ServerFault::NotRevoked, detail)),
+        }
+    }
+
+    /// With a body it is a POST.
+    async fn call(&self, path: &str, body: Option<Value>) -> Result<Value, Fault> {
+        let Account { origin, token, .. } = self.0;
+        let bearer = (!token.0.is_empty()).then(|| ("authorization", Credential(format!("Bearer {}", token.0))));
+        let body = body.map(|body| body.to_string());
+        let upload_ms = (body.as_ref().map_or(0, String::len) / SLOWEST_BYTES_A_MS) as u32;
+        let request = HttpRequest { url: format!("{origin}{path}"), headers: Vec::from_iter(bearer), body };
+        let (status, mut response) = within(PATIENCE_MS + upload_ms, Fetch.send(request)).await?;
+        let mut bytes = Vec::new();
+        while let Some(chunk) = within(PATIENCE_MS, response.chunk()).await? {
+            bytes.extend(chunk);
+            if bytes.len() > MAX_REPLY_BYTES {
+                return Err(Fault::new(ServerFault::Foreign, "the reply is too long"));
+            }
+        }
+        let reply: Value = serde_json::from_slice(&bytes).unwrap_or_default();
+        if (200..300).contains(&status) {
+            return Ok(reply);
+        }
+        Err(match (status, reply["error"].as_str()) {
+            (401, Some(error)) => Fault::new(ServerFault::Denied, error),
+            // A proxy answers so for a server that is down.
+            (500..=599, None) => Fault(ServerFault::Unreachable, format!("HTTP {status}")),
+            (404, _) | (_, None) => Fault(ServerFault::Foreign, format!("HTTP {status}")),
+            (_, Some(error)) => Fault::new(ServerFault::Refused, error),
+        })
+    }
+}
+
+/// The server as sync reaches it, with the secrets that must not.
+pub struct SyncHub<'a>(pub Api<'a>, pub Scrubber);
+
+impl Hub for SyncHub<'_> {
+    type Error = Fault;
+
+    async fn push(&self, push: SyncPush) -> Result<SyncPushed, Fault> {
+        read(self.0.call(SYNC_PUSH_PATH, Some(json!(push))).await?)
+    }
+
+    async fn pull(&self, after: u64) -> Result<SyncPage, Fault> {
+        read(self.0.call(&format!("{SYNC_PULL_PATH}?after={after}"), None).await?)
+    }
+
+    fn secret_finder(&self) -> impl Fn(&str) -> bool + Sync {
+        let scrubber = &self.1;
+        move |text: &str| {
+            let mut scrubbed = text.to_owned();
+            scrubber.text(&mut scrubbed);
+            scrubbed != text
+        }
+    }
+}
+
+fn read<T: DeserializeOwned>(reply: Value) -> Result<T, Fault> {
+    serde_json::from_value(reply).map_err(|error| Fault::new(ServerFault::Foreign, &error.to_string()))
+}
+
+async fn within<T>(ms: u32, work: impl Future<Output = Result<T, String>>) -> Result<T, Fault> {
+    let result = hybrid_client::timeout(&BrowserClock, ms, work).await;
+    let result = result.unwrap_or_else(|| Err("no answer came in time".to_owned()));
+    result.map_err(|cause| Fault::new(ServerFault::Unreachable, &cause))
+}

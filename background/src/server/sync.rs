@@ -1,0 +1,130 @@
+//! When to sync, and where the last sync got to. What is sent and how it merges is `library`'s to say.
+
+use super::api::{Api, Fault, SyncHub};
+use super::relay;
+use super::session::{Session, back_off};
+use crate::store::{library, store_error};
+use crate::worker::{awake, log};
+use chrome::database;
+use futures::future::select;
+use library::StoreError;
+use privacy::SiteRules;
+use protocol::{Millis, Mode, Rule, ServerFault, SiteRule, SyncProgress, SyncState};
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use std::pin::pin;
+
+const BOOKMARK_KEY: &str = "sync";
+/// Changes that come this close together go in one sync.
+const GATHER_MS: u32 = 1_500;
+const LONGEST_WAIT_MS: u32 = 300_000;
+const RELEASE: &str = env!("CARGO_PKG_VERSION");
+
+/// Kept in the library's own database, whose changes it counts.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+struct Bookmark {
+    origin: String,
+    email: String,
+    release: String,
+    /// As they stood at the last step.
+    rules: Vec<SiteRule>,
+    progress: SyncProgress,
+    synced_at: Option<Millis>,
+}
+
+pub async fn forget_bookmark() -> Result<(), StoreError> {
+    database::change_state(&[(BOOKMARK_KEY, None)]).await.map_err(store_error)
+}
+
+impl Session {
+    pub async fn stay_in_sync(&self) {
+        let mut failures = 0;
+        loop {
+            log(relay::forget_prompts(&self.worker, chrome::now() - relay::KEEP_MS).await);
+            match awake(self.sync()).await {
+                Ok(()) => {
+                    if std::mem::take(&mut failures) > 0 {
+                        self.connect_now.notify_one();
+                    }
+                    let gathered = async {
+                        self.sync_soon.notified().await;
+                        chrome::sleep(GATHER_MS).await;
+                    };
+                    select(pin!(self.sync_now.notified()), pin!(gathered)).await;
+                }
+                Err(Fault(ServerFault::Denied, _)) => return self.expire(),
+                Err(fault) => {
+                    failures += 1;
+                    self.report.set(SyncState::Behind, Some(fault));
+                    back_off(failures, LONGEST_WAIT_MS, &self.sync_now).await;
+                }
+            }
+        }
+    }
+
+    async fn sync(&self) -> Result<(), Fault> {
+        let (library, mut bookmark, mut left_out) = (library().await?, self.bookmark().await?, None);
+        self.report.change(|status| status.synced_at = bookmark.synced_at);
+        loop {
+            let settings = self.worker.preferences.settings();
+            if settings.mode == Mode::OnlyOnDevice {
+                // The session is about to end.
+                return Ok(());
+            }
+            // The exit gate's own check, by the rules as they stand at this step.
+            let rules = SiteRules::new(&settings.site_rules);
+            let is_kept = |origin: &str| rules.keeps_on_device(origin);
+            bookmark.follow(&settings.site_rules);
+            let hub = SyncHub(Api(&self.account), self.worker.capture_scrubber());
+            let step = library.sync_step(&hub, &mut bookmark.progress, &is_kept, chrome::now()).await?;
+            left_out = step.merged.refused.last().map(|refusal| protocol::clip(&refusal.reason, 300)).or(left_out);
+            if !step.merged.kinds.is_empty() {
+                let merged = step.merged;
+                self.worker.spawn(async move |worker| log(worker.show_arrivals(merged).await));
+            }
+            if !step.more {
+                bookmark.synced_at = Some(chrome::now());
+            }
+            let text = json!(bookmark).to_string();
+            database::change_state(&[(BOOKMARK_KEY, Some(text.as_str()))]).await.map_err(store_error)?;
+            if !step.more {
+                break;
+            }
+        }
+        self.report.change(|status| {
+            // A record that was left out is not met again, so the word of it stays until Sync now.
+            let earlier = status.fault.take().filter(|(kind, _)| *kind == ServerFault::LeftOut);
+            status.fault = left_out.map(|reason| (ServerFault::LeftOut, reason)).or(earlier);
+            (status.state, status.synced_at) = (SyncState::Synced, bookmark.synced_at);
+        });
+        Ok(())
+    }
+
+    /// Another account's is of no use.
+    async fn bookmark(&self) -> Result<Bookmark, StoreError> {
+        let (origin, email) = (self.account.origin.clone(), self.account.email.clone());
+        let text = database::state(BOOKMARK_KEY).await.map_err(store_error)?.unwrap_or_default();
+        let held = serde_json::from_str::<Bookmark>(&text).ok();
+        let held = held.filter(|held| held.origin == origin && held.email == email);
+        Ok(held.unwrap_or_else(|| Bookmark { origin, email, ..Bookmark::default() }))
+    }
+}
+
+impl Bookmark {
+    /// A rule that is lifted may free what it held back, and a new release may read what the last had to refuse.
+    fn follow(&mut self, rules: &[SiteRule]) {
+        let is_new_allowance = |rule: &SiteRule| rule.rule != Rule::OnDeviceOnly && !self.rules.contains(rule);
+        let has_block = self.rules.iter().any(|rule| rule.rule == Rule::Block);
+        let is_lifted =
+            |rule: &SiteRule| matches!(rule.rule, Rule::Block | Rule::OnDeviceOnly) && !rules.contains(rule);
+        // A closer rule lifts a block too.
+        if self.rules.iter().any(is_lifted) || (has_block && rules.iter().any(is_new_allowance)) {
+            self.progress.pushed = 0;
+        }
+        self.rules = rules.to_vec();
+        if self.release != RELEASE {
+            (self.release, self.progress.pulled) = (RELEASE.to_owned(), 0);
+        }
+    }
+}

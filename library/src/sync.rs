@@ -1,0 +1,125 @@
+//! Sync. The extension and the server run these same rules: `offer` says what may leave, `revision` which of two
+//! versions of a record stays, and `merge` what follows from that for other records.
+//!
+//! The cursors count a store's own writes ([`Store::changes`]) and not clocks, because a record that is imported or
+//! merged keeps a clock that may be long past.
+
+mod admit;
+mod merge;
+mod offer;
+mod revision;
+
+pub use merge::{Merged, RECOVERED_TITLE};
+pub use offer::Offer;
+pub use revision::WITHHELD_TITLE;
+
+use crate::{Library, Record, Store, StoreError};
+use protocol::{Millis, SyncPage, SyncProgress, SyncPush, SyncPushed};
+use serde_json::Value;
+
+/// Whether a site rule keeps the text from an origin on this device.
+pub type IsKept<'a> = &'a (dyn Fn(&str) -> bool + Sync);
+
+/// All the reasons for which a text stays on this device.
+#[derive(Clone, Copy)]
+struct Keeping<'a> {
+    is_kept: IsKept<'a>,
+    has_secret: &'a (dyn Fn(&str) -> bool + Sync),
+}
+
+impl Keeping<'_> {
+    fn finds_secret_in(self, record: &Record) -> bool {
+        record.body.as_ref().is_some_and(|body| self.finds_secret(body))
+    }
+
+    fn finds_secret(self, value: &Value) -> bool {
+        match value {
+            Value::String(text) => (self.has_secret)(text),
+            Value::Array(items) => items.iter().any(|item| self.finds_secret(item)),
+            Value::Object(fields) => fields.values().any(|field| self.finds_secret(field)),
+            _ => false,
+        }
+    }
+}
+
+/// The server, as a device reaches it.
+pub trait Hub {
+    type Error: From<StoreError>;
+
+    fn push(&self, push: SyncPush) -> impl Future<Output = Result<SyncPushed, Self::Error>>;
+    fn pull(&self, after: u64) -> impl Future<Output = Result<SyncPage, Self::Error>>;
+
+    /// Tells whether a text has a stored secret in it. A record with such a text is not sent.
+    fn secret_finder(&self) -> impl Fn(&str) -> bool + Sync {
+        keeps_nothing
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct SyncStep {
+    /// What changed here. Its `refused` has the records that could not travel, in either direction.
+    pub merged: Merged,
+    /// Another step should follow at once.
+    pub more: bool,
+}
+
+impl<S: Store> Library<S> {
+    /// A device's side: sends one page at most and fetches one at most. The caller keeps `progress` after each step,
+    /// and runs one step at a time. A step that fails or is dropped can be repeated.
+    pub async fn sync_step<H: Hub>(
+        &self,
+        hub: &H,
+        progress: &mut SyncProgress,
+        is_kept: IsKept<'_>,
+        now: Millis,
+    ) -> Result<SyncStep, H::Error> {
+        let has_secret = hub.secret_finder();
+        let keeping = Keeping { is_kept, has_secret: &has_secret };
+        let Offer { records, cursor, more, mut refused } = self.offer_keeping(progress.pushed, keeping).await?;
+        if !records.is_empty() {
+            let pushed = hub.push(SyncPush { records }).await?;
+            if pushed.epoch != progress.epoch {
+                return Ok(start_over(progress, pushed.epoch));
+            }
+            refused.extend(pushed.refused);
+        }
+        progress.pushed = cursor;
+        if more {
+            return Ok(SyncStep { merged: Merged { refused, ..Merged::default() }, more });
+        }
+
+        let page = hub.pull(progress.pulled).await?;
+        if page.epoch != progress.epoch {
+            return Ok(start_over(progress, page.epoch));
+        }
+        let _turn = self.turn.lock().await;
+        let has_offered_all = self.store.changes(progress.pushed, 1).await?.is_empty();
+        let (mut merged, echoes) = self.merge_in_turn(page.records, keeping, now).await?;
+        progress.pulled = page.cursor;
+        // What was stored just as it came need not go back.
+        if has_offered_all && echoes > 0 {
+            let changes = self.store.changes(progress.pushed, echoes).await?;
+            progress.pushed = changes.last().map_or(progress.pushed, |change| change.number);
+        }
+        merged.refused.extend(refused);
+        let has_more_to_offer = !self.store.changes(progress.pushed, 1).await?.is_empty();
+        Ok(SyncStep { merged, more: page.more || has_more_to_offer })
+    }
+
+    /// The server's side of a push: takes the records in one write. Its side of a pull is [`Self::offer`].
+    pub async fn merge(&self, records: Vec<Value>, now: Millis) -> Result<Merged, StoreError> {
+        let _turn = self.turn.lock().await;
+        let keeping = Keeping { is_kept: &keeps_nothing, has_secret: &keeps_nothing };
+        Ok(self.merge_in_turn(records, keeping, now).await?.0)
+    }
+}
+
+/// The [`IsKept`] of a library that has no site rules.
+pub fn keeps_nothing(_origin: &str) -> bool {
+    false
+}
+
+fn start_over(progress: &mut SyncProgress, epoch: String) -> SyncStep {
+    *progress = SyncProgress { epoch, ..SyncProgress::default() };
+    SyncStep { merged: Merged::default(), more: true }
+}

@@ -1,0 +1,7 @@
+//! Sync between devices and a server, all of them libraries in memory.
+
+mod convergence;
+mod deletions;
+mod privacy;
+mod records;
+mod replica;

@@ -1,0 +1,63 @@
+//! The web app: the panel's views on a page of `shannon-server`. The side panel never loads this part of the wasm.
+
+pub mod account;
+mod kept;
+mod messages;
+mod socket;
+
+pub use socket::Link;
+
+use crate::panel::Panel;
+use crate::surroundings::Surroundings;
+use crate::views::web::{app, entrance};
+use kept::{DRAFT, Kept};
+use leptos::prelude::*;
+use protocol::WindowId;
+use socket::SocketTransport;
+use wasm_bindgen_futures::spawn_local;
+
+type Start = fn();
+
+#[wasm_split_helpers::wasm_split(web)]
+pub fn load() -> Start {
+    || spawn_local(start())
+}
+
+async fn start() {
+    // Without its words the app can say nothing, so the page's own advice stays.
+    if let Err(cause) = messages::fetch().await {
+        return chrome::warn(&format!("The messages could not be loaded: {cause}"));
+    }
+    let account = account::current().await;
+    if let Ok(Some(advice)) = document().query_selector(".starting") {
+        advice.remove();
+    }
+    leptos::mount::mount_to_body(move || entrance(account, signed_in));
+}
+
+fn signed_in(email: String) -> AnyView {
+    let panel = Panel::new(WindowId::default(), Surroundings::WEB);
+    panel.draft.asking.set(true);
+    let (kept, link) = (Kept::of(&email), RwSignal::new(Link::Opening));
+    let drafted = kept.get(DRAFT);
+    Effect::new(move |_| {
+        if panel.draft.element.get().is_some() {
+            panel.draft.set_text(&drafted);
+            panel.draft.focus();
+        }
+    });
+    panel.attach(SocketTransport::open(panel, link, kept));
+    app(panel, email, link)
+}
+
+pub async fn sign_out() -> Result<(), String> {
+    account::sign_out().await?;
+    kept::forget_all();
+    start_afresh();
+    Ok(())
+}
+
+/// Loads the page again, so that nothing of one user's is left in it for the next.
+fn start_afresh() {
+    let _ = window().location().reload();
+}

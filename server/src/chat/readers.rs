@@ -1,0 +1,75 @@
+//! Reads PDFs and checks scripts in a process of their own: this same program, started with a flag.
+//!
+//! Both parsers recurse as deep as their input nests, and a stack overflow cannot be caught. A thread that hangs cannot
+//! be stopped either. This way, a bad file costs one job and not the server.
+
+use protocol::{MAX_CAPTURE_CHARS, ScriptFault};
+use reader::Fault;
+use serde::de::DeserializeOwned;
+use serde_json::json;
+use std::io::{Read, Write};
+use std::process::{ExitCode, Stdio};
+use std::time::Duration;
+use tokio::io::AsyncWriteExt;
+use tokio::sync::Semaphore;
+
+const PDF_FLAG: &str = "--internal-read-pdf";
+const SCRIPT_FLAG: &str = "--internal-check-script";
+const TIME_LIMIT: Duration = Duration::from_secs(30);
+
+static AT_ONCE: Semaphore = Semaphore::const_new(2);
+
+/// The text, or a sentence that says why there is none.
+pub async fn pdf_text(bytes: &[u8]) -> Result<String, String> {
+    let failed = "It takes too long to read, or holds something that Shannon can’t read. Attach a smaller part of it.";
+    ask::<Result<String, String>>(PDF_FLAG, bytes).await.unwrap_or_else(|| Err(failed.to_owned()))
+}
+
+pub async fn syntax_error(code: &str) -> Option<ScriptFault> {
+    let message = "The code is nested too deeply to be checked".to_owned();
+    let unchecked = ScriptFault { message, ..ScriptFault::default() };
+    ask::<Option<ScriptFault>>(SCRIPT_FLAG, code.as_bytes()).await.unwrap_or(Some(unchecked))
+}
+
+/// To be called first in `main`. If this process is a reader, it does the job and gives the exit code.
+pub fn run_if_reader() -> Option<ExitCode> {
+    let flag = std::env::args_os().nth(1).filter(|flag| flag == PDF_FLAG || flag == SCRIPT_FLAG)?;
+    let mut input = Vec::new();
+    if std::io::stdin().read_to_end(&mut input).is_err() {
+        return Some(ExitCode::FAILURE);
+    }
+    let reply = if flag == PDF_FLAG {
+        json!(reader::read_pdf(&input, MAX_CAPTURE_CHARS).map_err(advice))
+    } else {
+        let error = reader::syntax_error(&String::from_utf8_lossy(&input));
+        json!(error.map(|error| ScriptFault { message: error.message, line: error.line, column: error.column }))
+    };
+    // On a line of its own, because the PDF library may print warnings.
+    let written = writeln!(std::io::stdout(), "\n{reply}");
+    Some(if written.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+fn advice(fault: Fault) -> &'static str {
+    match fault {
+        Fault::Encrypted => "It needs a password. Save a copy without one and attach that.",
+        Fault::Damaged => "It is damaged. Save or download it again.",
+        Fault::NoText => "It has only pictures, as a scan does. Open it and attach a screenshot.",
+    }
+}
+
+async fn ask<T: DeserializeOwned>(flag: &str, input: &[u8]) -> Option<T> {
+    let _permit = AT_ONCE.acquire().await.ok()?;
+    let mut command = tokio::process::Command::new(std::env::current_exe().ok()?);
+    command.arg(flag).env_remove("GEMINI_API_KEY").kill_on_drop(true);
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+    let mut child = command.spawn().inspect_err(|error| tracing::error!("a reader did not start: {error}")).ok()?;
+    let mut stdin = child.stdin.take()?;
+    let work = async move {
+        stdin.write_all(input).await.ok()?;
+        drop(stdin);
+        child.wait_with_output().await.ok()
+    };
+    let output =
+        tokio::time::timeout(TIME_LIMIT, work).await.ok().flatten().filter(|output| output.status.success())?;
+    serde_json::from_slice(output.stdout.trim_ascii_end().rsplit(|byte| *byte == b'\n').next()?).ok()
+}

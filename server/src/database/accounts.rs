@@ -1,0 +1,139 @@
+//! Users, their sessions and settings, and the signing key.
+
+use super::{Database, UserId, failed, signed};
+use crate::preferences::Preferences;
+use library::StoreError;
+use protocol::Millis;
+use ring::rand::{SecureRandom, SystemRandom};
+use serde_json::json;
+
+type Result<T> = std::result::Result<T, StoreError>;
+type Row = (i64, String, String, String);
+
+pub struct Account {
+    pub id: UserId,
+    pub email: String,
+    pub name: String,
+    pub password_hash: String,
+}
+
+pub struct SignedIn {
+    pub user: UserId,
+    pub email: String,
+    pub name: String,
+    /// The highest clock of the user's records, which another process may have raised.
+    pub clock: u64,
+}
+
+impl Database {
+    /// Made on first use.
+    pub async fn signing_key(&self) -> Result<Vec<u8>> {
+        let mut fresh = vec![0_u8; 32];
+        SystemRandom::new().fill(&mut fresh).expect("the system has a source of randomness");
+        let insert = sqlx::query("INSERT OR IGNORE INTO secrets (name, value) VALUES ('signing key', ?)").bind(fresh);
+        insert.execute(&self.writing).await.map_err(failed)?;
+        let select = sqlx::query_scalar("SELECT value FROM secrets WHERE name = 'signing key'");
+        select.fetch_one(&self.writing).await.map_err(failed)
+    }
+
+    /// `false` if the address has an account already.
+    pub async fn add_account(&self, email: &str, name: &str, password_hash: &str) -> Result<bool> {
+        let query = sqlx::query("INSERT OR IGNORE INTO users (email, name, password_hash) VALUES (?, ?, ?)");
+        let query = query.bind(normal(email)).bind(name).bind(password_hash);
+        Ok(query.execute(&self.writing).await.map_err(failed)?.rows_affected() > 0)
+    }
+
+    pub async fn account(&self, email: &str) -> Result<Option<Account>> {
+        let query = sqlx::query_as("SELECT id, email, name, password_hash FROM users WHERE email = ?");
+        let row: Option<Row> = query.bind(normal(email)).fetch_optional(&self.reading).await.map_err(failed)?;
+        Ok(row.map(account))
+    }
+
+    /// By address.
+    pub async fn accounts(&self) -> Result<Vec<Account>> {
+        let query = sqlx::query_as("SELECT id, email, name, password_hash FROM users ORDER BY email");
+        let rows: Vec<Row> = query.fetch_all(&self.reading).await.map_err(failed)?;
+        Ok(rows.into_iter().map(account).collect())
+    }
+
+    /// Also ends all of the user's sessions.
+    pub async fn change_password(&self, user: UserId, password_hash: &str) -> Result<()> {
+        let mut transaction = self.writing.begin_with("BEGIN IMMEDIATE").await.map_err(failed)?;
+        let update = sqlx::query("UPDATE users SET password_hash = ? WHERE id = ?").bind(password_hash).bind(user.0);
+        update.execute(&mut *transaction).await.map_err(failed)?;
+        let delete = sqlx::query("DELETE FROM sessions WHERE user = ?").bind(user.0);
+        delete.execute(&mut *transaction).await.map_err(failed)?;
+        transaction.commit().await.map_err(failed)
+    }
+
+    pub async fn change_name(&self, user: UserId, name: &str) -> Result<()> {
+        let query = sqlx::query("UPDATE users SET name = ? WHERE id = ?").bind(name).bind(user.0);
+        query.execute(&self.writing).await.map(drop).map_err(failed)
+    }
+
+    /// With all that the user has.
+    pub async fn remove_account(&self, user: UserId) -> Result<()> {
+        let query = sqlx::query("DELETE FROM users WHERE id = ?").bind(user.0);
+        query.execute(&self.writing).await.map(drop).map_err(failed)
+    }
+
+    /// `false` if the password has been changed, or the account removed, since `account` was read.
+    pub async fn begin_session(&self, id: &str, account: &Account, ends_at: Millis) -> Result<bool> {
+        let query = sqlx::query(
+            "INSERT INTO sessions (id, user, ends_at) SELECT ?, id, ? FROM users WHERE id = ? AND password_hash = ?",
+        );
+        let query = query.bind(id).bind(signed(ends_at)).bind(account.id.0).bind(account.password_hash.as_str());
+        Ok(query.execute(&self.writing).await.map_err(failed)?.rows_affected() > 0)
+    }
+
+    pub async fn signed_in(&self, session: &str, now: Millis) -> Result<Option<SignedIn>> {
+        let query = sqlx::query_as(
+            "SELECT users.id, email, name, clock FROM sessions JOIN users ON users.id = sessions.user \
+             WHERE sessions.id = ? AND ends_at > ?",
+        );
+        let row: Option<(i64, String, String, i64)> =
+            query.bind(session).bind(signed(now)).fetch_optional(&self.reading).await.map_err(failed)?;
+        Ok(row.map(|(id, email, name, clock)| SignedIn { user: UserId(id), email, name, clock: clock as u64 }))
+    }
+
+    pub async fn end_session(&self, session: &str) -> Result<()> {
+        let query = sqlx::query("DELETE FROM sessions WHERE id = ?").bind(session);
+        query.execute(&self.writing).await.map(drop).map_err(failed)
+    }
+
+    pub async fn forget_ended_sessions(&self, now: Millis) -> Result<()> {
+        let query = sqlx::query("DELETE FROM sessions WHERE ends_at <= ?").bind(signed(now));
+        query.execute(&self.writing).await.map(drop).map_err(failed)
+    }
+
+    /// See `protocol::SyncProgress::epoch`.
+    pub async fn epoch(&self, user: UserId) -> Result<String> {
+        let query = sqlx::query_scalar("SELECT epoch FROM users WHERE id = ?").bind(user.0);
+        query.fetch_one(&self.reading).await.map_err(failed)
+    }
+
+    pub async fn preferences(&self, user: UserId) -> Result<Preferences> {
+        Ok(self.saved_preferences(user).await?.unwrap_or_default())
+    }
+
+    /// `None` until the user has saved some.
+    pub async fn saved_preferences(&self, user: UserId) -> Result<Option<Preferences>> {
+        let query = sqlx::query_scalar("SELECT preferences FROM users WHERE id = ? AND preferences IS NOT NULL");
+        let json: Option<String> = query.bind(user.0).fetch_optional(&self.reading).await.map_err(failed)?;
+        json.map(|json| serde_json::from_str(&json)).transpose().map_err(|error| StoreError::Failed(error.to_string()))
+    }
+
+    pub async fn save_preferences(&self, user: UserId, preferences: &Preferences) -> Result<()> {
+        let json = json!(preferences).to_string();
+        let query = sqlx::query("UPDATE users SET preferences = ? WHERE id = ?").bind(json).bind(user.0);
+        query.execute(&self.writing).await.map(drop).map_err(failed)
+    }
+}
+
+fn normal(email: &str) -> String {
+    email.trim().to_lowercase()
+}
+
+fn account((id, email, name, password_hash): Row) -> Account {
+    Account { id: UserId(id), email, name, password_hash }
+}

@@ -1,0 +1,144 @@
+//! The kept conversations and their messages.
+
+use super::file::Row;
+use super::report::{Outcome, Report};
+use super::{CONVERSATIONS, Import, MESSAGES, Owner, id_for};
+use crate::page_context::PageContext;
+use crate::routes::{extension_workspace, save_with_context};
+use crate::state::now;
+use anyhow::Result;
+use futures::TryStreamExt;
+use library::{Body, Conversation, Entry, Recap};
+use protocol::bridge::Role;
+use protocol::{Capture, CaptureId, ConversationId, Domain, Labelled, Mark, Message, Millis, Place, RunId, Sources};
+use std::collections::HashMap;
+
+const DEFAULT_TITLE: &str = "Imported conversation";
+
+/// A conversation that takes messages.
+struct Kept<'a> {
+    owner: &'a Owner,
+    id: ConversationId,
+    created_at: Millis,
+    updated_at: Millis,
+    /// The time of the row before, and the time that its message got.
+    last: Option<(Millis, Millis)>,
+    /// Only for one that this run has made.
+    summary: Option<String>,
+    sources: Sources,
+}
+
+impl Import<'_> {
+    pub(super) async fn conversations(&self, report: &mut Report) -> Result<()> {
+        let mut kept: HashMap<String, Option<Kept<'_>>> = HashMap::new();
+        for row in self.file.rows(CONVERSATIONS).await? {
+            let outcome = match row.text(&["conversation_id"]) {
+                None => Outcome::Skipped("it has no id".to_owned()),
+                Some(id) if kept.contains_key(id) => Outcome::Skipped("an earlier row has its id".to_owned()),
+                Some(id) => {
+                    let (outcome, conversation) = self.conversation(id, &row).await?;
+                    kept.insert(id.to_owned(), conversation);
+                    outcome
+                }
+            };
+            report.note(CONVERSATIONS, &row, &["conversation_id"], outcome);
+        }
+
+        // One at a time, because each may hold a screenshot.
+        let mut rows = self.file.stream(MESSAGES);
+        while let Some(row) = rows.try_next().await? {
+            let outcome = match row.text(&["conversation_id"]).and_then(|id| kept.get_mut(id)) {
+                None => Outcome::Skipped("its conversation is not in the file".to_owned()),
+                Some(None) => Outcome::Skipped("its conversation was skipped".to_owned()),
+                Some(Some(conversation)) => self.message(conversation, &row).await?,
+            };
+            report.note(MESSAGES, &row, &["message_id"], outcome);
+        }
+
+        for Kept { owner, id, summary, sources, .. } in kept.into_values().flatten() {
+            let Some(text) = summary else { continue };
+            // Nothing says how far the summary goes, so it takes the place of no message.
+            let through = Mark::default();
+            owner.library.set_recap(&id, Labelled::new(Recap { text, through }, sources)).await?;
+        }
+        Ok(())
+    }
+
+    async fn conversation(&self, old_id: &str, row: &Row) -> Result<(Outcome, Option<Kept<'_>>)> {
+        if row.flag("is_temporary") == Some(true) {
+            return Ok((Outcome::Skipped("it is temporary".to_owned()), None));
+        }
+        let owner = match self.owner(row) {
+            Ok(owner) => owner,
+            Err(reason) => return Ok((Outcome::Skipped(reason), None)),
+        };
+        let created_at = self.file.time(row.text(&["created_at"])).await?;
+        let updated_at = self.file.time(row.text(&["updated_at"])).await?.or(created_at).unwrap_or_else(now);
+        let (id, created_at) = (ConversationId(id_for(CONVERSATIONS, old_id)), created_at.unwrap_or(updated_at));
+        let mut kept =
+            Kept { owner, id, created_at, updated_at, last: None, summary: None, sources: Sources::default() };
+        match owner.earlier(&kept.id.0, Conversation::KIND).await? {
+            Some(Outcome::Present) => return Ok((Outcome::Present, Some(kept))),
+            Some(skipped) => return Ok((skipped, None)),
+            None => {}
+        }
+        let title = row.text(&["title"]).unwrap_or(DEFAULT_TITLE);
+        let workspace = extension_workspace(&owner.library, Domain::Assistant).await?;
+        owner.library.begin(&kept.id, title, &Place { workspace, temporary: false }, updated_at).await?;
+        owner.library.name(&kept.id, Labelled::own(title.to_owned())).await?;
+        kept.summary = row.text(&["summary"]).map(str::to_owned);
+        Ok((Outcome::Added(None), Some(kept)))
+    }
+
+    async fn message(&self, conversation: &mut Kept<'_>, row: &Row) -> Result<Outcome> {
+        let role = match row.text(&["role"]).unwrap_or_default().trim().to_lowercase().as_str() {
+            "user" => Role::User,
+            "assistant" => Role::Assistant,
+            other => return Ok(Outcome::Skipped(format!("its role is “{other}”, and not user or assistant"))),
+        };
+        let Some(text) = row.text(&["content"]) else { return Ok(Outcome::Skipped("it has no content".to_owned())) };
+        let written = self.file.time(row.text(&["created_at"])).await?;
+        let written = written.unwrap_or(conversation.last.map_or(conversation.created_at, |(written, _)| written));
+        // Messages of one moment keep the order of their rows.
+        let at = match conversation.last {
+            Some((before, at)) if (before..=at).contains(&written) => at + 1,
+            _ => written,
+        };
+        conversation.last = Some((written, at));
+
+        // An old id may count only within its conversation.
+        let old_id = row.text(&["message_id"]).map_or_else(|| format!("row {}", row.number), str::to_owned);
+        let id = RunId(id_for(&conversation.id.0, &old_id));
+        if let Some(outcome) = conversation.owner.earlier(&id.0, Entry::KIND).await? {
+            return Ok(outcome);
+        }
+        let captures = captures_of(row, &id, at);
+        let remark = captures.is_none().then(|| "its page_context does not read, and was left out".to_owned());
+        let mut message = Message {
+            id,
+            conversation: conversation.id.clone(),
+            at,
+            role,
+            text: text.to_owned(),
+            ..Message::default()
+        };
+        // An answer owes something to every page that came before it.
+        if role == Role::Assistant {
+            message.sources = conversation.sources.clone();
+        }
+        let captures = captures.unwrap_or_default();
+        save_with_context(&conversation.owner.library, &mut message, &captures, conversation.updated_at).await?;
+        conversation.sources.absorb(&message.sources);
+        Ok(Outcome::Added(remark))
+    }
+}
+
+/// `None` if the context does not read.
+fn captures_of(row: &Row, message: &RunId, at: Millis) -> Option<Vec<Capture>> {
+    let context: Option<PageContext> = serde_json::from_str(row.text(&["page_context"]).unwrap_or("null")).ok()?;
+    let mut captures = context.unwrap_or_default().into_captures(at).ok()?;
+    for (index, capture) in captures.iter_mut().enumerate() {
+        capture.summary.id = CaptureId(id_for(&message.0, &format!("capture {index}")));
+    }
+    Some(captures)
+}

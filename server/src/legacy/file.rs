@@ -1,0 +1,117 @@
+//! Reads the old file by column name. SQLite lets any column hold anything, so every value is taken as text.
+
+use anyhow::Result;
+use futures::stream::{self, BoxStream};
+use futures::{StreamExt, TryStreamExt};
+use protocol::Millis;
+use sqlx::sqlite::{SqliteConnectOptions, SqlitePoolOptions, SqliteRow};
+use sqlx::{AssertSqlSafe, Column, ConnectOptions, Row as _, SqlitePool};
+use std::cell::Cell;
+use std::path::Path;
+
+/// The start of the year 2200.
+const MAX_TIME: f64 = 7_258_118_400_000.0;
+/// A smaller number counts seconds, and a larger one milliseconds.
+const MAX_SECONDS: f64 = 1e11;
+
+pub struct OldFile {
+    pool: SqlitePool,
+    pub tables: Vec<String>,
+}
+
+pub struct Row {
+    /// Counted from 1.
+    pub number: usize,
+    fields: Vec<Field>,
+}
+
+struct Field {
+    /// In lower case.
+    column: String,
+    /// `None` for NULL and for blanks.
+    text: Option<String>,
+    was_read: Cell<bool>,
+}
+
+impl OldFile {
+    pub async fn open(path: &Path) -> Result<Self> {
+        let options = SqliteConnectOptions::new().filename(path).read_only(true).disable_statement_logging();
+        let pool = SqlitePoolOptions::new().connect_with(options).await?;
+        let sql = "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT GLOB 'sqlite_*' ORDER BY name";
+        let tables: Vec<String> = sqlx::query_scalar(sql).fetch_all(&pool).await?;
+        Ok(Self { pool, tables })
+    }
+
+    /// In the order in which they were written. A missing table has none.
+    pub fn stream(&self, table: &str) -> BoxStream<'_, sqlx::Result<Row>> {
+        if !self.tables.iter().any(|held| held.eq_ignore_ascii_case(table)) {
+            return stream::empty().boxed();
+        }
+        let rows = sqlx::query(AssertSqlSafe(format!("SELECT * FROM {}", quoted(table)))).fetch(&self.pool);
+        rows.enumerate().map(|(at, row)| Row::of(at + 1, &row?)).boxed()
+    }
+
+    pub async fn rows(&self, table: &str) -> Result<Vec<Row>> {
+        Ok(self.stream(table).try_collect().await?)
+    }
+
+    /// `None` for a table that cannot be read, such as a virtual one.
+    pub async fn count(&self, table: &str) -> Option<i64> {
+        let sql = AssertSqlSafe(format!("SELECT count(*) FROM {}", quoted(table)));
+        sqlx::query_scalar(sql).fetch_one(&self.pool).await.ok()
+    }
+
+    /// Reads ISO 8601, in UTC unless it names a zone, or a number since 1970.
+    pub async fn time(&self, text: Option<&str>) -> Result<Option<Millis>> {
+        let Some(text) = text.map(str::trim) else { return Ok(None) };
+        let millis: Option<f64> = match text.parse::<f64>() {
+            Ok(number) => Some(if number < MAX_SECONDS { number * 1000.0 } else { number }),
+            Err(_) => {
+                let query = sqlx::query_scalar("SELECT unixepoch(?, 'subsec') * 1000.0").bind(text);
+                query.fetch_one(&self.pool).await?
+            }
+        };
+        Ok(millis.filter(|millis| (0.0..MAX_TIME).contains(millis)).map(|millis| millis.round() as Millis))
+    }
+}
+
+impl Row {
+    fn of(number: usize, row: &SqliteRow) -> sqlx::Result<Self> {
+        let mut fields = Vec::new();
+        for column in row.columns() {
+            let bytes: Option<Vec<u8>> = row.try_get_unchecked(column.ordinal())?;
+            let text = bytes.map(decoded).filter(|text| !text.trim().is_empty());
+            fields.push(Field { column: column.name().to_lowercase(), text, was_read: Cell::new(false) });
+        }
+        Ok(Self { number, fields })
+    }
+
+    /// The text of the first of these columns that has any.
+    pub fn text(&self, columns: &[&str]) -> Option<&str> {
+        columns.iter().find_map(|column| {
+            let field = self.fields.iter().find(|field| field.column == *column)?;
+            field.was_read.set(true);
+            field.text.as_deref()
+        })
+    }
+
+    pub fn flag(&self, column: &str) -> Option<bool> {
+        self.text(&[column]).map(|text| !matches!(text.trim().to_lowercase().as_str(), "0" | "false" | "no"))
+    }
+
+    /// The columns that hold something which nobody asked for.
+    pub fn unread(&self) -> impl Iterator<Item = &str> {
+        let unread = self.fields.iter().filter(|field| field.text.is_some() && !field.was_read.get());
+        unread.map(|field| field.column.as_str())
+    }
+}
+
+fn decoded(bytes: Vec<u8>) -> String {
+    String::from_utf8(bytes).unwrap_or_else(|error| {
+        text::decode(error.as_bytes()).unwrap_or_else(|| String::from_utf8_lossy(error.as_bytes()).into_owned())
+    })
+}
+
+fn quoted(name: &str) -> String {
+    format!("\"{}\"", name.replace('"', "\"\""))
+}

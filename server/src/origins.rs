@@ -1,0 +1,64 @@
+//! CORS. A request from a foreign origin is refused outright, so that it has no effect either.
+//!
+//! Other origins are never allowed credentials: they use a bearer token, and cookies are for the web app alone.
+
+use crate::{App, Error};
+use axum::extract::{Request, State};
+use axum::http::{HeaderValue, Method, StatusCode, header};
+use axum::middleware::Next;
+use axum::response::{IntoResponse, Response};
+use url::Url;
+
+/// The manifest's `key` fixes it.
+const EXTENSION_ORIGIN: &str = "chrome-extension://nmockfdmcnaccibkgacechcpplflmpgc";
+
+pub async fn admit(State(app): State<App>, request: Request, next: Next) -> Response {
+    let origin = request.headers().get(header::ORIGIN).cloned();
+    let mut response = match &origin {
+        None => next.run(request).await,
+        Some(origin) if !is_admitted(&app, origin, request.headers().get(header::HOST)) => {
+            let message = "This server does not admit that origin. Its operator can add it with --allow-origin.";
+            return Error::new(StatusCode::FORBIDDEN, message).into_response();
+        }
+        Some(_) if request.method() == Method::OPTIONS => preflight(),
+        Some(_) => next.run(request).await,
+    };
+    let headers = response.headers_mut();
+    headers.append(header::VARY, HeaderValue::from_static("origin"));
+    if let Some(origin) = origin {
+        headers.insert(header::ACCESS_CONTROL_ALLOW_ORIGIN, origin);
+        headers.insert(header::ACCESS_CONTROL_EXPOSE_HEADERS, HeaderValue::from_static("retry-after"));
+    }
+    response
+}
+
+/// An origin as a browser would send it.
+pub fn parse(typed: &str) -> Result<String, String> {
+    let url = Url::parse(typed).ok().filter(|url| matches!(url.path(), "" | "/") && url.query().is_none());
+    let origin = url.and_then(|url| {
+        let (host, port) = (url.host_str()?, url.port().map(|port| format!(":{port}")).unwrap_or_default());
+        (!host.contains('*')).then(|| format!("{}://{host}{port}", url.scheme()))
+    });
+    origin.ok_or_else(|| "give one origin with no path, such as https://notes.example.com".to_owned())
+}
+
+fn is_admitted(app: &App, origin: &HeaderValue, host: Option<&HeaderValue>) -> bool {
+    let Ok(origin) = origin.to_str() else { return false };
+    is_own(app, origin, host)
+        || origin == EXTENSION_ORIGIN
+        || app.options.origins.iter().any(|allowed| allowed == origin)
+}
+
+pub fn is_own(app: &App, origin: &str, host: Option<&HeaderValue>) -> bool {
+    let plain = origin.strip_prefix("http://").filter(|_| !app.options.behind_proxy);
+    origin.strip_prefix("https://").or(plain).zip(host).is_some_and(|(named, host)| host == named)
+}
+
+fn preflight() -> Response {
+    let headers = [
+        (header::ACCESS_CONTROL_ALLOW_METHODS, "GET, POST, PUT, DELETE"),
+        (header::ACCESS_CONTROL_ALLOW_HEADERS, "authorization, content-type"),
+        (header::ACCESS_CONTROL_MAX_AGE, "7200"),
+    ];
+    (StatusCode::NO_CONTENT, headers).into_response()
+}

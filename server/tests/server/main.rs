@@ -1,0 +1,10 @@
+//! The real binary in a temporary folder: its commands, accounts, records and sync. No test here has a model.
+
+mod accounts;
+mod durability;
+mod fuzzing;
+mod guards;
+mod import;
+mod records;
+mod support;
+mod sync;
