@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 /// One entry of a conversation. Each is a record of its own.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
+#[expect(clippy::large_enum_variant, reason = "both kinds are common, and only a page of them is held at once")]
 pub enum Entry {
     Run(RunView),
     Message(Message),

@@ -18,7 +18,7 @@ pub fn target() -> PathBuf {
 
 /// The native host, as `cargo xtask` builds it.
 pub fn shannon() -> PathBuf {
-    target().join("debug/shannon")
+    std::env::var_os("SHANNON_HOST").map_or_else(|| target().join("debug/shannon"), PathBuf::from)
 }
 
 /// What `cargo xtask test` fetches.

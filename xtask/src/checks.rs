@@ -3,7 +3,7 @@
 use crate::tools::{self, cargo, exit_code, succeed};
 use crate::{build, fixtures, paths};
 use anyhow::Result;
-use std::process::ExitCode;
+use std::process::{Command, ExitCode};
 
 const DENY_WARNINGS: [&str; 3] = ["--", "-D", "warnings"];
 
@@ -33,20 +33,22 @@ pub fn bench(args: &[String]) -> Result<ExitCode> {
         fixtures::python_peers()?;
     }
     build::everything()?;
-    if name == Some("server") {
-        succeed(cargo().args(["build", "--release", "--package", "shannon-server"]))?;
+    // These two time the binaries as users install them.
+    if matches!(name, Some("mcp" | "server")) {
+        succeed(cargo().args(["build", "--release", "--package=shannon-host", "--package=shannon-server"]))?;
+        return exit_code(program("bench")?.env("SHANNON_HOST", paths::target().join("release/shannon")).args(args));
     }
-    measure("bench", args)
+    exit_code(program("bench")?.args(args))
 }
 
 pub fn eval(args: &[String]) -> Result<ExitCode> {
     build::dist()?;
-    measure("eval", args)
+    exit_code(program("eval")?.args(args))
 }
 
-/// Runs one of the test crate's programs.
-fn measure(program: &str, args: &[String]) -> Result<ExitCode> {
+/// Builds one of the test crate's programs.
+fn program(name: &str) -> Result<Command> {
     fixtures::for_tests()?;
-    build::programs(&[program])?;
-    exit_code(std::process::Command::new(paths::target().join("debug").join(program)).args(args))
+    build::programs(&[name])?;
+    Ok(Command::new(paths::target().join("debug").join(name)))
 }

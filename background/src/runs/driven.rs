@@ -14,6 +14,8 @@ use std::rc::Rc;
 
 /// How long the debugger stays attached after a request.
 const IDLE_MS: u32 = 30_000;
+/// The answer's ledger entry goes first, and a program's next request often makes the save needless.
+const SAVE_AFTER_MS: u32 = 100;
 
 impl Worker {
     /// Carries out one request in `tab`, after any earlier ones for it. Dropping the future withdraws the request.
@@ -139,8 +141,8 @@ impl Worker {
     /// Has an idle run wait for its next request, which aborts this, and ends the run if none comes.
     pub(super) async fn linger(&self, slot: &Rc<Slot>) {
         self.runs.rested.notify_waiters();
-        let saved = Rc::clone(slot);
-        wasm_bindgen_futures::spawn_local(async move { log(saving::save(&saved).await) });
+        chrome::sleep(SAVE_AFTER_MS).await;
+        log(saving::save(slot).await);
         chrome::sleep(IDLE_MS).await;
         slot.run.borrow_mut().dismiss();
         self.publish(slot);

@@ -26,7 +26,9 @@ impl Worker {
 
     async fn work(self: &Rc<Self>, slot: &Rc<Slot>) {
         self.publish(slot);
-        self.call_attention();
+        if slot.notified.get() != Some(false) || !slot.run.borrow().is_driven() {
+            self.call_attention();
+        }
         self.tidy().await;
         while slot.state() == RunState::Running {
             let (turn, tab, steps) = (slot.run.borrow().turn(), slot.tab(), slot.run.borrow().view().steps.len());
@@ -49,6 +51,8 @@ impl Worker {
                     Ok(()) => self.bring_about(slot, effect).await,
                     Err(_) => Ok(Outcome::Interrupted(TroubleKind::StorageFull)),
                 },
+                // A program's look changes nothing, and its answer would queue behind the write.
+                Effect::Look { .. } if slot.run.borrow().is_driven() => self.bring_about(slot, effect).await,
                 effect => {
                     let saved = Rc::clone(slot);
                     wasm_bindgen_futures::spawn_local(async move { log(saving::save(&saved).await) });

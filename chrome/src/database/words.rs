@@ -52,7 +52,7 @@ pub(super) async fn replace(store: &JsValue, writes: &[Write]) -> Result<()> {
     for (write, held) in writes.iter().zip(held) {
         if let Some(at) = get(&held, "at").as_f64() {
             let old = Mark { at: at as u64, id: write.mark.id.clone() };
-            if old == write.mark && String::from(Array::from(&get(&held, "words")).join(" ")) == write.words {
+            if old == write.mark && Array::from(&get(&held, "words")).join(" ") == write.words {
                 continue;
             }
             invoke(store, "delete", &[&key_of(&old)])?;

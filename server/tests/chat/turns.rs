@@ -73,7 +73,7 @@ fn five_images_and_a_screenshot_all_reach_the_model() {
     let body = json!({"message": "Look", "page_context": page, "images": vec![PIXEL; 5]});
     let reply = ada.post(&format!("/ext/chat/{}", ada.conversation()), &body);
     let call = rig.gemini.call();
-    assert_eq!(call.parts().iter().filter(|part| part["inlineData"].is_object()).count(), 6);
+    assert_eq!(call.parts().as_array().unwrap().iter().filter(|part| part["inlineData"].is_object()).count(), 6);
     call.finish("Six.");
     assert_eq!(reply.json().0, 200);
 }

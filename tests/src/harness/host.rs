@@ -95,7 +95,7 @@ impl Host {
         let mut socket = TcpStream::connect(address)?;
         socket.set_read_timeout(Some(devtools::DEADLINE))?;
         let head = format!(
-            "{route} HTTP/1.0\r\nHost: {address}\r\nAuthorization: Bearer {}\r\nUser-Agent: Test script\r\n\
+            "{route} HTTP/1.0\r\nHost: {address}\r\nAuthorization: Bearer {}\r\nX-Shannon-Caller: Test script\r\n\
              Content-Type: application/json\r\nContent-Length: {}\r\n\r\n",
             self.token,
             body.len()

@@ -297,6 +297,7 @@ fn the_relay_answers_its_own_user_once() {
 
     let web = WebApp::open(&harness.browser, &server.url("/"));
     web.sign_in(ADA, PASSWORD);
+    web.choose_workspace("Browser Extension");
     web.open_conversation("When is the ferry?");
     web.pick_model("browser:claude");
     chats.hold("claude");

@@ -119,7 +119,11 @@ impl Bench {
     fn trial(&self, app: App, number: usize) -> Result<Trial> {
         let Self { harness, shop, .. } = self;
         harness.new_conversation();
-        harness.visit(&format!("{}/effect", self.origin));
+        // On another site, the replay would leave the user's page alone and open a tab of its own.
+        harness.visit(&match app {
+            App::Todos => format!("{}/effect", self.origin),
+            App::Books => shop.url("/admin/"),
+        });
         harness.in_page("localStorage.clear()");
         let (calls, before) = (harness.gemini.requests().len(), books(shop));
         harness.panel.session.eval(STOPWATCH)?;
