@@ -4,6 +4,9 @@ use super::check::MAX_TEXT_CHARS;
 use protocol::{BatchRow, MAX_BATCH_ROWS, Routine, clip};
 
 const DELIMITERS: [u8; 3] = *b",;\t";
+/// A title or notes may stand above the header.
+const MAX_ROWS_ABOVE: usize = 20;
+const SUMS: [&str; 7] = ["total", "totals", "grand total", "sum", "summe", "gesamt", "合計"];
 
 /// The names of the routine's parameters, and the rows with their values in that order.
 pub fn rows(bytes: &[u8], routine: &Routine) -> Result<(Vec<String>, Vec<BatchRow>), String> {
@@ -17,7 +20,7 @@ pub fn rows(bytes: &[u8], routine: &Routine) -> Result<(Vec<String>, Vec<BatchRo
     if let Some(line) = unclosed_quote(text, delimiter) {
         return Err(format!("Line {line} opens a quote that is never closed. Close it and try again."));
     }
-    let mut records = records(text, delimiter);
+    let mut records = records(text, delimiter).skip(header_of(text, delimiter, &names).1);
     let (line, header) = records.next().ok_or("The file is empty. Choose one with a header and some rows.")?;
     let columns: Result<Vec<_>, _> = names.iter().map(|name| column_of(name, &header, line)).collect();
     let columns = columns?;
@@ -43,7 +46,27 @@ pub fn rows(bytes: &[u8], routine: &Routine) -> Result<(Vec<String>, Vec<BatchRo
     if rows.is_empty() {
         return Err("The file has a header but no rows. Add some and try again.".to_owned());
     }
+    // Either would be entered into the site like any other row, and only the user knows whether it should be.
+    if let Some(last) = rows.last().filter(|last| rows.len() > 2 && is_sum(&last.values)) {
+        return Err(format!("Line {} looks like a total. Remove it, or move it up if it is a row to run.", last.line));
+    }
+    if !rows[0].values.concat().contains(char::is_alphanumeric) && rows[0].values.iter().any(String::is_empty) {
+        return Err(format!("Line {} looks like a row of units. Remove it and try again.", rows[0].line));
+    }
     Ok((names, rows))
+}
+
+fn is_sum(values: &[String]) -> bool {
+    values.iter().any(|value| SUMS.contains(&value.to_lowercase().trim_end_matches(':')))
+}
+
+/// The merit of the first record with the most parameters, and the number of records above it.
+fn header_of(text: &str, delimiter: u8, names: &[String]) -> ((usize, usize), usize) {
+    let merit = |(line, cells): (u32, Vec<String>)| {
+        (names.iter().filter(|name| column_of(name, &cells, line).is_ok()).count(), cells.len())
+    };
+    let candidates = records(text, delimiter).take(MAX_ROWS_ABOVE + 1).map(merit).zip(0..);
+    candidates.min_by_key(|((named, _), _)| std::cmp::Reverse(*named)).unwrap_or_default()
 }
 
 /// Takes off Excel's `sep=;`, but leaves its line's end so that lines keep their numbers.
@@ -57,11 +80,7 @@ fn without_hint(text: &str) -> (&str, Option<u8>) {
 
 /// The one under which the header has the most parameters, and then the most columns. Commas win a tie.
 fn likeliest_delimiter(text: &str, names: &[String]) -> u8 {
-    let merit = |delimiter: &u8| {
-        let (line, header) = records(text, *delimiter).next().unwrap_or_default();
-        (names.iter().filter(|name| column_of(name, &header, line).is_ok()).count(), header.len())
-    };
-    DELIMITERS.into_iter().rev().max_by_key(merit).unwrap_or(b',')
+    DELIMITERS.into_iter().rev().max_by_key(|delimiter| header_of(text, *delimiter, names).0).unwrap_or(b',')
 }
 
 /// The records that are not blank, each with the line where it begins.
@@ -94,5 +113,23 @@ fn column_of(name: &str, header: &[String], line: u32) -> Result<usize, String> 
             "Line {line} has no column “{name}”. Its columns are: {}. Add or rename one.",
             clip(&header.join(", "), 200)
         )),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(file: &str) -> Result<Vec<String>, String> {
+        let parameter = |name: &str| protocol::Parameter { name: name.into(), default: String::new() };
+        let routine = Routine { parameters: vec![parameter("title"), parameter("price")], ..Routine::default() };
+        Ok(rows(file.as_bytes(), &routine)?.1.iter().map(|row| row.values.join("|")).collect())
+    }
+
+    #[test]
+    fn lines_above_the_header_are_passed_over_and_a_total_or_units_are_never_run() {
+        assert_eq!(read("Stock, May\n# Exported today\nTitle;Price\nMaps;7,25\n").unwrap(), ["Maps|7,25"]);
+        assert!(read("title,price\nA,1\nB,2\nTotal:,3\n").unwrap_err().starts_with("Line 4 looks like a total"));
+        assert!(read("title,price\n,$\nA,1\n").unwrap_err().starts_with("Line 2 looks like a row of units"));
     }
 }

@@ -12,12 +12,20 @@ const WATCH_FOR_COMPOSER: &str = "new MutationObserver(() => {
 }).observe(document, {subtree: true, childList: true})";
 
 pub fn measure(report: &mut Report) -> Result<()> {
+    let wasm = paths::dist().join("wasm");
     for (name, file, limit) in
         [("Panel wasm, gzipped", "panel", 500.0), ("Worker wasm, gzipped", "background", 1_500.0)]
     {
-        let mut gzip = GzEncoder::new(Vec::new(), Compression::default());
-        gzip.write_all(&std::fs::read(paths::dist().join(format!("wasm/{file}_bg.wasm")))?)?;
-        report.at_most(name, gzip.finish()?.len() as f64 / 1_000.0, limit, " KB");
+        report.at_most(name, gzipped_kb(&wasm.join(format!("{file}_bg.wasm")))?, limit, " KB");
+        let mut parts = 0.0;
+        for part in std::fs::read_dir(wasm.join(file))? {
+            parts += gzipped_kb(&part?.path())?;
+        }
+        report.note("  and its parts that load on demand", format!("{parts:.0} KB"));
+    }
+    for module in ["reader", "typeset"] {
+        let size = gzipped_kb(&wasm.join(format!("{module}_bg.wasm")))?;
+        report.note(&format!("The {module} module, loaded on demand"), format!("{size:.0} KB"));
     }
     let harness = Harness::builder().try_start()?;
     let panel = &harness.panel.session;
@@ -31,4 +39,10 @@ pub fn measure(report: &mut Report) -> Result<()> {
     }
     report.note("Panel ready to type, from the start of its load", format!("{:.0} ms", median(times)));
     Ok(())
+}
+
+fn gzipped_kb(file: &std::path::Path) -> Result<f64> {
+    let mut gzip = GzEncoder::new(Vec::new(), Compression::default());
+    gzip.write_all(&std::fs::read(file)?)?;
+    Ok(gzip.finish()?.len() as f64 / 1_000.0)
 }
