@@ -5,6 +5,8 @@ const MAX_TURNS = 20;
 const ACKNOWLEDGE_MS = 10_000;
 /** How long Send may take to appear after the text, before Enter is pressed instead. */
 const SEND_BUTTON_MS = 1000;
+/** A site shows its stop button a moment after it takes a prompt, and later still in a hidden tab. */
+const STOP_BUTTON_MS = 4000;
 
 /** @type {Map<string, Turn>} */
 const turns = new Map();
@@ -172,7 +174,7 @@ function stopOp({ adapter, key }) {
   return withComposer(async () => {
     // A `fill` that was under way has only now made its turn.
     const turn = callOff();
-    const button = !turn || wasSubmitted(turn) ? findStop(adapter, turn) : undefined;
+    const button = !turn || wasSubmitted(turn) ? await until(STOP_BUTTON_MS, () => findStop(adapter, turn)) : undefined;
     if (button) press(button.el);
     const composer = findComposer(adapter)?.el;
     // Behind a dialog the text has to stay, and will be known as ours.

@@ -106,7 +106,8 @@ impl ShannonServer {
     fn serve(&mut self) -> Result<()> {
         let log = File::create(self.folder.path().join("log"))?;
         let child = self
-            .command(&["serve", "--port", &self.port.to_string()])
+            // Tests poll far faster than a person asks.
+            .command(&["serve", "--rate-limit-scale", "1000", "--port", &self.port.to_string()])
             .env("GEMINI_API_KEY", gemini::KEY)
             .env("GEMINI_BASE_URL", format!("{ADDRESS}{}/v1beta", self.gemini_port))
             .env_remove("GEMINI_MODEL")

@@ -269,7 +269,7 @@ fn the_relay_answers_its_own_user_once() {
     chats.set_model("claude", Arc::new(|_: &Request| Reply::Text("The ferry leaves the quay at nine.".to_owned())));
     server.add_user(BOB);
     let (ada, bob) = (server.sign_in(ADA), server.sign_in(BOB));
-    let is_offered = || server.get(&ada, "/ext/models").to_string().contains("browser:claude");
+    let is_offered = || server.get(&ada, "/ext/models")["models"].to_string().contains("browser:claude");
     sign_in(&harness, &server, ADA);
     assert!(!is_offered());
     assert_reply(relayed(&server, &ada, "browser:claude", "Too early?"), 409, "allow the relay");
