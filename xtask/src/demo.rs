@@ -18,6 +18,8 @@ const MAX_REQUEST_BYTES: u64 = 64 * 1024;
 /// routine from an earlier time. Gives the site's address if there is no model.
 pub fn offer(panel: &SidePanel) -> Result<Option<String>> {
     let bundled: Routine = serde_json::from_str(ROUTINE)?;
+    // The chip also says "none" while Chrome is still being asked about Nano.
+    panel.session.wait_for("!!document.querySelector('.chip[aria-busy=false]')")?;
     let has_model = panel.chip()? != "none";
     let RoutineEvent::Routines { list, .. } = ask(panel, None, "routines")? else { return Ok(None) };
     let is_demo = |routine: &Routine| routine.command == bundled.command && origin(&routine.start).is_some();
