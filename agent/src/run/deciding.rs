@@ -6,7 +6,7 @@ use crate::action::{MAX_BATCH, NavigatorReply, PlannerReply};
 use crate::page::digest;
 use crate::{Action, reading, view};
 use protocol::{Deed, Failure, FailureKind, Need, Provider, RouteFailure, RunState, Snag, SnagKind, Spent, Trouble};
-use protocol::{TroubleKind, Usage, Verb, clip};
+use protocol::{TroubleKind, Verb, clip};
 use serde_json::from_str;
 
 const MAX_PLAN_ITEMS: usize = 12;
@@ -18,7 +18,7 @@ pub(super) fn deed(verb: Verb, target: &str, value: &str) -> Deed {
 
 impl Run {
     pub(super) fn hear(&mut self, intent: Intent, reply: &Reply, context: &Context<'_>) {
-        self.spend(reply);
+        Spent::add(&mut self.view.spent, reply.provider, reply.usage, reply.ms);
         let heard = match intent {
             Intent::Plan => from_str(&reply.json).map(|reply| self.planned(reply, None, context)),
             Intent::Confirm { claim } => from_str(&reply.json).map(|reply| self.planned(reply, Some(claim), context)),
@@ -34,18 +34,6 @@ impl Run {
                 ..TroubleKind::NoModel.into()
             });
         }
-    }
-
-    fn spend(&mut self, Reply { provider, usage, ms, .. }: &Reply) {
-        let spent = &mut self.view.spent;
-        let position = spent.iter().position(|spent| spent.provider == *provider).unwrap_or_else(|| {
-            spent.push(Spent { provider: *provider, calls: 0, usage: Usage::default(), ms: 0 });
-            spent.len() - 1
-        });
-        let spent = &mut spent[position];
-        spent.calls += 1;
-        spent.usage += *usage;
-        spent.ms = spent.ms.saturating_add(*ms);
     }
 
     fn planned(&mut self, reply: PlannerReply, claim: Option<String>, context: &Context<'_>) {
