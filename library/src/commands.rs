@@ -48,6 +48,7 @@ impl<S: Store> Library<S> {
                 return self.export_conversation(&conversation, emit).await;
             }
             command => {
+                let added = adds(&command);
                 let (saved, stale) = self.change(command, now, new_id).await?;
                 // A view is told of a record only once it has the shelves that hold it.
                 if stale != Stale::Lists {
@@ -55,7 +56,7 @@ impl<S: Store> Library<S> {
                     emit(LibraryEvent::Shelves(shelves));
                 }
                 if let Some(id) = saved {
-                    emit(LibraryEvent::Saved { id });
+                    emit(LibraryEvent::Saved { id, added });
                 }
                 if stale == Stale::Shelves {
                     return Ok(());
@@ -125,5 +126,15 @@ impl<S: Store> Library<S> {
             | LibraryCommand::Export
             | LibraryCommand::ExportConversation { .. } => unreachable!("obey answers these"),
         })
+    }
+}
+
+fn adds(command: &LibraryCommand) -> bool {
+    match command {
+        LibraryCommand::SaveWorkspace { workspace } => workspace.id.0.is_empty(),
+        LibraryCommand::SaveMemory { memory } => memory.id.is_empty(),
+        LibraryCommand::SavePrompt { prompt } => prompt.id.is_empty(),
+        LibraryCommand::SaveAgent { agent } => agent.id.is_empty(),
+        _ => false,
     }
 }

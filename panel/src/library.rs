@@ -284,7 +284,7 @@ impl LibraryState {
                 self.memories = Some((list, total));
             }
             LibraryEvent::Suggestions { query, list } => self.suggestions = (query, list),
-            LibraryEvent::Saved { id } => cues.extend(self.close_form(id)),
+            LibraryEvent::Saved { id, added } => cues.extend(self.close_form(id, added)),
             LibraryEvent::FilePart { name, last: true, .. } if self.transfer == Transfer::Exporting => {
                 self.transfer = Transfer::Exported(name);
             }
@@ -300,8 +300,8 @@ impl LibraryState {
         cues
     }
 
-    fn close_form(&mut self, id: String) -> Option<Cue> {
-        let is_answered = |form: &mut Form| form.sent.is_some() && (form.item.id().is_empty() || form.item.id() == id);
+    fn close_form(&mut self, id: String, added: bool) -> Option<Cue> {
+        let is_answered = |form: &mut Form| form.sent.is_some() && form.item.id() == if added { "" } else { &id };
         let form = self.form.take_if(is_answered)?;
         match (form.item, form.sent?) {
             (Item::Workspace(workspace), _) if workspace.id.0.is_empty() => {
@@ -438,7 +438,11 @@ mod tests {
     }
 
     fn saved(id: &str) -> LibraryEvent {
-        LibraryEvent::Saved { id: id.into() }
+        LibraryEvent::Saved { id: id.into(), added: false }
+    }
+
+    fn added(id: &str) -> LibraryEvent {
+        LibraryEvent::Saved { id: id.into(), added: true }
     }
 
     #[test]
@@ -509,10 +513,12 @@ mod tests {
     #[test]
     fn a_new_workspace_is_chosen_whichever_event_comes_first() {
         let made = || shelves(&["general-search", "w", "new"]);
-        for [first, second] in [[saved("new"), made()], [made(), saved("new")]] {
+        for [first, second] in [[added("new"), made()], [made(), added("new")]] {
             let sent = Some(LibraryCommand::SaveWorkspace { workspace: Workspace::default() });
             let form = Form { sent, ..Form::new(Item::Workspace(Workspace::default())) };
             let mut state = LibraryState { form: Some(form), ..on("w") };
+            // The answer to expanding its parent can come after the form was sent.
+            state.apply(saved("w"));
             state.apply(first);
             assert_eq!(state.apply(second), [Cue::Focus(CHOSEN_ROW), browse("new", "")]);
         }

@@ -123,6 +123,9 @@ pub enum LibraryEvent {
     /// A command made or changed this record.
     Saved {
         id: String,
+        /// The command named no record, so this is the only way for its sender to tell the answer from an earlier one.
+        #[serde(default)]
+        added: bool,
     },
     /// Conversations or memories have changed, so a list that is shown should be asked for again.
     Changed,

@@ -67,7 +67,7 @@ fn the_title_follows_the_first_run_until_someone_names_it() {
     assert_eq!(held(&user).sources, Sources::of("https://title.example"));
 
     let events = user.obey(json!({"op": "rename_conversation", "conversation": "c", "title": " Mine "}));
-    assert_eq!(events, [LibraryEvent::Saved { id: "c".into() }, LibraryEvent::Changed]);
+    assert_eq!(events, [LibraryEvent::Saved { id: "c".into(), added: false }, LibraryEvent::Changed]);
     assert_eq!(held(&user).title, "Mine");
     for (id, title, why) in [
         ("c", String::new(), Refusal::BadText),

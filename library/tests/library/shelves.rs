@@ -28,7 +28,7 @@ fn memories_are_added_once_found_changed_and_deleted() {
     user.obey(json!({"op": "save_memory", "memory": {"id": "m2", "statement": "I like coffee", "archived": true}}));
     assert!(user.search("tea").is_empty() && block_on(user.library.memories()).unwrap()[0].archived);
     let again = user.obey(json!({"op": "save_memory", "memory": {"statement": "I like coffee"}}));
-    assert_eq!(again, [LibraryEvent::Saved { id: "m2".into() }, LibraryEvent::Changed]);
+    assert_eq!(again, [LibraryEvent::Saved { id: "m2".into(), added: true }, LibraryEvent::Changed]);
     assert!(!block_on(user.library.memories()).unwrap()[0].archived);
 
     user.obey(json!({"op": "delete_memory", "id": "m2"}));

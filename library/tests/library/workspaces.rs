@@ -37,7 +37,10 @@ fn each_domain_has_a_general_that_is_not_stored_and_cannot_leave() {
     assert_eq!(user.refusal(save(Workspace { domain: Domain::Finchat, ..general.clone() })), Refusal::BuiltIn);
     let changed = Workspace { color: Color::Teal, expanded: false, ..general };
     let events = user.obey(save(changed.clone()));
-    assert_eq!(events, [LibraryEvent::Shelves(user.shelves()), LibraryEvent::Saved { id: "general-search".into() }]);
+    assert_eq!(
+        events,
+        [LibraryEvent::Shelves(user.shelves()), LibraryEvent::Saved { id: "general-search".into(), added: false }]
+    );
     assert_eq!(User::of(&disk).workspace("general-search"), changed);
 }
 

@@ -112,7 +112,7 @@ async fn change(app: &App, user: &User, command: LibraryCommand) -> Result<Strin
 
 fn saved_id(events: Vec<LibraryEvent>) -> String {
     let saved = events.into_iter().find_map(|event| match event {
-        LibraryEvent::Saved { id } => Some(id),
+        LibraryEvent::Saved { id, .. } => Some(id),
         _ => None,
     });
     saved.unwrap_or_default()

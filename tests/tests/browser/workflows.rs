@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use shannon_tests::models::follow;
 use shannon_tests::{Harness, Model, Reply, Request, eventually};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 const CARD: &str = "document.querySelector('article.workflow')";
 const CHAT: &str = "You are Shannon";
@@ -135,11 +135,12 @@ fn three_steps_outlast_a_killed_worker_and_resume_after_a_failure() {
 
 #[test]
 fn an_agent_answers_by_its_workflow_which_is_stopped_and_outlasts_the_browser() {
-    let polishes = AtomicUsize::new(0);
+    let can_polish = Arc::new(AtomicBool::new(false));
+    let answers_all = Arc::clone(&can_polish);
     let answer = move |question: &str| match question.starts_with("Polish") {
         false => Reply::Text("A rough draft.".into()),
-        true if polishes.fetch_add(1, Ordering::SeqCst) < 2 => Reply::Hang,
-        true => Reply::Text("A fine text.".into()),
+        true if answers_all.load(Ordering::SeqCst) => Reply::Text("A fine text.".into()),
+        true => Reply::Hang,
     };
     let mut harness = Harness::builder().cloud(model(follow(json!([])), answer)).start();
     begin(&harness, "Write twice");
@@ -167,11 +168,14 @@ fn an_agent_answers_by_its_workflow_which_is_stopped_and_outlasts_the_browser() 
     eventually("the second step again", || asked(&harness).len() == 3);
     harness.restart();
     reaches(&harness, "paused", 1);
+    // A quitting browser can drop its connections before its worker, which then tries the call again.
+    let earlier = asked(&harness).len();
+    can_polish.store(true, Ordering::SeqCst);
     harness.panel.press("try-again").unwrap();
     reaches(&harness, "done", 2);
     harness.panel.wait_for_text(".message .prose", "A fine text.").unwrap();
     let asked = asked(&harness);
     let questions: Vec<_> = asked.iter().map(question_of).collect();
-    assert_eq!(questions, ["Write about otters", "Polish [draft]", "Polish [draft]", "Polish [draft]"]);
-    assert_has(&asked[3].prompt, "A rough draft.");
+    assert_eq!(questions, [vec!["Write about otters"], vec!["Polish [draft]"; earlier]].concat());
+    assert_has(&asked[earlier].prompt, "A rough draft.");
 }
