@@ -44,16 +44,14 @@ impl Database {
     }
 
     pub async fn account(&self, email: &str) -> Result<Option<Account>> {
-        let query = sqlx::query_as("SELECT id, email, name, password_hash FROM users WHERE email = ?");
-        let row: Option<Row> = query.bind(normal(email)).fetch_optional(&self.reading).await.map_err(failed)?;
-        Ok(row.map(account))
+        let sql = "SELECT id, email, name, password_hash FROM users WHERE email = ?";
+        Ok(self.readers.one(sql, [normal(email)]).await?.map(account))
     }
 
     /// By address.
     pub async fn accounts(&self) -> Result<Vec<Account>> {
-        let query = sqlx::query_as("SELECT id, email, name, password_hash FROM users ORDER BY email");
-        let rows: Vec<Row> = query.fetch_all(&self.reading).await.map_err(failed)?;
-        Ok(rows.into_iter().map(account).collect())
+        let sql = "SELECT id, email, name, password_hash FROM users ORDER BY email";
+        Ok(self.readers.all(sql, ()).await?.into_iter().map(account).collect())
     }
 
     /// Also ends all of the user's sessions.
@@ -87,12 +85,9 @@ impl Database {
     }
 
     pub async fn signed_in(&self, session: &str, now: Millis) -> Result<Option<SignedIn>> {
-        let query = sqlx::query_as(
-            "SELECT users.id, email, name, clock FROM sessions JOIN users ON users.id = sessions.user \
-             WHERE sessions.id = ? AND ends_at > ?",
-        );
-        let row: Option<(i64, String, String, i64)> =
-            query.bind(session).bind(signed(now)).fetch_optional(&self.reading).await.map_err(failed)?;
+        let sql = "SELECT users.id, email, name, clock FROM sessions JOIN users ON users.id = sessions.user \
+            WHERE sessions.id = ? AND ends_at > ?";
+        let row: Option<(i64, String, String, i64)> = self.readers.one(sql, (session.to_owned(), signed(now))).await?;
         Ok(row.map(|(id, email, name, clock)| SignedIn { user: UserId(id), email, name, clock: clock as u64 }))
     }
 
@@ -108,8 +103,8 @@ impl Database {
 
     /// See `protocol::SyncProgress::epoch`.
     pub async fn epoch(&self, user: UserId) -> Result<String> {
-        let query = sqlx::query_scalar("SELECT epoch FROM users WHERE id = ?").bind(user.0);
-        query.fetch_one(&self.reading).await.map_err(failed)
+        let row: Option<(String,)> = self.readers.one("SELECT epoch FROM users WHERE id = ?", [user.0]).await?;
+        row.map(|(epoch,)| epoch).ok_or_else(|| StoreError::Failed("the account has been removed".to_owned()))
     }
 
     pub async fn preferences(&self, user: UserId) -> Result<Preferences> {
@@ -118,9 +113,11 @@ impl Database {
 
     /// `None` until the user has saved some.
     pub async fn saved_preferences(&self, user: UserId) -> Result<Option<Preferences>> {
-        let query = sqlx::query_scalar("SELECT preferences FROM users WHERE id = ? AND preferences IS NOT NULL");
-        let json: Option<String> = query.bind(user.0).fetch_optional(&self.reading).await.map_err(failed)?;
-        json.map(|json| serde_json::from_str(&json)).transpose().map_err(|error| StoreError::Failed(error.to_string()))
+        let sql = "SELECT preferences FROM users WHERE id = ? AND preferences IS NOT NULL";
+        let row: Option<(String,)> = self.readers.one(sql, [user.0]).await?;
+        row.map(|(json,)| serde_json::from_str(&json))
+            .transpose()
+            .map_err(|error| StoreError::Failed(error.to_string()))
     }
 
     pub async fn save_preferences(&self, user: UserId, preferences: &Preferences) -> Result<()> {

@@ -1,6 +1,7 @@
 //! The one SQLite file in the data folder. Several processes may have it open, so the commands work while serving.
 
 mod accounts;
+mod readers;
 mod store;
 mod writer;
 
@@ -9,6 +10,7 @@ pub use store::Sqlite;
 
 use anyhow::{Context, bail};
 use library::StoreError;
+use readers::Readers;
 use sqlx::migrate::{Migration, MigrationType, Migrator};
 use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous};
 use sqlx::{ConnectOptions, Connection, SqlStr, SqlitePool};
@@ -22,7 +24,6 @@ pub const FILE_NAME: &str = "shannon.db";
 /// In order. One that has been released is never edited.
 const MIGRATIONS: [(&str, &str); 1] =
     [("accounts and records", include_str!("../../migrations/0001_accounts_and_records.sql"))];
-const READERS: u32 = 4;
 const BUSY_TIMEOUT: Duration = Duration::from_secs(30);
 const SQLITE_FULL: &str = "13";
 
@@ -31,7 +32,7 @@ pub struct UserId(pub i64);
 
 #[derive(Clone)]
 pub struct Database {
-    reading: SqlitePool,
+    readers: Readers,
     /// One connection, so that writers queue here and do not poll SQLite's lock.
     writing: SqlitePool,
     writer: Writer,
@@ -56,13 +57,13 @@ impl Database {
             .pragma("secure_delete", "FAST")
             .busy_timeout(BUSY_TIMEOUT)
             .disable_statement_logging();
-        let pool = |size: u32| SqlitePoolOptions::new().max_connections(size).test_before_acquire(false);
-        let writing = pool(1).connect_with(options.clone()).await.with_context(advice)?;
+        let pool = SqlitePoolOptions::new().max_connections(1).test_before_acquire(false);
+        let writing = pool.connect_with(options).await.with_context(advice)?;
         migrator().run(&writing).await.with_context(|| {
             format!("cannot bring {} up to date. If a newer shannon-server wrote it, use that one", path.display())
         })?;
-        let reading = pool(READERS).connect_with(options).await.with_context(advice)?;
-        Ok(Self { reading, writer: Writer::start(writing.clone()), writing })
+        let readers = Readers::start(&path, BUSY_TIMEOUT).with_context(advice)?;
+        Ok(Self { readers, writer: Writer::start(writing.clone()), writing })
     }
 
     /// As [`Self::open`], for a command that would make no sense on a new database.
@@ -95,13 +96,13 @@ impl Database {
     }
 
     pub async fn close(&self) {
-        self.reading.close().await;
+        self.readers.close().await;
         self.writing.close().await;
     }
 
     async fn copy_into(&self, path: &Path) -> anyhow::Result<()> {
         let name = path.to_str().context("its path is not UTF-8")?;
-        sqlx::query("VACUUM INTO ?").bind(name).execute(&self.reading).await?;
+        sqlx::query("VACUUM INTO ?").bind(name).execute(&self.writing).await?;
         // If the copy is ever restored, devices must not trust cursors from the history that it lacks.
         let mut copy = SqliteConnectOptions::new().filename(path).disable_statement_logging().connect().await?;
         sqlx::query("UPDATE users SET epoch = lower(hex(randomblob(16)))").execute(&mut copy).await?;
@@ -140,6 +141,10 @@ fn failed(error: sqlx::Error) -> StoreError {
         Some(code) if code == SQLITE_FULL => StoreError::Full,
         _ => StoreError::Failed(error.to_string()),
     }
+}
+
+fn stopping() -> StoreError {
+    StoreError::Failed("the server is stopping".to_owned())
 }
 
 /// SQLite's integers are signed. Only a limit that means "all" is ever larger.

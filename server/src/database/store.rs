@@ -1,8 +1,9 @@
 //! One user's records as a [`Store`]. Every statement here names the user, and no other code reads these tables.
 
-use super::{Database, UserId, failed, signed};
+use super::{Database, UserId, signed};
 use library::{Change, Kind, Record, Store, StoreError, Write};
 use protocol::Mark;
+use rusqlite::Params;
 use serde_json::json;
 
 const GET: &str = "SELECT r.id, r.at, r.json FROM json_each(?2) AS wanted \
@@ -24,6 +25,7 @@ const WORDS: &str = "WITH RECURSIVE found (word) AS ( \
         SELECT (SELECT min(word) FROM words WHERE user = ?1 AND word > found.word) FROM found WHERE found.word < ?3 \
         LIMIT ?4) \
     SELECT word FROM found WHERE word < ?3";
+const CLOCK: &str = "SELECT clock FROM users WHERE id = ?";
 const CHANGES: &str = "SELECT change, id FROM records WHERE user = ? AND change > ? ORDER BY change LIMIT ?";
 const COUNT_AMONG: &str = "SELECT count(*) FROM records INDEXED BY records_by_family \
     WHERE user = ? AND kind = ? AND parent IN (SELECT value FROM json_each(?)) AND is_live = 1";
@@ -48,12 +50,19 @@ impl Sqlite {
         offset: usize,
         limit: usize,
     ) -> Result<(Vec<Record>, usize), StoreError> {
-        let parents = json!(parents).to_string();
-        let count = sqlx::query_scalar(COUNT_AMONG).bind(self.user.0).bind(kind).bind(parents.as_str());
-        let total: i64 = count.fetch_one(&self.database.reading).await.map_err(failed)?;
-        let page = sqlx::query_as(PAGE_AMONG).bind(self.user.0).bind(kind).bind(parents);
-        let rows = page.bind(signed(limit)).bind(signed(offset)).fetch_all(&self.database.reading).await;
-        Ok((decode_all(rows)?, total as usize))
+        let (readers, parents) = (&self.database.readers, json!(parents).to_string());
+        let (total,): (i64,) =
+            readers.one(COUNT_AMONG, (self.user.0, kind, parents.clone())).await?.unwrap_or_default();
+        let page = self.records(PAGE_AMONG, (self.user.0, kind, parents, signed(limit), signed(offset))).await?;
+        Ok((page, total as usize))
+    }
+
+    async fn records(
+        &self,
+        sql: &'static str,
+        params: impl Params + Send + 'static,
+    ) -> Result<Vec<Record>, StoreError> {
+        Ok(self.database.readers.all(sql, params).await?.into_iter().map(decode).collect())
     }
 }
 
@@ -63,14 +72,12 @@ impl Store for Sqlite {
             return Ok(Vec::new());
         }
         let ids = json!(ids).to_string();
-        let query = sqlx::query_as(GET).bind(self.user.0).bind(ids);
-        let rows: Vec<RowOrNulls> = query.fetch_all(&self.database.reading).await.map_err(failed)?;
+        let rows: Vec<RowOrNulls> = self.database.readers.all(GET, (self.user.0, ids)).await?;
         Ok(rows.into_iter().map(|(id, at, json)| Some(decode((id?, at?, json?)))).collect())
     }
 
     async fn list(&self, kind: Kind, parent: &str) -> Result<Vec<Record>, StoreError> {
-        let query = sqlx::query_as(LIST).bind(self.user.0).bind(kind).bind(parent);
-        decode_all(query.fetch_all(&self.database.reading).await)
+        self.records(LIST, (self.user.0, kind, parent.to_owned())).await
     }
 
     async fn page(
@@ -80,30 +87,28 @@ impl Store for Sqlite {
         before: Option<&Mark>,
         limit: usize,
     ) -> Result<Vec<Record>, StoreError> {
-        let (sql, (at, id)) = (if parent.is_some() { PAGE_OF_FAMILY } else { PAGE_OF_KIND }, bound(before));
-        let mut query = sqlx::query_as(sql).bind(self.user.0).bind(kind).bind(at).bind(id).bind(signed(limit));
-        if let Some(parent) = parent {
-            query = query.bind(parent);
+        let (user, (at, id), limit) = (self.user.0, bound(before), signed(limit));
+        match parent {
+            Some(parent) => self.records(PAGE_OF_FAMILY, (user, kind, at, id, limit, parent.to_owned())).await,
+            None => self.records(PAGE_OF_KIND, (user, kind, at, id, limit)).await,
         }
-        decode_all(query.fetch_all(&self.database.reading).await)
     }
 
     async fn scan(&self, after: &str, limit: usize) -> Result<Vec<Record>, StoreError> {
-        let query = sqlx::query_as(SCAN).bind(self.user.0).bind(after).bind(signed(limit));
-        decode_all(query.fetch_all(&self.database.reading).await)
+        self.records(SCAN, (self.user.0, after.to_owned(), signed(limit))).await
     }
 
     async fn postings(&self, word: &str, from: Option<&Mark>, limit: usize) -> Result<Vec<Mark>, StoreError> {
         let (at, id) = bound(from);
-        let query = sqlx::query_as(POSTINGS).bind(self.user.0).bind(word).bind(at).bind(id).bind(signed(limit));
-        let rows: Vec<(i64, String)> = query.fetch_all(&self.database.reading).await.map_err(failed)?;
+        let params = (self.user.0, word.to_owned(), at, id, signed(limit));
+        let rows: Vec<(i64, String)> = self.database.readers.all(POSTINGS, params).await?;
         Ok(rows.into_iter().map(|(at, id)| Mark { at: at as u64, id }).collect())
     }
 
     async fn words(&self, prefix: &str, limit: usize) -> Result<Vec<String>, StoreError> {
-        let end = format!("{prefix}{}", char::MAX);
-        let query = sqlx::query_scalar(WORDS).bind(self.user.0).bind(prefix).bind(end).bind(signed(limit));
-        query.fetch_all(&self.database.reading).await.map_err(failed)
+        let params = (self.user.0, prefix.to_owned(), format!("{prefix}{}", char::MAX), signed(limit));
+        let rows: Vec<(String,)> = self.database.readers.all(WORDS, params).await?;
+        Ok(rows.into_iter().map(|(word,)| word).collect())
     }
 
     async fn put(&self, writes: Vec<Write>) -> Result<(), StoreError> {
@@ -111,15 +116,14 @@ impl Store for Sqlite {
     }
 
     async fn changes(&self, after: u64, limit: usize) -> Result<Vec<Change>, StoreError> {
-        let query = sqlx::query_as(CHANGES).bind(self.user.0).bind(signed(after)).bind(signed(limit));
-        let rows: Vec<(i64, String)> = query.fetch_all(&self.database.reading).await.map_err(failed)?;
+        let params = (self.user.0, signed(after), signed(limit));
+        let rows: Vec<(i64, String)> = self.database.readers.all(CHANGES, params).await?;
         Ok(rows.into_iter().map(|(number, id)| Change { number: number as u64, id }).collect())
     }
 
     async fn latest_clock(&self) -> Result<u64, StoreError> {
-        let query = sqlx::query_scalar("SELECT clock FROM users WHERE id = ?").bind(self.user.0);
-        let clock: Option<i64> = query.fetch_optional(&self.database.reading).await.map_err(failed)?;
-        Ok(clock.unwrap_or(0) as u64)
+        let (clock,): (i64,) = self.database.readers.one(CLOCK, [self.user.0]).await?.unwrap_or_default();
+        Ok(clock as u64)
     }
 }
 
@@ -130,8 +134,4 @@ fn bound(mark: Option<&Mark>) -> (i64, String) {
 
 fn decode((id, at, json): Row) -> Record {
     serde_json::from_str(&json).unwrap_or_else(|_| Record::opaque(id, at as u64))
-}
-
-fn decode_all(rows: sqlx::Result<Vec<Row>>) -> Result<Vec<Record>, StoreError> {
-    Ok(rows.map_err(failed)?.into_iter().map(decode).collect())
 }

@@ -1,6 +1,6 @@
 //! Writes records. The changes that wait at one moment share a transaction, and so share one wait for the disk.
 
-use super::{UserId, failed, signed};
+use super::{UserId, failed, signed, stopping};
 use library::{StoreError, Write};
 use serde_json::json;
 use sqlx::SqlitePool;
@@ -29,10 +29,9 @@ impl Writer {
 
     /// Resolves once the writes are on the disk.
     pub async fn put(&self, user: UserId, writes: Vec<Write>) -> Result<(), StoreError> {
-        let stopped = || StoreError::Failed("the server is stopping".to_owned());
         let (done, outcome) = oneshot::channel();
-        self.0.send(Job { user, writes, done }).map_err(|_| stopped())?;
-        outcome.await.map_err(|_| stopped())?
+        self.0.send(Job { user, writes, done }).map_err(|_| stopping())?;
+        outcome.await.map_err(|_| stopping())?
     }
 }
 

@@ -34,7 +34,11 @@ enum Bench {
     /// A 20-action task with an instant model, beside a Playwright script
     Steps,
     /// Routines beside a Playwright script, on changed pages, and in a batch whose worker is killed
-    Replay,
+    Replay {
+        /// Only the times against Playwright
+        #[arg(long)]
+        speed: bool,
+    },
     /// `look` and `act` over MCP, beside `@playwright/mcp`
     Mcp,
     /// The size of the wasm, and how soon the panel can be typed in
@@ -47,7 +51,11 @@ enum Bench {
         seconds: u64,
     },
     /// 200 streaming chats at once on the server, and its lists and search at 100,000 conversations
-    Server,
+    Server {
+        /// Only the chats
+        #[arg(long)]
+        chats: bool,
+    },
     /// Kills the worker at seeded random moments while it fills in a form
     Kills {
         #[arg(default_value_t = 100)]
@@ -71,9 +79,9 @@ fn main() -> Result<ExitCode> {
         Bench::Steps => steps::measure(&mut report)?,
         Bench::Library => library::measure(&mut report)?,
         Bench::Council { seconds } => council::measure(&mut report, seconds)?,
-        Bench::Replay => replay::measure(&mut report)?,
+        Bench::Replay { speed } => replay::measure(speed, &mut report)?,
         Bench::Mcp => mcp::measure(&mut report)?,
-        Bench::Server => server::measure(&mut report)?,
+        Bench::Server { chats } => server::measure(chats, &mut report)?,
         Bench::Size => size::measure(&mut report)?,
         Bench::Kills { kills, seed } => {
             let tally = endurance::kill_workers(kills, seed)?;

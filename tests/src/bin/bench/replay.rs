@@ -44,7 +44,7 @@ struct Trial {
     is_wrong: bool,
 }
 
-pub fn measure(report: &mut Report) -> Result<()> {
+pub fn measure(is_speed_only: bool, report: &mut Report) -> Result<()> {
     let (shop, follower) = (Django::start()?, Follower::default());
     let harness = Harness::builder().cloud(follower.model()).try_start()?;
     let origin = format!("http://127.0.0.1:{}", harness.server.port());
@@ -53,6 +53,9 @@ pub fn measure(report: &mut Report) -> Result<()> {
     let book = harness.book_routine(|| {});
     let bench = Bench { harness, shop, origin, todos, book };
     bench.speed(report)?;
+    if is_speed_only {
+        return Ok(());
+    }
     bench.changed_pages(report)?;
     bench.batch(report)
 }

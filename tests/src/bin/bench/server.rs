@@ -30,10 +30,13 @@ const TOPICS: [&str; 8] = ["harbour", "invoice", "recipe", "travel", "garden", "
 const RARE_WORD: &str = "quokka";
 const REPEATS: usize = 15;
 
-pub fn measure(report: &mut Report) -> Result<()> {
+pub fn measure(is_chats_only: bool, report: &mut Report) -> Result<()> {
     let server = Server::start(mock_model()?)?;
     let tokens = (0..USERS).map(|user| server.sign_in(user)).collect::<Result<Vec<_>>>()?;
     chat_at_once(&server, &tokens, report)?;
+    if is_chats_only {
+        return Ok(());
+    }
     let mut filled = 0;
     for size in [10_000, 100_000] {
         let started = Instant::now();
