@@ -18,9 +18,21 @@ pub fn typed(text: &str, limit: usize, too_long: Refusal) -> Result<&str, Refusa
     }
 }
 
-/// The council of the settings, if `choice` asks for one.
-pub fn council_for(settings: &Settings, choice: &str, seed: u32) -> Result<Option<Box<Council>>, Refusal> {
-    if Choice::parse(choice) != Choice::Council {
+/// What `choice` stands for, which for an agent is its model.
+pub async fn model_of<S: Store>(library: &Library<S>, choice: &str) -> Result<Choice, StoreError> {
+    let Choice::Agent(id) = Choice::parse(choice) else { return Ok(Choice::parse(choice)) };
+    let agents = library.shelves().await?.agents;
+    Ok(agents.iter().find(|agent| agent.id == id).map_or(Choice::Auto, |agent| Choice::parse(&agent.model)))
+}
+
+/// The council of the settings, if `choice` asks for one, or is an agent that does.
+pub async fn council_for<S: Store>(
+    library: &Library<S>,
+    settings: &Settings,
+    choice: &str,
+    seed: u32,
+) -> Result<Option<Box<Council>>, Error> {
+    if model_of(library, choice).await? != Choice::Council {
         return Ok(None);
     }
     let name = |choice: &Choice| match choice {
@@ -67,7 +79,7 @@ pub async fn flow_for<S: Store>(
     let agent = library.shelves().await?.agents.into_iter().find(|agent| agent.id == id);
     let Some(id) = agent.and_then(|agent| agent.workflow).filter(|id| !id.is_empty()) else { return Ok(None) };
     let (context, sources) = (question.context.clone(), question.sources.clone());
-    let card = Message { context, sources, headway: None, ..answer.clone() };
+    let card = Message { context, sources, headway: None, council: None, ..answer.clone() };
     let values = Values::from([(INPUT_VARIABLE.to_owned(), question.text.clone())]);
     Flow::new(card, runnable(library, &id).await?, &values).map(Some).map_err(bad_workflow)
 }

@@ -84,9 +84,12 @@ impl<S: Store, M: Models, A: Audience> Assistant<'_, S, M, A> {
         data: &str,
         sources: &Sources,
     ) -> Option<String> {
-        let turn = self.turn.borrow().clone();
+        let (id, provider, language) = {
+            let turn = self.turn.borrow();
+            (turn.answer.id.clone(), turn.answer.provider, turn.language.clone())
+        };
         // A chore goes to the cloud only where the answer did or may, and never takes up a chat tab.
-        let route = match turn.answer.provider {
+        let route = match provider {
             _ if matches!(route, Route::Tab(_)) => Route::Nano,
             Some(Provider::Nano | Provider::Tab) => Route::Nano,
             Some(Provider::Cloud) | None => route,
@@ -94,9 +97,9 @@ impl<S: Store, M: Models, A: Audience> Assistant<'_, S, M, A> {
         self.models.providers(&route, sources).await.first()?;
         let messages = vec![Labelled::new(Turn::user(fenced(&self.audience.nonce(), data)), sources.clone())];
         let call = Call {
-            run: Some(turn.answer.id),
+            run: Some(id),
             system: Some(system.to_owned()),
-            language: turn.language,
+            language,
             is_quiet: true,
             route,
             ..Call::new(purpose, Draft { messages, schema: None })

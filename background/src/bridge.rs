@@ -66,11 +66,7 @@ impl Bridge {
         self.0.calls.borrow_mut().retain(|(holder, _), _| *holder != panel);
     }
 
-    async fn through_panel(
-        &self,
-        payload: &Payload,
-        chunks: &dyn Fn(Option<&str>),
-    ) -> Option<Result<Completion, Failure>> {
+    async fn through_panel(&self, payload: &Payload, chunks: &dyn Fn(&str)) -> Option<Result<Completion, Failure>> {
         let shared = &*self.0;
         let (panel, id) = (shared.panels.eldest()?, shared.last_id.get() + 1);
         shared.last_id.set(id);
@@ -80,7 +76,7 @@ impl Bridge {
         shared.panels.post(panel, &Request::Invoke { id, payload: payload.clone() }).then_some(())?;
         while let Some(response) = responses.next().await {
             match response {
-                Response::Chunk { text, .. } => chunks(Some(&text)),
+                Response::Chunk { text, .. } => chunks(&text),
                 Response::Result(reply) => return Some(reply.into_result()),
             }
         }
@@ -93,11 +89,11 @@ impl Bridge {
 }
 
 impl Cloud for Bridge {
-    async fn generate(&self, payload: Cleared<Payload>, chunks: &dyn Fn(Option<&str>)) -> Result<Completion, Failure> {
+    async fn generate(&self, payload: Cleared<Payload>, chunks: &dyn Fn(&str)) -> Result<Completion, Failure> {
         let payload = payload.into_inner();
         match self.through_panel(&payload, chunks).await {
             Some(result) => result,
-            None => self.0.gemini.generate(&self.0.preferences.settings(), &payload, |text| chunks(Some(text))).await,
+            None => self.0.gemini.generate(&self.0.preferences.settings(), &payload, chunks).await,
         }
     }
 }

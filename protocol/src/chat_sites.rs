@@ -3,6 +3,7 @@
 use crate::{Attachment, RouteFailure};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
+use std::sync::OnceLock;
 use strum::{IntoStaticStr, VariantArray};
 
 pub const MAX_ADAPTER_BYTES: usize = 64 * 1024;
@@ -24,13 +25,15 @@ pub struct Adapter {
 }
 
 impl Adapter {
-    pub fn shipped() -> Vec<Self> {
-        serde_json::from_str(include_str!("adapters.json")).expect("a test reads the shipped adapters")
+    pub fn shipped() -> &'static [Self] {
+        static SHIPPED: OnceLock<Vec<Adapter>> = OnceLock::new();
+        let parse = || serde_json::from_str(include_str!("adapters.json")).expect("a test reads the shipped adapters");
+        SHIPPED.get_or_init(parse).as_slice()
     }
 
     /// The shipped adapters, each replaced by the user's own of the same id, then the user's others.
     pub fn all(own: &[Self]) -> Vec<Self> {
-        let mut all = Self::shipped();
+        let mut all = Self::shipped().to_vec();
         for adapter in own.iter().filter(|adapter| adapter.check().is_ok()) {
             match all.iter_mut().find(|held| held.id == adapter.id) {
                 Some(held) => held.clone_from(adapter),

@@ -2,11 +2,14 @@
 
 use crate::scene::*;
 use crate::script::{Act, Asked, say};
+use futures::executor::block_on;
 use protocol::RunState::{Done, Failed};
 use protocol::SeatId::{Answer, Review, Verdict};
 use protocol::SeatOrder::{Paste, Retry, Skip};
-use protocol::{Capture, Choice, Council, FailureKind, Purpose, SeatId, SeatOrder, SeatState};
-use shannon_assistant::{Room, Turn, council};
+use protocol::{
+    Agent, Capture, Choice, Council, FailureKind, LibraryCommand, Purpose, Refusal, SeatId, SeatOrder, SeatState,
+};
+use shannon_assistant::{Room, Turn, asking, council};
 
 const QUESTION: &str = "How do I get to the island?";
 const MODELS: [&str; 4] = ["nano", "cloud", "browser:claude", "browser:grok"];
@@ -274,6 +277,27 @@ fn from_every_save_it_ends_the_same_and_repeats_no_step_whose_result_was_saved()
         assert_eq!(Vec::from_iter(resumed.calls.iter().map(work)), due);
         assert_eq!((council_of(&resumed), &resumed.answer.text), (council_of(&whole), &whole.answer.text));
     }
+}
+
+#[test]
+fn an_agent_whose_model_is_the_council_convenes_it() {
+    let mut scene = Scene::new(member);
+    scene.settings.council_members = vec!["nano".to_owned(), "browser:claude".to_owned()];
+    for (id, model) in [("panel", "council"), ("tutor", "nano")] {
+        let agent = Agent { name: id.to_owned(), model: model.to_owned(), ..Agent::default() };
+        scene.obey(id, LibraryCommand::SaveAgent { agent });
+    }
+    let convened =
+        |scene: &Scene, choice: &str| block_on(asking::council_for(&scene.library, &scene.settings, choice, 7));
+    let sitting = convened(&scene, "agent:panel").unwrap().unwrap();
+    assert_eq!(Vec::from_iter(sitting.members.iter().map(|seated| seated.name.as_str())), ["Gemini Nano", "Claude"]);
+    assert_eq!(convened(&scene, "council"), Ok(Some(sitting)));
+    for choice in ["agent:tutor", "agent:deleted", "nano"] {
+        assert_eq!(convened(&scene, choice), Ok(None), "{choice}");
+    }
+
+    scene.settings.council_members.truncate(1);
+    assert_eq!(convened(&scene, "agent:panel"), Err(library::Error::from(Refusal::BadCouncil)));
 }
 
 #[test]

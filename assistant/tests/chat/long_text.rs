@@ -108,6 +108,10 @@ fn a_translation_gives_every_part_back_in_order_also_after_a_restart() {
 #[test]
 fn a_summary_saved_by_version_1_goes_on() {
     let turn: Turn = serde_json::from_str(include_str!("summary-1.json")).unwrap();
+    let saved = &turn.answer;
+    assert_eq!((turn.version, turn.language.as_deref(), &saved.sources), (1, Some("en"), &origin("port.test")));
+    assert_eq!((saved.id.0.as_str(), saved.at, saved.coverage), ("answer-10", 11, Some(Coverage::Parts { total: 8 })));
+    assert_eq!((saved.spent[0].provider, saved.spent[0].usage.input_tokens), (Provider::Nano, 2_900));
     let scene = taking_notes(1);
     scene.begin(&scene.question("/summarize", &[page("port.test", log(LONG))]), "auto");
     let outcome = scene.run(turn);

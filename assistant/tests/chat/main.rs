@@ -2,6 +2,7 @@
 
 mod conversation;
 mod council;
+mod flow;
 mod long_text;
 mod passages;
 mod scene;

@@ -246,7 +246,8 @@ impl Worker {
 
     /// Chat sites take no pictures, so their user's screenshots are read as the mode says.
     pub async fn route_for_pictures(&self, choice: &str) -> Route {
-        let choice = self.model_of(choice).await;
+        let model = async { assistant::asking::model_of(&*library().await?, choice).await };
+        let choice = model.await.unwrap_or_default();
         if matches!(choice, Choice::Tab(_)) { Route::Auto } else { Route::of(&choice).0 }
     }
 

@@ -88,23 +88,18 @@ impl Worker {
             return Err(Refused::new(Refusal::BadCommand, "only a question can be edited"));
         }
         let library = library().await?;
-        let (entries, _) = library.entries_back_to(&question.conversation, Some(id)).await?;
-        let later: Vec<_> = entries.iter().map(Entry::id).skip_while(|other| *other != id).skip(1).cloned().collect();
+        let later = library.entries_after(&question.conversation, id).await?;
+        let old = answer_to(id, &later).await?;
         // `/council` chooses for one question only, so the picker does not show it.
-        let was_council = |entry: &Entry| matches!(entry, Entry::Message(answer) if answer.question.as_ref() == Some(id) && answer.council.is_some());
-        let choice = match entries.iter().any(was_council) {
+        let choice = match old.as_ref().is_some_and(|old| old.council.is_some()) {
             true => Choice::Council.to_string(),
             false => self.preferences.settings().chat_model.clone(),
         };
         let council = self.council_for(&choice).await?;
         library.save_message(&question, chrome::now()).await?;
         let job = self.new_job(window, &question, None, choice, council).await;
-        for entry in &entries {
-            if let Entry::Message(old) = entry
-                && old.question.as_ref() == Some(id)
-            {
-                job.inherit(old, self.left_unread(&old.id).await?);
-            }
+        if let Some(old) = &old {
+            job.inherit(old, self.left_unread(&old.id).await?);
         }
         self.delete_entries(&question.conversation, later).await?;
         self.publish_message(question);
@@ -219,17 +214,10 @@ impl Worker {
         if is_running || self.chats.is_answering(id) { Err(Refusal::StillAnswering.into()) } else { Ok(()) }
     }
 
-    /// What `choice` stands for, which for an agent is its model.
-    pub(super) async fn model_of(&self, choice: &str) -> Choice {
-        let Choice::Agent(id) = Choice::parse(choice) else { return Choice::parse(choice) };
-        let agents = async { library().await?.shelves().await }.await.unwrap_or_default().agents;
-        agents.iter().find(|agent| agent.id == id).map_or(Choice::Auto, |agent| Choice::parse(&agent.model))
-    }
-
     pub async fn council_for(&self, choice: &str) -> Result<Option<Box<Council>>, Refused> {
         let seed = u32::from_str_radix(&chrome::random_id()[..8], 16).unwrap_or_default();
-        let model = self.model_of(choice).await.to_string();
-        Ok(asking::council_for(&self.preferences.settings(), &model, seed)?)
+        let (library, settings) = (library().await?, self.preferences.settings());
+        Ok(asking::council_for(&library, &settings, choice, seed).await?)
     }
 
     /// A job that answers `question`, in the place of `old` if there is one.
@@ -263,4 +251,17 @@ impl Worker {
         self.launch_chat(job);
         Ok(())
     }
+}
+
+/// The answer to `question` among the entries after it, of which it is nearly always the first.
+async fn answer_to(question: &RunId, later: &[RunId]) -> Result<Option<Message>, Refused> {
+    let library = library().await?;
+    for id in later {
+        if let Some(Entry::Message(answer)) = library.entry(id).await?
+            && answer.question.as_ref() == Some(question)
+        {
+            return Ok(Some(answer));
+        }
+    }
+    Ok(None)
 }

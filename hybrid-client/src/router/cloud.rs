@@ -16,8 +16,8 @@ const CALL_MS: u32 = 280_000;
 
 /// Carries a cleared call to Gemini: through a panel when one is open, else directly.
 pub trait Cloud {
-    /// `chunks` gets each piece of new text, or `None` when the call starts over.
-    async fn generate(&self, payload: Cleared<Payload>, chunks: &dyn Fn(Option<&str>)) -> Result<Completion, Failure>;
+    /// `chunks` gets each piece of new text.
+    async fn generate(&self, payload: Cleared<Payload>, chunks: &dyn Fn(&str)) -> Result<Completion, Failure>;
 }
 
 impl<N: OnDevice, C: Cloud, L: Ledger, T: Clock> HybridAIClient<N, C, L, T> {
@@ -81,7 +81,7 @@ impl<N: OnDevice, C: Cloud, L: Ledger, T: Clock> HybridAIClient<N, C, L, T> {
         let (cleared, receipt) =
             self.gate.pass(&settings, departure, Labelled::new(payload.clone(), call.sources())).await?;
         begin();
-        let chunks = |text: Option<&str>| text.map_or_else(begin, |text| progress(Progress::Chunk(text)));
+        let chunks = |text: &str| progress(Progress::Chunk(text));
         let completion = timeout(&self.clock, CALL_MS, self.cloud.generate(cleared, &chunks)).await;
         let completion = completion.ok_or(FailureKind::Timeout)??;
         self.gate.0.complete(receipt, completion.usage).await;

@@ -40,8 +40,6 @@ pub struct World {
     pub live_instances: Cell<u32>,
 
     pub cloud_script: RefCell<VecDeque<Act<Failure>>>,
-    /// Text that the next cloud call streams before it starts over.
-    pub false_start: Cell<Option<&'static str>>,
     pub payloads: RefCell<Vec<Payload>>,
 
     pub ledger: RefCell<Vec<LedgerEntry>>,
@@ -206,17 +204,13 @@ fn exception(name: &str) -> NanoError {
 }
 
 impl Cloud for Fake {
-    async fn generate(&self, payload: Cleared<Payload>, chunks: &dyn Fn(Option<&str>)) -> Result<Completion, Failure> {
+    async fn generate(&self, payload: Cleared<Payload>, chunks: &dyn Fn(&str)) -> Result<Completion, Failure> {
         let payload = payload.into_inner();
         self.0.payloads.borrow_mut().push(payload.clone());
-        if let Some(text) = self.0.false_start.take() {
-            chunks(Some(text));
-            chunks(None);
-        }
         let act = self.0.cloud_script.borrow_mut().pop_front();
         let chunk = |text: &str| {
             if payload.stream {
-                chunks(Some(text));
+                chunks(text);
             }
         };
         let text = self.0.perform("cloud", &payload.prompt, act, &chunk).await?;

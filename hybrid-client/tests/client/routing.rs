@@ -249,15 +249,17 @@ fn a_change_of_provider_replaces_the_streamed_text() {
 }
 
 #[test]
-fn a_cloud_call_that_starts_over_replaces_the_streamed_text() {
-    let scene = Scene::in_mode("only_in_cloud").cloud([Say("far")]);
-    scene.world.false_start.set(Some("lost"));
+fn a_cloud_call_that_is_tried_again_replaces_the_streamed_text() {
+    let scene = Scene::in_mode("only_in_cloud").cloud([FailAfter("lost", FailureKind::Server.into()), Say("far")]);
     scene.check(
         &Call { stream: true, ..ask("Hi") },
         &[
             "ledger",
             "start over on Cloud",
+            "cloud <- Hi",
             "chunk lost",
+            "wait 1000 ms: Server",
+            "ledger",
             "start over on Cloud",
             "cloud <- Hi",
             "chunk far",

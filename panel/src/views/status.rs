@@ -6,18 +6,19 @@ use crate::panel::{Panel, Screen};
 use crate::sites;
 use crate::words::{t, tf, word};
 use leptos::prelude::*;
-use protocol::{Availability, Command, Provider, RouteFailure, Spent, Status, Table, clip};
+use protocol::{
+    Agent, Availability, Choice, Command, Mode, Provider, RouteFailure, Settings, Spent, Status, Table, clip,
+};
 
 /// The header has no room for more of a chat site's name.
 const SITE_CHARS: usize = 14;
 
 pub fn chip(panel: Panel, open: RwSignal<bool>) -> AnyView {
-    let provider =
-        move || panel.status.get().and_then(|status| status.provider).map_or_else(|| "none".to_owned(), name_of);
+    let provider = move || shown(panel).and_then(|status| status.provider).map_or_else(|| "none".to_owned(), name_of);
     let is_checking = move || panel.status.get().is_none().to_string();
     let is_downloading =
         move || panel.status.get().is_some_and(|status| status.nano.availability == Availability::Downloading);
-    let text = move || panel.status.get().map_or_else(|| t("chip_checking"), |status| label(panel, &status));
+    let text = move || shown(panel).map_or_else(|| t("chip_checking"), |status| label(panel, &status));
     let expanded = move || open.get().to_string();
     let toggle = move |_: leptos::ev::MouseEvent| {
         open.update(|open| *open = !*open);
@@ -34,6 +35,28 @@ pub fn chip(panel: Panel, open: RwSignal<bool>) -> AnyView {
         </div>
     }
     .into_any()
+}
+
+/// The worker foresees only Nano and the cloud, so with neither the chip shows a chat site that is chosen.
+fn shown(panel: Panel) -> Option<Status> {
+    let mut status = panel.status.get()?;
+    if status.provider.is_none() && status.nano.availability != Availability::Downloading {
+        let (settings, library) = (panel.settings.read(), panel.library.read());
+        status.site = chosen_site(&settings, &library.shelves.agents);
+        status.provider = status.site.is_some().then_some(Provider::Tab);
+    }
+    Some(status)
+}
+
+/// The site that is to answer questions, or else to plan tasks, if it can be used.
+fn chosen_site(settings: &Settings, agents: &[Agent]) -> Option<String> {
+    let picked = Choice::parse(&settings.chat_model);
+    let agent = agents.iter().find(|agent| matches!(&picked, Choice::Agent(id) if *id == agent.id));
+    let models = [agent.map_or(&settings.chat_model, |agent| &agent.model), &settings.planner_model];
+    models.into_iter().find_map(|model| match Choice::parse(model) {
+        Choice::Tab(site) if settings.mode != Mode::OnlyOnDevice && settings.chat_sites.contains(&site) => Some(site),
+        _ => None,
+    })
 }
 
 fn label(panel: Panel, status: &Status) -> String {
@@ -96,4 +119,28 @@ fn costs(spent: &[Spent]) -> AnyView {
     };
     let columns = vec![t("spent_model"), t("spent_calls"), t("spent_in"), t("spent_out"), t("spent_time")];
     prose::table("spent", &Table { columns, rows: spent.iter().map(row).collect() }, usize::MAX)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::chosen_site;
+    use protocol::{Agent, Settings};
+    use serde_json::json;
+
+    #[test]
+    fn the_chip_names_a_site_that_is_chosen_and_can_be_used() {
+        let agents = [Agent { id: "tutor".into(), model: "browser:grok".into(), ..Agent::default() }];
+        let cases = [
+            (json!({"chatModel": "browser:claude", "plannerModel": "browser:grok"}), Some("claude")),
+            (json!({"chatModel": "agent:tutor"}), Some("grok")),
+            (json!({"plannerModel": "browser:grok"}), Some("grok")),
+            (json!({"chatModel": "auto"}), None),
+            (json!({"chatModel": "browser:gemini"}), None),
+            (json!({"chatModel": "browser:claude", "mode": "only_on_device"}), None),
+        ];
+        for (mut stored, wanted) in cases {
+            stored["chatSites"] = json!(["claude", "grok"]);
+            assert_eq!(chosen_site(&Settings::read(&stored).0, &agents).as_deref(), wanted, "{stored}");
+        }
+    }
 }

@@ -124,7 +124,7 @@ impl Desk {
         choice: String,
     ) -> Result<Job, Error> {
         self.check_prompt(&question.text).await?;
-        let council = council_for(&settings, &choice, random_number())?;
+        let council = council_for(&self.library, &settings, &choice, random_number()).await?;
         let answer = Message { council, ..blank_answer(question, old, RunId(random_id()), choice) };
         Ok(match flow_for(&self.library, question, &answer).await? {
             Some(flow) => {

@@ -96,8 +96,8 @@ fn cause(error: reqwest::Error) -> String {
 }
 
 impl Cloud for Upstream {
-    async fn generate(&self, payload: Cleared<Payload>, chunks: &dyn Fn(Option<&str>)) -> Result<Completion, Failure> {
-        self.attempt(&payload.into_inner(), |text| chunks(Some(text))).await
+    async fn generate(&self, payload: Cleared<Payload>, chunks: &dyn Fn(&str)) -> Result<Completion, Failure> {
+        self.attempt(&payload.into_inner(), chunks).await
     }
 }
 

@@ -64,7 +64,7 @@ impl Desk {
             let Work::Ask { question, captures, choice } = work else {
                 return Err(bad("A step needs a browser. Run this workflow in the extension.".to_owned()));
             };
-            let council = council_for(&job.settings, &choice, random_number())?;
+            let council = council_for(&self.library, &job.settings, &choice, random_number()).await?;
             let mut turn = Turn::new(Message { council, ..blank_answer(&question, None, id, choice) }, None);
             turn.unfiled = Some(Unfiled { question: *question, captures });
             job.turn.replace(turn);
