@@ -20,6 +20,9 @@ pub struct Conversation {
     pub title: String,
     /// Whether the user or a model chose the title.
     pub is_named: bool,
+    /// How often the user has chosen it. In sync this keeps a model's later title or recap from undoing that.
+    #[serde(skip_serializing_if = "crate::record::is_zero")]
+    pub renames: u32,
     /// The state of the latest entry, so that a list needs no entries.
     pub last_state: RunState,
     pub recap: Option<Recap>,
@@ -167,7 +170,9 @@ impl<S: Store> Library<S> {
         let title = required(&one_line(title), MAX_NAME_CHARS)?;
         let _turn = self.turn.lock().await;
         let (record, conversation) = self.load::<Conversation>(&id.0).await?.ok_or(Refusal::NotFound)?;
-        Ok(self.write(vec![self.amend(record, &Conversation { title, is_named: true, ..conversation })]).await?)
+        let renames = conversation.renames.saturating_add(1);
+        let renamed = Conversation { title, is_named: true, renames, ..conversation };
+        Ok(self.write(vec![self.amend(record, &renamed)]).await?)
     }
 
     pub(crate) async fn move_conversation(&self, id: &ConversationId, workspace: WorkspaceId) -> Result<(), Error> {
@@ -177,7 +182,7 @@ impl<S: Store> Library<S> {
         // What a temporary conversation holds gets its words by being written again.
         let mut records = if record.parent == TEMPORARY { self.contents(&id.0).await? } else { Vec::new() };
         records.retain(|record| !record.is_newer());
-        let moved = Record { parent: workspace.0, ..record };
+        let moved = self.relocate(record, workspace.0);
         records.push(self.amend(moved, &Conversation { meant_for: None, ..conversation }));
         Ok(self.write(records).await?)
     }

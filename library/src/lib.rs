@@ -12,6 +12,7 @@ mod library;
 mod markdown;
 mod memories;
 mod memory_store;
+mod parts;
 mod prompts;
 mod record;
 mod search;

@@ -1,7 +1,7 @@
 //! The library itself, and the rules for changing any record. Each kind of record adds its methods in its own file.
 
 use crate::search::words_of;
-use crate::{Body, Error, RECORD_VERSION, Record, Store, StoreError, Write};
+use crate::{Body, Error, RECORD_VERSION, Record, Store, StoreError, Write, parts};
 use futures::lock::Mutex;
 use protocol::{Millis, Refusal, Sources};
 use serde_json::{Value, json};
@@ -86,6 +86,7 @@ impl<S: Store> Library<S> {
         body: &B,
     ) -> Result<Option<Record>, StoreError> {
         let revivals = held.as_ref().map_or(0, |held| held.revivals);
+        let before = held.as_ref().map(parts::split).unwrap_or_default();
         let old = match held {
             Some(held) if held.is_newer() => return Err(StoreError::Newer),
             Some(held) if !held.is_live() => return Ok(None),
@@ -100,22 +101,30 @@ impl<S: Store> Library<S> {
             version: RECORD_VERSION,
             clock: 0,
             device: String::new(),
+            older: Default::default(),
             revivals,
             parent: envelope.parent.to_owned(),
             at: envelope.at,
             sources: envelope.sources,
             body: old,
         };
-        Ok(Some(self.amend(record, body)))
+        Ok(Some(parts::dated(self.amend(record, body), before)))
     }
 
     /// The next revision of a loaded record. Fields that this release does not know are kept.
     pub(crate) fn amend<B: Body>(&self, mut record: Record, body: &B) -> Record {
+        let before = parts::split(&record);
         match (&mut record.body, json!(body)) {
             (Some(Value::Object(held)), Value::Object(fields)) => held.extend(fields),
             (held, body) => *held = Some(body),
         }
-        self.stamp(record)
+        parts::dated(self.stamp(record), before)
+    }
+
+    /// The next revision of a record, which only moves it.
+    pub(crate) fn relocate(&self, record: Record, parent: String) -> Record {
+        let before = parts::split(&record);
+        parts::dated(self.stamp(Record { parent, ..record }), before)
     }
 
     /// A tombstone, which holds none of the record's text.
@@ -123,7 +132,9 @@ impl<S: Store> Library<S> {
         self.stamp(Record { sources: Sources::default(), body: None, ..record })
     }
 
-    pub(crate) fn stamp(&self, record: Record) -> Record {
+    /// Makes all of a record new, each of its parts too.
+    pub(crate) fn stamp(&self, mut record: Record) -> Record {
+        record.older.clear();
         Record { clock: self.clock.fetch_add(1, Ordering::Relaxed) + 1, device: self.device.clone(), ..record }
     }
 

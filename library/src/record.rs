@@ -3,6 +3,7 @@
 use protocol::{Agent, Capture, LedgerEntry, Mark, Memory, Millis, SavedPrompt, Sources};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::Value;
+use std::collections::BTreeMap;
 
 /// Raised only when an older release would misread a record. A new optional field needs no new version.
 pub const RECORD_VERSION: u32 = 1;
@@ -18,6 +19,9 @@ pub struct Record {
     /// A Lamport clock. With `device` it orders the changes to one record.
     pub clock: u64,
     pub device: String,
+    /// The clocks of the parts, such as a title, that its latest change left alone.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub older: BTreeMap<String, u64>,
     /// How often the user has brought it back, by an import or an undo. In sync only this beats a deletion.
     #[serde(default, skip_serializing_if = "is_zero")]
     pub revivals: u32,
@@ -31,7 +35,7 @@ pub struct Record {
     pub body: Option<Value>,
 }
 
-fn is_zero(count: &u32) -> bool {
+pub(crate) fn is_zero(count: &u32) -> bool {
     *count == 0
 }
 
@@ -71,6 +75,7 @@ impl Record {
             version: u32::MAX,
             clock: 0,
             device: String::new(),
+            older: BTreeMap::new(),
             revivals: 0,
             parent: String::new(),
             at,

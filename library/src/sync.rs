@@ -1,5 +1,5 @@
-//! Sync. The extension and the server run these same rules: `offer` says what may leave, `revision` which of two
-//! versions of a record stays, and `merge` what follows from that for other records.
+//! Sync. The extension and the server run these same rules: `offer` says what may leave, `revision` what two
+//! versions of a record make, and `merge` what follows from that for other records.
 //!
 //! The cursors count a store's own writes ([`Store::changes`]) and not clocks, because a record that is imported or
 //! merged keeps a clock that may be long past.
@@ -8,6 +8,7 @@ mod admit;
 mod merge;
 mod offer;
 mod revision;
+mod secrets;
 
 pub use merge::{Merged, RECOVERED_TITLE};
 pub use offer::Offer;
@@ -29,16 +30,7 @@ struct Keeping<'a> {
 
 impl Keeping<'_> {
     fn finds_secret_in(self, record: &Record) -> bool {
-        record.body.as_ref().is_some_and(|body| self.finds_secret(body))
-    }
-
-    fn finds_secret(self, value: &Value) -> bool {
-        match value {
-            Value::String(text) => (self.has_secret)(text),
-            Value::Array(items) => items.iter().any(|item| self.finds_secret(item)),
-            Value::Object(fields) => fields.values().any(|field| self.finds_secret(field)),
-            _ => false,
-        }
+        record.body.as_ref().is_some_and(|body| secrets::is_in(body, self.has_secret))
     }
 }
 
@@ -94,7 +86,7 @@ impl<S: Store> Library<S> {
         }
         let _turn = self.turn.lock().await;
         let has_offered_all = self.store.changes(progress.pushed, 1).await?.is_empty();
-        let (mut merged, echoes) = self.merge_in_turn(page.records, keeping, now).await?;
+        let (mut merged, echoes) = self.merge_in_turn(page.records, now).await?;
         progress.pulled = page.cursor;
         // What was stored just as it came need not go back.
         if has_offered_all && echoes > 0 {
@@ -109,8 +101,7 @@ impl<S: Store> Library<S> {
     /// The server's side of a push: takes the records in one write. Its side of a pull is [`Self::offer`].
     pub async fn merge(&self, records: Vec<Value>, now: Millis) -> Result<Merged, StoreError> {
         let _turn = self.turn.lock().await;
-        let keeping = Keeping { is_kept: &keeps_nothing, has_secret: &keeps_nothing };
-        Ok(self.merge_in_turn(records, keeping, now).await?.0)
+        Ok(self.merge_in_turn(records, now).await?.0)
     }
 }
 

@@ -39,9 +39,17 @@ impl<S: Store> Library<S> {
         // The members of a cycle are stored as the roots that they read as, or this move could rearrange them.
         let others: Vec<&str> = tree.cyclic.iter().map(String::as_str).filter(|other| *other != id).collect();
         let others = self.store.get(&others).await?.into_iter().flatten();
-        let mut records: Vec<_> = others.map(|other| self.stamp(Record { parent: String::new(), ..other })).collect();
-        let [held] = self.held([id]).await?;
+        let mut records: Vec<_> = others.map(|other| self.relocate(other, String::new())).collect();
+        let [mut held] = self.held([id]).await?;
+        // A General has no record until it changes. What this change leaves alone is as old as can be.
+        if let (None, Some(Workspace { domain, name, color, expanded, .. })) = (&held, tree.get(id)) {
+            let body = StoredWorkspace { domain, name, color, expanded, trashed_at: None };
+            held = self.revise(None, Envelope::own(id, "", now), &body)?.map(|first| Record { clock: 0, ..first });
+        }
         let (parent, at) = (parent.unwrap_or_default(), held.as_ref().map_or(now, |held| held.at));
+        // Storing the domain that it has inherited meanwhile would count as a move.
+        let unmoved = held.as_ref().filter(|held| !parent.0.is_empty() && held.parent == parent.0);
+        let domain = unmoved.and_then(Record::read::<StoredWorkspace>).map_or(domain, |stored| stored.domain);
         let body = StoredWorkspace { domain, name, color, expanded, trashed_at: None };
         records.push(self.revise(held, Envelope::own(id, &parent.0, at), &body)?.ok_or(Refusal::NotFound)?);
         self.write(records).await?;

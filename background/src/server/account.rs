@@ -8,7 +8,7 @@ use crate::worker::{Worker, awake, log};
 use chrome::storage::Area;
 use futures::StreamExt;
 use futures::channel::mpsc::UnboundedReceiver;
-use protocol::{ACCOUNT_KEY, Account, Credential, Mode, ServerCommand, SyncState};
+use protocol::{ACCOUNT_KEY, Account, Credential, Mode, SIGN_OUTS_KEY, ServerCommand, SyncState, with_sign_out};
 use serde_json::json;
 use std::rc::Rc;
 
@@ -72,6 +72,7 @@ impl Keeper {
 
     /// The token is forgotten first, so that a server which is down cannot keep the user signed in.
     async fn sign_out(&mut self, account: &Account) -> Result<(), Fault> {
+        log(note_sign_out(account).await);
         self.store(None).await?;
         self.follow_account().await;
         self.report.change(|status| (status.synced_at, status.fault) = (None, None));
@@ -112,4 +113,10 @@ impl Keeper {
             Err(state) => self.report.change(|status| status.state = state),
         }
     }
+}
+
+/// The server keeps what it was sent, so the privacy view has to go on naming it.
+async fn note_sign_out(account: &Account) -> chrome::Result<()> {
+    let earlier = Area::Local.get(SIGN_OUTS_KEY).await?;
+    Area::Local.set(SIGN_OUTS_KEY, with_sign_out(&earlier, account.host(), chrome::now())).await
 }

@@ -4,7 +4,6 @@
 //! goes to General. A message that it had not seen in a deleted conversation goes to a new conversation, whose id every
 //! device works out alike. So nothing is lost, and nothing that was deleted comes back.
 
-use super::Keeping;
 use super::admit::admit;
 use super::revision::{TRASHED_ELSEWHERE, set, shared, successor};
 use crate::import::cancel_unfinished;
@@ -13,7 +12,7 @@ use crate::tree::StoredWorkspace;
 use crate::{Body, Conversation, Entry, Kind, Library, RECORD_VERSION, Record, Store, StoreError};
 use protocol::{Capture, ConversationId, Domain, LedgerEntry, Mark, Millis, RunState, Sources, SyncRefusal};
 use serde_json::{Value, json};
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// The title of a conversation that holds messages whose own was deleted on another device.
 pub const RECOVERED_TITLE: &str = "Recovered messages";
@@ -52,19 +51,14 @@ struct Arrival {
 
 impl<S: Store> Library<S> {
     /// Also gives how many of the writes, from the first on, are records that the sender has. The caller has the turn.
-    pub(super) async fn merge_in_turn(
-        &self,
-        records: Vec<Value>,
-        keeping: Keeping<'_>,
-        now: Millis,
-    ) -> Result<(Merged, usize), StoreError> {
+    pub(super) async fn merge_in_turn(&self, records: Vec<Value>, now: Millis) -> Result<(Merged, usize), StoreError> {
         let doomed = self.tree().await?.expired(TRASHED_ELSEWHERE).into_iter().map(str::to_owned).collect();
         let mut merge = Merge { library: self, taken: Vec::new(), doomed, merged: Merged::default() };
         let mut arrivals = Vec::new();
         for json in records {
             match admit(json, now) {
                 Ok(incoming) => {
-                    let arrival = merge.take(incoming, keeping).await?;
+                    let arrival = merge.take(incoming).await?;
                     arrivals.extend(arrival);
                 }
                 Err(refusal) => merge.merged.refused.push(refusal),
@@ -87,7 +81,7 @@ impl<S: Store> Library<S> {
 }
 
 impl<S: Store> Merge<'_, S> {
-    async fn take(&mut self, incoming: Record, keeping: Keeping<'_>) -> Result<Option<Arrival>, StoreError> {
+    async fn take(&mut self, incoming: Record) -> Result<Option<Arrival>, StoreError> {
         let held = self.current(&incoming.id).await?;
         let next = match &held {
             Some(held) if held.is_opaque() => None,
@@ -96,7 +90,7 @@ impl<S: Store> Merge<'_, S> {
                 self.merged.refused.push(SyncRefusal { id: incoming.id, reason });
                 return Ok(None);
             }
-            Some(held) => successor(held, &incoming, keeping),
+            Some(held) => successor(held, &incoming),
             None => Some(incoming.clone()),
         };
         self.library.witness(incoming.clock);
@@ -261,6 +255,7 @@ fn new_refuge(id: &str, at: Millis) -> Record {
         version: RECORD_VERSION,
         clock: 0,
         device: String::new(),
+        older: BTreeMap::new(),
         revivals: 0,
         parent: Domain::Assistant.general().0,
         at,

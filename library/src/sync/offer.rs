@@ -128,9 +128,10 @@ impl<S: Store> Library<S> {
         Ok(if record.is_live() && stays { masked(record) } else { Some(record) })
     }
 
-    /// Until a run is over, its task may hold a password that has yet to be masked.
+    /// Until a run is over, its task may hold a password that has yet to be masked. The conversation's `last_state`
+    /// cannot tell, because it may have come from another device.
     async fn is_titled_by_unfinished_run(&self, record: &Record) -> Result<bool, StoreError> {
-        if record.read::<Conversation>().is_none_or(|held| held.is_named || held.last_state.is_over()) {
+        if record.read::<Conversation>().is_none_or(|held| held.is_named) {
             return Ok(false);
         }
         let latest = self.store.page(Entry::KIND, Some(record.id.as_str()), None, 2).await?;

@@ -1,18 +1,16 @@
-//! Which of two versions of a record stays.
+//! What two versions of a record make.
 //!
-//! A record has a shared form, without what counts on one device only. The shared forms of one record are in a total
-//! order, and a merge keeps the greater, so it is commutative, associative and idempotent.
+//! A record has a shared form, without what counts on one device only. A merge keeps the greater of each of its
+//! [`parts`], and of the rest, in a total order. So it is commutative, associative and idempotent.
 
-use super::Keeping;
 use crate::automations::switch_off;
 use crate::import::file::MAX_TIME;
 use crate::tree::{StoredWorkspace, is_general};
-use crate::{Conversation, Record};
+use crate::{Conversation, Record, parts};
 use protocol::{Millis, RunState, Sources};
 use serde_json::{Value, json};
-use std::cmp::Ordering;
 
-/// The title that other devices see when the real one may not leave.
+/// The title that other devices see when the real one may not leave, and they have had no other.
 pub const WITHHELD_TITLE: &str = "Title kept on another device";
 /// The `trashedAt` of a workspace that another device deleted. It never expires: only the device that can still undo
 /// the deletion may make it final.
@@ -25,20 +23,27 @@ enum Stage {
     Deleted,
 }
 
-/// Compared field by field.
+/// The later era wins whole. A tombstone has no parts to pass on, so merging across one would depend on the order.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Rank<'a> {
+struct Era {
     revivals: u32,
     /// A deletion beats any edit that did not know of it.
     stage: Stage,
     version: u32,
+}
+
+/// Compared field by field.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Rank<'a> {
+    era: Era,
+    /// Whether a conversation's title is a real one, how often the user has chosen it, and whether anyone has.
+    title: Option<(bool, u32, bool)>,
     clock: u64,
     device: &'a str,
     /// A merge gives a homeless record a place without stamping it, so that every device makes the same record and
     /// no real edit is overruled. These two put that record above the one it was made from.
     is_at_top: bool,
     parent_length: usize,
-    has_title: bool,
     at: Millis,
 }
 
@@ -47,6 +52,7 @@ pub(super) fn shared(mut record: Record) -> Record {
     if !record.is_live() {
         // All tombstones of a record are alike, so none is ever written twice. That keeps the tombstones of a
         // conversation's entries ahead of its own in every store's changes.
+        record.older.clear();
         let (device, parent) = (String::new(), String::new());
         return Record { clock: 0, device, parent, at: 0, sources: Sources::default(), ..record };
     }
@@ -69,33 +75,18 @@ pub(super) fn masked(record: Record) -> Option<Record> {
 }
 
 /// What to store, or `None` if `held` stays as it is. `incoming` is in its shared form.
-pub(super) fn successor(held: &Record, incoming: &Record, keeping: Keeping<'_>) -> Option<Record> {
+pub(super) fn successor(held: &Record, incoming: &Record) -> Option<Record> {
     let mine = shared(held.clone());
-    if compare(incoming, &mine) != Ordering::Greater {
+    let mut next = join(&mine, incoming);
+    if next == mine {
         return None;
     }
-    let mut next = incoming.clone();
-    let (Some(body), Some(_)) = (&held.body, &incoming.body) else { return Some(next) };
     // The user has looked at just this script or schedule. Only a change to it switches it off.
-    if incoming.body == mine.body && body["enabled"] == true {
+    if next.body == mine.body && held.body.as_ref().is_some_and(|body| body["enabled"] == true) {
         set(&mut next, "enabled", Value::Bool(true));
     }
-    if let (Some(at), Some(_)) = (trashed_at(held), trashed_at(incoming)) {
+    if let (Some(at), Some(_)) = (trashed_at(held), trashed_at(&next)) {
         set(&mut next, "trashedAt", json!(at));
-    }
-    let has_secret = keeping.finds_secret_in(held);
-    let is_withheld = has_secret || held.sources.iter().any(keeping.is_kept);
-    // With the same stamp, it is our own masked record with a title that the server had from before the site rule.
-    let is_own = (held.clock, &held.device) == (incoming.clock, &incoming.device) && is_withheld;
-    let has_private_title =
-        (has_secret || !held.sources.is_empty()) && held.read::<Conversation>().is_some() && !is_masked(held);
-    if has_private_title && !incoming.is_newer() && (is_masked(incoming) || is_own) {
-        for field in ["title", "isNamed", "recap"] {
-            if let Some(value) = body.get(field) {
-                set(&mut next, field, value.clone());
-            }
-        }
-        next.sources.absorb(&held.sources);
     }
     (next != *held).then_some(next)
 }
@@ -110,37 +101,47 @@ pub(super) fn set(record: &mut Record, field: &str, value: Value) {
     }
 }
 
-fn is_masked(record: &Record) -> bool {
-    record.read::<Conversation>().is_some_and(|conversation| conversation.title == WITHHELD_TITLE)
+fn join(a: &Record, b: &Record) -> Record {
+    let shared_parts = if rank(a).era == rank(b).era { parts::of(a) } else { &[] };
+    let (mut rest_of_a, mut rest_of_b, blank) = (a.clone(), b.clone(), Record::opaque(String::new(), 0));
+    for &part in shared_parts {
+        parts::copy(part, &blank, &mut rest_of_a);
+        parts::copy(part, &blank, &mut rest_of_b);
+    }
+    let mut joined = greater(rest_of_a, rest_of_b);
+    for ((&part, a), b) in shared_parts.iter().zip(parts::split(a)).zip(parts::split(b)) {
+        parts::copy(part, &greater(a, b), &mut joined);
+    }
+    joined
 }
 
 /// An import can change a record without stamping it, so in the end the content decides.
-fn compare(a: &Record, b: &Record) -> Ordering {
+fn greater(a: Record, b: Record) -> Record {
     if a == b {
-        return Ordering::Equal;
+        return a;
     }
     let content = |record: &Record| {
         let mut json = json!(record);
         json.sort_all_objects();
         json.to_string()
     };
-    rank(a).cmp(&rank(b)).then_with(|| content(a).cmp(&content(b)))
+    let order = rank(&a).cmp(&rank(&b)).then_with(|| content(&a).cmp(&content(&b)));
+    if order.is_lt() { b } else { a }
 }
 
 fn rank(record: &Record) -> Rank<'_> {
+    let stage = match (record.is_live(), trashed_at(record)) {
+        (false, _) => Stage::Deleted,
+        (true, Some(_)) => Stage::Trashed,
+        (true, None) => Stage::Live,
+    };
     Rank {
-        revivals: record.revivals,
-        stage: match (record.is_live(), trashed_at(record)) {
-            (false, _) => Stage::Deleted,
-            (true, Some(_)) => Stage::Trashed,
-            (true, None) => Stage::Live,
-        },
-        version: record.version,
+        era: Era { revivals: record.revivals, stage, version: record.version },
+        title: record.read::<Conversation>().map(|it| (it.title != WITHHELD_TITLE, it.renames, it.is_named)),
         clock: record.clock,
         device: &record.device,
         is_at_top: record.parent.is_empty() || is_general(&record.parent),
         parent_length: record.parent.len(),
-        has_title: !is_masked(record),
         at: record.at,
     }
 }

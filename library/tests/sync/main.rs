@@ -2,6 +2,7 @@
 
 mod convergence;
 mod deletions;
+mod edits;
 mod privacy;
 mod records;
 mod replica;

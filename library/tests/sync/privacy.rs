@@ -1,10 +1,10 @@
 //! What stays on its device.
 
-use crate::replica::{BANK, GENERAL, NOW, PASSWORD, Replica, conversation, message, settle, three};
+use crate::replica::{BANK, GENERAL, NOW, PASSWORD, PIN, Replica, conversation, message, settle, three};
 use futures::executor::block_on;
 use protocol::{
-    Capture, CaptureId, CaptureSummary, LedgerEntry, Mention, MentionKind, Message, PageScript, Purpose, RunId,
-    RunState, RunView, Sources,
+    Capture, CaptureId, CaptureSummary, Image, LedgerEntry, Mention, MentionKind, Message, PageScript, Purpose, RunId,
+    RunState, RunView, Sources, Workflow,
 };
 use serde_json::json;
 use shannon_library::WITHHELD_TITLE;
@@ -57,6 +57,32 @@ fn a_record_with_a_stored_secret_stays_as_it_was_written() {
     assert_never_sent(&server, PASSWORD);
     assert_eq!(desktop.shown(), [format!("{GENERAL}/{WITHHELD_TITLE}: hello with-more")]);
     assert_eq!(laptop.shown(), [format!("{GENERAL}/{PASSWORD}: hello told with-more")]);
+}
+
+#[test]
+fn a_short_secret_holds_back_text_and_not_an_id_or_a_picture() {
+    let [server, laptop, desktop] = three();
+    let [chat, picture, question, answer] = ["c", "p", "q", "r"].map(|id| format!("{id}{PIN}"));
+    laptop.begin(&chat, GENERAL, false);
+    laptop.obey(json!({"op": "rename_conversation", "conversation": chat, "title": "Ferries"}));
+    let summary = CaptureSummary { id: CaptureId(picture.clone()), ..CaptureSummary::default() };
+    let image = Some(Image { mime_type: "image/png".into(), data: format!("iVBOR{PIN}") });
+    let capture = Capture { summary: summary.clone(), image, ..Capture::default() };
+    block_on(laptop.library.save_capture(&conversation(&chat), &capture)).unwrap();
+    laptop.save(&Message { text: "When?".into(), context: vec![summary], ..message(&chat, &question) });
+    laptop.save(&Message {
+        text: "At nine.".into(),
+        question: Some(RunId(question.clone())),
+        ..message(&chat, &answer)
+    });
+    laptop.save(&Message { text: format!("My PIN is {PIN}."), ..message(&chat, "told") });
+    let workflow = json!({"id": "flow", "name": "Pay", "steps": [{"kind": "routine", "values": {"id": PIN}}]});
+    let workflow: Workflow = serde_json::from_value(workflow).unwrap();
+    block_on(laptop.library.save_automation(&workflow, true, NOW)).unwrap();
+    settle(&server, &[&laptop, &desktop]);
+
+    assert_eq!(desktop.shown(), [format!("{GENERAL}/Ferries: {question} {answer}")]);
+    assert!(desktop.record(&picture).is_some() && server.record("flow").is_none());
 }
 
 #[test]

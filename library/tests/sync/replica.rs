@@ -3,7 +3,7 @@
 use futures::executor::block_on;
 use protocol::{
     ConversationId, Labelled, LibraryEvent, Message, Millis, Place, RunId, Sources, SyncPage, SyncProgress, SyncPush,
-    SyncPushed, UNDO_MS, WorkspaceId,
+    SyncPushed, UNDO_MS, Workspace, WorkspaceId,
 };
 use serde_json::{Value, json};
 use shannon_library::{Entry, Error, Hub, Library, MemoryStore, Offer, Record, Store, StoreError, keeps_nothing};
@@ -12,6 +12,7 @@ use std::cell::{Cell, RefCell};
 pub const NOW: Millis = 1_767_225_600_000;
 pub const GENERAL: &str = "general-assistant";
 pub const PASSWORD: &str = "hunter2";
+pub const PIN: &str = "4a7";
 pub const BANK: &str = "https://bank.test";
 
 pub struct Replica {
@@ -39,7 +40,7 @@ impl Hub for Replica {
     }
 
     fn secret_finder(&self) -> impl Fn(&str) -> bool + Sync {
-        |text: &str| text.contains(PASSWORD)
+        |text: &str| text.contains(PASSWORD) || text.contains(PIN)
     }
 }
 
@@ -83,6 +84,18 @@ impl Replica {
     pub fn put_workspace(&self, id: &str, parent: Option<&str>) -> Result<Vec<LibraryEvent>, Error> {
         let held = if id == GENERAL || self.record(id).is_some() { id } else { "" };
         self.try_to(id, json!({"op": "save_workspace", "workspace": {"id": held, "name": id, "parent": parent}}))
+    }
+
+    /// As the panel shows it.
+    pub fn workspace(&self, id: &str) -> Option<Workspace> {
+        block_on(self.library.shelves()).unwrap().workspaces.into_iter().find(|it| it.id.0 == id)
+    }
+
+    /// Sends the whole workspace back with one field changed, as the panel does.
+    pub fn edit_workspace(&self, id: &str, field: &str, value: Value) -> Result<Vec<LibraryEvent>, Error> {
+        let mut workspace = json!(self.workspace(id).unwrap());
+        workspace[field] = value;
+        self.try_to(id, json!({"op": "save_workspace", "workspace": workspace}))
     }
 
     pub fn begin(&self, id: &str, workspace: &str, temporary: bool) {

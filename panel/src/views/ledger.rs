@@ -1,12 +1,16 @@
-//! The privacy ledger of a run or an answer: exactly what left the device, to whom and why.
+//! The privacy ledger of a run or an answer: exactly what left the device, to whom and why, and where sync
+//! takes it.
 
 use super::controls::{facts, group, live, nothing, paragraph};
 use super::row::Row;
 use crate::dom;
 use crate::entry::Content;
 use crate::words::{t, tf, word};
+use chrome::storage::Area;
 use leptos::prelude::*;
-use protocol::{Command, LedgerEntry};
+use protocol::{Command, LedgerEntry, SIGN_OUTS_KEY, ServerCopy};
+use serde_json::Value;
+use wasm_bindgen_futures::spawn_local;
 
 pub fn toggle(row: Row, open: RwSignal<bool>) -> AnyView {
     if !row.panel.surroundings.settings {
@@ -27,21 +31,41 @@ pub fn toggle(row: Row, open: RwSignal<bool>) -> AnyView {
 pub fn ledger(row: Row, open: RwSignal<bool>) -> AnyView {
     let entries = row.extra(|extra| extra.ledger.clone());
     let calls = Memo::new(move |_| row.content.with(progress));
+    let server = row.panel.setting(|settings| settings.account.as_ref().map(|account| account.host().to_owned()));
+    let place = row.panel.select(|state| state.info.place.clone());
+    let sign_outs = RwSignal::new(None::<Value>);
     // An open ledger is asked for again as the work goes on, so it never claims that less was sent than was.
     Effect::new(move |_| {
         if open.get() {
-            let _ = calls.get();
+            let _ = (calls.get(), server.get());
             row.panel.send(Command::ShowLedger { run: row.id() });
+            spawn_local(async move {
+                match Area::Local.get(SIGN_OUTS_KEY).await {
+                    // Setting it redraws the ledger, which would close an entry that the user is reading.
+                    Ok(stored) if sign_outs.try_get_untracked().flatten().as_ref() == Some(&stored) => {}
+                    Ok(stored) => drop(sign_outs.try_set(Some(stored))),
+                    Err(error) => row.panel.warn(t("error_settings_unread"), error.0),
+                }
+            });
         }
     });
     live(move || {
         if !open.get() {
             return nothing();
         }
-        let content = match entries.get() {
-            None => paragraph("hint", t("loading")),
-            Some(entries) if entries.is_empty() => paragraph("good", t("ledger_empty")),
-            Some(entries) => entries.iter().map(entry).collect::<Vec<_>>().into_any(),
+        let content = match (entries.get(), sign_outs.get()) {
+            (Some(entries), Some(sign_outs)) => {
+                let (server, (at, _)) = (server.get(), row.content.with_untracked(Content::order));
+                let copies = ServerCopy::all(server.as_deref(), &sign_outs, &place.get(), at);
+                let mut lines: Vec<AnyView> = copies.iter().map(server_copy).collect();
+                match (entries.is_empty(), copies.is_empty()) {
+                    (true, true) => lines.push(paragraph("good", t("ledger_empty"))),
+                    (true, false) => lines.push(paragraph("hint", t("ledger_no_model"))),
+                    (false, _) => lines.extend(entries.iter().map(entry)),
+                }
+                lines.into_any()
+            }
+            _ => paragraph("hint", t("loading")),
         };
         view! { <section class="ledger"><h3 tabindex="-1">{t("ledger_title")}</h3>{content}</section> }.into_any()
     })
@@ -51,6 +75,14 @@ pub fn ledger(row: Row, open: RwSignal<bool>) -> AnyView {
 fn progress(content: &Content) -> (bool, u32, bool) {
     let calls = content.spent().iter().map(|spent| spent.calls).sum();
     (content.is_running(), calls, content.message().is_some_and(|message| message.tldr.is_some()))
+}
+
+fn server_copy(copy: &ServerCopy<'_>) -> AnyView {
+    let text = match copy.until {
+        None => tf("ledger_syncs", &[copy.host]),
+        Some(until) => tf("ledger_synced", &[copy.host, &dom::date_time(until)]),
+    };
+    paragraph("server-copy", text)
 }
 
 fn entry(entry: &LedgerEntry) -> AnyView {
