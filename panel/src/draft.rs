@@ -1,11 +1,10 @@
 //! What is in the composer. The text lives in the element itself, so that nothing fights the caret or an IME.
 
 use crate::intent;
-use futures::lock::Mutex;
+use futures::channel::oneshot;
 use leptos::html::Textarea;
 use leptos::prelude::*;
 use protocol::{Mention, Millis};
-use std::sync::Arc;
 use web_sys::File;
 
 /// For this long after a keystroke, the worker's copy of the draft may be older than the composer's.
@@ -23,8 +22,8 @@ pub struct Draft {
     pub files: RwSignal<Vec<File>, LocalStorage>,
     pub selection: RwSignal<Option<String>>,
     pub mentions: RwSignal<Vec<Mention>>,
-    /// Held while files are read, so that a question cannot overtake the files that were dropped before it.
-    pub turn: StoredValue<Arc<Mutex<()>>>,
+    /// Ends with the turn that was last asked for.
+    last_turn: StoredValue<Option<oneshot::Receiver<()>>>,
     /// What was sent and may yet be refused.
     sent: StoredValue<Option<Sent>, LocalStorage>,
     /// The text that was last put back.
@@ -51,10 +50,23 @@ impl Draft {
             files: RwSignal::new_local(Vec::new()),
             selection: RwSignal::new(None),
             mentions: RwSignal::new(Vec::new()),
-            turn: StoredValue::new(Arc::new(Mutex::new(()))),
+            last_turn: StoredValue::new(None),
             sent: StoredValue::new_local(None),
             restored: StoredValue::new(String::new()),
             typed_at: StoredValue::new(0),
+        }
+    }
+
+    /// Joins a queue, so that neither a file nor a question overtakes the files that are still being read. The turn
+    /// lasts until what the future gives is dropped. The mutex of `futures` would not keep the order.
+    pub fn turn(self) -> impl Future<Output = oneshot::Sender<()>> {
+        let (own, ended) = oneshot::channel::<()>();
+        let before = self.last_turn.try_update_value(|last| last.replace(ended)).flatten();
+        async move {
+            if let Some(before) = before {
+                let _ = before.await;
+            }
+            own
         }
     }
 

@@ -49,6 +49,8 @@ fn add(harness: &Harness, item: &str) {
     // The menu stays open after a tab is picked, since several may be.
     if !harness.panel.has("[data-do=add-context][aria-expanded=true]").unwrap() {
         harness.panel.press("add-context").unwrap();
+        // It takes the focus in the next frame, which must not fall in the middle of typing a question.
+        harness.panel.session.wait_for("!!document.activeElement.closest('.adding .popup')").unwrap();
     }
     harness.panel.press(item).unwrap();
 }
@@ -297,14 +299,15 @@ fn transcriber() -> Model {
 fn a_canvas_app_is_read_from_screenshots_and_left_as_it_was() {
     let harness = Harness::builder().cloud(transcriber()).start();
     harness.visit("http://blog.test/reading/canvas-app.html");
-    harness.in_page("drawn.length = 0");
+    // The app scrolls itself as it loads, and hears of that in the next frame.
+    harness.in_page("new Promise(resolve => requestAnimationFrame(resolve)).then(() => drawn.length = 0)");
     assert_has(&ask(&harness, "/ask What is logged?").prompt, "Entry 79 of the log");
     assert_eq!(viewed_text(&harness), format!("File Edit View Insert\n{}", entries(0..80)));
     assert_eq!(calls(&harness, TRANSCRIBE).iter().map(|request| request.images).collect::<Vec<_>>(), [1; 5]);
     harness.wait_in_page("position === 700");
     assert_eq!(harness.in_page("drawn.map(step => step.top)"), json!([0, 450, 900, 1350, 1800, 700]));
-    // Each step but the first follows a screenshot, so two steps apart is a second or more.
-    let gaps = harness.in_page("drawn.slice(3).map((step, index) => step.at - drawn[index + 1].at)");
+    // Chrome allows two screenshots a second, and there are three between steps that are three apart.
+    let gaps = harness.in_page("drawn.slice(3).map((step, index) => step.at - drawn[index].at)");
     assert!(gaps.as_array().unwrap().iter().filter_map(Value::as_f64).all(|ms| ms >= 1_000.0), "{gaps}");
 
     assert_has(&ask(&harness, "/ask And which entry is last?").prompt, "Entry 79 of the log");

@@ -108,6 +108,7 @@ fn a_script_reaches_no_extension_api_shows_its_errors_and_keeps_off_a_blocked_si
     show(&harness, BLOG, "<title>News</title><button>Press</button>");
     open_scripts(&harness);
     panel.press("new-script").unwrap();
+    panel.session.wait_for("document.activeElement.matches('.script-editor [name=name]')").unwrap();
     panel.fill("[name=name]", "Look around").unwrap();
     panel.fill("[name=matches]", "blog.test\nbank.test").unwrap();
     panel.fill("[name=code]", "a();\nb(;").unwrap();

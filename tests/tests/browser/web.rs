@@ -76,6 +76,8 @@ fn export_a_run(harness: &Harness) -> PathBuf {
 fn chat_in_a_new_workspace(harness: &Harness, app: &WebApp) {
     save(app, "add-workspace", "name", "Travel");
     app.page.wait_for_text(".chosen .name", "Travel").unwrap();
+    // Its row takes the focus in the next frame, which must not fall in the middle of typing a question.
+    app.page.session.wait_for("document.activeElement.matches('[role=treeitem][aria-selected=true]')").unwrap();
     app.page.press("new-here").unwrap();
     app.page.wait_for_text(".conversation-bar .name", "Travel").unwrap();
 

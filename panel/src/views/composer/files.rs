@@ -73,9 +73,9 @@ fn add(panel: Panel, files: Vec<File>) {
     if !panel.draft.asking.get_untracked() {
         return files.into_iter().for_each(|file| keep_for_task(panel, file));
     }
-    let turn = panel.draft.turn.get_value();
+    let turn = panel.draft.turn();
     spawn_local(async move {
-        let _turn = turn.lock().await;
+        let _turn = turn.await;
         for file in files {
             if file.size() > MAX_FILE_BYTES as f64 {
                 panel.warn(tf("error_context_too_large", &[&file.name(), &megabytes()]), String::new());

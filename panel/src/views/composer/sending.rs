@@ -65,9 +65,9 @@ pub fn submit(panel: Panel) {
         Intent::Script(_) => routines::show(panel, Section::Scripts),
         _ => panel.show(Screen::Conversation),
     }
-    let turn = draft.turn.get_value();
+    let turn = draft.turn();
     spawn_local(async move {
-        let _turn = turn.lock().await;
+        let _turn = turn.await;
         if let Err(message) = send(panel, intent, along).await {
             draft.put_back();
             panel.warn(message, String::new());
