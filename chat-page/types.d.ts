@@ -48,7 +48,10 @@ interface Operations {
   recall(args: { adapter: Adapter; key: string; prompt: string; wait?: number }): Recollection;
   /** Answers once `revision` differs from `since`, or after `wait` ms. Without both, it answers at once. */
   watch(args: { adapter: Adapter; key: string; since?: number; wait?: number }): Progress;
-  /** Clicks the stop button if there surely is one, calls off a waiting `send`, and takes our prompt out of the composer. */
+  /**
+   * Clicks the stop button if there surely is one, and waits for it to go. It also calls off a waiting `send`, and
+   * takes our prompt out of the composer.
+   */
   stop(args: { adapter: Adapter; key?: string }): { stopped: boolean };
   /**
    * Shows `instruction` until the user clicks on the part or presses Escape. `prompt` is a user's turn known to be in

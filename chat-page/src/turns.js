@@ -175,7 +175,11 @@ function stopOp({ adapter, key }) {
     // A `fill` that was under way has only now made its turn.
     const turn = callOff();
     const button = !turn || wasSubmitted(turn) ? await until(STOP_BUTTON_MS, () => findStop(adapter, turn)) : undefined;
-    if (button) press(button.el);
+    if (button) {
+      press(button.el);
+      // The tab is closed next, and would take a request that has not gone out yet with it.
+      await until(ACKNOWLEDGE_MS, () => !findStop(adapter, turn));
+    }
     const composer = findComposer(adapter)?.el;
     // Behind a dialog the text has to stay, and will be known as ours.
     if (composer && !isEmpty(composer) && !hasDraft(composer)) await clearComposer(composer).catch(() => {});

@@ -12,6 +12,7 @@ const COMPOSER: &str = r#"document.querySelector('textarea[aria-label="Task"]')"
 const CHIP: &str = "document.querySelector('[role=status][data-provider][aria-busy=false]')";
 const CARDS: &str = "document.querySelectorAll('article.run[data-run-state]')";
 const CARD: &str = "[...document.querySelectorAll('article.run[data-run-state]')].at(-1)";
+const NEXT_FRAME: &str = "new Promise(resolve => requestAnimationFrame(() => resolve(true)))";
 /// The buttons that move a waiting or paused run on.
 const RUN_BUTTONS: &[&str] = &["allow-once", "allow-always", "deny", "done", "not-done", "resume", "stop"];
 
@@ -56,6 +57,8 @@ impl SidePanel {
     /// Focuses the last field that matches, and replaces its text.
     pub fn fill(&self, selector: &str, value: &str) -> Result<()> {
         let field = last(selector);
+        // A screen or an editor moves the focus in the frame after it is drawn, which must not be while we type.
+        self.session.wait_for(&format!("!!{field} && (document.hidden || {NEXT_FRAME})"))?;
         self.session.wait_for(&format!(
             "(field => !!field && (field.focus(), field.select(), document.activeElement === field))({field})"
         ))?;

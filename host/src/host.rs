@@ -65,10 +65,11 @@ async fn listen() -> io::Result<(TcpListener, u16)> {
 fn receive(link: &Link, listing: &mut Listing, message: &str) {
     match serde_json::from_str::<ToHost>(message) {
         Ok(ToHost::Hello { grants, .. } | ToHost::Grants { grants }) => {
-            if let Err(error) = listing.set_grants(grants.clone()) {
+            // They hold before they are listed, since a program may call as soon as it has read them.
+            link.grants.send_replace(grants.clone());
+            if let Err(error) = listing.set_grants(grants) {
                 terminal::note(&format!("shannon: {error}"));
             }
-            link.grants.send_replace(grants);
         }
         Ok(ToHost::Progress { id, progress }) => link.deliver(id, Update::Progress(progress)),
         Ok(ToHost::Result { id, result }) => link.deliver(id, Update::Result(result)),

@@ -138,7 +138,10 @@ pub fn ending(harness: &Harness, limit: Duration) -> Result<Message> {
         }})"
     );
     harness.panel.session.eval_within(limit, &script).context("the answer did not end")?;
-    Ok(last_answer(harness))
+    // A conversation that is opened just as its answer ends shows it ahead of its record.
+    poll("the answer's end to be saved", || {
+        Ok(Some(last_answer(harness)).filter(|answer| answer.state != RunState::Running))
+    })
 }
 
 /// Waits for the panel to show an answer, and gives the last as the library has it.

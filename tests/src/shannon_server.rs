@@ -5,9 +5,10 @@ use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 use std::fs::{self, File};
 use std::io::{Read, Write};
-use std::net::TcpStream;
+use std::net::{Ipv4Addr, TcpStream};
 use std::process::{Child, Command, Stdio};
 use tempfile::TempDir;
+use tokio::net::TcpSocket;
 
 /// The password that [`ShannonServer::add_user`] gives.
 pub const PASSWORD: &str = "correct-horse-battery-42";
@@ -16,6 +17,8 @@ const ADDRESS: &str = "http://127.0.0.1:";
 pub struct ShannonServer {
     child: Option<Child>,
     port: u16,
+    /// Keeps the port from other tests while it is stopped.
+    reservation: Option<TcpSocket>,
     gemini_port: u16,
     folder: TempDir,
 }
@@ -25,7 +28,7 @@ impl ShannonServer {
     #[track_caller]
     pub fn start(internet: &Server) -> Self {
         let folder = must(tempfile::Builder::new().prefix("shannon-server-").tempdir());
-        let mut server = Self { child: None, port: 0, gemini_port: internet.port(), folder };
+        let mut server = Self { child: None, port: 0, reservation: None, gemini_port: internet.port(), folder };
         server.restart();
         server
     }
@@ -49,6 +52,7 @@ impl ShannonServer {
         if let Some(mut child) = self.child.take() {
             let _ = child.kill();
             let _ = child.wait();
+            self.reservation = reserve(self.port).ok();
         }
     }
 
@@ -56,6 +60,7 @@ impl ShannonServer {
     #[track_caller]
     pub fn restart(&mut self) {
         self.stop();
+        drop(self.reservation.take());
         must(self.serve());
     }
 
@@ -155,6 +160,14 @@ impl ShannonServer {
         let status = head.split(' ').nth(1).context("the response has no status")?.parse()?;
         Ok((status, serde_json::from_str(body).unwrap_or_else(|_| json!(body))))
     }
+}
+
+/// A socket that is bound but does not listen, so connections to its port are refused.
+fn reserve(port: u16) -> Result<TcpSocket> {
+    let socket = TcpSocket::new_v4()?;
+    socket.set_reuseaddr(true)?;
+    socket.bind((Ipv4Addr::LOCALHOST, port).into())?;
+    Ok(socket)
 }
 
 impl Drop for ShannonServer {

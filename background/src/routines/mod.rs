@@ -9,7 +9,7 @@ use crate::runs::Launch;
 use crate::store::library;
 use crate::worker::{Worker, log};
 use agent::Replay;
-use protocol::{Event, Refusal, Routine, RoutineCommand, RoutineEvent, RunId, TabId, Values, WindowId};
+use protocol::{ConversationId, Event, Refusal, Routine, RoutineCommand, RoutineEvent, RunId, TabId, Values, WindowId};
 use std::cell::RefCell;
 use std::rc::Rc;
 use tokio::sync::Mutex;
@@ -116,7 +116,9 @@ impl Worker {
         self.check_free(tab)?;
         // It runs beside whatever is under way, in a conversation of its own.
         let shown = self.panels.state(window).and_then(|state| state.conversation);
-        let held = shown.clone().filter(|id| self.runs.of_conversation(id).is_none() && !self.chats.is_answering(id));
+        // A run that has ended is still held until it has been saved.
+        let has_run = |id: &ConversationId| self.runs.of_conversation(id).is_some_and(|slot| !slot.state().is_over());
+        let held = shown.clone().filter(|id| !has_run(id) && !self.chats.is_answering(id));
         let conversation = self.conversation_for(window, held, &routine.name).await?;
         if shown.as_ref() != Some(&conversation) {
             self.show(window, Some(conversation.clone()), None).await?;

@@ -236,13 +236,15 @@ impl Visit {
             }
         };
         let patience = chrome::now() + Millis::from(LOAD_MS);
+        let mut settled_looks = 0;
         while chrome::now() < patience {
             let open = tabs::get(tab).await.map_err(|_| Setback::Lost)?;
+            let is_settled = open.status == "complete" && open.pending_url.is_empty();
+            settled_looks = if is_settled { settled_looks + 1 } else { 0 };
             match Link::open(tab, &self.adapter).await {
                 Ok(link) => return Ok(link),
-                Err(_) if open.status != "complete" || !open.pending_url.is_empty() => {
-                    chrome::sleep(LOAD_POLL_MS).await
-                }
+                // The tab may have closed or begun to reload since it was looked at, so one failure proves nothing.
+                Err(_) if settled_looks < 2 => chrome::sleep(LOAD_POLL_MS).await,
                 Err(_) if self.adapter.serves(&open.url) => {
                     return Err(Setback::Failed(Failure::new(FailureKind::SiteError, "its page did not load")));
                 }

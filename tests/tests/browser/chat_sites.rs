@@ -118,8 +118,10 @@ fn ended(harness: &Harness, answer: &Message) -> Message {
 fn try_again(harness: &Harness, answer: &Message) {
     open(harness, answer);
     pick(harness, &answer.choice);
+    wait(harness, "!!(globalThis.tryAgain = document.querySelector('[data-do=try-again]'))");
     harness.panel.press("try-again").unwrap();
-    wait(harness, "!document.querySelector('[data-do=try-again]')");
+    // A try that fails again can bring a new button between two polls.
+    wait(harness, "!tryAgain.isConnected");
 }
 
 #[track_caller]
@@ -419,6 +421,7 @@ fn a_sixth_site_is_imported_made_to_work_by_pointing_and_edited() {
     review(&harness, "models-adapter");
     save(&pointed.replace("Parley", "Palaver"));
     harness.panel.wait_for_text("[data-site=parley] label", "Palaver").unwrap();
+    wait(&harness, &format!("!document.querySelector('{editor}')"));
     wait_for_site(&harness, "parley", "ready");
 
     // The user agreed to prompts going to one host, and to no other.

@@ -1,6 +1,7 @@
 //! Routines: made from a run or by hand, replayed, mended, scheduled, and run for the rows of a file.
 
 use crate::support::*;
+use devtools::EXTENSION_ID;
 use protocol::{Routine, RowState, Schedule, Verb};
 use serde_json::{Value, json};
 use shannon_tests::django::Django;
@@ -169,21 +170,37 @@ fn with_no_model_a_routine_is_offered_a_misfit_is_shown_and_a_risky_step_asks() 
     harness.panel.press("allow-once").unwrap();
     let states: Vec<_> = harness.stored_batch(RunState::Done).rows.iter().map(|row| row.state).collect();
     assert_eq!(states, [RowState::Done, RowState::Uncertain, RowState::Done]);
+    harness.panel.wait_for_state(RunState::Done).unwrap();
     assert_eq!(harness.panel.session.eval("document.querySelectorAll('article.run').length").unwrap(), 1);
 }
 
-/// Moves the routine's next time to `ms` from now, as if the time up to then had passed.
-fn make_due(harness: &Harness, routine: &Routine, ms: i64) {
-    harness.in_extension(&format!(
+/// A script that moves the routine's next time to `ms` from now, as if the time up to then had passed, and gives it.
+fn make_due(routine: &Routine, ms: i64) -> String {
+    format!(
         "new Promise(resolve => indexedDB.open('shannon').onsuccess = opened => {{
             const change = opened.target.result.transaction('state', 'readwrite');
             const appointment = {{schedule: {}, due: Date.now() + {ms}}};
             change.objectStore('state').put(JSON.stringify({{{}: appointment}}), 'timetable');
-            change.oncomplete = resolve;
-        }}).then(() => null)",
+            change.oncomplete = () => resolve(appointment.due);
+        }})",
         json!(routine.schedule),
         json!(routine.id)
-    ));
+    )
+}
+
+/// Lets the routine's time come and rings an alarm, from a page of the extension that does not wake the worker.
+fn ring_alarm(harness: &Harness, routine: &Routine) {
+    let idle = json!({"url": format!("chrome-extension://{EXTENSION_ID}/manifest.json"), "background": true});
+    let made = harness.browser.call("Target.createTarget", idle).unwrap();
+    let page = made["targetId"].as_str().unwrap();
+    let rung = harness.browser.with_target(page, |page| {
+        page.wait_for("!!globalThis.chrome?.alarms")?;
+        page.eval(&make_due(routine, 0))?;
+        // The panel's closing may have woken a worker, which would set an alarm of the schedule's name anew.
+        page.eval("chrome.alarms.create('due', {when: Date.now()})")
+    });
+    rung.unwrap();
+    harness.browser.close_target(page).unwrap();
 }
 
 fn wait_for_result(harness: &Harness) {
@@ -196,20 +213,22 @@ fn a_schedule_fires_with_the_panel_closed_and_makes_up_missed_times_once() {
     let (mut harness, routine) = with_demo(Harness::builder());
     let routine = harness.save_routine(&Routine { schedule: Some(Schedule::Minutes { minutes: 60 }), ..routine });
     let loads = |harness: &Harness| harness.server.hits(DEMO).len();
-    make_due(&harness, &routine, 4_000);
-    // A new worker sets the alarm by the timetable. Once that one is gone too, only the alarm can start the run.
+    let due = harness.in_extension(&make_due(&routine, 1_800_000));
+    // A new worker sets the alarm by the timetable. Once that one is gone too, only an alarm can start the run.
     harness.kill_worker();
     harness.refresh_status();
-    let is_near = "chrome.alarms.get('schedule').then(alarm => alarm.scheduledTime < Date.now() + 4000)";
-    eventually("the alarm", || harness.in_extension(is_near) == true || loads(&harness) > 0);
+    let is_set = format!("chrome.alarms.get('schedule').then(alarm => Math.abs(alarm.scheduledTime - {due}) < 1000)");
+    harness.panel.session.wait_for(&is_set).unwrap();
     harness.panel.close().unwrap();
     harness.kill_worker();
+    assert_eq!(loads(&harness), 0);
+    ring_alarm(&harness, &routine);
     eventually("the run to start", || loads(&harness) > 0);
     wait_for_result(&harness);
     assert_eq!((harness.tab_titles(), plants(&harness)), (vec!["Received".to_owned()], json!(["Monstera"])));
 
     harness.in_page("localStorage.clear()");
-    make_due(&harness, &routine, -5 * 3_600_000);
+    harness.in_extension(&make_due(&routine, -5 * 3_600_000));
     harness.restart();
     eventually("the missed time to be made up", || loads(&harness) > 1);
     wait_for_result(&harness);
