@@ -8,6 +8,7 @@ use axum::http::{StatusCode, Uri};
 use axum::response::{IntoResponse, Response};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use std::borrow::Cow;
 
 /// Room for five images, or for a page of sync.
 pub const MAX_BODY_BYTES: usize = 32 * 1024 * 1024;
@@ -61,7 +62,7 @@ impl<S: Send + Sync, T: DeserializeOwned> FromRequestParts<S> for Query<T> {
         let uri = uri.map_err(|error| unreadable("query", &error.to_string()))?;
         match axum::extract::Query::<T>::try_from_uri(&uri) {
             Ok(query) => Ok(Self(query.0)),
-            Err(rejection) => Err(unreadable("query", &rejection.body_text())),
+            Err(rejection) => Err(unreadable("query", &cause_of(&rejection))),
         }
     }
 }
@@ -76,7 +77,40 @@ pub fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Error> {
     if is_too_deep(bytes) {
         return Err(Error::bad_request(format!("The body is nested more than {MAX_NESTING} levels deep. Flatten it.")));
     }
-    serde_json::from_slice(bytes).map_err(|error| unreadable("body", &error.to_string()))
+    decode(bytes).map_err(|cause| unreadable("body", &cause))
+}
+
+/// Reads JSON that another program wrote. A failure names its field.
+pub fn decode<T: DeserializeOwned>(json: &[u8]) -> Result<T, String> {
+    let read = axum::Json::<T>::from_bytes(&without_lone_surrogates(json));
+    read.map(|json| json.0).map_err(|rejection| cause_of(&rejection))
+}
+
+/// JavaScript's `slice` can cut an emoji in two. JSON allows the half that is left and a `String` does not, so it
+/// becomes U+FFFD.
+fn without_lone_surrogates(json: &[u8]) -> Cow<'_, [u8]> {
+    let unit = |start: usize| {
+        let digits = json.get(start..start + 6)?.strip_prefix(b"\\u")?;
+        u16::from_str_radix(str::from_utf8(digits).ok()?, 16).ok()
+    };
+    let (mut mended, mut at) = (Cow::Borrowed(json), 0_usize);
+    while let Some(offset) = json.get(at..).and_then(|rest| rest.iter().position(|byte| *byte == b'\\')) {
+        let escape = at + offset;
+        at = match (unit(escape), unit(escape + 6)) {
+            (Some(0xd800..=0xdbff), Some(0xdc00..=0xdfff)) => escape + 12,
+            (Some(0xd800..=0xdfff), _) => {
+                mended.to_mut()[escape + 2..escape + 6].copy_from_slice(b"fffd");
+                escape + 6
+            }
+            _ => escape + 2,
+        };
+    }
+    mended
+}
+
+/// Without the preamble that axum gives it.
+fn cause_of(rejection: &(dyn std::error::Error + 'static)) -> String {
+    rejection.source().unwrap_or(rejection).to_string()
 }
 
 fn is_too_deep(json: &[u8]) -> bool {

@@ -35,16 +35,18 @@ fn complete_operation(operation: &mut Value, method: &str, path: &str) {
     operation["security"] = if is_public(path) { json!([]) } else { json!([{"bearer": []}, {"session": []}]) };
 
     let too_many = format!("More than {} requests a minute. See `Retry-After`", group.per_minute);
+    let (is_private, has_body) = (!is_public(path), operation.get("requestBody").is_some());
     let failures = [
-        ("400", "The request does not read, or breaks a rule"),
-        ("401", "Not signed in"),
-        ("403", "A foreign `Origin`, or a cookie without its `X-CSRF-Token`"),
-        ("404", "The user has no such record"),
-        ("409", "A name is in use, or a newer version wrote the record"),
-        ("413", "The body is too large"),
-        ("429", too_many.as_str()),
+        ("400", is_private || has_body, "The request does not read, or breaks a rule"),
+        ("401", is_private, "Not signed in"),
+        ("401", !is_private && has_body, "The email or the password is wrong"),
+        ("403", true, "A foreign `Origin`, or a cookie without its `X-CSRF-Token`"),
+        ("404", is_private, "The user has no such record"),
+        ("409", is_private, "A name is in use, or a newer version wrote the record"),
+        ("413", has_body, "The body is too large"),
+        ("429", true, too_many.as_str()),
     ];
-    for (status, description) in failures {
+    for (status, _, description) in failures.into_iter().filter(|(_, can_happen, _)| *can_happen) {
         let response = &mut operation["responses"][status];
         if response.is_null() {
             let content = json!({"application/json": {"schema": {"$ref": "#/components/schemas/ErrorBody"}}});

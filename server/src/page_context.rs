@@ -7,6 +7,7 @@ use base64::engine::general_purpose::STANDARD;
 use protocol::{Capture, CaptureId, CaptureSummary, Image, Method, Millis, Sources, clip};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use std::collections::HashSet;
 use utoipa::ToSchema;
 
 pub const MAX_CONTENT_CHARS: usize = 64_000;
@@ -81,6 +82,8 @@ impl PageContext {
         let texts: Vec<&str> = pages.iter().map(|page| page.text.as_str()).filter(|text| !text.is_empty()).collect();
         let mut content = texts.join("\n\n");
         cut(&mut content, MAX_MULTI_TAB_CHARS);
+        // A long text is kept in parts, which share its address.
+        let tabs: HashSet<&str> = pages.iter().map(|page| page.summary.url.as_str()).collect();
         let mut sources = Sources::default();
         pages.iter().for_each(|page| sources.absorb(&page.sources));
         let sources: Vec<Value> = sources.iter().map(Value::from).collect();
@@ -91,7 +94,7 @@ impl PageContext {
             screenshot: None,
             is_screenshot: pages.iter().any(|page| page.image.is_some()).then_some(true),
             is_multi_tab: (texts.len() > 1).then_some(true),
-            tab_count: (texts.len() > 1).then_some(texts.len() as u32),
+            tab_count: (texts.len() > 1 && tabs.len() > 1).then_some(tabs.len() as u32),
             sources: (sources.len() > 1).then_some(sources),
         })
     }

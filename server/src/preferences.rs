@@ -1,7 +1,7 @@
 //! A user's settings on the server. They are not the extension's settings, which hold keys and never leave it.
 
 use crate::{Error, Result};
-use protocol::{DEFAULT_PROMPT, MAX_NAME_CHARS};
+use protocol::{DEFAULT_PROMPT, MAX_NAME_CHARS, clip};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
@@ -39,6 +39,12 @@ impl Default for Preferences {
 impl Preferences {
     /// With these keys changed. `null` removes a key, or gives it its default.
     pub fn changed(&self, changes: Map<String, Value>) -> Result<Self> {
+        for (key, value) in changes.iter().filter(|(_, value)| !value.is_null()) {
+            if let Err(error) = serde_json::from_value::<Self>(json!({key: value})) {
+                let cause = clip(&error.to_string(), MAX_NAME_CHARS);
+                return Err(Error::bad_request(format!("`{key}` has the wrong type: {cause}. Correct it.")));
+            }
+        }
         let mut all = json!(self);
         let fields = all.as_object_mut().expect("the settings are an object");
         fields.extend(changes);
@@ -46,8 +52,7 @@ impl Preferences {
         if all.to_string().len() > MAX_BYTES {
             return Err(Error::bad_request(format!("The settings exceed {} KB. Remove some.", MAX_BYTES / 1024)));
         }
-        let changed: Self = serde_json::from_value(all)
-            .map_err(|error| Error::bad_request(format!("A setting has the wrong type: {error}. Correct it.")))?;
+        let changed: Self = serde_json::from_value(all).map_err(Error::internal)?;
         if changed.history_length > MAX_HISTORY_LENGTH {
             return Err(Error::bad_request(format!("Give a history_length from 0 to {MAX_HISTORY_LENGTH}.")));
         }

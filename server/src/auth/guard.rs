@@ -59,9 +59,10 @@ async fn identify(app: &App, route: &str, parts: &Parts) -> Result<User> {
     Err(Error::signed_out())
 }
 
-/// An `Authorization` header of another kind gives an empty token, which is a bad one.
+/// `Basic` is meant for a proxy in front. Any other kind of `Authorization` gives an empty token, which is a bad one.
 fn bearer_token(route: &str, parts: &Parts) -> Option<String> {
-    if let Some(value) = parts.headers.get(header::AUTHORIZATION) {
+    let is_basic = |value: &[u8]| value.get(..6).is_some_and(|start| start.eq_ignore_ascii_case(b"basic "));
+    if let Some(value) = parts.headers.get(header::AUTHORIZATION).filter(|value| !is_basic(value.as_bytes())) {
         let credentials = value.to_str().ok().and_then(|value| value.split_once(' '));
         let bearer = credentials.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
         return Some(bearer.map_or("", |(_, token)| token.trim()).to_owned());

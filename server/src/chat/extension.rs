@@ -1,7 +1,9 @@
 //! The socket that a signed-in extension holds: its end of the relay, and word of changes to the library.
 
 use super::desk::Desk;
+use super::relay::{Link, Relay};
 use super::socket::{self, Ending, HEARTBEAT, Inbox, Limits, Outbox, SIGNED_OUT, TOO_MANY, Upgrade, every};
+use crate::extract::decode;
 use crate::{App, Result, User};
 use axum::extract::State;
 use axum::response::Response;
@@ -15,6 +17,7 @@ use std::time::Duration;
 const LIMITS: Limits = Limits { message_bytes: MAX_MESSAGE_BYTES, messages_a_minute: MAX_MESSAGES_A_MINUTE };
 /// Each word of a change costs a sync, so those that come close together are told as one.
 const CHANGE_GAP: Duration = Duration::from_secs(1);
+const OUTCOMES: [&str; 2] = ["extension:prompt:result", "extension:prompt:error"];
 
 /// The relay's WebSocket.
 #[utoipa::path(
@@ -36,10 +39,8 @@ async fn serve(desk: Rc<Desk>, mut inbox: Inbox, outbox: Outbox) -> Ending {
     let mut changes = desk.changes.subscribe();
     let listening = async {
         loop {
-            match inbox.next().await.map(|text| read(text.as_str())) {
-                Ok(Ok(Some(message))) => relay.hear(&link, message),
-                Ok(Ok(None)) => {}
-                Ok(Err(cause)) => link.send(ToExtension::Refused { error: clip(&cause.to_string(), 300) }),
+            match inbox.next().await {
+                Ok(text) => hear(relay, &link, text.as_str()),
                 Err(ending) => break ending,
             }
         }
@@ -69,8 +70,8 @@ async fn serve(desk: Rc<Desk>, mut inbox: Inbox, outbox: Outbox) -> Ending {
     ending
 }
 
-/// `None` for a type from a later release.
-fn read(text: &str) -> serde_json::Result<Option<ToServer>> {
+/// A message that does not read is refused. If it was to end a prompt, the prompt fails and does not wait on.
+fn hear(relay: &Relay, link: &Link, text: &str) {
     #[derive(Deserialize)]
     struct Unread {
         #[serde(rename = "type")]
@@ -78,10 +79,23 @@ fn read(text: &str) -> serde_json::Result<Option<ToServer>> {
         payload: Option<Value>,
     }
 
-    let Unread { kind, payload } = serde_json::from_str(text)?;
-    let message = json!({"type": kind, "payload": payload.unwrap_or_else(|| json!({}))});
-    match serde_json::from_value(message) {
-        Err(error) if error.to_string().starts_with(&format!("unknown variant `{kind}`")) => Ok(None),
-        result => result.map(Some),
+    let refuse = |cause: &str| link.send(ToExtension::Refused { error: clip(cause, 300) });
+    let Unread { kind, payload } = match decode::<Unread>(text.as_bytes()) {
+        Ok(unread) => unread,
+        Err(cause) => return refuse(&cause),
+    };
+    let payload = payload.unwrap_or_else(|| json!({}));
+    match serde_json::from_value::<ToServer>(json!({"type": kind, "payload": payload})) {
+        Ok(message) => relay.hear(link, message),
+        // A type from a later release.
+        Err(error) if error.to_string().starts_with(&format!("unknown variant `{kind}`")) => {}
+        Err(error) => {
+            refuse(&error.to_string());
+            if let Some(id) = payload["promptId"].as_str().filter(|_| OUTCOMES.contains(&kind.as_str())) {
+                let said = payload["error"].as_str().or(payload["error"]["message"].as_str());
+                let error = said.unwrap_or("the extension's reply does not read").to_owned();
+                relay.hear(link, ToServer::Error { prompt_id: id.to_owned(), error, kind: None });
+            }
+        }
     }
 }

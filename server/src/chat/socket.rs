@@ -20,6 +20,7 @@ pub const HEARTBEAT: Duration = Duration::from_millis(HEARTBEAT_MS as u64);
 const SILENCE: Duration = Duration::from_millis(SILENCE_MS as u64);
 /// A session can also be ended by the command line, in another process, so the database is asked.
 const SESSION_CHECK: Duration = Duration::from_secs(1);
+const LAST_WRITE: Duration = Duration::from_secs(1);
 const MINUTE: Duration = Duration::from_secs(60);
 /// With more than this waiting to be written, a message that a later one replaces is left out.
 const MAX_BACKLOG: usize = 16;
@@ -119,9 +120,11 @@ async fn write(mut sink: SplitSink<WebSocket, Message>, mut outgoing: mpsc::Unbo
         };
         let is_last = matches!(message, Message::Close(_));
         if !matches!(timeout(SILENCE, sink.send(message)).await, Ok(Ok(()))) || is_last {
-            return;
+            break;
         }
     }
+    // If the client closed first, the reply to that is still queued. Without it, the client reports a lost connection.
+    let _ = timeout(LAST_WRITE, sink.flush()).await;
 }
 
 pub fn every(period: Duration) -> Interval {

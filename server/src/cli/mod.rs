@@ -55,7 +55,10 @@ pub fn main() -> ExitCode {
     match runtime.and_then(|runtime| runtime.block_on(run(arguments))) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
-            eprintln!("error: {error:#}");
+            eprintln!("error: {error}");
+            if error.chain().nth(1).is_some() {
+                eprintln!("cause: {}", error.root_cause());
+            }
             ExitCode::FAILURE
         }
     }

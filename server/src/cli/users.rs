@@ -85,17 +85,22 @@ fn checked_name(name: &str) -> Result<&str> {
 }
 
 fn read_password() -> Result<String> {
+    let too_long = format!("the password is too long. Use {MAX_PASSWORD_BYTES} bytes at most");
     let password = if std::io::stdin().is_terminal() {
         let password = rpassword::prompt_password("Password: ")?;
         ensure!(password == rpassword::prompt_password("Once more: ")?, "the two passwords differ. Try again");
         password
     } else {
-        let mut line = String::new();
-        let mut input = std::io::stdin().lock().take(2 * MAX_PASSWORD_BYTES as u64);
-        input.read_line(&mut line).context("the password is not UTF-8 text")?;
+        let (mut line, most) = (Vec::new(), 2 * MAX_PASSWORD_BYTES);
+        let mut input = std::io::stdin().lock().take(most as u64);
+        input.read_until(b'\n', &mut line).context("cannot read standard input. Pipe the password to it")?;
+        ensure!(line.len() < most, "{too_long}");
+        // UTF-16 with no mark passes for UTF-8 with NULs, and would set a password that nobody can type.
+        let line = String::from_utf8(line).ok().filter(|line| !line.contains('\0'));
+        let line = line.context("the password is not UTF-8 text. Save it as UTF-8, or type it in a terminal")?;
         line.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']).to_owned()
     };
     ensure!(!password.trim().is_empty(), "the password is empty. Type one, or pipe one to standard input");
-    ensure!(password.len() <= MAX_PASSWORD_BYTES, "the password is too long. Use {MAX_PASSWORD_BYTES} bytes at most");
+    ensure!(password.len() <= MAX_PASSWORD_BYTES, "{too_long}");
     Ok(password)
 }

@@ -3,7 +3,8 @@
 use super::file::Row;
 use super::report::{Outcome, Report};
 use super::{CONVERSATIONS, Import, MESSAGES, Owner, id_for};
-use crate::page_context::PageContext;
+use crate::extract::decode;
+use crate::page_context::{PageContext, image_of};
 use crate::routes::{extension_workspace, save_with_context};
 use crate::state::now;
 use anyhow::Result;
@@ -11,6 +12,7 @@ use futures::TryStreamExt;
 use library::{Body, Conversation, Entry, Recap};
 use protocol::bridge::Role;
 use protocol::{Capture, CaptureId, ConversationId, Domain, Labelled, Mark, Message, Millis, Place, RunId, Sources};
+use serde_json::Value;
 use std::collections::HashMap;
 
 const DEFAULT_TITLE: &str = "Imported conversation";
@@ -72,8 +74,9 @@ impl Import<'_> {
             Ok(owner) => owner,
             Err(reason) => return Ok((Outcome::Skipped(reason), None)),
         };
-        let created_at = self.file.time(row.text(&["created_at"])).await?;
-        let updated_at = self.file.time(row.text(&["updated_at"])).await?.or(created_at).unwrap_or_else(now);
+        let mut remarks = Vec::new();
+        let created_at = self.file.time(row, "created_at", &mut remarks).await?;
+        let updated_at = self.file.time(row, "updated_at", &mut remarks).await?.or(created_at).unwrap_or_else(now);
         let (id, created_at) = (ConversationId(id_for(CONVERSATIONS, old_id)), created_at.unwrap_or(updated_at));
         let mut kept =
             Kept { owner, id, created_at, updated_at, last: None, summary: None, sources: Sources::default() };
@@ -87,7 +90,7 @@ impl Import<'_> {
         owner.library.begin(&kept.id, title, &Place { workspace, temporary: false }, updated_at).await?;
         owner.library.name(&kept.id, Labelled::own(title.to_owned())).await?;
         kept.summary = row.text(&["summary"]).map(str::to_owned);
-        Ok((Outcome::Added(None), Some(kept)))
+        Ok((Outcome::added(&remarks), Some(kept)))
     }
 
     async fn message(&self, conversation: &mut Kept<'_>, row: &Row) -> Result<Outcome> {
@@ -97,7 +100,8 @@ impl Import<'_> {
             other => return Ok(Outcome::Skipped(format!("its role is “{other}”, and not user or assistant"))),
         };
         let Some(text) = row.text(&["content"]) else { return Ok(Outcome::Skipped("it has no content".to_owned())) };
-        let written = self.file.time(row.text(&["created_at"])).await?;
+        let mut remarks = Vec::new();
+        let written = self.file.time(row, "created_at", &mut remarks).await?;
         let written = written.unwrap_or(conversation.last.map_or(conversation.created_at, |(written, _)| written));
         // Messages of one moment keep the order of their rows.
         let at = match conversation.last {
@@ -112,8 +116,10 @@ impl Import<'_> {
         if let Some(outcome) = conversation.owner.earlier(&id.0, Entry::KIND).await? {
             return Ok(outcome);
         }
-        let captures = captures_of(row, &id, at);
-        let remark = captures.is_none().then(|| "its page_context does not read, and was left out".to_owned());
+        let captures = captures_of(row, &id, at, &mut remarks);
+        if captures.is_none() {
+            remarks.push("its page_context does not read, and was left out".to_owned());
+        }
         let mut message = Message {
             id,
             conversation: conversation.id.clone(),
@@ -129,14 +135,36 @@ impl Import<'_> {
         let captures = captures.unwrap_or_default();
         save_with_context(&conversation.owner.library, &mut message, &captures, conversation.updated_at).await?;
         conversation.sources.absorb(&message.sources);
-        Ok(Outcome::Added(remark))
+        Ok(Outcome::added(&remarks))
     }
 }
 
-/// `None` if the context does not read.
-fn captures_of(row: &Row, message: &RunId, at: Millis) -> Option<Vec<Capture>> {
-    let context: Option<PageContext> = serde_json::from_str(row.text(&["page_context"]).unwrap_or("null")).ok()?;
-    let mut captures = context.unwrap_or_default().into_captures(at).ok()?;
+/// `None` if the context does not read. A fault in a lesser field does not cost the page's text.
+fn captures_of(row: &Row, message: &RunId, at: Millis, remarks: &mut Vec<String>) -> Option<Vec<Capture>> {
+    let json = decode::<Value>(row.text(&["page_context"]).unwrap_or("null").as_bytes());
+    let fields = json.ok().filter(|json| json.is_object() || json.is_null())?;
+    let text = |name: &str| match &fields[name] {
+        Value::Null => None,
+        Value::String(text) => Some(text.clone()),
+        other => Some(other.to_string()),
+    };
+    let mut screenshot = text("screenshot");
+    if screenshot.take_if(|url| !url.is_empty() && image_of(url).is_err()).is_some() {
+        remarks.push("its screenshot does not read, and was left out".to_owned());
+    }
+    let context = PageContext {
+        url: text("url"),
+        title: text("title"),
+        content: text("content"),
+        screenshot,
+        is_multi_tab: text("isMultiTab").map(|flag| flag == "true" || flag == "1"),
+        sources: fields["sources"].as_array().cloned(),
+        ..PageContext::default()
+    };
+    let mut captures = context.into_captures(at).ok()?;
+    if captures.iter().any(|capture| capture.summary.cut) {
+        remarks.push("its page is longer than a page_context may be, and was cut".to_owned());
+    }
     for (index, capture) in captures.iter_mut().enumerate() {
         capture.summary.id = CaptureId(id_for(&message.0, &format!("capture {index}")));
     }

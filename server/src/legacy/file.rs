@@ -7,12 +7,16 @@ use protocol::Millis;
 use sqlx::sqlite::{SqliteConnectOptions, SqlitePoolOptions, SqliteRow};
 use sqlx::{AssertSqlSafe, Column, ConnectOptions, Row as _, SqlitePool};
 use std::cell::Cell;
+use std::fs::File;
+use std::io::Read;
 use std::path::Path;
 
 /// The start of the year 2200.
 const MAX_TIME: f64 = 7_258_118_400_000.0;
 /// A smaller number counts seconds, and a larger one milliseconds.
 const MAX_SECONDS: f64 = 1e11;
+/// The byte of an SQLite file that is 2 in WAL mode.
+const WRITE_VERSION_AT: usize = 18;
 
 pub struct OldFile {
     pool: SqlitePool,
@@ -36,7 +40,7 @@ struct Field {
 impl OldFile {
     pub async fn open(path: &Path) -> Result<Self> {
         let options = SqliteConnectOptions::new().filename(path).read_only(true).disable_statement_logging();
-        let pool = SqlitePoolOptions::new().connect_with(options).await?;
+        let pool = SqlitePoolOptions::new().connect_with(options.immutable(is_wal_at_rest(path)?)).await?;
         let sql = "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT GLOB 'sqlite_*' ORDER BY name";
         let tables: Vec<String> = sqlx::query_scalar(sql).fetch_all(&pool).await?;
         Ok(Self { pool, tables })
@@ -61,9 +65,9 @@ impl OldFile {
         sqlx::query_scalar(sql).fetch_one(&self.pool).await.ok()
     }
 
-    /// Reads ISO 8601, in UTC unless it names a zone, or a number since 1970.
-    pub async fn time(&self, text: Option<&str>) -> Result<Option<Millis>> {
-        let Some(text) = text.map(str::trim) else { return Ok(None) };
+    /// Reads ISO 8601, in UTC unless it names a zone, or a number since 1970. Anything else gets a remark.
+    pub async fn time(&self, row: &Row, column: &str, remarks: &mut Vec<String>) -> Result<Option<Millis>> {
+        let Some(text) = row.text(&[column]).map(str::trim) else { return Ok(None) };
         let millis: Option<f64> = match text.parse::<f64>() {
             Ok(number) => Some(if number < MAX_SECONDS { number * 1000.0 } else { number }),
             Err(_) => {
@@ -71,7 +75,11 @@ impl OldFile {
                 query.fetch_one(&self.pool).await?
             }
         };
-        Ok(millis.filter(|millis| (0.0..MAX_TIME).contains(millis)).map(|millis| millis.round() as Millis))
+        let millis = millis.filter(|millis| (0.0..MAX_TIME).contains(millis));
+        if millis.is_none() {
+            remarks.push(format!("its {column} “{text}” does not read as a time, and was left out"));
+        }
+        Ok(millis.map(|millis| millis.round() as Millis))
     }
 }
 
@@ -96,7 +104,9 @@ impl Row {
     }
 
     pub fn flag(&self, column: &str) -> Option<bool> {
-        self.text(&[column]).map(|text| !matches!(text.trim().to_lowercase().as_str(), "0" | "false" | "no"))
+        self.text(&[column]).map(|text| {
+            !matches!(text.trim().to_lowercase().as_str(), "0" | "0.0" | "false" | "f" | "no" | "n" | "off")
+        })
     }
 
     /// The columns that hold something which nobody asked for.
@@ -104,6 +114,16 @@ impl Row {
         let unread = self.fields.iter().filter(|field| field.text.is_some() && !field.was_read.get());
         unread.map(|field| field.column.as_str())
     }
+}
+
+/// Whether the file is in WAL mode and has no log, so that nobody has it open. Unless it is told that such a file will
+/// not change, SQLite makes two more beside it, and fails in a folder that is read-only.
+fn is_wal_at_rest(path: &Path) -> std::io::Result<bool> {
+    let mut header = Vec::new();
+    File::open(path)?.take(WRITE_VERSION_AT as u64 + 1).read_to_end(&mut header)?;
+    let mut log = path.canonicalize()?.into_os_string();
+    log.push("-wal");
+    Ok(header.get(WRITE_VERSION_AT) == Some(&2) && !Path::new(&log).exists())
 }
 
 fn decoded(bytes: Vec<u8>) -> String {

@@ -9,11 +9,13 @@ mod file;
 mod report;
 
 use crate::database::{Database, UserId};
+use crate::extract::decode;
 use crate::preferences::Preferences;
 use crate::state::UserLibrary;
 use anyhow::{Context, Result, ensure};
 use file::{OldFile, Row};
 use library::{Kind, Library, Store};
+use protocol::Choice;
 use report::{Outcome, Report};
 use ring::digest::{SHA256, digest};
 use serde_json::{Map, Value, json};
@@ -28,6 +30,7 @@ const SETTINGS: &str = "ExtensionSettings";
 const SCRIPTS: &str = "CustomScripts";
 const WORKFLOWS: &str = "ExtensionWorkflows";
 const TABLES: [&str; 5] = [CONVERSATIONS, MESSAGES, SETTINGS, SCRIPTS, WORKFLOWS];
+const GEMINI_FAMILIES: [&str; 2] = ["gemini", "gemma"];
 /// A shorter id may well be a row number, which another table has too.
 const RANDOM_ID_LENGTH: std::ops::RangeInclusive<usize> = 16..=64;
 
@@ -97,8 +100,12 @@ impl Import<'_> {
         if self.database.saved_preferences(owner.id).await?.is_some() {
             return Ok(Outcome::Skipped("the account has settings already, and keeps them".to_owned()));
         }
-        let further = row.text(&["settings_json"]).map(serde_json::from_str::<Map<String, Value>>).transpose();
-        let remark = further.is_err().then(|| "its settings_json does not read, and was left out".to_owned());
+        let further =
+            row.text(&["settings_json"]).map(|json| decode::<Map<String, Value>>(json.as_bytes())).transpose();
+        let mut remarks = Vec::new();
+        if further.is_err() {
+            remarks.push("its settings_json does not read, and was left out".to_owned());
+        }
         let mut changes = further.ok().flatten().unwrap_or_default();
         let length = row.text(&["history_length"]).map(|text| text.parse::<u32>().map_or(json!(text), Value::from));
         let columns = [
@@ -108,11 +115,23 @@ impl Import<'_> {
             ("auto_save", row.flag("auto_save").map(Value::from)),
         ];
         changes.extend(columns.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?))));
-        match Preferences::default().changed(changes) {
-            Ok(preferences) => self.database.save_preferences(owner.id, &preferences).await?,
-            Err(error) => return Ok(Outcome::Skipped(error.message)),
+        // One at a time, so that a bad value costs no other.
+        let mut preferences = Preferences::default();
+        for (key, value) in changes {
+            match preferences.changed(Map::from_iter([(key.clone(), value)])) {
+                Ok(changed) => preferences = changed,
+                Err(_) => remarks.push(format!("its {key} is not a valid setting, and was left out")),
+            }
         }
-        Ok(Outcome::Added(remark))
+        if let Choice::Cloud(Some(model)) = Choice::parse(&preferences.default_model)
+            && !GEMINI_FAMILIES.iter().any(|family| model.contains(*family))
+        {
+            remarks.push(format!(
+                "its default_model “{model}” is not one of Gemini's, so the user must choose another before they chat"
+            ));
+        }
+        self.database.save_preferences(owner.id, &preferences).await?;
+        Ok(Outcome::added(&remarks))
     }
 }
 

@@ -15,6 +15,12 @@ pub enum Outcome {
     Skipped(String),
 }
 
+impl Outcome {
+    pub fn added(remarks: &[String]) -> Self {
+        Self::Added((!remarks.is_empty()).then(|| remarks.join("; ")))
+    }
+}
+
 #[derive(Default)]
 pub struct Report {
     tallies: BTreeMap<&'static str, Tally>,

@@ -21,7 +21,7 @@ use crate::{App, Error, Result, User};
 use axum::extract::Request;
 use axum::middleware::{self, Next};
 use axum::response::Response;
-use protocol::{LibraryCommand, LibraryEvent, Millis};
+use protocol::{LibraryCommand, LibraryEvent, Millis, Refusal};
 use serde::{Deserialize, Serialize};
 use time::OffsetDateTime;
 use utoipa::{IntoParams, ToSchema};
@@ -99,8 +99,26 @@ async fn to_the_end(request: Request, next: Next) -> Result<Response> {
 /// Has the library carry out a command, as it would for a panel.
 async fn obey(library: &UserLibrary, command: LibraryCommand) -> Result<Vec<LibraryEvent>> {
     let (mut events, new_id) = (Vec::new(), random_id());
-    library.obey(command, now(), &new_id, &mut |event: LibraryEvent| events.push(event)).await?;
+    let subject = subject_of(&command);
+    let outcome = library.obey(command, now(), &new_id, &mut |event: LibraryEvent| events.push(event)).await;
+    outcome.map_err(|error| match (error, subject) {
+        (library::Error::Refused(Refusal::NotFound, _), Some((record, _))) => Error::not_found(record),
+        (library::Error::Refused(Refusal::BadText, limit), Some((_, field))) => {
+            Error::bad_request(format!("`{field}` is missing or does not fit. {limit}"))
+        }
+        (error, _) => Error::from(error),
+    })?;
     Ok(events)
+}
+
+/// The record that a command is about and the wire's name for its text, neither of which the library's refusal has.
+fn subject_of(command: &LibraryCommand) -> Option<(&'static str, &'static str)> {
+    match command {
+        LibraryCommand::RenameConversation { .. } => Some(("conversation", "title")),
+        LibraryCommand::SaveWorkspace { .. } => Some(("workspace", "workspace_name")),
+        LibraryCommand::SaveMemory { .. } | LibraryCommand::DeleteMemory { .. } => Some(("memory", "statement")),
+        _ => None,
+    }
 }
 
 /// Gives the id of the record that the command made or changed, which is empty for a deletion.

@@ -66,10 +66,20 @@ struct ScriptChange {
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 struct Filter {
-    enabled_only: Option<bool>,
+    #[param(value_type = Option<bool>)]
+    enabled_only: Option<Flag>,
     /// `on_load` or `on_demand`.
     #[param(value_type = Option<String>)]
     script_type: Option<ScriptType>,
+}
+
+/// A boolean in a query, as HTTP libraries write one.
+#[derive(Deserialize, PartialEq)]
+enum Flag {
+    #[serde(rename = "true", alias = "True", alias = "1")]
+    Yes,
+    #[serde(rename = "false", alias = "False", alias = "0")]
+    No,
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -138,7 +148,7 @@ impl ScriptChange {
     responses((status = 200, description = "A page", body = ScriptList)))]
 async fn list(user: User, Query(filter): Query<Filter>, Query(paging): Query<Paging>) -> Result<Json<ScriptList>> {
     let mut all = user.library.automations::<PageScript>().await?;
-    all.retain(|script| script.enabled || filter.enabled_only != Some(true));
+    all.retain(|script| script.enabled || filter.enabled_only != Some(Flag::Yes));
     all.retain(|script| filter.script_type.is_none_or(|wanted| wanted == script.script_type));
     Ok(Json(ScriptList { total: all.len(), scripts: paging.of(all) }))
 }

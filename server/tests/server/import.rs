@@ -26,11 +26,15 @@ ExtensionWorkflows: 1 imported, 0 already there, 1 skipped.
 ";
 
 fn with_old_file() -> Data {
+    with_file_of(include_str!("extension.sql"))
+}
+
+fn with_file_of(sql: &'static str) -> Data {
     let data = Data::with(&[ADA]);
     let options = SqliteConnectOptions::new().filename(data.path().join("extension.db")).create_if_missing(true);
     tokio::runtime::Runtime::new().unwrap().block_on(async {
         let mut connection = options.connect().await.unwrap();
-        sqlx::raw_sql(include_str!("extension.sql")).execute(&mut connection).await.unwrap();
+        sqlx::raw_sql(sql).execute(&mut connection).await.unwrap();
         connection.close().await.unwrap();
     });
     data
@@ -71,6 +75,39 @@ fn an_import_reports_what_it_skips_and_a_second_one_undoes_nothing() {
     assert_eq!(ada.get("/ext/sync/pull").ok(), before);
     assert_eq!(ada.get("/ext/settings").ok()["history_length"], 3);
     assert_eq!(server.user(BOB).titles(""), ["Imported conversation"]);
+}
+
+#[test]
+fn a_bad_value_costs_only_itself_and_nothing_is_written_beside_the_file() {
+    let data = with_file_of(
+        r#"PRAGMA journal_mode = WAL;
+        CREATE TABLE ExtensionConversations (conversation_id, user_email, is_temporary, updated_at);
+        INSERT INTO ExtensionConversations VALUES ('0123456789abcdef', 'ada@example.com', 'f', '03/02/2024');
+        CREATE TABLE ExtensionMessages (message_id, conversation_id, role, content, page_context);
+        INSERT INTO ExtensionMessages VALUES
+            (1, '0123456789abcdef', 'user', 'One', '{"content": "Half \ud83d", "tabCount": "2", "screenshot": "x"}'),
+            (2, '0123456789abcdef', 'user', 'Two', '{"content": "' || hex(zeroblob(32001)) || '"}');
+        CREATE TABLE ExtensionSettings (user_email, default_model, history_length, settings_json);
+        INSERT INTO ExtensionSettings VALUES ('ada@example.com', 'gpt-4o', 'many', '{"theme": "dark"}');"#,
+    );
+    let report = data.succeed(&["import", "extension.db"], "");
+    for remark in [
+        "its updated_at “03/02/2024” does not read",
+        "row 1 (1), but its screenshot does not read",
+        "row 2 (2), but its page is longer",
+        "its history_length is not a valid setting",
+        "its default_model “gpt-4o” is not one of Gemini's",
+    ] {
+        assert!(report.contains(remark), "{report}");
+    }
+    assert!(!data.path().join("extension.db-shm").exists());
+
+    let server = data.serve(&[]);
+    let ada = server.user(ADA);
+    let read = ada.get(&format!("/ext/conversations/{OTTERS}")).ok();
+    assert_eq!(read["messages"][0]["page_context"]["content"], "Half \u{fffd}");
+    let settings = ada.get("/ext/settings").ok();
+    assert_eq!((&settings["theme"], &settings["history_length"]), (&json!("dark"), &json!(10)));
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! The real binary in a temporary folder: its commands, accounts, records and sync. No test here has a model.
 
 mod accounts;
+mod clients;
 mod durability;
 mod fuzzing;
 mod guards;
