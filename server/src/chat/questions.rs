@@ -54,7 +54,7 @@ impl Desk {
             }
             None => self.job_in_place_of(Some(&old), settings, &question, choice).await?,
         };
-        self.launch(job)?;
+        self.launch(self.with_later_steps(job).await)?;
         Ok(())
     }
 
@@ -93,7 +93,8 @@ impl Desk {
         }
         let mut answer = Message { tldr: None, ..self.message(id).await? };
         obey(&mut answer)?;
-        self.launch(Job::new(self.settings().await?, Turn::new(answer, None), None))?;
+        let job = Job::new(self.settings().await?, Turn::new(answer, None), None);
+        self.launch(self.with_later_steps(job).await)?;
         Ok(())
     }
 

@@ -8,6 +8,7 @@ use reader::Fault;
 use serde::de::DeserializeOwned;
 use serde_json::json;
 use std::io::{Read, Write};
+use std::path::PathBuf;
 use std::process::{ExitCode, Stdio};
 use std::time::Duration;
 use tokio::io::AsyncWriteExt;
@@ -34,6 +35,11 @@ pub async fn syntax_error(code: &str) -> Option<ScriptFault> {
 /// To be called first in `main`. If this process is a reader, it does the job and gives the exit code.
 pub fn run_if_reader() -> Option<ExitCode> {
     let flag = std::env::args_os().nth(1).filter(|flag| flag == PDF_FLAG || flag == SCRIPT_FLAG)?;
+    // A server that is killed cannot end a reader that hangs.
+    std::thread::spawn(|| {
+        std::thread::sleep(TIME_LIMIT);
+        std::process::exit(1);
+    });
     let mut input = Vec::new();
     if std::io::stdin().read_to_end(&mut input).is_err() {
         return Some(ExitCode::FAILURE);
@@ -57,9 +63,15 @@ fn advice(fault: Fault) -> &'static str {
     }
 }
 
+/// Once an update has replaced the file, Linux gives a path that leads nowhere. Its link still leads to this program.
+fn this_program() -> Option<PathBuf> {
+    let path = std::env::current_exe().ok()?;
+    Some(if cfg!(target_os = "linux") && !path.exists() { PathBuf::from("/proc/self/exe") } else { path })
+}
+
 async fn ask<T: DeserializeOwned>(flag: &str, input: &[u8]) -> Option<T> {
     let _permit = AT_ONCE.acquire().await.ok()?;
-    let mut command = tokio::process::Command::new(std::env::current_exe().ok()?);
+    let mut command = tokio::process::Command::new(this_program()?);
     command.arg(flag).env_remove("GEMINI_API_KEY").kill_on_drop(true);
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
     let mut child = command.spawn().inspect_err(|error| tracing::error!("a reader did not start: {error}")).ok()?;

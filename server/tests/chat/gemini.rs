@@ -36,6 +36,13 @@ impl Gemini {
         self.calls.recv_timeout(PATIENCE).expect("the server calls Gemini")
     }
 
+    /// Calls that are made at once, in the order of their models' names.
+    pub fn calls<const COUNT: usize>(&self) -> [Call; COUNT] {
+        let mut calls: [Call; COUNT] = std::array::from_fn(|_| self.call());
+        calls.sort_by(|a, b| a.model().cmp(b.model()));
+        calls
+    }
+
     pub fn is_uncalled(&self) -> bool {
         self.calls.try_recv().is_err()
     }
@@ -44,6 +51,10 @@ impl Gemini {
 fn receive(socket: TcpStream, calls: &Sender<Call>) -> std::io::Result<()> {
     let (mut reader, mut head) = (BufReader::new(&socket), String::new());
     while reader.read_line(&mut head)? > 2 {}
+    if !head.ends_with("\r\n\r\n") {
+        // The server was stopped as it connected.
+        return Ok(());
+    }
     let length = head.lines().find_map(|line| line.strip_prefix("content-length: ")?.parse().ok());
     let mut body = vec![0; length.unwrap_or(0)];
     reader.read_exact(&mut body)?;
@@ -60,6 +71,10 @@ fn receive(socket: TcpStream, calls: &Sender<Call>) -> std::io::Result<()> {
 }
 
 impl Call {
+    pub fn model(&self) -> &str {
+        self.head.split_once("/models/").and_then(|(_, rest)| rest.split(':').next()).unwrap()
+    }
+
     pub fn system(&self) -> &str {
         self.body["systemInstruction"]["parts"][0]["text"].as_str().unwrap_or_default()
     }

@@ -6,12 +6,14 @@ use serde_json::{Value, json};
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
+use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use tempfile::TempDir;
 use tungstenite::client::IntoClientRequest;
 use tungstenite::{HandshakeError, Message, WebSocket};
 
 pub const PIXEL: &str = "data:image/png;base64,iVBORw0KGgo=";
+const PROGRAM: &str = env!("CARGO_BIN_EXE_shannon-server");
 const PASSWORD: &str = "a long enough password";
 
 pub struct Rig {
@@ -29,19 +31,47 @@ impl Rig {
 
     pub fn with_key(key: &'static str) -> Self {
         let (gemini, data) = (Gemini::start(), TempDir::new().unwrap());
-        let (process, address) = serve(&data, key, &gemini);
+        let (process, address) = serve(Path::new(PROGRAM), &data, key, &gemini);
         Self { gemini, key, data, process, address }
     }
 
     pub fn crash_and_restart(&mut self) {
+        self.crash_and_start(Path::new(PROGRAM));
+    }
+
+    /// Restarts from a file that is then deleted, as it is by an update.
+    #[cfg(target_os = "linux")]
+    pub fn outlive_program(&mut self) {
+        let folder = TempDir::new_in(Path::new(PROGRAM).parent().unwrap()).unwrap();
+        let link = folder.path().join("shannon-server");
+        std::fs::hard_link(PROGRAM, &link).unwrap();
+        self.crash_and_start(&link);
+    }
+
+    fn crash_and_start(&mut self, path: &Path) {
         self.process.kill().unwrap();
         self.process.wait().unwrap();
-        (self.process, self.address) = serve(&self.data, self.key, &self.gemini);
+        (self.process, self.address) = serve(path, &self.data, self.key, &self.gemini);
+    }
+
+    #[cfg(unix)]
+    pub fn signal(&self, name: &str) {
+        let kill = format!("kill -{name} {}", self.process.id());
+        assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+    }
+
+    /// Fails unless the server ends by itself with nothing to complain of.
+    #[cfg(unix)]
+    pub fn await_exit_and_restart(&mut self) {
+        assert!(self.process.wait().unwrap().success());
+        let log = self.log();
+        assert!(log.trim_end().ends_with("stopping"), "{log}");
+        (self.process, self.address) = serve(Path::new(PROGRAM), &self.data, self.key, &self.gemini);
     }
 
     /// Makes the account and signs in to it.
     pub fn user(&self, name: &str) -> Client {
-        let mut add = program(&self.data);
+        let mut add = program(Path::new(PROGRAM), &self.data);
         let mut add =
             add.args(["user", "add", &email(name)]).stdin(Stdio::piped()).stdout(Stdio::null()).spawn().unwrap();
         writeln!(add.stdin.take().unwrap(), "{PASSWORD}").unwrap();
@@ -80,14 +110,14 @@ impl Drop for Rig {
     }
 }
 
-fn program(data: &TempDir) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_shannon-server"));
+fn program(path: &Path, data: &TempDir) -> Command {
+    let mut command = Command::new(path);
     command.arg("--data").arg(data.path());
     command
 }
 
-fn serve(data: &TempDir, key: &str, gemini: &Gemini) -> (Child, String) {
-    let mut command = program(data);
+fn serve(path: &Path, data: &TempDir, key: &str, gemini: &Gemini) -> (Child, String) {
+    let mut command = program(path, data);
     command.args(["serve", "--port", "0"]).env("GEMINI_API_KEY", key).env("GEMINI_BASE_URL", &gemini.base_url);
     let log = File::create(data.path().join("log")).unwrap();
     let (mut process, mut line) = (command.stdout(Stdio::piped()).stderr(log).spawn().unwrap(), String::new());
@@ -112,6 +142,16 @@ pub struct Client {
 impl Client {
     pub fn post(&self, path: &str, body: &Value) -> Reply {
         self.request("POST", path, &body.to_string())
+    }
+
+    pub fn put(&self, path: &str, body: &Value) {
+        let (status, body) = self.request("PUT", path, &body.to_string()).json();
+        assert_eq!(status, 200, "{body}");
+    }
+
+    pub fn delete(&self, path: &str) {
+        let (status, body) = self.request("DELETE", path, "").json();
+        assert_eq!(status, 200, "{body}");
     }
 
     pub fn get(&self, path: &str) -> Value {
@@ -143,6 +183,14 @@ impl Client {
         app.send(json!({"type": "hello", "window": 1}));
         app.until(|event| event["op"] == "shelves");
         app
+    }
+
+    /// A socket that has the conversation open, and the messages that it was shown.
+    pub fn open(&self, conversation: &str) -> (Socket, Vec<Value>) {
+        let mut app = self.web_app();
+        app.send(json!({"type": "open", "conversation": conversation}));
+        let shown = app.until(|event| event["type"] == "conversation" && event["id"] == conversation);
+        (app, shown["messages"].as_array().unwrap().clone())
     }
 
     /// An extension whose offer the server has taken in, and for which no prompt was waiting.

@@ -5,12 +5,12 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde_json::{Value, json};
 
-fn attach(app: &mut Socket, name: &str, bytes: &[u8]) {
+pub fn attach(app: &mut Socket, name: &str, bytes: &[u8]) {
     let source = json!({"from": "file", "name": name, "mimeType": "", "data": BASE64_STANDARD.encode(bytes)});
     app.send(json!({"type": "attach", "source": source}));
 }
 
-fn answer_in(app: &mut Socket, state: &str) -> Value {
+pub fn answer_in(app: &mut Socket, state: &str) -> Value {
     app.until(|event| event["type"] == "message" && event["role"] == "assistant" && event["state"] == state)
 }
 

@@ -29,7 +29,7 @@ impl View {
                 | Command::Retry { .. }
                 | Command::Edit { .. }
                 | Command::Seat { .. }
-                | Command::Workflows(WorkflowCommand::Run { .. })
+                | Command::Workflows(WorkflowCommand::Run { .. } | WorkflowCommand::Resume { .. })
         ) {
             let counted = desk.app.limits.count(Caller::User(desk.user), Group::of("/ext/chat/"), now());
             counted.map_err(|error| bad_command(&error.message))?;
@@ -170,8 +170,12 @@ impl View {
             CaptureSummary { id: id.clone(), method: Method::TextFile, title, pending: Some(0), ..Default::default() };
         has_room(&held, &pill)?;
         self.send(&Event::Context { captures: held.iter().cloned().chain([pill]).collect() });
+        // A slow PDF must not hold up a stop, which closes this socket anyway.
+        let Some(read) = desk.app.chats.closing.run_until_cancelled(files::read(id.clone(), file)).await else {
+            return Ok(());
+        };
         // A file's kind is only known once it is read.
-        let attached = files::read(id.clone(), file).await.and_then(|capture| {
+        let attached = read.and_then(|capture| {
             has_room(&held, &capture.summary)?;
             self.window.borrow_mut().context.push(capture);
             Ok(())
@@ -250,9 +254,7 @@ impl View {
             }
             WorkflowCommand::Delete { id } => library.delete_automation::<Workflow>(&id).await?,
             WorkflowCommand::Run { id, values, .. } => return self.run_workflow(desk, &id, &values).await,
-            WorkflowCommand::Resume { .. } => {
-                return Err(workflows::bad("A workflow cannot be resumed on the web. Run it again.".to_owned()));
-            }
+            WorkflowCommand::Resume { card, .. } => return desk.resume(&card).await,
         }
         desk.changed();
         self.tell_shelves(desk).await?;

@@ -65,14 +65,13 @@ fn control(panel: Panel, message: &Message) -> AnyView {
             panel.send(Command::Stop { run: id.clone() });
             panel.draft.focus();
         }),
-        _ if !panel.surroundings.tasks => nothing(),
         _ => button("resume-workflow", "primary", t("resume"), move || {
             let card = id.clone();
             panel.following.set_value(true);
             panel.draft.focus();
             spawn_local(async move {
-                let tab = chrome::tabs::active(Some(panel.window)).await.map(|tab| tab.id);
-                send(panel, WorkflowCommand::Resume { card, tab });
+                let tab = if panel.surroundings.tasks { chrome::tabs::active(Some(panel.window)).await } else { None };
+                send(panel, WorkflowCommand::Resume { card, tab: tab.map(|tab| tab.id) });
             });
         }),
     }
