@@ -71,6 +71,10 @@ impl Worker {
     pub async fn obey(self: &Rc<Self>, panel: u32, message: Value) {
         let result = match serde_json::from_value(message) {
             Ok(command) => {
+                // A slow command skips the turnstile, and so may overtake the hello that came before it.
+                if let Command::Hello { window } = command {
+                    self.panels.greet(panel, window);
+                }
                 let _turn = if is_slow(&command) { None } else { Some(self.turnstile.lock().await) };
                 self.carry_out(panel, command).await
             }
@@ -179,7 +183,6 @@ impl Worker {
     }
 
     async fn welcome(self: &Rc<Self>, panel: u32, window: WindowId) -> Result<(), Refused> {
-        self.panels.greet(panel, window);
         self.tell_server(crate::server::News::Wake);
         self.obey_host(panel, protocol::HostCommand::Refresh);
         self.spawn(async move |worker| {

@@ -1,11 +1,11 @@
 //! A user's settings on the server. They are not the extension's settings, which hold keys and never leave it.
 
 use crate::{Error, Result};
-use protocol::{DEFAULT_PROMPT, MAX_NAME_CHARS, clip};
+use protocol::{DEFAULT_PROMPT, HISTORY_LENGTH_RANGE, MAX_NAME_CHARS, clip};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-const MAX_HISTORY_LENGTH: u32 = 1_000;
+const MAX_HISTORY_LENGTH: u32 = *HISTORY_LENGTH_RANGE.end();
 const MAX_BYTES: usize = 64 * 1024;
 
 /// Read with `Database::preferences`.

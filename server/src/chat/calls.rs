@@ -26,16 +26,16 @@ pub struct InvokeRequest {
     system: Option<String>,
     /// A JSON Schema for the reply. Checking the reply against it is left to the caller.
     schema: Option<Value>,
-    #[serde(default)]
-    stream: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    stream: Option<bool>,
     /// The name of a Gemini model.
     model: Option<String>,
     /// Each is `{mimeType, data}`, with bare base64.
-    #[serde(default)]
-    images: Vec<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    images: Option<Vec<Value>>,
     /// The earlier turns, each `{role, text, images?}`.
-    #[serde(default)]
-    history: Vec<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    history: Option<Vec<Value>>,
 }
 
 /// One attempt at one Gemini call, as the extension's bridge makes it. Retries are the caller's.
@@ -73,7 +73,9 @@ pub async fn invoke(State(app): State<App>, user: User, Json(request): Json<Invo
             }
         };
         if let Some(result) = caller_left.run_until_cancelled(upstream.attempt(&payload, chunk)).await {
-            let _ = sender.unbounded_send(bridge::Response::Result(Reply::new(0, result)));
+            let mut reply = Reply::new(0, result);
+            reply.error = reply.failure.as_ref().map(|failure| wording::failed(failure).message);
+            let _ = sender.unbounded_send(bridge::Response::Result(reply));
         }
     });
     // The headers wait for the first word, so that a call that fails outright has a fitting status, streamed or not.
@@ -88,7 +90,7 @@ pub async fn invoke(State(app): State<App>, user: User, Json(request): Json<Invo
 
 fn plain(reply: Reply) -> Response {
     let Some(error) = reply.failure.as_ref().map(wording::failed) else { return Json(reply).into_response() };
-    let mut response = (error.status, Json(Reply { error: Some(error.message), ..reply })).into_response();
+    let mut response = (error.status, Json(reply)).into_response();
     if let Some(seconds) = error.retry_after {
         response.headers_mut().insert(header::RETRY_AFTER, seconds.into());
     }
@@ -102,7 +104,7 @@ pub struct OcrRequest {
 
 /// One data URL, or up to 40.
 #[derive(Deserialize, ToSchema)]
-#[serde(untagged)]
+#[serde(untagged, expecting = "a data URL or a list of them is needed")]
 pub enum OcrImages {
     One(String),
     Many(Vec<String>),

@@ -25,7 +25,9 @@ pub const FILE_NAME: &str = "shannon.db";
 const MIGRATIONS: [(&str, &str); 1] =
     [("accounts and records", include_str!("../../migrations/0001_accounts_and_records.sql"))];
 const BUSY_TIMEOUT: Duration = Duration::from_secs(30);
+const SQLITE_CORRUPT: &str = "11";
 const SQLITE_FULL: &str = "13";
+const SQLITE_NOTADB: &str = "26";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct UserId(pub i64);
@@ -58,7 +60,10 @@ impl Database {
             .busy_timeout(BUSY_TIMEOUT)
             .disable_statement_logging();
         let pool = SqlitePoolOptions::new().max_connections(1).test_before_acquire(false);
-        let writing = pool.connect_with(options).await.with_context(advice)?;
+        let writing = pool.connect_with(options).await.map_err(|error| match is_damage(&error) {
+            true => anyhow::Error::new(error).context(format!("{} is damaged. Restore a backup", path.display())),
+            false => anyhow::Error::new(error).context(advice()),
+        })?;
         migrator().run(&writing).await.with_context(|| {
             format!("cannot bring {} up to date. If a newer shannon-server wrote it, use that one", path.display())
         })?;
@@ -141,6 +146,11 @@ fn failed(error: sqlx::Error) -> StoreError {
         Some(code) if code == SQLITE_FULL => StoreError::Full,
         _ => StoreError::Failed(error.to_string()),
     }
+}
+
+fn is_damage(error: &sqlx::Error) -> bool {
+    let code = error.as_database_error().and_then(|error| error.code());
+    code.is_some_and(|code| code == SQLITE_CORRUPT || code == SQLITE_NOTADB)
 }
 
 fn stopping() -> StoreError {

@@ -135,6 +135,7 @@ fn settings_keep_further_keys_and_the_operator_chooses_the_built_in_prompts() {
     with_ada(&["--built-in-prompts", "default,explain"], |ada| {
         ada.put("/ext/settings", json!({"history_length": 4, "theme": "dark", "font": "serif"})).ok();
         ada.put("/ext/settings", json!({"history_length": "many"})).assert_refused(400, "wrong type");
+        ada.put("/ext/settings", json!({"history_length": 201})).assert_refused(400, "0 to 200");
         ada.put("/ext/settings", json!({"auto_save": false, "font": null})).ok();
         let expected = json!({
             "default_model": "auto", "default_prompt": "default", "history_length": 4, "auto_save": false,

@@ -149,6 +149,10 @@ fn two_profiles_and_the_web_app_converge_and_what_is_private_stays_behind() {
     save_script(&home);
     library(&home, json!({"op": "save_memory", "memory": {"statement": "Ada gets seasick"}}));
     ask(&home, "When is the ferry?");
+    home.panel.press("ledger").unwrap();
+    let privacy = home.panel.wait_for_text(".ledger", &format!("syncs with localhost:{}", server.port())).unwrap();
+    assert_lacks(&privacy, "stayed local");
+    home.panel.press("ledger").unwrap();
 
     // It shows up in a library that is already open.
     visit_blog(&work);

@@ -80,7 +80,7 @@ async fn serve(desk: Rc<Desk>, mut inbox: Inbox, outbox: Outbox) -> Ending {
             _ = changes.changed(), if is_greeted => Wake::Library,
             _ = relay_news.changed(), if is_greeted => Wake::Relay,
             text = inbox.next() => match text {
-                Ok(text) => Wake::Command(serde_json::from_str(text.as_str()).map(Box::new)),
+                Ok(text) => Wake::Command(crate::extract::decode(text.as_bytes())),
                 Err(ending) => break ending,
             },
         };
@@ -90,7 +90,7 @@ async fn serve(desk: Rc<Desk>, mut inbox: Inbox, outbox: Outbox) -> Ending {
         let result = match wake {
             Wake::Library => view.refresh(&desk).await,
             Wake::Relay => view.tell_models(&desk).await,
-            Wake::Command(Err(error)) => Err(bad_command(&error.to_string())),
+            Wake::Command(Err(error)) => Err(bad_command(&error)),
             Wake::Command(Ok(command)) => {
                 is_greeted |= matches!(*command, Command::Hello { .. });
                 match is_greeted {
@@ -111,7 +111,7 @@ async fn serve(desk: Rc<Desk>, mut inbox: Inbox, outbox: Outbox) -> Ending {
 enum Wake {
     Library,
     Relay,
-    Command(serde_json::Result<Box<Command>>),
+    Command(std::result::Result<Box<Command>, String>),
 }
 
 impl View {
