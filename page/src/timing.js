@@ -1,6 +1,7 @@
 // Waits that stay short in a hidden tab, where frames stop and timers fire once a second at best.
 
 const FRAME_MS = 16;
+const LOAD_MS = 40;
 const FRAMES_LOAD_MS = 2500;
 
 /** Work that runs page handlers, held until the reply has gone. @type {(() => void)[]} */
@@ -42,8 +43,8 @@ function afterReply(work) {
 /** @param {Args<'loaded'>} args @returns {Promise<{}>} */
 async function loadedOp({ limit }) {
   if (doc.readyState === 'loading') await nextEvent('DOMContentLoaded', limit);
-  // Frames are ready only at `load`, which a slow advert can put off for a long time.
-  if (doc.readyState !== 'complete' && window.length > 0) await nextEvent('load', FRAMES_LOAD_MS);
+  // Frames are ready only at `load`, and some scripts start then, but a slow advert can put it off for a long time.
+  if (doc.readyState !== 'complete') await nextEvent('load', window.length > 0 ? FRAMES_LOAD_MS : LOAD_MS);
   return {};
 }
 

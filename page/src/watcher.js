@@ -98,7 +98,7 @@ class Watcher {
       if (el && attributeName && safe(el).getAttribute(attributeName) === oldValue) continue;
       if (attributeName === 'type' && oldValue === 'password' && el) passwordFields.add(el);
       if (this.isNoise(el ?? target, type === 'attributes' ? WAITS.restless : WAITS.ticker)) continue;
-      if (attributeName === 'style') this.quietNeeded = WAITS.animated;
+      if (el && attributeName === 'style' && !isShownOrHidden(el, oldValue)) this.quietNeeded = WAITS.animated;
       this.noteChange();
       if (el && (addedNodes[0] instanceof Element || /^(style|hidden|aria-expanded)$/.test(attributeName ?? ''))) this.lastContent = this.lastChange;
       for (const suspect of [el, ...addedNodes]) if (suspect instanceof Element && this.suspects.size < 200) this.suspects.add(suspect);
@@ -152,6 +152,13 @@ class Watcher {
     this.guard?.disarm();
     if (activeWatcher === this) activeWatcher = null;
   }
+}
+
+/** Whether `display` is all that changed in an element's style. No script animates that. @param {Element} el @param {string | null} before */
+function isShownOrHidden(el, before) {
+  /** @param {string | null} style */
+  const rest = style => (style ?? '').replace(/(^|;)\s*display:[^;]*/g, '').replace(/[\s;]/g, '');
+  return rest(before) === rest(safe(el).getAttribute('style'));
 }
 
 /** Starts afresh, so that only what follows counts as a change. */

@@ -40,6 +40,8 @@ const GROUPS: &[&str] = &[
 /// The other words of each group that `word` is in.
 pub fn of(word: &str) -> impl Iterator<Item = &'static str> {
     let singular = word.strip_suffix('s').unwrap_or(word);
-    let groups = GROUPS.iter().filter(move |group| group.split(' ').any(|member| member == word || member == singular));
+    let has_it = move |group: &str| group.split(' ').any(|member| member == word || member == singular);
+    // Searching a group is much quicker than splitting it.
+    let groups = GROUPS.iter().filter(move |group| group.contains(singular) && has_it(group));
     groups.flat_map(|group| group.split(' ')).filter(move |member| *member != word)
 }

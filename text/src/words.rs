@@ -49,7 +49,7 @@ pub fn is_filler(word: &str) -> bool {
     const FILLERS: &str = "a an and are as at be by can click do for from how i in is it me my of on or please that the \
         then this to what with you your de del el en la las los que un una y das den der die ein eine und zu du et le \
         les une";
-    FILLERS.split(' ').any(|filler| filler == word)
+    FILLERS.contains(word) && FILLERS.split(' ').any(|filler| filler == word)
 }
 
 /// From 0 to 1: the same word, an inflection, a start of it, or a part of a compound.

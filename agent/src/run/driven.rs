@@ -92,6 +92,12 @@ impl Run {
         self.is_driven() && self.view.state == RunState::Running && matches!(self.phase, Phase::Think(_))
     }
 
+    /// Whether a program has asked only to see the page, which changes nothing that the user needs to be shown.
+    pub fn is_glancing(&self) -> bool {
+        self.driven.as_ref().is_some_and(|driven| matches!(driven.stage, Stage::Asked(Request::Look { .. })))
+            && self.view.state == RunState::Running
+    }
+
     /// Whether it is idle, and its last answer has been collected.
     pub fn takes_request(&self) -> bool {
         self.is_idle() && self.has_stage(&Stage::Free)

@@ -166,9 +166,11 @@ impl Driver {
                     state.news.has_fetched = true;
                 })
             }
-            "Network.loadingFinished" | "Network.loadingFailed" => {
-                watch.update(|state| state.news.requests.remove(request));
-            }
+            "Network.loadingFinished" | "Network.loadingFailed" => watch.update(|state| {
+                if state.news.requests.remove(request) {
+                    state.news.last_response = chrome::now();
+                }
+            }),
             _ => {}
         }
     }

@@ -5,7 +5,7 @@ use super::{Driver, Halt};
 use agent::page::{Description, FrameSnapshot, Page, Snapshot, Spot};
 use chrome::frames::{self, Frame};
 use chrome::tabs;
-use futures::future::join_all;
+use futures::future::{OptionFuture, join_all};
 use privacy::SiteRules;
 use protocol::{Labelled, Settings, Snag, SnagKind, Sources, TabId};
 use serde_json::{Value, json};
@@ -95,7 +95,12 @@ impl Watch {
     /// `None` for a page that takes no script. [`Halt::Gone`] means that the page changed under the reading.
     async fn read(&self) -> Result<Option<Page>, Halt> {
         self.await_navigation().await?;
-        let frames = frames::all(self.tab).await.map_err(|_| Halt::Closed)?;
+        // Most looks are at the page of the one before, so its listeners need not wait for the list of frames.
+        let settled = self.state().settled_document.clone().filter(|_| self.is_attached());
+        let signalled = OptionFuture::from(settled.as_deref().map(|document| self.signal_listeners(document)));
+        // The page is worth reading even without its listeners.
+        let (frames, _) = futures::join!(frames::all(self.tab), signalled);
+        let frames = frames.map_err(|_| Halt::Closed)?;
         let top = frames.iter().find(|frame| frame.frame_id == 0);
         let is_new = top.is_none_or(|top| self.state().settled_document.as_ref() != Some(&top.document_id));
         if is_new && self.await_first_page(top.is_none()).await? {
@@ -117,10 +122,6 @@ impl Watch {
             self.update(|state| state.settled_document = Some(top.document_id.clone()));
             // Frames may have come since they were listed, so the reading starts over.
             return Err(Halt::Gone);
-        }
-        if self.is_attached() {
-            // The page is worth reading even if this fails.
-            let _ = self.signal_listeners(&top.document_id).await;
         }
         let snapshot = self.ask(&top.document_id, json!({"op": "snapshot"}));
         let (snapshot, tools) = futures::join!(snapshot, self.offered_tools(&top.document_id));

@@ -17,6 +17,9 @@ const ANNOUNCEMENT_MS: u32 = 700;
 /// Long polling never ends, so fetches are waited for only this long.
 const FETCH_MS: u32 = 2_500;
 const LOAD_MS: u32 = 8_000;
+/// How long a page gets to begin drawing a response.
+const DRAWING_MS: u32 = 40;
+const FRAME_MS: u32 = 16;
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
@@ -56,7 +59,8 @@ impl Watch {
         // The watcher is started first, so that what the response draws is seen however soon it comes.
         let _ = self.ask::<Value>(document, json!({"op": "watch"})).await;
         self.wait(FETCH_MS, |state| state.news.requests.is_empty() || state.navigating.contains_key(&0)).await?;
-        self.quiet(document, 40).await.map(drop)
+        let since_response = chrome::now().saturating_sub(self.state().news.last_response);
+        self.quiet(document, DRAWING_MS - since_response.min(DRAWING_MS.into()) as u32).await.map(drop)
     }
 
     pub async fn await_navigation(&self) -> Result<(), Halt> {
@@ -91,6 +95,6 @@ impl Watch {
         }
         self.ask_within::<Value>(LOAD_MS + 2 * SETTLE_MS, document, json!({"op": "loaded", "limit": LOAD_MS})).await?;
         self.update(|state| (state.news.opened, state.news.download) = (None, None));
-        self.settle(document, 40).await.map(drop)
+        self.settle(document, FRAME_MS).await.map(drop)
     }
 }

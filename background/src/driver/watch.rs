@@ -63,6 +63,7 @@ pub struct News {
     /// Fetches that have begun and not ended.
     pub requests: BTreeSet<String>,
     pub has_fetched: bool,
+    pub last_response: Millis,
     pub drag: Option<Value>,
     pub is_untrusted: bool,
 }

@@ -46,12 +46,15 @@ pub struct Slot {
     pub notified: Cell<Option<bool>>,
     /// Whether a batch's row has a card.
     is_shown: Cell<bool>,
+    /// A driven run's card as it was last published. A program may look many times a second and change nothing.
+    published: RefCell<Option<RunView>>,
 }
 
 impl Slot {
     fn new(run: Run, surroundings: Surroundings) -> Rc<Self> {
         Rc::new(Self {
             is_shown: Cell::new(run.view().state == RunState::Waiting),
+            published: RefCell::default(),
             run: RefCell::new(run),
             surroundings: RefCell::new(surroundings),
             task: RefCell::default(),
@@ -181,6 +184,11 @@ impl Worker {
     }
 
     fn publish(&self, slot: &Slot) {
+        let run = slot.run.borrow();
+        let is_old_news = || slot.published.replace(Some(slot.view())).as_ref() == Some(run.view());
+        if run.is_driven() && (run.is_glancing() || is_old_news()) {
+            return;
+        }
         self.runs.changed.notify_waiters();
         let has_card = slot.has_card();
         if slot.is_shown.replace(has_card) || has_card {

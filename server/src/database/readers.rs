@@ -4,6 +4,7 @@
 //! small read does, and a chat makes a dozen of those before it calls the model.
 
 use library::StoreError;
+use rusqlite::config::DbConfig;
 use rusqlite::{Connection, Params, Row};
 use std::path::Path;
 use std::time::Duration;
@@ -26,6 +27,8 @@ impl Readers {
         for _ in 0..THREADS {
             let (connection, queue) = (Connection::open(path)?, queue.clone());
             connection.busy_timeout(busy_timeout)?;
+            // Without this, SQLite compiles a statement anew for each set of parameters.
+            connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
             connection.pragma_update(None, "query_only", true)?;
             std::thread::Builder::new().name("reader".to_owned()).spawn(move || work(connection, &queue))?;
         }
