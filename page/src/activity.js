@@ -38,7 +38,7 @@ function animatedElement({ effect, playState }) {
 /** Whether an animation will soon end, and moves or reveals content meanwhile. @param {Animation} animation */
 function movesContent(animation) {
   const el = animatedElement(animation);
-  if (!el || animation.id === OUTLINE_ID || animation.timeline !== doc.timeline) return false;
+  if (!el || animation.timeline !== doc.timeline) return false;
   if (animation instanceof CSSTransition && PAINT_PROPERTIES.test(animation.transitionProperty)) return false;
   const effect = /** @type {KeyframeEffect} */ (animation.effect);
   // Ripples and other ornaments are empty or generated.

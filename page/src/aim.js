@@ -2,7 +2,7 @@
 
 const AIM_LIMIT_MS = 1500;
 const ACCENT = '#7c5cff';
-const OUTLINE_ID = 'shannon-outline';
+const OUTLINE_MS = 600;
 /** Places to try within a box, as fractions of its size. */
 const AIM_SPOTS = [[0.5, 0.5], [0.25, 0.5], [0.75, 0.5], [0.5, 0.2], [0.5, 0.8], [0.06, 0.5], [0.94, 0.5], [0.1, 0.1], [0.9, 0.9]];
 /** Scroll alignments to try in turn. A sticky bar seldom covers all three. @type {ScrollLogicalPosition[]} */
@@ -114,10 +114,12 @@ function isAnimating(view) {
   return ancestorView(view, above => safe(above.el).getAnimations().some(movesContent), 12) !== null;
 }
 
-/** An animation draws the outline: it adds no node, takes no events and removes itself. @param {Element} el */
+/** An animation draws the outline, because it adds no node and takes no events. Paused, it costs no frames. @param {Element} el */
 function flashOutline(el) {
   const frame = { outline: `2px solid ${ACCENT}`, outlineOffset: '-1px' };
-  safe(el).animate([frame, frame], { duration: 600, id: OUTLINE_ID });
+  const outline = safe(el).animate([frame, frame], { duration: OUTLINE_MS });
+  outline.pause();
+  setTimeout(() => outline.cancel(), OUTLINE_MS);
 }
 
 /** @param {Args<'aim_frame'>} args @returns {Promise<Point>} */

@@ -174,8 +174,7 @@ impl Harness {
     /// Types a routine's command with `new` in the place of the defaults `old`, and waits until its run rests.
     #[track_caller]
     pub fn replay(&self, routine: &Routine, old: &[&str], new: &[&str]) -> RunState {
-        let values = parameters(routine, old).into_iter().zip(new).map(|(name, value)| format!(" {name}=\"{value}\""));
-        self.run(&format!("/{}{}", routine.command, values.collect::<String>()))
+        self.run(&replay_command(routine, old, new))
     }
 
     /// Starts a batch of the routine that is last in the list.
@@ -252,4 +251,10 @@ pub fn miscounted(batch: &Batch, wanted: &[[String; 4]], made: &[[String; 4]]) -
     };
     assert_eq!(batch.rows.len(), wanted.len());
     batch.rows.iter().zip(wanted).filter(is_wrong).map(|(_, book)| book[0].clone()).collect()
+}
+
+/// The `/` command that gives the parameters that were recorded as `old` the values `new`.
+pub fn replay_command(routine: &Routine, old: &[&str], new: &[&str]) -> String {
+    let values = parameters(routine, old).into_iter().zip(new).map(|(name, value)| format!(" {name}=\"{value}\""));
+    format!("/{}{}", routine.command, values.collect::<String>())
 }

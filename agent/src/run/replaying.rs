@@ -124,6 +124,17 @@ impl Run {
         self.view.replay.as_mut().map(|replay| std::mem::take(&mut replay.repairs)).unwrap_or_default()
     }
 
+    /// Whether it is a replay that has yet to go to its first page. It has no use for what any other page says.
+    pub fn is_setting_out(&self) -> bool {
+        let has_way_to_go = |replay: &Replaying| !replay.has_started && !replay.start.is_empty();
+        matches!(self.phase, Phase::Look(_)) && self.replay.as_ref().is_some_and(has_way_to_go)
+    }
+
+    pub fn starts_at(&self, address: &str) -> bool {
+        let start = |replay: &Replaying| template::fill_address(&replay.start, &replay.values);
+        self.replay.as_ref().map(start).is_none_or(|start| start.is_empty() || is_same_address(&start, address))
+    }
+
     pub(super) fn replaying(&mut self) -> &mut Replaying {
         self.replay.as_mut().expect("only a replay comes here")
     }
@@ -185,11 +196,10 @@ impl Run {
         let is_missing = |name: &&str| context.secrets.iter().all(|secret| secret.name != *name);
         let missing = typed.flat_map(|step| template::secrets_in(&step.value)).find(is_missing).map(str::to_owned);
         let url = template::fill_address(&replay.start, &replay.values);
-        let bare = |address: &str| url::Url::parse(address.trim_end_matches("#/").trim_end_matches('#')).ok();
         let is_spoilt = page.failed || (replay.is_unattended_row && page.items.iter().any(Item::is_invalid));
         if let Some(name) = missing {
             self.halt(None, format!("It needs the secret “{name}”. Store that in Settings, then resume."));
-        } else if url.is_empty() || (bare(&url) == bare(&page.url) && !is_spoilt) {
+        } else if url.is_empty() || (is_same_address(&url, &page.url) && !is_spoilt) {
             self.replaying().has_started = true;
         } else if page.dialog.is_some() {
             self.halt(None, "The page has a dialog open. Answer it, then resume.".to_owned());
@@ -449,6 +459,11 @@ impl Run {
             self.replay_view().misfit = None;
         }
     }
+}
+
+fn is_same_address(one: &str, other: &str) -> bool {
+    let bare = |address: &str| url::Url::parse(address.trim_end_matches("#/").trim_end_matches('#')).ok();
+    bare(one) == bare(other)
 }
 
 fn locate(page: &Page, step: &RoutineStep, wanted: &Target, values: &Values) -> Result<usize, Obstacle> {

@@ -1,5 +1,6 @@
 //! Reading a tab: its page, the target of an action, and the user's selection.
 
+use super::script::SCRIPT;
 use super::watch::Watch;
 use super::{Driver, Halt};
 use agent::page::{Description, FrameSnapshot, Page, Snapshot, Spot};
@@ -40,6 +41,15 @@ impl Driver {
             Err(halt @ (Halt::Silent | Halt::Closed | Halt::Crashed)) => Err(halt),
             _ => Ok(page),
         }
+    }
+
+    /// The tab's web page with its address but none of its content. `None` unless it is plainly at rest.
+    pub async fn unread_page(&self, tab: TabId) -> Option<Page> {
+        let top = frames::all(tab).await.ok()?.into_iter().find(|frame| frame.frame_id == 0)?;
+        let watch = self.watch(tab);
+        let is_at_rest = watch.state().dialog.is_none() && watch.state().navigating.is_empty() && !top.error_occurred;
+        privacy::origin_of(&top.url).filter(|_| is_at_rest)?;
+        Page::assemble(vec![frame_snapshot(&top, Snapshot::default())])
     }
 
     pub async fn inspect(&self, tab: TabId, spot: Option<&Spot>, enter: bool) -> Result<Description, Halt> {
@@ -113,10 +123,10 @@ impl Watch {
             return Ok(Some(Page { failed: true, ..Page::unreadable(&top.url, "") }));
         }
         if is_new {
-            match self.ask_within::<Value>(PING_MS, &top.document_id, json!({"op": "ping"})).await {
+            match self.greet(&top.document_id).await {
                 Err(Halt::Silent) => self.unblock(&top.document_id).await?,
                 Err(Halt::Gone) if top.url == "about:blank" => return Ok(None),
-                result => drop(result?),
+                result => result?,
             }
             self.settle_new(&top.document_id).await?;
             self.update(|state| state.settled_document = Some(top.document_id.clone()));
@@ -146,6 +156,14 @@ impl Watch {
             level = start..read.len();
         }
         Ok(Page::assemble(read).map(|page| Page { tools, ..page }))
+    }
+
+    /// Finds out whether a document answers. One that was seen to arrive has no script yet, so it is not asked first.
+    async fn greet(&self, document: &str) -> Result<(), Halt> {
+        if self.update(|state| std::mem::take(&mut state.has_just_arrived)) {
+            return self.guard(PING_MS, frames::inject(self.tab, document, SCRIPT)).await?.map_err(|_| Halt::Gone);
+        }
+        self.ask_within::<Value>(PING_MS, document, json!({"op": "ping"})).await.map(drop)
     }
 
     /// A page that does not answer is busy, or is blocked by a dialog that opened before the debugger was there.

@@ -9,6 +9,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
+pub const SCRIPT: &str = "page.js";
 /// Longer than any wait that the script itself makes, and than reading the largest page.
 const ANSWER_MS: u32 = 20_000;
 
@@ -30,7 +31,7 @@ impl Watch {
             match send().await {
                 // Any other error may come after the request was acted on, so it is not sent again.
                 Err(error) if error.0.contains("Receiving end does not exist") => {
-                    frames::inject(self.tab, document, "page.js").await?;
+                    frames::inject(self.tab, document, SCRIPT).await?;
                     send().await
                 }
                 result => result,

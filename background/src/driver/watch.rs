@@ -32,6 +32,8 @@ pub struct State {
     pub navigating: BTreeMap<i32, String>,
     /// The top document that has been given time to load.
     pub settled_document: Option<String>,
+    /// The top document has been replaced, and the new one has not been looked at.
+    pub has_just_arrived: bool,
     /// The top document that was asked for its tools and had none.
     pub without_tools: Option<String>,
     /// What a new tab was opened for, until it has shown a page.
@@ -133,7 +135,7 @@ impl Driver {
                 Stage::Begun => drop(state.navigating.insert(frame, url)),
                 Stage::Shifted if state.navigating.get(&frame) != Some(&url) => {}
                 Stage::Committed if frame == 0 => {
-                    state.first_address = None;
+                    (state.first_address, state.has_just_arrived) = (None, true);
                     state.navigating.clear();
                     state.news.requests.clear();
                     if state.link == Link::Refused {

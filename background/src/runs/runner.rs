@@ -150,13 +150,13 @@ impl Worker {
     }
 
     async fn look_around(&self, slot: &Rc<Slot>, tab: Option<TabId>) -> Result<Outcome, Halt> {
-        let page = match tab {
-            Some(tab) => self.driver.look(tab),
-            None => {
-                return Ok(Outcome::Seen {
-                    page: Box::new(Page::unreadable("about:blank", "")),
-                    tabs: self.free_tabs(slot).await,
-                });
+        let page = async {
+            let Some(tab) = tab else { return Ok(Page::unreadable("about:blank", "")) };
+            let is_setting_out = slot.run.borrow().is_setting_out();
+            let unread = if is_setting_out { self.driver.unread_page(tab).await } else { None };
+            match unread.filter(|page| !slot.run.borrow().starts_at(&page.url)) {
+                Some(page) => Ok(page),
+                None => self.driver.look(tab).await,
             }
         };
         let (page, tabs) = futures::join!(page, self.free_tabs(slot));

@@ -10,7 +10,7 @@ use protocol::{Routine, RowState};
 use serde_json::{Value, json};
 use shannon_tests::django::{self, Django};
 use shannon_tests::models::Follower;
-use shannon_tests::routines::{BOOKS, FIRST_BOOK, FIRST_TODOS, TODOS, book_rows, books, miscounted};
+use shannon_tests::routines::{BOOKS, FIRST_BOOK, FIRST_TODOS, TODOS, book_rows, books, miscounted, replay_command};
 use shannon_tests::{Harness, RunState};
 use std::time::{Duration, Instant};
 
@@ -134,7 +134,7 @@ impl Bench {
             App::Todos => {
                 // Each name is the start of the one before, so a loose match completes the wrong item.
                 let new = [format!("Rye {number} bread"), format!("Rye {number}"), "Rye".to_owned()];
-                let state = harness.replay(&self.todos, &FIRST_TODOS, &new.each_ref().map(String::as_str));
+                let state = self.replay(&self.todos, &FIRST_TODOS, &new)?;
                 let wanted = json!([[new[0], false], [new[1], true], [new[2], false]]);
                 let (held, filter) = (harness.in_page(TODOS), harness.in_page("location.hash"));
                 let is_stray =
@@ -144,7 +144,7 @@ impl Bench {
             }
             App::Books => {
                 let new = [format!("Tides {number}"), "Ana Brás".into(), "Science".into(), format!("{number}.75")];
-                let state = harness.replay(&self.book, &FIRST_BOOK, &new.each_ref().map(String::as_str));
+                let state = self.replay(&self.book, &FIRST_BOOK, &new)?;
                 let after = books(shop);
                 // The form's other two buttons save as well, but lead elsewhere.
                 let is_whole =
@@ -158,6 +158,14 @@ impl Bench {
         }
         let is_clean = state == RunState::Done && is_whole && harness.gemini.requests().len() == calls;
         Ok(Trial { ms, is_clean, is_wrong })
+    }
+
+    /// Waits on the stopwatch, since polling the panel would take time from the replay.
+    fn replay(&self, routine: &Routine, old: &[&str], new: &[String]) -> Result<RunState> {
+        let (panel, new) = (&self.harness.panel, new.iter().map(String::as_str).collect::<Vec<_>>());
+        panel.submit(&replay_command(routine, old, &new))?;
+        panel.session.eval("took")?;
+        panel.state()
     }
 
     fn batch(&self, report: &mut Report) -> Result<()> {
