@@ -6,7 +6,7 @@ use crate::views::prose;
 use crate::views::row::countdown;
 use crate::words::{Tense, t, tf, word};
 use leptos::prelude::*;
-use protocol::{RunState, Step};
+use protocol::{Activity, RunState, Step};
 
 const RECENT_STEPS: usize = 8;
 const STEP_CHARS: usize = 140;
@@ -94,6 +94,10 @@ pub fn activity(run: Run) -> AnyView {
     live(move || match (doing.get(), retry.get()) {
         (None, _) => nothing(),
         (Some(_), Some((at, because))) => countdown(at, because),
+        // The steps show that it is at work, and a pulse would take frames from the page on a slow machine.
+        (Some(Some(activity @ (Activity::Acting | Activity::Listening))), None) => {
+            paragraph("activity steady", word("activity", activity))
+        }
         (Some(Some(activity)), None) => paragraph("activity", word("activity", activity)),
         (Some(None), None) => paragraph("activity", t("activity_starting")),
     })
