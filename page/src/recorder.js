@@ -10,8 +10,13 @@ const REACTION_MS = 150;
 let recording = null;
 /** The field being typed in, whose last value is yet to be sent. @type {Typing | null} */
 let typing = null;
-/** @type {{sighting: Sighting, point: Point, reaction: Promise<boolean> | null} | null} */
+/** @typedef {{sighting: Sighting, point: Point, reaction: Promise<boolean> | null}} PointerPress */
+/** @type {PointerPress | null} */
 let pressing = null;
+/** The press that a `dblclick` follows. @type {PointerPress | null} */
+let lastReleased = null;
+/** Reports a dialog that the browser has noted but not yet announced. */
+let sendPendingDialog = () => {};
 /** Gives up on a click on plain text that has done nothing so far. */
 let dropIdleClick = () => {};
 /** The control that was last clicked. @type {Element | null} */
@@ -25,8 +30,9 @@ async function recordOp({ on }) {
   if (on) return {};
   sendTyping();
   dropIdleClick();
+  sendPendingDialog();
   recording?.abort();
-  recording = pressing = lastClicked = null;
+  recording = pressing = lastReleased = lastClicked = null;
   await lastSent;
   return {};
 }
@@ -42,10 +48,30 @@ function startRecording() {
   }, { capture: true, passive: true, signal });
   hear('pointerdown', recordPress);
   hear('pointerup', recordRelease);
+  hear('dblclick', noteDoubleClick);
+  hear('drop', event => sendUnrecorded(event.dataTransfer?.files.length ? 'upload' : 'drag'));
   hear('keydown', recordKey);
   hear('beforeinput', beginTyping);
   hear('input', recordInput);
   for (const type of /** @type {const} */ (['focusout', 'submit', 'beforeunload', 'pagehide'])) hear(type, sendTyping);
+  watchDialogs(signal);
+  hear('pagehide', sendPendingDialog);
+}
+
+/**
+ * A dialog fires no event, but the timing of its frame says that a script stood still. A synchronous request looks
+ * the same.
+ * @param {AbortSignal} signal
+ */
+function watchDialogs(signal) {
+  /** @param {(PerformanceEntry & {scripts?: {pauseDuration: number}[]})[]} frames */
+  const check = frames => {
+    if (frames.some(frame => frame.scripts?.some(script => script.pauseDuration > 0))) sendUnrecorded('dialog');
+  };
+  const observer = new PerformanceObserver(list => check(list.getEntries()));
+  observer.observe({ type: 'long-animation-frame' });
+  signal.addEventListener('abort', () => observer.disconnect());
+  sendPendingDialog = () => check(observer.takeRecords());
 }
 
 /** An event's path leaves out closed shadow trees, which the focus does not. @param {Event} event */
@@ -84,6 +110,16 @@ function sight(el) {
 function sendStep(verb, { snapshot, item }, more = {}) {
   /** @type {Recorded} */
   const message = { type: 'recorded', verb, snapshot, ...compact({ node: item?.node, ...more }) };
+  tellRecorder(message);
+}
+
+/** Names an action that makes no step, so that the draft can say what it lacks. @param {'dialog' | 'double_click' | 'drag' | 'upload'} unrecorded */
+function sendUnrecorded(unrecorded) {
+  tellRecorder({ type: 'recorded', unrecorded });
+}
+
+/** @param {object} message */
+function tellRecorder(message) {
   // An extension that was reloaded leaves this script behind, with nobody to tell.
   if (chrome.runtime.id) lastSent = chrome.runtime.sendMessage(message).catch(() => {});
 }
@@ -100,13 +136,12 @@ function sendClick(sighting) {
 /** Many widgets act on the press and are gone by the click. @param {PointerEvent} event */
 function recordPress(event) {
   dropIdleClick();
-  pressing = null;
+  pressing = lastReleased = null;
   if (event.button !== 0) return;
   sendTyping();
   const point = { x: event.clientX, y: event.clientY };
   const sighting = sight(elementAt(point));
-  if (!sighting.item) return;
-  if (sighting.item.can) return void (pressing = { sighting, point, reaction: null });
+  if (sighting.item?.can) return void (pressing = { sighting, point, reaction: null });
   /** @type {PromiseWithResolvers<boolean>} */
   const { promise, resolve: settle } = Promise.withResolvers();
   const observer = new MutationObserver(() => settle(true));
@@ -124,12 +159,28 @@ function recordPress(event) {
 /** @param {PointerEvent} event */
 function recordRelease(event) {
   if (!pressing) return;
-  const { sighting, point, reaction } = pressing;
+  const press = (lastReleased = pressing);
+  const { sighting, point, reaction } = press;
   pressing = null;
-  if (Math.hypot(event.clientX - point.x, event.clientY - point.y) > CLICK_SLACK_PX) return dropIdleClick();
-  if (!reaction) return sendClick(sighting);
-  setTimeout(dropIdleClick, REACTION_MS);
-  reaction.then(hasReacted => hasReacted && sendClick(sighting));
+  if (reaction) setTimeout(dropIdleClick, REACTION_MS);
+  const hasMoved = Math.hypot(event.clientX - point.x, event.clientY - point.y) > CLICK_SLACK_PX;
+  if (!hasMoved) whenEffective(press, () => sendClick(sighting));
+  else if (!isInField(press)) whenEffective(press, () => sendUnrecorded('drag'));
+}
+
+function noteDoubleClick() {
+  if (lastReleased && !isInField(lastReleased)) whenEffective(lastReleased, () => sendUnrecorded('double_click'));
+}
+
+/** A field is recorded by its value, however the pointer moved in it. @param {PointerPress} press */
+function isInField({ sighting: { el } }) {
+  return el instanceof HTMLSelectElement || !!(el && entryKind(el));
+}
+
+/** A press on a control counts at once, and any other if the page reacts to it. @param {PointerPress} press @param {() => void} send */
+function whenEffective({ reaction }, send) {
+  if (reaction) reaction.then(hasReacted => hasReacted && send());
+  else send();
 }
 
 /** @param {KeyboardEvent} event */
@@ -192,6 +243,8 @@ function recordInput(event) {
     const sighting = sight(el);
     const value = sighting.item?.sensitive ? '' : tidy(el.selectedOptions[0]?.label ?? '');
     if (sighting.el === el) sendStep('select', sighting, { value });
+  } else if (el instanceof HTMLInputElement && el.type === 'file') {
+    sendUnrecorded('upload');
   } else if (el instanceof HTMLInputElement && el.type === 'radio') {
     // Arrow keys choose one with no click.
     if (lastClicked !== el) sendClick(sight(el));

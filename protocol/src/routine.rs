@@ -143,6 +143,20 @@ pub struct ReplayView {
     pub misfit: Option<RoutineStep>,
     /// Mended steps by their index, until the user keeps or declines them.
     pub repairs: Vec<(usize, RoutineStep)>,
+    /// It is a row of a batch, whose ledger has what it sends.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_row: bool,
+}
+
+/// A kind of action that a recording notices, but makes no step of.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, IntoStaticStr, VariantArray)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Unrecorded {
+    Dialog,
+    DoubleClick,
+    Drag,
+    Upload,
 }
 
 /// One routine run once for each row of a file.
@@ -235,6 +249,8 @@ pub enum RoutineEvent {
     /// A routine that is not saved yet, for the editor.
     Draft {
         routine: Routine,
+        /// What the user did while recording it that its steps lack.
+        unrecorded: Vec<Unrecorded>,
     },
     Saved {
         id: String,

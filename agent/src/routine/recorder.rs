@@ -3,7 +3,7 @@
 use super::{draft, target, template};
 use crate::page::{FrameSnapshot, Page, Sensitivity, Snapshot};
 use crate::{Chord, Scrubber};
-use protocol::{MAX_ROUTINE_STEPS, Routine, RoutineStep, Secret, Sources, Verb};
+use protocol::{MAX_ROUTINE_STEPS, Routine, RoutineStep, Secret, Sources, Unrecorded, Verb};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -14,6 +14,7 @@ pub struct Recorder {
     start: String,
     trace: Vec<RoutineStep>,
     sources: Sources,
+    unrecorded: Vec<Unrecorded>,
 }
 
 /// `Recorded` in `page/types.d.ts`.
@@ -37,6 +38,11 @@ impl Recorder {
 
     /// Takes a `recorded` message from the frame at `address`, by Chrome's account. Gives whether it made a step.
     pub fn take(&mut self, message: &Value, address: &str, secrets: &[Secret]) -> bool {
+        if let Ok(kind) = Unrecorded::deserialize(&message["unrecorded"])
+            && !self.unrecorded.contains(&kind)
+        {
+            self.unrecorded.push(kind);
+        }
         step_of(message, address, secrets).is_some_and(|step| self.push(step))
     }
 
@@ -53,6 +59,11 @@ impl Recorder {
     /// The steps so far, without detours.
     pub fn steps(&self) -> Vec<RoutineStep> {
         super::detours::without(&self.trace)
+    }
+
+    /// The kinds of action that happened and made no step, each once.
+    pub fn unrecorded(&self) -> &[Unrecorded] {
+        &self.unrecorded
     }
 
     /// The recording as a routine that is yet to be saved.

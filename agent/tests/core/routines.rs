@@ -3,7 +3,7 @@
 use crate::model::{click, fill, go, note, submit};
 use crate::pages::{button, field, link, saver, with};
 use crate::scenario::{HOME, Scenario};
-use protocol::{Approvals, MAX_BATCH_ROWS, Millis, Parameter, Routine, Schedule, Verb};
+use protocol::{Approvals, MAX_BATCH_ROWS, Millis, Parameter, Routine, Schedule, Unrecorded, Verb};
 use serde_json::{Value, json};
 use shannon_agent::routine::{Recorder, check, from_run, rows};
 
@@ -82,6 +82,9 @@ fn a_recording_is_tidied_as_a_run_is() {
     by_hand(&mut recorder, "click", gift.clone(), json!({}));
     by_hand(&mut recorder, "click", with(gift.clone(), json!({"states": ["checked"]})), json!({}));
     by_hand(&mut recorder, "type", field("Reference"), json!({"sensitive": "card"}));
+    for kind in ["upload", "dialog", "upload", "juggling"] {
+        assert!(!recorder.take(&json!({"type": "recorded", "unrecorded": kind}), HOME, &[]));
+    }
     by_hand(&mut recorder, "click", field("Title"), json!({}));
     by_hand(&mut recorder, "type", field("Title"), json!({"value": "Dune"}));
     by_hand(&mut recorder, "press", field("Title"), json!({"value": "Enter"}));
@@ -94,6 +97,7 @@ fn a_recording_is_tidied_as_a_run_is() {
         "click / Select {title}, not Dunes / checked",
     ];
     assert_eq!(lines(&recorder.finish().unwrap()), expected);
+    assert_eq!(recorder.unrecorded(), [Unrecorded::Upload, Unrecorded::Dialog]);
 }
 
 #[test]

@@ -33,12 +33,10 @@ impl Worker {
             RoutineCommand::FromRun { run } => {
                 let run = self.find_run(&run).await?.ok_or(Refusal::NoSuchRun)?;
                 let routine = agent::routine::from_run(&run).map_err(bad_routine)?;
-                return Ok(Some(RoutineEvent::Draft { routine }));
+                return Ok(Some(RoutineEvent::Draft { routine, unrecorded: Vec::new() }));
             }
             RoutineCommand::Record { tab } => self.start_recording(tab).await?,
-            RoutineCommand::StopRecording { keep } => {
-                return Ok(self.stop_recording(keep).await?.map(|routine| RoutineEvent::Draft { routine }));
-            }
+            RoutineCommand::StopRecording { keep } => return self.stop_recording(keep).await,
             RoutineCommand::Save { routine } => {
                 return Ok(Some(RoutineEvent::Saved { id: self.save_routine(routine).await? }));
             }
@@ -118,7 +116,8 @@ impl Worker {
         let shown = self.panels.state(window).and_then(|state| state.conversation);
         // A run that has ended is still held until it has been saved.
         let has_run = |id: &ConversationId| self.runs.of_conversation(id).is_some_and(|slot| !slot.state().is_over());
-        let held = shown.clone().filter(|id| !has_run(id) && !self.chats.is_answering(id));
+        let held =
+            shown.clone().filter(|id| !has_run(id) && !self.has_working_batch(id) && !self.chats.is_answering(id));
         let conversation = self.conversation_for(window, held, &routine.name).await?;
         if shown.as_ref() != Some(&conversation) {
             self.show(window, Some(conversation.clone()), None).await?;

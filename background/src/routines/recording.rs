@@ -13,7 +13,7 @@ use chrome::tabs;
 use chrome::worker::{Witnessed, watch_recording};
 use futures::future::join_all;
 use privacy::SiteRules;
-use protocol::{Event, Refusal, Routine, RoutineEvent, TabId};
+use protocol::{Event, Refusal, RoutineEvent, TabId};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use std::rc::Rc;
@@ -77,7 +77,8 @@ impl Worker {
         Ok(())
     }
 
-    pub(super) async fn stop_recording(&self, keep: bool) -> Result<Option<Routine>, Refused> {
+    /// Gives the draft, if it is to be kept.
+    pub(super) async fn stop_recording(&self, keep: bool) -> Result<Option<RoutineEvent>, Refused> {
         watch_recording(false);
         // A document first hands over what is being typed, so the recording has to outlast this.
         for tab in self.routines.recorded_tabs() {
@@ -87,10 +88,12 @@ impl Worker {
         let recording = self.routines.recording.take();
         self.announce_recording();
         log(Area::Session.remove(RECORDING_KEY).await);
-        recording.filter(|_| keep).map(|recording| recording.recorder.finish().map_err(bad_routine)).transpose()
+        let Some(Recording { recorder, .. }) = recording.filter(|_| keep) else { return Ok(None) };
+        let routine = recorder.finish().map_err(bad_routine)?;
+        Ok(Some(RoutineEvent::Draft { routine, unrecorded: recorder.unrecorded().to_vec() }))
     }
 
-    /// Takes news for the recording. A page's message can add a step to it, and can do nothing else.
+    /// Takes news for the recording. A page's message can add a step or a gap to it, and can do nothing else.
     pub fn witness(self: &Rc<Self>, news: Witnessed) {
         let secrets = self.preferences.secrets();
         match news {

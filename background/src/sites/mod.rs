@@ -14,7 +14,7 @@ use hybrid_client::ChatTabs;
 use privacy::{Cleared, SiteRules};
 use protocol::bridge::Payload;
 use protocol::{Adapter, Failure, FailureKind, SiteStatus};
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -26,8 +26,10 @@ pub struct Sites {
     epoch: String,
     /// Held for a site's one prompt at a time.
     queues: RefCell<BTreeMap<String, Arc<Mutex<()>>>>,
-    /// What each site's tabs last showed.
-    seen: RefCell<BTreeMap<String, SiteStatus>>,
+    /// What each site's tabs last showed, and the number of the look that saw it.
+    seen: RefCell<BTreeMap<String, (u32, SiteStatus)>>,
+    /// How many looks have begun.
+    looks: Cell<u32>,
     /// The address patterns that the scripts are registered for, once this worker has set them.
     registered: Mutex<Option<Vec<String>>>,
 }
@@ -40,6 +42,7 @@ impl Sites {
             epoch,
             queues: RefCell::default(),
             seen: RefCell::default(),
+            looks: Cell::default(),
             registered: Mutex::default(),
         }
     }

@@ -34,12 +34,13 @@ impl Sites {
 
     /// Looks at the tabs of every site that is on.
     pub async fn check(&self) {
+        let look = self.begin_look();
         let open = tabs::all().await.unwrap_or_default();
-        join_all(self.enabled().iter().map(|adapter| self.check_site(adapter, &open))).await;
+        join_all(self.enabled().iter().map(|adapter| self.check_site(adapter, &open, look))).await;
         self.announce();
     }
 
-    async fn check_site(&self, adapter: &Adapter, open: &[Tab]) {
+    async fn check_site(&self, adapter: &Adapter, open: &[Tab], look: u32) {
         let probe = async |tab: &Tab| {
             let request = json!({"op": "probe", "adapter": adapter, "wait": SETTLE_MS});
             Link::open(tab.id, adapter).await.ok()?.ask(request).await.ok()
@@ -55,7 +56,20 @@ impl Sites {
                 ..SiteStatus::default()
             },
         };
-        self.seen.borrow_mut().insert(adapter.id.clone(), status);
+        self.keep(&adapter.id, look, status);
+    }
+
+    fn begin_look(&self) -> u32 {
+        self.looks.set(self.looks.get() + 1);
+        self.looks.get()
+    }
+
+    /// A look may wait seconds for a tab, and so end after one that began later and knows better.
+    fn keep(&self, site: &str, look: u32, status: SiteStatus) {
+        let mut seen = self.seen.borrow_mut();
+        if seen.get(site).is_none_or(|(kept, _)| *kept < look) {
+            seen.insert(site.to_owned(), (look, status));
+        }
     }
 
     /// Takes what an errand's end says about its site.
@@ -69,7 +83,7 @@ impl Sites {
         };
         let detail =
             failure.filter(|_| state == SiteState::Limited).map(|failure| failure.detail.clone()).unwrap_or_default();
-        self.seen.borrow_mut().insert(site.to_owned(), SiteStatus { state, detail, ..SiteStatus::default() });
+        self.keep(site, self.begin_look(), SiteStatus { state, detail, ..SiteStatus::default() });
         self.announce();
     }
 
@@ -81,7 +95,7 @@ impl Sites {
     pub fn statuses(&self) -> Vec<SiteStatus> {
         let (settings, shipped) = (self.preferences.settings(), Adapter::shipped());
         let status = |adapter: Adapter| {
-            let seen = self.seen.borrow().get(&adapter.id).cloned().unwrap_or_default();
+            let (_, seen) = self.seen.borrow().get(&adapter.id).cloned().unwrap_or_default();
             let state = match settings.chat_sites.contains(&adapter.id) {
                 false => SiteState::Off,
                 true if self.queue(&adapter.id).try_lock().is_err() => SiteState::Busy,

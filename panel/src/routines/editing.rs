@@ -1,6 +1,6 @@
 //! A routine in the editor, with the texts that do not make sense yet kept just as they were typed.
 
-use protocol::{Parameter, Routine, Schedule};
+use protocol::{Parameter, Routine, Schedule, Unrecorded};
 
 const HOUR: u32 = 60;
 const WEEKDAYS: u8 = 0b011_1110;
@@ -19,6 +19,8 @@ pub struct Editing {
     pub open_step: Option<usize>,
     /// What the worker has yet to answer.
     pub sent: Option<Routine>,
+    /// What the recording that it came from left out.
+    pub unrecorded: Vec<Unrecorded>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -50,7 +52,7 @@ impl Editing {
         };
         let names = routine.parameters.iter().map(|parameter| parameter.name.clone()).collect();
         let (every, time) = (every.to_string(), format!("{:02}:{:02}", minute / HOUR, minute % HOUR));
-        Self { routine, names, repeat, every, time, days, open_step: None, sent: None }
+        Self { routine, names, repeat, every, time, days, open_step: None, sent: None, unrecorded: Vec::new() }
     }
 
     /// The routine to save.

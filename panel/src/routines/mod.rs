@@ -88,7 +88,15 @@ pub fn focus_row() {
 pub fn receive(panel: Panel, event: RoutineEvent) {
     match event {
         RoutineEvent::Routines { list, due } => change(panel, |state| (state.list, state.due) = (list, due)),
-        RoutineEvent::Draft { routine } => edit(panel, routine),
+        RoutineEvent::Draft { routine, unrecorded } => {
+            edit(panel, routine);
+            change(panel, |state| {
+                if let Some(editing) = state.editors.last_mut() {
+                    editing.unrecorded = unrecorded;
+                    state.layout += 1;
+                }
+            });
+        }
         RoutineEvent::Saved { id } => {
             if panel.routines.try_update(|state| state.saved(id)) == Some(true) {
                 focus_row();

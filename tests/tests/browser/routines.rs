@@ -114,12 +114,66 @@ fn a_recording_follows_frames_and_new_tabs_and_leaves_out_secrets_and_blocked_si
     harness.panel.wait_for_text(".recorded", "Finish").unwrap();
     assert_lacks(&harness.in_extension("chrome.storage.session.get()").to_string(), "tulip");
     harness.panel.press("stop-recording").unwrap();
+    harness.panel.wait_for_text(".routine-editor", "Finish").unwrap();
+    assert!(!harness.panel.has(".unrecorded").unwrap());
 
     let routine = harness.save_draft("Tour", "tour");
     let names: Vec<_> = routine.steps.iter().filter_map(|step| Some(step.target.as_ref()?.name.as_str())).collect();
     assert_eq!(names, ["Word", "Like", "Onward", "Finish"]);
     assert_eq!((&*routine.steps[0].value, &*routine.steps[1].origin), ("{{pin}}", "http://evil.test"));
     assert_lacks(&json!(routine).to_string(), "bank.test");
+}
+
+#[test]
+fn a_draft_names_what_its_recording_left_out() {
+    let harness = Harness::builder().start();
+    // The loop makes the frame as long as a person's answer would.
+    let ask = "for (const start = Date.now(); Date.now() - start < 100;); document.title = confirm(`Sure?`)";
+    let page = format!(
+        "<button style='position: fixed; inset: 0; width: 200px; height: 100px'>Card</button>
+        <p style='margin-top: 150px'><input type=file aria-label=Photo><button id=ask onclick='{ask}'>Archive</button>"
+    );
+    show(&harness, "http://blog.test/page.html", &page);
+    harness.start_recording();
+
+    let (hand, page) = (Hand::on(&harness, &harness.page()), harness.browser.attach(&harness.page()).unwrap());
+    page.call("Page.enable", json!({})).unwrap();
+    std::thread::scope(|scope| {
+        // The click returns only once the dialog has been answered.
+        scope.spawn(|| hand.click("#ask"));
+        eventually("the dialog", || page.call("Page.handleJavaScriptDialog", json!({"accept": true})).is_ok());
+    });
+    for (from, to, count) in [(20, 120, 1), (50, 50, 1), (50, 50, 2)] {
+        for (kind, x) in [("mousePressed", from), ("mouseReleased", to)] {
+            let event = json!({"type": kind, "x": x, "y": 50, "button": "left", "clickCount": count});
+            page.call("Input.dispatchMouseEvent", event).unwrap();
+        }
+    }
+    let file = harness.downloads().join("photo.txt");
+    std::fs::write(&file, "A fern").unwrap();
+    let input = page.call("Runtime.evaluate", json!({"expression": "document.querySelector('input')"})).unwrap();
+    page.call("DOM.setFileInputFiles", json!({"objectId": input["result"]["objectId"], "files": [file]})).unwrap();
+    let noted = "chrome.storage.session.get('recording').then(stored => stored.recording.recorder.unrecorded)";
+    harness.panel.session.wait_for(&format!("{noted}.then(kinds => kinds.length === 4)")).unwrap();
+    harness.panel.press("stop-recording").unwrap();
+
+    let warnings = harness.panel.wait_for_text(".routine-editor .unrecorded", "a dialog").unwrap();
+    ["A drag", "A double click", "A file upload"].iter().for_each(|kind| assert_has(&warnings, kind));
+    review(&harness, "routine-unrecorded");
+}
+
+#[test]
+fn what_a_row_sends_is_in_the_ledger_of_its_batch() {
+    let follower = Follower::default();
+    let (harness, _) = with_demo(Harness::builder().cloud(follower.model()));
+    label_button(&harness, "Onto the sill");
+    follower.give(json!([click("Onto the sill")]));
+    harness.run_rows("plant,room,days\nIvy,Study,5\n");
+    harness.stored_batch(RunState::Done);
+    harness.panel.session.wait_for("!!document.querySelector('[data-do=keep-repair]')").unwrap();
+    assert!(!harness.panel.has("article:not(.batch) [data-do=ledger]").unwrap());
+    harness.panel.press("ledger").unwrap();
+    harness.panel.wait_for_text(".batch .ledger", "googleapis").unwrap();
 }
 
 #[test]

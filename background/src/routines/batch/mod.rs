@@ -253,13 +253,21 @@ impl Worker {
         heads.into_iter().map(|head| head.conversation).collect()
     }
 
-    /// The tab of each batch that is working, rather than waiting for the user.
+    /// Whether the batch is working, rather than waiting for the user.
+    fn is_batch_working(&self, job: &Job) -> bool {
+        let is_held_up = self.runs.get(&job.run_id()).is_some_and(|row| row.has_card());
+        job.state() == RunState::Running && !is_held_up
+    }
+
+    /// The tab of each batch that is working.
     pub fn working_batches(&self) -> Vec<Option<TabId>> {
-        let is_working = |job: &&Rc<Job>| {
-            let is_held_up = self.runs.get(&job.run_id()).is_some_and(|row| row.has_card());
-            job.state() == RunState::Running && !is_held_up
-        };
-        self.routines.batches().iter().filter(is_working).map(|job| job.head.borrow().tab).collect()
+        let batches = self.routines.batches();
+        batches.iter().filter(|job| self.is_batch_working(job)).map(|job| job.head.borrow().tab).collect()
+    }
+
+    /// Such a conversation has no run between two rows, but one started there would keep the next row from starting.
+    pub fn has_working_batch(&self, id: &ConversationId) -> bool {
+        self.routines.batches().iter().any(|job| job.message.conversation == *id && self.is_batch_working(job))
     }
 
     /// Puts the batches under way in the place of their records, each with the row that waits for the user.

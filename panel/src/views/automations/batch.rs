@@ -3,7 +3,7 @@
 use crate::views::controls::{aside, button, group, live, meter, nothing, paragraph, span};
 use crate::views::message::current;
 use crate::views::row::Row;
-use crate::views::{prose, run};
+use crate::views::{ledger, prose, run};
 use crate::words::{t, tf, word};
 use crate::{dom, export};
 use leptos::prelude::*;
@@ -20,8 +20,23 @@ pub fn batch(row: Row) -> AnyView {
         message.batch.as_deref().map_or_else(nothing, |batch| results(row, &message, batch))
     });
     let can_steer = row.panel.surroundings.tasks;
-    let foot = vec![if can_steer { live(move || controls(row, state.get())) } else { run::elsewhere(state) }];
-    run::frame(row, "run batch", title.unwrap_or_default(), state, vec![body], foot, nothing())
+    let steering = if can_steer { live(move || controls(row, state.get())) } else { run::elsewhere(state) };
+    let ledger_open = RwSignal::new(false);
+    follow_ledger(row, ledger_open);
+    let foot = vec![steering, ledger::toggle(row, ledger_open)];
+    run::frame(row, "run batch", title.unwrap_or_default(), state, vec![body], foot, ledger::ledger(row, ledger_open))
+}
+
+/// The message does not count its rows' calls, so an open ledger is asked for whenever a row ends or shows a card.
+fn follow_ledger(row: Row, open: RwSignal<bool>) {
+    let last_card = row.panel.select(|state| state.last_run().map(|run| run.id.clone()));
+    Effect::new(move |_| {
+        if open.get() {
+            row.content.track();
+            last_card.with(|_| ());
+            row.panel.send(Command::ShowLedger { run: row.id() });
+        }
+    });
 }
 
 fn results(row: Row, message: &Message, batch: &Batch) -> AnyView {

@@ -5,7 +5,7 @@ use crate::dom;
 use crate::panel::Panel;
 use crate::routines::{self, Editing, Flaw, Repeat, change, send};
 use crate::views::controls::{Icon, button, card, choice, form, group, icon_button, nothing, paragraph, toggle_button};
-use crate::words::{t, tf};
+use crate::words::{t, tf, word};
 use leptos::prelude::*;
 use protocol::{ROUTINE_SHORTCUTS, RoutineCommand};
 
@@ -79,7 +79,15 @@ fn draw(panel: Panel, editing: &Editing) -> AnyView {
     ];
     let title = if routine.id.is_empty() { t("routine_new") } else { t("routine_edit") };
     let form = form("save-routine", t("save"), fields, Box::new(move || submit(panel)));
-    group("editor routine-editor", vec![card(title, vec![form])])
+    group("editor routine-editor", vec![card(title, vec![unrecorded(editing), form])])
+}
+
+fn unrecorded(editing: &Editing) -> AnyView {
+    if editing.unrecorded.is_empty() {
+        return nothing();
+    }
+    let lines = editing.unrecorded.iter().map(|kind| paragraph("warning", word("unrecorded", *kind)));
+    group("stack unrecorded", lines.collect())
 }
 
 fn part(title: String, mut content: Vec<AnyView>) -> AnyView {

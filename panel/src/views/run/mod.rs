@@ -76,7 +76,10 @@ pub fn card(row: Row) -> AnyView {
         return frame(row, "run", task, state, body, vec![elsewhere(state)], nothing());
     }
     body.extend([replay::repairs(run), request::request(run), live(input_note)]);
-    let buttons = vec![controls(run), replay::saving(run), ledger::toggle(row, ledger_open)];
+    // What a row sends is in the ledger of its batch, so its own would claim that nothing left.
+    let is_row = run.view.with_untracked(|view| view.replay.as_ref().is_some_and(|replay| replay.is_row));
+    let privacy = if is_row { nothing() } else { ledger::toggle(row, ledger_open) };
+    let buttons = vec![controls(run), replay::saving(run), privacy];
     frame(row, "run", task, state, body, buttons, ledger::ledger(row, ledger_open))
 }
 
