@@ -5,7 +5,8 @@ use crate::library::Envelope;
 use crate::{Body, Conversation, Kind, Library, Record, Store, StoreError};
 use protocol::bridge::Role;
 use protocol::{
-    Capture, CaptureId, ConversationId, Domain, LedgerEntry, Mark, Message, Millis, RunId, RunState, RunView, Sources,
+    Capture, CaptureId, ConversationId, Domain, LedgerEntry, Mark, MentionKind, Message, Millis, RunId, RunState,
+    RunView, Sources,
 };
 use serde::{Deserialize, Serialize};
 
@@ -146,6 +147,20 @@ impl<S: Store> Library<S> {
         Ok(records)
     }
 
+    /// The labels of the titles that an entry's mentions quote, as those conversations have them now.
+    pub(crate) async fn quoted_sources(&self, entry: &Entry) -> Result<Sources, StoreError> {
+        let mut sources = Sources::default();
+        let Entry::Message(message) = entry else { return Ok(sources) };
+        for mention in &message.mentions {
+            if mention.kind == MentionKind::Conversation
+                && let [Some(mentioned)] = self.held([mention.id.as_str()]).await?
+            {
+                sources.absorb(&mentioned.sources);
+            }
+        }
+        Ok(sources)
+    }
+
     async fn save_entry(&self, entry: Entry, now: Millis) -> Result<(), StoreError> {
         let _turn = self.turn.lock().await;
         let (mark, parent) = (entry.mark(), entry.conversation().0.as_str());
@@ -185,7 +200,15 @@ impl<S: Store> Library<S> {
             None => (Domain::Assistant.general().0, Sources::default()),
         };
         let owner = self.revise(owner, Envelope { id: parent, parent: &workspace, at: now, sources }, &conversation)?;
-        let envelope = Envelope { id: &mark.id, parent, at: mark.at, sources: entry.sources().clone() };
+        // A quoted title stays here when its own conversation is deleted or renamed elsewhere, so its labels must too.
+        let mut sources = self.quoted_sources(&entry).await?;
+        sources.absorb(entry.sources());
+        if let (Entry::Message(message), Some(held)) = (&entry, &held)
+            && !message.mentions.is_empty()
+        {
+            sources.absorb(&held.sources);
+        }
+        let envelope = Envelope { id: &mark.id, parent, at: mark.at, sources };
         let record = self.revise(held, envelope, &entry)?;
         self.write_with(owner.into_iter().chain(record).collect(), workspace != TEMPORARY).await
     }

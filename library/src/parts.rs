@@ -60,11 +60,20 @@ pub(crate) fn copy(part: Part, from: &Record, to: &mut Record) {
 /// Gives the parts that a change has left alone their clocks back. `before` is the [`split`] of the record as it was.
 pub(crate) fn dated(mut record: Record, before: Vec<Record>) -> Record {
     for ((&part, new), old) in of(&record).iter().zip(split(&record)).zip(before) {
-        let is_same = new.body == old.body && new.parent == old.parent;
+        let is_same = part.iter().all(|field| said(&new, field) == said(&old, field)) && new.parent == old.parent;
         let clock = if is_same { old.clock } else { record.clock };
         set_clock(part, clock, &mut record);
     }
     record
+}
+
+/// A field, unless it is blank. Writing out one that an earlier release did not have is no edit.
+fn said<'a>(record: &'a Record, field: &str) -> Option<&'a Value> {
+    match record.body.as_ref()?.get(field)? {
+        Value::Null | Value::Bool(false) => None,
+        Value::Array(items) if items.is_empty() => None,
+        value => Some(value),
+    }
 }
 
 /// Never above the record's, whatever a file says, so the next edit is always later.

@@ -134,6 +134,24 @@ mod tests {
     }
 
     #[test]
+    fn each_route_has_the_limit_of_its_group() {
+        let limits = [
+            (30, "/ext/ocr"),
+            (50, "/ext/chat/{id} /ext/chat/{id}/message /send_message/{id}"),
+            (100, "/ext/auth/login /login /ext/memories /ext/prompts /ext/workflows /ext/scripts /ext/settings"),
+            (300, "/ext/invoke"),
+            (500, "/ext/conversations /ext/workspaces/{domain} /ext/workspace_path/{workspace_id} /ext/sync/pull"),
+            (500, "/ext/move_conversation_to_workspace/{conversation_id}"),
+            (1_000, "/ext/health"),
+        ];
+        for (limit, routes) in limits {
+            for route in routes.split(' ') {
+                assert_eq!(Group::of(route).per_minute, limit, "{route}");
+            }
+        }
+    }
+
+    #[test]
     fn the_wait_doubles_with_each_wrong_password_until_one_is_right() {
         let limits = Limits::new(1);
         let guess = |is_right| {

@@ -31,7 +31,13 @@ pub(super) fn measure(json: &Value) -> Result<usize, String> {
 
 fn checked(json: Value, now: Millis) -> Result<Record, String> {
     measure(&json)?;
-    let mut record: Record = serde_json::from_value(json).map_err(|_| "This is not a record.")?;
+    let names_body = json.get("body").is_some();
+    let mut record: Record = serde_json::from_value(json)
+        .map_err(|error| format!("This is not a record: {}.", protocol::clip(&error.to_string(), MAX_QUOTED_CHARS)))?;
+    // It would read as a deletion, which no later edit undoes.
+    if !names_body {
+        return Err("This record has no `body`. Send it whole, or with a `body` of null to delete it.".to_owned());
+    }
     if record.kind == LedgerEntry::KIND || record.parent == TEMPORARY {
         return Err("A ledger or a temporary conversation stays on its device.".to_owned());
     }

@@ -5,7 +5,7 @@ use super::revision::{masked, shared};
 use super::{IsKept, Keeping, keeps_nothing};
 use crate::conversations::TEMPORARY;
 use crate::{Body, Conversation, Entry, Library, Record, Store, StoreError};
-use protocol::{LedgerEntry, MAX_SYNC_RECORDS, MentionKind, RunState, SyncRefusal};
+use protocol::{LedgerEntry, MAX_SYNC_RECORDS, RunState, SyncRefusal};
 use serde_json::{Value, json};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -107,17 +107,9 @@ impl<S: Store> Library<S> {
         let mut sources = record.sources.clone();
         match record.read::<Entry>() {
             Some(entry) if is_unfinished(&entry) => return Ok(None),
-            // A mention quotes a conversation's title.
-            Some(Entry::Message(message)) => {
-                for mention in &message.mentions {
-                    if mention.kind == MentionKind::Conversation
-                        && let [Some(mentioned)] = self.held([mention.id.as_str()]).await?
-                    {
-                        sources.absorb(&mentioned.sources);
-                    }
-                }
-            }
-            _ => {}
+            // An earlier release did not put these labels on the record.
+            Some(entry) => sources.absorb(&self.quoted_sources(&entry).await?),
+            None => {}
         }
         if record.is_opaque() || self.is_titled_by_unfinished_run(&record).await? {
             return Ok(None);

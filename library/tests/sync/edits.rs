@@ -50,6 +50,25 @@ fn a_later_message_title_or_summary_undoes_no_rename_move_or_pin() {
 }
 
 #[test]
+fn a_message_undoes_no_pin_in_a_conversation_from_before_there_were_pins() {
+    let [server, laptop, desktop] = three();
+    let old = json!({
+        "id": "c", "kind": "conversation", "version": 1, "clock": 1, "device": "old", "parent": GENERAL, "at": NOW,
+        "sources": [], "body": {"title": "Book a train", "lastState": "done"},
+    });
+    assert_eq!(block_on(server.library.merge(vec![old], NOW)).unwrap().refused, []);
+    block_on(laptop.library.add_memory("memory", "I keep otters", NOW)).unwrap();
+    settle(&server, &[&laptop, &desktop]);
+    laptop.obey(json!({"op": "pin", "conversation": "c", "memory": "memory", "pinned": true}));
+    desktop.library.witness(1_000);
+    desktop.say("c", "more");
+    settle(&server, &[&laptop, &desktop]);
+    for replica in [&server, &laptop, &desktop] {
+        assert_eq!(block_on(replica.library.conversation(&conversation("c"))).unwrap().unwrap().pinned, ["memory"]);
+    }
+}
+
+#[test]
 fn a_later_colour_or_expansion_undoes_no_rename_or_move() {
     let offline = |laptop: &Replica, desktop: &Replica| {
         laptop.edit_workspace("w", "parent", json!("v")).unwrap();

@@ -43,6 +43,25 @@ fn what_a_site_rule_keeps_stays_and_the_rest_of_its_conversation_travels() {
 }
 
 #[test]
+fn a_mention_of_a_private_title_stays_when_that_conversation_is_deleted_and_the_question_edited() {
+    let [server, laptop, _] = three();
+    for id in ["c", "d"] {
+        laptop.begin(id, GENERAL, false);
+    }
+    laptop.name_from_bank("c", "secret-title");
+    let mention = Mention { kind: MentionKind::Conversation, id: "c".into(), label: "secret-title".into() };
+    let question = Message { mentions: vec![mention], ..message("d", "with-mention") };
+    laptop.save(&question);
+    laptop.delete("c");
+    laptop.sync(&server);
+    laptop.save(&Message { text: "Edited".into(), ..question });
+    laptop.sync(&server);
+
+    assert_eq!(server.conversations(), ["d"]);
+    assert_never_sent(&server, "secret");
+}
+
+#[test]
 fn a_record_with_a_stored_secret_stays_as_it_was_written() {
     let [server, laptop, desktop] = three();
     laptop.begin("c", GENERAL, false);

@@ -56,7 +56,14 @@ fn a_hostile_record_is_refused_and_spoils_no_other() {
     let server = Replica::new("server");
     server.begin("c", GENERAL, false);
     let deep = (0..60).fold(json!(1), |inner, _| json!([inner]));
+    let without = |field: &str| {
+        let mut record = memory("a", json!({}));
+        record.as_object_mut().unwrap().remove(field);
+        record
+    };
     let cases = [
+        (without("body"), "no `body`"),
+        (without("sources"), "missing field `sources`"),
         (memory("a", json!({"clock": u64::MAX})), "clock"),
         (memory("a", json!({"clock": NOW * 1_000 + 1, "body": null})), "clock"),
         (memory("a", json!({"clock": -1})), "not a record"),

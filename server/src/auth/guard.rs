@@ -7,7 +7,7 @@ use crate::state::now;
 use crate::{App, Error, Result};
 use axum::extract::{ConnectInfo, MatchedPath, Request, State};
 use axum::http::request::Parts;
-use axum::http::{StatusCode, header};
+use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::Response;
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
@@ -59,10 +59,15 @@ async fn identify(app: &App, route: &str, parts: &Parts) -> Result<User> {
     Err(Error::signed_out())
 }
 
-/// `Basic` is meant for a proxy in front. Any other kind of `Authorization` gives an empty token, which is a bad one.
-fn bearer_token(route: &str, parts: &Parts) -> Option<String> {
+/// The `Authorization` that takes the cookies' place. `Basic` is meant for a proxy in front.
+pub fn authorization(headers: &HeaderMap) -> Option<&HeaderValue> {
     let is_basic = |value: &[u8]| value.get(..6).is_some_and(|start| start.eq_ignore_ascii_case(b"basic "));
-    if let Some(value) = parts.headers.get(header::AUTHORIZATION).filter(|value| !is_basic(value.as_bytes())) {
+    headers.get(header::AUTHORIZATION).filter(|value| !is_basic(value.as_bytes()))
+}
+
+/// Any other kind of [`authorization`] gives an empty token, which is a bad one.
+fn bearer_token(route: &str, parts: &Parts) -> Option<String> {
+    if let Some(value) = authorization(&parts.headers) {
         let credentials = value.to_str().ok().and_then(|value| value.split_once(' '));
         let bearer = credentials.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
         return Some(bearer.map_or("", |(_, token)| token.trim()).to_owned());
@@ -84,7 +89,9 @@ async fn user_of(app: &App, token: &str, carrier: Carrier) -> Result<Option<User
 /// Only the last forwarded address is the proxy's own word. The client may have written any before it.
 fn address_of(app: &App, parts: &Parts) -> IpAddr {
     let header = parts.headers.get_all("x-forwarded-for").into_iter().next_back().filter(|_| app.options.behind_proxy);
-    let forwarded = header.and_then(|value| value.to_str().ok()?.rsplit(',').next()?.trim().parse::<IpAddr>().ok());
+    let last = header.and_then(|value| value.to_str().ok()?.rsplit(',').next()).unwrap_or_default().trim();
+    // Some proxies add the port.
+    let forwarded = last.parse::<IpAddr>().or_else(|_| last.parse::<SocketAddr>().map(|socket| socket.ip())).ok();
     let peer = parts.extensions.get::<ConnectInfo<SocketAddr>>().map(|peer| peer.0.ip());
     forwarded.or(peer).unwrap_or(IpAddr::V4(Ipv4Addr::UNSPECIFIED))
 }

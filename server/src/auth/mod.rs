@@ -6,7 +6,7 @@ mod passwords;
 mod sign_in;
 mod tokens;
 
-pub use guard::{guard, is_public};
+pub use guard::{authorization, guard, is_public};
 pub use passwords::{Hasher, hash_password};
 pub use sign_in::routes;
 pub use tokens::SigningKey;

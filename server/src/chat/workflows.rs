@@ -53,7 +53,12 @@ impl Desk {
     pub async fn resume(self: &Rc<Self>, card: &RunId) -> Result<(), Error> {
         let Some(flow) = self.halted_flow(card).await? else { return Ok(()) };
         if let Some(step) = flow.entry() {
-            return self.retry(step, None).await;
+            // The step's model may have been changed since, to get past the failure.
+            let choice = match flow.work(&[], &[], 0) {
+                Ok(Work::Ask { choice, .. }) => Some(choice),
+                _ => None,
+            };
+            return self.retry(step, choice).await;
         }
         self.launch(Job::new(self.settings().await?, Turn::default(), Some(flow)))?;
         Ok(())

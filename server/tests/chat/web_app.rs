@@ -84,6 +84,9 @@ fn the_socket_takes_a_cookie_only_from_our_own_origin_and_the_page_has_a_policy(
     assert_eq!(status(&[("cookie", cookie)]), Some(403));
     let admitted = format!("chrome-extension://{}", devtools::EXTENSION_ID);
     assert_eq!(status(&[("cookie", cookie), ("origin", admitted.as_str())]), Some(403));
+    let for_proxy = ("authorization", "Basic eDp5");
+    assert_eq!(status(&[("cookie", cookie), ("origin", admitted.as_str()), for_proxy]), Some(403));
+    assert_eq!(status(&[("cookie", cookie), ("origin", origin), for_proxy]), None);
     assert_eq!(status(&[("origin", origin)]), Some(401));
 
     let head = ada.request("GET", "/", "").head().to_owned();

@@ -97,3 +97,20 @@ fn a_workflow_is_resumed_only_while_it_is_on_and_from_the_first_step_that_was_ch
     let call = rig.gemini.call();
     assert!(call.prompt().contains("New lines") && !call.prompt().contains("Rough lines"));
 }
+
+#[test]
+fn a_step_is_resumed_with_the_model_that_it_has_now() {
+    let rig = Rig::start();
+    let ada = rig.user("ada");
+    let (id, workflow) = fail_at_the_second_step(&rig, &ada);
+    let (mut app, shown) = ada.open(&id);
+    let steps = json!([
+        {"name": "draft", "text": "Draft {input}"},
+        {"name": "polish", "text": "Polish {draft}", "model": "gemini-x"},
+    ]);
+    let workflow = json!({"id": workflow, "name": "Poem", "enabled": true, "steps": steps});
+    app.send(json!({"type": "workflows", "op": "save", "workflow": workflow}));
+    resume(&mut app, &shown[1]);
+    let call = rig.gemini.call();
+    assert!(call.model() == "gemini-x" && call.prompt().ends_with("Polish [draft]"));
+}

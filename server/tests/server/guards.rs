@@ -152,6 +152,22 @@ fn too_many_requests_or_wrong_passwords_get_a_429() {
 }
 
 #[test]
+fn behind_a_proxy_cookies_are_secure_and_each_forwarded_address_has_its_own_wait() {
+    let data = Data::with(&[ADA]);
+    let server = data.serve(&["--behind-proxy"]);
+    let log_in = |address: &str, scheme: &str, password: &str| {
+        let origin = format!("{scheme}://127.0.0.1:{}", server.port);
+        let browser = server.stranger().with("X-Forwarded-For", address).with("Origin", &origin);
+        browser.post("/login", json!({"email": ADA, "password": password}))
+    };
+    assert!((0..5).all(|at| log_in(&format!("203.0.113.1:500{at}"), "https", "wrong").status == 401));
+    assert_eq!(log_in("203.0.113.2, 203.0.113.1", "https", PASSWORD).status, 429);
+    assert_eq!(log_in("203.0.113.2", "http", PASSWORD).status, 403);
+    let reply = log_in("[2001:db8::2]:5000", "https", PASSWORD);
+    assert_eq!(reply.headers("set-cookie").iter().filter(|cookie| cookie.contains("; Secure")).count(), 2);
+}
+
+#[test]
 fn a_body_that_is_too_large_too_deep_or_not_json_is_refused() {
     let data = Data::with(&[ADA]);
     let server = data.serve(&[]);

@@ -86,5 +86,5 @@ fn two_devices_and_the_api_converge_after_offline_edits() {
 
     ada.post(SYNC_PUSH_PATH, json!({"records": vec![json!({}); 601]})).assert_refused(400, "at most 600");
     let reply = ada.post(SYNC_PUSH_PATH, json!({"records": [{"id": "odd"}]})).ok();
-    assert_eq!(reply["refused"], json!([{"id": "odd", "reason": "This is not a record."}]));
+    assert_eq!(reply["refused"], json!([{"id": "odd", "reason": "This is not a record: missing field `kind`."}]));
 }

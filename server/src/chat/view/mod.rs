@@ -9,7 +9,7 @@ mod showing;
 use super::desk::Desk;
 use super::refusal_of;
 use super::socket::{self, Ending, Inbox, Limits, Outbox, TOO_MANY, Upgrade};
-use crate::{App, Error, Result, User, origins};
+use crate::{App, Error, Result, User, auth, origins};
 use axum::extract::State;
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::Response;
@@ -60,7 +60,7 @@ pub async fn app_socket(State(app): State<App>, user: User, headers: HeaderMap, 
     // CORS does not cover a socket, so a browser would send the cookie from an allowed origin too.
     let origin = headers.get(header::ORIGIN).and_then(|origin| origin.to_str().ok());
     let is_own = origin.is_some_and(|origin| origins::is_own(&app, origin, headers.get(header::HOST)));
-    if !is_own && !headers.contains_key(header::AUTHORIZATION) {
+    if !is_own && auth::authorization(&headers).is_none() {
         let message = "A cookie counts only from this server's own Origin. Open the web app at /, or send a token.";
         return Err(Error::new(StatusCode::FORBIDDEN, message));
     }
