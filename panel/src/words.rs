@@ -132,6 +132,7 @@ mod tests {
         check(keys::<StepKind>(&["step_kind"]));
         check(keys::<SyncState>(&["sync_state"]));
         check(keys::<TroubleKind>(&["trouble", "trouble_remedy"]));
+        check(keys::<Unrecorded>(&["unrecorded"]));
     }
 
     #[test]

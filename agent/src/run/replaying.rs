@@ -101,7 +101,8 @@ impl Replaying {
         for step in steps.iter_mut().filter(|step| step.origin.is_empty() && step.target.is_some()) {
             step.origin = privacy::origin_of(&start).unwrap_or_default();
         }
-        let view = ReplayView { routine: id, name, total: steps.len(), ..ReplayView::default() };
+        let (total, is_row) = (steps.len(), is_unattended_row);
+        let view = ReplayView { routine: id, name, total, is_row, ..ReplayView::default() };
         (Self { steps, values, start, is_unattended_row, ..Self::default() }, view)
     }
 

@@ -210,7 +210,7 @@ impl Worker {
     /// One thing at a time is under way in a conversation.
     pub async fn make_way(&self, id: &ConversationId) -> Result<(), Refused> {
         let is_running = self.runs.of_conversation(id).is_some_and(|slot| slot.view().state == RunState::Running);
-        let is_running = is_running || self.workflows.conversations().contains(id);
+        let is_running = is_running || self.workflows.conversations().contains(id) || self.has_working_batch(id);
         if is_running || self.chats.is_answering(id) { Err(Refusal::StillAnswering.into()) } else { Ok(()) }
     }
 

@@ -81,8 +81,9 @@ impl Worker {
             return Err(Refusal::Busy.into());
         }
         self.dismiss_driven(tab);
+        // A task for another tab runs beside the batch or the task under way, in a conversation of its own.
+        conversation = conversation.filter(|id| !self.has_working_batch(id));
         let mut unfinished = conversation.as_ref().and_then(|id| self.runs.of_conversation(id));
-        // A task for another tab runs beside the one under way, in a conversation of its own.
         if unfinished
             .take_if(|slot| {
                 slot.state() == RunState::Running || (slot.state() == RunState::Waiting && slot.tab() != tab)
