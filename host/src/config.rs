@@ -87,7 +87,7 @@ pub fn profiles() -> Result<Vec<Profile>> {
 pub fn choose(profiles: &[Profile], wanted: Option<&str>) -> Result<Profile> {
     let unavailable = |message: String| CallError::new(ErrorKind::Unavailable, message);
     let Some(wanted) = wanted else {
-        let message = "No browser is connected. In the browser, type /models in Shannon's panel and press Connect, or run \
+        let message = "No browser is connected. Open the browser and connect the host in Shannon's Settings, or run \
                        `shannon doctor` to see what is missing.";
         return profiles.first().cloned().ok_or_else(|| unavailable(message.into()));
     };

@@ -158,7 +158,8 @@ class Watcher {
 function isShownOrHidden(el, before) {
   /** @param {string | null} style */
   const rest = style => (style ?? '').replace(/(^|;)\s*display:[^;]*/g, '').replace(/[\s;]/g, '');
-  return rest(before) === rest(safe(el).getAttribute('style'));
+  const isAboutToFadeIn = () => safe(el).checkVisibility() && !safe(el).checkVisibility({ opacityProperty: true });
+  return rest(before) === rest(safe(el).getAttribute('style')) && !isAboutToFadeIn();
 }
 
 /** Starts afresh, so that only what follows counts as a change. */

@@ -290,7 +290,7 @@ impl CallError {
 
     pub fn missing_grant(grant: Grant) -> Self {
         let name: &str = grant.into();
-        let message = format!("This needs the \"{name}\" grant. Turn it on under /models in Shannon's panel.");
+        let message = format!("This needs the \"{name}\" grant. Turn it on in Shannon's Settings, in the browser.");
         Self::new(ErrorKind::MissingGrant, message)
     }
 }

@@ -120,6 +120,12 @@ fn ready() -> SiteState {
     SiteState::Ready
 }
 
+/// About twice as long after each failure. `random` is from 0 to 1, and keeps a team's browsers from coming back at once.
+pub fn back_off_ms(failures: u32, longest_ms: u32, random: f64) -> u32 {
+    let full = (1_000_u32 << failures.min(16)).min(longest_ms);
+    (f64::from(full) * (0.5 + random / 2.0)) as u32
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -139,5 +145,11 @@ mod tests {
         let sent = json!({"type": "extension:session:invalid", "payload": payload, "timestamp": "noon"});
         let read: Envelope<ToServer> = from_value(sent).unwrap();
         assert!(matches!(read.message, ToServer::SessionInvalid { provider_id, .. } if provider_id == "claude"));
+    }
+
+    #[test]
+    fn the_wait_doubles_up_to_its_limit_and_varies_by_half() {
+        let span = |failures| [0.0, 1.0].map(|random| back_off_ms(failures, 60_000, random));
+        assert_eq!([0, 1, 3, u32::MAX].map(span), [[500, 1_000], [1_000, 2_000], [4_000, 8_000], [30_000, 60_000]]);
     }
 }

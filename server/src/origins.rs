@@ -50,8 +50,18 @@ fn is_admitted(app: &App, origin: &HeaderValue, host: Option<&HeaderValue>) -> b
 }
 
 pub fn is_own(app: &App, origin: &str, host: Option<&HeaderValue>) -> bool {
-    let plain = origin.strip_prefix("http://").filter(|_| !app.options.behind_proxy);
-    origin.strip_prefix("https://").or(plain).zip(host).is_some_and(|(named, host)| host == named)
+    let is_scheme_allowed = !app.options.behind_proxy || origin.starts_with("https://");
+    is_scheme_allowed && host.and_then(|host| host.to_str().ok()).is_some_and(|host| names(origin, host))
+}
+
+/// Some proxies spell out the default port, which an origin never does.
+fn names(origin: &str, host: &str) -> bool {
+    let (named, default_port) = match origin.split_once("://") {
+        Some(("https", named)) => (named, ":443"),
+        Some(("http", named)) => (named, ":80"),
+        _ => return false,
+    };
+    host.strip_suffix(default_port).unwrap_or(host) == named
 }
 
 fn preflight() -> Response {
@@ -61,4 +71,17 @@ fn preflight() -> Response {
         (header::ACCESS_CONTROL_MAX_AGE, "7200"),
     ];
     (StatusCode::NO_CONTENT, headers).into_response()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::names;
+
+    #[test]
+    fn a_host_may_spell_out_only_its_schemes_default_port() {
+        let hosts = ["notes.test", "notes.test:443", "notes.test:80", "notes.test:8443"];
+        assert_eq!(hosts.map(|host| names("https://notes.test", host)), [true, true, false, false]);
+        assert_eq!(hosts.map(|host| names("http://notes.test", host)), [true, false, true, false]);
+        assert_eq!(hosts.map(|host| names("https://notes.test:8443", host)), [false, false, false, true]);
+    }
 }

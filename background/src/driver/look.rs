@@ -106,7 +106,8 @@ impl Watch {
     async fn read(&self) -> Result<Option<Page>, Halt> {
         self.await_navigation().await?;
         // Most looks are at the page of the one before, so its listeners need not wait for the list of frames.
-        let settled = self.state().settled_document.clone().filter(|_| self.is_attached());
+        let settled = self.state().settled_document.clone();
+        let settled = settled.filter(|_| self.is_attached() && !self.state().has_just_arrived);
         let signalled = OptionFuture::from(settled.as_deref().map(|document| self.signal_listeners(document)));
         // The page is worth reading even without its listeners.
         let (frames, _) = futures::join!(frames::all(self.tab), signalled);

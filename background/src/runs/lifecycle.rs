@@ -55,7 +55,11 @@ impl Worker {
     /// The conversation's latest run as it was last saved, which a kill may have kept from reaching the library.
     pub async fn latest_view(&self, id: &ConversationId) -> Option<RunView> {
         match self.runs.of_conversation(id) {
-            Some(slot) => Some(slot.view()),
+            Some(slot) => {
+                // Whoever is shown this view must be told of the next, even if that has been published before.
+                slot.published.take();
+                Some(slot.view())
+            }
             None => Some(saving::latest(id).await.ok()??.0.view().clone()),
         }
     }

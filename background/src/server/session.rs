@@ -112,10 +112,8 @@ impl Session {
     }
 }
 
-/// Waits about twice as long after each failure, or until `bell` rings. The jitter keeps a team's browsers from coming
-/// back all at once.
+/// Waits for the next try, or until `bell` rings.
 pub async fn back_off(failures: u32, longest_ms: u32, bell: &Notify) {
-    let full = (1_000_u32 << failures.min(16)).min(longest_ms);
-    let ms = (f64::from(full) * (0.5 + BrowserClock.random() / 2.0)) as u32;
+    let ms = protocol::relay::back_off_ms(failures, longest_ms, BrowserClock.random());
     select(pin!(bell.notified()), pin!(chrome::sleep(ms))).await;
 }

@@ -43,7 +43,7 @@ pub async fn doctor(place: &Place, options: &Options) -> Result<u8> {
         }
         Err(error) if !profiles.is_empty() => checks.push(Check::failed("Host", error.message)),
         Err(_) => {
-            let remedy = "None is running. In the browser, type /models in Shannon's panel and press Connect. If it is \
+            let remedy = "None is running. Open the browser, then Shannon's Settings, and connect the host. If it is \
                           connected there, check that the browser has the same XDG_CONFIG_HOME as this shell. A \
                           browser from Snap or Flatpak cannot start the host.";
             checks.push(Check::failed("Host", remedy.into()));
@@ -112,7 +112,7 @@ fn grants(profile: &Profile) -> Check {
     let off: Vec<&str> = off.map(|grant| <&str>::from(*grant)).collect();
     let detail = match off.as_slice() {
         [] => "All are on.".to_owned(),
-        names => format!("Off: {}. Turn on what you need under /models in Shannon's panel.", names.join(", ")),
+        names => format!("Off: {}. Turn on what you need in Shannon's Settings.", names.join(", ")),
     };
     Check { link: "Grants", ok: !profile.grants.is_empty(), detail }
 }

@@ -7,12 +7,12 @@ use crate::terminal;
 use serde_json::json;
 
 pub fn install(place: &Place, options: &Options) -> Result<u8> {
-    let next = "Now type /models in Shannon's panel, and press Connect. `shannon doctor` checks the result.";
+    let next = "Now open Shannon's Settings in the browser and connect the host. `shannon doctor` checks the result.";
     change_each(place, options, "registered", next, |registration| registration.write().map(|()| true))
 }
 
 pub fn uninstall(place: &Place, options: &Options) -> Result<u8> {
-    let next = "A host that is running goes on until you disconnect it in the panel or close the browser.";
+    let next = "A host that is running goes on until you disconnect it in Settings or close the browser.";
     change_each(place, options, "removed", next, Registration::remove)
 }
 

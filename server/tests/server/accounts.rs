@@ -2,6 +2,7 @@
 
 use crate::support::{ADA, BOB, Data, PASSWORD};
 use serde_json::json;
+use std::fs::{self, File};
 
 #[test]
 fn the_commands_manage_accounts_while_the_server_runs() {
@@ -75,4 +76,19 @@ fn cookies_sign_in_the_web_app_and_a_change_needs_the_csrf_token() {
     let out = browsers[0].with("X-CSRF-Token", reply.body["csrf_token"].as_str().unwrap()).post("/logout", json!({}));
     assert_eq!(out.headers("set-cookie").iter().filter(|cookie| cookie.ends_with("Max-Age=0")).count(), 2);
     assert_eq!(browsers.map(|browser| browser.get("/session").status), [401, 401]);
+}
+
+#[test]
+fn the_disk_has_an_argon2_hash_and_the_log_has_no_password_or_token() {
+    let data = Data::with(&[ADA]);
+    let log = data.path().join("log");
+    let server = data.serve_with_log(&["--verbose"], File::create(&log).unwrap().into());
+    let token = server.token(ADA);
+    server.bearer(&token).get("/ext/settings").ok();
+    assert_ne!(server.stranger().get(&format!("/v1/ws?token={token}")).status, 401);
+    drop(server);
+    assert!(fs::read_to_string(log).unwrap().contains("/v1/ws"));
+    let files = fs::read_dir(data.path()).unwrap().flat_map(|file| fs::read(file.unwrap().path()).unwrap());
+    let written = String::from_utf8_lossy(&files.collect::<Vec<_>>()).into_owned();
+    assert!(written.contains("$argon2id$") && !written.contains(PASSWORD) && !written.contains(&token));
 }

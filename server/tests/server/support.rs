@@ -67,8 +67,13 @@ impl Data {
     }
 
     pub fn serve(&self, flags: &[&str]) -> Server {
+        self.serve_with_log(flags, Stdio::inherit())
+    }
+
+    pub fn serve_with_log(&self, flags: &[&str], log: Stdio) -> Server {
         let mut command = self.command(&["serve", "--port", "0"]);
-        let mut server = Server { child: command.args(flags).stdout(Stdio::piped()).spawn().unwrap(), port: 0 };
+        command.args(flags).stdout(Stdio::piped()).stderr(log);
+        let mut server = Server { child: command.spawn().unwrap(), port: 0 };
         let mut line = String::new();
         BufReader::new(server.child.stdout.as_mut().unwrap()).read_line(&mut line).unwrap();
         let port = line.trim().strip_prefix("Listening on http://127.0.0.1:").expect("the server did not start");

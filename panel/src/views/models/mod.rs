@@ -8,6 +8,7 @@ mod server;
 mod site;
 
 pub use errand::{failed_route, paste_form};
+pub use host::host;
 pub use server::{server, server_standing};
 
 use super::controls::{button, card, group, live, nothing, paragraph};
@@ -25,7 +26,7 @@ pub fn models(panel: Panel) -> AnyView {
     let mut cards = vec![card(t("setup_nano_title"), vec![setup::nano(panel)]), cloud(panel), chat_sites(panel)];
     cards.extend([members::members(panel), uses(panel)]);
     cards.push(server(panel));
-    cards.push(host::host(panel));
+    cards.push(host(panel));
     super::screen(panel, "models", t("models"), cards)
 }
 

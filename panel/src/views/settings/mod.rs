@@ -28,6 +28,7 @@ pub fn settings(panel: Panel) -> AnyView {
         sites::rules(panel),
         sites::secrets(panel),
         limits(panel),
+        super::models::host(panel),
         shortcuts::shortcuts(panel),
     ];
     super::screen(panel, "settings", t("settings"), cards)
