@@ -1,6 +1,8 @@
 // Finds behaviour that markup does not declare: listeners that the probe saw, and what `:hover` rules do.
 
 const RULE_LIMIT = 30_000;
+/** Matching every element against more rules than this may take longer than measuring them all. */
+const FEW_RULES = 30;
 /** Properties that a `:hover` rule sets to bring hidden content into view. */
 const REVEALING_PROPERTIES = ['display', 'visibility', 'opacity', 'left', 'top', 'max-height', 'height', 'transform', 'clip'];
 
@@ -35,18 +37,28 @@ class HoverRules {
   constructor(root) {
     const sheets = [...root.styleSheets, ...root.adoptedStyleSheets].map(sheetRules);
     this.reveals = sheets.flatMap(sheet => sheet.reveals);
-    this.anyRevealed = this.reveals.map(rule => rule.content).join(',');
+    this.anyRevealed = this.reveals.length > 0 ? `:is(${this.reveals.map(rule => rule.content).join(',')})` : '';
+    // `:scope` and `&` mean something else to a search than to `matches`.
+    const searchable = this.reveals.length <= FEW_RULES && !/:scope|&/.test(this.anyRevealed);
+    /** The elements that `anyRevealed` matches, if they are quick to find. */
+    this.revealed = searchable ? new Set(this.anyRevealed ? root.querySelectorAll(this.anyRevealed) : []) : null;
     this.unreadable = sheets.some(sheet => sheet.unreadable);
     const pointers = sheets.flatMap(sheet => sheet.pointers).join(',');
     /** Elements that get a pointer cursor only once hovered. */
     this.pointing = new Set(pointers ? root.querySelectorAll(`:is(${pointers})`) : []);
   }
 
+  /** False only if `triggerOf` is sure to find nothing, which spares measuring the element. @param {View} view */
+  mayReveal({ el, parent, position }) {
+    if ((parent && hoverListeners.has(parent.el)) || (this.unreadable && position === 'absolute')) return true;
+    return this.revealed?.has(el) ?? true;
+  }
+
   /** The element to hover so that a hidden one shows, if any. @param {View} hidden @returns {View | null} */
   triggerOf(hidden) {
     const { el, parent } = hidden;
     if (!parent || UNRENDERED_TAGS.has(hidden.tag)) return null;
-    if (this.anyRevealed && matches(el, `:is(${this.anyRevealed})`) && isWorthRevealing(el)) {
+    if ((this.revealed?.has(el) ?? matches(el, this.anyRevealed)) && isWorthRevealing(el)) {
       for (const { trigger, content, beside } of this.reveals) {
         if (!matches(el, `:is(${content})`)) continue;
         const view = beside ? parent : ancestorView(parent, above => matches(above.el, `:is(${trigger})`), 4);
@@ -103,6 +115,8 @@ function noteHoverRule(selectors, style, found) {
   for (const selector of selectors.split(/,(?![^(]*\))/)) {
     const [, trigger, rest] = /^([^(]*?(?:\([^()]*\)[^(]*?)*):hover(.*)$/.exec(selector.trim()) ?? [];
     if (!trigger || selector.includes('::') || /[\s>+~]$/.test(trigger)) continue;
+    // A list inside `:is()` may have been split, and a stray bracket would make every match throw.
+    if (selector.split(')').length > selector.split('(').length && !CSS.supports(`selector(${selector})`)) continue;
     const content = trigger + rest.replaceAll(':hover', '');
     if (points) found.pointers.push(content);
     if (reveals && /[\s>+~]/.test(rest)) found.reveals.push({ trigger, content, beside: /^\S*\s*[+~]/.test(rest) });

@@ -21,15 +21,21 @@ function hasContrast(view) {
     return ancestorView(view, above => above.style.backgroundClip.includes('text'), 3) !== null;
   }
   if (!looksSame(ink, backdropOf(view))) return true;
-  return style.textShadow !== 'none' || hasArtworkBehind(view);
+  return hasBackgroundImage(view) || style.textShadow !== 'none' || hasArtworkBehind(view);
 }
 
-/** The colour that an element's ancestors paint behind it. @param {View} view */
+/** Whether the nearest background behind an element is a picture. @param {View} view */
+function hasBackgroundImage(view) {
+  const painter = ancestorView(view, above => ownBackdrop(above.style) !== undefined);
+  return painter !== null && painter.style.backgroundImage !== 'none';
+}
+
+/** The colour that an element's ancestors paint behind it, leaving pictures aside. @param {View} view */
 function backdropOf(view) {
   const pending = [];
   let backdrop;
   for (let /** @type {View | null} */ at = view; at && backdrop === undefined; at = at.parent) {
-    backdrop = at.backdrop ?? ownBackdrop(at.style);
+    backdrop = at.backdrop ?? ownColor(at.style);
     if (backdrop === undefined && !at.parent) {
       backdrop = at.style.colorScheme.includes('dark') ? UNKNOWN_BACKDROP : 'rgb(255, 255, 255)';
     }
@@ -41,7 +47,11 @@ function backdropOf(view) {
 
 /** What one element paints, or undefined if its parent shows through. @param {CSSStyleDeclaration} style */
 function ownBackdrop(style) {
-  if (style.backgroundImage !== 'none') return UNKNOWN_BACKDROP;
+  return style.backgroundImage === 'none' ? ownColor(style) : UNKNOWN_BACKDROP;
+}
+
+/** Like `ownBackdrop`, leaving pictures aside. @param {CSSStyleDeclaration} style */
+function ownColor(style) {
   const color = style.backgroundColor;
   const alpha = channelsOf(color)[3];
   if (alpha < 0.1) return undefined;

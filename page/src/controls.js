@@ -2,6 +2,7 @@
 
 const VALUE_LIMIT = 2000;
 const OPTION_LIMIT = 200;
+const CHOSEN_CLASSES = /(^|\s)(is-)?(selected|active|current|chosen)(\s|$)/;
 const DRAG_CURSORS = new Set('grab move all-scroll -webkit-grab'.split(' '));
 
 /** Fields that the agent has filled, whose validity is therefore worth telling. @type {WeakSet<Element>} */
@@ -54,9 +55,9 @@ function abilitiesOf({ view, role, reveals, drags }) {
 }
 
 /** Whether an element's markup or cursor invites dragging. @param {View} view @param {string} cursor Its own, not inherited. */
-function invitesDrag({ el }, cursor) {
+function invitesDrag({ el, classes }, cursor) {
   if (DRAG_CURSORS.has(cursor) || attr(el, 'draggable') === 'true') return true;
-  return /(sortable|draggable|drag|slider)[-_]?handle|ui-draggable(?!\S)/.test(attr(el, 'class')) ||
+  return /(sortable|draggable|drag|slider)[-_]?handle|ui-draggable(?!\S)/.test(classes) ||
     /^(sortable|draggable)/.test(attr(el, 'aria-roledescription'));
 }
 
@@ -169,8 +170,8 @@ function hrefOf(el) {
 }
 
 /** Whether only a class says that a control is the chosen one, as on a pager's current page. @param {View} view */
-function looksSelected({ el, role, parent }) {
-  if (FIELD_ROLES.has(role) || TOGGLE_ROLES.has(role) || ['aria-selected', 'aria-current', 'aria-pressed'].some(name => hasAttr(el, name))) return false;
-  const classes = `${attr(el, 'class')} ${parent?.tag === 'li' ? attr(parent.el, 'class') : ''}`;
-  return /(^|\s)(is-)?(selected|active|current|chosen)(\s|$)/.test(classes);
+function looksSelected({ el, role, parent, classes }) {
+  if (FIELD_ROLES.has(role) || TOGGLE_ROLES.has(role)) return false;
+  const marked = CHOSEN_CLASSES.test(classes) || (parent?.tag === 'li' && CHOSEN_CLASSES.test(parent.classes));
+  return marked && !['aria-selected', 'aria-current', 'aria-pressed'].some(name => hasAttr(el, name));
 }

@@ -27,24 +27,52 @@ function safe(node) {
   return node instanceof HTMLFormElement ? new Proxy(node, BUILT_INS_ONLY) : node;
 }
 
+/**
+ * Reads a built-in property of any node. In a walk this is quicker than `safe`, because it is not looked up anew for
+ * each kind of element.
+ * @template T
+ * @template {keyof T} Key
+ * @param {T} prototype
+ * @param {Key} key
+ * @returns {(node: T) => T[Key]}
+ */
+function readerOf(prototype, key) {
+  const getter = /** @type {Function} */ (Object.getOwnPropertyDescriptor(prototype, key)?.get);
+  return Function.prototype.call.bind(getter);
+}
+
+const tagOf = readerOf(Element.prototype, 'localName');
+const openShadowOf = readerOf(Element.prototype, 'shadowRoot');
+const nodeTypeOf = readerOf(Node.prototype, 'nodeType');
+const firstChildOf = readerOf(Node.prototype, 'firstChild');
+const nextSiblingOf = readerOf(Node.prototype, 'nextSibling');
+const readyStateOf = readerOf(Document.prototype, 'readyState');
+const { getAttribute, hasAttribute, getBoundingClientRect, matches: matchesSelector } = Element.prototype;
+const { ELEMENT_NODE, TEXT_NODE, CDATA_SECTION_NODE } = Node;
+
 /** An attribute's value, or "". @param {Element} el @param {string} name */
 function attr(el, name) {
-  return Element.prototype.getAttribute.call(el, name) ?? '';
+  return getAttribute.call(el, name) ?? '';
 }
 
 /** @param {Element} el @param {string} name */
 function hasAttr(el, name) {
-  return Element.prototype.hasAttribute.call(el, name);
+  return hasAttribute.call(el, name);
 }
 
 /** @param {Element} el @param {string} selector */
 function matches(el, selector) {
-  return Element.prototype.matches.call(el, selector);
+  return matchesSelector.call(el, selector);
+}
+
+/** @param {Element} el */
+function rootNodeOf(el) {
+  return Node.prototype.getRootNode.call(el);
 }
 
 /** The document or shadow root that holds an element. @param {Element} el @returns {Document | ShadowRoot} */
 function rootOf(el) {
-  const root = safe(el).getRootNode();
+  const root = rootNodeOf(el);
   return root instanceof ShadowRoot ? root : doc;
 }
 
@@ -62,11 +90,12 @@ function referenced(el, name) {
 const plainElements = new WeakSet();
 
 /** An element's open or closed shadow root. @param {Element} el @param {string} [tag] @returns {ShadowRoot | null} */
-function shadowOf(el, tag = safe(el).localName) {
-  if (!(SHADOW_HOSTS.has(tag) || tag.includes('-')) || !(el instanceof HTMLElement)) return null;
-  if (plainElements.has(el)) return el.shadowRoot;
-  const root = el.shadowRoot ?? chrome.dom.openOrClosedShadowRoot(el) ?? null;
-  if (!root && !tag.includes('-') && el.hasChildNodes() && doc.readyState === 'complete') plainElements.add(el);
+function shadowOf(el, tag = tagOf(el)) {
+  if (!(SHADOW_HOSTS.has(tag) || tag.includes('-'))) return null;
+  if (plainElements.has(el)) return openShadowOf(el);
+  if (!(el instanceof HTMLElement)) return null;
+  const root = openShadowOf(el) ?? chrome.dom.openOrClosedShadowRoot(el) ?? null;
+  if (!root && !tag.includes('-') && firstChildOf(el) && readyStateOf(document) === 'complete') plainElements.add(el);
   return root;
 }
 

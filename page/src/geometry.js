@@ -5,7 +5,8 @@ const NOWHERE = { left: 0, top: 0, right: 0, bottom: 0 };
 
 /** A plain copy of a bounding rectangle, which is quicker to read again. @param {Element | Range} source @returns {Box} */
 function boxOf(source) {
-  const { x, y, width, height } = (source instanceof Range ? source : safe(source)).getBoundingClientRect();
+  const rect = source instanceof Range ? source.getBoundingClientRect() : getBoundingClientRect.call(source);
+  const { x, y, width, height } = rect;
   return { left: x, top: y, right: x + width, bottom: y + height };
 }
 

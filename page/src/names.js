@@ -99,6 +99,7 @@ function hiddenContent(view, used) {
 
 /** The text that a screen reader finds in an element, seen or not. @param {Element} el */
 function unseenText(el) {
+  if (!firstChildOf(el)) return '';
   const walker = doc.createTreeWalker(el, NodeFilter.SHOW_TEXT);
   const rendered = safe(el).checkVisibility();
   let text = '';
@@ -186,5 +187,5 @@ function hintOf(view) {
 
 /** A URL's file name without its extension. @param {string} url */
 function fileStem(url) {
-  return url.startsWith('data:') ? '' : url.slice(0, 500).replace(/[?#].*/, '').replace(/.*\//, '').replace(/\.\w+$/, '');
+  return !url || url.startsWith('data:') ? '' : url.slice(0, 500).replace(/[?#].*/, '').replace(/.*\//, '').replace(/\.\w+$/, '');
 }

@@ -81,7 +81,6 @@ function admitForReading(view) {
   const { el, parent } = view;
   if (view.gone && view.display !== 'none' && hasAttr(el, 'inert') && !parent?.withholds(el)) {
     view.gone = view.opacity < 0.05 || isClippedAway(view);
-    view.shown = view.visible && !view.gone && overlaps(view.box, view.clip.reach);
   }
   if (view.tag === 'details' && view.shown && view.style.contentVisibility !== 'hidden') view.folded = false;
 }

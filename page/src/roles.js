@@ -26,6 +26,7 @@ const VALUE_FORMATS = new Map(Object.entries({
   date: 'YYYY-MM-DD', time: 'HH:MM', 'datetime-local': 'YYYY-MM-DDTHH:MM', month: 'YYYY-MM', week: 'YYYY-Www',
   color: '#rrggbb', range: 'a number',
 }));
+const LABELLED_TAGS = new Set('input select textarea button'.split(' '));
 const KEYED_TYPES = new Set('text search email url tel password number'.split(' '));
 
 /** The ARIA role, or "" if there is none of interest. @param {Element} el @param {string} tag */
@@ -86,7 +87,7 @@ function isDialog({ role }) {
 
 /** The `<label>` elements of a control. @param {Element} el @returns {HTMLLabelElement[]} */
 function labelsOf(el) {
-  if (!matches(el, 'input,select,textarea,button')) return [];
+  if (!LABELLED_TAGS.has(tagOf(el))) return [];
   return labelIndex(rootOf(el)).get(el) ?? [];
 }
 

@@ -52,11 +52,18 @@ function addRowContext(controls) {
   };
   for (const group of groups) {
     group.forEach(([entry, item], index) => {
-      const twins = [group[index - 1], group[index + 1]].filter(Boolean).map(([twin]) => twin.scope.first);
-      const text = rowText(entry, twins, read);
+      const text = rowText(entry, twinsOf(group, index), read);
       if (text !== item.name) item.row = text;
     });
   }
+}
+
+/** The places of a control's neighbours in its group. @param {[ControlEntry, Item][]} group @param {number} index */
+function twinsOf(group, index) {
+  const places = [];
+  if (index > 0) places.push(group[index - 1][0].scope.first);
+  if (index + 1 < group.length) places.push(group[index + 1][0].scope.first);
+  return places;
 }
 
 /** @param {[ControlEntry, Item][]} group */

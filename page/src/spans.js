@@ -9,7 +9,7 @@ const TELLING_TEXT = 25;
 function addSpans(controls) {
   for (const group of Map.groupBy(controls, ([, item]) => `${item.role}\n${item.name || item.hint}`).values()) {
     group.forEach(([entry, item], index) => {
-      const twins = [group[index - 1], group[index + 1]].filter(Boolean).map(([twin]) => twin.scope.first);
+      const twins = twinsOf(group, index);
       const scope = spanOf(entry.scope, twins);
       if (!scope) return;
       item.span = [scope.first, scope.last];

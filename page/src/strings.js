@@ -2,9 +2,12 @@
 
 /** Collapses white space and drops invisible and private-use characters. @param {string} text */
 function tidy(text) {
+  // Most text is printable ASCII with single spaces.
+  if (!/[^ -~]| {2}/.test(text)) return text.trim();
   return text
     .replace(/[\u00ad\u200b\u2060\ufeff\u202a-\u202e\u2066-\u2069\ue000-\uf8ff\u{e0000}-\u{e007f}]/gu, '')
-    .replace(/\s+/g, ' ')
+    // A lone space is left as it is, which is much quicker than replacing it with itself.
+    .replace(/\s{2,}|[^\S ]/g, ' ')
     .trim();
 }
 
@@ -16,7 +19,8 @@ function cut(text, limit) {
 
 /** Whether text has a letter or a digit, in any script. @param {string} text */
 function hasWords(text) {
-  return /[\p{L}\p{N}]/u.test(text);
+  // The class of all letters is slow to compile, and most text is settled without it.
+  return /[A-Za-z\d]/.test(text) || (/[^ -~]/.test(text) && /[\p{L}\p{N}]/u.test(text));
 }
 
 /** Text without differences of case, spacing, width or accents. @param {string} text */

@@ -6,6 +6,9 @@ const ITEM_LIMIT = 20_000;
 const CLICKABLE_MAX = { chars: 400, controls: 6 };
 /** Icons in a clickable row that are taken for buttons of their own even when no listener is known. */
 const ACTION_ICONS = /\b(trash|delete|remove|close|star|edit|reply|forward|share|like|favou?rite|more|archive|download)\b/;
+const ALERT_CLASSES = /(^|[\s_-])(toast|snackbar|messagelist|errornote|(flash|alert)(\s|$))/i;
+/** Elements that are content themselves, whatever they hold. */
+const CONTENT_TAGS = new Set('iframe frame img canvas'.split(' '));
 
 /** @type {Map<string, Area>} */
 const LANDMARKS = new Map([
@@ -23,8 +26,9 @@ class Survey {
   open = [];
   /** The run that text is being added to. @type {TextEntry | null} */
   run = null;
-  /** @type {Map<object, HoverRules>} */
-  hoverRules = new Map();
+  pageRules = new HoverRules(doc);
+  /** @type {Map<ShadowRoot, HoverRules>} */
+  shadowRules = new Map();
   /** @type {Map<View, boolean>} */
   dataTables = new Map();
   /** @type {Element[]} */
@@ -42,9 +46,7 @@ class Survey {
     // Past the limits, only what is on screen is worth the time.
     if (this.partial && view.shown && view.parent && !overlaps(view.box, view.clip.port) && view.tag !== 'body') return false;
     const outer = this.open.at(-1);
-    if (outer && !view.shown && outer.view.shown && (view.gone || !view.visible || areaOf(view.box) > 0 || view.flowClip !== view.clip)) {
-      this.noteHidden(view);
-    }
+    if (outer && (view.gone || !view.visible || this.mayBeTuckedAway(view)) && outer.view.shown) this.noteHidden(view);
     if (view.gone && !CONTROL_ROLES.has(view.role)) return false;
 
     const scope = this.scopeFor(view, outer);
@@ -53,7 +55,8 @@ class Survey {
     else this.currentRun(scope);
     scope.start = this.entries.length;
     this.open.push(scope);
-    if (view.shown) this.noteShown(scope);
+    const isContent = CONTENT_TAGS.has(view.tag) || view.role === 'row' || view.role === 'img';
+    if (isContent && view.shown) this.noteShown(scope);
     if (!view.gone && view.role === 'textbox' && entryKind(view.el) === 'editor') {
       this.leave(view);
       return false;
@@ -117,7 +120,7 @@ class Survey {
       inRow: outer?.inRow ?? false,
       invites: !control && view.tag !== 'body' && outer !== undefined && this.invitesClick(view, ownCursor, outer),
       inClickable: outer !== undefined && (outer.invites ? ownsPointer(outer) : outer.inClickable),
-      drags: view.shown && invitesDrag(view, ownCursor),
+      drags: invitesDrag(view, ownCursor) && view.shown,
       reveals: false,
       start: 0,
       first: this.elements,
@@ -138,7 +141,7 @@ class Survey {
     if (outer.owner) return false;
     // A list that takes clicks means them for its items.
     if (tag === 'li' && outer.invites) return true;
-    if (ownCursor === 'pointer' || this.rulesFor(document).pointing.has(el)) return true;
+    if (ownCursor === 'pointer' || this.pageRules.pointing.has(el)) return true;
     return /^\d/.test(attr(el, 'tabindex')) && (!role || role === 'gridcell' || role === 'row' || role === 'listitem') && tag !== 'pre';
   }
 
@@ -183,17 +186,25 @@ class Survey {
     if ((tag === 'img' || tag === 'canvas') && isCaptchaImage(view)) this.add({ kind: 'captcha', view, scope, box, clip });
   }
 
+  /** Whether an element lies out of reach, from where hovering might bring it. @param {View} view */
+  mayBeTuckedAway(view) {
+    const inShadow = knownRoots.size > 0 && rootNodeOf(view.el) instanceof ShadowRoot;
+    if (!inShadow && !this.pageRules.mayReveal(view)) return false;
+    return !view.shown && (areaOf(view.box) > 0 || view.flowClip !== view.clip);
+  }
+
   /** Looks for the element whose hovering would show a hidden one. @param {View} view */
   noteHidden(view) {
-    const trigger = this.rulesFor(safe(view.el).getRootNode()).triggerOf(view);
+    const trigger = this.rulesFor(rootNodeOf(view.el)).triggerOf(view);
     const scope = trigger && this.open.findLast(candidate => candidate.view === trigger);
     if (scope) scope.reveals = true;
   }
 
   /** @param {Node} root */
   rulesFor(root) {
-    let rules = this.hoverRules.get(root);
-    if (!rules) this.hoverRules.set(root, (rules = new HoverRules(root instanceof ShadowRoot ? root : doc)));
+    if (!(root instanceof ShadowRoot)) return this.pageRules;
+    let rules = this.shadowRules.get(root);
+    if (!rules) this.shadowRules.set(root, (rules = new HoverRules(root)));
     return rules;
   }
 
@@ -232,24 +243,27 @@ class Survey {
 const SPACE = { node: null, text: ' ', boxed: false };
 
 /** Whether an element starts a new run of text. Cells and flex items on one short line read as one. @param {View} view */
-function startsBlock({ display, parent, box }) {
+function startsBlock(view) {
+  const { display, parent } = view;
   if (display.startsWith('inline') || display === 'contents' || display.startsWith('ruby') || display === 'none') return false;
-  if (!parent || heightOf(parent.box) > 48 || heightOf(parent.box) > heightOf(box) * 1.9) return true;
-  return !(parent.display.endsWith('flex') || parent.display === 'table-row');
+  if (!parent || !(parent.display.endsWith('flex') || parent.display === 'table-row')) return true;
+  return heightOf(parent.box) > 48 || heightOf(parent.box) > heightOf(view.box) * 1.9;
 }
 
 /** Whether an element announces news to the user. @param {View} view */
-function isAlert({ el, role, box }) {
+function isAlert(view) {
+  const { el, role } = view;
   if (role === 'alert' || role === 'status') return true;
+  const live = !['', 'off'].includes(attr(el, 'aria-live')) || ALERT_CLASSES.test(view.classes);
   // Whole applications are marked live too, and are not alerts.
-  if (heightOf(box) > 200) return false;
-  return !['', 'off'].includes(attr(el, 'aria-live')) || /(^|[\s_-])(toast|snackbar|messagelist|errornote|(flash|alert)(\s|$))/i.test(attr(el, 'class'));
+  return live && heightOf(view.box) <= 200;
 }
 
 /** Whether things can be dropped on an element. Whole apps and fields listen for drops too. @param {View} view */
-function takesDrops({ el, box, tag }) {
-  const listens = dropListeners.has(el) || hasAttr(el, 'ondrop') || /drop-?(zone|pable|target)/i.test(attr(el, 'class'));
-  return listens && tag !== 'body' && tag !== 'html' && areaOf(box) < (innerWidth * innerHeight) / 2;
+function takesDrops(view) {
+  const { el, tag } = view;
+  const listens = dropListeners.has(el) || hasAttr(el, 'ondrop') || /drop-?(zone|pable|target)/i.test(view.classes);
+  return listens && tag !== 'body' && tag !== 'html' && areaOf(view.box) < (innerWidth * innerHeight) / 2;
 }
 
 /** @param {Scope} scope */
@@ -260,5 +274,5 @@ function ownsPointer(scope) {
 /** @param {View} view */
 function isActionIcon(view) {
   return view.shown && widthOf(view.box) <= 40 && heightOf(view.box) <= 40 && !(view.parent?.el instanceof SVGElement) &&
-    ACTION_ICONS.test(identifierWords(attr(view.el, 'class')));
+    ACTION_ICONS.test(identifierWords(view.classes));
 }

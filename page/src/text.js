@@ -32,9 +32,10 @@ function traverse(root, visitor) {
       visitor.leave?.(cursor.view);
       continue;
     }
-    cursor.next = cursor.assigned ? (cursor.assigned.pop() ?? null) : safe(node).nextSibling;
-    if (node instanceof Text) visitor.text?.(node, cursor.view);
-    else if (node instanceof Element) visit(childView(node, cursor.view));
+    cursor.next = cursor.assigned ? (cursor.assigned.pop() ?? null) : nextSiblingOf(node);
+    const type = nodeTypeOf(node);
+    if (type === ELEMENT_NODE) visit(childView(/** @type {Element} */ (node), cursor.view));
+    else if (type === TEXT_NODE || type === CDATA_SECTION_NODE) visitor.text?.(/** @type {Text} */ (node), cursor.view);
   }
   for (const { view } of stack.reverse()) visitor.leave?.(view);
 }
@@ -51,7 +52,7 @@ function cursorInto(view) {
     notedRoots.add(shadow);
     knownRoots.add(new WeakRef(shadow));
   }
-  return { view, next: (shadow ?? safe(el)).firstChild, assigned: null };
+  return { view, next: firstChildOf(shadow ?? el), assigned: null };
 }
 
 /** The rendered views at and below `root` that pass `test`. @param {View} root @param {(view: View) => boolean} test */
@@ -89,7 +90,7 @@ function visibleTextBox(node, parent) {
  * @param {View} parent
  */
 function fillsParent(node, { display, el, style }) {
-  return display === 'inline' && node.parentNode === el && !node.previousSibling && !node.nextSibling && parseFloat(style.fontSize) >= MIN_TEXT_PX;
+  return display === 'inline' && firstChildOf(el) === node && !nextSiblingOf(node) && parseFloat(style.fontSize) >= MIN_TEXT_PX;
 }
 
 /** @param {Text} node */

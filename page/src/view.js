@@ -11,32 +11,32 @@ const MIN_SCROLLER_PX = 100;
 let views = new Map();
 /** @type {{page: Clip, screen: Clip} | null} */
 let rootClips = null;
+/** A computed style is live, so it serves every operation. @type {WeakMap<Element, CSSStyleDeclaration>} */
+const computedStyles = new WeakMap();
 
 class View {
   /** @param {Element} el @param {View | null} parent */
   constructor(el, parent) {
     this.el = el;
     this.parent = parent;
-    this.tag = safe(el).localName;
-    this.style = getComputedStyle(el);
+    this.tag = tagOf(el);
+    this.classes = attr(el, 'class');
+    this.style = styleOf(el);
     this.display = UNRENDERED_TAGS.has(this.tag) || el === markCanvas ? 'none' : this.style.display || 'none';
     this.role = roleOf(el, this.tag);
     this.position = 'static';
-    this.box = NOWHERE;
+    /** Its box, or null until that is first asked for. @type {Box | null} */
+    this.knownBox = NOWHERE;
     /** What clips this element. @type {Clip} */
     this.clip = parent?.flowClip ?? clipsOfRoot().page;
     /** What clips its children. */
     this.flowClip = this.clip;
-    /** What clips its absolutely positioned descendants. @type {Clip} */
-    this.absoluteClip = parent?.absoluteClip ?? this.clip;
     /** @type {number} */
     this.opacity = parent?.opacity ?? 1;
     /** Nothing in this subtree can be seen. @type {boolean} */
     this.gone = this.display === 'none' || (parent !== null && (parent.gone || parent.withholds(el)));
     /** The `visibility` property, which a descendant may turn back on. */
     this.visible = false;
-    /** Its own box is on screen or can be scrolled there. */
-    this.shown = false;
     /** The user can scroll it up or down. */
     this.scrolls = false;
     /** Its content is not rendered, a `<summary>` apart. */
@@ -45,7 +45,19 @@ class View {
     this.backdrop = undefined;
     /** @type {boolean | undefined} */
     this.legible = undefined;
+    /** @type {boolean | undefined} */
+    this.transformed = undefined;
     if (!this.gone) this.measure();
+  }
+
+  /** A box costs as much as all the styles together, and that of a mere wrapper is seldom needed: ask for it last. */
+  get box() {
+    return (this.knownBox ??= boxOf(this.el));
+  }
+
+  /** Its own box is on screen or can be scrolled there. */
+  get shown() {
+    return this.visible && !this.gone && overlaps(this.box, this.clip.reach);
   }
 
   /** @param {Node} child */
@@ -59,7 +71,7 @@ class View {
     if (hasAttr(el, 'inert')) this.gone = true;
     if (this.display === 'contents') return;
 
-    this.box = boxOf(el);
+    this.knownBox = null;
     this.position = style.position;
     this.opacity *= Number(style.opacity);
     if (this.opacity < 0.05 || isClippedAway(this)) this.gone = true;
@@ -67,16 +79,12 @@ class View {
       // A fixed element has an offset parent only when a transformed ancestor captures it.
       const pinned = this.position === 'fixed' && !safe(/** @type {HTMLElement} */ (el)).offsetParent;
       if (!pinned) this.position = 'absolute';
-      this.flowClip = this.clip = pinned ? clipsOfRoot().screen : this.absoluteClip;
+      this.flowClip = this.clip = pinned ? clipsOfRoot().screen : absoluteClipOf(this);
       if (!pinned && hasAttr(el, 'popover')) this.flowClip = this.clip = clipsOfRoot().page;
     }
-    this.shown = this.visible && !this.gone && overlaps(this.box, this.clip.reach);
     if (this.display !== 'inline') {
       this.folded = style.contentVisibility === 'hidden' || (this.tag === 'details' && !hasAttr(el, 'open'));
       if (style.overflow !== 'visible' && !scrollsViewport(this)) this.clipContent();
-    }
-    if (this.position !== 'static' || (this.flowClip !== this.absoluteClip && style.transform !== 'none')) {
-      this.absoluteClip = this.flowClip;
     }
   }
 
@@ -106,6 +114,13 @@ class View {
     }
     this.flowClip = { port: intersect(edges, clip.port), reach, pinned: clip.pinned };
   }
+}
+
+/** @param {Element} el */
+function styleOf(el) {
+  let style = computedStyles.get(el);
+  if (!style) computedStyles.set(el, (style = getComputedStyle(el)));
+  return style;
 }
 
 /** Forgets all measurements, because the page may have changed. */
@@ -159,6 +174,15 @@ function clipsOfRoot() {
   return rootClips;
 }
 
+/** What clips an absolutely positioned element: only its containing block and what clips that. @param {View} view */
+function absoluteClipOf({ parent }) {
+  const { page } = clipsOfRoot();
+  /** @param {View} above */
+  const settles = above => above.flowClip === page || above.position !== 'static' ||
+    (above.transformed ??= above.display !== 'contents' && above.style.transform !== 'none');
+  return ancestorView(parent, settles)?.flowClip ?? page;
+}
+
 /** Whether an element's overflow belongs to the viewport instead. @param {View} view */
 function scrollsViewport({ parent, tag }) {
   return !parent || (tag === 'body' && parent.style.overflow === 'visible');
@@ -170,7 +194,8 @@ function canScroll(overflow, size) {
 }
 
 /** Whether `clip` or `clip-path` leaves nothing of an element. @param {View} view */
-function isClippedAway({ style, position, box }) {
+function isClippedAway(view) {
+  const { style, position } = view;
   if (position === 'absolute' || position === 'fixed') {
     const [top, right, bottom, left] = style.clip.match(/-?[\d.]+|auto/g)?.map(Number) ?? [];
     if (right - left <= 1 || bottom - top <= 1) return true;
@@ -182,6 +207,6 @@ function isClippedAway({ style, position, box }) {
   const [top, right = top, bottom = top, left = right] = /^inset\(([^r)]*)/.exec(path)?.[1].trim().split(' ') ?? [];
   /** @type {(length: string | undefined, whole: number) => number} */
   const px = (length = '', whole) => parseFloat(length) * (length.endsWith('%') ? whole / 100 : 1);
-  const [width, height] = [widthOf(box), heightOf(box)];
+  const [width, height] = [widthOf(view.box), heightOf(view.box)];
   return px(top, height) + px(bottom, height) >= height - 1 || px(left, width) + px(right, width) >= width - 1;
 }
