@@ -15,8 +15,6 @@ let typing = null;
 let pressing = null;
 /** The press that a `dblclick` follows. @type {PointerPress | null} */
 let lastReleased = null;
-/** Reports a dialog that the browser has noted but not yet announced. */
-let sendPendingDialog = () => {};
 /** Gives up on a click on plain text that has done nothing so far. */
 let dropIdleClick = () => {};
 /** The control that was last clicked. @type {Element | null} */
@@ -30,7 +28,6 @@ async function recordOp({ on }) {
   if (on) return {};
   sendTyping();
   dropIdleClick();
-  sendPendingDialog();
   recording?.abort();
   recording = pressing = lastReleased = lastClicked = null;
   await lastSent;
@@ -54,24 +51,6 @@ function startRecording() {
   hear('beforeinput', beginTyping);
   hear('input', recordInput);
   for (const type of /** @type {const} */ (['focusout', 'submit', 'beforeunload', 'pagehide'])) hear(type, sendTyping);
-  watchDialogs(signal);
-  hear('pagehide', sendPendingDialog);
-}
-
-/**
- * A dialog fires no event, but the timing of its frame says that a script stood still. A synchronous request looks
- * the same.
- * @param {AbortSignal} signal
- */
-function watchDialogs(signal) {
-  /** @param {(PerformanceEntry & {scripts?: {pauseDuration: number}[]})[]} frames */
-  const check = frames => {
-    if (frames.some(frame => frame.scripts?.some(script => script.pauseDuration > 0))) sendUnrecorded('dialog');
-  };
-  const observer = new PerformanceObserver(list => check(list.getEntries()));
-  observer.observe({ type: 'long-animation-frame' });
-  signal.addEventListener('abort', () => observer.disconnect());
-  sendPendingDialog = () => check(observer.takeRecords());
 }
 
 /** An event's path leaves out closed shadow trees, which the focus does not. @param {Event} event */
@@ -113,7 +92,7 @@ function sendStep(verb, { snapshot, item }, more = {}) {
   tellRecorder(message);
 }
 
-/** Names an action that makes no step, so that the draft can say what it lacks. @param {'dialog' | 'double_click' | 'drag' | 'upload'} unrecorded */
+/** Names an action that makes no step, so that the draft can say what it lacks. @param {'double_click' | 'drag' | 'upload'} unrecorded */
 function sendUnrecorded(unrecorded) {
   tellRecorder({ type: 'recorded', unrecorded });
 }

@@ -153,7 +153,6 @@ pub struct ReplayView {
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum Unrecorded {
-    Dialog,
     DoubleClick,
     Drag,
     Upload,

@@ -82,7 +82,7 @@ fn a_recording_is_tidied_as_a_run_is() {
     by_hand(&mut recorder, "click", gift.clone(), json!({}));
     by_hand(&mut recorder, "click", with(gift.clone(), json!({"states": ["checked"]})), json!({}));
     by_hand(&mut recorder, "type", field("Reference"), json!({"sensitive": "card"}));
-    for kind in ["upload", "dialog", "upload", "juggling"] {
+    for kind in ["upload", "drag", "upload", "juggling"] {
         assert!(!recorder.take(&json!({"type": "recorded", "unrecorded": kind}), HOME, &[]));
     }
     by_hand(&mut recorder, "click", field("Title"), json!({}));
@@ -97,7 +97,7 @@ fn a_recording_is_tidied_as_a_run_is() {
         "click / Select {title}, not Dunes / checked",
     ];
     assert_eq!(lines(&recorder.finish().unwrap()), expected);
-    assert_eq!(recorder.unrecorded(), [Unrecorded::Upload, Unrecorded::Dialog]);
+    assert_eq!(recorder.unrecorded(), [Unrecorded::Upload, Unrecorded::Drag]);
 }
 
 #[test]

@@ -127,22 +127,12 @@ fn a_recording_follows_frames_and_new_tabs_and_leaves_out_secrets_and_blocked_si
 #[test]
 fn a_draft_names_what_its_recording_left_out() {
     let harness = Harness::builder().start();
-    // The loop makes the frame as long as a person's answer would.
-    let ask = "for (const start = Date.now(); Date.now() - start < 100;); document.title = confirm(`Sure?`)";
-    let page = format!(
-        "<button style='position: fixed; inset: 0; width: 200px; height: 100px'>Card</button>
-        <p style='margin-top: 150px'><input type=file aria-label=Photo><button id=ask onclick='{ask}'>Archive</button>"
-    );
-    show(&harness, "http://blog.test/page.html", &page);
+    let page = "<button style='position: fixed; inset: 0; width: 200px; height: 100px'>Card</button>
+        <p style='margin-top: 150px'><input type=file aria-label=Photo>";
+    show(&harness, "http://blog.test/page.html", page);
     harness.start_recording();
 
-    let (hand, page) = (Hand::on(&harness, &harness.page()), harness.browser.attach(&harness.page()).unwrap());
-    page.call("Page.enable", json!({})).unwrap();
-    std::thread::scope(|scope| {
-        // The click returns only once the dialog has been answered.
-        scope.spawn(|| hand.click("#ask"));
-        eventually("the dialog", || page.call("Page.handleJavaScriptDialog", json!({"accept": true})).is_ok());
-    });
+    let page = harness.browser.attach(&harness.page()).unwrap();
     for (from, to, count) in [(20, 120, 1), (50, 50, 1), (50, 50, 2)] {
         for (kind, x) in [("mousePressed", from), ("mouseReleased", to)] {
             let event = json!({"type": kind, "x": x, "y": 50, "button": "left", "clickCount": count});
@@ -154,11 +144,11 @@ fn a_draft_names_what_its_recording_left_out() {
     let input = page.call("Runtime.evaluate", json!({"expression": "document.querySelector('input')"})).unwrap();
     page.call("DOM.setFileInputFiles", json!({"objectId": input["result"]["objectId"], "files": [file]})).unwrap();
     let noted = "chrome.storage.session.get('recording').then(stored => stored.recording.recorder.unrecorded)";
-    harness.panel.session.wait_for(&format!("{noted}.then(kinds => kinds.length === 4)")).unwrap();
+    harness.panel.session.wait_for(&format!("{noted}.then(kinds => kinds.length === 3)")).unwrap();
     harness.panel.press("stop-recording").unwrap();
 
-    let warnings = harness.panel.wait_for_text(".routine-editor .unrecorded", "a dialog").unwrap();
-    ["A drag", "A double click", "A file upload"].iter().for_each(|kind| assert_has(&warnings, kind));
+    let warnings = harness.panel.wait_for_text(".routine-editor .unrecorded", "A drag").unwrap();
+    ["A double click", "A file upload"].iter().for_each(|kind| assert_has(&warnings, kind));
     review(&harness, "routine-unrecorded");
 }
 
