@@ -134,6 +134,10 @@ impl Watch {
             // Frames may have come since they were listed, so the reading starts over.
             return Err(Halt::Gone);
         }
+        // It is back from the back-forward cache, or its arrival was told late, so its listeners were passed over.
+        if self.update(|state| std::mem::take(&mut state.has_just_arrived)) {
+            return Err(Halt::Gone);
+        }
         let snapshot = self.ask(&top.document_id, json!({"op": "snapshot"}));
         let (snapshot, tools) = futures::join!(snapshot, self.offered_tools(&top.document_id));
         let mut read = vec![frame_snapshot(top, snapshot?)];
