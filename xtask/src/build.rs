@@ -7,7 +7,6 @@ use std::fs;
 use std::path::Path;
 use wasm_bindgen_cli_support::Bindgen;
 
-const PROFILE: &str = "extension";
 const MODULES: [&str; 4] = ["panel", "background", "reader", "typeset"];
 /// These load parts of themselves on demand.
 const SPLIT_MODULES: [&str; 2] = ["panel", "background"];
@@ -17,9 +16,31 @@ const WEB_ONLY: &str = "web";
 const SHARED: [&str; 8] =
     ["LICENSE", "NOTICE.txt", "_locales/", "icons/", "panel.js", "styles/", "wasm/panel", "wasm/typeset"];
 
+/// How the wasm is compiled.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Profile {
+    /// With link-time optimization, which the size limits need.
+    Shipped,
+    /// Larger, but rebuilt in seconds.
+    Quick,
+}
+
+impl Profile {
+    pub fn of(shipped: bool) -> Self {
+        if shipped { Self::Shipped } else { Self::Quick }
+    }
+
+    fn name(self) -> &'static str {
+        match self {
+            Self::Shipped => "extension",
+            Self::Quick => "quick",
+        }
+    }
+}
+
 /// The server comes last, because it embeds the web app.
-pub fn everything() -> Result<()> {
-    let mut web = dist()?;
+pub fn everything(profile: Profile) -> Result<()> {
+    let mut web = dist(profile)?;
     web.retain(|path, _| SHARED.iter().any(|start| path.to_string_lossy().replace('\\', "/").starts_with(start)));
     web.extend(tools::read_tree(&paths::root().join("public").join(WEB_ONLY))?);
     mirror(&web, &paths::web())?;
@@ -34,9 +55,9 @@ pub fn programs(names: &[&str]) -> Result<()> {
 }
 
 /// Writes `dist/`, and gives its files.
-pub fn dist() -> Result<Tree> {
+pub fn dist(profile: Profile) -> Result<Tree> {
     tools::add_wasm_target()?;
-    tools::succeed(tools::cargo().arg("build").args(wasm_packages()).args(["--profile", PROFILE]))?;
+    tools::succeed(tools::cargo().arg("build").args(wasm_packages()).args(["--profile", profile.name()]))?;
 
     let root = paths::root();
     let mut files = tools::read_tree(&root.join("public"))?;
@@ -46,7 +67,7 @@ pub fn dist() -> Result<Tree> {
     files.insert("page.js".into(), content_script("page", "shannonPage")?);
     files.insert("chat.js".into(), content_script("chat-page", "shannonChat")?);
     for module in MODULES {
-        files.extend(bindings(module)?.into_iter().map(|(path, content)| (Path::new("wasm").join(path), content)));
+        files.extend(bindings(module, profile)?.into_iter().map(|(path, content)| (Path::new("wasm").join(path), content)));
     }
     mirror(&files, &paths::dist())?;
     Ok(files)
@@ -59,8 +80,8 @@ pub fn wasm_packages() -> Vec<String> {
 }
 
 /// A module's wasm and the JavaScript that loads it.
-fn bindings(module: &str) -> Result<Tree> {
-    let built = paths::target().join(WASM_TARGET).join(PROFILE);
+fn bindings(module: &str, profile: Profile) -> Result<Tree> {
+    let built = paths::target().join(WASM_TARGET).join(profile.name());
     let input = built.join(format!("shannon_{module}.wasm"));
     let output = built.join("bindings").join(module);
     // This file is part of the key, because it holds the generator's options.

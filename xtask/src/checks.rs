@@ -1,16 +1,24 @@
 //! The commands that judge the code: tests, lints, benchmarks and the evaluation.
 
 use crate::tools::{self, cargo, exit_code, succeed};
-use crate::{build, fixtures, paths};
+use crate::build::{self, Profile};
+use crate::{fixtures, paths, selection};
 use anyhow::Result;
 use std::process::{Command, ExitCode};
 
 const DENY_WARNINGS: [&str; 3] = ["--", "-D", "warnings"];
 
-pub fn test(args: &[String]) -> Result<ExitCode> {
-    fixtures::for_tests()?;
-    build::everything()?;
-    exit_code(cargo().args(["test", "--workspace"]).args(args))
+pub fn test(profile: Profile, args: &[String]) -> Result<ExitCode> {
+    let needs = selection::needs(args)?;
+    if needs.extension || needs.programs {
+        fixtures::for_tests()?;
+    }
+    if needs.programs {
+        build::everything(profile)?;
+    } else if needs.extension {
+        build::dist(profile)?;
+    }
+    exit_code(cargo().args(["test", "--workspace"]).args(needs.targets).args(args))
 }
 
 pub fn lint() -> Result<()> {
@@ -32,7 +40,7 @@ pub fn bench(args: &[String]) -> Result<ExitCode> {
     if name == Some("view") {
         fixtures::python_peers()?;
     }
-    build::everything()?;
+    build::everything(Profile::Shipped)?;
     // These two time the binaries as users install them.
     if matches!(name, Some("mcp" | "server")) {
         succeed(cargo().args(["build", "--release", "--package=shannon-host", "--package=shannon-server"]))?;
@@ -42,7 +50,7 @@ pub fn bench(args: &[String]) -> Result<ExitCode> {
 }
 
 pub fn eval(args: &[String]) -> Result<ExitCode> {
-    build::dist()?;
+    build::dist(Profile::Quick)?;
     exit_code(program("eval")?.args(args))
 }
 

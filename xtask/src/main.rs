@@ -8,9 +8,11 @@ mod follow;
 mod package;
 mod paths;
 mod run;
+mod selection;
 mod tools;
 
 use anyhow::Result;
+use build::Profile;
 use clap::Parser;
 use std::process::ExitCode;
 
@@ -25,7 +27,10 @@ enum Task {
     Run(run::Run),
     /// Fetch what the tests need and run them all
     Test {
-        /// Passed to `cargo test`
+        /// Test the build that ships, with link-time optimization. It is the default where CI is set
+        #[arg(long)]
+        shipped: bool,
+        /// Passed to `cargo test`. With a test's name, only what that test needs is built
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
         args: Vec<String>,
     },
@@ -56,7 +61,7 @@ fn main() -> ExitCode {
 fn perform(task: Task) -> Result<ExitCode> {
     match task {
         Task::Build => {
-            build::everything()?;
+            build::everything(Profile::Shipped)?;
             println!("Load {} as an unpacked extension at chrome://extensions.", paths::dist().display());
             println!("shannon and shannon-server are in {}.", paths::target().join("debug").display());
             Ok(ExitCode::SUCCESS)
@@ -66,12 +71,12 @@ fn perform(task: Task) -> Result<ExitCode> {
             Ok(ExitCode::SUCCESS)
         }
         Task::Run(options) => run::run(options),
-        Task::Test { mut args } => {
+        Task::Test { shipped, mut args } => {
             // clap swallows a leading `--`, which `cargo test` needs.
-            if std::env::args().nth(2).as_deref() == Some("--") {
+            if std::env::args().nth(2 + usize::from(shipped)).as_deref() == Some("--") {
                 args.insert(0, "--".to_owned());
             }
-            checks::test(&args)
+            checks::test(Profile::of(shipped || std::env::var_os("CI").is_some()), &args)
         }
         Task::Lint => checks::lint().map(|()| ExitCode::SUCCESS),
         Task::Bench { args } => checks::bench(&args),

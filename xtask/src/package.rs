@@ -10,7 +10,7 @@ use zip::{System, ZipWriter};
 
 /// Gives the path of the zip.
 pub fn package() -> Result<PathBuf> {
-    let files = build::dist()?;
+    let files = build::dist(build::Profile::Shipped)?;
     let path = paths::target().join(format!("shannon-{}.zip", env!("CARGO_PKG_VERSION")));
     tools::write(&path, &archive(&files)?)?;
     Ok(path)

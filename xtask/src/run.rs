@@ -30,7 +30,7 @@ pub fn run(Run { task, url, headless, profile }: Run) -> Result<ExitCode> {
         ensure!(task.chars().count() <= MAX_TASK_CHARS, "a task has at most {MAX_TASK_CHARS} characters");
     }
     let program = devtools::find_browser()?;
-    build::dist()?;
+    build::dist(build::Profile::Quick)?;
 
     let headless = headless || !has_display();
     let profile = match profile {
