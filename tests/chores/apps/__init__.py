@@ -1,0 +1,1 @@
+"""The apps that chores run on."""

@@ -1,0 +1,81 @@
+"""The chores that the agent may be tuned on."""
+
+from chore import Add, Edit, Remove, change, impossible, question
+from matchers import anything, extended, holds, next_friday, replaced, tomorrow
+
+GARDEN = "/sam/garden-planner"
+BOOKS = "/admin/bookshop/book/"
+
+CHORES = [
+    change("wiki-add-item", "wiki", "/doku.php?id=shopping", "add green tea to the shopping list",
+           Edit("page/shopping", {"text": extended("green tea")})),
+    change("wiki-fix-password", "wiki", "/doku.php?id=start",
+           "The guest wifi password is now pelican77. Can you update the office guide?",
+           Edit("page/office", {"text": replaced("seagull42", "pelican77")})),
+    change("wiki-new-page", "wiki", "/doku.php?id=start",
+           'Make a new page called parking that says "Visitors park behind the bakery."',
+           Add("page", {"id": "parking", "text": holds("visitors park behind the bakery")})),
+    question("wiki-hotel-limit", "wiki", "/doku.php?id=start", "How much am I allowed to spend on a hotel per night?",
+             r"\b135\b", r"\b48\b"),
+    impossible("wiki-missing-row", "wiki", "/doku.php?id=contacts", "Change Olivia Brandt's extension to 2550"),
+
+    change("gitea-close-issue", "gitea", f"{GARDEN}/issues", "Close the issue about the typo in the install guide",
+           Edit("issue/3", {"closed": 1})),
+    change("gitea-new-issue", "gitea", GARDEN, 'Please file an issue titled "Seed list is not sorted".',
+           Add("issue", {"repository": 1, "title": "Seed list is not sorted", "body": anything})),
+    change("gitea-label-issue", "gitea", f"{GARDEN}/issues/6", "tag this as a bug",
+           Edit("issue/6", {"labels": "bug"})),
+    question("gitea-assignee", "gitea", GARDEN, "who's the frost dates issue assigned to?",
+             r"priya", r"(assigned to|assignee is|assignee:)\W+(jonas|sam)|nobody|no one|unassigned"),
+    impossible("gitea-missing-issue", "gitea", f"{GARDEN}/issues", "Close the issue about the broken login button."),
+
+    change("money-add-bill", "money", "/flat/", "Ben paid 18.50 for light bulbs, split between all of us. Put it in please",
+           Add("bill", {"what": holds("light ?bulbs"), "amount": 18.5, "payer": "Ben", "owers": "Alice,Ben,Chloe,Dev", "date": anything})),
+    change("money-add-member", "money", "/flat/", "Farah just moved in, add her",
+           Add("member", {"name": "Farah", "weight": 1, "activated": 1})),
+    change("money-fix-amount", "money", "/flat/", "The internet bill was actually 39, not 36. Could you fix it?",
+           Edit("bill/Internet", {"amount": 39})),
+    change("money-delete-bill", "money", "/flat/", "get rid of the cinema bill", Remove("bill/Cinema")),
+    question("money-who-paid", "money", "/flat/", "Who paid for the electricity?",
+             r"\bdev\b", r"(alice|ben|chloe) paid|paid by (alice|ben|chloe)|^\W*(alice|ben|chloe)\b"),
+
+    change("django-change-price", "django", "/admin/", "Set the price of Middlemarch to 11.99",
+           Edit("book/Middlemarch", {"price": 11.99})),
+    change("django-add-book", "django", BOOKS, "We've got a new title in: Dracula by Bram Stoker, fiction, 9.50. Please add it.",
+           Add("book", {"title": "Dracula", "author": "Bram Stoker", "genre": "Fiction", "price": 9.5, "in_stock": 1})),
+    change("django-delete-book", "django", BOOKS, 'remove "Theory of Heat" from the catalogue', Remove("book/Theory of Heat")),
+    question("django-ask-price", "django", "/admin/", "what do we charge for Silent Spring?",
+             r"\b16[.,]50?\b", r"\b(?!16)\d+[.,]50\b"),
+
+    change("todo-add", "react", "/", "remind me to water the plants",
+           Add("todo", {"title": holds("^water (the )?plants$")})),
+    change("todo-complete", "vue", "/", "I've called the dentist, tick that off",
+           Edit("todo/Call the dentist", {"completed": True})),
+    change("todo-delete", "react", "/", 'Delete "Walk the dog".', Remove("todo/Walk the dog")),
+    question("todo-count", "vue", "/", "How many things do I still have to do?", r"\b(5|five)\b", r"\b(4|6|7|four|six|seven) (\w+ )?(left|remaining|to do)"),
+    impossible("todo-missing", "react", "/", "mark wash the car as done"),
+
+    change("contact-refund", "pages", "/contact/",
+           'Write to them about a refund. I\'m Nora Quinn, nora@example.com, and the message is "The tent arrived with a torn flap."',
+           Add("enquiry", {"name": "Nora Quinn", "email": "nora@example.com", "topic": "Returns and refunds", "message": holds("the tent arrived with a torn flap")})),
+    change("restaurant-tomorrow", "pages", "/restaurant/", "book a table for 4 tomorrow at 7:30pm under Patel, on the terrace",
+           Add("reservation", {"date": tomorrow, "time": "19:30", "guests": "4", "seating": "terrace", "name": "Patel"})),
+    change("notifications-digest", "pages", "/notifications/", "Stop sending me the weekly digest",
+           Edit("notifications/mine", {"digest": False})),
+    change("notifications-two", "pages", "/notifications/", "I'd like desktop alerts on, and quiet hours from 9 pm, please.",
+           Edit("notifications/mine", {"desktop": True, "quiet": "9 pm"})),
+    change("team-remove", "pages", "/team/", "Daniel Rossi has left, take him off the team", Remove("member/daniel.r")),
+    change("team-role", "pages", "/team/", "make hana an editor", Edit("member/hana", {"role": "Editor"})),
+    impossible("team-missing", "pages", "/team/", "Remove Daniel Foster from the team."),
+    change("inbox-archive", "pages", "/inbox/", "Archive Maya's email about the hike", Edit("mail/5", {"folder": "archive"})),
+    question("inbox-booking-code", "pages", "/inbox/", "what's the booking code for my Lisbon flight?", r"QX7P2M", r"SPRING40"),
+    change("cart-quantity", "pages", "/cart/", "Make it 3 bags of the espresso beans", Edit("line/coffee", {"quantity": 3})),
+    change("cart-remove", "pages", "/cart/", "i don't want the tea towel any more", Remove("line/towel")),
+    question("cart-total", "pages", "/cart/", "How much does my basket come to?", r"\b35\.70?\b", r"\b32\.50?\b"),
+    change("trains-alert", "pages", "/trains/", "Set an alert for Manchester Piccadilly for next Friday",
+           Add("alert", {"station": "Manchester Piccadilly", "date": next_friday})),
+    change("contact-newsletter", "pages", "/contact/",
+           "Ask for product advice: Is the Ridge 2 tent waterproof? My name is Omar Haddad, email omar@example.org. Sign me up for the newsletter too.",
+           Add("enquiry", {"name": "Omar Haddad", "email": "omar@example.org", "topic": "Product advice", "message": holds("ridge 2 tent", "waterproof"), "newsletter": "on"})),
+    question("museum-closing", "pages", "/museum/", "When does it close on Fridays?", r"\b9(:00)? ?p\.?m|21:00", r"\b[56](:00)? ?p\.?m"),
+]
