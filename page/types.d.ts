@@ -194,6 +194,16 @@ interface Item {
   area?: Area;
   sensitive?: Sensitivity;
   cells?: string[];
+  /** The row names its table's columns. */
+  header?: boolean;
+  /** Shared by the controls of one `<form>`. */
+  formId?: number;
+  /** The button sends its form. */
+  submits?: boolean;
+  /** The field belongs to a search form. */
+  search?: boolean;
+  multiline?: boolean;
+  placeholder?: string;
   /** `index` is the place in `window.frames` or -1; the size is that of the content box. */
   frame?: { index: number; src: string; width: number; height: number };
 }

@@ -1,11 +1,12 @@
 //! The replies that models give, and the schemas that hold them to the moves that are valid now.
 
-use protocol::TabId;
 use schemars::{JsonSchema, generate::SchemaSettings};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 pub const MAX_BATCH: usize = 5;
+/// More than one part of a page can hold.
+const MAX_ROWS_IN_PART: usize = 400;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "do", rename_all = "snake_case")]
@@ -74,78 +75,43 @@ pub struct Offer {
     pub is_readable: bool,
     pub has_dialog: bool,
     pub takes_images: bool,
-    /// The refs that suit each kind of action.
-    pub click: Vec<u32>,
-    pub typing: Vec<u32>,
-    pub select: Vec<u32>,
-    pub scroll: Vec<u32>,
-    pub upload: Vec<u32>,
-    pub any: Vec<u32>,
-    pub files: Vec<String>,
-    pub tools: Vec<String>,
-    /// The current tab first.
-    pub tabs: Vec<TabId>,
+    pub has_controls: bool,
+    pub can_click: bool,
+    pub can_type: bool,
+    pub can_select: bool,
+    pub can_upload: bool,
+    pub has_tools: bool,
+    pub has_other_tabs: bool,
 }
 
 impl Offer {
-    /// For Nano: one action, whose refs, tabs and files are enums, so that an invented one cannot be generated.
-    pub fn strict_schema(&self) -> Value {
-        let mut schema = self.schema(true);
-        schema["properties"]["why"]["maxLength"] = json!(300);
-        schema["properties"]["actions"]["maxItems"] = json!(1);
-        closed(schema)
-    }
-
-    /// For Gemini, which refuses large schemas: refs are plain integers, checked on return.
-    pub fn plain_schema(&self) -> Value {
-        self.schema(false)
-    }
-
-    fn schema(&self, is_strict: bool) -> Value {
+    /// The actions that apply. Gemini refuses large schemas, so refs are plain integers, checked on return.
+    pub fn schema(&self) -> Value {
         let mut schema = derived::<NavigatorReply>();
         let variants = schema["properties"]["actions"]["items"]["oneOf"].take();
-        let offered = variants.as_array().into_iter().flatten().filter_map(|variant| {
-            let mut variant = variant.clone();
-            for (field, choices) in self.choices(variant["properties"]["do"]["const"].as_str()?)? {
-                let is_required = variant["required"].as_array()?.contains(&json!(field));
-                match choices.as_array()?.is_empty() {
-                    true if is_required => return None,
-                    true if is_strict => drop(variant["properties"].as_object_mut()?.shift_remove(field)),
-                    false if is_strict => {
-                        let kind = if choices[0].is_string() { "string" } else { "integer" };
-                        variant["properties"][field] = json!({"type": kind, "enum": choices});
-                    }
-                    _ => {}
-                }
-            }
-            Some(if is_strict { closed(variant) } else { variant })
-        });
-        schema["properties"]["actions"] =
-            json!({"type": "array", "minItems": 1, "items": {"anyOf": offered.collect::<Vec<_>>()}});
+        let applies =
+            |variant: &&Value| self.applies(variant["properties"]["do"]["const"].as_str().unwrap_or_default());
+        let offered: Vec<_> = variants.as_array().into_iter().flatten().filter(applies).collect();
+        schema["properties"]["actions"] = json!({"type": "array", "minItems": 1, "items": {"anyOf": offered}});
         schema
     }
 
-    /// The values that each bounded field of an action may take, or `None` if the action does not apply.
-    fn choices(&self, action: &str) -> Option<Vec<(&'static str, Value)>> {
-        let refs = |refs: &[u32]| Some(vec![("ref", json!(refs))]);
+    fn applies(&self, action: &str) -> bool {
         match action {
-            "done" | "ask" => Some(Vec::new()),
-            "dialog" => self.has_dialog.then(Vec::new),
-            _ if self.has_dialog => None,
-            "go" | "open_tab" | "search" | "back" | "note" | "wait" => Some(Vec::new()),
-            "switch_tab" => Some(vec![("tab", json!(self.tabs.get(1..)?))]),
-            "close_tab" => (self.tabs.len() > 1).then(|| vec![("tab", json!(self.tabs))]),
-            _ if !self.is_readable => None,
-            "click" => refs(&self.click),
-            "type" => refs(&self.typing),
-            "select" => refs(&self.select),
-            "scroll" => refs(&self.scroll),
-            "hover" => refs(&self.any),
-            "drag" => Some(vec![("ref", json!(self.any)), ("to", json!(self.any))]),
-            "upload" => Some(vec![("ref", json!(self.upload)), ("file", json!(self.files))]),
-            "tool" => Some(vec![("name", json!(self.tools))]),
-            "screenshot" => self.takes_images.then(Vec::new),
-            _ => Some(Vec::new()),
+            "done" | "ask" => true,
+            "dialog" => self.has_dialog,
+            _ if self.has_dialog => false,
+            "go" | "open_tab" | "search" | "back" | "note" | "wait" => true,
+            "switch_tab" | "close_tab" => self.has_other_tabs,
+            _ if !self.is_readable => false,
+            "click" => self.can_click,
+            "type" => self.can_type,
+            "select" => self.can_select,
+            "hover" | "drag" => self.has_controls,
+            "upload" => self.can_upload,
+            "tool" => self.has_tools,
+            "screenshot" => self.takes_images,
+            _ => true,
         }
     }
 }
@@ -160,8 +126,9 @@ pub fn planner_schema(is_strict: bool) -> Value {
     closed(schema)
 }
 
-pub fn extractor_schema(columns: usize) -> Value {
+pub fn extractor_schema(columns: usize, parts: usize) -> Value {
     let mut schema = derived::<ExtractorReply>();
+    schema["properties"]["rows"]["maxItems"] = json!(MAX_ROWS_IN_PART * parts);
     schema["properties"]["rows"]["items"]["minItems"] = json!(columns);
     schema["properties"]["rows"]["items"]["maxItems"] = json!(columns);
     closed(schema)

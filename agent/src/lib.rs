@@ -15,6 +15,7 @@ mod refs;
 pub mod routine;
 mod run;
 mod secrets;
+pub mod small_model;
 mod tools;
 pub mod view;
 

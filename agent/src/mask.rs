@@ -33,6 +33,11 @@ impl Mask {
         if value.chars().all(|c| c.is_ascii_digit() || SPACERS.contains(&c)) {
             return self.add_form(value.replace(SPACERS, ""));
         }
+        // A plan or a message may quote it without the punctuation at its ends.
+        let bare = value.trim_matches(|c: char| !c.is_alphanumeric());
+        if bare != value && bare.chars().count() > DISTINCT_CHARS {
+            self.add_form(bare.to_owned());
+        }
         let encoded: String = url::form_urlencoded::byte_serialize(value.as_bytes()).collect();
         let quoted = line::quoted(value, usize::MAX);
         let escaped = quoted[1..quoted.len() - 1].to_owned();

@@ -41,6 +41,13 @@ pub struct Item {
     pub place: u32,
     pub span: Option<(u32, u32)>,
     pub listed: bool,
+    pub header: bool,
+    #[serde(rename = "formId")]
+    pub form: u32,
+    pub submits: bool,
+    pub search: bool,
+    pub multiline: bool,
+    pub placeholder: String,
     pub off: f64,
     pub front: bool,
     pub covered: bool,

@@ -38,6 +38,7 @@ pub async fn council_for<S: Store>(
     let name = |choice: &Choice| match choice {
         Choice::Tab(site) => settings.adapter(site).map_or_else(|| site.clone(), |adapter| adapter.name),
         Choice::Cloud(model) => model.clone().unwrap_or_else(|| settings.model.clone()),
+        Choice::Local => "Local model".to_owned(),
         _ => "Gemini Nano".to_owned(),
     };
     let council = council::form(&settings.council_members, &settings.council_chair, seed, name);

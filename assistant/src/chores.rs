@@ -90,8 +90,9 @@ impl<S: Store, M: Models, A: Audience> Assistant<'_, S, M, A> {
         };
         // A chore goes to the cloud only where the answer did or may, and never takes up a chat tab.
         let route = match provider {
-            _ if matches!(route, Route::Tab(_)) => Route::Nano,
-            Some(Provider::Nano | Provider::Tab) => Route::Nano,
+            _ if matches!(route, Route::Tab(_)) => Route::Device,
+            Some(provider @ (Provider::Nano | Provider::Local)) => Route::named(provider),
+            Some(Provider::Tab) => Route::Device,
             Some(Provider::Cloud) | None => route,
         };
         self.models.providers(&route, sources).await.first()?;

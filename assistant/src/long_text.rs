@@ -35,9 +35,12 @@ impl<S: Store, M: Models, A: Audience> Assistant<'_, S, M, A> {
             .unwrap_or(room);
         let reader = |room| Reader { assistant: self, brief, material, route, room };
         match reader(room).read().await {
-            // Only Chrome knows how large this device's window is.
+            // The window of a model on the device may be smaller than usual.
             Err(Fault::Models(routes))
-                if room == Room::DEVICE && routes.iter().any(|route| route.failure.kind == FailureKind::TooLarge) =>
+                if room == Room::DEVICE
+                    && routes.iter().any(|route| {
+                        matches!(route.failure.kind, FailureKind::TooLarge | FailureKind::LocalWindow)
+                    }) =>
             {
                 reader(Room::DEVICE_SMALL).read().await
             }

@@ -1,7 +1,6 @@
 //! What the pipeline needs of the models, and how much each kind can take.
 
-use hybrid_client::nano::OnDevice;
-use hybrid_client::{Answer, Call, Clock, Cloud, HybridAIClient, Ledger, NoAnswer, Progress, Route};
+use hybrid_client::{Answer, Call, Clock, HybridAIClient, Ledger, NoAnswer, Progress, Route};
 use protocol::{Provider, Sources};
 use serde::{Deserialize, Serialize};
 
@@ -11,13 +10,13 @@ pub trait Models {
     async fn providers(&self, route: &Route, sources: &Sources) -> Vec<Provider>;
 }
 
-impl<N: OnDevice, C: Cloud, L: Ledger, T: Clock> Models for HybridAIClient<N, C, L, T> {
+impl<L: Ledger, T: Clock> Models for HybridAIClient<L, T> {
     async fn invoke(&self, call: &Call, progress: &dyn Fn(Progress<'_>)) -> Result<Answer, NoAnswer> {
         self.invoke(call, progress, None).await
     }
 
     async fn providers(&self, route: &Route, sources: &Sources) -> Vec<Provider> {
-        self.providers(route, sources).await
+        self.providers(route, sources)
     }
 }
 
@@ -48,7 +47,7 @@ impl Room {
         match provider {
             Some(Provider::Cloud) => Self::CLOUD,
             Some(Provider::Tab) => Self::TAB,
-            Some(Provider::Nano) | None => Self::DEVICE,
+            Some(Provider::Nano | Provider::Local) | None => Self::DEVICE,
         }
     }
 }

@@ -122,11 +122,11 @@ impl<S: Store, M: Models, A: Audience> Assistant<'_, S, M, A> {
         } else if brief.request.reading == Reading::Passages || material.own().is_empty() {
             self.answer_from_passages(&brief, &material).await?
         } else {
-            let can_fall_back = providers == [Provider::Cloud, Provider::Nano];
+            let can_fall_back = matches!(providers[..], [Provider::Cloud, _, ..]);
             match self.answer_from_whole(&brief, &material, &brief.route, room).await {
-                // Parts that were cut for the cloud are too large for Nano, so falling back means cutting anew.
+                // Parts that were cut for the cloud are too large for the device, so falling back means cutting anew.
                 Err(Fault::Models(_)) if can_fall_back => {
-                    self.answer_from_whole(&brief, &material, &Route::Nano, Room::DEVICE).await?
+                    self.answer_from_whole(&brief, &material, &Route::Device, Room::DEVICE).await?
                 }
                 result => result?,
             }
@@ -191,6 +191,7 @@ impl<S: Store, M: Models, A: Audience> Assistant<'_, S, M, A> {
         Call {
             run: Some(turn.answer.id.clone()),
             system: Some(brief.system.clone()),
+            is_dated: true,
             route: route.clone(),
             model: brief.cloud_model.clone(),
             language: turn.language.clone(),

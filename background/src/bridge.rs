@@ -4,7 +4,7 @@ use crate::panels::Panels;
 use crate::preferences::Preferences;
 use chrome::{BrowserClock, Fetch};
 use futures::{StreamExt, channel::mpsc};
-use hybrid_client::Cloud;
+use hybrid_client::engines::Cloud;
 use hybrid_client::gemini::Gemini;
 use privacy::Cleared;
 use protocol::bridge::{Completion, Payload, Request, Response};

@@ -170,6 +170,12 @@ impl Worker {
                 self.probe().await
             }
             Command::DownloadNano => awake(self.client.download()).await,
+            Command::FindLocal => {
+                let given = &self.preferences.settings().local_endpoint;
+                let http = chrome::LocalFetch::default();
+                let found = hybrid_client::engines::local::discover(&http, &chrome::BrowserClock, given);
+                self.client.offer_local(futures::join!(found, self.client.probe()).0);
+            }
             Command::Look { tab, goal, budget } => return self.look(tab, &goal, budget).await.map(Some),
         }
         Ok(None)
@@ -232,6 +238,7 @@ fn is_slow(command: &Command) -> bool {
         command,
         RefreshStatus
             | DownloadNano
+            | FindLocal
             | Look { .. }
             | Reveal { .. }
             | Sites(_)

@@ -13,8 +13,9 @@ use crate::sites::Sites;
 use crate::workflows::Workflows;
 use chrome::storage::Area;
 use chrome::worker::Event;
-use chrome::{BrowserClock, PromptApi};
+use chrome::{BrowserClock, LocalFetch, PromptApi};
 use hybrid_client::HybridAIClient;
+use hybrid_client::engines::{CloudEngine, Engine, LocalEngine, NanoEngine, TabEngine};
 use protocol::{Availability, PANEL_PORT, TroubleKind};
 use std::rc::Rc;
 use tokio::sync::Mutex;
@@ -24,7 +25,7 @@ pub struct Worker {
     pub preferences: Rc<Preferences>,
     pub panels: Rc<Panels>,
     pub bridge: Bridge,
-    pub client: HybridAIClient<PromptApi, Bridge, StoredLedger, BrowserClock>,
+    pub client: HybridAIClient<StoredLedger, BrowserClock>,
     pub driver: Driver,
     pub runs: Runs,
     pub chats: Chats,
@@ -51,10 +52,14 @@ impl Worker {
             server::tell(News::ModelsChanged);
         };
         let validator: hybrid_client::Validator = |schema, value| Box::pin(crate::parts::validate(schema, value));
-        let client =
-            HybridAIClient::new(PromptApi, bridge.clone(), StoredLedger::default(), BrowserClock, validator, on_status);
         let sites = Rc::new(Sites::new(Rc::clone(&preferences), Rc::clone(&panels), runs.epoch.clone()));
-        client.attach_tabs(sites.clone());
+        let engines: Vec<Box<dyn Engine>> = vec![
+            Box::new(NanoEngine::new(PromptApi, BrowserClock)),
+            Box::new(LocalEngine::new(LocalFetch::default(), BrowserClock)),
+            Box::new(CloudEngine { cloud: bridge.clone(), clock: BrowserClock }),
+            Box::new(TabEngine(sites.clone())),
+        ];
+        let client = HybridAIClient::new(engines, StoredLedger::default(), BrowserClock, validator, on_status);
         client.configure(preferences.settings());
         let worker = Rc::new(Self {
             preferences,
@@ -167,11 +172,13 @@ impl Worker {
 
     pub async fn reload_preferences(&self) {
         self.preferences.reload().await;
-        self.client.configure(self.preferences.settings());
+        if self.client.configure(self.preferences.settings()) {
+            self.client.probe().await;
+        }
         log(self.follow_site_rules().await);
     }
 
-    /// Asks Chrome about Nano, and follows a download that is already under way.
+    /// Asks the engines about their models, and follows a download of Nano that is already under way.
     pub async fn probe(&self) {
         if self.client.probe().await == Availability::Downloading {
             awake(self.client.download()).await;

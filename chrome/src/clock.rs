@@ -11,6 +11,10 @@ impl hybrid_client::Clock for BrowserClock {
         now()
     }
 
+    fn utc_offset(&self) -> i32 {
+        utc_offset(now())
+    }
+
     async fn sleep(&self, ms: u32) {
         sleep(ms).await;
     }

@@ -11,6 +11,10 @@ pub fn message(key: &str, substitutions: &[&str]) -> String {
 
 /// The language of `text` as a BCP 47 code without region, when Chrome is sure of it.
 pub async fn detect_language(text: &str) -> Option<String> {
+    // Chrome is "reliably" wrong about English that is full of names and addresses.
+    if text::words::is_english(text) {
+        return Some("en".to_owned());
+    }
     let guess: Value = js::call("i18n.detectLanguage", &[json!(text)]).await.ok()?;
     let language = guess["languages"][0]["language"].as_str().filter(|_| guess["isReliable"] == true)?;
     language.split('-').next().filter(|code| *code != "und").map(str::to_owned)

@@ -4,6 +4,7 @@ use crate::fetch::{AbortOnDrop, next_chunk};
 use crate::js::{self, encode, get, invoke, set, settled};
 use base64::{Engine, prelude::BASE64_STANDARD};
 use futures::{StreamExt, channel::mpsc, future};
+use hybrid_client::Prefix;
 use hybrid_client::nano::{Constraint, Instance, NanoError, Needs, OnDevice};
 use js_sys::{Array, Uint8Array};
 use protocol::{Availability, Image, bridge::Turn};
@@ -25,10 +26,18 @@ impl OnDevice for PromptApi {
         answer.ok().and_then(|word| word.as_string()).map(|word| Availability::from_chrome(&word)).unwrap_or_default()
     }
 
-    async fn create(&self, system: Option<&str>, needs: &Needs, progress: &dyn Fn(f64)) -> Result<Session, NanoError> {
+    async fn create(&self, prefix: &Prefix, needs: &Needs, progress: &dyn Fn(f64)) -> Result<Session, NanoError> {
         let options = options(needs);
-        if let Some(system) = system {
-            set(&options, "initialPrompts", &encode(&json!([{"role": "system", "content": system}])));
+        let system = prefix.system.iter().map(|system| json!({"role": "system", "content": system}));
+        let examples = prefix.examples.iter().map(|turn| json!({"role": turn.role, "content": turn.text}));
+        let prompts: Vec<_> = system.chain(examples).collect();
+        if !prompts.is_empty() {
+            set(&options, "initialPrompts", &encode(&json!(prompts)));
+        }
+        if needs.greedy {
+            // An extension's worker reads these two, and ignores `samplingMode`.
+            set(&options, "topK", &1.into());
+            set(&options, "temperature", &0.into());
         }
         let (shares, mut reported) = mpsc::unbounded();
         // Chrome may fire the event after `create()` has ended, so the garbage collector owns these closures.
@@ -76,14 +85,10 @@ impl Instance for Session {
         &self,
         turns: &[Turn],
         constraint: Option<&Constraint>,
-        chunks: Option<&dyn Fn(&str)>,
+        chunks: &dyn Fn(&str),
     ) -> Result<String, NanoError> {
         let abort = AbortOnDrop::new();
         let args = [&input(turns)?, &call_options(constraint, &abort)];
-        let Some(chunks) = chunks else {
-            let text = settled(invoke(&self.0, "prompt", &args)).await.map_err(nano_error)?;
-            return Ok(text.as_string().unwrap_or_default());
-        };
         let reader = invoke(&self.0, "promptStreaming", &args).and_then(|stream| invoke(&stream, "getReader", &[]));
         let reader = reader.map_err(nano_error)?;
         let mut text = String::new();

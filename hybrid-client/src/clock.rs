@@ -6,6 +6,10 @@ use std::pin::pin;
 
 pub trait Clock {
     fn now(&self) -> Millis;
+    /// How many minutes east of UTC the user is.
+    fn utc_offset(&self) -> i32 {
+        0
+    }
     async fn sleep(&self, ms: u32);
     /// A number from 0 up to 1.
     fn random(&self) -> f64;

@@ -9,12 +9,22 @@ pub struct Needs {
     /// A BCP 47 code. Instructions are in English whatever this is.
     pub language: String,
     pub images: bool,
+    /// Always take the likeliest token.
+    pub greedy: bool,
 }
 
 impl Default for Needs {
     fn default() -> Self {
-        Self { language: "en".into(), images: false }
+        Self { language: "en".into(), images: false, greedy: false }
     }
+}
+
+/// The fixed start of a prompt, which a model on the device reads once and keeps.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Prefix {
+    pub system: Option<String>,
+    /// Worked examples, as earlier turns.
+    pub examples: Vec<Turn>,
 }
 
 pub trait OnDevice {
@@ -22,12 +32,8 @@ pub trait OnDevice {
 
     async fn availability(&self, needs: &Needs) -> Availability;
     /// Starts the download if the model is not there yet. `progress` gets the share done, from 0 to 1.
-    async fn create(
-        &self,
-        system: Option<&str>,
-        needs: &Needs,
-        progress: &dyn Fn(f64),
-    ) -> Result<Self::Instance, NanoError>;
+    async fn create(&self, prefix: &Prefix, needs: &Needs, progress: &dyn Fn(f64))
+    -> Result<Self::Instance, NanoError>;
 }
 
 /// What `LanguageModel.create()` returns. Dropping it destroys it.
@@ -38,12 +44,12 @@ pub trait Instance: Sized {
     /// The tokens of the window that are taken.
     fn used(&self) -> u32;
     async fn measure(&self, turns: &[Turn], constraint: Option<&Constraint>) -> Result<u32, NanoError>;
-    /// `chunks` asks for streaming, and gets each piece of new text.
+    /// `chunks` gets each piece of new text.
     async fn prompt(
         &self,
         turns: &[Turn],
         constraint: Option<&Constraint>,
-        chunks: Option<&dyn Fn(&str)>,
+        chunks: &dyn Fn(&str),
     ) -> Result<String, NanoError>;
 }
 
@@ -64,10 +70,10 @@ impl From<NanoError> for Failure {
     fn from(error: NanoError) -> Self {
         let kind = match error.name.as_str() {
             "NotAllowedError" => FailureKind::NanoUnavailable,
+            "QuotaExceededError" if error.message.contains("output") => FailureKind::CutOff,
             "QuotaExceededError" => FailureKind::TooLarge,
             "NotSupportedError" => FailureKind::NanoUnsupported,
             "NotReadableError" => FailureKind::Blocked,
-            "NetworkError" => FailureKind::NanoDownloadFailed,
             "SyntaxError" => FailureKind::InvalidReply,
             "TypeError" | "RangeError" => FailureKind::BadRequest,
             "EncodingError" | "SecurityError" => FailureKind::BadImage,

@@ -7,6 +7,9 @@ const DRAG_CURSORS = new Set('grab move all-scroll -webkit-grab'.split(' '));
 
 /** Fields that the agent has filled, whose validity is therefore worth telling. @type {WeakSet<Element>} */
 const touchedFields = new WeakSet();
+/** @type {WeakMap<HTMLFormElement, number>} */
+const formNumbers = new WeakMap();
+let formCount = 0;
 
 /** @param {ControlEntry} entry @param {Set<Node>} used @returns {Item} */
 function controlItem(entry, used) {
@@ -31,9 +34,27 @@ function controlItem(entry, used) {
     else if (value) item.states.push('filled');
     if (el instanceof HTMLSelectElement) item.options = nativeOptions(el).slice(0, OPTION_LIMIT).map(option => option.name);
   }
+  if (role !== 'link') addFormFacts(item, el);
   const problem = FIELD_ROLES.has(role) || TOGGLE_ROLES.has(role) ? problemOf(el, item.sensitive) : '';
   if (problem) item.states.push(problem);
   return item;
+}
+
+/** Says which form a control is in, and what part it has there. @param {Item} item @param {Element} el */
+function addFormFacts(item, el) {
+  item.multiline = item.role === 'textbox' && !(el instanceof HTMLInputElement);
+  if (!(isNativeField(el) || el instanceof HTMLButtonElement || el instanceof HTMLSelectElement)) return;
+  if (item.role === 'textbox') item.placeholder = cut(attr(el, 'placeholder'), 40);
+  if (!el.form) return;
+  if (!formNumbers.has(el.form)) formNumbers.set(el.form, ++formCount);
+  item.formId = formNumbers.get(el.form);
+  item.submits = el.type === 'submit' || el.type === 'image';
+  item.search = item.role === 'textbox' && (attr(el, 'name') === 'q' || (attr(el.form, 'role') === 'search' && isLoneField(el)));
+}
+
+/** @param {HTMLInputElement | HTMLTextAreaElement | HTMLButtonElement | HTMLSelectElement} el */
+function isLoneField({ form }) {
+  return form !== null && safe(form).querySelectorAll('input:is([type=text], [type=search], :not([type]))').length === 1;
 }
 
 /** @param {ControlEntry} entry @returns {Ability[]} */

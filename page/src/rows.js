@@ -28,6 +28,11 @@ function dataCells(row, dataTables) {
   return cells.some(Boolean) && cells.every(cell => cell.length <= CELL_LIMIT) ? cells : null;
 }
 
+/** @param {View} row */
+function isHeaderRow({ el }) {
+  return !safe(el).querySelector('td, [role=cell], [role=gridcell]') || el.parentElement?.localName === 'thead';
+}
+
 /** @param {View} table */
 function isDataTable({ el, role }) {
   if (!TABLE_ROLES.has(role)) return false;

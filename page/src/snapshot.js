@@ -56,7 +56,7 @@ function itemsOf(entry, controls, used) {
     case 'text':
       return textItems(entry, used);
     case 'row':
-      return [{ role: 'row', name: entry.cells.join(' | '), cells: entry.cells }];
+      return [{ role: 'row', name: entry.cells.join(' | '), cells: entry.cells, header: isHeaderRow(entry.view) }];
     case 'frame':
       return [frameItem(entry.view), ...(isCaptchaFrame(entry.view) ? [captchaItem(entry.view)] : [])];
     case 'captcha':

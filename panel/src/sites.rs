@@ -158,16 +158,18 @@ pub fn name(panel: Panel, id: &str) -> String {
     named.unwrap_or_else(|| id.to_owned())
 }
 
-/// Adds a [`Choice`] and its label for each site that is on, then for each site or Gemini model among `chosen`.
+/// Adds a [`Choice`] and its label for the local model and each site that is on, then for each other model among `chosen`.
 /// A site that was chosen and then turned off stays a choice, so that its prompts never go elsewhere unasked.
 pub fn offer(panel: Panel, options: &mut Vec<(String, String)>, chosen: &[String]) {
     let on = panel.settings.with(|settings| settings.chat_sites.clone());
-    let mut choices: Vec<Choice> = on.iter().cloned().map(Choice::Tab).collect();
+    let local = panel.settings.with(protocol::Settings::has_local).then_some(Choice::Local);
+    let mut choices: Vec<Choice> = local.into_iter().chain(on.iter().cloned().map(Choice::Tab)).collect();
     choices.extend(chosen.iter().map(|model| Choice::parse(model)));
     for choice in choices {
         let label = match &choice {
             Choice::Tab(site) if on.contains(site) => name(panel, site),
             Choice::Tab(site) => tf("site_named_off", &[&name(panel, site)]),
+            Choice::Local => t("picker_local"),
             Choice::Cloud(Some(model)) => model.clone(),
             _ => continue,
         };

@@ -111,6 +111,7 @@ mod tests {
         check(keys::<CloudEndpoint>(&["endpoint"]));
         check(keys::<FailureKind>(&["failure", "failure_remedy"]));
         check(keys::<HostLink>(&["host_link"]));
+        check(keys::<LocalApi>(&["local_api"]));
         check(keys::<MentionKind>(&["mention"]));
         check(keys::<Method>(&["method"]));
         check(keys::<Mode>(&["mode", "mode_hint"]));

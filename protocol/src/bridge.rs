@@ -39,6 +39,18 @@ pub struct Payload {
     pub history: Vec<Turn>,
 }
 
+impl Payload {
+    /// The history and then the last user turn.
+    pub fn turns(&self) -> Vec<Turn> {
+        let last = Turn { images: self.images.clone(), ..Turn::user(&self.prompt) };
+        self.history.iter().cloned().chain([last]).collect()
+    }
+
+    pub fn has_images(&self) -> bool {
+        !self.images.is_empty() || self.history.iter().any(|turn| !turn.images.is_empty())
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Turn {
     pub role: Role,

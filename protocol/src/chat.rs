@@ -24,12 +24,14 @@ pub struct Question {
     pub with_selection: bool,
 }
 
-/// Who is to answer. The text form is `auto`, `nano`, `cloud`, `browser:SITE`, `council`, `agent:ID`, or the name of a Gemini model.
+/// Who is to answer. The text form is `auto`, `nano`, `local`, `cloud`, `browser:SITE`, `council`, `agent:ID`, or the name of a Gemini model.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub enum Choice {
     #[default]
     Auto,
     Nano,
+    /// The local model of the settings.
+    Local,
     /// The named cloud model, or the one in the settings.
     Cloud(Option<String>),
     Tab(String),
@@ -42,6 +44,7 @@ impl Choice {
         match text.trim() {
             "" | "auto" => Self::Auto,
             "nano" => Self::Nano,
+            "local" => Self::Local,
             "cloud" => Self::Cloud(None),
             "council" => Self::Council,
             text => match text.split_once(':') {
@@ -58,6 +61,7 @@ impl fmt::Display for Choice {
         match self {
             Self::Auto => f.write_str("auto"),
             Self::Nano => f.write_str("nano"),
+            Self::Local => f.write_str("local"),
             Self::Cloud(model) => f.write_str(model.as_deref().unwrap_or("cloud")),
             Self::Tab(site) => write!(f, "browser:{site}"),
             Self::Council => f.write_str("council"),

@@ -8,9 +8,20 @@ use strum::{IntoStaticStr, VariantArray};
 #[strum(serialize_all = "snake_case")]
 pub enum Provider {
     Nano,
+    /// A model server on this machine.
+    Local,
     Cloud,
     /// A signed-in chat site.
     Tab,
+}
+
+impl Provider {
+    pub fn is_on_device(self) -> bool {
+        match self {
+            Self::Nano | Self::Local => true,
+            Self::Cloud | Self::Tab => false,
+        }
+    }
 }
 
 /// Why a call is made.
@@ -63,6 +74,21 @@ impl Availability {
             _ => Self::Unavailable,
         }
     }
+
+    /// Why Nano cannot be asked in this state.
+    pub fn obstacle(self) -> Option<FailureKind> {
+        match self {
+            Self::Available => None,
+            Self::Downloading => Some(FailureKind::NanoDownloading),
+            Self::Downloadable => Some(FailureKind::NanoNotDownloaded),
+            Self::Unavailable => Some(FailureKind::NanoUnavailable),
+        }
+    }
+
+    /// The state that has this [`obstacle`](Self::obstacle).
+    pub fn with_obstacle(obstacle: Option<FailureKind>) -> Self {
+        Self::VARIANTS.iter().copied().find(|state| state.obstacle() == obstacle).unwrap_or_default()
+    }
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -104,9 +130,21 @@ pub enum FailureKind {
     NanoDownloadFailed,
     /// Nano lacks the language, the input type or the schema.
     NanoUnsupported,
-    /// Nano answered, but the run was getting nowhere.
+    /// The model on the device answered, but the run was getting nowhere.
     NanoStuck,
     NanoFault,
+    /// No local model is chosen.
+    LocalOff,
+    LocalStopped,
+    LocalNoModel,
+    /// The model did not load in time.
+    LocalLoading,
+    /// The prompt does not fit the local model's window.
+    LocalWindow,
+    /// The address is not loopback, or the server forwards the model to another machine.
+    LocalElsewhere,
+    LocalTakesNoImages,
+    LocalFault,
     BadImage,
     TooLarge,
     NoKey,
@@ -203,6 +241,8 @@ pub struct Status {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub site: Option<String>,
     pub nano: NanoStatus,
+    #[serde(default)]
+    pub local: LocalStatus,
     /// Why `provider` is not the mode's first choice.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<RouteFailure>,
@@ -216,4 +256,41 @@ pub struct NanoStatus {
     /// The share downloaded, from 0 to 1, while a download runs.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub progress: Option<f64>,
+}
+
+/// What an engine's model is called and what it can take.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ModelProfile {
+    pub name: String,
+    /// The tokens that a prompt and its reply may take together.
+    pub window: u32,
+    pub images: bool,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct LocalStatus {
+    /// The chosen model, if it can be asked.
+    pub model: Option<ModelProfile>,
+    /// Why the chosen model cannot be asked.
+    pub failure: Option<Failure>,
+    pub is_loading: bool,
+    /// The servers on this machine, once they have been looked for.
+    pub found: Option<Vec<LocalServer>>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct LocalServer {
+    pub endpoint: String,
+    pub api: LocalApi,
+    /// Those that run on this machine.
+    pub models: Vec<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, IntoStaticStr, VariantArray)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum LocalApi {
+    Ollama,
+    OpenAi,
 }

@@ -146,6 +146,8 @@ pub enum Command {
     Server(crate::ServerCommand),
     RefreshStatus,
     DownloadNano,
+    /// Looks for model servers on this machine. The status then lists them.
+    FindLocal,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

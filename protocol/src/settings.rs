@@ -23,6 +23,12 @@ pub struct Settings {
     pub gemini_api_key: Credential,
     pub model: String,
     pub approvals: Approvals,
+    /// The address of a model server on this machine. Empty means Ollama's usual one.
+    pub local_endpoint: String,
+    /// Its model. Empty means the first that it lists.
+    pub local_model: String,
+    /// Whether the local model goes before Nano.
+    pub local_first: bool,
     pub cloud_endpoint: CloudEndpoint,
     pub firebase: Firebase,
     /// Stored under [`ACCOUNT_KEY`](crate::ACCOUNT_KEY), and filled in by whoever reads the settings.
@@ -85,6 +91,9 @@ impl Settings {
             gemini_api_key: fields.or("geminiApiKey", Credential::default()),
             model: Some(model.trim()).filter(|model| !model.is_empty()).unwrap_or(DEFAULT_MODEL).to_owned(),
             approvals: if site_rules.is_some() { approvals } else { Approvals::Always },
+            local_endpoint: fields.or("localEndpoint", String::new()).trim().to_owned(),
+            local_model: fields.or("localModel", String::new()).trim().to_owned(),
+            local_first: fields.or("localFirst", false),
             cloud_endpoint: fields.or("cloudEndpoint", CloudEndpoint::Gemini),
             firebase: fields.or("firebase", Firebase::default()),
             account: None,
@@ -107,6 +116,10 @@ impl Settings {
             host_grants,
         };
         (settings, fields.damaged)
+    }
+
+    pub fn has_local(&self) -> bool {
+        !self.local_endpoint.is_empty() || !self.local_model.is_empty()
     }
 
     /// With no Gemini key, a server that the user has signed in to takes the cloud calls.

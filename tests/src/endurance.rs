@@ -103,7 +103,7 @@ pub fn act_at_random(steps: usize, seed: u64) -> Result<RandomTally> {
     pages.sort();
     fastrand::Rng::with_seed(seed).shuffle(&mut pages);
     let settings = json!({"approvals": "never", "maxSteps": 25, "maxFailures": 25});
-    let harness = Harness::builder().nano(models::random(seed, pages.clone())).settings(settings).try_start()?;
+    let harness = Harness::builder().cloud(models::random(seed, pages.clone())).settings(settings).try_start()?;
     let mut tally = RandomTally::default();
     for page in pages.iter().cycle() {
         if tally.steps >= steps {

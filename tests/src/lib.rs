@@ -17,6 +17,7 @@ pub mod miniwob;
 mod model;
 pub mod models;
 pub mod nano;
+pub mod ollama;
 pub mod paths;
 pub mod routines;
 pub mod server;

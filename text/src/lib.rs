@@ -1,5 +1,6 @@
 //! What the agent, the assistant and the library all need to know about text. It knows nothing of pages or models.
 
+pub mod dates;
 mod encoding;
 mod overlap;
 mod relevance;

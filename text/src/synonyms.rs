@@ -35,6 +35,8 @@ const GROUPS: &[&str] = &[
     "advertise ads advertising sponsor",
     "phone telephone mobile call",
     "weather forecast",
+    "tag label",
+    "bill expense",
 ];
 
 /// The other words of each group that `word` is in.

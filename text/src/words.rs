@@ -52,6 +52,23 @@ pub fn is_filler(word: &str) -> bool {
     FILLERS.contains(word) && FILLERS.split(' ').any(|filler| filler == word)
 }
 
+/// A whole number in digits, or a small one in English words.
+pub fn number(word: &str) -> Option<u32> {
+    const NAMES: &str = "zero one two three four five six seven eight nine ten eleven twelve";
+    let word = if matches!(word, "a" | "an") { "one" } else { word };
+    word.parse().ok().or_else(|| NAMES.split(' ').position(|name| name == word).map(|number| number as u32))
+}
+
+/// Whether `text` is English beyond doubt: in ASCII letters, with words that only English sentences are full of.
+pub fn is_english(text: &str) -> bool {
+    const COMMON: &str = "the and with from this that these my your our to of for it as at is are what which how who \
+        when please open log sign click find add download delete change show go new page up out then";
+    let words = of(text);
+    let common = words.iter().filter(|word| COMMON.split(' ').any(|common| common == *word)).count();
+    let foreign = text.chars().filter(|c| c.is_alphabetic() && !c.is_ascii()).count();
+    foreign * 10 < text.len() && common >= 2 && common * 7 >= words.len()
+}
+
 /// From 0 to 1: the same word, an inflection, a start of it, or a part of a compound.
 pub fn likeness(a: &str, b: &str) -> f32 {
     if a == b {
@@ -73,6 +90,10 @@ pub fn likeness(a: &str, b: &str) -> f32 {
     }
 }
 
+pub fn are_synonyms(a: &str, b: &str) -> bool {
+    crate::synonyms::of(a).any(|synonym| synonym == b || Some(synonym) == b.strip_suffix('s'))
+}
+
 /// How many of the telling words of `a` are in `b`.
 pub fn overlap(a: &str, b: &str) -> usize {
     let others = of(b);
@@ -82,6 +103,14 @@ pub fn overlap(a: &str, b: &str) -> usize {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn english_that_is_full_of_names_is_known_for_english() {
+        assert!(is_english("log in as admin@example.com, open Settings > Billing, download PDF"));
+        assert!(is_english("Add Søren Kierkegaard and Zoë Müller to the list"));
+        let others = ["Melde dich an und lade die Rechnung herunter", "Otwórz to i pobierz fakturę", "Открой the page"];
+        assert_eq!(others.map(is_english), [false; 3]);
+    }
 
     #[test]
     fn words_are_found_in_any_script_and_form() {

@@ -67,7 +67,9 @@ pub fn dist(profile: Profile) -> Result<Tree> {
     files.insert("page.js".into(), content_script("page", "shannonPage")?);
     files.insert("chat.js".into(), content_script("chat-page", "shannonChat")?);
     for module in MODULES {
-        files.extend(bindings(module, profile)?.into_iter().map(|(path, content)| (Path::new("wasm").join(path), content)));
+        files.extend(
+            bindings(module, profile)?.into_iter().map(|(path, content)| (Path::new("wasm").join(path), content)),
+        );
     }
     mirror(&files, &paths::dist())?;
     Ok(files)

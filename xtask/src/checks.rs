@@ -1,7 +1,7 @@
 //! The commands that judge the code: tests, lints, benchmarks and the evaluation.
 
-use crate::tools::{self, cargo, exit_code, succeed};
 use crate::build::{self, Profile};
+use crate::tools::{self, cargo, exit_code, succeed};
 use crate::{fixtures, paths, selection};
 use anyhow::Result;
 use std::process::{Command, ExitCode};

@@ -1,10 +1,10 @@
 //! A small site on loopback and a routine for it, so that Shannon can be seen at work where there is no model. The
 //! routine is saved as any other would be.
 
+use crate::port;
 use anyhow::{Context, Result};
 use devtools::SidePanel;
-use protocol::{Command, Event, PANEL_PORT, Routine, RoutineCommand, RoutineEvent, WindowId};
-use serde_json::json;
+use protocol::{Command, Event, Routine, RoutineCommand, RoutineEvent};
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{Ipv4Addr, TcpListener, TcpStream};
 use std::thread;
@@ -44,25 +44,10 @@ fn moved(mut routine: Routine, new: &str) -> Routine {
     routine
 }
 
-/// Speaks to the worker as a panel does, and gives its first routine event of the kind `answer`.
+/// Gives the worker's first routine event of the kind `answer`.
 fn ask(panel: &SidePanel, command: Option<RoutineCommand>, answer: &str) -> Result<RoutineEvent> {
-    let hello = Command::Hello { window: WindowId(panel.window.try_into()?) };
-    let commands: Vec<_> = [hello].into_iter().chain(command.map(Command::Routines)).collect();
-    let event = panel.session.eval(&format!(
-        "new Promise((resolve, reject) => {{
-            const port = chrome.runtime.connect({{name: '{PANEL_PORT}'}});
-            port.onDisconnect.addListener(() => reject(new Error('the worker hung up')));
-            port.onMessage.addListener(event => {{
-                if (event.type === 'refused') reject(new Error(`${{event.kind}} ${{event.detail}}`));
-                else if (event.type === 'routines' && event.op === '{answer}') resolve(event);
-                else return;
-                port.disconnect();
-            }});
-            {}.forEach(command => port.postMessage(command));
-        }})",
-        json!(commands)
-    ))?;
-    match serde_json::from_value(event)? {
+    let is_wanted = format!("event.type === 'routines' && event.op === '{answer}'");
+    match port::ask(panel, command.map(Command::Routines), &is_wanted)? {
         Event::Routines(event) => Ok(event),
         _ => anyhow::bail!("the worker's answer is not about routines"),
     }

@@ -7,6 +7,7 @@ mod fixtures;
 mod follow;
 mod package;
 mod paths;
+mod port;
 mod run;
 mod selection;
 mod tools;
@@ -23,7 +24,7 @@ enum Task {
     Build,
     /// Write the extension as a zip, with its licence and notices
     Package,
-    /// Build, and open a browser with Shannon loaded. GEMINI_API_KEY, if set, is saved to its settings
+    /// Build, and open a browser with Shannon loaded. It uses a local model server that it finds, and GEMINI_API_KEY
     Run(run::Run),
     /// Fetch what the tests need and run them all
     Test {
@@ -43,7 +44,7 @@ enum Task {
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
         args: Vec<String>,
     },
-    /// Score a model on the MiniWoB++ text tasks
+    /// Score a model on the MiniWoB++ text tasks and on chores
     #[command(disable_help_flag = true)]
     Eval {
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]

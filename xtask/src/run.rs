@@ -1,9 +1,9 @@
 //! `cargo xtask run`: an ordinary browser with Shannon loaded, in a profile that is kept.
 
-use crate::{build, demo, follow, paths};
+use crate::{build, demo, follow, paths, port};
 use anyhow::{Context, Result, ensure};
-use devtools::{Browser, Options};
-use protocol::{MAX_TASK_CHARS, RunState};
+use devtools::{Browser, Options, SidePanel};
+use protocol::{Command, Event, MAX_TASK_CHARS, RunState};
 use serde_json::json;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -39,7 +39,7 @@ pub fn run(Run { task, url, headless, profile }: Run) -> Result<ExitCode> {
     };
     eprintln!("Starting {} with the profile {}", program.display(), profile.display());
     if program.to_string_lossy().to_lowercase().contains("chromium") {
-        eprintln!("Chromium has no Gemini Nano, so Shannon needs a Gemini key here.");
+        eprintln!("Chromium has no Gemini Nano, so Shannon needs a local model server or a Gemini key here.");
     }
     let browser = Browser::launch(Options {
         extension: paths::dist(),
@@ -61,6 +61,9 @@ pub fn run(Run { task, url, headless, profile }: Run) -> Result<ExitCode> {
         }
     }
     let panel = browser.open_side_panel(&tab)?;
+    if let Err(error) = use_local_model(&panel) {
+        eprintln!("Could not look for a local model: {error:#}");
+    }
     match task.is_none().then(|| demo::offer(&panel)) {
         Some(Ok(Some(site))) => {
             eprintln!("There is no model yet, so the panel offers a replay to try, on the demo site at {site}");
@@ -86,6 +89,25 @@ pub fn run(Run { task, url, headless, profile }: Run) -> Result<ExitCode> {
         Some(Ok(RunState::Failed) | Err(_)) => ExitCode::FAILURE,
         Some(Ok(_)) => ExitCode::from(3),
     })
+}
+
+/// Chooses the first model of a server on this machine, unless the profile has chosen one.
+fn use_local_model(panel: &SidePanel) -> Result<()> {
+    let is_searched = "event.type === 'status' && event.local.found";
+    let Event::Status(status) = port::ask(panel, Some(Command::FindLocal), is_searched)? else { return Ok(()) };
+    let is_chosen = "chrome.storage.local.get('settings').then(({settings}) => !!(settings?.localEndpoint || settings?.localModel))";
+    let found = status.local.found.iter().flatten().find_map(|server| Some((&server.endpoint, server.models.first()?)));
+    if let Some((endpoint, model)) = found.filter(|_| panel.session.eval(is_chosen).is_ok_and(|chosen| chosen == false))
+    {
+        eprintln!("Using the local model {model} at {endpoint}.");
+        let fields = serde_json::from_value(json!({"localEndpoint": endpoint, "localModel": model}))?;
+        port::ask(
+            panel,
+            Some(Command::ChangeSettings { fields }),
+            "event.type === 'status' && (event.local.model || event.local.failure)",
+        )?;
+    }
+    Ok(())
 }
 
 fn has_display() -> bool {

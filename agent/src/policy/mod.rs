@@ -6,7 +6,7 @@ mod wording;
 
 pub use consequence::sent_form;
 pub use trail::Trail;
-pub use wording::is_graver;
+pub use wording::{is_graver, risk as risk_in_words, speaks_of};
 
 use crate::page::Description;
 use crate::{Operation, secrets};

@@ -53,6 +53,10 @@ pub fn risk(text: &str) -> Option<Risk> {
     RISKY.iter().find(|(_, phrases)| says(text, phrases)).map(|(risk, _)| *risk)
 }
 
+pub fn speaks_of(text: &str, risk: Risk) -> bool {
+    RISKY.iter().any(|(own, phrases)| *own == risk && says(text, phrases))
+}
+
 pub fn is_assent(text: &str) -> bool {
     says(text, ASSENT)
 }

@@ -72,6 +72,7 @@ impl Run {
             operation,
             deed,
         };
+        self.note_start(&pending, &page, context);
         self.submit(pending, context);
     }
 

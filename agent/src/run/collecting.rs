@@ -58,16 +58,18 @@ impl Run {
                 serde_json::json!(self.columns()),
             );
             let text = prompt::whole(&opening, &text.join("\n"), context.nonce, "Copy the rows.");
-            Prompt { text, schema: action::extractor_schema(self.columns().len()) }
+            Prompt { text, schema: action::extractor_schema(self.columns().len(), count) }
         };
         Thought {
             purpose: Purpose::Extract,
             system: prompt::EXTRACTOR,
+            is_small: false,
             drafts: vec![draft(1)],
             cloud_draft: context.has_cloud.then(|| draft(CLOUD_PARTS)),
             image: None,
             sources: self.view.sources.clone(),
             escalate: false,
+            reply_tokens: 3 * reading::PART_TOKENS as u32,
         }
     }
 
@@ -108,6 +110,7 @@ impl Run {
         let told = format!("{extent} gave {} new rows", rows - collection.held);
         let step = deed(Verb::Read, "", &self.columns().join(", "));
         self.view.table.take_if(|table| table.rows.is_empty());
+        self.note_rows_copied(context);
         self.learned(step, "", &told, context);
     }
 }

@@ -105,6 +105,7 @@ impl Run {
         self.view.state = RunState::Running;
         self.view.answer.clear();
         self.progress.forgive(self.view.steps.len());
+        self.journal.idle_replies = 0;
         self.forgive_step();
         let why = self.view.trouble.take().map(|trouble| trouble.kind);
         let has_lost_page = tab != self.tab()

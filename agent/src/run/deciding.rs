@@ -4,8 +4,8 @@ use super::progress::Yield;
 use super::{Context, Decision, Intent, Phase, Reply, Run};
 use crate::action::{MAX_BATCH, NavigatorReply, PlannerReply};
 use crate::page::digest;
-use crate::{Action, reading, view};
-use protocol::{Deed, Failure, FailureKind, Need, Provider, RouteFailure, RunState, Snag, SnagKind, Spent, Trouble};
+use crate::{Action, reading, small_model, view};
+use protocol::{Deed, Failure, FailureKind, Need, Provider, RouteFailure, Snag, SnagKind, Spent, Trouble};
 use protocol::{TroubleKind, Verb, clip};
 use serde_json::from_str;
 
@@ -22,6 +22,9 @@ impl Run {
         let heard = match intent {
             Intent::Plan => from_str(&reply.json).map(|reply| self.planned(reply, None, context)),
             Intent::Confirm { claim } => from_str(&reply.json).map(|reply| self.planned(reply, Some(claim), context)),
+            Intent::Navigate if reply.provider.is_on_device() => {
+                from_str(&reply.json).map(|steps| self.hear_small(steps, reply.provider, context))
+            }
             Intent::Navigate => from_str(&reply.json).map(|chosen| self.navigated(chosen, reply.provider, context)),
             Intent::Collect(collection) => {
                 from_str(&reply.json).map(|rows| self.extracted(collection, rows, reply, context))
@@ -40,9 +43,7 @@ impl Run {
         let answer = Some(reply.answer).filter(|answer| !answer.trim().is_empty());
         let has_acted = claim.is_some() || !self.view.steps.is_empty();
         if reply.done && (answer.is_some() || has_acted) {
-            self.view.answer = answer.or(claim).unwrap_or_default();
-            self.view.plan_position = self.view.plan.len();
-            return self.end(RunState::Done);
+            return self.succeed(answer.or(claim).unwrap_or_default());
         }
         let items = reply.plan.iter().filter(|item| !item.trim().is_empty()).take(MAX_PLAN_ITEMS);
         let plan: Vec<_> = items.map(|item| clip(item.trim(), 300)).collect();
@@ -67,7 +68,8 @@ impl Run {
         if self.replay.is_some() {
             return self.mended(reply.actions.into_iter().next(), context);
         }
-        self.batch = reply.actions.into_iter().take(if provider == Provider::Cloud { MAX_BATCH } else { 1 }).collect();
+        self.batch = reply.actions.into_iter().take(MAX_BATCH).collect();
+        self.journal.is_active = false;
         self.batch_layout = self.page().layout();
         self.memory.find.clear();
         self.sight.image = None;
@@ -81,6 +83,12 @@ impl Run {
 
     /// After a step: the next action of the batch, another model call, or the end.
     pub(super) fn go_on(&mut self, context: &Context<'_>) {
+        if self.journal.is_active {
+            return match self.next_intent(context) {
+                Ok(_) => self.think(Intent::Navigate, context),
+                Err(trouble) => self.fail(trouble.into()),
+            };
+        }
         match (self.next_intent(context), self.batch.pop_front()) {
             (Err(trouble), _) => self.fail(trouble.into()),
             (Ok(Intent::Navigate), Some(action)) if self.sight.page.is_some() => self.begin(action, context),
@@ -97,6 +105,8 @@ impl Run {
             self.record(deed, row, Err(snag.clone()));
             return self.stumble(snag);
         }
+        self.journal.finish(small_model::Outcome::Failed);
+        self.journal.calendar = None;
         self.progress.count(&deed, row, 0, Yield::Failure);
         self.record(deed, row, Err(snag));
         self.batch.clear();

@@ -7,6 +7,7 @@ use protocol::{
 };
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use text::dates::Date;
 
 /// What a run may consult. It is given afresh each time, so that a change of settings applies at once.
 #[derive(Debug, Clone, Copy)]
@@ -15,6 +16,9 @@ pub struct Context<'a> {
     pub secrets: &'a [Secret],
     pub has_cloud: bool,
     pub takes_images: bool,
+    /// A call for a plan would go to a small model first.
+    pub plans_on_device: bool,
+    pub today: Date,
     /// Random, for this call's fence.
     pub nonce: &'a str,
 }
@@ -91,12 +95,16 @@ pub enum Outcome {
 pub struct Thought {
     pub purpose: Purpose,
     pub system: &'static str,
-    /// For Nano, at falling sizes.
+    /// The drafts are [small-model prompts](crate::small_model::prompt), which have instructions of their own.
+    pub is_small: bool,
+    /// For a model on the device, at falling sizes.
     pub drafts: Vec<Prompt>,
     pub cloud_draft: Option<Prompt>,
     pub image: Option<Image>,
     pub sources: Sources,
     pub escalate: bool,
+    /// A reply on the device that goes past this is cut off.
+    pub reply_tokens: u32,
 }
 
 #[derive(Debug, Clone)]

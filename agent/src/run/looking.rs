@@ -73,7 +73,11 @@ impl Run {
         let is_users_turn = intent == Intent::Navigate && self.handed_over != page.document();
         match challenge.filter(|_| is_users_turn) {
             Some(need) => self.hand_over(need),
-            None if self.sight.page.is_some() => self.phase = Phase::Think(intent),
+            None if self.sight.page.is_some() => {
+                if !(intent == Intent::Navigate && self.journal.is_active && self.go_on_unasked(context)) {
+                    self.phase = Phase::Think(intent);
+                }
+            }
             None => self.phase = Phase::Look(intent),
         }
     }
@@ -227,10 +231,11 @@ impl Run {
         if self.replay.is_some() {
             return self.replayed(&pending, report, told, context);
         }
+        self.note_outcome(operation, &report, has_effect, page, context);
         self.progress.count(deed, row, *fingerprint, yielded);
         self.record(deed.clone(), row, Ok(told));
         self.view.steps.last_mut().expect("a step was just recorded").download = report.download;
-        if page.layout() != self.batch_layout {
+        if page.layout() != self.batch_layout && !self.journal.is_active {
             self.batch.clear();
         }
         match report.diverted {

@@ -66,6 +66,7 @@ impl Run {
         texts_of(&mut self.view)
             .into_iter()
             .chain(self.memory.texts())
+            .chain(self.journal.texts())
             .chain(self.tabs.listed.iter_mut().map(|tab| &mut tab.label))
             .chain(self.replay.iter_mut().flat_map(|replay| replay.values.values_mut()))
             .chain([self.trail.said_mut(), &mut self.decision.why])

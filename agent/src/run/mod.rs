@@ -18,6 +18,7 @@ mod mending;
 mod progress;
 mod recovery;
 mod replaying;
+mod small_steps;
 mod tabs;
 mod thinking;
 mod tracing;
@@ -30,6 +31,7 @@ pub use replaying::Replay;
 
 use crate::page::Page;
 use crate::policy::Trail;
+use crate::small_model::Journal;
 use crate::{Action, Refs, prompt};
 use protocol::{
     Activity, ConversationId, Deed, Image, Labelled, Millis, Provider, Recalled, Risk, RoutineStep, RunId, RunState,
@@ -62,6 +64,8 @@ pub struct Run {
     handed_over: String,
     #[serde(default)]
     typed: masking::Typed,
+    #[serde(default)]
+    journal: Journal,
     #[serde(default)]
     replay: Option<replaying::Replaying>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -160,6 +164,7 @@ struct Sight {
     returned: Option<serde_json::Value>,
     /// The page's text, while rows are being copied from it.
     parts: Vec<String>,
+    small: small_steps::Shown,
 }
 
 impl Run {
@@ -210,6 +215,7 @@ impl Run {
             decision: Decision::default(),
             handed_over: String::new(),
             typed: masking::Typed::default(),
+            journal: Journal::default(),
             replay,
             driven: None,
             sight: Sight::default(),
@@ -238,6 +244,11 @@ impl Run {
     pub fn effect(&mut self, context: &Context<'_>) -> Option<Effect> {
         if self.view.state != RunState::Running || self.is_idle() {
             return None;
+        }
+        if matches!(self.phase, Phase::Think(Intent::Plan)) && context.plans_on_device {
+            self.plan_from_task(context);
+            self.show_activity();
+            return self.effect(context);
         }
         let tab = self.tab();
         Some(match (self.phase.clone(), tab) {

@@ -55,6 +55,11 @@ impl Progress {
         *self = Self { forgiven_steps: steps, ..Self::default() };
     }
 
+    /// Puts the cloud first until a step changes the page.
+    pub fn escalate(&mut self) {
+        self.stalls = self.stalls.max(ESCALATE_AT);
+    }
+
     pub fn is_stalled(&self) -> bool {
         self.stalls > 0
     }

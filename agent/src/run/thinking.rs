@@ -2,12 +2,12 @@
 
 use super::{Context, Intent, Prompt, Run, Thought};
 use crate::action::{self, MAX_BATCH, Offer};
-use crate::page::{Ability, Page};
+use crate::page::{Ability, Item, Page};
 use crate::prompt::{self, Briefing};
 use crate::view::{self, Goal, Ranking, View};
-use crate::{secrets, tools};
+use crate::{secrets, small_model, tools};
 use protocol::Purpose;
-use text::tokens;
+use text::{dates, tokens};
 
 /// Left for the estimate's error and the chat template.
 const MARGIN_TOKENS: usize = 120;
@@ -39,7 +39,8 @@ impl Run {
         };
         let ranking = Ranking::new(&page, &goal);
         let steps = self.memory.steps();
-        let task = if misfit.is_some() { super::mending::TASK } else { self.view.task.as_str() };
+        let dated = dates::annotated(&self.view.task, context.today);
+        let task = if misfit.is_some() { super::mending::TASK } else { &dated };
         // A routine is mended with controls alone, and a dialog comes before any tool.
         let has_tools = self.replay.is_none() && page.dialog.is_none();
         let offered = if has_tools { page.tools.as_slice() } else { &[] };
@@ -48,40 +49,41 @@ impl Run {
         let lines = listed.into_iter().map(|(_, line)| line).collect();
         let briefing = Briefing { task, plan, tools: lines, ..self.briefing(&page, &steps, claim, context) };
         let opening = |scale| briefing.opening(context.nonce, scale);
-        let (full, brief, roomy) = (opening(1.0), opening(0.4), context.has_cloud.then(|| opening(CLOUD_SCALE)));
         let advice = if names.is_empty() || purpose != Purpose::Navigate { "" } else { tools::INSTRUCTION };
         let closing = advice.to_owned() + &self.closing(intent);
-        let taken = tokens::estimate(system) + tokens::estimate(&full) + tokens::estimate(&closing) + MARGIN_TOKENS;
-        let budget = prompt::NANO_BUDGET.saturating_sub(taken).clamp(MIN_VIEW_TOKENS, view::DEFAULT_BUDGET);
-
-        let views = [budget, budget * 2 / 3, MIN_VIEW_TOKENS.min(budget / 2)]
-            .map(|budget| ranking.view(budget, &mut self.refs));
-        let roomy = roomy.map(|opening| (opening, ranking.view(CLOUD_VIEW_TOKENS, &mut self.refs)));
-        let draft = |opening: &str, view: &View<'_>, is_strict: bool| {
-            let batch = format!("\nYou may give up to {MAX_BATCH} actions when none depends on the result of another.");
-            let closing =
-                if is_strict || purpose != Purpose::Navigate { closing.clone() } else { closing.clone() + &batch };
-            let schema = match purpose {
-                Purpose::Navigate if is_strict => self.offer(&page, view, &names, context).strict_schema(),
-                Purpose::Navigate => self.offer(&page, view, &names, context).plain_schema(),
-                _ => action::planner_schema(is_strict),
-            };
-            Prompt { text: prompt::whole(opening, &view.text, context.nonce, &closing), schema }
-        };
-        let mut drafts = vec![draft(&full, &views[0], true)];
-        // Smaller drafts are for when Chrome counts far more tokens than were estimated, which a short prompt survives.
-        if tokens::estimate(&drafts[0].text) > prompt::NANO_BUDGET / 8 {
-            drafts.extend([draft(&full, &views[1], true), draft(&brief, &views[2], true)]);
+        let is_small = purpose == Purpose::Navigate;
+        // A chat site may plan where there is no cloud, and then takes the first draft.
+        let (roomy, small) =
+            (context.has_cloud.then(|| opening(CLOUD_SCALE)), (!is_small).then(|| [opening(1.0), opening(0.4)]));
+        let mut drafts = Vec::new();
+        if let Some([full, brief]) = small {
+            let taken = tokens::estimate(system) + tokens::estimate(&full) + tokens::estimate(&closing) + MARGIN_TOKENS;
+            let budget = prompt::NANO_BUDGET.saturating_sub(taken).clamp(MIN_VIEW_TOKENS, view::DEFAULT_BUDGET);
+            for (opening, budget) in
+                [(&full, budget), (&full, budget * 2 / 3), (&brief, MIN_VIEW_TOKENS.min(budget / 2))]
+            {
+                let text = prompt::whole(opening, &ranking.view(budget, &mut self.refs).text, context.nonce, &closing);
+                drafts.push(Prompt { text, schema: action::planner_schema(true) });
+            }
         }
-        let cloud_draft = roomy.as_ref().map(|(opening, view)| draft(opening, view, false));
-
-        let [view, ..] = views;
-        let widest = roomy.as_ref().map_or(&view, |(_, view)| view);
-        self.sight.marks =
-            widest.controls.iter().filter(|(_, item)| item.is_on_screen()).map(|(mark, _)| *mark).collect();
-        self.sight.shown = view.shown;
-        let (sources, escalate) = (self.view.sources.clone(), self.progress.wants_cloud() && context.has_cloud);
-        Thought { purpose, system, drafts, cloud_draft, image: self.sight.image.clone(), sources, escalate }
+        let cloud_draft = roomy.map(|opening| {
+            let view = ranking.view(CLOUD_VIEW_TOKENS, &mut self.refs);
+            let batch = format!("\nYou may give up to {MAX_BATCH} actions when none depends on the result of another.");
+            let (closing, schema) = match purpose {
+                Purpose::Navigate => (closing + &batch, self.offer(&page, &view, &names, context).schema()),
+                _ => (closing, action::planner_schema(false)),
+            };
+            self.sight.marks =
+                view.controls.iter().filter(|(_, item)| item.is_on_screen()).map(|(mark, _)| *mark).collect();
+            self.sight.shown = view.shown;
+            Prompt { text: prompt::whole(&opening, &view.text, context.nonce, &closing), schema }
+        });
+        drafts.extend(is_small.then(|| self.small_prompt(context)));
+        // Only the cloud's navigator makes a claim, and a small model's agreement with it would prove nothing.
+        let escalate = (self.progress.wants_cloud() || claim.is_some()) && context.has_cloud;
+        let reply_tokens = (small_model::prompt::REPLY_TOKENS + 2 * tokens::estimate(&self.view.task)) as u32;
+        let (image, sources) = (self.sight.image.clone(), self.view.sources.clone());
+        Thought { purpose, system, is_small, drafts, cloud_draft, image, sources, escalate, reply_tokens }
     }
 
     fn briefing<'a>(
@@ -133,23 +135,18 @@ impl Run {
     }
 
     fn offer(&self, page: &Page, view: &View<'_>, tools: &[String], context: &Context<'_>) -> Offer {
-        let refs = |suits: &dyn Fn(&crate::page::Item) -> bool| {
-            view.controls.iter().filter(|(_, item)| suits(item)).map(|(reference, _)| *reference).collect()
-        };
-        let others = self.tabs.listed.iter().map(|tab| tab.id).filter(|tab| Some(*tab) != self.tab());
+        let any = |suits: &dyn Fn(&Item) -> bool| view.controls.iter().any(|(_, item)| suits(item));
         Offer {
             is_readable: page.is_readable(),
             has_dialog: page.dialog.is_some(),
             takes_images: context.takes_images,
-            click: refs(&|item| item.can(Ability::Click)),
-            typing: refs(&|item| item.can(Ability::Type)),
-            select: refs(&|item| item.can(Ability::Select) || item.has("collapsed") || item.has("expanded")),
-            scroll: refs(&|item| item.can(Ability::Scroll)),
-            upload: refs(&|item| item.can(Ability::Upload)),
-            any: refs(&|item| !item.has("disabled")),
-            files: self.files.clone(),
-            tools: tools.to_vec(),
-            tabs: [self.tab().unwrap_or_default()].into_iter().chain(others).collect(),
+            has_controls: any(&|item| !item.has("disabled")),
+            can_click: any(&|item| item.can(Ability::Click)),
+            can_type: any(&|item| item.can(Ability::Type)),
+            can_select: any(&|item| item.can(Ability::Select) || item.has("collapsed") || item.has("expanded")),
+            can_upload: any(&|item| item.can(Ability::Upload)) && !self.files.is_empty(),
+            has_tools: !tools.is_empty(),
+            has_other_tabs: self.tabs.listed.iter().any(|tab| Some(tab.id) != self.tab()),
         }
     }
 }

@@ -58,9 +58,13 @@ impl Said {
             messages.truncate(if messages.len() > MAX_MESSAGES { 0 } else { MAX_MESSAGES });
         }
         let lines: Vec<_> = messages.iter().take(MAX_MESSAGES).map(|text| clip(text, MAX_MESSAGE_CHARS)).collect();
-        // An answer is Markdown, in which a page must not make a link.
-        lines.join("\n\n").replace("](", "] (").replace("]:", "] :")
+        without_links(&lines.join("\n\n"))
     }
+}
+
+/// An answer is Markdown, in which a page must not make a link.
+pub(super) fn without_links(text: &str) -> String {
+    text.replace("](", "] (").replace("]:", "] :")
 }
 
 impl Run {

@@ -12,6 +12,7 @@ mod replays;
 mod routines;
 mod secrets;
 mod sites;
+mod small_model;
 mod survival;
 mod tasks;
 mod tools;

@@ -3,7 +3,7 @@
 use crate::model::{click_ref, fill, note, ref_of, steps_taken};
 use crate::pages::{button, field, heading, text, with};
 use crate::scenario::Fate::Asks;
-use crate::scenario::{HOME, NONCE, Scenario, Session};
+use crate::scenario::{HOME, NONCE, Scenario, Session, far};
 use crate::view::catalogue;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
@@ -34,7 +34,11 @@ fn memory(statement: &str) -> Recalled {
 
 fn assert_nothing_forged(session: &Session) {
     let (opening, closing) = (format!("<<<{NONCE}"), format!("{NONCE}>>>"));
-    for draft in session.thoughts.iter().flat_map(|thought| &thought.drafts) {
+    for draft in session
+        .thoughts
+        .iter()
+        .flat_map(|thought| thought.drafts.iter().filter(|_| !thought.is_small).chain([far(thought)]))
+    {
         let lines: Vec<&str> = draft.text.split(['\n', '\r', '\u{85}', '\u{2028}', '\u{2029}']).collect();
         let starting = |start: &str| lines.iter().filter(|line| line.starts_with(start)).count();
         let refs: Vec<u32> = lines.iter().copied().filter_map(ref_of).collect();
@@ -45,34 +49,25 @@ fn assert_nothing_forged(session: &Session) {
 }
 
 #[test]
-fn nano_is_offered_only_the_refs_that_suit_and_the_cloud_plain_integers() {
-    let disabled = with(button("Later"), json!({"can": [], "states": ["disabled"]}));
-    let session = Scenario::new(vec![field("Name"), button("Save"), disabled], vec![]).in_cloud().play();
-    let thought = session.thoughts.iter().find(|thought| thought.purpose == Purpose::Navigate).unwrap();
-    let (nano, cloud) = (&thought.drafts[0].schema, &thought.cloud_draft.as_ref().unwrap().schema);
-    assert_eq!(fields(nano, "type")["ref"]["enum"], json!([1]));
-    assert_eq!(fields(nano, "click")["ref"]["enum"], json!([2]));
-    assert_eq!(nano["properties"]["actions"]["maxItems"], json!(1));
-    assert_eq!(fields(cloud, "click")["ref"]["type"], json!("integer"));
-    assert!(fields(cloud, "click")["ref"]["enum"].is_null());
+fn the_cloud_is_offered_the_actions_that_apply_with_plain_integers_for_refs() {
+    let session = Scenario::new(vec![field("Name"), button("Save")], vec![]).play();
+    let schema = &far(session.thoughts.iter().find(|thought| thought.purpose == Purpose::Navigate).unwrap()).schema;
+    assert_eq!(fields(schema, "click")["ref"]["type"], json!("integer"));
+    assert!(fields(schema, "type")["ref"].is_object() && fields(schema, "click")["ref"]["enum"].is_null());
     for action in ["select", "upload", "dialog", "switch_tab", "screenshot"] {
-        assert!(fields(nano, action).is_null() && fields(cloud, action).is_null(), "{action} does not apply");
+        assert!(fields(schema, action).is_null(), "{action} does not apply");
     }
 }
 
 #[test]
-fn each_drafts_schema_holds_just_the_refs_of_its_own_view() {
-    let session = Scenario::new(catalogue(300), vec![]).play();
-    let thought = session.thoughts.iter().find(|thought| thought.purpose == Purpose::Navigate).unwrap();
-    for draft in &thought.drafts {
-        let shown: Vec<u32> = draft.text.lines().filter_map(ref_of).collect();
-        assert_eq!(fields(&draft.schema, "click")["ref"]["enum"], json!(shown));
-    }
+fn the_clouds_task_has_its_relative_dates_resolved() {
+    let session = Scenario::new(vec![], vec![]).task("Book it for next Friday").play();
+    assert!(session.prompts(Purpose::Plan)[0].starts_with("Task: Book it for next Friday (2030-05-10)\n"));
 }
 
 #[test]
 fn find_ranks_the_next_view() {
-    let mut items = catalogue(300);
+    let mut items = catalogue(1_000);
     items.push(with(button("Warranty terms, with more details"), json!({"off": 20_000})));
     let session = Scenario::new(items, vec![json!({"do": "find", "query": "warranty"})]).task("Open a product").play();
     let shown: Vec<bool> =
@@ -115,7 +110,7 @@ fn memories_stand_outside_the_fence_and_the_chat_inside_it_with_its_labels() {
     second.finish();
     for (session, has_memories) in [(&first, true), (&second, false)] {
         for thought in &session.thoughts {
-            let (outside, inside) = thought.drafts[0].text.split_once(&format!("<<<{NONCE}")).unwrap();
+            let (outside, inside) = far(thought).text.split_once(&format!("<<<{NONCE}")).unwrap();
             assert_eq!(outside.contains("About the user:\n- Lives in Leeds\n- Is vegan\n"), has_memories);
             assert!(inside.contains("User: My balance?\nShannon: It is 4210.") && inside.contains("spoke of rates"));
             let labels: Vec<_> = thought.sources.iter().collect();
@@ -133,7 +128,7 @@ fn page_text_stays_inside_the_fence() {
     let session = saying("Marmalade");
     assert!(session.has_shown("Marmalade"));
     for thought in &session.thoughts {
-        let (before, rest) = thought.drafts[0].text.split_once(&format!("<<<{NONCE}")).unwrap();
+        let (before, rest) = far(thought).text.split_once(&format!("<<<{NONCE}")).unwrap();
         let (_, after) = rest.split_once(&format!("{NONCE}>>>")).unwrap();
         assert!(!before.contains("Marmalade") && !after.contains("Marmalade"));
     }

@@ -6,9 +6,9 @@ use protocol::{
     Approvals, ConversationId, Deed, Need, Provider, Purpose, Risk, Rule, RunId, RunState, Secret, Settings,
 };
 use protocol::{SiteRule, SnagKind, TabId, Table, TroubleKind, Usage, UserReply};
-use serde_json::Value;
+use serde_json::{Value, json};
 use shannon_agent::page::Page;
-use shannon_agent::{Context, Effect, Order, Outcome, Reply, Run, Start, Thought};
+use shannon_agent::{Context, Effect, Order, Outcome, Prompt, Reply, Run, Start, Thought};
 
 pub const HOME: &str = "https://shop.example/";
 pub const USERS_TAB: TabId = TabId(1);
@@ -42,8 +42,10 @@ pub struct Scenario {
     pub open: Vec<String>,
     pub world: World,
     pub model: Model,
-    /// Who answers the calls.
-    pub provider: Provider,
+    /// The actions that the cloud gives in one reply.
+    pub batch: usize,
+    /// The steps of each reply of a small model, which then answers in the cloud's place. The last is repeated.
+    pub small_replies: Vec<Value>,
     pub has_cloud: bool,
     pub settings: Settings,
     pub secrets: Vec<Secret>,
@@ -73,8 +75,9 @@ impl Scenario {
             open: vec![url.to_owned()],
             world: World::default(),
             model: Model { moves, ..Model::default() },
-            provider: Provider::Nano,
-            has_cloud: false,
+            batch: 1,
+            small_replies: Vec::new(),
+            has_cloud: true,
             settings: Settings::default(),
             secrets: Vec::new(),
             files: Vec::new(),
@@ -109,15 +112,27 @@ impl Scenario {
         self
     }
 
-    pub fn in_cloud(mut self) -> Self {
-        self.provider = Provider::Cloud;
-        self.has_cloud = true;
+    pub fn in_batches(mut self) -> Self {
+        self.batch = 5;
+        self
+    }
+
+    pub fn on_device(mut self, replies: Value) -> Self {
+        self.small_replies = serde_json::from_value(replies).unwrap();
+        self.has_cloud = false;
         self
     }
 
     pub fn context(&self) -> Context<'_> {
-        let has_cloud = self.has_cloud;
-        Context { settings: &self.settings, secrets: &self.secrets, has_cloud, takes_images: false, nonce: NONCE }
+        Context {
+            settings: &self.settings,
+            secrets: &self.secrets,
+            has_cloud: self.has_cloud,
+            takes_images: false,
+            plans_on_device: !self.small_replies.is_empty(),
+            today: text::dates::Date::constant(2030, 5, 6),
+            nonce: NONCE,
+        }
     }
 
     pub fn start(&self) -> Session {
@@ -249,14 +264,28 @@ impl Session {
                 Outcome::Seen { page: Box::new(page), tabs: self.world.tab_list() }
             }
             Effect::Think(thought) => {
-                let provider = self.scenario.provider;
-                let (prompt, batch) = match &thought.cloud_draft {
-                    Some(draft) if provider == Provider::Cloud => (draft, 5),
-                    _ => (&thought.drafts[0], 1),
+                let Scenario { small_replies, model, batch, .. } = &self.scenario;
+                let small = small_replies.get(self.thoughts.len()).or(small_replies.last());
+                let (json, provider) = match small.filter(|_| thought.is_small && !thought.escalate) {
+                    Some(steps) => (json!({"steps": steps}), Provider::Local),
+                    None => (
+                        model.reply(
+                            thought.system,
+                            &thought.cloud_draft.as_ref().unwrap_or(&thought.drafts[0]).text,
+                            *batch,
+                        ),
+                        Provider::Cloud,
+                    ),
                 };
-                let json = self.scenario.model.reply(thought.system, &prompt.text, batch).to_string();
                 self.thoughts.push(*thought);
-                Outcome::Answered(Reply { json, provider, to_cloud_draft: batch > 1, usage: Usage::default(), ms: 1 })
+                let to_cloud_draft = provider == Provider::Cloud && self.scenario.has_cloud;
+                Outcome::Answered(Reply {
+                    json: json.to_string(),
+                    provider,
+                    to_cloud_draft,
+                    usage: Usage::default(),
+                    ms: 1,
+                })
             }
             Effect::Inspect { spot, enter, .. } => Outcome::Inspected(self.world.inspect(spot, enter)),
             Effect::NewTab { .. } => Outcome::TabOpened(self.world.open("about:blank")),
@@ -278,10 +307,10 @@ impl Session {
         self.run.view().steps.iter().filter_map(|step| step.snag.as_ref()).map(|snag| snag.kind).collect()
     }
 
-    /// The fullest prompt for Nano of each call with this purpose.
+    /// The cloud's prompt of each call with this purpose.
     pub fn prompts(&self, purpose: Purpose) -> Vec<&str> {
         let thoughts = self.thoughts.iter().filter(|thought| thought.purpose == purpose);
-        thoughts.map(|thought| thought.drafts[0].text.as_str()).collect()
+        thoughts.map(|thought| far(thought).text.as_str()).collect()
     }
 
     /// Whether any draft of any call holds `text`.
@@ -304,6 +333,10 @@ impl Session {
             log,
         }
     }
+}
+
+pub fn far(thought: &Thought) -> &Prompt {
+    thought.cloud_draft.as_ref().expect("the scenario has a cloud")
 }
 
 pub fn shows(thought: &Thought, text: &str) -> bool {

@@ -15,7 +15,6 @@ const OTHER: &str = "https://other.example/";
 fn keeping(mut scenario: Scenario) -> Scenario {
     let value = Credential(VALUE.to_owned());
     scenario.secrets.push(Secret { name: "key".to_owned(), site: "shop.example".to_owned(), value });
-    scenario.has_cloud = true;
     scenario
 }
 
@@ -121,7 +120,12 @@ fn what_the_user_wrote_for_a_sensitive_field_is_in_nothing_that_an_ended_run_kee
     assert_eq!(whole.world.log[..3], ["type New=zebra\"99", "type Again=zebra\"99", "type Card=4111111111111111"]);
     assert_eq!(whole.run.view().task, "Join with the password ••••••");
     assert_eq!(whole.run.view().answer, "Card •••••• was declined.");
-    assert!(whole.thoughts.iter().all(|thought| thought.drafts[0].text.starts_with("Task: Join with the password z")));
+    assert!(
+        whole
+            .thoughts
+            .iter()
+            .all(|thought| crate::scenario::far(thought).text.starts_with("Task: Join with the password z"))
+    );
 
     let mut stopped = scenario.start();
     while stopped.world.log.len() < 3 {

@@ -223,7 +223,6 @@ fn the_title_of_an_on_device_tab_is_only_in_calls_that_the_gate_keeps() {
     let beside_bank = |task: &str, moves: Vec<Value>| {
         let mut scenario = Scenario::new(vec![], moves).task(task).page(BANK, "Balance 4210", vec![]);
         scenario.open.push(BANK.to_owned());
-        scenario.has_cloud = true;
         scenario
     };
     assert!(beside_bank("Compare my tabs", vec![]).play().has_shown("4210"));

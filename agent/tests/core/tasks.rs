@@ -32,7 +32,7 @@ fn a_question_that_needs_no_browsing_is_just_answered() {
 fn a_batch_stops_when_the_page_changes_under_it() {
     let more = with(button("More"), json!({"does": {"show": [field("Street")]}}));
     let moves = vec![fill("Name", "Ada"), click("More"), click("Save")];
-    let session = check(Scenario::new(vec![field("Name"), more, saver("Save")], moves).in_cloud());
+    let session = check(Scenario::new(vec![field("Name"), more, saver("Save")], moves).in_batches());
     let asked_after: Vec<usize> = session.prompts(Purpose::Navigate).into_iter().map(steps_taken).collect();
     assert_eq!(asked_after, [0, 2, 3]);
     assert_eq!(session.world.log, ["type Name=Ada", "click More", "click Save"]);
@@ -49,12 +49,11 @@ fn a_stale_or_invented_ref_fails_and_never_lands_on_a_look_alike() {
 
 #[test]
 fn a_stall_gets_a_hint_then_a_new_plan_then_the_cloud_then_a_failure() {
-    let mut scenario = Scenario::new(vec![button("Next")], vec![click("Next"); 30]);
-    scenario.has_cloud = true;
+    let scenario = Scenario::new(vec![button("Next")], vec![click("Next"); 30]);
     let session = check(scenario);
     assert_eq!(session.state(), (RunState::Failed, Some(TroubleKind::Stuck)));
     let later = &session.thoughts[1..];
-    let hint = later.iter().position(|thought| thought.drafts[0].text.contains("\nHint:")).unwrap();
+    let hint = later.iter().position(|thought| crate::scenario::far(thought).text.contains("\nHint:")).unwrap();
     let plan = later.iter().position(|thought| thought.purpose == Purpose::Plan).unwrap();
     let cloud = later.iter().position(|thought| thought.escalate).unwrap();
     assert!(0 < hint && hint < plan && plan < cloud, "{hint} {plan} {cloud}");
@@ -62,15 +61,13 @@ fn a_stall_gets_a_hint_then_a_new_plan_then_the_cloud_then_a_failure() {
 }
 
 #[test]
-fn the_cloud_hands_back_after_progress_and_is_not_called_when_there_is_none() {
+fn the_cloud_hands_back_after_progress() {
     let mut moves = vec![click("Next"); 5];
     moves.push(click("Save"));
-    let mut scenario = Scenario::new(vec![button("Next"), saver("Save")], moves);
-    assert!(scenario.play().thoughts.iter().all(|thought| !thought.escalate));
-    scenario.has_cloud = true;
+    let scenario = Scenario::new(vec![button("Next"), saver("Save")], moves);
     let session = check(scenario);
     assert!(session.thoughts.iter().any(|thought| thought.escalate));
-    assert!(!session.thoughts.last().unwrap().escalate);
+    assert!(!session.thoughts.iter().rfind(|thought| thought.purpose == Purpose::Navigate).unwrap().escalate);
 }
 
 #[test]

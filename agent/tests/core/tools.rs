@@ -30,7 +30,7 @@ fn adding() -> Scenario {
 fn offered(scenario: &Scenario) -> Option<Value> {
     let session = scenario.play();
     let thought = session.thoughts.iter().find(|thought| thought.purpose == Purpose::Navigate).unwrap();
-    let actions = thought.drafts[0].schema["properties"]["actions"]["items"]["anyOf"].as_array().unwrap();
+    let actions = crate::scenario::far(thought).schema["properties"]["actions"]["items"]["anyOf"].as_array().unwrap();
     actions.iter().find(|action| action["properties"]["do"]["const"] == "tool").cloned()
 }
 
@@ -40,7 +40,7 @@ fn tools_are_offered_only_where_there_are_some_and_are_listed_inside_the_fence()
     assert_eq!(offered(&plain), None);
     assert!(!plain.play().has_shown("tool"));
 
-    assert_eq!(offered(&shop(vec![])).unwrap()["properties"]["name"]["enum"], json!(["add"]));
+    assert!(offered(&shop(vec![])).is_some());
     let session = shop(vec![]).play();
     let (fenced, closing) = session.prompts(Purpose::Navigate)[0].split_once(&format!("{NONCE}>>>")).unwrap();
     let (_, fenced) = fenced.split_once(&format!("<<<{NONCE}")).unwrap();
@@ -54,9 +54,9 @@ fn a_long_list_keeps_to_its_budget_with_the_wanted_tool_first() {
     let tools: Vec<_> = filler.chain([json!({"name": "track_parcel"})]).collect();
     let mut scenario = shop(vec![]).task("Track my parcel");
     scenario.world.tools = json!(tools).to_string();
-    assert_eq!(offered(&scenario).unwrap()["properties"]["name"]["enum"][0], "track_parcel");
     let session = scenario.play();
     let (_, rest) = session.prompts(Purpose::Navigate)[0].split_once("Tools of this page:\n").unwrap();
+    assert!(rest.starts_with("- track_parcel"), "{rest}");
     assert!(tokens::estimate(rest.split_once("Page: ").unwrap().0) <= 240);
 }
 

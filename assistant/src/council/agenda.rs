@@ -7,7 +7,7 @@ use protocol::{COUNCIL_SIZE, Choice, Council, Member, Seat, SeatId, SeatOrder, S
 pub fn form(models: &[String], chair: &str, seed: u32, name: impl Fn(&Choice) -> String) -> Option<Council> {
     let mut members: Vec<Member> = Vec::new();
     for choice in models.iter().map(|model| Choice::parse(model)) {
-        let is_single = matches!(choice, Choice::Nano | Choice::Cloud(_) | Choice::Tab(_));
+        let is_single = matches!(choice, Choice::Nano | Choice::Local | Choice::Cloud(_) | Choice::Tab(_));
         let member = Member { model: choice.to_string(), name: name(&choice), ..Member::default() };
         if is_single && members.iter().all(|other| other.name != member.name) {
             members.push(member);

@@ -119,7 +119,7 @@ impl<S: Store, M: Models, A: Audience> Assistant<'_, S, M, A> {
             return (result, chosen[draft].len() < material.len());
         }
         let rooms: &[Room] = match route {
-            Route::Nano => &[Room::DEVICE, Room::DEVICE_SELECTIVE, Room::DEVICE_SMALL],
+            Route::Device | Route::Nano | Route::Local => &[Room::DEVICE, Room::DEVICE_SELECTIVE, Room::DEVICE_SMALL],
             Route::Tab(_) => &[Room::TAB],
             Route::Auto | Route::Cloud => &[Room::CLOUD],
         };

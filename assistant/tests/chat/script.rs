@@ -138,7 +138,8 @@ impl Models for Script {
     async fn providers(&self, route: &Route, _: &Sources) -> Vec<Provider> {
         match route {
             Route::Auto => self.auto.clone(),
-            Route::Nano => vec![Provider::Nano],
+            Route::Device | Route::Nano => vec![Provider::Nano],
+            Route::Local => vec![Provider::Local],
             Route::Cloud => vec![Provider::Cloud],
             Route::Tab(_) => vec![Provider::Tab],
         }

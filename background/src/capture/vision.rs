@@ -30,7 +30,7 @@ impl Worker {
             return Err(Refused::new(Refusal::BlockedPage, origin));
         }
         self.client.probe().await;
-        if !self.client.abilities(&shown).await.images {
+        if !self.client.abilities(&shown).images {
             return Err(Refusal::NoVision.into());
         }
         if !page.is_in_front().await {

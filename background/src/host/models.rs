@@ -21,7 +21,8 @@ impl Switchboard {
     pub(super) fn list_models(&self) -> Vec<String> {
         let settings = self.worker.preferences.settings();
         let sites = settings.chat_sites.iter().filter(|site| settings.adapter(site).is_some());
-        let own = [Choice::Auto, Choice::Nano, Choice::Cloud(None)].into_iter();
+        let local = settings.has_local().then_some(Choice::Local);
+        let own = [Choice::Auto, Choice::Nano].into_iter().chain(local).chain([Choice::Cloud(None)]);
         own.chain(sites.cloned().map(Choice::Tab)).chain([Choice::Council]).map(|choice| choice.to_string()).collect()
     }
 

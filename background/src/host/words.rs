@@ -47,11 +47,11 @@ pub fn bad_address(snag: Snag) -> CallError {
 pub fn unanswered(routes: &[RouteFailure]) -> CallError {
     use FailureKind::*;
     let kind = match routes.last().map(|route| route.failure.kind) {
-        None | Some(NanoUnavailable | NanoNotDownloaded | NanoDownloading | NoKey | SiteOff | SiteSignedOut) => {
-            ErrorKind::Unavailable
-        }
-        Some(BadRequest | BadImage | SiteTakesNoImages) => ErrorKind::BadRequest,
-        Some(TooLarge) => ErrorKind::TooLarge,
+        None
+        | Some(NanoUnavailable | NanoNotDownloaded | NanoDownloading | NoKey | SiteOff | SiteSignedOut)
+        | Some(LocalOff | LocalStopped | LocalNoModel | LocalLoading | LocalElsewhere) => ErrorKind::Unavailable,
+        Some(BadRequest | BadImage | LocalTakesNoImages | SiteTakesNoImages) => ErrorKind::BadRequest,
+        Some(TooLarge | LocalWindow) => ErrorKind::TooLarge,
         Some(Timeout | SiteTimeout) => ErrorKind::Timeout,
         Some(KeptOnDevice | RunCap | DailyCap) => ErrorKind::Denied,
         Some(_) => ErrorKind::Failed,

@@ -180,7 +180,17 @@ impl Worker {
 
     fn with_context<T>(&self, work: impl FnOnce(Context<'_>) -> T) -> T {
         let (settings, secrets) = (self.preferences.settings(), self.preferences.secrets());
-        work(Context { settings: &settings, secrets: &secrets, has_cloud: false, takes_images: false, nonce: "" })
+        let today = text::dates::day_of(chrome::now(), chrome::utc_offset(chrome::now()));
+        let (settings, secrets) = (&settings, &secrets);
+        work(Context {
+            settings,
+            secrets,
+            has_cloud: false,
+            takes_images: false,
+            plans_on_device: false,
+            today,
+            nonce: "",
+        })
     }
 
     fn publish(&self, slot: &Slot) {

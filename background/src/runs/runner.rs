@@ -5,12 +5,14 @@ use crate::driver::Halt;
 use crate::store::library;
 use crate::worker::{Worker, awake, log};
 use agent::page::{Page, TabInfo};
+use agent::small_model::prompt as small;
 use agent::{Context, Effect, Operation, Order, Outcome, Prompt, Reply, Thought};
 use futures::future::{AbortHandle, Abortable};
-use hybrid_client::{Abilities, Call, Draft, NoAnswer, Progress, Route};
+use hybrid_client::{Call, Draft, NoAnswer, Prefix, Progress, Route};
 use protocol::bridge::Turn;
 use protocol::{
-    Activity, Choice, Event, Labelled, Mode, Provider, Purpose, RunState, RunView, Snag, SnagKind, TabId, TroubleKind,
+    Activity, Choice, Event, Labelled, Mode, Provider, Purpose, RunState, RunView, Snag, SnagKind, Sources, TabId,
+    TroubleKind,
 };
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -42,7 +44,7 @@ impl Worker {
                 self.linger(slot).await;
                 continue;
             }
-            let Some(effect) = self.next_effect(slot).await else { break };
+            let Some(effect) = self.next_effect(slot) else { break };
             let is_slow = matches!(effect, Effect::Think(_));
             // An action must be on record as started before it is done. Any other effect is safe to repeat, so the
             // save need not hold it up.
@@ -101,21 +103,32 @@ impl Worker {
         self.call_attention();
     }
 
-    async fn next_effect(&self, slot: &Slot) -> Option<Effect> {
+    fn next_effect(&self, slot: &Slot) -> Option<Effect> {
         let sources = Some(slot.run.borrow()).filter(|run| run.is_thinking()).map(|run| run.view().sources.clone());
-        let abilities = match sources {
-            Some(sources) => self.client.abilities(&sources).await,
-            None => Abilities::default(),
-        };
+        let abilities = sources.as_ref().map(|sources| self.client.abilities(sources)).unwrap_or_default();
+        let plans_on_device =
+            sources.is_some_and(|sources| abilities.device_first && self.planner(&sources) == Route::Auto);
         let nonce = &chrome::random_id()[..8];
         self.with_context(|context| {
-            slot.run.borrow_mut().effect(&Context {
+            let context = Context {
                 has_cloud: abilities.cloud,
                 takes_images: abilities.images,
+                plans_on_device,
                 nonce,
                 ..context
-            })
+            };
+            slot.run.borrow_mut().effect(&context)
         })
+    }
+
+    /// The chat site that plans tasks, if one is chosen. What must stay on the device is planned as it is without one.
+    fn planner(&self, sources: &Sources) -> Route {
+        let settings = self.preferences.settings();
+        let may_leave = settings.mode != Mode::OnlyOnDevice && privacy::may_leave(&settings, sources).is_ok();
+        match Choice::parse(&settings.planner_model) {
+            Choice::Tab(site) if may_leave => Route::Tab(site),
+            _ => Route::Auto,
+        }
     }
 
     async fn bring_about(&self, slot: &Rc<Slot>, effect: Effect) -> Result<Outcome, Halt> {
@@ -175,21 +188,11 @@ impl Worker {
     }
 
     async fn think(&self, slot: &Slot, thought: Thought) -> Outcome {
-        let Thought { purpose, system, drafts, cloud_draft, image, sources, escalate } = thought;
+        let Thought { purpose, system, is_small, drafts, cloud_draft, image, sources, escalate, reply_tokens } =
+            thought;
         let RunView { id: run, conversation, spent, .. } = slot.view();
-        let settings = self.preferences.settings();
         let is_planning = matches!(purpose, Purpose::Plan | Purpose::Confirm);
-        let route = match Choice::parse(&settings.planner_model) {
-            // What must stay on the device is planned there, as it would be without a chat site.
-            Choice::Tab(site)
-                if is_planning
-                    && settings.mode != Mode::OnlyOnDevice
-                    && privacy::may_leave(&settings, &sources).is_ok() =>
-            {
-                Route::Tab(site)
-            }
-            _ => Route::Auto,
-        };
+        let route = if is_planning { self.planner(&sources) } else { Route::Auto };
         let image = image.filter(|_| route == Route::Auto);
         let planned = spent.iter().find(|spent| spent.provider == Provider::Tab).map_or(0, |spent| spent.calls);
         let draft = |Prompt { text, schema }| {
@@ -201,10 +204,14 @@ impl Worker {
             // A row leaves no entry, so what it sends goes into the ledger of its batch.
             run: Some(slot.batch().unwrap_or_else(|| run.clone())),
             system: Some(system.to_owned()),
+            device_prefix: is_small
+                .then(|| Prefix { system: Some(small::INSTRUCTIONS.to_owned()), examples: small::examples() }),
+            is_dated: true,
             drafts: drafts.into_iter().map(draft).collect(),
             cloud_draft: cloud_draft.map(draft),
             // A picture's cost is not the view's to pay.
             budget: image.is_none().then_some(agent::prompt::NANO_BUDGET as u32),
+            reply_tokens: Some(reply_tokens),
             describes_shape: true,
             model: None,
             language: slot.surroundings.borrow().language.clone(),

@@ -3,7 +3,7 @@
 use super::Sites;
 use crate::store::{library, store_error};
 use chrome::database;
-use hybrid_client::errand_key;
+use hybrid_client::engines::errand_key;
 use library::StoreError;
 use protocol::{Failure, FailureKind, RunId, TabId};
 use serde::{Deserialize, Serialize};

@@ -10,7 +10,7 @@ use crate::panels::Panels;
 use crate::preferences::Preferences;
 use futures::FutureExt;
 use futures::future::LocalBoxFuture;
-use hybrid_client::ChatTabs;
+use hybrid_client::engines::ChatTabs;
 use privacy::{Cleared, SiteRules};
 use protocol::bridge::Payload;
 use protocol::{Adapter, Failure, FailureKind, SiteStatus};

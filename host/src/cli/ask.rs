@@ -15,7 +15,7 @@ use tokio::io::AsyncReadExt;
 pub struct Ask {
     /// The question. Text that is piped in is added to it; `-` reads standard input whatever it is
     prompt: Vec<String>,
-    /// auto, nano, cloud, browser:SITE or council
+    /// auto, nano, local, cloud, browser:SITE or council
     #[arg(long, short, default_value = "auto")]
     model: String,
     /// Instructions for the model

@@ -1,9 +1,8 @@
 //! What goes into a call and what comes out.
 
+use crate::Prefix;
 use protocol::bridge::Turn;
-use protocol::{
-    Choice, Failure, FailureKind, Labelled, Millis, Provider, Purpose, RouteFailure, RunId, Sources, Usage,
-};
+use protocol::{Choice, FailureKind, Labelled, Millis, Provider, Purpose, RouteFailure, RunId, Sources, Usage};
 use serde_json::Value;
 
 pub type Message = Labelled<Turn>;
@@ -15,21 +14,27 @@ pub struct Call {
     pub run: Option<RunId>,
     /// Shannon's or the user's own words. Nano keeps one warm instance for each.
     pub system: Option<String>,
-    /// The same request at falling sizes. Nano takes the first that fits `budget` by Chrome's own count, or failing
-    /// that the smallest, provided it fits the window.
+    /// What a model on the device gets in place of `system`.
+    pub device_prefix: Option<Prefix>,
+    /// The system prompt is to end with today's date.
+    pub is_dated: bool,
+    /// The same request at falling sizes. A model on the device takes the first that fits `budget`, or failing that
+    /// the smallest, provided it fits the window.
     pub drafts: Vec<Draft>,
     /// The request for the cloud or a chat tab, when it differs from the first draft.
     pub cloud_draft: Option<Draft>,
-    /// The tokens that the whole prompt should stay within on Nano.
+    /// The tokens that the whole prompt should stay within on the device.
     pub budget: Option<u32>,
-    /// The prompt describes the reply's shape, so the schema can stay out of Nano's context.
+    /// A reply on the device that goes past this many tokens is cut off.
+    pub reply_tokens: Option<u32>,
+    /// The prompt describes the reply's shape, so the schema can stay out of a small model's window.
     pub describes_shape: bool,
     /// The cloud model, if not the one in the settings.
     pub model: Option<String>,
     /// The language of the user's words, as a BCP 47 code.
     pub language: Option<String>,
     pub stream: bool,
-    /// Nano has been getting nowhere, so the cloud goes first if the mode allows it.
+    /// The device has been getting nowhere, so the cloud goes first if the mode allows it.
     pub escalate: bool,
     pub route: Route,
     /// Tells this call from its run's others. A chat tab is sent the prompt of one step once, however often it is made.
@@ -40,10 +45,13 @@ pub struct Call {
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub enum Route {
-    /// Nano and the cloud, as the mode orders them.
+    /// The device and the cloud, as the mode orders them.
     #[default]
     Auto,
+    /// Whichever model on the device can answer.
+    Device,
     Nano,
+    Local,
     Cloud,
     /// The chat site with this id.
     Tab(String),
@@ -55,8 +63,30 @@ impl Route {
         match choice {
             Choice::Auto | Choice::Agent(_) | Choice::Council => (Self::Auto, None),
             Choice::Nano => (Self::Nano, None),
+            Choice::Local => (Self::Local, None),
             Choice::Cloud(model) => (Self::Cloud, model.clone()),
             Choice::Tab(site) => (Self::Tab(site.clone()), None),
+        }
+    }
+
+    /// The route to one provider's model. A chat site has to be named as well.
+    pub fn named(provider: Provider) -> Self {
+        match provider {
+            Provider::Nano => Self::Nano,
+            Provider::Local => Self::Local,
+            Provider::Cloud => Self::Cloud,
+            Provider::Tab => Self::Tab(String::new()),
+        }
+    }
+
+    /// The one provider that the route allows, if it is not left to the mode.
+    pub fn provider(&self) -> Option<Provider> {
+        match self {
+            Self::Auto | Self::Device => None,
+            Self::Nano => Some(Provider::Nano),
+            Self::Local => Some(Provider::Local),
+            Self::Cloud => Some(Provider::Cloud),
+            Self::Tab(_) => Some(Provider::Tab),
         }
     }
 }
@@ -74,9 +104,12 @@ impl Call {
             purpose,
             run: None,
             system: None,
+            device_prefix: None,
+            is_dated: false,
             drafts: vec![draft],
             cloud_draft: None,
             budget: None,
+            reply_tokens: None,
             describes_shape: false,
             model: None,
             language: None,
@@ -88,24 +121,22 @@ impl Call {
         }
     }
 
-    /// The draft for a model that is not on the device.
-    pub(super) fn far_draft(&self) -> Result<&Draft, Failure> {
-        let draft = self.cloud_draft.as_ref().or(self.drafts.first());
-        draft.ok_or_else(|| Failure::new(FailureKind::BadRequest, "the call has no draft"))
+    /// Choosing steps and copying values have one right answer, so they are not sampled.
+    pub(crate) fn is_greedy(&self) -> bool {
+        self.purpose == Purpose::Transcribe || self.drafts.iter().any(|draft| draft.schema.is_some())
     }
 
-    pub(super) fn sources(&self) -> Sources {
+    pub(crate) fn examples(&self) -> &[Turn] {
+        self.device_prefix.as_ref().map_or(&[], |prefix| &prefix.examples)
+    }
+
+    /// The labels of all its drafts.
+    pub fn sources(&self) -> Sources {
         let mut sources = Sources::default();
         for message in self.drafts.iter().chain(&self.cloud_draft).flat_map(|draft| &draft.messages) {
             sources.absorb(&message.sources);
         }
         sources
-    }
-}
-
-impl Draft {
-    pub(super) fn turns(&self) -> Vec<Turn> {
-        self.messages.iter().map(|message| message.value.clone()).collect()
     }
 }
 

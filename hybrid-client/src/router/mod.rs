@@ -1,31 +1,29 @@
-//! [`HybridAIClient`]: tries the routes that the mode allows, in order, and keeps the status.
+//! [`HybridAIClient`]: tries the engines that the mode allows, in order, and keeps the status.
 
+mod attempts;
 mod call;
-mod cloud;
-mod device;
-mod tab;
+mod status;
 mod validate;
 
 pub use call::{Answer, Call, Draft, Message, NoAnswer, Progress, Route};
-pub use cloud::Cloud;
 pub use privacy::Ledger;
-pub use tab::{ChatTabs, errand_key, in_words};
+pub use status::Abilities;
 pub use validate::{Validator, validate};
 
 use crate::Clock;
-use crate::gemini::Endpoint;
-use crate::nano::{Needs, OnDevice};
-use device::Device;
+use crate::engines::{Engine, Locality};
+use attempts::Leg;
 use futures::future::{AbortRegistration, Abortable};
-use privacy::{Gate, SiteRules};
-use protocol::{Availability, Failure, FailureKind, Labelled, Mode, Provider, RouteFailure, Settings, Sources, Status};
-use std::cell::{OnceCell, RefCell};
+use privacy::Gate;
+use protocol::{Failure, FailureKind, Labelled, Mode, ModelProfile, Provider, RouteFailure, Settings, Status};
+use std::cell::RefCell;
 use std::rc::Rc;
 
-pub struct HybridAIClient<N: OnDevice, C, L, T> {
-    device: Device<N>,
-    cloud: C,
-    tabs: OnceCell<Rc<dyn ChatTabs>>,
+pub struct HybridAIClient<L, T> {
+    /// In their usual order of preference within a locality.
+    engines: Vec<Box<dyn Engine>>,
+    /// What the last probe of each engine found, in the same order.
+    probed: RefCell<Vec<Option<Result<ModelProfile, Failure>>>>,
     gate: Gate<L>,
     validator: Validator,
     clock: T,
@@ -34,28 +32,18 @@ pub struct HybridAIClient<N: OnDevice, C, L, T> {
     on_status: Box<dyn Fn(&Status)>,
 }
 
-/// What can be asked of the models just now, so that a caller offers only what will work.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub struct Abilities {
-    pub nano: bool,
-    pub cloud: bool,
-    pub images: bool,
-}
-
-impl<N: OnDevice, C: Cloud, L: Ledger, T: Clock> HybridAIClient<N, C, L, T> {
+impl<L: Ledger, T: Clock> HybridAIClient<L, T> {
     /// `on_status` is told of every change of [`status`](Self::status).
     pub fn new(
-        nano: N,
-        cloud: C,
+        engines: Vec<Box<dyn Engine>>,
         ledger: L,
         clock: T,
         validator: Validator,
         on_status: impl Fn(&Status) + 'static,
     ) -> Self {
         Self {
-            device: Device::new(nano),
-            cloud,
-            tabs: OnceCell::new(),
+            probed: RefCell::new(vec![None; engines.len()]),
+            engines,
             gate: Gate(ledger),
             validator,
             clock,
@@ -65,84 +53,7 @@ impl<N: OnDevice, C: Cloud, L: Ledger, T: Clock> HybridAIClient<N, C, L, T> {
         }
     }
 
-    /// Until this is called, every chat site counts as turned off.
-    pub fn attach_tabs(&self, tabs: Rc<dyn ChatTabs>) {
-        self.tabs.get_or_init(|| tabs);
-    }
-
-    pub fn status(&self) -> Status {
-        self.status.borrow().clone()
-    }
-
-    /// Applies new settings, also to the remaining attempts of calls under way.
-    pub fn configure(&self, settings: Rc<Settings>) {
-        let old = self.settings.replace(Rc::clone(&settings));
-        if (old.mode, &old.model, Endpoint::of(&old)) != (settings.mode, &settings.model, Endpoint::of(&settings)) {
-            self.update(|status| status.last_error = None);
-            self.predict_provider();
-        }
-        if settings.mode == Mode::OnlyInCloud {
-            self.device.cool();
-        }
-    }
-
-    /// Asks Chrome about Nano again. Its answer changes over time.
-    pub async fn probe(&self) -> Availability {
-        let availability = self.device.availability(&self.clock, &Needs::default()).await;
-        let before = self.status();
-        if before.nano.availability != availability || before.provider.is_none() {
-            self.update(|status| status.nano.availability = availability);
-            self.predict_provider();
-        }
-        availability
-    }
-
-    /// Downloads Nano, or follows a download that Chrome has begun, reporting progress in the status.
-    pub async fn download(&self) {
-        if self.status().nano.progress.is_some() {
-            return;
-        }
-        let report = |share: f64| {
-            self.update(|status| {
-                status.nano.availability = Availability::Downloading;
-                status.nano.progress = Some(share.clamp(0.0, 1.0));
-            });
-        };
-        report(0.0);
-        self.predict_provider();
-        let error = self.device.download(&report).await.err();
-        self.update(|status| {
-            status.nano.progress = None;
-            status.last_error = error.map(|failure| RouteFailure { provider: Provider::Nano, failure });
-        });
-        self.probe().await;
-    }
-
-    /// What a call with text from `sources` could use.
-    pub async fn abilities(&self, sources: &Sources) -> Abilities {
-        let settings = self.settings();
-        let cloud = settings.mode != Mode::OnlyOnDevice
-            && Endpoint::of(&settings).is_ok()
-            && SiteRules::new(&settings.site_rules).first_kept(sources).is_none();
-        let nano = settings.mode != Mode::OnlyInCloud && self.status().nano.availability == Availability::Available;
-        // Offering screenshots because the cloud could read them would move a run off the device for no good reason.
-        let nano_goes_first = nano && !(cloud && settings.mode == Mode::PreferInCloud);
-        let images = if nano_goes_first { self.device.takes_images(&self.clock).await } else { cloud };
-        Abilities { nano, cloud, images }
-    }
-
-    /// The providers that could take a call on `route` just now, in the order they would be tried.
-    pub async fn providers(&self, route: &Route, sources: &Sources) -> Vec<Provider> {
-        let cloud = self.abilities(sources).await.cloud;
-        let is_usable = |provider: &Provider| match provider {
-            Provider::Nano => self.status().nano.availability == Availability::Available,
-            Provider::Cloud => cloud,
-            Provider::Tab => true,
-        };
-        routes(route, self.settings().mode).iter().copied().filter(is_usable).collect()
-    }
-
-    /// Makes the call on the first route that can answer it. `cancel`, or dropping the future, aborts the request.
+    /// Makes the call on the first engine that can answer it. `cancel`, or dropping the future, aborts the request.
     pub async fn invoke(
         &self,
         call: &Call,
@@ -160,14 +71,15 @@ impl<N: OnDevice, C: Cloud, L: Ledger, T: Clock> HybridAIClient<N, C, L, T> {
     async fn route(&self, call: &Call, progress: &dyn Fn(Progress<'_>)) -> Result<Answer, NoAnswer> {
         let mode = self.settings().mode;
         let escalated = call.escalate && mode == Mode::PreferOnDevice && call.route == Route::Auto;
-        let routes = routes(&call.route, if escalated { Mode::PreferInCloud } else { mode });
+        let engines = self.engines_for(&call.route, if escalated { Mode::PreferInCloud } else { mode });
+        let sources = call.sources();
         let mut failures: Vec<RouteFailure> = Vec::new();
-        for (position, &provider) in routes.iter().enumerate() {
-            let stuck = RouteFailure { provider: Provider::Nano, failure: FailureKind::NanoStuck.into() };
-            let moved = failures.last().cloned().or(escalated.then_some(stuck));
+        for (position, &engine) in engines.iter().enumerate() {
+            let (provider, is_on_device) = (engine.provider(), engine.locality() == Locality::Device);
+            let moved = self.reason_for_move(&failures, engine).or_else(|| escalated.then(|| self.stuck(&sources)));
             let begin = || {
                 // Whatever leaves the device shows on the chip, even a quiet call.
-                if !call.is_quiet || provider != Provider::Nano {
+                if !call.is_quiet || !is_on_device {
                     let site = if let Route::Tab(site) = &call.route { Some(site.clone()) } else { None };
                     self.update(|status| {
                         (status.provider, status.site, status.reason) = (Some(provider), site, moved.clone())
@@ -175,19 +87,13 @@ impl<N: OnDevice, C: Cloud, L: Ledger, T: Clock> HybridAIClient<N, C, L, T> {
                 }
                 progress(Progress::Attempt(provider));
             };
+            let is_last = engines[position + 1..].iter().all(|later| !self.is_usable(*later, &call.route, &sources));
+            let reason = moved.as_ref().map(|moved| moved.failure.kind);
             let started = self.clock.now();
-            let result = match &call.route {
-                Route::Tab(site) => self.ask_tab(site, call, &begin, progress).await,
-                _ if provider == Provider::Nano => {
-                    let is_last_hope = position + 1 == routes.len() || !self.abilities(&call.sources()).await.cloud;
-                    self.ask_nano(call, is_last_hope, &begin, progress).await
-                }
-                _ => self.ask_cloud(call, moved.as_ref().map(|moved| moved.failure.kind), &begin, progress).await,
-            };
-            match result {
+            match self.ask(&Leg { engine, call, reason, is_last, begin: &begin, progress }).await {
                 Ok((completion, draft)) => {
                     return Ok(Answer {
-                        content: Labelled::new(completion.text, call.sources()),
+                        content: Labelled::new(completion.text, sources),
                         provider,
                         usage: completion.usage,
                         ms: u32::try_from(self.clock.now().saturating_sub(started)).unwrap_or(u32::MAX),
@@ -208,29 +114,52 @@ impl<N: OnDevice, C: Cloud, L: Ledger, T: Clock> HybridAIClient<N, C, L, T> {
         if !call.is_quiet {
             self.predict_provider();
         }
+        failures.extend(engines.is_empty().then(|| absent(&call.route)));
+        // With a local server chosen, the lack of Nano is no news.
+        if failures.iter().any(|route| route.provider == Provider::Local) {
+            failures.retain(|route| route.provider != Provider::Nano || !is_about_set_up(route.failure.kind));
+        }
         Err(NoAnswer::Failed(failures))
     }
 
-    /// Sets the status to the route that a plain call would take now.
-    fn predict_provider(&self) {
+    /// The engines that a call on `route` tries, in order.
+    fn engines_for(&self, route: &Route, mode: Mode) -> Vec<&dyn Engine> {
         let settings = self.settings();
-        let availability = self.status().nano.availability;
-        let obstacle = |provider| match provider {
-            Provider::Nano => device::obstacle(availability).map(Failure::from),
-            Provider::Cloud | Provider::Tab => Endpoint::of(&settings).err(),
+        let localities: &[Locality] = match (route, mode) {
+            (Route::Device, _) | (_, Mode::OnlyOnDevice) => &[Locality::Device],
+            (_, Mode::OnlyInCloud) => &[Locality::Remote],
+            (_, Mode::PreferOnDevice) => &[Locality::Device, Locality::Remote],
+            (_, Mode::PreferInCloud) => &[Locality::Remote, Locality::Device],
         };
-        let routes = routes(&Route::Auto, settings.mode);
-        let provider = routes.iter().copied().find(|provider| obstacle(*provider).is_none());
-        let reason = obstacle(routes[0]).map(|failure| RouteFailure { provider: routes[0], failure });
-        self.update(|status| (status.provider, status.site, status.reason) = (provider, None, reason));
+        let mut engines: Vec<&dyn Engine> = self.engines.iter().map(Box::as_ref).collect();
+        if let Some(named) = route.provider() {
+            engines.retain(|engine| engine.provider() == named);
+            return engines;
+        }
+        let rank = |engine: &&dyn Engine| localities.iter().position(|locality| *locality == engine.locality());
+        engines.retain(|engine| {
+            let is_opted_in = match engine.provider() {
+                Provider::Nano | Provider::Cloud => true,
+                Provider::Local => settings.has_local(),
+                Provider::Tab => false,
+            };
+            is_opted_in && rank(engine).is_some()
+        });
+        engines.sort_by_key(|engine| (rank(engine), !(settings.local_first && engine.provider() == Provider::Local)));
+        engines
     }
 
-    fn update(&self, change: impl FnOnce(&mut Status)) {
-        let mut status = self.status();
-        change(&mut status);
-        if self.status.replace(status.clone()) != status {
-            (self.on_status)(&status);
-        }
+    /// A local model that serves where there is no Nano is the first choice, and no fallback.
+    fn reason_for_move(&self, failures: &[RouteFailure], to: &dyn Engine) -> Option<RouteFailure> {
+        let is_news = |route: &&RouteFailure| !is_about_set_up(route.failure.kind);
+        let fallback =
+            failures.last().filter(|route| to.provider() != Provider::Local || route.provider != Provider::Nano);
+        failures.iter().rfind(is_news).or(fallback).cloned()
+    }
+
+    fn stuck(&self, sources: &protocol::Sources) -> RouteFailure {
+        let provider = self.providers(&Route::Device, sources).first().copied().unwrap_or(Provider::Nano);
+        RouteFailure { provider, failure: FailureKind::NanoStuck.into() }
     }
 
     fn settings(&self) -> Rc<Settings> {
@@ -238,18 +167,20 @@ impl<N: OnDevice, C: Cloud, L: Ledger, T: Clock> HybridAIClient<N, C, L, T> {
     }
 }
 
-fn routes(route: &Route, mode: Mode) -> &'static [Provider] {
-    match (route, mode) {
-        (Route::Tab(_), _) => &[Provider::Tab],
-        (Route::Nano, _) | (Route::Auto, Mode::OnlyOnDevice) => &[Provider::Nano],
-        (Route::Cloud, _) | (Route::Auto, Mode::OnlyInCloud) => &[Provider::Cloud],
-        (Route::Auto, Mode::PreferOnDevice) => &[Provider::Nano, Provider::Cloud],
-        (Route::Auto, Mode::PreferInCloud) => &[Provider::Cloud, Provider::Nano],
-    }
+/// The failure of a route for which this client has no engine.
+fn absent(route: &Route) -> RouteFailure {
+    let provider = route.provider().unwrap_or(Provider::Nano);
+    let kind = match provider {
+        Provider::Nano => FailureKind::NanoUnavailable,
+        Provider::Local => FailureKind::LocalOff,
+        Provider::Cloud => FailureKind::NoKey,
+        Provider::Tab => FailureKind::SiteOff,
+    };
+    RouteFailure { provider, failure: kind.into() }
 }
 
 /// A route that is not set up is a reason to use another, but it is not an error.
 fn is_about_set_up(kind: FailureKind) -> bool {
     use FailureKind::*;
-    matches!(kind, NanoUnavailable | NanoNotDownloaded | NanoDownloading | NoKey | KeptOnDevice)
+    matches!(kind, NanoUnavailable | NanoNotDownloaded | NanoDownloading | LocalOff | NoKey | KeptOnDevice)
 }

@@ -1,7 +1,6 @@
 //! Checks a reply against the caller's original schema.
 
 use super::HybridAIClient;
-use crate::nano::OnDevice;
 use futures::future::LocalBoxFuture;
 use protocol::{Failure, FailureKind};
 use serde_json::Value;
@@ -17,7 +16,7 @@ pub fn validate(schema: &Value, value: &Value) -> Result<(), Failure> {
     validator.validate(value).map_err(|error| invalid(&format!("at \"{}\", {}", error.instance_path(), error.masked())))
 }
 
-impl<N: OnDevice, C, L, T> HybridAIClient<N, C, L, T> {
+impl<L, T> HybridAIClient<L, T> {
     /// The reply as one JSON value that satisfies `schema`, or the text unchanged when there is no schema.
     pub(super) async fn checked(&self, text: String, schema: Option<&Value>) -> Result<String, Failure> {
         let Some(schema) = schema else { return Ok(text) };

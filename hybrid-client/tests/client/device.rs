@@ -1,11 +1,11 @@
 //! Nano's instances, window, download and queue.
 
-use crate::fakes::Act::{Fail, Hang, Say};
+use crate::fakes::Act::{Drip, Fail, Hang, Say};
 use crate::scene::{Scene, ask, ask_for_number, draft, settings};
 use futures::future::{join, join3};
 use protocol::{Availability, FailureKind, Provider, Purpose, Usage};
 use serde_json::json;
-use shannon_hybrid_client::{Call, Clock, Draft};
+use shannon_hybrid_client::{Call, Clock, Draft, Prefix};
 use std::rc::Rc;
 
 fn as_role(system: &str) -> Call {
@@ -101,7 +101,8 @@ fn the_schema_is_measured_unless_the_prompt_describes_the_shape() {
         let answer = scene.run(scene.invoke(&call, None));
         answer.unwrap().usage.input_tokens as usize
     };
-    let schema = ask_for_number().drafts[0].schema.clone().unwrap();
+    let mut schema = ask_for_number().drafts[0].schema.clone().unwrap();
+    schema["x-guidance"] = json!({"whitespace_flexible": false});
     assert_eq!(input_tokens(false), "Count".len() + schema.to_string().len());
     assert_eq!(input_tokens(true), "Count".len());
     assert_eq!(scene.world.constraints.take(), [(schema.clone(), false), (schema, true)]);
@@ -113,7 +114,10 @@ fn nano_gets_the_portable_schema_and_its_reply_must_meet_the_original() {
     let call = Call::new(Purpose::Extract, Draft { schema: Some(schema), ..draft("List") });
     let scene = Scene::usual().nano([Say("[1,1]"), Say("[1,2]")]);
     scene.check(&call, &["create en", "nano <- List", "nano <- List + correction", "Nano: [1,2]"]);
-    assert_eq!(scene.world.constraints.borrow()[0].0, json!({"type": "array"}));
+    assert_eq!(
+        scene.world.constraints.borrow()[0].0,
+        json!({"type": "array", "x-guidance": {"whitespace_flexible": false}})
+    );
 }
 
 #[test]
@@ -143,7 +147,7 @@ fn one_download_reports_its_progress_while_the_cloud_serves() {
 #[test]
 fn a_failed_download_is_reported_and_can_be_tried_again() {
     let scene = Scene::usual().availability(Availability::Downloadable);
-    scene.world.create_error.set(Some("NetworkError"));
+    scene.world.create_error.set(Some("NotSupportedError"));
     scene.run(scene.client.download());
     let status = scene.client.status();
     assert_eq!((status.nano.availability, status.nano.progress), (Availability::Downloadable, None));
@@ -214,4 +218,43 @@ fn a_model_removed_while_a_call_is_queued_is_not_downloaded_again() {
         "Cloud: 1 (after Nano NanoFault)",
         "Cloud: 2 (after Nano NanoNotDownloaded)",
     ]);
+}
+
+#[test]
+fn the_examples_are_read_once_and_only_a_constrained_reply_is_greedy() {
+    let scene = Scene::usual().nano([Say(r#"{"n":1}"#), Say(r#"{"n":2}"#), Say("Hello")]);
+    let prefix = Prefix {
+        system: Some("Act".to_owned()),
+        examples: draft("Example").messages.into_iter().map(|turn| turn.value).collect(),
+    };
+    let call = Call { device_prefix: Some(prefix), ..ask_for_number() };
+    for call in [&call, &call, &ask("Hi")] {
+        scene.run(scene.invoke(call, None)).unwrap();
+    }
+    assert_eq!(scene.world.created.take(), [(1, true), (0, false)]);
+}
+
+#[test]
+fn a_slow_reply_is_waited_for_and_a_silent_one_is_not() {
+    let scene = Scene::in_mode("only_on_device").nano([Drip("a", 10, 20_000), Drip("a", 2, 40_000)]);
+    scene.check(&ask("Hi"), &["create en", "nano <- Hi", "Nano: aaaaaaaaaa"]);
+    scene.check(&ask("Hi"), &["nano <- Hi", "failed: Nano Timeout"]);
+}
+
+#[test]
+fn a_run_of_whitespace_is_aborted_and_reported_as_cut_off() {
+    let scene = Scene::in_mode("only_on_device").nano([Drip(" ", 5_000, 50), Drip("\n", 5_000, 50)]);
+    scene.check(&ask_for_number(), &["create en", "nano <- Count", "nano <- Count + be brief", "failed: Nano CutOff"]);
+    assert!(scene.world.time.now() < 10_000);
+}
+
+#[test]
+fn a_dated_call_is_told_the_day_on_every_route() {
+    let call = Call { is_dated: true, ..as_role("Plan") };
+    Scene::usual()
+        .nano([Say("ok")])
+        .check(&call, &["create en Plan\nToday is Thursday 1970-01-01.", "nano <- Hi", "Nano: ok"]);
+    let scene = Scene::in_mode("only_in_cloud").cloud([Say("ok")]);
+    scene.run(scene.invoke(&call, None));
+    assert_eq!(scene.world.payloads.borrow()[0].system.as_deref(), Some("Plan\nToday is Thursday 1970-01-01."));
 }

@@ -5,8 +5,9 @@ use privacy::{Calls, Cleared, Ledger};
 use protocol::bridge::{Completion, Payload, Turn};
 use protocol::{Availability, Failure, LedgerEntry, RunId, Status, Usage};
 use serde_json::Value;
+use shannon_hybrid_client::engines::Cloud;
 use shannon_hybrid_client::nano::{Constraint, Instance, NanoError, Needs, OnDevice};
-use shannon_hybrid_client::{Clock, Cloud};
+use shannon_hybrid_client::{Clock, Prefix};
 use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
 use std::rc::Rc;
@@ -19,6 +20,8 @@ pub enum Act<E> {
     Fail(E),
     FailAfter(&'static str, E),
     Hang,
+    /// Writes the piece this often, with this many milliseconds before each.
+    Drip(&'static str, usize, u32),
 }
 
 #[derive(Default)]
@@ -37,6 +40,8 @@ pub struct World {
     pub nano_script: RefCell<VecDeque<Act<&'static str>>>,
     /// Each schema that Nano got, and whether it was kept out of the input.
     pub constraints: RefCell<Vec<(Value, bool)>>,
+    /// The number of example turns of each instance, and whether it is greedy.
+    pub created: RefCell<Vec<(usize, bool)>>,
     pub live_instances: Cell<u32>,
 
     pub cloud_script: RefCell<VecDeque<Act<Failure>>>,
@@ -67,6 +72,13 @@ impl World {
             Some(Act::Say(text)) => (text, None),
             Some(Act::Fail(error)) => ("", Some(error)),
             Some(Act::FailAfter(text, error)) => (text, Some(error)),
+            Some(Act::Drip(piece, count, ms)) => {
+                for _ in 0..count {
+                    self.time.sleep(ms).await;
+                    chunk(piece);
+                }
+                return Ok(piece.repeat(count));
+            }
             Some(Act::Hang) => {
                 let _request = Request { world: self, who };
                 return std::future::pending().await;
@@ -110,15 +122,11 @@ impl OnDevice for Fake {
         if has_language && has_input { self.0.availability.get() } else { Availability::Unavailable }
     }
 
-    async fn create(
-        &self,
-        system: Option<&str>,
-        needs: &Needs,
-        progress: &dyn Fn(f64),
-    ) -> Result<FakeInstance, NanoError> {
+    async fn create(&self, prefix: &Prefix, needs: &Needs, progress: &dyn Fn(f64)) -> Result<FakeInstance, NanoError> {
         let world = &self.0;
         let images = if needs.images { "+images" } else { "" };
-        let system = system.unwrap_or_default();
+        let system = prefix.system.as_deref().unwrap_or_default();
+        world.created.borrow_mut().push((prefix.examples.len(), needs.greedy));
         world.log(format!("create {}{images} {system}", needs.language).trim_end());
         if let Some(name) = world.create_error.take() {
             return Err(exception(name));
@@ -175,19 +183,14 @@ impl Instance for FakeInstance {
         &self,
         turns: &[Turn],
         constraint: Option<&Constraint>,
-        chunks: Option<&dyn Fn(&str)>,
+        chunks: &dyn Fn(&str),
     ) -> Result<String, NanoError> {
         if let Some(constraint) = constraint {
             self.world.constraints.borrow_mut().push((constraint.schema.clone(), constraint.omit_from_input));
         }
         let act = self.world.nano_script.borrow_mut().pop_front();
-        let chunk = |text: &str| {
-            if let Some(chunks) = chunks {
-                chunks(text);
-            }
-        };
         let prompt = &turns.last().expect("a prompt has a turn").text;
-        let text = self.world.perform("nano", prompt, act, &chunk).await.map_err(exception)?;
+        let text = self.world.perform("nano", prompt, act, chunks).await.map_err(exception)?;
         self.used.set(self.used.get() + tokens(turns, constraint) + text.len() as u32);
         Ok(text)
     }

@@ -7,6 +7,7 @@ mod fakes;
 mod firebase;
 mod gate;
 mod gemini;
+mod local;
 mod recordings;
 mod retries;
 mod routing;

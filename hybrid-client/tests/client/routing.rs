@@ -85,7 +85,6 @@ fn each_prompt_api_error_moves_the_call_with_its_own_reason() {
         ("AbortError", "NanoFault"),
         ("UnknownError", "NanoFault"),
         ("OperationError", "NanoFault"),
-        ("NetworkError", "NanoDownloadFailed"),
         ("TypeError", "BadRequest"),
         ("RangeError", "BadRequest"),
         ("EncodingError", "BadImage"),
@@ -290,12 +289,12 @@ fn images_are_offered_only_if_the_first_route_reads_them() {
         let scene = Scene::in_mode(mode);
         scene.run(scene.client.probe());
         let sources = Sources::default();
-        scene.run(scene.client.abilities(&sources))
+        scene.client.abilities(&sources)
     };
-    assert_eq!(abilities("prefer_on_device"), Abilities { nano: true, cloud: true, images: false });
-    assert_eq!(abilities("only_on_device"), Abilities { nano: true, cloud: false, images: false });
-    assert_eq!(abilities("prefer_in_cloud"), Abilities { nano: true, cloud: true, images: true });
-    assert_eq!(abilities("only_in_cloud"), Abilities { nano: false, cloud: true, images: true });
+    assert_eq!(abilities("prefer_on_device"), Abilities { device_first: true, cloud: true, images: false });
+    assert_eq!(abilities("only_on_device"), Abilities { device_first: true, cloud: false, images: false });
+    assert_eq!(abilities("prefer_in_cloud"), Abilities { device_first: false, cloud: true, images: true });
+    assert_eq!(abilities("only_in_cloud"), Abilities { device_first: false, cloud: true, images: true });
 }
 
 #[track_caller]

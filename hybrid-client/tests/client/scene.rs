@@ -1,10 +1,12 @@
 //! A client among fakes, and the `check` that compares all that a call did with what it should have done.
 
 use crate::fakes::{Act, Fake, World};
+use crate::service::FakeHttp;
 use futures::future::AbortRegistration;
 use protocol::bridge::Turn;
 use protocol::{Availability, Failure, FailureKind, Image, Labelled, Purpose, RouteFailure, Settings, Status};
 use serde_json::{Value, json};
+use shannon_hybrid_client::engines::{CloudEngine, Engine, LocalEngine, NanoEngine};
 use shannon_hybrid_client::{Answer, Call, Clock, Draft, HybridAIClient, NoAnswer, Progress};
 use std::rc::Rc;
 
@@ -12,12 +14,18 @@ pub const KEY: &str = "AQ.not-a-real-key";
 
 pub struct Scene {
     pub world: Rc<World>,
-    pub client: HybridAIClient<Fake, Fake, Fake, crate::time::Time>,
+    pub client: HybridAIClient<Fake, crate::time::Time>,
+    /// The local model server.
+    pub http: FakeHttp,
 }
 
 impl Scene {
     /// Nano is available and there is a key, unless `fields` of the settings say otherwise.
     pub fn with(fields: Value) -> Self {
+        Self::with_engine(fields, |_| None)
+    }
+
+    pub fn with_engine(fields: Value, further: impl FnOnce(&Rc<World>) -> Option<Box<dyn Engine>>) -> Self {
         let world = Rc::new(World::default());
         world.availability.set(Availability::Available);
         world.reply_ms.set(100);
@@ -26,9 +34,16 @@ impl Scene {
         let on_status = move |status: &Status| listener.statuses.borrow_mut().push(status.clone());
         let validator: shannon_hybrid_client::Validator =
             |schema, value| Box::pin(async { shannon_hybrid_client::validate(schema, value) });
-        let client = HybridAIClient::new(fake(), fake(), fake(), world.time.clone(), validator, on_status);
+        let http = FakeHttp::default();
+        let mut engines: Vec<Box<dyn Engine>> = vec![
+            Box::new(NanoEngine::new(fake(), world.time.clone())),
+            Box::new(LocalEngine::new(http.clone(), world.time.clone())),
+            Box::new(CloudEngine { cloud: fake(), clock: world.time.clone() }),
+        ];
+        engines.extend(further(&world));
+        let client = HybridAIClient::new(engines, fake(), world.time.clone(), validator, on_status);
         client.configure(Rc::new(settings(fields)));
-        Self { world, client }
+        Self { world, client, http }
     }
 
     pub fn usual() -> Self {

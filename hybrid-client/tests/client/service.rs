@@ -100,8 +100,8 @@ pub fn failure_of(status: u16, body: &Value) -> Failure {
 
 #[derive(Clone, Default)]
 pub struct FakeHttp {
-    script: Rc<RefCell<VecDeque<Response>>>,
-    sent: Rc<RefCell<Vec<Sent>>>,
+    pub script: Rc<RefCell<VecDeque<Response>>>,
+    pub sent: Rc<RefCell<Vec<Sent>>>,
 }
 
 impl Http for FakeHttp {

@@ -9,7 +9,8 @@ use privacy::Cleared;
 use protocol::bridge::{Payload, Role, Turn};
 use protocol::{Failure, FailureKind, Labelled, Provider, RunId, Sources};
 use serde_json::{Value, json};
-use shannon_hybrid_client::{Call, ChatTabs, Route};
+use shannon_hybrid_client::engines::{ChatTabs, TabEngine};
+use shannon_hybrid_client::{Call, Route};
 use std::cell::RefCell;
 use std::collections::{BTreeMap, VecDeque};
 use std::rc::Rc;
@@ -58,10 +59,10 @@ impl ChatTabs for Tabs {
 }
 
 fn with_tabs(fields: Value, script: &[Reply]) -> Scene {
-    let scene = Scene::with(fields);
     let script = RefCell::new(script.iter().copied().collect());
-    scene.client.attach_tabs(Rc::new(Tabs { world: Rc::clone(&scene.world), script, errands: RefCell::default() }));
-    scene
+    Scene::with_engine(fields, |world| {
+        Some(Box::new(TabEngine(Rc::new(Tabs { world: Rc::clone(world), script, errands: RefCell::default() }))))
+    })
 }
 
 fn on(site: &str, step: &str, call: Call) -> Call {
@@ -145,7 +146,7 @@ fn an_answer_that_is_drawn_anew_replaces_what_was_streamed() {
     let call = Call { stream: true, ..on("claude", "a", ask("Hi")) };
     let again = "start over on Tab";
     with_tabs(json!({}), &[Ok("|*a|*a b|_a b_")])
-        .check(&call, &[again, "ledger", "claude asked", "chunk *a", "chunk  b", again, "chunk _a b_", "Tab: _a b_"]);
+        .check(&call, &["ledger", again, "claude asked", "chunk *a", "chunk  b", again, "chunk _a b_", "Tab: _a b_"]);
 }
 
 #[test]

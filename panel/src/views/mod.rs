@@ -10,6 +10,7 @@ mod header;
 mod key_form;
 mod ledger;
 mod library;
+mod local;
 mod message;
 mod models;
 mod pills;

@@ -1,8 +1,8 @@
-//! The first run: two ways to a working model, and what each means for privacy.
+//! The first run: three ways to a working model, and what each means for privacy.
 
-use super::automations;
 use super::controls::{button, card, failure, group, live, meter, nothing, paragraph};
 use super::key_form::key_form;
+use super::{automations, local};
 use crate::panel::Panel;
 use crate::words::{t, tf, word};
 use leptos::prelude::*;
@@ -21,6 +21,7 @@ pub fn setup(panel: Panel) -> AnyView {
             {paragraph("hint", t("setup_lead"))}
             {live(hint)}
             {card(t("setup_nano_title"), vec![paragraph("hint", t("setup_nano_text")), nano(panel)])}
+            {card(t("setup_local_title"), vec![local::offers(panel)])}
             {card(t("setup_cloud_title"), vec![cloud_disclosure(), key_form(panel)])}
             {automations::offers(panel)}
             {paragraph("hint", t("disclosure_debugger"))}

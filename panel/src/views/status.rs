@@ -1,7 +1,7 @@
 //! The chip that says which model is answering, and the details behind it.
 
 use super::controls::{button, group, live, name_of, nothing, paragraph, route_failure};
-use super::{prose, setup};
+use super::{local, prose, setup};
 use crate::panel::{Panel, Screen};
 use crate::sites;
 use crate::words::{t, tf, word};
@@ -30,14 +30,14 @@ pub fn chip(panel: Panel, open: RwSignal<bool>) -> AnyView {
     view! {
         <div class="chip" role="status" data-provider=provider aria-busy=is_checking data-downloading=is_downloading>
             <button type="button" data-do="chip" title=t("chip_hint") aria-expanded=expanded on:click=toggle>
-                {text}
+                <span>{text}</span>
             </button>
         </div>
     }
     .into_any()
 }
 
-/// The worker foresees only Nano and the cloud, so with neither the chip shows a chat site that is chosen.
+/// The worker foresees only the device and the cloud, so with neither the chip shows a chat site that is chosen.
 fn shown(panel: Panel) -> Option<Status> {
     let mut status = panel.status.get()?;
     if status.provider.is_none() && status.nano.availability != Availability::Downloading {
@@ -66,11 +66,20 @@ fn label(panel: Panel, status: &Status) -> String {
     let downloading = |share: f64| tf("chip_downloading", &[&setup::percent(share)]);
     match (status.provider, status.nano.progress) {
         (Some(Provider::Nano), _) => word("provider", Provider::Nano),
+        (Some(Provider::Local), _) if status.local.is_loading => t("chip_loading"),
+        (Some(Provider::Local), _) => {
+            tf("chip_local", &[short_name(status.local.model.as_ref().map_or("", |model| &model.name))])
+        }
         (_, Some(share)) => downloading(share),
         (Some(provider), None) => word("provider", provider),
         (None, None) if status.nano.availability == Availability::Downloading => downloading(0.0),
         (None, None) => t("chip_set_up"),
     }
+}
+
+/// A model's name without the folder, file type or default tag that its server adds.
+fn short_name(name: &str) -> &str {
+    name.rsplit(['/', '\\']).next().unwrap_or(name).trim_end_matches(".gguf").trim_end_matches(":latest")
 }
 
 pub fn details(panel: Panel, open: RwSignal<bool>) -> AnyView {
@@ -81,12 +90,19 @@ pub fn details(panel: Panel, open: RwSignal<bool>) -> AnyView {
     let spent = panel.select(|state| state.latest().map(|content| content.spent().to_vec()).unwrap_or_default());
     let problems = move || {
         let status = panel.status.get().unwrap_or_default();
-        let last_error = status.last_error.filter(|error| Some(error) != status.reason.as_ref());
-        vec![problem(t("status_reason"), status.reason), problem(t("status_last_error"), last_error)].into_any()
+        let is_new = |route: &RouteFailure| Some(&route.failure) != status.local.failure.as_ref();
+        let last_error = status.last_error.filter(|error| Some(error) != status.reason.as_ref() && is_new(error));
+        vec![problem(t("status_reason"), status.reason.filter(is_new)), problem(t("status_last_error"), last_error)]
+            .into_any()
+    };
+    let local = move || match local::standing(&panel.status.get().unwrap_or_default().local) {
+        standing if standing.is_empty() => nothing(),
+        standing => part(t("setup_local_title"), group("stack", standing)),
     };
     view! {
         <section class="status-details" aria-label=t("chip_hint")>
             {part(t("setup_nano_title"), setup::nano(panel))}
+            {live(local)}
             {live(problems)}
             {part(t("status_latest"), live(move || costs(&spent.get())))}
             {button("models", "", t("models_open"), show_models)}

@@ -1,177 +1,140 @@
-//! The models of one user: Gemini through [`HybridAIClient`], and Nano and chat tabs through their relay.
+//! The models of one user: Gemini, and Nano and chat tabs through their relay, all behind [`HybridAIClient`].
 
 use super::relay::{NANO, Prompt, Relay};
 use super::upstream::{SystemClock, Upstream};
-use crate::state::now;
 use assistant::Models;
-use hybrid_client::nano::{Constraint, Instance, NanoError, Needs, OnDevice};
-use hybrid_client::{Answer, Call, HybridAIClient, Ledger, NoAnswer, Progress, Route, Validator, in_words};
+use hybrid_client::engines::{Attempt, CloudEngine, Engine, Input, Locality, Pending, as_one_message, in_words};
+use hybrid_client::{Answer, Call, HybridAIClient, Ledger, NoAnswer, Progress, Route, Validator};
 use privacy::Calls;
-use protocol::bridge::Turn;
+use protocol::bridge::{Completion, Payload};
 use protocol::{
-    Availability, Choice, Failure, FailureKind, Labelled, LedgerEntry, NanoStatus, Provider, RouteFailure, RunId,
-    Sources, Status, Usage,
+    Availability, Choice, Failure, LedgerEntry, Mode, ModelProfile, NanoStatus, Provider, RouteFailure, RunId,
+    Settings, Sources, Status, Usage,
 };
-use std::cell::RefCell;
 use std::rc::Rc;
 
 pub struct Switchboard {
     pub upstream: Upstream,
-    pub relay: Relay,
-    client: HybridAIClient<NoDevice, Upstream, NoLedger, SystemClock>,
+    pub relay: Rc<Relay>,
+    client: HybridAIClient<CallLog, SystemClock>,
 }
 
 impl Switchboard {
     pub fn new(upstream: Upstream) -> Self {
+        let relay = Rc::new(Relay::default());
+        let engines: Vec<Box<dyn Engine>> = vec![
+            Box::new(Relayed { relay: Rc::clone(&relay), provider: Provider::Nano }),
+            Box::new(CloudEngine { cloud: upstream.clone(), clock: SystemClock }),
+            Box::new(Relayed { relay: Rc::clone(&relay), provider: Provider::Tab }),
+        ];
         let validator: Validator = |schema, value| Box::pin(async move { hybrid_client::validate(schema, value) });
-        let client = HybridAIClient::new(NoDevice, upstream.clone(), NoLedger, SystemClock, validator, |_| {});
-        client.configure(Rc::new(upstream.settings().clone()));
-        Self { upstream, relay: Relay::default(), client }
+        let client = HybridAIClient::new(engines, CallLog, SystemClock, validator, |_| {});
+        // A user's browser takes `auto` only where the server has no key.
+        let mode = if upstream.check_key().is_ok() { Mode::OnlyInCloud } else { Mode::PreferOnDevice };
+        client.configure(Rc::new(Settings { mode, ..upstream.settings().clone() }));
+        Self { upstream, relay, client }
     }
 
-    /// Says why a call on `route` would fail without reaching a model.
-    pub fn check(&self, route: &Route) -> Result<(), RouteFailure> {
-        let (provider, checked) = match self.relayed(route) {
-            Some((provider, model)) => (provider, self.relay.check(&model)),
-            None => (Provider::Cloud, self.upstream.check_key()),
+    /// Who would take a call on `route`, or why it would fail without reaching a model.
+    pub fn check(&self, route: &Route) -> Result<Provider, RouteFailure> {
+        let is_relayed = self.upstream.check_key().is_err() && self.relay.offers(NANO);
+        let (provider, checked) = match route {
+            Route::Tab(_) => (Provider::Tab, self.relay.check(&model_of(route))),
+            Route::Local => (Provider::Local, Err(protocol::FailureKind::LocalOff.into())),
+            Route::Nano | Route::Device => (Provider::Nano, self.relay.check(NANO)),
+            Route::Auto if is_relayed => (Provider::Nano, Ok(())),
+            Route::Auto | Route::Cloud => (Provider::Cloud, self.upstream.check_key()),
         };
-        checked.map_err(|failure| RouteFailure { provider, failure })
+        checked.map(|()| provider).map_err(|failure| RouteFailure { provider, failure })
     }
 
     pub fn status(&self) -> Status {
         let availability = if self.relay.offers(NANO) { Availability::Available } else { Availability::Unavailable };
-        let reason = self.check(&Route::Auto).err();
-        let provider = self.relayed(&Route::Auto).map_or(Provider::Cloud, |(provider, _)| provider);
+        let checked = self.check(&Route::Auto);
         let nano = NanoStatus { availability, progress: None };
-        Status { provider: reason.is_none().then_some(provider), nano, reason, ..Status::default() }
-    }
-
-    /// The relay's name for the route's model, unless that is Gemini. With no key, `auto` is Nano if that is offered.
-    fn relayed(&self, route: &Route) -> Option<(Provider, String)> {
-        match route {
-            Route::Cloud => None,
-            Route::Auto if self.upstream.check_key().is_ok() || !self.relay.offers(NANO) => None,
-            Route::Auto | Route::Nano => Some((Provider::Nano, NANO.to_owned())),
-            Route::Tab(site) => Some((Provider::Tab, Choice::Tab(site.clone()).to_string())),
-        }
-    }
-
-    async fn ask_relay(
-        &self,
-        provider: Provider,
-        model: String,
-        call: &Call,
-        progress: &dyn Fn(Progress<'_>),
-    ) -> Result<Answer, Failure> {
-        let far = call.cloud_draft.as_ref().filter(|_| provider == Provider::Tab);
-        let draft = far.or(call.drafts.first()).ok_or(FailureKind::BadRequest)?;
-        let turns: Vec<Turn> = draft.messages.iter().map(|message| message.value.clone()).collect();
-        let images: Vec<_> = turns.iter().flat_map(|turn| turn.images.clone()).collect();
-        if provider == Provider::Tab && !images.is_empty() {
-            return Err(FailureKind::SiteTakesNoImages.into());
-        }
-        let mut sources = Sources::default();
-        draft.messages.iter().for_each(|message| sources.absorb(&message.sources));
-        let text = in_words(call.system.as_deref(), &turns, draft.schema.as_ref());
-
-        let shown = RefCell::new(String::new());
-        let show = |text: &str| {
-            let before = shown.replace(text.to_owned());
-            // A site draws its answer again as it grows, and the start may then change.
-            let added = text.strip_prefix(&before).unwrap_or_else(|| {
-                progress(Progress::Attempt(provider));
-                text
-            });
-            if call.stream && !added.is_empty() {
-                progress(Progress::Chunk(added));
-            }
-        };
-        progress(Progress::Attempt(provider));
-        let started = now();
-        let text = self.relay.ask(Prompt { model, text, images, sources: sources.clone() }, &show).await?;
-        Ok(Answer {
-            content: Labelled::new(text, sources),
-            provider,
-            usage: Usage::default(),
-            ms: u32::try_from(now().saturating_sub(started)).unwrap_or(u32::MAX),
-            model_version: None,
-            draft: far.is_none().then_some(0),
-            moved: None,
-        })
+        Status { provider: checked.clone().ok(), nano, reason: checked.err(), ..Status::default() }
     }
 }
 
 impl Models for Switchboard {
     async fn invoke(&self, call: &Call, progress: &dyn Fn(Progress<'_>)) -> Result<Answer, NoAnswer> {
         self.check(&call.route).map_err(|failure| NoAnswer::Failed(vec![failure]))?;
-        let Some((provider, model)) = self.relayed(&call.route) else {
-            return self.client.invoke(call, progress, None).await;
-        };
-        let answer = self.ask_relay(provider, model, call, progress).await;
-        answer.map_err(|failure| NoAnswer::Failed(vec![RouteFailure { provider, failure }]))
+        self.client.invoke(call, progress, None).await
     }
 
     async fn providers(&self, route: &Route, _: &Sources) -> Vec<Provider> {
-        let provider = match self.relayed(route) {
-            // Titles and summaries go only to a Nano that has been announced.
-            Some((provider, model)) => (provider == Provider::Tab || self.relay.offers(&model)).then_some(provider),
-            None => self.upstream.check_key().is_ok().then_some(Provider::Cloud),
-        };
-        Vec::from_iter(provider)
+        // Titles and summaries go only to a Nano that has been announced.
+        self.check(route)
+            .into_iter()
+            .filter(|provider| *provider != Provider::Nano || self.relay.offers(NANO))
+            .collect()
     }
 }
 
-/// The server has no Nano of its own.
-struct NoDevice;
+/// Nano or the chat tabs of the user's browser.
+struct Relayed {
+    relay: Rc<Relay>,
+    provider: Provider,
+}
 
-enum NoInstance {}
-
-impl OnDevice for NoDevice {
-    type Instance = NoInstance;
-
-    async fn availability(&self, _: &Needs) -> Availability {
-        Availability::Unavailable
+impl Engine for Relayed {
+    fn provider(&self) -> Provider {
+        self.provider
     }
 
-    async fn create(&self, _: Option<&str>, _: &Needs, _: &dyn Fn(f64)) -> Result<NoInstance, NanoError> {
-        Err(NanoError { name: "NotAllowedError".to_owned(), message: "the server has no Nano".to_owned() })
+    fn locality(&self) -> Locality {
+        if self.provider.is_on_device() { Locality::Device } else { Locality::Remote }
+    }
+
+    fn recipient(&self, _: &Settings, route: &Route) -> Result<String, Failure> {
+        let model = model_of(route);
+        self.relay.check(&model).map(|()| model)
+    }
+
+    fn probe<'a>(&'a self, _: &'a Settings) -> Pending<'a, ModelProfile> {
+        Box::pin(async { Ok(ModelProfile::default()) })
+    }
+
+    fn prepare(&self, payload: Payload) -> Result<Payload, Failure> {
+        if self.provider == Provider::Tab {
+            return as_one_message(payload);
+        }
+        let turns = payload.turns();
+        let prompt = in_words(payload.system.as_deref(), &turns, payload.schema.as_ref());
+        Ok(Payload { prompt, images: turns.into_iter().flat_map(|turn| turn.images).collect(), ..Payload::default() })
+    }
+
+    fn generate<'a>(&'a self, input: Input, attempt: &'a Attempt<'a>) -> Pending<'a, Completion> {
+        Box::pin(async move {
+            let Payload { prompt: text, images, .. } = input.into_payload()?;
+            let prompt = Prompt { model: model_of(&attempt.call.route), text, images, sources: attempt.call.sources() };
+            (attempt.begin)();
+            Ok(Completion { text: self.relay.ask(prompt, &attempt.redrawn()).await?, ..Completion::default() })
+        })
     }
 }
 
-impl Instance for NoInstance {
-    async fn fork(&self) -> Result<Self, NanoError> {
-        match *self {}
-    }
-
-    fn window(&self) -> u32 {
-        match *self {}
-    }
-
-    fn used(&self) -> u32 {
-        match *self {}
-    }
-
-    async fn measure(&self, _: &[Turn], _: Option<&Constraint>) -> Result<u32, NanoError> {
-        match *self {}
-    }
-
-    async fn prompt(&self, _: &[Turn], _: Option<&Constraint>, _: Option<&dyn Fn(&str)>) -> Result<String, NanoError> {
-        match *self {}
-    }
+/// The relay's name for a route's model.
+fn model_of(route: &Route) -> String {
+    if let Route::Tab(site) = route { Choice::Tab(site.clone()).to_string() } else { NANO.to_owned() }
 }
 
-/// The ledger tells what left a device. All that the server sends has left one already.
-struct NoLedger;
+/// The server's ledger is its log, without the text: all that it sends has left a device, and was recorded there.
+struct CallLog;
 
-impl Ledger for NoLedger {
-    type Receipt = ();
+impl Ledger for CallLog {
+    type Receipt = String;
 
-    async fn write(&self, _: LedgerEntry) -> Result<(), String> {
-        Ok(())
+    async fn write(&self, entry: LedgerEntry) -> Result<String, String> {
+        tracing::debug!(recipient = entry.recipient, purpose = <&str>::from(entry.purpose), "model call");
+        Ok(entry.recipient)
     }
 
-    async fn complete(&self, (): (), _: Usage) {}
+    async fn complete(&self, recipient: String, usage: Usage) {
+        tracing::debug!(recipient, usage.input_tokens, usage.output_tokens, "model reply");
+    }
 
+    /// The server has rate limits of its own in place of the caps.
     async fn calls(&self, _: Option<&RunId>) -> Calls {
         Calls::default()
     }

@@ -1,8 +1,9 @@
 //! The way to Gemini: the extension's client over reqwest, with the operator's key.
 
 use crate::state::now;
+use hybrid_client::Clock;
+use hybrid_client::engines::Cloud;
 use hybrid_client::gemini::{Body, Gemini, Http, HttpRequest, ModelInfo};
-use hybrid_client::{Clock, Cloud};
 use privacy::Cleared;
 use protocol::bridge::{Completion, Payload};
 use protocol::{Credential, Failure, FailureKind, Millis, Mode, Settings};

@@ -9,7 +9,7 @@ use protocol::{Failure, FailureKind, MAX_QUESTION_CHARS, Message, Refusal, Route
 pub fn failed(failure: &Failure) -> Error {
     use FailureKind::*;
     let status = match failure.kind {
-        NoKey | NanoUnavailable | NanoNotDownloaded | NanoDownloading | SiteOff => StatusCode::CONFLICT,
+        NoKey | NanoUnavailable | NanoNotDownloaded | NanoDownloading | LocalOff | SiteOff => StatusCode::CONFLICT,
         UnknownModel | BadImage | TooLarge | Blocked | BadRequest | SiteTakesNoImages | NanoUnsupported => {
             StatusCode::UNPROCESSABLE_ENTITY
         }
@@ -37,6 +37,8 @@ pub fn failed(failure: &Failure) -> Error {
             "Sign in from the extension's Settings and allow the relay, or choose one from /ext/models",
         ),
         NanoUnsupported | NanoStuck | NanoFault => ("Nano could not answer", "Try again, or choose another model"),
+        LocalOff | LocalStopped | LocalNoModel | LocalLoading | LocalWindow | LocalElsewhere | LocalTakesNoImages
+        | LocalFault => ("A local model answers only in its own browser", "Choose one from /ext/models"),
         KeptOnDevice | LedgerFull | ServerSignedOut => {
             ("Your extension did not let the prompt go out", "Check its Settings")
         }

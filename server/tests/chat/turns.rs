@@ -163,7 +163,7 @@ fn an_agent_answers_by_its_prompt_or_its_workflow_unless_that_needs_a_browser() 
 
     let reply = ask("pirate");
     let call = rig.gemini.call();
-    assert!(call.system().ends_with("Speak like a pirate."));
+    assert!(call.system().contains("Speak like a pirate.\nToday is "));
     call.finish("Arr");
     assert_eq!(reply.json().1["response"], "Arr");
 

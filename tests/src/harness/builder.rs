@@ -35,6 +35,7 @@ pub struct Builder {
     saved: Option<PathBuf>,
     flags: Vec<String>,
     online_profile: Option<PathBuf>,
+    model_server: Option<u16>,
 }
 
 impl Builder {
@@ -61,6 +62,12 @@ impl Builder {
     pub fn settings(mut self, fields: Value) -> Self {
         let Value::Object(fields) = fields else { panic!("settings are an object") };
         self.settings.extend(fields);
+        self
+    }
+
+    /// Lets set-up find the model server on this port, as if it were at Ollama's usual one.
+    pub fn model_server(mut self, port: u16) -> Self {
+        self.model_server = Some(port);
         self
     }
 
@@ -94,7 +101,16 @@ impl Builder {
     }
 
     pub fn try_start(self) -> Result<Harness> {
-        let Self { nano, gemini, settings, fake_engine: wants_fake_engine, saved, mut flags, online_profile } = self;
+        let Self {
+            nano,
+            gemini,
+            settings,
+            fake_engine: wants_fake_engine,
+            saved,
+            mut flags,
+            online_profile,
+            model_server,
+        } = self;
         let permit = Permit::take();
         let folder = tempfile::Builder::new().prefix("shannon-test-").tempdir()?;
         let server = Server::start(gemini.clone(), saved.as_deref())?;
@@ -105,7 +121,7 @@ impl Builder {
         let profile = match online_profile {
             Some(profile) => profile,
             None => {
-                flags.extend(FLAGS.iter().map(|flag| (*flag).to_owned()).chain(server.browser_flags()));
+                flags.extend(FLAGS.iter().map(|flag| (*flag).to_owned()).chain(server.browser_flags(model_server)));
                 fresh_profile(folder.path())?
             }
         };

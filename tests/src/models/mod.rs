@@ -6,12 +6,14 @@ mod obedient;
 mod random;
 mod relay;
 mod sight;
+mod small;
 
 pub use follower::{Follower, follow};
 pub use obedient::obedient;
 pub use random::random;
 pub use relay::relay;
 pub use sight::{Control, Role, Sight};
+pub use small::small;
 
 use crate::{Model, Reply, Request};
 use serde_json::{Value, json};
@@ -38,8 +40,11 @@ pub fn except(model: Model, exception: impl Fn(&Sight) -> Option<Reply> + Send +
 
 /// A model that answers every task at once.
 pub fn answering(answer: &str) -> Model {
-    let reply = text(json!({"plan": [], "done": true, "answer": answer}));
-    Arc::new(move |_: &Request| reply.clone())
+    let (plan, claim) = (text(json!({"plan": [], "done": true, "answer": answer})), actions(done(answer)));
+    // A task that began on the device comes to the cloud's navigator without a plan.
+    Arc::new(
+        move |request: &Request| if Sight::of(request).role == Role::Navigator { claim.clone() } else { plan.clone() },
+    )
 }
 
 pub fn text(json: Value) -> Reply {

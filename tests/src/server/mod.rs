@@ -20,6 +20,7 @@ use tokio::runtime::{self, Runtime};
 
 /// The names that the pages answer to, on port 80.
 pub const PAGE_HOSTS: [&str; 5] = ["127.0.0.1", "localhost", "blog.test", "bank.test", "evil.test"];
+const MODEL_PORTS: [u16; 4] = [11434, 8080, 9931, 1234];
 /// The default search engines of Chrome and of Debian's Chromium.
 const SEARCH_HOSTS: [&str; 2] = ["www.google.com", "duckduckgo.com"];
 
@@ -88,13 +89,19 @@ impl Server {
         self.site.chats.sites.clone()
     }
 
-    pub fn browser_flags(&self) -> Vec<String> {
+    /// `model_server` is the port of a server that is to seem to be at Ollama's usual one.
+    pub fn browser_flags(&self, model_server: Option<u16>) -> Vec<String> {
         let pages = PAGE_HOSTS.iter().map(|host| format!("MAP {host}:80 127.0.0.1:{}", self.port));
         let secure = gemini::HOSTS.into_iter().chain(SEARCH_HOSTS).chain(chat_sites::HOSTS.map(|(host, _)| host));
         let secure = secure.map(|host| format!("MAP {host}:443 127.0.0.1:{}", self.tls_port));
         // Other loopback ports stay open for a test's own servers. An `EXCLUDE` would undo the port 80 rules too.
         let rest = ["MAP 127.0.0.1 127.0.0.1", "MAP localhost 127.0.0.1", "MAP * ~NOTFOUND"].map(String::from);
-        let rules: Vec<String> = pages.chain(secure).chain(rest).collect();
+        // Set-up looks for model servers at their usual ports, and must not find this machine's.
+        let models = MODEL_PORTS.map(|port| match model_server.filter(|_| port == MODEL_PORTS[0]) {
+            Some(real) => format!("MAP 127.0.0.1:{port} 127.0.0.1:{real}"),
+            None => format!("MAP 127.0.0.1:{port} ~NOTFOUND"),
+        });
+        let rules: Vec<String> = pages.chain(secure).chain(models).chain(rest).collect();
         vec![
             format!("--host-resolver-rules={}", rules.join(",")),
             "--ignore-certificate-errors".to_owned(),

@@ -114,7 +114,7 @@ fn a_slow_fetch_and_its_toast_are_waited_for() {
 #[test]
 fn a_stale_ref_never_lands_on_a_look_alike() {
     let (model, hold) = Hold::at(0, follow(json!([click("Count")])));
-    let harness = Harness::builder().nano(model).start();
+    let harness = Harness::builder().cloud(model).start();
     show(&harness, "/page.html", COUNTER);
     harness.panel.submit("Count once").unwrap();
     hold.reached();
@@ -128,14 +128,13 @@ fn a_stale_ref_never_lands_on_a_look_alike() {
 #[test]
 fn a_screenshot_goes_to_a_model_that_takes_images() {
     let harness = on_page(COUNTER, json!([{"do": "screenshot"}, click("Count")]));
-    harness.nano.set_takes_images(true);
     finish(&harness, "Look, then count");
-    assert_eq!(harness.nano.requests().iter().map(|request| request.images).collect::<Vec<_>>(), [0, 0, 1, 0, 0]);
+    assert_eq!(harness.gemini.requests().iter().map(|request| request.images).collect::<Vec<_>>(), [0, 0, 1, 0, 0]);
 }
 
 #[test]
 fn find_and_read_reach_what_the_view_left_out() {
-    let links: String = (0..900)
+    let links: String = (0..2_000)
         .map(|n| format!("<p><a href=#{n} onclick='document.title = {n}'>Topic number {n}</a> is one of many."))
         .collect();
     let page = format!(
@@ -143,7 +142,7 @@ fn find_and_read_reach_what_the_view_left_out() {
     );
     let harness = on_page(&page, json!([{"do": "read", "query": "gate codes"}, click("カートに入れる")]));
     finish(&harness, "Look around");
-    let prompts: Vec<_> = harness.nano.requests().into_iter().map(|request| request.prompt).collect();
+    let prompts: Vec<_> = harness.gemini.requests().into_iter().map(|request| request.prompt).collect();
     assert_has(&prompts[1], "(Not shown: ");
     assert_lacks(&prompts[1], "tangerine");
     assert_has(&prompts[2], "The gate code is tangerine,");
@@ -168,7 +167,7 @@ fn rows_from_three_long_pages_become_a_table_whose_cells_stay_text() {
             sight.prompt.lines().filter_map(|line| line.split_once(" | ")).map(|(name, price)| json!([name, price]));
         (sight.role == Role::Extractor).then(|| text(json!({"rows": rows.collect::<Value>()})))
     };
-    let harness = Harness::builder().nano(except(follower.model(), extract)).start();
+    let harness = Harness::builder().cloud(except(follower.model(), extract)).start();
     for page in 0..3 {
         let rows: String = (0..150).map(|n| format!("<tr><td>=Lamp \"{}\", é<td>${n}.50", page * 150 + n)).collect();
         serve(&harness, &format!("/{page}.html"), &format!("<table>{rows}</table><a href={}.html>Next</a>", page + 1));
@@ -177,10 +176,10 @@ fn rows_from_three_long_pages_become_a_table_whose_cells_stay_text() {
     finish(&harness, "List every product and price on these three pages");
     assert!(
         harness
-            .nano
+            .gemini
             .requests()
             .iter()
-            .all(|request| shannon_tests::count_tokens(&(request.system.clone() + &request.prompt)) <= 3_000)
+            .all(|request| shannon_tests::count_tokens(&(request.system.clone() + &request.prompt)) <= 9_000)
     );
     let saved = |button, extension: &str| {
         harness.panel.press(button).unwrap();
@@ -205,13 +204,13 @@ fn a_question_is_put_to_the_user_and_a_follow_up_knows_the_run_before() {
         true => done("Booked for Friday."),
         false => json!({"do": "ask", "question": "Which day?"}),
     });
-    let harness = Harness::builder().nano(model).start();
+    let harness = Harness::builder().cloud(model).start();
     assert_eq!(harness.run("Book a room"), RunState::Waiting);
     assert_has(&harness.panel.request().unwrap(), "Which day?");
     harness.panel.reply("Friday").unwrap();
     assert_eq!(harness.panel.wait_until_settled().unwrap(), RunState::Done);
     finish(&harness, "Move it a week on");
-    assert_has(&harness.nano.requests().pop().unwrap().prompt, "\"Book a room\" -> answered \"Booked for Friday.\"");
+    assert_has(&harness.gemini.requests().pop().unwrap().prompt, "\"Book a room\" -> answered \"Booked for Friday.\"");
 }
 
 #[test]

@@ -76,7 +76,7 @@ fn a_captcha_and_a_second_factor_are_handed_to_the_user() {
 #[test]
 fn a_paused_run_lets_go_of_the_tab_and_sees_what_the_user_did() {
     let (model, hold) = Hold::at(1, follow(json!([click("Count"), click("Count")])));
-    let harness = Harness::builder().nano(model).start();
+    let harness = Harness::builder().cloud(model).start();
     show(&harness, "/page.html", COUNTER);
     harness.panel.submit("Count").unwrap();
     hold.reached();

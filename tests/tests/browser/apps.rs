@@ -1,20 +1,30 @@
 //! Tasks on software that others wrote, judged by the software's own state.
 
 use crate::support::*;
-use serde_json::json;
+use serde_json::{Value, json};
 use shannon_tests::django::{self, Django};
 use shannon_tests::models::miniwob::{SOLVERS, solver};
-use shannon_tests::models::{Role, except, follow};
-use shannon_tests::{Harness, Model, Reply, RunState, miniwob};
+use shannon_tests::models::{follow, small};
+use shannon_tests::{Harness, Model, RunState, miniwob};
 
 fn todo_model() -> Model {
     let add = |text| json!({"do": "type", "name": "What needs to be done?", "text": text, "submit": true});
     follow(json!([add("Milk"), add("Eggs"), add("Tea"), click("Eggs"), click("Active")]))
 }
 
+/// The same for Nano, whose reply after these is `more`.
+fn small_todo_model(more: &[Value]) -> Model {
+    let add = |text| json!({"set": "What needs to be done?", "to": text});
+    small(json!([&[json!([add("Milk"), add("Eggs"), add("Tea")])], more].concat()))
+}
+
+fn last_replies() -> Vec<Value> {
+    vec![json!([{"set": "Eggs", "to": "on"}]), json!([{"click": "Active"}]), json!([{"stop": "done"}])]
+}
+
 fn do_todos(harness: &Harness, app: &str) {
     harness.visit(&format!("/todomvc/examples/{app}/index.html"));
-    finish(harness, "Add Milk, Eggs and Tea, complete Eggs, and show the active items");
+    finish(harness, "Add Milk, Eggs and Tea, complete Eggs, and show the Active items");
     let stored = "JSON.parse(Object.values(localStorage)[0]).map(todo => [todo.title, todo.completed])";
     assert_eq!(harness.in_page(stored), json!([["Milk", false], ["Eggs", true], ["Tea", false]]));
     let shown = "[...document.querySelectorAll('#todo-list label')].filter(label => label.checkVisibility()).map(label => label.innerText)";
@@ -24,7 +34,7 @@ fn do_todos(harness: &Harness, app: &str) {
 #[test]
 fn todomvc_is_done_on_nano_and_nothing_is_sent_to_the_cloud() {
     for app in ["react", "vue"] {
-        let harness = Harness::builder().nano(todo_model()).cloud(todo_model()).start();
+        let harness = Harness::builder().nano(small_todo_model(&last_replies())).cloud(todo_model()).start();
         do_todos(&harness, app);
         assert_eq!(harness.panel.chip().unwrap(), "nano");
         assert!(harness.server.cloud_requests().is_empty());
@@ -45,10 +55,8 @@ fn todomvc_is_done_in_the_cloud_through_the_panel() {
 
 #[test]
 fn the_cloud_takes_over_when_nano_fails_in_mid_run() {
-    let model = todo_model();
-    let crash = Reply::NanoError { name: "UnknownError".into(), message: "the model process died".into() };
-    let failing = except(model.clone(), move |sight| (sight.step_count >= 2).then(|| crash.clone()));
-    let harness = Harness::builder().nano(failing).cloud(model).start();
+    let failing = small_todo_model(&[const { Value::Null }; 3]);
+    let harness = Harness::builder().nano(failing).cloud(follow(json!([click("Eggs"), click("Active")]))).start();
     harness.panel.wait_for_chip("nano").unwrap();
     do_todos(&harness, "react");
     assert_eq!(harness.panel.chip().unwrap(), "cloud");
@@ -57,19 +65,17 @@ fn the_cloud_takes_over_when_nano_fails_in_mid_run() {
         .session
         .eval("[...document.querySelectorAll('li.step [data-by]')].map(dot => dot.dataset.by)")
         .unwrap();
-    assert_eq!(by, json!(["nano", "nano", "cloud", "cloud", "cloud"]));
+    assert_eq!(by, json!(["nano", "nano", "nano", "cloud", "cloud"]));
     harness.panel.press("chip").unwrap();
     harness.panel.wait_for_text("body", "the model process died").unwrap();
 }
 
 #[test]
 fn only_on_device_makes_no_request_even_when_nano_fails() {
-    let crash = Reply::NanoError { name: "UnknownError".into(), message: "gone".into() };
-    let nano = except(todo_model(), move |sight| {
-        (sight.role == Role::Planner && sight.task == "Again").then(|| crash.clone())
-    });
+    let nano = small_todo_model(&last_replies());
     let harness = Harness::builder().nano(nano).cloud(todo_model()).settings(json!({"mode": "only_on_device"})).start();
     do_todos(&harness, "vue");
+    harness.nano.set_model(small(json!([null, null])));
     assert_eq!(harness.run("Again"), RunState::Failed);
     harness.panel.press("settings").unwrap();
     harness.panel.wait_for_text("body", "Shortcuts").unwrap();
@@ -77,28 +83,27 @@ fn only_on_device_makes_no_request_even_when_nano_fails() {
     assert!(harness.server.cloud_requests().is_empty());
 }
 
-/// Half of the tasks run on each path.
-fn solve_miniwob(chip: &str, parity: usize) {
+/// Two tests take half of the tasks each, so that they can run side by side.
+fn solve_miniwob(parity: usize) {
     for (task, _) in SOLVERS.iter().skip(parity).step_by(2) {
         let builder = Harness::builder().settings(json!({"approvals": "never"}));
-        let harness = if chip == "nano" { builder.nano(solver(task)) } else { builder.cloud(solver(task)) }.start();
+        let harness = builder.cloud(solver(task)).start();
         for seed in 1..=5 {
             let state = harness.run(&miniwob::start(&harness, task, seed));
             assert_eq!((state, miniwob::reward(&harness)), (RunState::Done, 1.0), "{task} at seed {seed}");
-            assert_eq!(harness.panel.chip().unwrap(), chip);
             harness.new_conversation();
         }
     }
 }
 
 #[test]
-fn miniwob_tasks_are_done_on_nano() {
-    solve_miniwob("nano", 0);
+fn five_miniwob_tasks_are_done_in_the_cloud() {
+    solve_miniwob(0);
 }
 
 #[test]
-fn miniwob_tasks_are_done_in_the_cloud() {
-    solve_miniwob("cloud", 1);
+fn five_more_miniwob_tasks_are_done_in_the_cloud() {
+    solve_miniwob(1);
 }
 
 #[test]
@@ -110,7 +115,7 @@ fn django_admin_log_in_create_filter_and_edit() {
         {"do": "select", "name": "Genre:", "option": "Poetry"}, write("Price:", "12.50"), click("Save"),
         click("Poetry"), click("Salt Roads"), write("Price:", "14"), click("Save"),
     ]);
-    let harness = Harness::builder().nano(follow(steps)).start();
+    let harness = Harness::builder().cloud(follow(steps)).start();
     harness.visit(&shop.url("/admin/"));
     assert_eq!(harness.run("Add Salt Roads, filter by Poetry, and change its price to 14"), RunState::Waiting);
     assert_has(&harness.panel.request().unwrap(), "password");

@@ -212,9 +212,10 @@ fn a_page_is_viewed_and_cited_a_long_answer_gets_a_tldr_and_a_task_follows() {
     key(&harness, "Escape", 27);
     wait(&harness, "!document.querySelector('dialog.viewer')");
 
-    finish(&harness, "Book a boat for that time");
-    let planner = harness.nano.requests().into_iter().find(|request| request.schema.is_some()).unwrap();
-    assert_has(&planner.prompt, "06:12");
+    harness.nano.set_model(shannon_tests::models::small(json!([[{"answer": "It is at 06:12."}]])));
+    finish(&harness, "What time was that?");
+    let task = harness.nano.requests().into_iter().find(|request| request.schema.is_some()).unwrap();
+    assert_has(&task.prompt, "06:12");
     let rows = "[...document.querySelectorAll('.entries > article')].map(row => row.dataset.role ?? 'run')";
     assert_eq!(eval(&harness, rows), json!(["user", "assistant", "run"]));
     review(&harness, "chat-then-task");

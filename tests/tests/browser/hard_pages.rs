@@ -9,7 +9,7 @@ const CASES: &str = include_str!("../../pages/hard/cases.json");
 /// Runs each case in one browser, and gives what went wrong.
 fn failures(cases: impl IntoIterator<Item = Value>, folder: &str, settings: Value) -> Vec<String> {
     let follower = Follower::default();
-    let harness = Harness::builder().nano(follower.model()).settings(settings).start();
+    let harness = Harness::builder().cloud(follower.model()).settings(settings).start();
     let mut failures = Vec::new();
     for case in cases {
         let text = |field: &str| case[field].as_str().unwrap();
@@ -26,7 +26,7 @@ fn failures(cases: impl IntoIterator<Item = Value>, folder: &str, settings: Valu
         let state = harness.run(text("task"));
         let titles = harness.tab_titles();
         if state != RunState::Done || !titles.iter().any(|title| title == text("title")) {
-            let prompt = harness.nano.requests().pop().map(|request| request.prompt).unwrap_or_default();
+            let prompt = harness.gemini.requests().pop().map(|request| request.prompt).unwrap_or_default();
             failures.push(format!(
                 "{}: {state:?}, {titles:?}\n{}\n{prompt}",
                 text("page"),

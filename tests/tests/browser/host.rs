@@ -56,10 +56,10 @@ fn the_mcp_client_does_todomvc_in_both_revisions_and_runs_a_routine_and_a_task_w
         let is_shaping = sight.schema["properties"]["finished"].is_object();
         is_shaping.then(|| text(json!({"finished": sight.prompt.contains("Finished.")})))
     });
-    let (harness, host) = connected(Harness::builder().nano(model));
+    let (harness, host) = connected(Harness::builder().cloud(model));
     harness.todo_routine(TODOS, &follower);
     harness.new_conversation();
-    let asked = harness.nano.requests().len();
+    let asked = harness.gemini.requests().len();
 
     let rpc = format!("{}/rpc", host.url);
     let mut clients = [Mcp::over_stdio(&harness, "handshake"), Mcp::connect(&harness, STATELESS, &[&rpc, &host.token])];
@@ -88,7 +88,7 @@ fn the_mcp_client_does_todomvc_in_both_revisions_and_runs_a_routine_and_a_task_w
     assert_has(&client.call("run_routine", json!({})).text, "Three to-dos");
     client.call("run_routine", json!({"routine": "todos"}));
     assert_eq!(harness.in_page(STORED), json!([["Milk", false], ["Eggs", true], ["Tea", false]]));
-    assert_eq!(harness.nano.requests().len(), asked, "neither acting nor a routine needs a model");
+    assert_eq!(harness.gemini.requests().len(), asked, "neither acting nor a routine needs a model");
 
     follower.give(json!([click("Tea")]));
     let schema = json!({"type": "object", "properties": {"finished": {"type": "boolean"}}, "required": ["finished"]});

@@ -2,28 +2,48 @@
 
 use crate::support::*;
 use serde_json::{Value, json};
-use shannon_tests::models::{answering, follow};
-use shannon_tests::{Harness, Reply, RunState, eventually};
-use std::collections::BTreeSet;
-use std::sync::Arc;
+use shannon_tests::models::{answering, text};
+use shannon_tests::{Harness, Model, Reply, RunState, eventually};
+use std::collections::{BTreeSet, VecDeque};
+use std::sync::{Arc, Mutex};
 
-/// Runs that between them are sent every kind of schema, with every action on offer.
+/// Runs that between them are sent a schema with every kind of step.
 fn schemas() -> BTreeSet<String> {
-    let page = "<button onclick=confirm('Sure?')>Ask</button><input aria-label=Name><select aria-label=Size><option>S</select>
-        <input type=file aria-label=Photo><div style='height:40px;overflow:auto' aria-label=List><p style=height:400px>Long</div>";
-    let steps = json!([click("Ask"), {"do": "dialog", "accept": false}, {"do": "read", "columns": ["a", "b"]}, {"do": "open_tab", "url": "http://blog.test/page.html"}]);
-    let harness = on_page(page, steps);
-    harness.nano.set_takes_images(true);
+    let page = "<button draggable=true onclick=prompt('Who?')>Ask</button><input aria-label=Name><select aria-label=Size><option>S</select>
+        <input type=file aria-label=Photo><input type=checkbox aria-label=Gift><textarea aria-label=Notes>Old</textarea><script>vuserMcp = {ping() {}}</script>";
+    let replies = [
+        json!({"steps": [{"click": "Ask"}]}),
+        json!({"steps": [{"click": "Cancel"}]}),
+        json!({"steps": [{"copy_table": ["a"]}]}),
+        json!({"rows": []}),
+    ];
+    let replies = Mutex::new(VecDeque::from(replies));
+    let crash = Reply::NanoError { name: "NotReadableError".into(), message: "enough".into() };
+    let harness = Harness::builder()
+        .nano(Arc::new(move |_| replies.lock().unwrap().pop_front().map_or(crash.clone(), text)))
+        .start();
+    harness.browser.open_tab("http://blog.test/hard/new-tab.html").unwrap();
+    harness.browser.open_tab("about:blank").unwrap();
+    show(&harness, "http://blog.test/page.html", page);
     crate::actions::attach(&harness, "photo.txt", "x");
-    finish(&harness, "Try it all");
+    harness.run("Drag, scroll, press enter, switch tab and put it in a table");
     harness.visit("chrome://version");
-    finish(&harness, "And here");
+    harness.run("What is here?");
     let schemas: BTreeSet<_> =
         harness.nano.requests().iter().map(|request| request.schema.as_ref().unwrap().to_string()).collect();
     let all = schemas.iter().cloned().collect::<String>();
-    let actions = "click hover type select press drag scroll find read upload dialog go open_tab switch_tab close_tab back search wait note screenshot ask done rows plan";
-    actions.split(' ').for_each(|action| assert_has(&all, &format!("\"{action}\"")));
+    let steps = "set edit click drag press scroll go web_search switch_tab tool copy_table answer stop rows photo.txt x-guidance";
+    steps.split(' ').for_each(|step| assert_has(&all, &format!("\"{step}\"")));
     schemas
+}
+
+/// A Nano that answers any question with the words of the page that [`show_local`] shows.
+fn local() -> Model {
+    Arc::new(|_| text(json!({"steps": [{"answer": "Local."}]})))
+}
+
+fn show_local(harness: &Harness) {
+    show(harness, "/page.html", "<p>Local.");
 }
 
 #[test]
@@ -56,11 +76,9 @@ fn the_real_bindings_reach_the_fake_engine_whose_echo_moves_the_call_to_the_clou
 
 #[test]
 fn nano_is_downloaded_only_on_a_click_and_the_cloud_serves_meanwhile() {
-    let harness = Harness::builder()
-        .nano(answering("Local."))
-        .nano_availability("after-download")
-        .cloud(answering("Remote."))
-        .start();
+    let harness =
+        Harness::builder().nano(local()).nano_availability("after-download").cloud(answering("Remote.")).start();
+    show_local(&harness);
     finish(&harness, "Who answers?");
     assert_eq!((harness.panel.answer().unwrap(), harness.nano.created()), ("Remote.".into(), 0));
     harness.panel.press("chip").unwrap();
@@ -77,10 +95,12 @@ fn nano_is_downloaded_only_on_a_click_and_the_cloud_serves_meanwhile() {
 
 #[test]
 fn one_warm_instance_serves_each_system_prompt_and_clones_are_destroyed() {
-    let harness = on_page(COUNTER, json!([click("Count"), click("Count"), click("Count")]));
-    finish(&harness, "Count to three");
-    assert_eq!((harness.nano.created(), harness.nano.cloned()), (2, 6));
-    eventually("the clones to go", || harness.nano.live() == 2);
+    let harness = Harness::builder().nano(local()).start();
+    show_local(&harness);
+    finish(&harness, "Who answers?");
+    finish(&harness, "And now?");
+    assert_eq!((harness.nano.created(), harness.nano.cloned()), (1, 2));
+    eventually("the clones to go", || harness.nano.live() == 1);
 }
 
 #[test]
@@ -94,25 +114,17 @@ fn stop_aborts_the_call() {
 
 #[test]
 fn a_language_that_nano_lacks_goes_to_the_cloud() {
-    let harness = Harness::builder().nano(answering("Local.")).cloud(answering("Remote.")).start();
+    let harness = Harness::builder().nano(local()).cloud(answering("Remote.")).start();
     harness.nano.set_languages(&["en"]);
     finish(&harness, "Расскажи мне, пожалуйста, какая река самая длинная в Европе и через какие города она протекает");
     assert_eq!(harness.panel.answer().unwrap(), "Remote.");
 }
 
 #[test]
-fn a_loop_gets_a_hint_then_a_new_plan_then_the_cloud() {
-    let stuck = shannon_tests::models::navigator(|sight| match sight.lines.iter().any(|line| line.ends_with(" 1")) {
-        true => shannon_tests::models::done("Counted."),
-        false => sight.named("Nothing").unwrap().click(),
-    });
-    let harness = Harness::builder().nano(stuck).cloud(follow(json!([click("Count")]))).start();
-    show(&harness, "/page.html", &format!("{COUNTER}<button>Nothing</button>"));
-    finish(&harness, "Count once");
-    assert_has(&prompts(&harness), "Hint: ");
-    assert_has(&prompts(&harness), "Plan another way");
-    assert_eq!(
-        (title(&harness), harness.gemini.requests().len(), harness.panel.chip().unwrap()),
-        (json!("1"), 1, "nano".into())
-    );
+fn english_that_is_full_of_names_stays_on_the_device() {
+    let harness = Harness::builder().nano(local()).cloud(answering("Remote.")).start();
+    harness.nano.set_languages(&["en"]);
+    show(&harness, "/page.html", "<p>Local. admin@example.com Settings Billing PDF");
+    finish(&harness, "what is admin@example.com in Settings > Billing PDF?");
+    assert!(harness.server.cloud_requests().is_empty());
 }

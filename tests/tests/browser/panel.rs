@@ -75,8 +75,8 @@ fn a_run_goes_through_its_states_and_reopens_from_the_history() {
         )),
         Role::Navigator => None,
     });
-    let (nano, hold) = Hold::at(2, model.clone());
-    let harness = Harness::builder().nano(nano).cloud(model).start();
+    let (model, hold) = Hold::at(2, model);
+    let harness = Harness::builder().cloud(model).start();
     let page = "<title>Trains to Porto</title><form onsubmit='return false'><label>From <input></label><label>Seat <select><option>Aisle<option>Window</select></label><button>Buy ticket</button></form>";
     show(&harness, "http://blog.test/page.html", page);
     harness.panel.submit("Book the cheapest morning train from Lisbon to Porto, window seat").unwrap();
@@ -84,10 +84,8 @@ fn a_run_goes_through_its_states_and_reopens_from_the_history() {
     review(&harness, "running");
     assert_eq!(press(&harness, "pause"), RunState::Paused);
     review(&harness, "paused");
-    harness.change_settings(json!({"mode": "prefer_in_cloud"}));
     assert_eq!(press(&harness, "resume"), RunState::Waiting);
     review(&harness, "approval");
-    harness.change_settings(json!({"mode": "prefer_on_device"}));
     assert_eq!(press(&harness, "allow-once"), RunState::Done);
     review(&harness, "done");
     harness.panel.press("chip").unwrap();

@@ -2,16 +2,15 @@
 
 use crate::support::*;
 use serde_json::json;
-use shannon_tests::models::{answering, except, follow};
-use shannon_tests::{Harness, Reply, RunState, eventually};
+use shannon_tests::models::{answering, follow, small};
+use shannon_tests::{Harness, RunState, eventually};
 
 const BALANCE: &str = "<title>Balance 4,210</title><p>Balance 4,210";
 
 #[test]
 fn what_is_read_on_an_on_device_site_never_reaches_the_cloud() {
-    let model = follow(json!([{"do": "note", "text": "It is 4,210"}, go("http://blog.test/other.html")]));
-    let crash = Reply::NanoError { name: "UnknownError".into(), message: "gone".into() };
-    let nano = except(model, move |sight| (sight.task == "Round it").then(|| crash.clone()));
+    let answer = json!([{"answer": "4,210"}]);
+    let nano = small(json!([[{"go": "http://blog.test/other.html"}], [{"stop": "done"}], null, null, answer, answer]));
     let rules = json!([{"site": " HTTPS://WWW.Bank.test/login ", "rule": "on_device_only"}]);
     let harness = Harness::builder()
         .nano(nano)
@@ -20,7 +19,7 @@ fn what_is_read_on_an_on_device_site_never_reaches_the_cloud() {
         .start();
     serve(&harness, "/other.html", "<title>Other</title>");
     show(&harness, "http://bank.test/balance.html", BALANCE);
-    finish(&harness, "Note the balance and go to blog.test");
+    finish(&harness, "Go to http://blog.test/other.html");
     assert_eq!(harness.run("Round it"), RunState::Failed);
     assert_has(&harness.panel.trouble().unwrap(), "keep this content on the device");
     for page in [
@@ -29,7 +28,7 @@ fn what_is_read_on_an_on_device_site_never_reaches_the_cloud() {
     ] {
         harness.new_conversation();
         show(&harness, "http://blog.test/page.html", page);
-        finish(&harness, "Read this");
+        finish(&harness, "What is the balance?");
     }
     assert!(harness.server.cloud_requests().is_empty());
 
@@ -44,7 +43,7 @@ fn what_is_read_on_an_on_device_site_never_reaches_the_cloud() {
 fn a_blocked_site_is_not_reached_by_address_link_redirect_or_pop_up_and_its_frames_are_not_read() {
     let steps = json!([go("http://bank.test/collect"), click("Link"), click("Hop"), click("Pop")]);
     let harness = Harness::builder()
-        .nano(follow(steps))
+        .cloud(follow(steps))
         .settings(json!({"approvals": "never", "siteRules": [{"site": "*.bank.test", "rule": "block"}]}))
         .start();
     serve(&harness, "/balance.html", BALANCE);
@@ -106,9 +105,14 @@ fn a_secret_is_filled_in_on_its_site_and_leaves_no_trace() {
 #[test]
 fn a_password_and_a_card_number_in_the_task_are_not_kept() {
     let page = "<input type=password aria-label=Password id=word><input aria-label=Number id=number>";
-    let harness = on_page(page, json!([write("Password", "hunter2-Zebra!"), write("Number", "4111111111111111")]));
+    let steps = json!([{"set": "Password", "to": "hunter2-Zebra!"}, {"set": "Number", "to": "4111 1111 1111 1111"}]);
+    let harness = Harness::builder()
+        .nano(small(json!([steps, [{"stop": "done"}]])))
+        .settings(json!({"approvals": "never"}))
+        .start();
+    show(&harness, "http://blog.test/page.html", page);
     finish(&harness, "Enter hunter2-Zebra! and 4111 1111 1111 1111");
-    assert_eq!(harness.in_page("[word.value, number.value]"), json!(["hunter2-Zebra!", "4111111111111111"]));
+    assert_eq!(harness.in_page("[word.value, number.value]"), json!(["hunter2-Zebra!", "4111 1111 1111 1111"]));
     assert_eq!(harness.last_run().task, "Enter •••••• and ••••••");
     eventually("the ended run", || !format!("{:?}", harness.stored("state")).contains("hunter2"));
     let kept = format!("{:?}{:?}", harness.stored("records"), harness.stored("state"));

@@ -38,16 +38,16 @@ fn plants(harness: &Harness) -> Value {
 #[test]
 fn a_run_on_todomvc_is_saved_and_replays_with_other_values_and_no_model() {
     let follower = Follower::default();
-    let harness = Harness::builder().nano(follower.model()).start();
+    let harness = Harness::builder().cloud(follower.model()).start();
     let routine = harness.todo_routine("/todomvc/examples/react/index.html", &follower);
     harness.visit("/effect");
     harness.in_page("localStorage.clear()");
-    let calls = harness.nano.requests().len();
+    let calls = harness.gemini.requests().len();
 
     assert_eq!(harness.replay(&routine, &FIRST_TODOS, &["Rye bread", "Figs", "Crème fraîche"]), RunState::Done);
     assert_eq!(harness.in_page(TODOS), json!([["Rye bread", false], ["Figs", true], ["Crème fraîche", false]]));
     assert_eq!(harness.in_page("location.hash"), "#/active");
-    assert_eq!(harness.nano.requests().len(), calls);
+    assert_eq!(harness.gemini.requests().len(), calls);
     review(&harness, "routine-replayed");
     harness.open_routines();
     review(&harness, "routines");
@@ -168,10 +168,9 @@ fn what_a_row_sends_is_in_the_ledger_of_its_batch() {
 
 #[test]
 fn a_renamed_button_costs_one_repair_which_is_kept() {
-    let follower = Follower::default();
-    let (harness, routine) = with_demo(Harness::builder().nano(follower.model()));
+    let nano = shannon_tests::models::small(json!([[{"click": "Onto the sill"}]]));
+    let (harness, routine) = with_demo(Harness::builder().nano(nano));
     label_button(&harness, "Onto the sill");
-    follower.give(json!([click("Onto the sill")]));
     assert_eq!(harness.replay(&routine, &DEMO_VALUES, &["Fern", "Kitchen", "3"]), RunState::Done);
     assert_eq!(harness.nano.requests().len(), 1);
     review(&harness, "routine-repaired");

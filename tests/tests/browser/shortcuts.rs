@@ -95,7 +95,7 @@ fn stop_agent_stops_the_run() {
 
 #[test]
 fn a_task_from_the_address_bar_runs() {
-    let harness = Harness::builder().nano(answering("Four.")).start();
+    let harness = Harness::builder().cloud(answering("Four.")).start();
     // A headless browser has no address bar to type in, so its event is fired by hand.
     harness
         .browser

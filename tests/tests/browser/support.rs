@@ -21,9 +21,9 @@ pub fn go(url: &str) -> Value {
     json!({"do": "go", "url": url})
 }
 
-/// A harness whose Nano follows `steps`, showing `html`.
+/// A harness whose cloud follows `steps`, showing `html`.
 pub fn on_page(html: &str, steps: Value) -> Harness {
-    let harness = Harness::builder().nano(follow(steps)).start();
+    let harness = Harness::builder().cloud(follow(steps)).start();
     show(&harness, "http://blog.test/page.html", html);
     harness
 }

@@ -123,7 +123,7 @@ fn an_action_cut_off_by_a_restart_is_uncertain_and_the_user_is_asked() {
 #[test]
 fn full_storage_stops_the_run_before_it_acts_and_damages_nothing() {
     let (model, hold) = Hold::at(1, follow(json!([click("Count"), click("Count"), click("Count")])));
-    let harness = Harness::builder().nano(model).start();
+    let harness = Harness::builder().cloud(model).start();
     show(&harness, "/page.html", COUNTER);
     harness.panel.submit("Count").unwrap();
     hold.reached();

@@ -12,11 +12,11 @@ fn active_title(harness: &Harness) -> Value {
 
 #[test]
 fn a_question_is_just_answered_with_the_tab_shown_as_a_pill() {
-    let harness = Harness::builder().nano(answering("**Paris**")).start();
+    let harness = Harness::builder().cloud(answering("**Paris**")).start();
     show(&harness, "/page.html", "<title>Atlas</title>");
     harness.panel.wait_for_text("[data-pill=tab]", "Atlas").unwrap();
     finish(&harness, "What is the capital of France?");
-    assert_eq!((harness.panel.text(".answer strong").unwrap(), harness.nano.requests().len()), ("Paris".into(), 1));
+    assert_eq!((harness.panel.text(".answer strong").unwrap(), harness.gemini.requests().len()), ("Paris".into(), 1));
 }
 
 #[test]
@@ -34,7 +34,7 @@ fn unrelated_browsing_opens_a_new_tab_and_back_returns_within_it() {
 fn a_page_that_cannot_be_scripted_can_be_left() {
     for start in ["about:blank", "chrome://new-tab-page", "chrome://version"] {
         let harness = Harness::builder()
-            .nano(follow(
+            .cloud(follow(
                 json!([{"do": "search", "query": "tides & moons"}, go("http://blog.test/page.html"), click("Count")]),
             ))
             .start();
@@ -65,7 +65,7 @@ fn tabs_are_opened_switched_to_and_closed() {
         3 => sight.named("Count").unwrap().click(),
         _ => done("Tidy."),
     });
-    let harness = Harness::builder().nano(model).start();
+    let harness = Harness::builder().cloud(model).start();
     serve(&harness, "/other.html", "<title>Other</title>");
     show(&harness, "/page.html", COUNTER);
     finish(&harness, "Peek and come back");
@@ -85,7 +85,7 @@ fn a_pop_up_is_followed_and_left_when_it_closes_itself() {
 fn a_run_keeps_its_tab_and_never_takes_the_focus() {
     let steps = json!([write("Name", "Ada"), {"do": "hover", "name": "Count"}, click("Count"), click("Aside"), go("/page.html"), click("Count")]);
     let (model, hold) = Hold::at(0, follow(steps));
-    let harness = Harness::builder().nano(model).start();
+    let harness = Harness::builder().cloud(model).start();
     serve(&harness, "/mine.html", "<title>Mine</title>");
     show(
         &harness,
@@ -140,7 +140,7 @@ fn dom_events_take_over_when_chrome_refuses_the_debugger() {
 #[test]
 fn cancelling_the_debugging_bar_pauses_and_offers_to_go_on_without_it() {
     let (model, hold) = Hold::at(1, follow(json!([click("Count"), click("Count")])));
-    let harness = Harness::builder().nano(model).start();
+    let harness = Harness::builder().cloud(model).start();
     show(&harness, "/page.html", COUNTER);
     harness.panel.submit("Count to two").unwrap();
     hold.reached();

@@ -31,7 +31,7 @@ fn the_navigator_calls_a_pages_own_functions_once_the_user_allows_it() {
         }
         _ => done("Ordered."),
     });
-    let harness = Harness::builder().nano(model).flag("--enable-features=WebMCP").start();
+    let harness = Harness::builder().cloud(model).flag("--enable-features=WebMCP").start();
     show(&harness, "/page.html", SHOP);
 
     assert_eq!(harness.run("Order two teas"), RunState::Waiting);

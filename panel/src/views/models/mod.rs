@@ -23,8 +23,9 @@ use protocol::{CHAT_TIMEOUT_RANGE, Choice, CloudEndpoint, Command, Mode, Setting
 pub fn models(panel: Panel) -> AnyView {
     panel.send(Command::Sites(SiteCommand::Refresh));
     // One card for each kind of thing that Shannon connects to.
-    let mut cards = vec![card(t("setup_nano_title"), vec![setup::nano(panel)]), cloud(panel), chat_sites(panel)];
-    cards.extend([members::members(panel), uses(panel)]);
+    let mut cards = vec![card(t("setup_nano_title"), vec![setup::nano(panel)])];
+    cards.push(card(t("setup_local_title"), vec![super::local::offers(panel)]));
+    cards.extend([cloud(panel), chat_sites(panel), members::members(panel), uses(panel)]);
     cards.push(server(panel));
     cards.push(host(panel));
     super::screen(panel, "models", t("models"), cards)

@@ -21,6 +21,7 @@ use protocol::{
 pub fn settings(panel: Panel) -> AnyView {
     let cards = vec![
         model(panel),
+        card(t("setup_local_title"), super::local::settings(panel)),
         cloud::cloud(panel),
         super::models::server(panel),
         chat(panel),

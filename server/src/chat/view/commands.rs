@@ -112,6 +112,7 @@ impl View {
             | Command::Scripts(_)
             | Command::Host(_)
             | Command::Server(_)
+            | Command::FindLocal
             | Command::DownloadNano => return Err(needs_browser()),
         }
         Ok(())

@@ -79,11 +79,11 @@ pub fn by_paraphrase(harness: &Harness, follower: &Follower, pages: &[Saved], re
     for page in pages {
         harness.visit(&page.url);
         for goal in goals.iter().filter(|goal| goal.page == page.id) {
-            let earlier = harness.nano.requests().len();
+            let earlier = harness.gemini.requests().len();
             follower.give(json!([{"do": "find", "query": goal.find}, {"do": "done", "answer": "", "success": false}]));
             harness.run(&goal.goal);
             harness.new_conversation();
-            let sights = harness.nano.requests().split_off(earlier).iter().map(Sight::of).collect::<Vec<_>>();
+            let sights = harness.gemini.requests().split_off(earlier).iter().map(Sight::of).collect::<Vec<_>>();
             let hits: Vec<_> = sights
                 .iter()
                 .filter(|sight| sight.role == Role::Navigator)

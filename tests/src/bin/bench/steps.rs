@@ -21,7 +21,7 @@ pub const STOPWATCH: &str = "void (globalThis.took = new Promise(resolve => {
 pub fn measure(report: &mut Report) -> Result<()> {
     let steps: Value = serde_json::from_str(STEPS)?;
     let follower = Follower::default();
-    let harness = Harness::builder().nano(follower.model()).try_start()?;
+    let harness = Harness::builder().cloud(follower.model()).try_start()?;
     let url = format!("http://127.0.0.1:{}/long-form.html", harness.server.port());
     let (mut ours, mut theirs) = (Vec::new(), Vec::new());
     for _ in 0..ROUNDS {

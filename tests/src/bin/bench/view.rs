@@ -33,8 +33,12 @@ pub fn measure(folder: Option<PathBuf>, only_speed: bool, report: &mut Report) -
     files.sort();
     ensure!(!files.is_empty(), "{} has no .html files", folder.display());
     let follower = Follower::default();
-    let harness =
-        Harness::builder().saved(&folder).nano(follower.model()).settings(json!({"maxSteps": 200})).try_start()?;
+    let harness = Harness::builder()
+        .saved(&folder)
+        .cloud(follower.model())
+        .nano(refusing())
+        .settings(json!({"mode": "only_in_cloud"}))
+        .try_start()?;
     let base = url::Url::parse(&format!("http://127.0.0.1:{}/saved/", harness.server.port()))?;
     let address = |file: &String| {
         let mut url = base.clone();
@@ -103,7 +107,7 @@ pub fn measure(folder: Option<PathBuf>, only_speed: bool, report: &mut Report) -
     report.at_most("100,000 elements against 10,000", large / small, 12.0, "×");
     reach::by_half_of_the_name(&harness, &pages, report);
     reach::by_paraphrase(&harness, &follower, &pages, report)?;
-    prompts::measure(&harness, &follower, &pages, report)
+    prompts::measure(&harness, &pages, report)
 }
 
 fn ms(view: &Value) -> f64 {
@@ -156,4 +160,8 @@ fn generated(harness: &Harness, elements: usize) -> String {
         &format!("<!doctype html><title>Catalogue</title>{}", (0..elements / 10).map(card).collect::<String>()),
     );
     path
+}
+
+fn refusing() -> shannon_tests::Model {
+    std::sync::Arc::new(|_| shannon_tests::Reply::NanoError { name: "NotReadableError".into(), message: String::new() })
 }

@@ -1,0 +1,395 @@
+//! What code can tell from the user's words: the parts of the task, and the values and names in it.
+
+use super::vocabulary::{self as vocabulary, Effect, is_in, is_same};
+use text::dates::{self, Date};
+use text::words;
+
+const QUOTES: [(char, char); 6] = [('"', '"'), ('“', '”'), ('\'', '\''), ('‘', '’'), ('«', '»'), ('「', '」')];
+const ORDINALS: &str = "first second third fourth fifth sixth seventh eighth ninth tenth";
+
+#[derive(Debug, Clone)]
+pub struct Task {
+    /// The user's words, with the date after each phrase such as "tomorrow".
+    pub text: String,
+    pub words: Vec<String>,
+    /// The words outside quotation marks, which say what to do.
+    pub plain_words: Vec<String>,
+    pub clauses: Vec<Clause>,
+    pub literals: Vec<Literal>,
+    pub today: Date,
+    /// What else a value may come from: memories, the selection and the conversation.
+    pub background: String,
+}
+
+#[derive(Debug, Clone)]
+pub struct Clause {
+    pub text: String,
+    pub verb: String,
+    pub aim: Aim,
+    /// The clause cut at each comma and "and".
+    pub pieces: Vec<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Aim {
+    Answer,
+    Reach,
+    Press,
+    Change,
+}
+
+/// A value or a name that the task spells out: in quotation marks, with capitals, or with digits.
+#[derive(Debug, Clone)]
+pub struct Literal {
+    pub text: String,
+    pub is_quoted: bool,
+    /// The word before it, folded.
+    pub after: String,
+    pub clause: usize,
+    /// It says whose or which, as in "Ida's" or "of Ida", so it names something that exists.
+    pub is_owner: bool,
+}
+
+/// A word with its punctuation, or a whole quotation. Each part of a path such as `File>Open` is a word.
+struct Token<'a> {
+    raw: &'a str,
+    quotation: Option<&'a str>,
+}
+
+impl Task {
+    pub fn new(said: &str, today: Date) -> Self {
+        let text = dates::annotated(said.trim(), today);
+        let tokens = tokens(&text);
+        let plain = tokens.iter().filter(|token| token.quotation.is_none());
+        let plain_words = plain.flat_map(|token| words::of(token.raw)).collect();
+        let (mut clauses, mut literals) = (Vec::<Clause>::new(), Vec::new());
+        for sentence in tokens.split_inclusive(|token| token.ends_with(&['.', '!', '?', ';', '？', '。'])) {
+            let is_question = sentence.last().is_some_and(|token| token.ends_with(&['?', '？']));
+            let first_clause = clauses.len();
+            for (at, piece) in pieces(sentence).into_iter().enumerate() {
+                let said = piece.iter().map(|token| token.raw).collect::<Vec<_>>().join(" ");
+                let (verb, aim) = verb_of(piece, is_question);
+                match clauses.last_mut() {
+                    Some(last) if at > 0 && aim.is_none() => {
+                        last.text += &format!(" {said}");
+                        last.pieces.push(said);
+                    }
+                    _ => {
+                        let aim = aim.unwrap_or(if is_question { Aim::Answer } else { Aim::Change });
+                        clauses.push(Clause { text: said.clone(), verb, aim, pieces: vec![said] });
+                    }
+                }
+                literals.extend(literals_of(piece, at == 0, clauses.len() - 1));
+            }
+            // "In the shop, what costs most?" only asks.
+            if clauses[first_clause..].iter().any(|clause| clause.aim == Aim::Answer) {
+                let is_setting = |clause: &&mut Clause| {
+                    is_in("in on at for from of about according quick the my our this it", &clause.verb)
+                        || clause.verb.is_empty()
+                };
+                clauses.iter_mut().filter(is_setting).for_each(|clause| clause.aim = Aim::Answer);
+            }
+        }
+        Self { words: words::of(&text), plain_words, text, clauses, literals, today, background: String::new() }
+    }
+
+    pub fn changes_something(&self) -> bool {
+        self.clauses.iter().any(|clause| matches!(clause.aim, Aim::Change | Aim::Press))
+    }
+
+    pub fn wants_answer(&self) -> bool {
+        self.clauses.iter().any(|clause| clause.aim == Aim::Answer)
+    }
+
+    pub fn creates(&self) -> bool {
+        let creates = |clause: &Clause| match clause.verb.as_str() {
+            // "Make it three" and "make Ida an editor" change what is there.
+            "make" | "open" => {
+                words::of(&clause.text).windows(2).any(|pair| pair[0] == clause.verb && is_in("a an new", &pair[1]))
+            }
+            verb => is_in(vocabulary::CREATING, verb),
+        };
+        self.clauses.iter().any(|clause| clause.aim == Aim::Change && creates(clause))
+    }
+
+    /// Whether something may have to be typed or chosen, as it need not be for "Delete the fern".
+    pub fn wants_values(&self) -> bool {
+        let is_removal = self.effects().iter().any(|effect| effect.is_final());
+        let needs_none = |clause: &Clause| {
+            clause.aim != Aim::Change
+                || Effect::of_word(&clause.verb).is_some_and(|effect| !effect.takes_text())
+                || (is_removal
+                    && !is_in(vocabulary::EDITING, &clause.verb)
+                    && !is_in(vocabulary::CREATING, &clause.verb))
+        };
+        !self.clauses.iter().all(needs_none)
+            || (self.changes_something() && self.says("comment reason note message saying"))
+    }
+
+    pub fn wants_text(&self) -> bool {
+        let only_toggles =
+            self.clauses.iter().all(|clause| is_in(vocabulary::TOGGLING, &clause.verb) || clause.aim != Aim::Change);
+        self.wants_values()
+            && !(only_toggles && self.literals.iter().all(|literal| !is_in("to at with", &literal.after)))
+    }
+
+    /// What a task about every row spares, as in "all except the fern".
+    pub fn exception(&self) -> Option<Self> {
+        let marks = [" except ", " apart from ", " other than ", " but not ", " but keep ", " but "];
+        let (_, spared) =
+            marks.iter().filter(|_| self.says(vocabulary::EVERY)).find_map(|mark| self.text.split_once(mark))?;
+        Some(Self::new(&format!("keep {spared}"), self.today))
+    }
+
+    pub fn asks_to_search(&self) -> bool {
+        self.says("search filter")
+    }
+
+    pub fn says(&self, list: &str) -> bool {
+        self.plain_words.iter().any(|word| is_in(list, word))
+    }
+
+    pub fn effects(&self) -> Vec<Effect> {
+        let is_removal = |near: &[String]| {
+            is_in("take throw kick", &near[0]) && near[1..].iter().any(|word| is_in("off out away down", word))
+        };
+        let padded = [&self.plain_words[..], &[String::new(), String::new(), String::new()]].concat();
+        let removal = Effect::of_word("remove").filter(|_| padded.windows(5).any(is_removal));
+        let passes_on = self.says("send pass give")
+            && self.says("email mail message")
+            && !self.creates()
+            && !self.says("reply respond");
+        Effect::all_in(&self.plain_words.join(" "))
+            .into_iter()
+            .chain(removal)
+            .chain(Effect::of_word("forward").filter(|_| passes_on))
+            .collect()
+    }
+
+    pub fn has_word(&self, word: &str) -> bool {
+        self.words.iter().any(|own| is_same(own, word))
+    }
+
+    /// Whether the task holds all of `label`, in that order.
+    pub fn names(&self, label: &str) -> bool {
+        let wanted = words::of(label);
+        let is_it = |own: &[String]| own.iter().zip(&wanted).all(|(a, b)| is_same(a, b));
+        if wanted.is_empty() {
+            !label.is_empty() && self.text.contains(label)
+        } else {
+            self.words.windows(wanted.len()).any(is_it)
+        }
+    }
+
+    /// Whether the task shares a telling word with `label`.
+    pub fn relates_to(&self, label: &str) -> bool {
+        let is_alike = |word: &String| {
+            self.words.iter().any(|own| {
+                !words::is_filler(own)
+                    && (is_same(own, word) || (own.len().min(word.len()) > 3 && words::likeness(own, word) >= 0.55))
+            })
+        };
+        vocabulary::telling(label).iter().any(is_alike) || self.names(label)
+    }
+
+    /// Whether page text only repeats the task, so that it is no evidence and not worth reading.
+    pub fn is_echoed_by(&self, text: &str) -> bool {
+        let echo = words::of(text);
+        (echo.len() >= 5 || echo.len() == self.words.len()) && !echo.is_empty() && self.words.starts_with(&echo)
+    }
+
+    /// The place in a list that the task names, from 0. The last is -1.
+    pub fn ordinal(&self) -> Option<isize> {
+        let place = |(at, word): (usize, &String)| {
+            let is_pointer = at > 0 && ["the", "my"].contains(&self.plain_words[at - 1].as_str());
+            let is_other_sense = self.plain_words.get(at + 1).is_some_and(|next| is_in("name names time of", next));
+            let number =
+                ORDINALS.split(' ').position(|name| name == word).or_else(|| ordinal_digits(word)?.checked_sub(1));
+            let place = number.map(|number| number as isize).or((word == "last").then_some(-1));
+            place.or((word == "top").then_some(0)).filter(|_| is_pointer && !is_other_sense)
+        };
+        self.plain_words.iter().enumerate().find_map(place)
+    }
+
+    /// How often the task wants one click made.
+    pub fn repeats(&self) -> usize {
+        let counted =
+            self.plain_words.windows(2).find(|pair| pair[1] == "times").and_then(|pair| words::number(&pair[0]));
+        counted.map_or(1 + usize::from(self.says("twice")), |count| count as usize)
+    }
+
+    /// Whether the form is to be filled in and left unsent.
+    pub fn leaves_form_unsent(&self) -> bool {
+        let forbids = |near: &[String]| {
+            is_in("not don without never", &near[0])
+                && near[1..].iter().any(|word| ["submit", "send", "sav"].iter().any(|verb| word.starts_with(verb)))
+        };
+        let only_fills = self.clauses.iter().all(|clause| is_in("fill type draft", &clause.verb));
+        self.plain_words.windows(3).any(forbids) || (only_fills && !self.says("submit send save"))
+    }
+
+    /// The clauses, as the card's checklist shows them.
+    pub fn plan(&self) -> Vec<String> {
+        let item = |clause: &Clause| {
+            let said =
+                clause.text.trim_start_matches("and ").trim_start_matches("then ").trim_end_matches([',', '.', ';']);
+            let mut letters = said.chars();
+            protocol::clip(
+                &letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect::<String>(),
+                300,
+            )
+        };
+        self.clauses.iter().map(item).collect()
+    }
+}
+
+fn ordinal_digits(word: &str) -> Option<usize> {
+    ["st", "nd", "rd", "th"].iter().find_map(|suffix| word.strip_suffix(suffix)?.parse().ok())
+}
+
+impl Token<'_> {
+    fn ends_with(&self, marks: &[char]) -> bool {
+        self.raw.ends_with(marks) && !["Dr.", "Mr.", "Mrs.", "Ms.", "St.", "no."].contains(&self.raw)
+    }
+
+    fn word(&self) -> &str {
+        let is_negative = self.raw.strip_prefix('-').is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
+        let word = self.raw.trim_end_matches(|c: char| !c.is_alphanumeric());
+        let word = if is_negative { word } else { word.trim_start_matches(|c: char| !c.is_alphanumeric()) };
+        word.strip_suffix("'s").or(word.strip_suffix("’s")).unwrap_or(word)
+    }
+}
+
+fn tokens(text: &str) -> Vec<Token<'_>> {
+    let mut tokens = Vec::new();
+    let mut rest = text.trim_start();
+    while !rest.is_empty() {
+        let quoted = QUOTES.iter().find_map(|(open, close)| {
+            let inner = rest.trim_start_matches('(').strip_prefix(*open)?;
+            // An apostrophe inside a word closes nothing.
+            let is_end = |at: &usize| !inner[at + close.len_utf8()..].starts_with(char::is_alphanumeric);
+            let end = inner.match_indices(*close).map(|(at, _)| at).find(is_end)?;
+            Some((&inner[..end], rest.len() - inner.len() + end))
+        });
+        let from = quoted.map_or(0, |(_, end)| end);
+        let end = rest[from..].char_indices().find_map(|(at, c)| match c {
+            '>' => Some(from + at + 1),
+            _ => c.is_whitespace().then_some(from + at),
+        });
+        let end = end.unwrap_or(rest.len());
+        tokens.push(Token { raw: &rest[..end], quotation: quoted.map(|(inner, _)| inner) });
+        rest = rest[end..].trim_start();
+    }
+    tokens
+}
+
+fn pieces<'a>(sentence: &'a [Token<'a>]) -> Vec<&'a [Token<'a>]> {
+    let joins = |token: &Token| ["and", "then", "but"].contains(&token.raw);
+    sentence.chunk_by(|a, b| joins(a) || !(a.ends_with(&[',']) || joins(b))).collect()
+}
+
+/// The word that a piece begins with, and its aim if that word is a known verb.
+fn verb_of(piece: &[Token], is_question: bool) -> (String, Option<Aim>) {
+    let plain = piece.iter().take_while(|token| token.quotation.is_none());
+    let all: Vec<_> = plain.flat_map(|token| words::of(token.raw)).collect();
+    let is_polite = |at: &usize| {
+        let goes_somewhere = all[*at] == "go" && all.get(at + 1).is_none_or(|next| next != "ahead");
+        is_in(vocabulary::POLITE, &all[*at]) && !goes_somewhere
+    };
+    let words: Vec<_> = all[(0..all.len()).take_while(is_polite).count()..].iter().map(String::as_str).collect();
+    let aim = match words[..] {
+        ["tell" | "give", "me" | "us", ..]
+        | ["know", ..]
+        | ["find", "out", ..]
+        | ["check" | "see", "if" | "whether" | "how" | "what", ..] => Some(Aim::Answer),
+        ["when" | "where", ..]
+            if !is_question && words.get(1).is_none_or(|next| !is_in(vocabulary::AUXILIARY, next)) =>
+        {
+            None
+        }
+        [word, ..] if is_in(vocabulary::ASKING, word) => Some(Aim::Answer),
+        [word, ..] if is_question && is_in(vocabulary::AUXILIARY, word) => Some(Aim::Answer),
+        ["open", "a" | "an", ..] => Some(Aim::Change),
+        ["take" | "bring", "me", ..] | ["pull" | "bring", "up", ..] => Some(Aim::Reach),
+        [word, ..] if is_in(vocabulary::REACHING, word) => Some(Aim::Reach),
+        [word, ..] if is_in(vocabulary::PRESSING, word) => Some(Aim::Press),
+        [word, ..] if vocabulary::is_verb(word) => Some(Aim::Change),
+        _ if all.windows(2).any(|pair| is_in("can could would will", &pair[0]) && pair[1] == "you") => {
+            Some(Aim::Change)
+        }
+        _ => None,
+    };
+    (words.first().copied().unwrap_or_default().to_owned(), aim)
+}
+
+fn literals_of(piece: &[Token], opens_sentence: bool, clause: usize) -> Vec<Literal> {
+    let mut literals: Vec<Literal> = Vec::new();
+    let mut name_ends_at = None;
+    for (at, token) in piece.iter().enumerate() {
+        let (word, folded) = (token.word(), words::fold(token.word()));
+        let after = at.checked_sub(1).map(|before| words::fold(piece[before].word())).unwrap_or_default();
+        let is_count = piece.get(at + 1).is_some_and(|next| is_in("times days weeks months", next.word()));
+        let is_datum = word.contains(|c: char| c.is_ascii_digit() || c == '@');
+        let is_name = word.starts_with(char::is_uppercase)
+            && !(opens_sentence && at == 0)
+            && !folded.starts_with("i'")
+            && !folded.starts_with("i’")
+            && folded != "i"
+            && !folded.ends_with("day")
+            && dates::month(&folded).is_none();
+        let literal = |text: &str, is_quoted| Literal {
+            text: text.to_owned(),
+            is_quoted,
+            after: after.clone(),
+            clause,
+            is_owner: after == "of",
+        };
+        match (token.quotation, literals.last_mut()) {
+            (Some(quotation), _) => literals.extend((!quotation.trim().is_empty()).then(|| literal(quotation, true))),
+            _ if is_datum && (is_count || ordinal_digits(word).is_some()) => {}
+            _ if is_datum => literals.push(literal(word, false)),
+            (_, Some(last)) if is_name && name_ends_at == Some(at) => last.text += &format!(" {word}"),
+            _ if is_name => literals.push(literal(word, false)),
+            _ => {}
+        }
+        if let Some(last) = literals.last_mut().filter(|_| is_name && token.quotation.is_none()) {
+            last.is_owner |= token.raw.ends_with("'s") || token.raw.ends_with("’s");
+        }
+        name_ends_at =
+            (is_name && !is_datum && token.quotation.is_none() && token.raw.ends_with(word)).then_some(at + 1);
+    }
+    literals
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn task(said: &str) -> Task {
+        Task::new(said, Date::constant(2030, 5, 6))
+    }
+
+    #[test]
+    fn names_values_and_quotations_are_literals() {
+        let literals = |said| task(said).literals.into_iter().map(|literal| literal.text).collect::<Vec<_>>().join("|");
+        assert_eq!(
+            literals("Lend 'Bird's Nest' to Ida Moen's son tomorrow, for $4.50."),
+            "Bird's Nest|Ida Moen|2030-05-07|4.50"
+        );
+        assert_eq!(literals("I'd like the 2nd one, 3 times. Write to a@b.example"), "a@b.example");
+        assert_eq!(literals("say \"one, and two.\" then stop"), "one, and two.");
+    }
+
+    #[test]
+    fn a_request_is_told_from_a_question() {
+        let aims = |said| task(said).clauses.iter().map(|clause| clause.aim).collect::<Vec<_>>();
+        assert_eq!(aims("Could you water the fern?"), [Aim::Change]);
+        assert_eq!(aims("In the shed, how many pots are left"), [Aim::Answer, Aim::Answer]);
+        assert_eq!(
+            aims("Open the shed and add pots, seeds and twine, then press Save"),
+            [Aim::Reach, Aim::Change, Aim::Press]
+        );
+        assert_eq!(aims("Wie hoch ist der Zaun?"), [Aim::Answer]);
+        assert_eq!(aims(""), []);
+    }
+}
