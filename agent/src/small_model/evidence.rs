@@ -80,9 +80,8 @@ impl<'a> Situation<'a> {
                 .any(|field| values::holds(&field.value, text, task.today))
         };
         let unmet = self.unmet().filter(|literal| {
-            !(is_only_read && self.shows(&literal.text))
-                && !is_in_field(&literal.text)
-                && self.quantity().is_none_or(|(_, held, _)| held.to_string() != literal.text)
+            let is_met = (is_only_read && self.shows(&literal.text)) || is_in_field(&literal.text);
+            !is_met && self.quantity().is_none_or(|(_, held, _)| held.to_string() != literal.text)
         });
         gaps.extend(unmet.map(|literal| Gap::Value(literal.text.clone())));
         if is_only_read {
@@ -176,6 +175,9 @@ impl<'a> Situation<'a> {
                 !has_opened_more
                     && (task.relates_to(&last.label)
                         || self.is_asked_effect(&last.label)
+                        || (task.hints_at_change()
+                            && Effect::of_label(&last.label).is_some()
+                            && task.relates_to(&last.row))
                         || vocabulary::says(&last.label, vocabulary::ASSENTING))
             }
             Act::Search => task.clauses.last().is_some_and(|clause| is_in("search filter", &clause.verb)),

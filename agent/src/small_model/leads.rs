@@ -3,6 +3,7 @@
 use super::Situation;
 use super::forms::{self, Kind};
 use super::journal::Act;
+use super::naming::{ADDING, AMENDING, NAMED, nouns};
 use super::rows::{Rows, Standing};
 use super::task::Aim;
 use super::vocabulary::{self, Effect, is_in, is_same};
@@ -13,16 +14,12 @@ use text::words;
 
 /// A page with no more moves than this is shown whole.
 const FEW_MOVES: usize = 10;
-/// The naming of a label whose one word is in the task.
-const NAMED: f32 = 2.0;
 /// How far a link must be ahead of the next to be followed without asking the model.
 const CLEAR_LEAD: f32 = 1.2;
 const MAX_LEADS: usize = 5;
 /// Past this many, fields outside any `<form>` are not looked at.
 const MAX_FIELDS: usize = 80;
 const MAX_SEARCHES: usize = 2;
-const ADDING: &str = "add new create compose";
-const AMENDING: &str = "edit change modify rename";
 /// What follows one of these is a value to enter, and nothing to look for.
 const VALUE_MARKS: &str = "to now is says saying say as at with text";
 
@@ -207,118 +204,6 @@ impl Situation<'_> {
         self.leads(&Rows::new(*self)).sure.map(|at| &self.page.items[at])
     }
 
-    /// The words of `label` that the task has, apart from its verbs and the values that it gives for something new.
-    fn matched(&self, label: &str) -> Vec<String> {
-        let task = self.task;
-        let said = if task.creates() { &task.plain_words } else { &task.words };
-        let is_said = |word: &String| {
-            said.iter().any(|own| {
-                !words::is_filler(own)
-                    && (is_same(own, word) || words::are_synonyms(own, word))
-                    && task.clauses.iter().all(|clause| clause.verb != *own)
-            })
-        };
-        nouns(label).into_iter().filter(is_said).collect()
-    }
-
-    /// How fully the task names a text: 2 for each word of a text that it has whole.
-    fn text_naming(&self, text: &str) -> f32 {
-        let (matched, all) = (
-            self.matched(text).len() as f32,
-            nouns(text)
-                .iter()
-                .filter(|word| !word.starts_with(|c: char| c.is_ascii_digit()) || self.task.has_word(word))
-                .count(),
-        );
-        matched * (0.5 + 1.5 * matched / all.max(1) as f32)
-    }
-
-    fn naming(&self, item: &Item) -> f32 {
-        let Self { task, page, journal } = *self;
-        let label = item.caption();
-        let (own, has_nouns) = (self.text_naming(label), !nouns(label).is_empty());
-        let is_short = label.split_whitespace().count() <= 4;
-        let wants_form = task.wants_values() && (own > 0.0 || !has_nouns);
-        if is_short && vocabulary::says(label, ADDING) {
-            return match (task.creates() && (has_nouns || !item.listed), wants_form) {
-                (true, true) if !item.submits => own + 1.5,
-                (true, _)
-                    if !item.submits
-                        && self
-                            .heading()
-                            .is_some_and(|heading| nouns(label).iter().any(|noun| vocabulary::says(heading, noun))) =>
-                {
-                    3.0
-                }
-                (true, _) if vocabulary::says(label, "new create") => 1.5,
-                _ => own.min(1.0),
-            };
-        }
-        if is_short && vocabulary::says(label, AMENDING) {
-            let whole = if vocabulary::says(label, "page") { 0.6 } else { 0.0 };
-            let is_here = self.is_about_task() || (task.says("this") && !task.creates());
-            return if !wants_form
-                || (task.creates() && task.says("called named titled"))
-                || !item.row.is_empty() && item.listed
-            {
-                0.0
-            } else {
-                own + whole + if is_here { 2.5 } else { 1.0 }
-            };
-        }
-        let covers =
-            |text: &str| self.matched(label).iter().all(|word| words::of(text).iter().any(|own| is_same(own, word)));
-        let was_followed = journal.entries.iter().any(|entry| entry.act == Act::Open && covers(&entry.label));
-        let is_this_page = self.heading().is_some_and(covers) || covers(&page.title);
-        let sorts = own > 0.0 && page.items.iter().any(|row| row.header && row.cells.iter().any(|cell| cell == label));
-        if was_followed || is_this_page || sorts { own / 4.0 } else { own }
-    }
-
-    /// What standing in the task's own row adds to a control.
-    fn row_bonus(&self, item: &Item) -> f32 {
-        match (vocabulary::says(item.caption(), ADDING), vocabulary::says(item.caption(), AMENDING)) {
-            (true, _) => {
-                if self.task.creates() {
-                    3.0
-                } else {
-                    0.0
-                }
-            }
-            (_, true) => {
-                if self.task.wants_values() && !self.task.creates() {
-                    3.0
-                } else {
-                    0.0
-                }
-            }
-            _ => {
-                if self.text_naming(item.caption()) > 0.0 {
-                    0.5
-                } else {
-                    0.0
-                }
-            }
-        }
-    }
-
-    fn heading(&self) -> Option<&str> {
-        let headings =
-            self.page.items.iter().filter(|item| item.role == "heading" && !forms::is_furniture(item) && !item.covered);
-        headings.map(|item| &*item.name).next()
-    }
-
-    /// Whether the page's title or one of its first headings is something that the task names.
-    fn is_about_task(&self) -> bool {
-        let headings = self
-            .page
-            .items
-            .iter()
-            .filter(|item| item.role == "heading" && !item.covered)
-            .take(3)
-            .map(|item| &*item.name);
-        headings.chain(self.page.title.split(['|', '-', '[', '–']).next()).any(|text| self.text_naming(text) >= NAMED)
-    }
-
     /// Whether the form that `control` is in is where the task is done.
     fn is_wanted_form(&self, control: &Item, settable: &[usize]) -> bool {
         let Self { task, page, journal } = *self;
@@ -398,15 +283,4 @@ impl Situation<'_> {
         terms.retain(|term| !self.shows(term) && journal.entries.iter().all(|entry| entry.value != *term));
         terms
     }
-}
-
-/// The words of a label that say what it is about.
-fn nouns(label: &str) -> Vec<String> {
-    let mut words = vocabulary::telling(label);
-    words.retain(|word| {
-        (word.len() > 1 || word.starts_with(|c: char| c.is_ascii_digit()))
-            && !is_in(ADDING, word)
-            && !is_in(AMENDING, word)
-    });
-    words
 }

@@ -5,6 +5,7 @@
 //! English. In another language the guards that rest on names, numbers and the page still hold, and the rest is left
 //! to the model.
 
+mod admission;
 mod calendar;
 mod evidence;
 mod exploration;
@@ -12,17 +13,21 @@ mod forms;
 mod journal;
 mod leads;
 mod moves;
+mod naming;
 mod offering;
 mod page_text;
+mod parsing;
 pub mod prompt;
 mod rows;
 mod screen;
+mod settings;
 mod tables;
 mod task;
 mod values;
 mod vetting;
 mod vocabulary;
 
+pub(crate) use admission::Admission;
 pub(crate) use calendar::Calendar;
 pub(crate) use evidence::Gap;
 pub(crate) use forms::next_link;
@@ -31,7 +36,6 @@ pub(crate) use moves::{Extras, Reply};
 pub(crate) use screen::{Screen, tame};
 pub(crate) use task::Task;
 pub(crate) use values::means;
-pub(crate) use vetting::Admission;
 
 use crate::page::Page;
 

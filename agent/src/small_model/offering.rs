@@ -78,7 +78,7 @@ impl Situation<'_> {
             || item.front
             || vocabulary::says(name, vocabulary::SENDING)
             || rows.of(at).is_some_and(|row| {
-                row.standing == Standing::Named && !journal.last().is_some_and(|last| last.row == item.row)
+                row.standing == Standing::Named && journal.last().is_none_or(|last| last.row != item.row)
             });
         if self.is_beside_the_point(at, rows) || (has_chosen && !is_called_for && item.role != "link") {
             return false;
@@ -114,12 +114,8 @@ impl Situation<'_> {
             && !journal.before.has_appeared(page, item)
             && !journal.unsent.is_empty()
             && self.due_sender().is_some();
-        // The task names the row, in words for what to do with it that no list here has.
-        let is_rows_only_lead = rows.of(at).is_some_and(|row| row.standing == Standing::Named)
-            && task.changes_something()
-            && task.effects().is_empty()
-            && !task.says(vocabulary::EDITING)
-            && !task.says(vocabulary::CREATING);
+        let is_rows_only_lead =
+            rows.of(at).is_some_and(|row| row.standing == Standing::Named) && task.hints_at_change();
         !is_here
             && !is_elsewhere
             && !would_leave_form
@@ -181,7 +177,7 @@ impl Situation<'_> {
             (None, Some(risk @ (Risk::Pay | Risk::Grant))) => {
                 policy::speaks_of(&task.text, risk)
                     || task.relates_to(name)
-                    || (item.submits && task.changes_something())
+                    || (item.submits && !self.journal.unsent.is_empty())
             }
             _ if task.changes_something() => true,
             _ => {

@@ -3,7 +3,7 @@
 use super::journal::{Act, Entry, Outcome};
 use super::page_text::fenced;
 use super::screen::quoted;
-use super::{Screen, Situation};
+use super::{Gap, Screen, Situation};
 use protocol::bridge::{Role, Turn};
 
 pub const INSTRUCTIONS: &str = include_str!("instructions.txt");
@@ -33,6 +33,18 @@ pub(crate) struct Background {
 }
 
 impl Situation<'_> {
+    /// The gaps that the model should hear of. Before anything is done, all of them are plain from the task.
+    fn notes(&self) -> Vec<String> {
+        let is_under_way = self.journal.changes().next().is_some() || self.journal.held_back > 0;
+        let gaps = if is_under_way { self.gaps() } else { Vec::new() };
+        let lacks_value = gaps.iter().any(|gap| matches!(gap, Gap::Value(_) | Gap::Unset(_)));
+        gaps.iter()
+            .filter(|gap| !(lacks_value && matches!(gap, Gap::Unsent(_))))
+            .filter_map(Gap::note)
+            .take(4)
+            .collect()
+    }
+
     pub fn prompt(&self, screen: &Screen, background: &Background, hints: &[String], task: &str) -> String {
         let mut inside: Vec<_> = background.untrusted.iter().map(|line| fenced(line)).collect();
         inside.push(screen.text.clone());

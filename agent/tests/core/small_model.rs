@@ -119,6 +119,21 @@ fn only_the_named_rows_control_is_a_move_and_the_run_stops_after_it() {
 }
 
 #[test]
+fn a_change_that_the_task_only_hints_at_ends_the_run_and_paying_is_no_move() {
+    let mut items = parcels(Some("Remove"));
+    items.push(with(saver("Pay now"), json!({"submits": true})));
+    let session = play("no more oat milk for me", items, json!([[{"click": "Remove (7302 Oat milk €2.00)"}]]));
+    assert_eq!((session.world.log.len(), session.state(), session.thoughts.len()), (1, DONE, 1));
+
+    for (task, is_offered) in [("change the delivery", false), ("pay for the delivery", true)] {
+        let items = vec![heading("Basket"), with(saver("Pay now"), json!({"submits": true}))];
+        let session = scenario(task, items, json!([[{"stop": "done"}], [{"stop": "done"}], [{"stop": "done"}]])).play();
+        let was_offered = (0..session.thoughts.len()).any(|call| offers(&session, call, "Pay now"));
+        assert_eq!(was_offered || session.world.log == ["click Pay now"], is_offered, "{task}");
+    }
+}
+
+#[test]
 fn with_no_matching_row_nothing_is_a_move_and_the_user_is_told() {
     for (task, told) in [
         ("Archive parcel 7309", "“7309” was not found"),

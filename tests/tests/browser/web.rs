@@ -22,8 +22,8 @@ const WATCH_FOR_ERRORS: &str = "globalThis.errors = [];
 
 #[test]
 fn a_user_signs_in_chats_files_and_finds_it_and_outlasts_a_restart_of_the_server() {
-    let harness = Harness::builder().nano(shannon_tests::models::small(json!([[{"click": "Count"}]]))).start();
-    show(&harness, "http://blog.test/page.html", COUNTER);
+    let harness = on_page(COUNTER, json!([click("Count")]));
+    let exported = export_a_run(&harness);
     harness.gemini.set_model(Arc::new(|request: &Request| {
         Reply::Text(match (request.system.starts_with("Write a title"), request.prompt.contains("onerror")) {
             (true, _) => "Ferry times".to_owned(),
@@ -31,7 +31,6 @@ fn a_user_signs_in_chats_files_and_finds_it_and_outlasts_a_restart_of_the_server
             (false, false) => FERRY.to_owned(),
         })
     }));
-    let exported = export_a_run(&harness);
     let mut server = ShannonServer::start(&harness.server);
     server.add_user(ADA);
     server.add_user(BOB);

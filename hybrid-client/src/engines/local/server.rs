@@ -26,7 +26,7 @@ pub async fn discover(http: &impl Http, clock: &impl Clock, also: &str) -> Vec<L
         let models = models.into_iter().filter(|model| !model.is_forwarded).map(|model| model.name).collect();
         Some(LocalServer { endpoint: server.endpoint, api, models })
     };
-    futures::future::join_all(endpoints.map(|endpoint| ask(endpoint))).await.into_iter().flatten().collect()
+    futures::future::join_all(endpoints.map(ask)).await.into_iter().flatten().collect()
 }
 
 pub struct Server<'a, H, T> {

@@ -1,0 +1,59 @@
+//! The last check before a click: whether its form is complete, and whether it is about the right thing.
+
+use super::forms::{self, Kind};
+use super::vocabulary::{self, Effect};
+use super::{Situation, values};
+use crate::page::Item;
+
+/// Whether a click may go ahead, judged just before it is made.
+#[derive(Debug, PartialEq)]
+pub enum Admission {
+    Go,
+    /// Its form lacks a value of the task's.
+    HoldBack,
+    /// It would change something other than what the task names.
+    Refuse,
+}
+
+impl Situation<'_> {
+    pub fn admit(&self, button: &Item) -> Admission {
+        let Self { task, page, journal } = *self;
+        let set: Vec<_> = journal
+            .unsent
+            .iter()
+            .filter_map(|node| page.control(node))
+            .filter(|field| !forms::is_search(field))
+            .collect();
+        let is_sender = set.iter().any(|field| forms::sends(page, button, field));
+        let is_absent = |literal: &&super::task::Literal| !self.shows(&literal.text);
+        let absent: Vec<_> = self.unmet().filter(is_absent).collect();
+        let lacks_name = absent.iter().any(|literal| {
+            values::number(&literal.text).is_none() || !vocabulary::is_in("to at for of by", &literal.after)
+        });
+        let is_blank = |item: &&Item| {
+            Kind::of(item) == Some(Kind::Field) && forms::is_empty(item) && !item.covered && !forms::is_search(item)
+        };
+        let has_blank = page.items.iter().filter(is_blank).any(|field| forms::sends(page, button, field));
+        let is_incomplete = (!absent.is_empty() && (has_blank || is_sender)) || (is_sender && !self.unset().is_empty());
+        // Saving a form as it stands would pass for the change that was asked for.
+        let is_idle = button.submits
+            && set.is_empty()
+            && journal.unsent.is_empty()
+            && !button.front
+            && !task.relates_to(button.caption())
+            && Effect::of_label(button.caption()).is_none()
+            && journal.changes().next().is_none()
+            && page.items.iter().any(|field| field.form == button.form && Kind::of(field).is_some_and(Kind::is_set));
+        let is_final = Effect::of_label(button.caption()).is_some_and(Effect::is_final) && !button.front;
+        match () {
+            () if is_incomplete && journal.held_back == 0 => Admission::HoldBack,
+            () if is_idle => Admission::Refuse,
+            () if lacks_name
+                && (is_final || (is_sender && journal.has_overwritten && !task.says(vocabulary::CREATING))) =>
+            {
+                Admission::Refuse
+            }
+            () => Admission::Go,
+        }
+    }
+}

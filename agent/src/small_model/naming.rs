@@ -1,0 +1,137 @@
+//! How strongly the task names a control, a heading or a title.
+
+use super::journal::Act;
+use super::vocabulary::{self, is_in, is_same};
+use super::{Situation, forms};
+use crate::page::Item;
+use text::words;
+
+/// The naming of a label whose one word is in the task.
+pub const NAMED: f32 = 2.0;
+pub const ADDING: &str = "add new create compose";
+pub const AMENDING: &str = "edit change modify rename";
+
+impl Situation<'_> {
+    /// The words of `label` that the task has, apart from its verbs and the values that it gives for something new.
+    pub(super) fn matched(&self, label: &str) -> Vec<String> {
+        let task = self.task;
+        let said = if task.creates() { &task.plain_words } else { &task.words };
+        let is_said = |word: &String| {
+            said.iter().any(|own| {
+                !words::is_filler(own)
+                    && (is_same(own, word) || words::are_synonyms(own, word))
+                    && task.clauses.iter().all(|clause| clause.verb != *own)
+            })
+        };
+        nouns(label).into_iter().filter(is_said).collect()
+    }
+
+    /// How fully the task names a text: 2 for each word of a text that it has whole.
+    pub(super) fn text_naming(&self, text: &str) -> f32 {
+        let (matched, all) = (
+            self.matched(text).len() as f32,
+            nouns(text)
+                .iter()
+                .filter(|word| !word.starts_with(|c: char| c.is_ascii_digit()) || self.task.has_word(word))
+                .count(),
+        );
+        matched * (0.5 + 1.5 * matched / all.max(1) as f32)
+    }
+
+    pub(super) fn naming(&self, item: &Item) -> f32 {
+        let Self { task, page, journal } = *self;
+        let label = item.caption();
+        let (own, has_nouns) = (self.text_naming(label), !nouns(label).is_empty());
+        let is_short = label.split_whitespace().count() <= 4;
+        let wants_form = task.wants_values() && (own > 0.0 || !has_nouns);
+        if is_short && vocabulary::says(label, ADDING) {
+            return match (task.creates() && (has_nouns || !item.listed), wants_form) {
+                (true, true) if !item.submits => own + 1.5,
+                (true, _)
+                    if !item.submits
+                        && self
+                            .heading()
+                            .is_some_and(|heading| nouns(label).iter().any(|noun| vocabulary::says(heading, noun))) =>
+                {
+                    3.0
+                }
+                (true, _) if vocabulary::says(label, "new create") => 1.5,
+                _ => own.min(1.0),
+            };
+        }
+        if is_short && vocabulary::says(label, AMENDING) {
+            let whole = if vocabulary::says(label, "page") { 0.6 } else { 0.0 };
+            let is_here = self.is_about_task() || (task.says("this") && !task.creates());
+            return if !wants_form
+                || (task.creates() && task.says("called named titled"))
+                || !item.row.is_empty() && item.listed
+            {
+                0.0
+            } else {
+                own + whole + if is_here { 2.5 } else { 1.0 }
+            };
+        }
+        let covers =
+            |text: &str| self.matched(label).iter().all(|word| words::of(text).iter().any(|own| is_same(own, word)));
+        let was_followed = journal.entries.iter().any(|entry| entry.act == Act::Open && covers(&entry.label));
+        let is_this_page = self.heading().is_some_and(covers) || covers(&page.title);
+        let sorts = own > 0.0 && page.items.iter().any(|row| row.header && row.cells.iter().any(|cell| cell == label));
+        if was_followed || is_this_page || sorts { own / 4.0 } else { own }
+    }
+
+    /// What standing in the task's own row adds to a control.
+    pub(super) fn row_bonus(&self, item: &Item) -> f32 {
+        match (vocabulary::says(item.caption(), ADDING), vocabulary::says(item.caption(), AMENDING)) {
+            (true, _) => {
+                if self.task.creates() {
+                    3.0
+                } else {
+                    0.0
+                }
+            }
+            (_, true) => {
+                if self.task.wants_values() && !self.task.creates() {
+                    3.0
+                } else {
+                    0.0
+                }
+            }
+            _ => {
+                if self.text_naming(item.caption()) > 0.0 {
+                    0.5
+                } else {
+                    0.0
+                }
+            }
+        }
+    }
+
+    fn heading(&self) -> Option<&str> {
+        let headings =
+            self.page.items.iter().filter(|item| item.role == "heading" && !forms::is_furniture(item) && !item.covered);
+        headings.map(|item| &*item.name).next()
+    }
+
+    /// Whether the page's title or one of its first headings is something that the task names.
+    pub(super) fn is_about_task(&self) -> bool {
+        let headings = self
+            .page
+            .items
+            .iter()
+            .filter(|item| item.role == "heading" && !item.covered)
+            .take(3)
+            .map(|item| &*item.name);
+        headings.chain(self.page.title.split(['|', '-', '[', '–']).next()).any(|text| self.text_naming(text) >= NAMED)
+    }
+}
+
+/// The words of a label that say what it is about.
+pub fn nouns(label: &str) -> Vec<String> {
+    let mut words = vocabulary::telling(label);
+    words.retain(|word| {
+        (word.len() > 1 || word.starts_with(|c: char| c.is_ascii_digit()))
+            && !is_in(ADDING, word)
+            && !is_in(AMENDING, word)
+    });
+    words
+}
