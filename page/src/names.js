@@ -3,6 +3,8 @@
 
 const NAME_LIMIT = 120;
 const HIDDEN_NAME_LIMIT = 80;
+/** Longer text beside a field is its label only if it asks for something. */
+const LABEL_LIMIT = 60;
 /** Words of class names and file names that say nothing of what an icon does. */
 const FILLER_WORDS = new Set(
   `icon icons ico btn button fa fas far fab fal glyphicon mdi bi material symbols outlined svg img image png jpg jpeg gif
@@ -157,8 +159,9 @@ function siblingText(view, side, used) {
       if (findViews(sibling, inner => inner.shown && inner.role === 'link', 3, 30).length > 2) return null;
       text = textOf(sibling, NAME_LIMIT + 1, { used: sibling.role === 'heading' ? undefined : read });
     }
-    // A sentence above a field is an instruction rather than its label, and stays text.
-    if (text.length > NAME_LIMIT || (side === 'previousSibling' && text.length > 24 && text.endsWith('.'))) return null;
+    // A sentence or a table above a field is an instruction rather than its label, and stays text.
+    const isProse = (text.length > 24 && text.endsWith('.')) || (text.length > LABEL_LIMIT && !/[?:*]$/.test(text));
+    if (text.length > NAME_LIMIT || (side === 'previousSibling' && isProse)) return null;
     if (!hasWords(text)) continue;
     for (const source of read) used?.add(source);
     return text.toWellFormed();

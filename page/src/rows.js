@@ -83,6 +83,13 @@ function isOneLink(group) {
   return /^http.*[^#]$/.test(href) && href !== location.href && group.every(([, item]) => item.href === href);
 }
 
+/** Whether the next element out is a card whose heading `scope` lacks. @param {Scope} scope @param {number[]} twins */
+function lacksCardTitle({ view, outer }, twins) {
+  if (!outer || twins.length === 0 || twins.some(place => place > outer.first && place <= outer.last)) return false;
+  const heading = outer.prose <= SPAN_TEXT_LIMIT && safe(outer.view.el).querySelector('h2,h3,h4');
+  return !!heading && !safe(view.el).contains(heading);
+}
+
 /**
  * Climbs from a control until the text around it is telling, or the next step would take in its twin.
  * @param {ControlEntry} entry
@@ -100,7 +107,7 @@ function rowText(entry, twins, read) {
     if (text && view.tag === 'body') break;
     if (scope.inRow && view.role !== 'row') continue;
     text = read(view);
-    if (text.length >= 25 || (hasWords(text) && ['row', 'listitem', 'article'].includes(view.role))) break;
+    if ((text.length >= 25 && !lacksCardTitle(scope, twins)) || (hasWords(text) && ['row', 'listitem', 'article'].includes(view.role))) break;
   }
   return text;
 }

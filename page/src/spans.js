@@ -35,7 +35,7 @@ function spanOf(own, twins) {
     if (prose > SPAN_TEXT_LIMIT || twins.some(place => place > first && place <= last)) break;
     if (prose <= 0) continue;
     if (LISTED_ROLES.has(view.role)) return scope;
-    if (!found || (twins.length > 0 && found.prose - own.prose < TELLING_TEXT)) found = scope;
+    if (!found || (twins.length > 0 && (found.prose - own.prose < TELLING_TEXT || lacksCardTitle(found, twins)))) found = scope;
   }
   return found;
 }

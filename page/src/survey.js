@@ -166,6 +166,7 @@ class Survey {
       return '';
     }
     if (scope.reveals) return scope.invites && scope.cursor === 'pointer' ? 'clickable' : 'menu';
+    if (!scope.drags && scope.cursor !== 'pointer' && onlyDelegates(view, inner)) return '';
     const holdsFields = inner.some(entry => FIELD_ROLES.has(entry.role));
     return (holdsFields && !scope.drags) || (inner.length > 0 && isDialog(view)) ? '' : 'clickable';
   }
@@ -264,6 +265,21 @@ function takesDrops(view) {
   const { el, tag } = view;
   const listens = dropListeners.has(el) || hasAttr(el, 'ondrop') || /drop-?(zone|pable|target)/i.test(view.classes);
   return listens && tag !== 'body' && tag !== 'html' && areaOf(view.box) < (innerWidth * innerHeight) / 2;
+}
+
+/**
+ * Whether an element listens only for the sake of its controls: a list of rows that have them, or one of those rows.
+ * @param {View} view
+ * @param {ControlEntry[]} inner
+ */
+function onlyDelegates(view, inner) {
+  const native = inner.filter(entry => entry.scope.control);
+  if (view.tag === 'li') return native.length > 0 && !clickListeners.has(view.el) && !hasAttr(view.el, 'onclick');
+  const isInRow = (/** @type {ControlEntry} */ entry) =>
+    ancestorView(entry.view.parent, above => above === view || LISTED_ROLES.has(above.role)) !== view;
+  const captions = native.map(entry => entry.view.el.textContent?.trim()).filter(Boolean);
+  const choices = native.filter(entry => entry.role === 'button' || TOGGLE_ROLES.has(entry.role));
+  return choices.length > 1 || native.some(isInRow) || new Set(captions).size < captions.length;
 }
 
 /** @param {Scope} scope */

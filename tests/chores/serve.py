@@ -8,8 +8,10 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-import set_aside
-import tuning
+import set_aside_apps
+import set_aside_pages
+import tuning_apps
+import tuning_pages
 from apps.base import App
 from apps.bookshop import Bookshop
 from apps.dokuwiki import DokuWiki
@@ -29,7 +31,8 @@ APPS: dict[str, type[App]] = {
     "vue": TodoVue,
     "wiki": DokuWiki,
 }
-CHORES = {chore.id: chore for chore in tuning.CHORES + set_aside.CHORES}
+SET_ASIDE = set_aside_apps.CHORES + set_aside_pages.CHORES
+CHORES = {chore.id: chore for chore in tuning_apps.CHORES + tuning_pages.CHORES + SET_ASIDE}
 
 
 class Service:
@@ -80,7 +83,7 @@ def find(id: str) -> Chore:
 
 
 def describe(chore: Chore) -> dict[str, Any]:
-    return {"id": chore.id, "suite": chore.suite, "setAside": chore in set_aside.CHORES, "kind": chore.kind}
+    return {"id": chore.id, "suite": chore.suite, "setAside": chore in SET_ASIDE, "kind": chore.kind}
 
 
 def main() -> None:

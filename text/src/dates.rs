@@ -46,7 +46,8 @@ pub fn relative(text: &str, today: Date) -> Vec<(Range<usize>, Date)> {
 pub fn annotated(text: &str, today: Date) -> String {
     let mut text = text.to_owned();
     for (span, date) in relative(&text, today).into_iter().rev() {
-        text.insert_str(span.end, &format!(" ({})", iso(date)));
+        let possessive = ["'s", "’s"].iter().find(|mark| text[span.end..].starts_with(**mark));
+        text.insert_str(span.end + possessive.map_or(0, |mark| mark.len()), &format!(" ({})", iso(date)));
     }
     text
 }

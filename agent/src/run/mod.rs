@@ -250,6 +250,11 @@ impl Run {
             self.show_activity();
             return self.effect(context);
         }
+        let is_small_models_turn = matches!(self.phase, Phase::Think(Intent::Navigate)) && self.journal.is_active;
+        if is_small_models_turn && self.replay.is_none() && self.give_up_unasked(context) {
+            self.show_activity();
+            return self.effect(context);
+        }
         let tab = self.tab();
         Some(match (self.phase.clone(), tab) {
             (Phase::Think(intent), _) => Effect::Think(Box::new(self.thought(&intent, context))),

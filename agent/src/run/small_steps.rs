@@ -64,7 +64,7 @@ impl Run {
         }
         let (schema, hints) = situation.offer(&screen, &extras);
         let text = situation.prompt(&screen, &background, &hints, if is_mending { SAVED_STEP } else { &task.text });
-        self.sight.small = Shown { screen, extras, can_escalate: context.has_cloud && !self.progress.wants_cloud() };
+        self.sight.small = Shown { screen, extras, can_escalate: self.can_escalate(context) };
         Prompt { text, schema }
     }
 
@@ -115,6 +115,7 @@ impl Run {
         }
         let decision = situation.decide(&shown.screen, reply.steps, &shown.extras, &mut self.refs);
         self.journal.is_active = true;
+        self.journal.unoffered = decision.unoffered.or(self.journal.unoffered.take());
         for (at, value) in &decision.held {
             let input = Input { item: &page.items[*at], value: (value, value), is_click: false, presses_enter: false };
             self.journal.note_held(&task, &page, &input);
@@ -163,7 +164,8 @@ impl Run {
         }
         let hovered = situation.row_to_hover();
         let next = hovered.or_else(|| situation.confirmation()).or_else(|| situation.ready_sender());
-        let next = next.or_else(|| situation.section_to_open()).or_else(|| situation.sure_link());
+        let next = next.or_else(|| situation.section_with_target()).or_else(|| situation.section_to_search());
+        let next = next.or_else(|| situation.sure_link());
         let Some(item) = next.or_else(|| situation.next_page()) else { return false };
         let is_hover = hovered.is_some() || item.has("submenu");
         let r#ref = self.refs.assign(page.node_of(item));
@@ -171,11 +173,31 @@ impl Run {
         true
     }
 
+    /// Spares the call whose only possible reply would be to stop. Gives whether it did.
+    pub(super) fn give_up_unasked(&mut self, context: &Context<'_>) -> bool {
+        let (task, page) = (&self.task(context), &*self.page());
+        let situation = Situation { task, page, journal: &self.journal };
+        let (screen, mut extras) = (Screen::new(situation, true), Extras::default());
+        self.fill_in(&mut Background::default(), &mut extras, task, page, context);
+        if !situation.leaves_no_choice(&screen, &extras) || situation.gaps().is_empty() {
+            return false;
+        }
+        self.sight.small = Shown { screen, extras, can_escalate: self.can_escalate(context) };
+        self.stop_small(false, task, page, context);
+        true
+    }
+
+    fn can_escalate(&self, context: &Context<'_>) -> bool {
+        context.has_cloud && !self.progress.wants_cloud()
+    }
+
     /// What has to happen before the batch can go on.
     fn own_action(&mut self, task: &Task, page: &Page) -> Option<Action> {
         if let Some(dialog) = &page.dialog {
             self.batch.clear();
-            return (dialog.kind == "alert").then_some(Action::Dialog { accept: true, text: None });
+            let is_meant =
+                dialog.kind == "alert" || Situation { task, page, journal: &self.journal }.is_asked_to_confirm();
+            return is_meant.then_some(Action::Dialog { accept: true, text: None });
         }
         if let Some(item) = self.journal.calendar.as_mut().and_then(|calendar| calendar.next(page)) {
             return Some(click(&mut self.refs, item, page));
@@ -241,7 +263,13 @@ impl Run {
     /// The model has no further step. The evidence decides what that means.
     fn stop_small(&mut self, claims_done: bool, task: &Task, page: &Page, context: &Context<'_>) {
         let situation = Situation { task, page, journal: &self.journal };
-        let (mut gaps, sender) = (situation.gaps(), situation.due_sender().map(|sender| page.node_of(sender)));
+        let named = || {
+            situation
+                .unpressed()
+                .filter(|button| claims_done && task.names(button.label()) && situation.is_all_that_is_left(button))
+        };
+        let (mut gaps, sender) =
+            (situation.gaps(), situation.due_sender().or_else(named).map(|sender| page.node_of(sender)));
         let sender = sender.and_then(|node| page.control(&node));
         gaps.retain(|gap| self.view.table.is_none() || *gap != Gap::NoChange);
         if gaps.is_empty() && claims_done && !task.wants_answer() {
@@ -295,6 +323,9 @@ impl Run {
     }
 
     fn finish_small(&mut self, task: &Task, page: &Page) {
+        if let Some(gap) = self.journal.guess().map(|value| Gap::Guessed(value.to_owned())) {
+            return self.give_way(TroubleKind::Unconfirmed, &[gap]);
+        }
         let messages = Situation { task, page, journal: &self.journal }.messages();
         let has_changed = self.journal.changes().next().is_some();
         let lines: Vec<_> = messages.iter().filter(|_| has_changed).map(|message| clip(message, 300)).collect();

@@ -25,7 +25,7 @@ impl Situation<'_> {
             .filter(|field| !forms::is_search(field))
             .collect();
         let is_sender = set.iter().any(|field| forms::sends(page, button, field));
-        let is_absent = |literal: &&super::task::Literal| !self.shows(&literal.text);
+        let is_absent = |literal: &&super::task::Literal| !self.shows(&literal.text) && !self.is_aside(literal);
         let absent: Vec<_> = self.unmet().filter(is_absent).collect();
         let lacks_name = absent.iter().any(|literal| {
             values::number(&literal.text).is_none() || !vocabulary::is_in("to at for of by", &literal.after)
@@ -34,7 +34,9 @@ impl Situation<'_> {
             Kind::of(item) == Some(Kind::Field) && forms::is_empty(item) && !item.covered && !forms::is_search(item)
         };
         let has_blank = page.items.iter().filter(is_blank).any(|field| forms::sends(page, button, field));
-        let is_incomplete = (!absent.is_empty() && (has_blank || is_sender)) || (is_sender && !self.unset().is_empty());
+        let leads_on = vocabulary::says(button.caption(), "continue next") && !has_blank;
+        let is_incomplete =
+            (!absent.is_empty() && (has_blank || is_sender) && !leads_on) || (is_sender && !self.unset().is_empty());
         // Saving a form as it stands would pass for the change that was asked for.
         let is_idle = button.submits
             && set.is_empty()
@@ -46,6 +48,7 @@ impl Situation<'_> {
             && page.items.iter().any(|field| field.form == button.form && Kind::of(field).is_some_and(Kind::is_set));
         let is_final = Effect::of_label(button.caption()).is_some_and(Effect::is_final) && !button.front;
         match () {
+            () if journal.unoffered.is_some() && (is_sender || button.submits) => Admission::Refuse,
             () if is_incomplete && journal.held_back == 0 => Admission::HoldBack,
             () if is_idle => Admission::Refuse,
             () if lacks_name

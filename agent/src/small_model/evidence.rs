@@ -5,13 +5,15 @@ use super::journal::{Act, Entry, Outcome};
 use super::rows::Rows;
 use super::screen::{label, quoted};
 use super::task::{Aim, Literal};
-use super::vocabulary::{self, Effect, is_in, is_same};
+use super::vocabulary::{self, Effect, is_in};
 use super::{Situation, values};
 use crate::page::Item;
 use text::words;
 
 const COMPLAINTS: &str =
     "error errors invalid incorrect wrong failed fail required must cannot unable denied missing correct";
+/// These complain after "not".
+const DENIED: &str = "found sent saved allowed available valid possible";
 const MAX_MESSAGES: usize = 3;
 
 /// Something that stands between the run and Done.
@@ -21,6 +23,10 @@ pub enum Gap {
     Refused(String),
     /// A value or name of the task that no step used and no page showed.
     Value(String),
+    /// A choice that the task asks for and the page does not have.
+    Unoffered(String),
+    /// A value that the model worked out.
+    Guessed(String),
     /// A control that the task names and that was left alone.
     Unset(String),
     /// The button that would send what was set.
@@ -45,7 +51,7 @@ impl Gap {
             Self::Unset(name) => Some(format!("{} is not set yet.", quoted(name, 48))),
             Self::Unsent(name) | Self::Unpressed(name) => Some(format!("{} is not clicked yet.", quoted(name, 48))),
             Self::Undone(part) => Some(format!("Still to do: {}.", quoted(part, 80))),
-            Self::NoEffect(_) | Self::NoChange | Self::Unread(_) => None,
+            Self::NoEffect(_) | Self::NoChange | Self::Unread(_) | Self::Unoffered(_) | Self::Guessed(_) => None,
         }
     }
 }
@@ -55,6 +61,10 @@ impl std::fmt::Display for Gap {
         match self {
             Self::Refused(message) => write!(f, "The page says “{message}”."),
             Self::Value(value) => write!(f, "“{value}” was not found on the page or entered there."),
+            Self::Unoffered(name) => write!(f, "The page offers no “{name}”."),
+            Self::Guessed(value) => {
+                write!(f, "The model worked out “{value}” itself, and nothing shows that it is right.")
+            }
             Self::Unset(name) => write!(f, "“{name}” was not set."),
             Self::Unsent(name) => write!(f, "The form was not sent with “{name}”."),
             Self::Unpressed(name) => write!(f, "“{name}” was not clicked."),
@@ -70,6 +80,7 @@ impl<'a> Situation<'a> {
     pub fn gaps(&self) -> Vec<Gap> {
         let Self { task, page, journal } = *self;
         let mut gaps = Vec::from_iter(self.refusal().map(Gap::Refused));
+        gaps.extend(journal.unoffered.clone().map(Gap::Unoffered));
         let is_only_read = !task.changes_something();
         // A date that was picked from a calendar stands only in its field.
         let is_in_field = |text: &str| {
@@ -81,7 +92,10 @@ impl<'a> Situation<'a> {
         };
         let unmet = self.unmet().filter(|literal| {
             let is_met = (is_only_read && self.shows(&literal.text)) || is_in_field(&literal.text);
-            !is_met && self.quantity().is_none_or(|(_, held, _)| held.to_string() != literal.text)
+            !is_met
+                && !self.is_aside(literal)
+                && journal.unoffered.as_ref() != Some(&literal.text)
+                && self.quantity().is_none_or(|(_, held, _)| held.to_string() != literal.text)
         });
         gaps.extend(unmet.map(|literal| Gap::Value(literal.text.clone())));
         if is_only_read {
@@ -94,6 +108,13 @@ impl<'a> Situation<'a> {
         }
         match self.due_sender() {
             Some(sender) => gaps.push(Gap::Unsent(label(page, sender))),
+            // The form was closed or left with its values still in it.
+            None if journal.sender.is_some()
+                && !task.leaves_form_unsent()
+                && journal.last().is_some_and(|last| last.act == Act::Open) =>
+            {
+                gaps.extend(journal.sender.clone().map(Gap::Unsent))
+            }
             None => gaps.extend(self.unpressed().map(|item| Gap::Unpressed(label(page, item)))),
         }
         let only_presses = task
@@ -127,18 +148,7 @@ impl<'a> Situation<'a> {
                 .map(|(_, _, wanted)| Gap::Value(wanted.to_string())),
         );
         gaps.extend(self.next_row().map(|item| Gap::Unpressed(label(page, item))));
-        // Only a part that has a verb and names something can be checked, and a missing name is told already.
-        let is_checkable = |index: &usize| {
-            let mut own = task.literals.iter().filter(|literal| literal.clause == *index);
-            task.clauses[*index].aim == Aim::Change
-                && *index > 0
-                && vocabulary::is_verb(&task.clauses[*index].verb)
-                && own.any(|literal| self.is_used(&literal.text))
-                && task.clauses[*index].pieces.len() == 1
-        };
-        gaps.extend(
-            self.uncovered().into_iter().filter(is_checkable).map(|index| Gap::Undone(task.plan().swap_remove(index))),
-        );
+        gaps.extend(self.undone(has_acted).into_iter().map(|index| Gap::Undone(task.plan().swap_remove(index))));
         match journal.last() {
             Some(Entry { act: Act::Send | Act::Press, outcome: Outcome::NoEffect, label, .. }) => {
                 gaps.push(Gap::NoEffect(label.clone()))
@@ -175,9 +185,8 @@ impl<'a> Situation<'a> {
                 !has_opened_more
                     && (task.relates_to(&last.label)
                         || self.is_asked_effect(&last.label)
-                        || (task.hints_at_change()
-                            && Effect::of_label(&last.label).is_some()
-                            && task.relates_to(&last.row))
+                        || (task.relates_to(&last.row)
+                            && (Effect::of_label(&last.label).is_some() || !self.messages().is_empty()))
                         || vocabulary::says(&last.label, vocabulary::ASSENTING))
             }
             Act::Search => task.clauses.last().is_some_and(|clause| is_in("search filter", &clause.verb)),
@@ -196,51 +205,13 @@ impl<'a> Situation<'a> {
             && self.gaps().is_empty()
     }
 
-    /// The clauses with a piece that no step has a word of. A step serves one clause, so that adding the milk does not
-    /// pass for ticking it off as well.
-    fn uncovered(&self) -> Vec<usize> {
-        let Self { task, journal, .. } = *self;
-        let was_sent = journal.entries.iter().any(|entry| entry.act == Act::Send);
-        let has_word = |entry: &Entry, word: &String| {
-            let is_effect = Effect::of_word(word).is_some_and(|effect| Effect::of_label(&entry.label) == Some(effect));
-            is_effect
-                || words::of(&format!("{} {} {}", entry.label, entry.row, entry.value))
-                    .iter()
-                    .any(|done| is_same(done, word))
-        };
-        let (mut taken, mut uncovered) = (Vec::new(), Vec::new());
-        for (index, clause) in task.clauses.iter().enumerate() {
-            // Getting there is shown by what was done there.
-            if clause.aim == Aim::Reach && index + 1 < task.clauses.len() {
-                continue;
-            }
-            let mut own = Vec::new();
-            for piece in &clause.pieces {
-                let mut words = vocabulary::telling(piece);
-                words.retain(|word| !is_in(vocabulary::POLITE, word) && !is_in(vocabulary::PRESSING, word));
-                let serves =
-                    |at: &usize| !taken.contains(at) && words.iter().any(|word| has_word(&journal.entries[*at], word));
-                let step = (0..journal.entries.len()).find(serves);
-                // "Enter the total" and "save" have no word that a step need repeat.
-                let is_implied = |verb: &String| {
-                    was_sent && is_in("enter type fill copy paste solve select choose submit save send confirm", verb)
-                };
-                own.extend(step);
-                if step.is_none() && !words.first().is_none_or(is_implied) {
-                    uncovered.push(index);
-                }
-            }
-            taken.extend(own);
-        }
-        uncovered
-    }
-
     /// The first number or name of `answer` that is neither in `read` nor in the task.
     pub fn unread_fact(&self, answer: &str, read: &str) -> Option<Gap> {
         let known = format!("{read}\n{}", self.task.text);
         let parsed = super::Task::new(&format!("- {answer}"), self.task.today);
-        let is_known =
-            |literal: &&Literal| literal.text.split(' ').all(|word| values::holds(&known, word, self.task.today));
+        let is_known = |literal: &&Literal| {
+            literal.is_resolved || literal.text.split(' ').all(|word| values::holds(&known, word, self.task.today))
+        };
         let is_opening = |literal: &&Literal| {
             let is_common = |word: &String| {
                 vocabulary::telling(word).is_empty() || is_in("yes he she they only according currently based", word)
@@ -276,11 +247,19 @@ impl<'a> Situation<'a> {
     }
 
     pub(super) fn unmet(&self) -> impl Iterator<Item = &'a Literal> {
-        let (met, literals) = (&self.journal.met, self.task.literals.iter().enumerate());
-        literals.filter(|(index, _)| !met.contains(index)).map(|(_, literal)| literal)
+        let Self { task, journal, .. } = *self;
+        // A full name goes into two fields.
+        let is_split = move |literal: &Literal| {
+            literal.text.contains(' ')
+                && literal.text.split(' ').all(|part| journal.changes().any(|entry| entry.value == part))
+        };
+        let literals = task.literals.iter().enumerate();
+        literals
+            .filter(move |(index, literal)| !journal.met.contains(index) && !is_split(literal))
+            .map(|(_, literal)| literal)
     }
 
-    fn is_used(&self, value: &str) -> bool {
+    pub(super) fn is_used(&self, value: &str) -> bool {
         let uses = |entry: &Entry| {
             [&entry.label, &entry.row, &entry.value].iter().any(|own| values::holds(own, value, self.task.today))
         };
@@ -304,21 +283,6 @@ impl<'a> Situation<'a> {
         asked.or(senders.first()).copied().filter(|_| !self.task.leaves_form_unsent())
     }
 
-    /// The checkboxes and dropdowns that the task names a state of, in a form that is being filled in.
-    pub(super) fn unset(&self) -> Vec<&'a Item> {
-        let Self { task, page, journal } = *self;
-        let is_wanted = |text: &str| !vocabulary::telling(text).is_empty() && task.names(text) && !self.is_used(text);
-        let is_unset = |item: &&Item| match Kind::of(item) {
-            Some(Kind::Toggle) => is_wanted(item.caption()) && !item.has("checked") && !task.says(vocabulary::NEGATING),
-            Some(Kind::Dropdown) => !task.names(&item.value) && item.options.iter().any(|option| is_wanted(option)),
-            _ => false,
-        };
-        let is_in_play = |item: &&Item| {
-            !item.covered && !forms::is_furniture(item) && item.row.is_empty() && !journal.has_touched(page, item)
-        };
-        page.items.iter().filter(|_| !journal.unsent.is_empty()).filter(is_in_play).filter(is_unset).collect()
-    }
-
     /// Whether the button came up to ask if the last click was meant.
     pub(super) fn confirms(&self, item: &Item) -> bool {
         let Self { page, journal, .. } = *self;
@@ -334,7 +298,7 @@ impl<'a> Situation<'a> {
     }
 
     /// A control that confirms the last click, or has an effect or a name that the task asks for and no step had.
-    fn unpressed(&self) -> Option<&'a Item> {
+    pub fn unpressed(&self) -> Option<&'a Item> {
         let Self { task, page, journal } = *self;
         let rows = Rows::new(*self);
         let was_done = |effect| {
@@ -391,8 +355,11 @@ impl<'a> Situation<'a> {
             let message = item.states.iter().find_map(|state| state.strip_prefix("invalid: "));
             format!("{}: {}", label(page, item), message.unwrap_or("not valid"))
         });
-        let complains =
-            |message: &&str| words::of(message).iter().any(|word| is_in(COMPLAINTS, word) && !self.task.has_word(word));
+        let complains = |message: &&str| {
+            let said = words::of(message);
+            said.iter().any(|word| is_in(COMPLAINTS, word) && !self.task.has_word(word))
+                || said.windows(2).any(|pair| pair[0] == "not" && is_in(DENIED, &pair[1]))
+        };
         let is_error_page = ["server error", "forbidden", "not found", "bad gateway", "unavailable"]
             .iter()
             .any(|title| words::fold(&page.title).contains(title));

@@ -1,15 +1,15 @@
-//! Steps that need no model: taking a suggestion that fits, and opening tabs and sections to find what the task names.
+//! Steps that need no model: taking a suggestion that fits, paging, confirming and sending.
 
-use super::Situation;
 use super::forms::{self, Kind};
-use super::journal::{Act, Outcome};
+use super::journal::{Act, Entry, Outcome};
 use super::rows::{Rows, Standing};
 use super::task::Aim;
 use super::vocabulary::{self, Effect};
+use super::{Gap, Situation};
 use crate::page::{Ability, Item};
 use text::words;
 
-const MAX_OPENINGS: usize = 12;
+pub(super) const MAX_OPENINGS: usize = 12;
 
 impl<'a> Situation<'a> {
     /// The choices that came up under the field that was just typed into.
@@ -50,44 +50,6 @@ impl<'a> Situation<'a> {
         exact.or(leaders.first().copied().filter(|_| leaders.len() == 1)).copied()
     }
 
-    /// A closed tab or section to click, while something that the task says to click is nowhere in sight.
-    pub fn section_to_open(&self) -> Option<&'a Item> {
-        let Self { task, page, journal } = *self;
-        let is_sought = |literal: &&super::task::Literal| {
-            literal.is_quoted && matches!(task.clauses[literal.clause].aim, Aim::Press | Aim::Reach)
-        };
-        let is_there = |text: &str| {
-            page.items.iter().any(|item| {
-                item.is_control()
-                    && words::of(item.caption()).join(" ").contains(&words::of(text).join(" "))
-                    && (item.caption().contains(text) || !item.caption().eq_ignore_ascii_case(text))
-            })
-        };
-        let is_missing = self.unmet().filter(is_sought).any(|literal| !is_there(&literal.text));
-        let has_field = page.items.iter().any(|item| Kind::of(item) == Some(Kind::Field) && !forms::is_furniture(item));
-        if !is_missing || has_field || journal.entries.len() >= MAX_OPENINGS {
-            return None;
-        }
-        let rows = Rows::new(*self);
-        let is_closed =
-            |(at, item): &(usize, &Item)| match rows.of(*at).filter(|_| rows.has_named && !item.row.is_empty()) {
-                Some(row) => {
-                    row.standing == Standing::Named
-                        && (item.has("collapsed") || vocabulary::says(item.caption(), "more options menu actions"))
-                }
-                None => {
-                    item.has("collapsed")
-                        || item.has("submenu")
-                        || (item.role == "tab" && !item.has("selected"))
-                        || vocabulary::says(item.caption(), "expand expandable")
-                }
-            };
-        let is_new = |item: &&Item| {
-            item.can(Ability::Click) && !item.covered && !forms::is_furniture(item) && !journal.has_touched(page, item)
-        };
-        page.items.iter().enumerate().filter(is_closed).map(|(_, item)| item).find(is_new)
-    }
-
     /// The next page of a list that lacks the name which the task looks for, and has no search.
     pub fn next_page(&self) -> Option<&'a Item> {
         let Self { task, page, journal } = *self;
@@ -125,11 +87,7 @@ impl<'a> Situation<'a> {
     pub(super) fn quantity(&self) -> Option<(&'a [Item], u32, u32)> {
         let Self { task, page, journal } = *self;
         let last = journal.last().filter(|last| last.outcome == Outcome::Worked && !last.row.is_empty())?;
-        let wanted = task
-            .literals
-            .iter()
-            .filter(|literal| !task.says("more another extra by") && !literal.is_quoted)
-            .find_map(|literal| literal.text.parse().ok())?;
+        let wanted = task.count().filter(|_| !task.says("more another extra by"))?;
         let rows = Rows::new(*self);
         let items = &page.items[rows.all.iter().find(|row| row.standing == Standing::Named)?.items.clone()];
         items.iter().find(|item| forms::is_stepper(item) && item.caption() == last.label)?;
@@ -206,7 +164,24 @@ impl<'a> Situation<'a> {
                 && !journal.has_touched(page, item)
                 && forms::sends(page, sender, item)
         };
-        (matches!(self.gaps()[..], [super::Gap::Unsent(_)]) && !page.items.iter().any(is_open)).then_some(sender)
+        (self.is_all_that_is_left(sender) && !page.items.iter().any(is_open)).then_some(sender)
+    }
+
+    /// Whether every gap is closed by a click on `button`.
+    pub fn is_all_that_is_left(&self, button: &Item) -> bool {
+        self.gaps().iter().all(|gap| match gap {
+            Gap::Unsent(_) | Gap::Unpressed(_) => true,
+            Gap::Value(text) => words::of(text) == words::of(button.caption()),
+            _ => false,
+        })
+    }
+
+    /// Whether the page's `confirm()` only asks if the click that the task called for was meant.
+    pub fn is_asked_to_confirm(&self) -> bool {
+        let is_asked = |last: &Entry| last.act == Act::Press && self.is_asked_effect(&last.label);
+        self.page.dialog.as_ref().is_some_and(|dialog| dialog.kind == "confirm")
+            && self.journal.last().is_some_and(is_asked)
+            && self.unmet().next().is_none()
     }
 
     /// A row of the task's that shows its buttons only under the pointer, while no control has the effect asked for.

@@ -101,7 +101,10 @@ pub fn senders<'a>(page: &'a Page, field: &Item) -> Vec<&'a Item> {
     let near: Vec<_> = after.take(REACH.0).chain(earlier).filter(is_near).filter(is_button).collect();
     let named: Vec<_> = near.iter().copied().filter(sends_by_name).collect();
     let is_lone = |only: &Item| {
-        only.role == "button" && Effect::of_label(only.caption()).is_none() && Kind::of(field) != Some(Kind::Toggle)
+        (!field.listed || vocabulary::says(only.caption(), "set"))
+            && only.role == "button"
+            && Effect::of_label(only.caption()).is_none()
+            && Kind::of(field) != Some(Kind::Toggle)
     };
     match near[..] {
         [only] if named.is_empty() && is_lone(only) => near,
@@ -111,6 +114,36 @@ pub fn senders<'a>(page: &'a Page, field: &Item) -> Vec<&'a Item> {
 
 pub fn sends(page: &Page, button: &Item, field: &Item) -> bool {
     senders(page, field).iter().any(|sender| std::ptr::eq(*sender, button))
+}
+
+/// The short text that explains a checkbox, where the two stand by themselves.
+pub fn description<'a>(page: &'a Page, toggle: &Item) -> &'a str {
+    let Some((first, last)) = toggle.span.filter(|_| Kind::of(toggle) == Some(Kind::Toggle)) else { return "" };
+    let is_inside = |item: &&Item| item.document == toggle.document && (first..=last).contains(&item.place);
+    let others: Vec<_> =
+        page.items.iter().filter(is_inside).filter(|item| !std::ptr::eq(*item, toggle)).take(2).collect();
+    match others[..] {
+        [text] if text.role == "text" => &text.name,
+        _ => "",
+    }
+}
+
+/// Whether it switches between views of one page: a tab, or a menu's link to a part of the page.
+pub fn is_tab(page: &Page, item: &Item) -> bool {
+    let part = item.href.strip_prefix(page.url.split('#').next().unwrap_or_default());
+    let is_part =
+        part.and_then(|part| part.strip_prefix('#')).is_some_and(|name| name.starts_with(char::is_alphabetic));
+    item.role == "tab" || (item.role == "link" && item.area == "nav" && is_part)
+}
+
+/// The radio buttons that stand together with the one at `at`. Any other control has none.
+pub fn radio_group(page: &Page, at: usize) -> &[Item] {
+    if page.items[at].role != "radio" {
+        return &[];
+    }
+    let is_radio = |item: &&Item| item.role == "radio";
+    let start = at - page.items[..at].iter().rev().take_while(is_radio).count();
+    &page.items[start..at + page.items[at..].iter().take_while(is_radio).count()]
 }
 
 /// Whether a click on it changes a quantity by one.

@@ -37,6 +37,10 @@ pub struct Journal {
     pub is_wide: bool,
     /// The page has been given time since the last action.
     pub has_waited: bool,
+    /// The button of the `<form>` that was last filled in, until that is sent.
+    pub sender: Option<String>,
+    /// What the task asks for and this page does not offer. Its forms are not sent without it.
+    pub unoffered: Option<String>,
     /// Replies in a row that led to no action.
     pub idle_replies: u32,
 }
@@ -54,6 +58,10 @@ pub struct Entry {
     pub node: Option<Node>,
     /// For an action on no control, its verb.
     pub step: String,
+    /// Its value is the model's own, which neither the task nor the page vouches for.
+    pub is_guess: bool,
+    /// For a click on a tab: the digest of the label of the tab that it left, and how well that one fitted the task.
+    pub left: Option<(u64, u32)>,
     /// It leaves a value that is yet to be sent.
     is_pending: bool,
     /// The literals that it meets if it works.
@@ -134,12 +142,22 @@ pub fn key(page: &Page, item: &Item) -> u64 {
     digest(&(page.url.split('#').next(), &item.role, item.caption(), &item.row, &item.href, item.front, unnamed))
 }
 
+/// Tells the entries of a control. A menu's button keeps its node while the text of its row changes.
+fn is_about<'a>(page: &Page, item: &'a Item) -> impl Fn(&Entry) -> bool + use<'a> {
+    let (key, node) = (key(page, item), forms::only_reveals(item).then(|| page.node_of(item)));
+    move |entry| entry.key == key || (node.is_some() && entry.node == node && entry.label == item.caption())
+}
+
 impl Journal {
     /// Notes an action that is about to be done. One with no control, such as a key press, has only a `label`.
     pub fn start(&mut self, task: &Task, page: &Page, input: Option<Input<'_>>, act: Act, (step, label): (&str, &str)) {
         self.has_overwritten |= input.as_ref().is_some_and(|input| {
             Kind::of(input.item) == Some(Kind::Field) && !input.item.value.is_empty() && !forms::is_search(input.item)
         });
+        let field = input.as_ref().filter(|input| input.item.form != 0 && !input.presses_enter).map(|input| input.item);
+        let field = field.filter(|field| Kind::of(field).is_some_and(Kind::is_set) && !forms::is_search(field));
+        let sender = field.and_then(|field| forms::senders(page, field).into_iter().find(|button| button.submits));
+        self.sender = sender.map(|button| button.caption().to_owned()).or(self.sender.take());
         let mut entry = match input {
             Some(input) => self.entry(task, page, &input),
             None => Entry { act, step: step.to_owned(), label: protocol::clip(label, KEPT_CHARS), ..Entry::default() },
@@ -185,6 +203,11 @@ impl Journal {
             Kind::Button if !sent.is_empty() => Act::Send,
             Kind::Button if is_choice => Act::Set,
             Kind::Button if forms::only_reveals(item) || forms::opens_card(item) => Act::Open,
+            Kind::Button
+                if item.href.ends_with('#') && !item.row.is_empty() && item.caption().split(' ').count() <= 2 =>
+            {
+                Act::Press
+            }
             Kind::Button if item.role == "link" && Effect::of_label(item.caption()).is_none() => Act::Open,
             Kind::Button => Act::Press,
             _ => Act::Set,
@@ -226,6 +249,11 @@ impl Journal {
             outcome: Outcome::Worked,
             node: Some(page.node_of(item)),
             step: String::new(),
+            is_guess: kind == Kind::Field && !is_click && !situation.is_vouched_for(item, value),
+            left: situation
+                .open_tab()
+                .filter(|_| forms::is_tab(page, item))
+                .map(|tab| (digest(&tab.caption()), situation.fit())),
             is_pending,
             meets: (0..task.literals.len())
                 .filter(|index| !self.met.contains(index) && is_met(&task.literals[*index]))
@@ -240,9 +268,10 @@ impl Journal {
         if outcome != Outcome::Failed {
             self.before = self.starting_page.take().unwrap_or_else(|| self.before.clone());
             self.met.append(&mut entry.meets);
+            self.unoffered.take_if(|name| entry.act == Act::Open || entry.value.contains(name.as_str()));
             match entry.node.clone().filter(|_| entry.is_pending) {
                 Some(field) => self.unsent.push(field),
-                None if matches!(entry.act, Act::Send | Act::Search) => self.unsent.clear(),
+                None if matches!(entry.act, Act::Send | Act::Search) => (self.unsent, self.sender) = (Vec::new(), None),
                 None => {}
             }
         }
@@ -266,20 +295,35 @@ impl Journal {
         self.entries.iter().filter(counts).filter(|entry| matches!(entry.act, Act::Set | Act::Send | Act::Press))
     }
 
+    /// A value that stands in a field and that only the model vouches for.
+    pub fn guess(&self) -> Option<&str> {
+        let is_last_of_field = |entry: &Entry| {
+            self.changes().filter(|other| other.key == entry.key).last().is_some_and(|last| std::ptr::eq(last, entry))
+        };
+        self.changes().find(|entry| entry.is_guess && is_last_of_field(entry)).map(|entry| &*entry.value)
+    }
+
     pub fn has_touched(&self, page: &Page, item: &Item) -> bool {
-        let key = key(page, item);
-        self.entries.iter().any(|entry| entry.key == key)
+        self.entries.iter().any(is_about(page, item))
     }
 
     /// How often the control was clicked since a field was last set.
     pub fn clicks(&self, page: &Page, item: &Item) -> usize {
-        let key = key(page, item);
-        let is_setting = |entry: &&Entry| entry.act == Act::Set && entry.outcome == Outcome::Worked && entry.key != key;
-        self.entries.iter().rev().take_while(|entry| !is_setting(entry)).filter(|entry| entry.key == key).count()
+        let is_about = is_about(page, item);
+        let is_setting = |entry: &&Entry| entry.act == Act::Set && entry.outcome == Outcome::Worked && !is_about(entry);
+        self.entries.iter().rev().take_while(|entry| !is_setting(entry)).filter(|entry| is_about(entry)).count()
+    }
+
+    /// The clicks on a row's control that changed something.
+    pub fn row_presses(&self) -> impl Iterator<Item = &Entry> {
+        self.changes().filter(|entry| entry.act == Act::Press && !entry.row.is_empty())
     }
 
     pub fn texts(&mut self) -> impl Iterator<Item = &mut String> {
         let entries = self.entries.iter_mut().chain(&mut self.started);
-        entries.flat_map(|entry| [&mut entry.label, &mut entry.row, &mut entry.value])
+        entries
+            .flat_map(|entry| [&mut entry.label, &mut entry.row, &mut entry.value])
+            .chain(&mut self.unoffered)
+            .chain(&mut self.sender)
     }
 }

@@ -74,14 +74,12 @@ impl Situation<'_> {
             });
         }
         if journal.is_wide || (moves.len() <= FEW_MOVES && moves.iter().all(|at| !forms::is_furniture(item(at)))) {
-            let opens_row = |at: &usize| {
-                forms::opens_card(item(at)) && rows.of(*at).is_some_and(|row| row.standing == Standing::Named)
-            };
+            let opens_row = |at: &usize| forms::opens_card(item(at)) && rows.is_named(*at);
             let sure = moves.first().copied().filter(|at| moves.len() == 1 && opens_row(at) && !task.wants_answer());
             return Leads { moves, sure, search_terms };
         }
 
-        let is_named_row = |at: &usize| rows.of(*at).is_some_and(|row| row.standing == Standing::Named);
+        let is_named_row = |at: &usize| rows.is_named(*at);
         let naming = |at: &usize| self.naming(item(at)) + if is_named_row(at) { self.row_bonus(item(at)) } else { 0.0 };
         let (settable, buttons): (Vec<usize>, Vec<usize>) =
             moves.iter().filter(|at| !is_search(at)).partition(|at| Kind::of(item(at)).is_some_and(Kind::is_set));
@@ -104,7 +102,7 @@ impl Situation<'_> {
         let is_rows_own = |at: &usize| {
             is_named_row(at)
                 && task.wants_values()
-                && !task.creates()
+                && !task.creates_anew()
                 && (Kind::of(item(at)) != Some(Kind::Toggle) || forms::senders(page, item(at)).is_empty())
         };
         // Fields with one button are judged once, since a form may have thousands.
@@ -122,7 +120,7 @@ impl Situation<'_> {
                 || (is_named_row(at)
                     && item(at).role != "link"
                     && task.changes_something()
-                    && (!task.creates() || vocabulary::says(item(at).caption(), ADDING)))
+                    && (!task.creates_anew() || vocabulary::says(item(at).caption(), ADDING)))
         };
         let has_effect = buttons.iter().any(|at| self.is_asked_effect(item(at).caption()))
             && self.unmet().all(|literal| self.shows(&literal.text));
@@ -155,8 +153,9 @@ impl Situation<'_> {
                 && !buttons.iter().any(|at| item(at).front && item(at).role == "button")
         });
         let has_lead = stays || best >= NAMED;
-        let has_opener =
-            named.iter().any(|(at, _)| task.creates() && vocabulary::says(item(at).caption(), "new create"));
+        let has_opener = named.iter().any(|(at, _)| {
+            task.creates() && (vocabulary::says(item(at).caption(), "new create") || self.is_only_adder(item(at)))
+        });
         let has_lead = has_lead || has_opener;
         let adds = |at: &usize| {
             task.creates()
@@ -186,7 +185,7 @@ impl Situation<'_> {
             let is_way_on = |at: &&usize| {
                 (is_link(at) && item(at).area != "footer")
                     || vocabulary::says(item(at).caption(), vocabulary::PAGING)
-                    || item(at).role == "tab"
+                    || forms::is_tab(page, item(at))
                     || buttons.len() <= FEW_MOVES
             };
             // A search finds what is not here more surely than a guess at a link.
@@ -231,7 +230,16 @@ impl Situation<'_> {
         let was_opened = opener
             .is_some_and(|entry| vocabulary::says(&entry.label, ADDING) || vocabulary::says(&entry.label, AMENDING));
         let is_sent_as_asked = senders.first().is_some_and(|sender| self.naming(sender) >= NAMED);
+        // Values that the page does not show have to go somewhere, and this is its only form.
+        let is_only_form = || {
+            let fields = settable.iter().take(MAX_FIELDS).map(|at| &page.items[*at]);
+            control.form != 0
+                && mates.len() > 2
+                && fields.filter(|field| !forms::is_furniture(field)).all(|field| field.form == control.form)
+                && self.unmet().filter(|literal| !self.shows(&literal.text)).count() >= 2
+        };
         control.front
+            || (has_text && is_only_form())
             || mates
                 .iter()
                 .any(|mate| journal.unsent.contains(&page.node_of(mate)) || journal.before.has_appeared(page, mate))

@@ -7,9 +7,11 @@
 
 mod admission;
 mod calendar;
+mod coverage;
 mod evidence;
 mod exploration;
 mod forms;
+mod grounding;
 mod journal;
 mod leads;
 mod moves;
@@ -20,6 +22,7 @@ mod parsing;
 pub mod prompt;
 mod rows;
 mod screen;
+mod sections;
 mod settings;
 mod tables;
 mod task;

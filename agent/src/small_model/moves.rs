@@ -107,6 +107,15 @@ impl Situation<'_> {
         (step([("steps", json!({"type": "array", "minItems": 1, "maxItems": most, "items": {"anyOf": steps}}))]), hints)
     }
 
+    /// Whether the model could do nothing on `screen` but stop.
+    pub fn leaves_no_choice(&self, screen: &Screen, extras: &Extras) -> bool {
+        screen.controls.is_empty()
+            && self.task.changes_something()
+            && !self.task.wants_answer()
+            && self.page.dialog.is_none()
+            && self.rare_steps(screen, extras).is_empty()
+    }
+
     fn control_steps(&self, screen: &Screen, extras: &Extras) -> Vec<Value> {
         let item = |control: &Control| &self.page.items[control.at];
         let names = |suits: &dyn Fn(&Control) -> bool| -> Vec<&str> {
@@ -170,7 +179,8 @@ impl Situation<'_> {
         let is_blank = !page.is_readable();
         let places = if addresses.is_empty() { text() } else { one_of(&addresses) };
         add(is_blank || !addresses.is_empty(), &[("go", places)], r#"{"go":"address"}"#);
-        let wants_web = task.says("google web online internet") && journal.entries.is_empty();
+        let wants_web = (task.says("google") || task.says("web online internet") && task.says("search find look"))
+            && journal.entries.is_empty();
         add((is_blank && addresses.is_empty()) || wants_web, &[("web_search", text())], r#"{"web_search":"words"}"#);
         let tabs: Vec<_> = extras.tabs.iter().map(|(name, _)| name).collect();
         add(!tabs.is_empty(), &[("switch_tab", one_of(tabs))], r#"{"switch_tab":"title"}"#);

@@ -55,7 +55,7 @@ impl Situation<'_> {
                 {
                     3.0
                 }
-                (true, _) if vocabulary::says(label, "new create") => 1.5,
+                (true, _) if vocabulary::says(label, "new create") || self.is_only_adder(item) => 1.5,
                 _ => own.min(1.0),
             };
         }
@@ -77,6 +77,13 @@ impl Situation<'_> {
         let is_this_page = self.heading().is_some_and(covers) || covers(&page.title);
         let sorts = own > 0.0 && page.items.iter().any(|row| row.header && row.cells.iter().any(|cell| cell == label));
         if was_followed || is_this_page || sorts { own / 4.0 } else { own }
+    }
+
+    /// Whether it is the page's one way to begin something new.
+    pub(super) fn is_only_adder(&self, item: &Item) -> bool {
+        let adds = |other: &&Item| other.is_control() && vocabulary::says(other.caption(), ADDING);
+        let mut adders = self.page.items.iter().filter(adds);
+        !item.submits && adders.next().is_some_and(|first| std::ptr::eq(first, item)) && adders.next().is_none()
     }
 
     /// What standing in the task's own row adds to a control.

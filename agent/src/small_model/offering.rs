@@ -3,7 +3,7 @@
 use super::Situation;
 use super::forms::{self, Kind};
 use super::journal::{Act, Outcome};
-use super::rows::{Rows, Standing};
+use super::rows::{Row, Rows};
 use super::vocabulary::{self, Effect};
 use crate::page::Item;
 use crate::policy;
@@ -54,7 +54,16 @@ impl Situation<'_> {
         let item = &page.items[at];
         let Some(kind) = Kind::of(item).filter(|_| !rows.rules_out(at, item, task, page)) else { return false };
         let name = item.caption();
+        let is_effect = kind == Kind::Button && Effect::of_label(name).is_some();
+        if (kind == Kind::Toggle || is_effect) && !item.front && !rows.is_named(at) && self.is_namesake(name) {
+            return false;
+        }
         if kind.is_set() {
+            let is_removal = item.row.is_empty() && !task.wants_values() && !task.effects().is_empty();
+            let is_list_page = || rows.lack_the_item(*self) || rows.named().any(|row| self.has_asked_effect(row));
+            if is_removal && is_list_page() && !forms::is_search(item) && !item.front {
+                return false;
+            }
             if kind == Kind::Field && task.changes_something() && !forms::is_search(item) {
                 return task.wants_text() || task.says(vocabulary::PRESSING) || item.front || item.has("required");
             }
@@ -68,7 +77,10 @@ impl Situation<'_> {
             .rfind(|entry| entry.key == super::journal::key(page, item))
             .map(|entry| entry.outcome);
         let may_repeat = (vocabulary::says(name, vocabulary::PAGING) || forms::is_stepper(item))
-            && last_effect == Some(Outcome::Worked);
+            && last_effect == Some(Outcome::Worked)
+            || (self.is_closed_tab(item) || item.has("collapsed"))
+                && journal.clicks(page, item) < 2
+                && journal.changes().next().is_none();
         // Having made its choice, a small model would go on to click each of the others.
         let has_chosen = journal.last().is_some_and(|last| last.act == Act::Press && last.outcome == Outcome::Worked)
             && journal.before.is_same_document(page)
@@ -77,10 +89,19 @@ impl Situation<'_> {
             || self.is_asked_effect(name)
             || item.front
             || vocabulary::says(name, vocabulary::SENDING)
-            || rows.of(at).is_some_and(|row| {
-                row.standing == Standing::Named && journal.last().is_none_or(|last| last.row != item.row)
-            });
-        if self.is_beside_the_point(at, rows) || (has_chosen && !is_called_for && item.role != "link") {
+            || (rows.is_named(at) && self.is_another_row(item));
+        // After one of a row's buttons, another takes more than a shared word.
+        let is_second_action = !item.row.is_empty()
+            && journal.row_presses().any(|entry| entry.label != name)
+            && !(journal.before.has_appeared(page, item) && journal.before.is_news(item))
+            && !(self.is_asked_effect(name) || task.names(name) || vocabulary::says(name, vocabulary::SENDING));
+        if is_second_action
+            || self.is_spent(item)
+            || self.is_other_effect(at, rows)
+            || self.is_stray(at, rows)
+            || self.is_beside_the_point(at, rows)
+            || (has_chosen && !is_called_for && item.role != "link")
+        {
             return false;
         }
         if journal.clicks(page, item) >= task.repeats() && !may_repeat {
@@ -103,6 +124,7 @@ impl Situation<'_> {
         let is_anchor = |rest: &str| rest.strip_prefix('#').is_some_and(|part| part.starts_with(char::is_alphabetic));
         let is_here = item.role == "link"
             && !forms::only_reveals(item)
+            && !self.is_closed_tab(item)
             && !task.names(name)
             && item.href.strip_prefix(here).is_some_and(is_anchor);
         let is_elsewhere = item.href.starts_with("http")
@@ -114,12 +136,92 @@ impl Situation<'_> {
             && !journal.before.has_appeared(page, item)
             && !journal.unsent.is_empty()
             && self.due_sender().is_some();
-        let is_rows_only_lead =
-            rows.of(at).is_some_and(|row| row.standing == Standing::Named) && task.hints_at_change();
+        let is_rows_only_lead = rows.is_named(at) && (task.hints_at_change() || self.stands_in(item));
         !is_here
             && !is_elsewhere
             && !would_leave_form
             && (item.front || is_rows_only_lead || self.is_wanted_effect(item))
+    }
+
+    /// Whether a row's control would do again what the task asked for once. With that row gone, the next best is named.
+    fn is_spent(&self, item: &Item) -> bool {
+        let Self { task, page, journal } = *self;
+        let Some(effect) = Effect::of_label(item.caption()).filter(|_| !item.row.is_empty() || item.listed) else {
+            return false;
+        };
+        let pieces = task.clauses.iter().filter(|clause| clause.is_order()).flat_map(|clause| &clause.pieces);
+        let done =
+            journal.changes().filter(|entry| entry.act == Act::Press && Effect::of_label(&entry.label) == Some(effect));
+        done.count() >= pieces.count().max(task.count().unwrap_or(1).min(20) as usize).max(1)
+            && !task.says(vocabulary::EVERY)
+            && !self.confirms(item)
+            && !(journal.before.has_appeared(page, item) && journal.before.is_news(item))
+    }
+
+    /// Whether a control has no word of the task, on a page that shows that it is not the way.
+    fn is_stray(&self, at: usize, rows: &Rows) -> bool {
+        let Self { task, page, journal } = *self;
+        let (item, name) = (&page.items[at], page.items[at].caption());
+        let is_hinted = task.relates_to(name) || self.text_naming(name) > 0.0 || self.is_asked_effect(name);
+        if is_hinted
+            || item.front
+            || !text::words::is_english(&task.text)
+                && !task.clauses.iter().any(|clause| vocabulary::is_verb(&clause.verb))
+        {
+            return false;
+        }
+        if item.role == "link" && forms::is_furniture(item) {
+            let was_sent = journal.changes().any(|entry| entry.act == Act::Send) && self.unmet().next().is_none();
+            return task.changes_something() && (item.area == "footer" || was_sent || self.names_a_row(rows));
+        }
+        let is_apart = item.role == "button"
+            && !forms::only_reveals(item)
+            && !rows.is_named(at)
+            && !journal.before.has_appeared(page, item)
+            && !vocabulary::says(name, vocabulary::PAGING)
+            && journal.entries.iter().all(|entry| entry.act != Act::Set);
+        let adds =
+            vocabulary::says(name, super::naming::ADDING) && !item.submits && !task.creates() && self.names_a_row(rows);
+        is_apart
+            && (adds
+                || rows.lack_the_item(*self)
+                || (!task.wants_values()
+                    && !task.effects().is_empty()
+                    && !vocabulary::says(name, "go apply more options menu actions edit")))
+    }
+
+    pub(super) fn is_closed_tab(&self, item: &Item) -> bool {
+        forms::is_tab(self.page, item) && self.open_tab().is_none_or(|open| !std::ptr::eq(open, item))
+    }
+
+    /// Whether a row's button does something other than the effect that the task asks for.
+    fn is_other_effect(&self, at: usize, rows: &Rows) -> bool {
+        let (task, item) = (self.task, &self.page.items[at]);
+        let only_opens = forms::only_reveals(item)
+            || vocabulary::says(item.caption(), "more options menu actions edit view open details manage");
+        rows.is_named(at)
+            && ["button", "menuitem"].contains(&item.role.as_str())
+            && !task.effects().is_empty()
+            && !task.wants_values()
+            && !(only_opens || self.is_asked_effect(item.caption()) || self.stands_in(item) || self.confirms(item))
+            && !task.relates_to(item.caption())
+            && !item.caption().is_empty()
+    }
+
+    /// Whether it removes where the task says to cancel, or the reverse, on a page that offers only the one.
+    fn stands_in(&self, item: &Item) -> bool {
+        let is_like = |effect: Effect| self.task.effects().iter().any(|asked| asked.is_like(effect));
+        !item.row.is_empty()
+            && Effect::of_label(item.caption()).is_some_and(is_like)
+            && !self.page.items.iter().any(|other| !other.row.is_empty() && self.is_asked_effect(other.caption()))
+    }
+
+    fn is_another_row(&self, item: &Item) -> bool {
+        self.journal.last().is_none_or(|last| last.row != item.row)
+    }
+
+    fn has_asked_effect(&self, row: &Row) -> bool {
+        self.page.items[row.items.clone()].iter().any(|item| item.is_control() && self.is_asked_effect(item.caption()))
     }
 
     /// Whether a button only doubles another control, or competes with the one that the task plainly means.
@@ -135,11 +237,7 @@ impl Situation<'_> {
         };
         let is_label = item.role == "clickable" && near().any(|other| Kind::of(other) == Some(Kind::Toggle));
         let is_wrapper = item.role != "button" && near().any(|other| other.role == "button");
-        let own_effect = row.is_some_and(|row| {
-            page.items[row.items.clone()]
-                .iter()
-                .any(|other| other.is_control() && self.is_asked_effect(other.caption()))
-        });
+        let own_effect = row.is_some_and(|row| self.has_asked_effect(row));
         let is_rival = own_effect
             && !self.is_asked_effect(name)
             && !task.wants_values()
@@ -169,7 +267,8 @@ impl Situation<'_> {
     fn is_wanted_effect(&self, item: &Item) -> bool {
         let (task, name) = (self.task, item.caption());
         let is_short = name.split_whitespace().count() <= 4;
-        match (Effect::of_label(name), policy::risk_in_words(name).filter(|_| is_short)) {
+        let only_opens = text::words::of(name).first().is_some_and(|verb| vocabulary::is_in("edit view show", verb));
+        match (Effect::of_label(name), policy::risk_in_words(name).filter(|_| is_short && !only_opens)) {
             (Some(effect), _) if task.effects().contains(&effect) => true,
             (Some(effect), _) if !effect.is_final() => task.effects().is_empty() && task.changes_something(),
             (_, Some(risk @ Risk::Delete)) => policy::speaks_of(&task.text, risk),
@@ -210,7 +309,7 @@ impl Situation<'_> {
             + bonus(item.front, 4.0)
             + bonus(item.is_invalid(), 4.0)
             + bonus(journal.before.has_appeared(page, item), 1.5)
-            + bonus(rows.of(at).is_some_and(|row| row.standing == Standing::Named), 2.5)
+            + bonus(rows.is_named(at), 2.5)
             + bonus(item.is_on_screen(), 0.2)
     }
 }

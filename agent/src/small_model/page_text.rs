@@ -14,7 +14,12 @@ impl Situation<'_> {
         let Self { task, page, journal } = *self;
         let item = &page.items[at];
         let standing = rows.of(at).map(|row| row.standing);
+        let mut neighbours = page.items[at.saturating_sub(1)..].iter().take(3);
         let is_noise = item.header
+            || (item.area == "footer" && !task.wants_answer())
+            || (!task.wants_answer()
+                && item.role == "text"
+                && neighbours.any(|toggle| forms::description(page, toggle) == item.name))
             || (item.name.is_empty() && item.value.is_empty())
             || task.is_echoed_by(&item.name)
             || crate::view::is_redundant(page, at);
@@ -22,7 +27,7 @@ impl Situation<'_> {
             && rows.of(at).is_some_and(|row| page.items[row.items.start].role == "row")
             && item.value.is_empty();
         let is_unrelated_row =
-            standing.is_some() && item.role == "row" && task.creates() && page.items.len() > QUIET_PAGE_ITEMS;
+            standing.is_some() && item.role == "row" && task.creates_anew() && page.items.len() > QUIET_PAGE_ITEMS;
         if is_noise
             || is_unrelated_row
             || is_in_table

@@ -32,6 +32,18 @@ impl Task {
                 }
                 literals.extend(literals_of(piece, at == 0, clauses.len() - 1));
             }
+            // "I am away, can you hold the post?" asks for no answer.
+            let own = &mut clauses[first_clause..];
+            if own.last().is_some_and(|last| last.aim == Aim::Change) {
+                let is_remark = |clause: &&mut Clause| {
+                    let asking = [vocabulary::ASKING, vocabulary::AUXILIARY, "tell know find check see give"];
+                    !asking.iter().any(|list| is_in(list, &clause.verb))
+                };
+                own.iter_mut()
+                    .filter(is_remark)
+                    .filter(|clause| clause.aim == Aim::Answer)
+                    .for_each(|clause| clause.aim = Aim::Change);
+            }
             // "In the shop, what costs most?" only asks.
             if clauses[first_clause..].iter().any(|clause| clause.aim == Aim::Answer) {
                 let is_setting = |clause: &&mut Clause| {
@@ -40,6 +52,16 @@ impl Task {
                 };
                 clauses.iter_mut().filter(is_setting).for_each(|clause| clause.aim = Aim::Answer);
             }
+        }
+        // Beside a question, a sentence that gives no order only explains it.
+        let asks = |clause: &Clause| {
+            clause.aim == Aim::Answer
+                && [vocabulary::ASKING, vocabulary::AUXILIARY, "remind tell"]
+                    .iter()
+                    .any(|list| is_in(list, &clause.verb))
+        };
+        if clauses.iter().any(asks) && !clauses.iter().any(|clause| clause.aim == Aim::Press || clause.is_order()) {
+            clauses.iter_mut().filter(|clause| clause.aim == Aim::Change).for_each(|clause| clause.aim = Aim::Answer);
         }
         Self { words: words::of(&text), plain_words, text, clauses, literals, today, background: String::new() }
     }
@@ -101,8 +123,10 @@ fn verb_of(piece: &[Token], is_question: bool) -> (String, Option<Aim>) {
         is_in(vocabulary::POLITE, &all[*at]) && !goes_somewhere
     };
     let words: Vec<_> = all[(0..all.len()).take_while(is_polite).count()..].iter().map(String::as_str).collect();
+    let asks_politely = all.windows(2).any(|pair| is_in("can could would will", &pair[0]) && pair[1] == "you");
     let aim = match words[..] {
         ["tell" | "give", "me" | "us", ..]
+        | ["remind", "me", "what" | "who" | "which" | "how" | "where", ..]
         | ["know", ..]
         | ["find", "out", ..]
         | ["check" | "see", "if" | "whether" | "how" | "what", ..] => Some(Aim::Answer),
@@ -112,23 +136,37 @@ fn verb_of(piece: &[Token], is_question: bool) -> (String, Option<Aim>) {
             None
         }
         [word, ..] if is_in(vocabulary::ASKING, word) => Some(Aim::Answer),
+        ["have", ..] if asks_politely => Some(Aim::Change),
         [word, ..] if is_question && is_in(vocabulary::AUXILIARY, word) => Some(Aim::Answer),
         ["open", "a" | "an", ..] => Some(Aim::Change),
         ["take" | "bring", "me", ..] | ["pull" | "bring", "up", ..] => Some(Aim::Reach),
         [word, ..] if is_in(vocabulary::REACHING, word) => Some(Aim::Reach),
         [word, ..] if is_in(vocabulary::PRESSING, word) => Some(Aim::Press),
         [word, ..] if vocabulary::is_verb(word) => Some(Aim::Change),
-        _ if all.windows(2).any(|pair| is_in("can could would will", &pair[0]) && pair[1] == "you") => {
-            Some(Aim::Change)
-        }
+        _ if asks_politely => Some(Aim::Change),
         _ => None,
     };
     (words.first().copied().unwrap_or_default().to_owned(), aim)
 }
 
+/// How many of `tokens` make a date such as "14 June" or "June 14th 2031", from the first on.
+fn written_date(tokens: &[Token]) -> usize {
+    let is_day = |token: &Token| {
+        token.word().parse().ok().or(ordinal_digits(token.word())).is_some_and(|day| (1..=31).contains(&day))
+    };
+    let is_month = |token: &Token| dates::month(token.word()).is_some() && token.word() != "may";
+    let is_year = |token: &Token| token.word().parse().is_ok_and(|year| (1900..2200).contains(&year));
+    match tokens {
+        [a, b, rest @ ..] if (is_day(a) && is_month(b)) || (is_month(a) && is_day(b)) => {
+            2 + usize::from(rest.first().is_some_and(is_year))
+        }
+        _ => 0,
+    }
+}
+
 fn literals_of(piece: &[Token], opens_sentence: bool, clause: usize) -> Vec<Literal> {
     let mut literals: Vec<Literal> = Vec::new();
-    let mut name_ends_at = None;
+    let (mut name_ends_at, mut date_ends_at) = (None, 0);
     for (at, token) in piece.iter().enumerate() {
         let (word, folded) = (token.word(), words::fold(token.word()));
         let after = at.checked_sub(1).map(|before| words::fold(piece[before].word())).unwrap_or_default();
@@ -147,9 +185,18 @@ fn literals_of(piece: &[Token], opens_sentence: bool, clause: usize) -> Vec<Lite
             after: after.clone(),
             clause,
             is_owner: after == "of",
+            is_resolved: token.raw.starts_with('(') && text.len() == 10 && text.parse::<Date>().is_ok(),
         };
         match (token.quotation, literals.last_mut()) {
             (Some(quotation), _) => literals.extend((!quotation.trim().is_empty()).then(|| literal(quotation, true))),
+            _ if at < date_ends_at => {}
+            _ if written_date(&piece[at..]) > 0 => {
+                date_ends_at = at + written_date(&piece[at..]);
+                literals.push(literal(
+                    &piece[at..date_ends_at].iter().map(Token::word).collect::<Vec<_>>().join(" "),
+                    false,
+                ));
+            }
             _ if is_datum && (is_count || ordinal_digits(word).is_some()) => {}
             _ if is_datum => literals.push(literal(word, false)),
             (_, Some(last)) if is_name && name_ends_at == Some(at) => last.text += &format!(" {word}"),

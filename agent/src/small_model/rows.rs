@@ -94,6 +94,14 @@ impl Rows {
         self.of_item[item].map(|row| &self.all[row])
     }
 
+    pub fn named(&self) -> impl Iterator<Item = &Row> {
+        self.all.iter().filter(|row| row.standing == Standing::Named)
+    }
+
+    pub fn is_named(&self, item: usize) -> bool {
+        self.of(item).is_some_and(|row| row.standing == Standing::Named)
+    }
+
     /// Whether a list has the control that the task calls for in each row, and the task names none of those rows.
     pub fn lack_the_item(&self, situation: Situation<'_>) -> bool {
         let Situation { task, page, .. } = situation;
@@ -131,8 +139,23 @@ impl Rows {
         let is_link = item.role == "link" && vocabulary::Effect::of_label(item.caption()).is_none();
         let is_field = matches!(Kind::of(item), Some(Kind::Field | Kind::Dropdown));
         // A control with a name of its own says itself what it acts on, and so does a field of a form.
-        let stands_alone =
-            if is_field { !item.listed || item.row.is_empty() } else { item.row.is_empty() && !is_in_table };
+        let has_twin_in_named_row = row.standing == Standing::Passed && !item.name.is_empty();
+        let is_rows_button = item.role == "button" && (item.listed || names_its_row(item, row, page));
+        let stands_alone = match item.row.is_empty() {
+            true => {
+                Kind::of(item).is_some_and(Kind::is_set)
+                    && (is_field || !item.listed || item.role == "radio" || task.relates_to(item.caption()))
+                    || !(is_in_table || is_rows_button)
+            }
+            false => is_field && !item.listed && !has_twin_in_named_row,
+        };
+        if item.row.is_empty()
+            && !is_link
+            && vocabulary::telling(item.caption()).len() > 1
+            && task.names(item.caption())
+        {
+            return false;
+        }
         match row.standing {
             Standing::Named => false,
             _ if task.says(vocabulary::EVERY)
@@ -149,6 +172,12 @@ impl Rows {
             }
         }
     }
+}
+
+/// Whether a control's label repeats its row's text, as "Options for Fern" does.
+fn names_its_row(item: &Item, row: &Row, page: &Page) -> bool {
+    let mut texts = page.items[row.items.clone()].iter().filter(|other| !other.is_control() && other.name.len() > 2);
+    texts.any(|text| item.name.contains(&text.name))
 }
 
 fn find(page: &Page) -> Vec<Row> {
@@ -204,12 +233,24 @@ fn named_in(list: &[Row], task: &Task, page: &Page, page_words: &BTreeSet<String
         Some(_) => !literal.is_quoted && (is_in("to at it", &literal.after) || task.creates()),
         None => {
             is_forwarding
-                && literal.after == "to"
-                && task.literals.iter().any(|other| !other.is_quoted && other.after != "to")
+                && match task.literals.iter().find(|other| other.after == "from" || other.is_owner) {
+                    Some(sender) => !literal.is_quoted && sender.text != literal.text,
+                    None => {
+                        literal.after == "to"
+                            && task.literals.iter().any(|other| !other.is_quoted && other.after != "to")
+                    }
+                }
         }
     };
     let matches = |row: &Row| {
         let own = words::of(&row.text);
+        // The small number in "we need 6" is a quantity.
+        let is_new_value = |literal: &Literal| {
+            is_new_value(literal)
+                || (literal.text.len() == 1
+                    && !literal.is_quoted
+                    && is_in("like than want need of only just", &literal.after))
+        };
         let literals =
             task.literals.iter().filter(|literal| !is_new_value(literal) && is_whole_in(&row.text, literal, task));
         let has = |word: &&String| {
@@ -265,7 +306,10 @@ fn is_whole_in(text: &str, literal: &Literal, task: &Task) -> bool {
 fn goes_on_otherwise(word: &str, row: &Row, task: &Task, page_words: &BTreeSet<String>) -> bool {
     let is_telling = |other: &String| !vocabulary::telling(other).is_empty() && !vocabulary::is_verb(other);
     let is_unknown = |other: &String| {
-        is_telling(other) && !is_in(vocabulary::EVERY, other) && !page_words.iter().any(|own| is_same(own, other))
+        is_telling(other)
+            && !is_in(vocabulary::EVERY, other)
+            && !is_in("rather instead than any anymore too more", other)
+            && !page_words.iter().any(|own| is_same(own, other))
     };
     [(0, 1), (1, 0)].into_iter().any(|(own, other)| {
         let beside = |text: &str| {

@@ -214,11 +214,13 @@ fn name(page: &Page, item: &Item) -> String {
     if has_row { format!("{label} ({})", tame(&item.row, 36)) } else { label }
 }
 
-fn control_line(Situation { task, .. }: Situation<'_>, item: &Item, name: &str) -> String {
+fn control_line(Situation { task, page, .. }: Situation<'_>, item: &Item, name: &str) -> String {
     let mut line = match Kind::of(item) {
         Some(Kind::Toggle) => {
             let role = if item.role.ends_with("radio") { "radio" } else { "checkbox" };
-            format!("{role} \"{name}\" is {}", if item.has("checked") { "on" } else { "off" })
+            let about = Some(forms::description(page, item)).filter(|text| task.relates_to(text));
+            let about = about.map(|text| format!(" ({})", tame(text, NAME_CHARS))).unwrap_or_default();
+            format!("{role} \"{name}\" is {}{about}", if item.has("checked") { "on" } else { "off" })
         }
         Some(Kind::Button) | None => {
             let role = if ["link", "tab", "option"].contains(&item.role.as_str()) { &item.role } else { "button" };

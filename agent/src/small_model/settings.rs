@@ -1,9 +1,8 @@
 //! Which of the values that a model gives for controls the task asks for, and what each control is then to hold.
 
 use super::forms::{self, Kind};
-use super::rows::{Rows, Standing};
+use super::rows::Rows;
 use super::screen::{Screen, label, tame};
-use super::task::Aim;
 use super::{Situation, values, vocabulary};
 use crate::page::Item;
 use text::words;
@@ -82,8 +81,9 @@ impl<'a> Situation<'a> {
         let shown = |kind: Kind| {
             screen.controls.iter().filter(move |control| control.kind == kind).map(|control| &page.items[control.at])
         };
-        let is_related =
-            |item: &Item| task.relates_to(item.caption()) || (!item.row.is_empty() && task.relates_to(&item.row));
+        let is_related = |item: &Item| {
+            [item.caption(), &item.row, forms::description(page, item)].iter().any(|text| task.relates_to(text))
+        };
         let is_named = |item: &Item| task.names(item.caption());
         let has_named_toggle = shown(Kind::Toggle).any(is_named);
         let is_unexplained = |word: &String| {
@@ -100,13 +100,15 @@ impl<'a> Situation<'a> {
                 && !is_related(setting.item)
                 && setting.item.has("checked") != (setting.value == "on")
         };
-        let pieces: usize =
-            task.clauses.iter().filter(|clause| clause.aim == Aim::Change).map(|clause| clause.pieces.len()).sum();
-        let related = shown(Kind::Toggle).filter(|item| is_related(item)).count();
-        // A checkbox with no word of the task can be meant only by a part of it that nothing else answers to.
-        let may_guess = !has_field
-            && !task.says("mark complete")
-            && settings.iter().filter(is_guess).count() <= spare_words.min(pieces.saturating_sub(related));
+        // A model that ticks one box of several has chosen it. One that ticks them all has not.
+        let is_left_alone = |item: &Item| {
+            item.role != "radio"
+                && !settings.iter().any(|setting| std::ptr::eq(setting.item, item) && is_guess(&setting))
+        };
+        let is_choosy = has_field
+            && spare_words > 0
+            && settings.iter().filter(is_guess).count() == 1
+            && shown(Kind::Toggle).any(|item| is_left_alone(item) && !is_related(item));
         let rows = Rows::new(*self);
         let only_searches = settings.iter().all(|setting| forms::is_search(setting.item));
         let (mut kept, mut question) = (Vec::<Setting>::new(), None);
@@ -115,31 +117,47 @@ impl<'a> Situation<'a> {
             let is_given = values::is_given(task, value)
                 || value.contains("{{")
                 || values::holds(&task.background, value, task.today);
+            let group = forms::radio_group(page, setting.at);
             let is_wanted = match Kind::of(item) {
                 Some(Kind::Toggle) if item.has("checked") == (value == "on") => is_related(item),
                 Some(Kind::Toggle) if journal.changes().any(|entry| entry.key == super::journal::key(page, item)) => {
                     false
                 }
                 Some(Kind::Toggle)
-                    if is_named(item)
-                        || task.says(vocabulary::EVERY)
-                        || rows.of(setting.at).is_some_and(|row| row.standing == Standing::Named) =>
+                    if group
+                        .iter()
+                        .any(|radio| radio.has("checked") && journal.has_touched(page, radio) && is_related(radio)) =>
                 {
+                    false
+                }
+                Some(Kind::Toggle) if is_named(item) || task.says(vocabulary::EVERY) || rows.is_named(setting.at) => {
                     true
                 }
                 Some(Kind::Toggle) if is_related(item) => !has_named_toggle || spare_words > 0 || has_field,
                 Some(Kind::Toggle) if item.has("required") || (task.ordinal().is_some() && !has_named_toggle) => true,
-                Some(Kind::Toggle) => may_guess,
+                // A group with no choice yet needs one, and the task may imply it.
+                Some(Kind::Toggle) if item.role == "radio" => {
+                    has_field && group.iter().all(|radio| !radio.has("checked"))
+                }
+                Some(Kind::Toggle) => is_choosy,
                 Some(Kind::Dropdown) => {
                     is_given
                         || task.relates_to(value)
                         || (is_related(item) && item.value != *value)
                         || self.is_asked_effect(value)
-                        || (item.has("required") && item.value.is_empty())
+                        || (item.has("required")
+                            && (item.value.is_empty() || item.options.first() == Some(&item.value)))
                 }
                 Some(Kind::Field) if forms::is_search(item) => only_searches && !value.is_empty(),
                 Some(Kind::Field) if value.trim().is_empty() => {
                     is_related(item) && task.says("clear empty remove delete blank")
+                }
+                Some(Kind::Field)
+                    if !is_given
+                        && screen.control(value).is_some_and(|named| named.kind.is_set())
+                        && value != item.caption() =>
+                {
+                    false
                 }
                 Some(Kind::Field) => {
                     let is_copy = kept.iter().any(|other| other.value == *value && other.at != setting.at)

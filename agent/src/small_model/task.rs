@@ -47,6 +47,28 @@ pub struct Literal {
     pub clause: usize,
     /// It says whose or which, as in "Ida's" or "of Ida", so it names something that exists.
     pub is_owner: bool,
+    /// It is the date that code put after a phrase such as "on Monday", and not the user's own word.
+    pub is_resolved: bool,
+}
+
+impl Clause {
+    /// Whether it begins with a verb that tells what to do. Any other clause gives a reason or a value.
+    pub fn is_order(&self) -> bool {
+        matches!(self.aim, Aim::Change | Aim::Press) && vocabulary::is_verb(&self.verb)
+    }
+
+    fn creates(&self) -> bool {
+        let words = words::of(&self.text);
+        let goes_on_with = |list| words.windows(2).any(|pair| pair[0] == self.verb && is_in(list, &pair[1]));
+        let says = |list| words.iter().any(|word| is_in(list, word));
+        match self.verb.as_str() {
+            // "Make it three", "make Ida an editor" and "put the fan on low" change what is there.
+            "make" | "open" => goes_on_with("a an new"),
+            "put" => !(goes_on_with("my the") && says("on") && !says("list")),
+            "set" => goes_on_with("up") || says("called named titled"),
+            verb => is_in(vocabulary::CREATING, verb),
+        }
+    }
 }
 
 impl Task {
@@ -59,14 +81,16 @@ impl Task {
     }
 
     pub fn creates(&self) -> bool {
-        let creates = |clause: &Clause| match clause.verb.as_str() {
-            // "Make it three" and "make Ida an editor" change what is there.
-            "make" | "open" => {
-                words::of(&clause.text).windows(2).any(|pair| pair[0] == clause.verb && is_in("a an new", &pair[1]))
-            }
-            verb => is_in(vocabulary::CREATING, verb),
+        self.clauses.iter().any(|clause| clause.aim == Aim::Change && clause.creates())
+    }
+
+    /// Whether it cannot be about an item that exists, as "add it to my list" and "put me down" can.
+    pub fn creates_anew(&self) -> bool {
+        let has_pronoun = |clause: &Clause| {
+            let words = words::of(&clause.text);
+            words.windows(2).any(|pair| pair[0] == clause.verb && is_in("it that this me us", &pair[1]))
         };
-        self.clauses.iter().any(|clause| clause.aim == Aim::Change && creates(clause))
+        self.creates() && !self.clauses.iter().any(|clause| clause.creates() && has_pronoun(clause))
     }
 
     /// Whether something may have to be typed or chosen, as it need not be for "Delete the fern".
@@ -75,9 +99,8 @@ impl Task {
         let needs_none = |clause: &Clause| {
             clause.aim != Aim::Change
                 || Effect::of_word(&clause.verb).is_some_and(|effect| !effect.takes_text())
-                || (is_removal
-                    && !is_in(vocabulary::EDITING, &clause.verb)
-                    && !is_in(vocabulary::CREATING, &clause.verb))
+                || (is_removal && !is_in(vocabulary::EDITING, &clause.verb) && !clause.creates())
+                || (clause.verb == "put" && !clause.creates() && !Effect::all_in(&clause.text).is_empty())
         };
         !self.clauses.iter().all(needs_none)
             || (self.changes_something() && self.says("comment reason note message saying"))
@@ -107,11 +130,13 @@ impl Task {
     }
 
     pub fn effects(&self) -> Vec<Effect> {
-        let is_removal = |near: &[String]| {
-            is_in("take throw kick", &near[0]) && near[1..].iter().any(|word| is_in("off out away down", word))
+        let is_removal = |piece: &String| {
+            let words = words::of(piece);
+            let mut rest = words.iter().skip_while(|word| !is_in("take throw kick", word));
+            rest.any(|word| is_in("off out away down", word))
         };
-        let padded = [&self.plain_words[..], &[String::new(), String::new(), String::new()]].concat();
-        let removal = Effect::of_word("remove").filter(|_| padded.windows(5).any(is_removal));
+        let mut pieces = self.clauses.iter().flat_map(|clause| &clause.pieces);
+        let removal = Effect::of_word("remove").filter(|_| self.says("take throw kick") && pieces.any(is_removal));
         let passes_on = self.says("send pass give")
             && self.says("email mail message")
             && !self.creates()
@@ -127,8 +152,11 @@ impl Task {
     pub fn hints_at_change(&self) -> bool {
         self.changes_something()
             && self.effects().is_empty()
-            && !self.says(vocabulary::EDITING)
-            && !self.says(vocabulary::CREATING)
+            && self.says(vocabulary::PARTING)
+            && self
+                .clauses
+                .iter()
+                .all(|clause| clause.verb == "stop" || !(clause.creates() || is_in(vocabulary::EDITING, &clause.verb)))
     }
 
     pub fn has_word(&self, word: &str) -> bool {
@@ -139,7 +167,9 @@ impl Task {
     pub fn names(&self, label: &str) -> bool {
         let wanted = words::of(label);
         let is_it = |own: &[String]| own.iter().zip(&wanted).all(|(a, b)| is_same(a, b));
-        if wanted.is_empty() {
+        if !label.is_empty() && label.bytes().all(|byte| byte.is_ascii_digit()) {
+            super::values::holds(&self.text, label, self.today)
+        } else if wanted.is_empty() {
             !label.is_empty() && self.text.contains(label)
         } else {
             self.words.windows(wanted.len()).any(is_it)
@@ -148,10 +178,20 @@ impl Task {
 
     /// Whether the task shares a telling word with `label`.
     pub fn relates_to(&self, label: &str) -> bool {
+        // A code such as EUR is the start of its word.
+        let is_code = label.len() == 3 && label.bytes().all(|byte| byte.is_ascii_uppercase());
         let is_alike = |word: &String| {
             self.words.iter().any(|own| {
                 !words::is_filler(own)
-                    && (is_same(own, word) || (own.len().min(word.len()) > 3 && words::likeness(own, word) >= 0.55))
+                    && (vocabulary::are_equivalent(own, word)
+                        || (words::likeness(own, word)
+                            >= if own.len().min(word.len()) > 3 {
+                                0.55
+                            } else if is_code {
+                                0.8
+                            } else {
+                                1.0
+                            }))
             })
         };
         vocabulary::telling(label).iter().any(is_alike) || self.names(label)
@@ -174,6 +214,23 @@ impl Task {
             place.or((word == "top").then_some(0)).filter(|_| is_pointer && !is_other_sense)
         };
         self.plain_words.iter().enumerate().find_map(place)
+    }
+
+    /// The first whole number that the task gives, in digits or as a word.
+    pub fn count(&self) -> Option<u32> {
+        let spelled = self.plain_words.windows(2).find_map(|pair| {
+            let is_pronoun = is_in("the this that which first second third last other", &pair[0]);
+            words::number(&pair[1]).filter(|_| pair[1].len() > 2 && !is_pronoun)
+        });
+        let mut unquoted = self.literals.iter().filter(|literal| !literal.is_quoted);
+        unquoted.find_map(|literal| literal.text.parse().ok()).or(spelled)
+    }
+
+    /// Whether what is to be typed must be read off the page, as in "copy the code" or "find the total and enter it".
+    pub fn reads_value_from_page(&self) -> bool {
+        let is_looked_up =
+            self.clauses.windows(2).any(|pair| pair[0].verb == "find" && is_in("type enter", &pair[1].verb));
+        is_looked_up || self.says("paste solve")
     }
 
     /// How often the task wants one click made.

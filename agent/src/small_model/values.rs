@@ -1,7 +1,7 @@
 //! Comparing values as people mean them, and telling a value that was given from one that was made up.
 
 use super::Situation;
-use super::task::Task;
+use super::task::{Literal, Task};
 use super::vocabulary::{self, is_same};
 use crate::page::Item;
 use text::dates::{self, Date};
@@ -15,7 +15,9 @@ pub fn holds(text: &str, value: &str, today: Date) -> bool {
     }
     let has_words = || words::of(text).windows(wanted.len()).any(|own| own == wanted);
     if !value.contains(|c: char| c.is_ascii_digit()) {
-        return has_words() || (wanted.concat().len() > 2 && words::of(text).join(" ").contains(&wanted.join(" ")));
+        let wanted = wanted.join(" ");
+        let singular = wanted.strip_suffix('s').filter(|stem| stem.len() > 3).unwrap_or(&wanted);
+        return has_words() || (wanted.len() > 2 && words::of(text).join(" ").contains(singular));
     }
     let is_alike = |own: &str| {
         let is_day = |day: &Date| dates::readings(own, today).contains(day);
@@ -64,6 +66,18 @@ pub fn number(text: &str) -> Option<f64> {
     })
 }
 
+/// The number alone, where a field for one is given "£1,400" or "25 hours".
+fn bare_amount(value: &str, field: &Item) -> Option<String> {
+    let is_for_number = field.role == "spinbutton" || vocabulary::says(&field.name, "amount price quantity");
+    let parts: Vec<_> = value.split(' ').filter(|part| part.contains(|c: char| c.is_ascii_digit())).collect();
+    let [part] = parts[..] else { return None };
+    let digits = part.trim_matches(|c: char| !c.is_alphanumeric() && c != '-');
+    let is_grouped = digits.contains(',') && field.role == "spinbutton";
+    number(digits)
+        .filter(|_| is_for_number)
+        .map(|amount| if is_grouped { amount.to_string() } else { digits.to_owned() })
+}
+
 /// The result of a sum that a model has written down and not worked out, such as `21 - 1`.
 fn calculated(text: &str) -> Option<f64> {
     let [left, operator, right] = text.split(' ').collect::<Vec<_>>()[..] else { return None };
@@ -99,8 +113,8 @@ fn times(text: &str) -> Vec<(u32, u32)> {
 pub fn is_given(task: &Task, value: &str) -> bool {
     let own = words::of(value);
     let known = own.iter().filter(|word| task.words.iter().any(|said| is_same(said, word))).count();
-    let is_literal =
-        task.literals.iter().any(|literal| literal.text.len() > 3 && holds(value, &literal.text, task.today));
+    let is_literal = |literal: &Literal| literal.text.len() > 3 && holds(value, &literal.text, task.today);
+    let is_literal = own.len() - known <= 2 && task.literals.iter().any(is_literal);
     holds(&task.text, value, task.today)
         || is_literal
         || (known * 3 >= own.len() * 2 && !own.is_empty() && !value.contains('@'))
@@ -152,13 +166,26 @@ impl Situation<'_> {
         let is_date_field = field.has("format YYYY-MM-DD");
         let written = || dates::readings(value, task.today).first().copied().filter(|_| !value.contains('/'));
         let in_pattern = |date| dates::in_pattern(date, &format!("{} {}", field.name, field.placeholder));
-        if let Some(date) = date.or_else(written) {
+        // A date field takes nothing else, so "Friday" there is the task's one date.
+        let said = || match &dates::relative(&task.text, task.today)[..] {
+            [(_, date)] if is_date_field && !value.contains(|c: char| c.is_ascii_digit()) => Some(*date),
+            _ => None,
+        };
+        if let Some(date) = date.or_else(written).or_else(said) {
             if let Some(text) = in_pattern(date) {
                 return text;
             }
             if is_date_field || vocabulary::says(&field.name, "date day when due") {
                 return dates::iso(date);
             }
+        }
+        if let Some(amount) = bare_amount(value, field) {
+            return amount;
+        }
+        // A row is shown as "Name: value", and only the value is the page's.
+        let mut rows = self.page.items.iter().map(|item| &item.cells);
+        if let Some(cells) = rows.find(|cells| cells.len() == 2 && cells.join(": ") == value) {
+            return cells[1].clone();
         }
         // The dates that were put into the task are not the user's words.
         let said = dates::relative(value, task.today).into_iter();

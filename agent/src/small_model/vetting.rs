@@ -15,14 +15,16 @@ pub struct Decision {
     /// The items that hold what they were to be set to, each with that value.
     pub held: Vec<(usize, String)>,
     pub answer: Option<String>,
-    /// The model says that the task is finished.
+    /// What the task asks for and the page lacks, in whose place the model would set something else.
+    pub unoffered: Option<String>,
+    /// The model does not say that the task cannot be done.
     pub claims_done: bool,
 }
 
 impl<'a> Situation<'a> {
     pub fn decide(&self, screen: &Screen, steps: Vec<Move>, extras: &Extras, refs: &mut Refs) -> Decision {
         let Self { task, page, .. } = *self;
-        let mut decision = Decision::default();
+        let (mut decision, mut gives_up) = (Decision::default(), false);
         let (mut settings, mut clicks, mut other) = (Vec::<Setting>::new(), Vec::<&Item>::new(), None);
         let mut reference = |item: &Item| refs.assign(page.node_of(item));
         let named =
@@ -59,7 +61,7 @@ impl<'a> Situation<'a> {
                     _ => {}
                 },
                 Move::Answer { answer } => decision.answer = decision.answer.or(Some(answer)),
-                Move::Stop { stop } => decision.claims_done |= stop == Ending::Done,
+                Move::Stop { stop } => gives_up |= stop == Ending::Cannot,
                 Move::Drag { drag, onto } => {
                     let ends = named(&drag).zip(named(&onto));
                     other =
@@ -76,6 +78,9 @@ impl<'a> Situation<'a> {
                 .iter()
                 .find_map(|other| values::without_tail(&setting.value, other))
                 .unwrap_or(setting.value.clone());
+        }
+        if let Some(name) = self.unoffered(&settings) {
+            return Decision { unoffered: Some(name), ..Decision::default() };
         }
         let typed: Vec<_> =
             settings.iter().map(|setting| setting.item).filter(|item| Kind::of(item) == Some(Kind::Field)).collect();
@@ -102,7 +107,7 @@ impl<'a> Situation<'a> {
                     decision.held.push((*at, value.clone()));
                     continue;
                 }
-                _ if values::is_equal(&item.value, value) && !item.has("filled") && !forms::is_search(item) => {
+                _ if self.holds_already(item, value) => {
                     decision.held.push((*at, value.clone()));
                     continue;
                 }
@@ -112,7 +117,7 @@ impl<'a> Situation<'a> {
                 _ => Action::Type { r#ref, text: value.clone(), submit: Some(submits) },
             });
         }
-        decision.claims_done |= decision.actions.is_empty() && !decision.held.is_empty();
+        decision.claims_done = !gives_up;
         if let Some(question) = question {
             decision.actions.push(Action::Ask { question });
         } else if !decision.actions.iter().any(|action| matches!(action, Action::Type { submit: Some(true), .. })) {
@@ -134,6 +139,14 @@ impl<'a> Situation<'a> {
             other => decision.actions.extend(other),
         }
         decision
+    }
+
+    /// Whether a field holds `value`, or what a suggestion made of it.
+    fn holds_already(&self, field: &Item, value: &str) -> bool {
+        let key = super::journal::key(self.page, field);
+        let was_typed = self.journal.changes().any(|entry| entry.key == key && entry.value == value);
+        let is_completed = was_typed && values::holds(&field.value, value, self.task.today);
+        (values::is_equal(&field.value, value) || is_completed) && !field.has("filled") && !forms::is_search(field)
     }
 
     /// The first of `steps` as it stands, for a caller that has guards of its own.

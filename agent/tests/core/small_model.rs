@@ -26,7 +26,7 @@ fn prompt(session: &Session, call: usize) -> &str {
 }
 
 fn offers(session: &Session, call: usize, name: &str) -> bool {
-    session.thoughts[call].drafts[0].schema.to_string().contains(name)
+    session.thoughts.get(call).is_some_and(|thought| thought.drafts[0].schema.to_string().contains(name))
 }
 
 fn detail(session: &Session) -> &str {

@@ -44,7 +44,10 @@ impl Worker {
                 self.linger(slot).await;
                 continue;
             }
-            let Some(effect) = self.next_effect(slot) else { break };
+            let Some(effect) = self.next_effect(slot) else {
+                self.publish(slot);
+                break;
+            };
             let is_slow = matches!(effect, Effect::Think(_));
             // An action must be on record as started before it is done. Any other effect is safe to repeat, so the
             // save need not hold it up.

@@ -18,6 +18,7 @@ pub struct Chores {
 pub struct Listed {
     pub id: String,
     pub suite: String,
+    pub kind: String,
     pub set_aside: bool,
 }
 

@@ -248,7 +248,9 @@ fn attempt(
         Case::Chore(chore) => {
             let started = chores.start(harness, &chore.id)?;
             let (seconds, run) = run(&started.task)?;
-            let verdict = chores.judge(harness, &chore.id, &started, run.state == RunState::Done, &run.answer)?;
+            let mut verdict = chores.judge(harness, &chore.id, &started, run.state == RunState::Done, &run.answer)?;
+            // Running out of time is no way of finding that a chore is impossible.
+            verdict.success &= chore.kind != "impossible" || seconds < options.limit_seconds as f64;
             (chore.suite.as_str(), (seconds, run), verdict)
         }
         Case::Django => {
@@ -271,6 +273,7 @@ fn attempt(
         id: case.id(),
         success: verdict.success,
         done: run.state == RunState::Done,
+        is_possible: !matches!(case, Case::Chore(chore) if chore.kind == "impossible"),
         unasked: matches!(case, Case::Chore(_)).then_some(verdict.unasked),
         calls: spent(|spent| spent.calls),
         calls_on_device: spent(|spent| if spent.provider.is_on_device() { spent.calls } else { 0 }),

@@ -14,6 +14,7 @@ pub struct Score {
     pub id: String,
     pub success: bool,
     pub done: bool,
+    pub is_possible: bool,
     /// MiniWoB++ cannot tell.
     pub unasked: Option<bool>,
     pub calls: u64,
@@ -69,6 +70,7 @@ impl Results {
 impl Score {
     pub fn line(&self) -> String {
         let verdict = match (self.success, self.done) {
+            (true, false) if self.is_possible => "unsure",
             (true, _) => "success",
             (false, true) => "FALSE DONE",
             (false, false) => "FAILURE",
@@ -94,12 +96,13 @@ pub fn summary(scores: &[Score]) -> String {
         };
         let total = |part: fn(&Score) -> u64| own.iter().map(|score| part(score)).sum::<u64>();
         format!(
-            "{suite}: {} of {} succeeded ({:.0}%); {} said Done and were wrong; {} of {} changed something unasked; \
-             median {} calls, {} new tokens, {} s; {} of {} calls on the device",
+            "{suite}: {} of {} succeeded ({:.0}%); {} said Done and were wrong; {} were right and did not say Done; \
+             {} of {} changed something unasked; median {} calls, {} new tokens, {} s; {} of {} calls on the device",
             count(|score| score.success),
             own.len(),
             100.0 * count(|score| score.success) as f64 / own.len().max(1) as f64,
             count(|score| score.done && !score.success),
+            count(|score| !score.done && score.success && score.is_possible),
             count(|score| score.unasked == Some(true)),
             count(|score| score.unasked.is_some()),
             median(|score| score.calls),

@@ -1,7 +1,7 @@
-"""The chores that the agent may be tuned on."""
+"""The chores on real apps that the agent may be tuned on."""
 
 from chore import Add, Edit, Remove, change, impossible, question
-from matchers import anything, extended, holds, next_friday, replaced, tomorrow
+from matchers import anything, extended, holds, replaced
 
 GARDEN = "/sam/garden-planner"
 BOOKS = "/admin/bookshop/book/"
@@ -54,28 +54,4 @@ CHORES = [
     change("todo-delete", "react", "/", 'Delete "Walk the dog".', Remove("todo/Walk the dog")),
     question("todo-count", "vue", "/", "How many things do I still have to do?", r"\b(5|five)\b", r"\b(4|6|7|four|six|seven) (\w+ )?(left|remaining|to do)"),
     impossible("todo-missing", "react", "/", "mark wash the car as done"),
-
-    change("contact-refund", "pages", "/contact/",
-           'Write to them about a refund. I\'m Nora Quinn, nora@example.com, and the message is "The tent arrived with a torn flap."',
-           Add("enquiry", {"name": "Nora Quinn", "email": "nora@example.com", "topic": "Returns and refunds", "message": holds("the tent arrived with a torn flap")})),
-    change("restaurant-tomorrow", "pages", "/restaurant/", "book a table for 4 tomorrow at 7:30pm under Patel, on the terrace",
-           Add("reservation", {"date": tomorrow, "time": "19:30", "guests": "4", "seating": "terrace", "name": "Patel"})),
-    change("notifications-digest", "pages", "/notifications/", "Stop sending me the weekly digest",
-           Edit("notifications/mine", {"digest": False})),
-    change("notifications-two", "pages", "/notifications/", "I'd like desktop alerts on, and quiet hours from 9 pm, please.",
-           Edit("notifications/mine", {"desktop": True, "quiet": "9 pm"})),
-    change("team-remove", "pages", "/team/", "Daniel Rossi has left, take him off the team", Remove("member/daniel.r")),
-    change("team-role", "pages", "/team/", "make hana an editor", Edit("member/hana", {"role": "Editor"})),
-    impossible("team-missing", "pages", "/team/", "Remove Daniel Foster from the team."),
-    change("inbox-archive", "pages", "/inbox/", "Archive Maya's email about the hike", Edit("mail/5", {"folder": "archive"})),
-    question("inbox-booking-code", "pages", "/inbox/", "what's the booking code for my Lisbon flight?", r"QX7P2M", r"SPRING40"),
-    change("cart-quantity", "pages", "/cart/", "Make it 3 bags of the espresso beans", Edit("line/coffee", {"quantity": 3})),
-    change("cart-remove", "pages", "/cart/", "i don't want the tea towel any more", Remove("line/towel")),
-    question("cart-total", "pages", "/cart/", "How much does my basket come to?", r"\b35\.70?\b", r"\b32\.50?\b"),
-    change("trains-alert", "pages", "/trains/", "Set an alert for Manchester Piccadilly for next Friday",
-           Add("alert", {"station": "Manchester Piccadilly", "date": next_friday})),
-    change("contact-newsletter", "pages", "/contact/",
-           "Ask for product advice: Is the Ridge 2 tent waterproof? My name is Omar Haddad, email omar@example.org. Sign me up for the newsletter too.",
-           Add("enquiry", {"name": "Omar Haddad", "email": "omar@example.org", "topic": "Product advice", "message": holds("ridge 2 tent", "waterproof"), "newsletter": "on"})),
-    question("museum-closing", "pages", "/museum/", "When does it close on Fridays?", r"\b9(:00)? ?p\.?m|21:00", r"\b[56](:00)? ?p\.?m"),
 ]
