@@ -23,6 +23,10 @@ pub use wait::{DEADLINE, poll, poll_within};
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+/// Leaves 1280×800 for the page, beside the panel and under the toolbar. The default headless window is so narrow that
+/// sites fold their controls into a phone's menus.
+pub const DESKTOP_WINDOW: &str = "--window-size=1666,951";
+
 /// Locks a mutex even after a panic, because a failing test still has to report and clean up.
 pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)

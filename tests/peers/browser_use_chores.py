@@ -9,7 +9,6 @@ of the browser and the first page load. `calls` counts requests to the model, wi
 import argparse
 import asyncio
 import json
-import os
 import sys
 import tempfile
 import time
@@ -20,33 +19,11 @@ from typing import Any
 REPOSITORY = Path(__file__).resolve().parents[2]
 sys.path[:0] = [str(REPOSITORY / "target/fixtures/peers"), str(REPOSITORY / "tests/chores")]
 
-# browser-use reads these when it is imported.
-os.environ.update(
-    ANONYMIZED_TELEMETRY="false",
-    BROWSER_USE_CLOUD_SYNC="false",
-    BROWSER_USE_VERSION_CHECK="false",
-    BROWSER_USE_SETUP_LOGGING="false",
-)
+from browser_use_session import new_session
 
 import httpx
 from browser_use import Agent, BrowserSession, ChatOpenAI
 from client import Ask, chore_server
-
-
-def new_session(browser: str, profile: str) -> BrowserSession:
-    return BrowserSession(
-        executable_path=browser,
-        user_data_dir=profile,
-        headless=True,
-        viewport={"width": 1280, "height": 800},
-        chromium_sandbox=os.name != "posix" or os.getuid() != 0,
-        # These would be downloaded from the Chrome Web Store.
-        enable_default_extensions=False,
-        args=[
-            "--host-resolver-rules=MAP * ~NOTFOUND,EXCLUDE localhost,EXCLUDE 127.0.0.1",
-            "--no-proxy-server",
-        ],
-    )
 
 
 def new_agent(task: str, session: BrowserSession, http: httpx.AsyncClient, folder: str, options: argparse.Namespace) -> Agent:

@@ -12,15 +12,7 @@ import sys
 import tempfile
 import time
 
-# browser-use reads these when it is imported.
-os.environ.update(
-    ANONYMIZED_TELEMETRY="false",
-    BROWSER_USE_CLOUD_SYNC="false",
-    BROWSER_USE_VERSION_CHECK="false",
-    BROWSER_USE_SETUP_LOGGING="false",
-)
-
-from browser_use import BrowserSession
+from browser_use_session import new_session
 
 TIMED_RUNS = 5
 
@@ -33,19 +25,7 @@ async def view(session):
 
 
 async def print_views(browser, profile, urls):
-    session = BrowserSession(
-        executable_path=browser,
-        user_data_dir=profile,
-        headless=True,
-        viewport={"width": 1280, "height": 800},
-        chromium_sandbox=os.name != "posix" or os.getuid() != 0,
-        # These would be downloaded from the Chrome Web Store.
-        enable_default_extensions=False,
-        args=[
-            "--host-resolver-rules=MAP * ~NOTFOUND,EXCLUDE localhost,EXCLUDE 127.0.0.1",
-            "--no-proxy-server",
-        ],
-    )
+    session = new_session(browser, profile)
     try:
         await session.start()
         for url in urls:

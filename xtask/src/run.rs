@@ -46,8 +46,7 @@ pub fn run(Run { task, url, headless, profile }: Run) -> Result<ExitCode> {
         profile,
         headless,
         reload: true,
-        // Beside the panel, the default headless window is so narrow that sites fold their controls into a phone's menus.
-        flags: Vec::from_iter(headless.then(|| "--window-size=1666,951".to_owned())),
+        flags: Vec::from_iter(headless.then(|| devtools::DESKTOP_WINDOW.to_owned())),
         env: Vec::new(),
     })?;
     if let Some(key) = std::env::var("GEMINI_API_KEY").ok().filter(|key| !key.trim().is_empty()) {

@@ -1,6 +1,7 @@
 //! The last check before a click: whether its form is complete, and whether it is about the right thing.
 
 use super::forms::{self, Kind};
+use super::journal::Act;
 use super::vocabulary::{self, Effect};
 use super::{Situation, values};
 use crate::page::Item;
@@ -18,6 +19,9 @@ pub enum Admission {
 impl Situation<'_> {
     pub fn admit(&self, button: &Item) -> Admission {
         let Self { task, page, journal } = *self;
+        if Kind::of(button) == Some(Kind::Toggle) {
+            return Admission::Go;
+        }
         let set: Vec<_> = journal
             .unsent
             .iter()
@@ -25,7 +29,9 @@ impl Situation<'_> {
             .filter(|field| !forms::is_search(field))
             .collect();
         let is_sender = set.iter().any(|field| forms::sends(page, button, field));
-        let is_absent = |literal: &&super::task::Literal| !self.shows(&literal.text) && !self.is_aside(literal);
+        let is_absent = |literal: &&super::task::Literal| {
+            !self.shows(&literal.text) && !self.is_aside(literal) && (is_sender || !literal.is_resolved)
+        };
         let absent: Vec<_> = self.unmet().filter(is_absent).collect();
         let lacks_name = absent.iter().any(|literal| {
             values::number(&literal.text).is_none() || !vocabulary::is_in("to at for of by", &literal.after)
@@ -42,12 +48,27 @@ impl Situation<'_> {
             && set.is_empty()
             && journal.unsent.is_empty()
             && !button.front
-            && !task.relates_to(button.caption())
+            && !task.names(button.caption())
             && Effect::of_label(button.caption()).is_none()
-            && journal.changes().next().is_none()
+            && !vocabulary::says(button.caption(), "yes sure confirm")
+            && journal.changes().last().is_none_or(|last| last.act != Act::Set)
+            && button.row.is_empty()
             && page.items.iter().any(|field| field.form == button.form && Kind::of(field).is_some_and(Kind::is_set));
         let is_final = Effect::of_label(button.caption()).is_some_and(Effect::is_final) && !button.front;
+        // With a value of the task's still to be placed, a row's button is of use only if it opens a form.
+        let is_premature = !button.row.is_empty()
+            && Kind::of(button) == Some(Kind::Button)
+            && ["button", "menuitem"].contains(&button.role.as_str())
+            && !is_sender
+            && self.has_unplaced_literal()
+            && !task.relates_to(button.caption())
+            && !self.is_asked_effect(button.caption())
+            && !(forms::only_reveals(button)
+                || forms::is_stepper(button)
+                || vocabulary::says(button.caption(), vocabulary::OPENING))
+            && !vocabulary::says(button.caption(), "add select choose book buy");
         match () {
+            () if is_premature => Admission::Refuse,
             () if journal.unoffered.is_some() && (is_sender || button.submits) => Admission::Refuse,
             () if is_incomplete && journal.held_back == 0 => Admission::HoldBack,
             () if is_idle => Admission::Refuse,

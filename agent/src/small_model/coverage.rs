@@ -90,11 +90,11 @@ impl Situation<'_> {
         if !task.changes_something() {
             return is_remark || (literal.is_resolved && self.shows(&literal.after));
         }
-        let is_rows_change = journal.changes().any(|entry| !entry.row.is_empty() && task.relates_to(&entry.row));
+        let has_changed = journal.changes().any(|entry| task.relates_to(&entry.row) || task.relates_to(&entry.label));
         let was_sent = journal.changes().any(|entry| entry.act == Act::Send);
         (literal.is_resolved && self.is_used(&literal.after))
             || (is_remark
-                && is_rows_change
+                && has_changed
                 && !was_sent
                 && journal.sender.is_none()
                 && super::values::number(&literal.text).is_none())
@@ -112,8 +112,17 @@ impl Situation<'_> {
                 && (rows.of(*at).is_none() || rows.is_named(*at))
                 && group.iter().all(|own| !journal.has_touched(page, own))
         };
+        let sent = journal
+            .entries
+            .iter()
+            .rfind(|entry| entry.act == Act::Send)
+            .and_then(|entry| page.control(entry.node.as_ref()?));
         let has_word = |(_, item): (usize, &Item)| {
-            words::of(item.caption()).iter().any(|own| wanted.iter().any(|word| is_same(own, word)))
+            let shared =
+                words::of(item.caption()).iter().filter(|own| wanted.iter().any(|word| is_same(own, word))).count();
+            // One word in another form is more likely chance.
+            let is_other_form = item.form != 0 && sent.is_none_or(|button| button.form != item.form);
+            shared > usize::from(is_other_form && !self.task.names(item.caption()))
         };
         page.items.iter().enumerate().filter(is_open).any(has_word)
     }

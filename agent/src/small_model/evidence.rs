@@ -139,9 +139,16 @@ impl<'a> Situation<'a> {
             entry.act != Act::Set
                 || journal.entries.iter().rev().take(since_search).any(|later| std::ptr::eq(later, *entry))
         };
+        let is_meant = |entry: &Entry| {
+            entry.outcome == Outcome::Worked
+                && (entry.act != Act::Open
+                    || task.relates_to(&entry.label)
+                    || task.says(vocabulary::PRESSING)
+                    || task.ordinal().is_some())
+        };
         let has_acted = journal.changes().filter(is_kept).any(bears_on_task)
             || has_searched
-            || (only_presses && journal.entries.iter().any(|entry| entry.outcome == Outcome::Worked));
+            || (only_presses && journal.entries.iter().any(is_meant));
         gaps.extend(
             self.quantity()
                 .filter(|(_, held, wanted)| held != wanted)
@@ -175,7 +182,13 @@ impl<'a> Situation<'a> {
             is_new
                 && !item.covered
                 && journal.before.is_news(item)
-                && (Kind::of(item) == Some(Kind::Field) || (item.front && item.role == "button"))
+                && ((Kind::of(item) == Some(Kind::Field) && !forms::is_search(item))
+                    || (item.front && item.role == "button"))
+        });
+        let has_more_controls = page.items.iter().any(|item| {
+            item.can(crate::page::Ability::Click)
+                && journal.before.has_appeared(page, item)
+                && journal.before.is_news(item)
         });
         let is_final = match last.act {
             Act::Send => true,
@@ -186,7 +199,9 @@ impl<'a> Situation<'a> {
                     && (task.relates_to(&last.label)
                         || self.is_asked_effect(&last.label)
                         || (task.relates_to(&last.row)
-                            && (Effect::of_label(&last.label).is_some() || !self.messages().is_empty()))
+                            && (Effect::of_label(&last.label).is_some()
+                                || !self.messages().is_empty()
+                                || !has_more_controls))
                         || vocabulary::says(&last.label, vocabulary::ASSENTING))
             }
             Act::Search => task.clauses.last().is_some_and(|clause| is_in("search filter", &clause.verb)),

@@ -170,7 +170,7 @@ impl<'a> Situation<'a> {
     /// Whether every gap is closed by a click on `button`.
     pub fn is_all_that_is_left(&self, button: &Item) -> bool {
         self.gaps().iter().all(|gap| match gap {
-            Gap::Unsent(_) | Gap::Unpressed(_) => true,
+            Gap::Unsent(_) | Gap::Unpressed(_) | Gap::Undone(_) => true,
             Gap::Value(text) => words::of(text) == words::of(button.caption()),
             _ => false,
         })

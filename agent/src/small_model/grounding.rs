@@ -31,7 +31,8 @@ impl<'a> Situation<'a> {
                 let is_plain = [vocabulary::EVERY, vocabulary::NEGATING, vocabulary::POLITE, "more"];
                 is_name(said) && !is_plain.iter().any(|list| is_in(list, said)) && !said.ends_with("ing")
             });
-            said.zip(before(label, word)).is_some_and(|(_, own)| is_name(&own) && !self.task.relates_to(&own))
+            said.zip(before(label, word))
+                .is_some_and(|(_, own)| is_name(&own) && !is_in(vocabulary::EVERY, &own) && !self.task.relates_to(&own))
         };
         let mut shared = vocabulary::telling(label);
         shared.retain(|word| !vocabulary::is_verb(word) && self.task.relates_to(word));
@@ -74,8 +75,21 @@ impl<'a> Situation<'a> {
             .or_else(unknown)
     }
 
+    /// Whether an order of the task has a name or a value that is unused and nowhere on the page.
+    pub(super) fn has_unplaced_literal(&self) -> bool {
+        let is_ordered = |index: usize| {
+            let clauses = &self.task.clauses;
+            clauses[index].is_order() || clauses.iter().all(|clause| !clause.is_order())
+        };
+        self.unmet().any(|literal| {
+            is_ordered(literal.clause)
+                && !(literal.is_resolved && self.shows(&literal.after))
+                && !self.offers(&literal.text)
+        })
+    }
+
     /// Whether the page shows `text` or has it among its options.
-    fn offers(&self, text: &str) -> bool {
+    pub(super) fn offers(&self, text: &str) -> bool {
         let mut options = self.page.items.iter().flat_map(|item| &item.options);
         self.shows(text) || options.any(|option| values::holds(option, text, self.task.today))
     }
@@ -152,10 +166,11 @@ impl<'a> Situation<'a> {
         page.items.iter().enumerate().filter(is_in_play).filter(is_unset).map(|(_, item)| item).collect()
     }
 
-    /// The only one of `options` whose first word the task has and no step has used, as "otters" for "Otter holts".
+    /// The only one of `options` whose first word of its own the task has and no step has used, as "otters" for "Otter holts".
     fn hinted<'b>(&self, options: &[&'b str]) -> Option<&'b str> {
         let is_hinted = |option: &&&str| {
-            vocabulary::telling(option).first().is_some_and(|first| {
+            let is_own = |word: &String| options.iter().filter(|other| vocabulary::says(other, word)).count() == 1;
+            vocabulary::telling(option).iter().find(|word| is_own(word)).is_some_and(|first| {
                 let is_said = |own: &String| vocabulary::are_equivalent(own, first) || format!("{own}ly") == *first;
                 let said = self.task.plain_words.iter().find(|own| is_said(own));
                 !vocabulary::is_verb(first)
@@ -174,7 +189,13 @@ impl<'a> Situation<'a> {
             item.cells.iter().chain([&item.value]).any(|own| own.trim() == value.trim())
                 || (!item.is_control() && item.name == value)
         });
-        let is_given = values::is_given(task, value) || values::holds(&task.background, value, task.today);
+        let is_given = [&task.text, &task.background].iter().any(|text| values::holds(text, value, task.today))
+            || task.literals.iter().any(|literal| {
+                value.len() <= literal.text.len() + 2 && values::holds(value, &literal.text, task.today)
+            })
+            || words::of(value).iter().all(|word| {
+                words::is_filler(word) || task.words.iter().any(|own| vocabulary::are_equivalent(own, word))
+            });
         is_copy
             || task.literals.iter().any(|literal| literal.text == value)
             || (is_given && !task.reads_value_from_page())

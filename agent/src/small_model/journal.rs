@@ -300,7 +300,9 @@ impl Journal {
         let is_last_of_field = |entry: &Entry| {
             self.changes().filter(|other| other.key == entry.key).last().is_some_and(|last| std::ptr::eq(last, entry))
         };
-        self.changes().find(|entry| entry.is_guess && is_last_of_field(entry)).map(|entry| &*entry.value)
+        self.changes()
+            .find(|entry| entry.is_guess && entry.outcome == Outcome::Worked && is_last_of_field(entry))
+            .map(|entry| &*entry.value)
     }
 
     pub fn has_touched(&self, page: &Page, item: &Item) -> bool {

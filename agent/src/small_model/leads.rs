@@ -36,43 +36,13 @@ pub struct Leads {
 impl Situation<'_> {
     pub(super) fn leads(&self, rows: &Rows) -> Leads {
         let Self { task, page, journal } = *self;
-        let is_lost = self.is_lost(rows);
-        let is_move = |at: &usize| {
-            !page.items[*at].covered && !crate::view::is_redundant(page, *at) && self.is_move(*at, rows, is_lost)
-        };
-        let mut moves: Vec<_> = (0..page.items.len()).filter(is_move).collect();
         let item = |at: &usize| &page.items[*at];
         let is_search = |at: &usize| forms::is_search(item(at));
-        // Enter sends a search, so its button would only be a way to send it again.
-        let search_buttons: Vec<_> =
-            moves.iter().filter(|at| is_search(at)).flat_map(|at| forms::senders(page, item(at))).collect();
-        moves.retain(|at| {
-            !search_buttons
-                .iter()
-                .any(|button| std::ptr::eq(*button, item(at)) && vocabulary::says(button.caption(), "search go find"))
-        });
         let is_asked_to_search = task.asks_to_search();
         let search_terms = if is_asked_to_search { Vec::new() } else { self.search_terms() };
         let searches = journal.entries.iter().filter(|entry| entry.act == Act::Search).count();
-        let may_search = searches < MAX_SEARCHES && (is_asked_to_search || !search_terms.is_empty());
-        let search = moves.iter().copied().find(is_search).filter(|_| may_search);
-        moves.retain(|at| !is_search(at) || Some(*at) == search);
-        let is_spelled = |at: &usize| {
-            Kind::of(item(at)) == Some(Kind::Button)
-                && self.unmet().any(|literal| {
-                    let is_pressed = task.clauses[literal.clause].aim == Aim::Press
-                        || is_in("select choose pick", &task.clauses[literal.clause].verb);
-                    is_pressed && literal.text == item(at).caption()
-                })
-        };
-        if !journal.is_wide && task.clauses.len() == 1 && moves.iter().any(is_spelled) {
-            moves.retain(|at| {
-                task.names(item(at).caption())
-                    || Kind::of(item(at)).is_some_and(Kind::is_set)
-                    || item(at).front
-                    || vocabulary::says(item(at).caption(), vocabulary::SENDING)
-            });
-        }
+        let moves = self.all_moves(rows, searches < MAX_SEARCHES && (is_asked_to_search || !search_terms.is_empty()));
+        let search = moves.iter().copied().find(is_search);
         if journal.is_wide || (moves.len() <= FEW_MOVES && moves.iter().all(|at| !forms::is_furniture(item(at)))) {
             let opens_row = |at: &usize| forms::opens_card(item(at)) && rows.is_named(*at);
             let sure = moves.first().copied().filter(|at| moves.len() == 1 && opens_row(at) && !task.wants_answer());
@@ -80,39 +50,11 @@ impl Situation<'_> {
         }
 
         let is_named_row = |at: &usize| rows.is_named(*at);
-        let naming = |at: &usize| self.naming(item(at)) + if is_named_row(at) { self.row_bonus(item(at)) } else { 0.0 };
         let (settable, buttons): (Vec<usize>, Vec<usize>) =
             moves.iter().filter(|at| !is_search(at)).partition(|at| Kind::of(item(at)).is_some_and(Kind::is_set));
-        let mut named: Vec<_> =
-            buttons.iter().map(|at| (*at, naming(at))).filter(|(_, naming)| *naming >= 1.0).collect();
-        // Of two links with one name, the one in this part of the site is meant.
-        let nearness = |at: &usize| item(at).href.bytes().zip(page.url.bytes()).take_while(|(a, b)| a == b).count();
-        named.sort_by(|a, b| b.1.total_cmp(&a.1).then(nearness(&b.0).cmp(&nearness(&a.0))));
-        named.dedup_by(|later, earlier| {
-            item(&later.0).role == "link"
-                && later.1 == earlier.1
-                && self.matched(item(&later.0).caption()) == self.matched(item(&earlier.0).caption())
-                && (item(&later.0).href == item(&earlier.0).href || nearness(&later.0) < nearness(&earlier.0))
-        });
+        let named = self.best_named_buttons(&buttons, rows);
         let best = named.first().map_or(0.0, |(_, naming)| *naming);
-        named.retain(|(_, naming)| *naming * 2.0 > best);
-        named.truncate(MAX_LEADS);
-
-        // A row's checkbox that only selects it for a button elsewhere changes nothing by itself.
-        let is_rows_own = |at: &usize| {
-            is_named_row(at)
-                && task.wants_values()
-                && !task.creates_anew()
-                && (Kind::of(item(at)) != Some(Kind::Toggle) || forms::senders(page, item(at)).is_empty())
-        };
-        // Fields with one button are judged once, since a form may have thousands.
-        let verdicts = RefCell::new(HashMap::new());
-        let is_in_wanted_form = |at: &usize| {
-            let form = if item(at).form == 0 { (None, *at) } else { (Some(item(at).document), item(at).form as usize) };
-            let is_near = settable.binary_search(at).is_ok_and(|position| position < MAX_FIELDS) || item(at).form != 0;
-            is_near && *verdicts.borrow_mut().entry(form).or_insert_with(|| self.is_wanted_form(item(at), &settable))
-        };
-        let wanted: Vec<_> = settable.iter().copied().filter(|at| is_rows_own(at) || is_in_wanted_form(at)).collect();
+        let wanted = self.wanted_fields(&settable, rows);
         let has_form = !wanted.is_empty();
         let is_at_hand = |at: &usize| {
             item(at).front
@@ -152,11 +94,10 @@ impl Situation<'_> {
                 && is_link(at)
                 && !buttons.iter().any(|at| item(at).front && item(at).role == "button")
         });
-        let has_lead = stays || best >= NAMED;
         let has_opener = named.iter().any(|(at, _)| {
             task.creates() && (vocabulary::says(item(at).caption(), "new create") || self.is_only_adder(item(at)))
         });
-        let has_lead = has_lead || has_opener;
+        let has_lead = stays || best >= NAMED || has_opener;
         let adds = |at: &usize| {
             task.creates()
                 && task.literals.len() < 2
@@ -193,9 +134,95 @@ impl Situation<'_> {
         } else if is_asked_to_search || (!stays && self.unmet().any(|literal| search_terms.contains(&literal.text))) {
             kept.extend(search);
         }
+        if !moves.iter().any(is_named_row) && self.is_unsure_of_tab() {
+            kept.extend(buttons.iter().filter(|at| self.is_closed_tab(item(at))));
+        }
         kept.sort_unstable();
         kept.dedup();
         Leads { moves: kept, sure, search_terms }
+    }
+
+    /// Every move on the page, with one search field at most.
+    fn all_moves(&self, rows: &Rows, may_search: bool) -> Vec<usize> {
+        let Self { task, page, journal } = *self;
+        let is_lost = self.is_lost(rows);
+        let is_move = |at: &usize| {
+            !page.items[*at].covered && !crate::view::is_redundant(page, *at) && self.is_move(*at, rows, is_lost)
+        };
+        let mut moves: Vec<_> = (0..page.items.len()).filter(is_move).collect();
+        let item = |at: &usize| &page.items[*at];
+        let is_search = |at: &usize| forms::is_search(item(at));
+        // Enter sends a search, so its button would only be a way to send it again.
+        let search_buttons: Vec<_> =
+            moves.iter().filter(|at| is_search(at)).flat_map(|at| forms::senders(page, item(at))).collect();
+        moves.retain(|at| {
+            !search_buttons
+                .iter()
+                .any(|button| std::ptr::eq(*button, item(at)) && vocabulary::says(button.caption(), "search go find"))
+        });
+        let search = moves.iter().copied().find(is_search).filter(|_| may_search);
+        moves.retain(|at| !is_search(at) || Some(*at) == search);
+        let is_spelled = |at: &usize| {
+            Kind::of(item(at)) == Some(Kind::Button)
+                && self.unmet().any(|literal| {
+                    let is_pressed = task.clauses[literal.clause].aim == Aim::Press
+                        || is_in("select choose pick", &task.clauses[literal.clause].verb);
+                    is_pressed && literal.text == item(at).caption()
+                })
+        };
+        if !journal.is_wide && task.clauses.len() == 1 && moves.iter().any(is_spelled) {
+            moves.retain(|at| {
+                task.names(item(at).caption())
+                    || Kind::of(item(at)).is_some_and(Kind::is_set)
+                    || item(at).front
+                    || vocabulary::says(item(at).caption(), vocabulary::SENDING)
+            });
+        }
+        moves
+    }
+
+    /// The few `buttons` that the task names most fully, each with its naming, the best first.
+    fn best_named_buttons(&self, buttons: &[usize], rows: &Rows) -> Vec<(usize, f32)> {
+        let page = self.page;
+        let item = |at: &usize| &page.items[*at];
+        let naming =
+            |at: &usize| self.naming(item(at)) + if rows.is_named(*at) { self.row_bonus(item(at)) } else { 0.0 };
+        let mut named: Vec<_> =
+            buttons.iter().map(|at| (*at, naming(at))).filter(|(_, naming)| *naming >= 1.0).collect();
+        // Of two links with one name, the one in this part of the site is meant.
+        let nearness = |at: &usize| item(at).href.bytes().zip(page.url.bytes()).take_while(|(a, b)| a == b).count();
+        named.sort_by(|a, b| b.1.total_cmp(&a.1).then(nearness(&b.0).cmp(&nearness(&a.0))));
+        named.dedup_by(|later, earlier| {
+            item(&later.0).role == "link"
+                && later.1 == earlier.1
+                && self.matched(item(&later.0).caption()) == self.matched(item(&earlier.0).caption())
+                && (item(&later.0).href == item(&earlier.0).href || nearness(&later.0) < nearness(&earlier.0))
+        });
+        let best = named.first().map_or(0.0, |(_, naming)| *naming);
+        named.retain(|(_, naming)| *naming * 2.0 > best);
+        named.truncate(MAX_LEADS);
+        named
+    }
+
+    /// Those of `settable` that are in the task's row or in the form where it is done.
+    fn wanted_fields(&self, settable: &[usize], rows: &Rows) -> Vec<usize> {
+        let Self { task, page, .. } = *self;
+        let item = |at: &usize| &page.items[*at];
+        // A row's checkbox that only selects it for a button elsewhere changes nothing by itself.
+        let is_rows_own = |at: &usize| {
+            rows.is_named(*at)
+                && task.wants_values()
+                && !task.creates_anew()
+                && (Kind::of(item(at)) != Some(Kind::Toggle) || forms::senders(page, item(at)).is_empty())
+        };
+        // Fields with one button are judged once, since a form may have thousands.
+        let verdicts = RefCell::new(HashMap::new());
+        let is_in_wanted_form = |at: &usize| {
+            let form = if item(at).form == 0 { (None, *at) } else { (Some(item(at).document), item(at).form as usize) };
+            let is_near = settable.binary_search(at).is_ok_and(|position| position < MAX_FIELDS) || item(at).form != 0;
+            is_near && *verdicts.borrow_mut().entry(form).or_insert_with(|| self.is_wanted_form(item(at), settable))
+        };
+        settable.iter().copied().filter(|at| is_rows_own(at) || is_in_wanted_form(at)).collect()
     }
 
     /// The link to follow without asking the model.

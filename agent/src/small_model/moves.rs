@@ -3,8 +3,8 @@
 use super::forms::{self, Kind};
 use super::journal::Act;
 use super::screen::{Control, Screen, tame};
-use super::vocabulary;
 use super::{Situation, task::Task};
+use super::{values, vocabulary};
 use crate::page::Ability;
 use protocol::TabId;
 use serde::Deserialize;
@@ -126,7 +126,21 @@ impl Situation<'_> {
             matches!(control.kind, Kind::Field | Kind::Dropdown) && item(control).options.is_empty()
         };
         let is_guided = |control: &Control| forms::is_search(item(control)) && !screen.search_terms.is_empty();
-        let mut steps = Vec::from_iter(set(names(&|control| is_free(control) && !is_guided(control)), text()));
+        // A small model garbles times as it turns them into another form.
+        let is_clock = |control: &Control| item(control).states.iter().any(|state| state.starts_with("format HH"));
+        let times: Vec<_> = self
+            .task
+            .literals
+            .iter()
+            .map(|literal| &literal.text)
+            .filter(|text| !values::times(text).is_empty())
+            .collect();
+        let is_timed = |control: &Control| is_clock(control) && times.len() >= names(&is_clock).len();
+        let mut steps = Vec::from_iter(set(
+            names(&|control| is_free(control) && !is_guided(control) && !is_timed(control)),
+            text(),
+        ));
+        steps.extend(set(names(&is_timed), one_of(&times)));
         steps.extend(set(names(&is_guided), one_of(&screen.search_terms)));
         for list in screen.controls.iter().filter(|control| !item(control).options.is_empty()) {
             steps.extend(set(vec![&list.name], one_of(item(list).options.iter().map(|option| tame(option, 200)))));

@@ -2,7 +2,7 @@
 
 use super::Situation;
 use super::forms::{self, Kind};
-use super::journal::{Act, Outcome};
+use super::journal::{Act, Entry, Outcome};
 use super::rows::{Row, Rows};
 use super::vocabulary::{self, Effect};
 use crate::page::Item;
@@ -43,7 +43,9 @@ impl Situation<'_> {
         }
         let since_change =
             self.journal.entries.iter().rev().take_while(|entry| matches!(entry.act, Act::Open | Act::Search));
-        since_change.filter(|entry| entry.act == Act::Open && !self.task.relates_to(&entry.label)).count()
+        since_change
+            .filter(|entry| entry.act == Act::Open && entry.left.is_none() && !self.task.relates_to(&entry.label))
+            .count()
             >= MAX_STRAY_CLICKS
             || rows.lack_the_item(*self)
     }
@@ -59,6 +61,9 @@ impl Situation<'_> {
             return false;
         }
         if kind.is_set() {
+            if self.has_had_effect() && !item.front && !journal.before.has_appeared(page, item) {
+                return false;
+            }
             let is_removal = item.row.is_empty() && !task.wants_values() && !task.effects().is_empty();
             let is_list_page = || rows.lack_the_item(*self) || rows.named().any(|row| self.has_asked_effect(row));
             if is_removal && is_list_page() && !forms::is_search(item) && !item.front {
@@ -97,6 +102,7 @@ impl Situation<'_> {
             && !(self.is_asked_effect(name) || task.names(name) || vocabulary::says(name, vocabulary::SENDING));
         if is_second_action
             || self.is_spent(item)
+            || self.is_rival_of_pressed(item)
             || self.is_other_effect(at, rows)
             || self.is_stray(at, rows)
             || self.is_beside_the_point(at, rows)
@@ -146,16 +152,44 @@ impl Situation<'_> {
     /// Whether a row's control would do again what the task asked for once. With that row gone, the next best is named.
     fn is_spent(&self, item: &Item) -> bool {
         let Self { task, page, journal } = *self;
-        let Some(effect) = Effect::of_label(item.caption()).filter(|_| !item.row.is_empty() || item.listed) else {
+        let effect = Effect::of_label(item.caption());
+        if item.row.is_empty() && !(item.listed && effect.is_some()) || forms::is_stepper(item) || task.repeats() > 1 {
             return false;
-        };
+        }
         let pieces = task.clauses.iter().filter(|clause| clause.is_order()).flat_map(|clause| &clause.pieces);
-        let done =
-            journal.changes().filter(|entry| entry.act == Act::Press && Effect::of_label(&entry.label) == Some(effect));
+        let is_like_it = |entry: &&Entry| {
+            entry.label == item.caption() || (effect.is_some() && Effect::of_label(&entry.label) == effect)
+        };
+        let done = journal.changes().filter(|entry| entry.act == Act::Press).filter(is_like_it);
         done.count() >= pieces.count().max(task.count().unwrap_or(1).min(20) as usize).max(1)
             && !task.says(vocabulary::EVERY)
             && !self.confirms(item)
             && !(journal.before.has_appeared(page, item) && journal.before.is_news(item))
+    }
+
+    /// Whether the task asks for one effect and no value, and a click has had that effect.
+    fn has_had_effect(&self) -> bool {
+        let Self { task, journal, .. } = *self;
+        let is_one =
+            task.clauses.iter().filter(|clause| clause.is_order()).flat_map(|clause| &clause.pieces).count() == 1;
+        is_one
+            && !task.wants_values()
+            && !task.says(vocabulary::EVERY)
+            && self.unmet().next().is_none()
+            && journal.changes().any(|entry| entry.act == Act::Press && self.is_asked_effect(&entry.label))
+    }
+
+    /// Whether it is another of a set of offers, as "Hire for $9" is once "Hire for $12" was clicked.
+    fn is_rival_of_pressed(&self, item: &Item) -> bool {
+        let opening = |label: &str| label.rsplit_once(' ').map(|(start, _)| start.to_owned());
+        let is_rival = |entry: &Entry| {
+            entry.act == Act::Press && opening(&entry.label).is_some_and(|start| Some(start) == opening(item.caption()))
+        };
+        item.row.is_empty()
+            && !item.front
+            && self.journal.changes().any(is_rival)
+            && !self.task.names(item.caption())
+            && !self.task.says(vocabulary::EVERY)
     }
 
     /// Whether a control has no word of the task, on a page that shows that it is not the way.
@@ -187,7 +221,7 @@ impl Situation<'_> {
                 || rows.lack_the_item(*self)
                 || (!task.wants_values()
                     && !task.effects().is_empty()
-                    && !vocabulary::says(name, "go apply more options menu actions edit")))
+                    && ![vocabulary::OPENING, "go apply"].iter().any(|list| vocabulary::says(name, list))))
     }
 
     pub(super) fn is_closed_tab(&self, item: &Item) -> bool {
@@ -197,8 +231,7 @@ impl Situation<'_> {
     /// Whether a row's button does something other than the effect that the task asks for.
     fn is_other_effect(&self, at: usize, rows: &Rows) -> bool {
         let (task, item) = (self.task, &self.page.items[at]);
-        let only_opens = forms::only_reveals(item)
-            || vocabulary::says(item.caption(), "more options menu actions edit view open details manage");
+        let only_opens = forms::only_reveals(item) || vocabulary::says(item.caption(), vocabulary::OPENING);
         rows.is_named(at)
             && ["button", "menuitem"].contains(&item.role.as_str())
             && !task.effects().is_empty()
@@ -260,13 +293,31 @@ impl Situation<'_> {
         let creates_unasked = !task.creates()
             && !vocabulary::says(name, "edit change")
             && ["=edit", "=create", "redlink"].iter().any(|mark| item.href.contains(mark));
-        creates_unasked || is_label || is_wrapper || is_rival || is_other_object || is_needless_search || is_for_changes
+        let removes = task.effects().iter().any(|effect| effect.is_final()) && !task.wants_values();
+        let is_opposite = removes && vocabulary::says(name, super::naming::ADDING) && !self.is_asked_effect(name);
+        is_opposite
+            || creates_unasked
+            || is_label
+            || is_wrapper
+            || is_rival
+            || is_other_object
+            || is_needless_search
+            || is_for_changes
     }
 
     /// A control that deletes, pays or the like is a move only for a task that asks for that.
     fn is_wanted_effect(&self, item: &Item) -> bool {
         let (task, name) = (self.task, item.caption());
         let is_short = name.split_whitespace().count() <= 4;
+        // Its form cannot be sent as it stands, so it is offered along with the fields.
+        let is_due = |field: &Item| {
+            item.form != 0
+                && field.form == item.form
+                && field.has("required")
+                && forms::is_empty(field)
+                && task.wants_values()
+                && task.literals.iter().any(|literal| !self.shows(&literal.text))
+        };
         let only_opens = text::words::of(name).first().is_some_and(|verb| vocabulary::is_in("edit view show", verb));
         match (Effect::of_label(name), policy::risk_in_words(name).filter(|_| is_short && !only_opens)) {
             (Some(effect), _) if task.effects().contains(&effect) => true,
@@ -276,7 +327,7 @@ impl Situation<'_> {
             (None, Some(risk @ (Risk::Pay | Risk::Grant))) => {
                 policy::speaks_of(&task.text, risk)
                     || task.relates_to(name)
-                    || (item.submits && !self.journal.unsent.is_empty())
+                    || (item.submits && (!self.journal.unsent.is_empty() || self.page.items.iter().any(is_due)))
             }
             _ if task.changes_something() => true,
             _ => {

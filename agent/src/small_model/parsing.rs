@@ -34,7 +34,7 @@ impl Task {
             }
             // "I am away, can you hold the post?" asks for no answer.
             let own = &mut clauses[first_clause..];
-            if own.last().is_some_and(|last| last.aim == Aim::Change) {
+            if own.last().is_some_and(|last| last.aim != Aim::Answer) {
                 let is_remark = |clause: &&mut Clause| {
                     let asking = [vocabulary::ASKING, vocabulary::AUXILIARY, "tell know find check see give"];
                     !asking.iter().any(|list| is_in(list, &clause.verb))
@@ -124,7 +124,14 @@ fn verb_of(piece: &[Token], is_question: bool) -> (String, Option<Aim>) {
     };
     let words: Vec<_> = all[(0..all.len()).take_while(is_polite).count()..].iter().map(String::as_str).collect();
     let asks_politely = all.windows(2).any(|pair| is_in("can could would will", &pair[0]) && pair[1] == "you");
+    if all.first().is_some_and(|first| is_in("i we", first))
+        && words.first().is_some_and(|verb| is_in(vocabulary::AUXILIARY, verb))
+    {
+        return (all[0].clone(), None);
+    }
     let aim = match words[..] {
+        ["give", "me" | "us", .., "instead"]
+        | ["sort", "me" | "us" | "her" | "him" | "it" | "this" | "that" | "out", ..] => Some(Aim::Change),
         ["tell" | "give", "me" | "us", ..]
         | ["remind", "me", "what" | "who" | "which" | "how" | "where", ..]
         | ["know", ..]

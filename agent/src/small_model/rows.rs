@@ -11,6 +11,7 @@ use text::words;
 
 /// A list of fewer rows than this may be a menu of sections, whose links the task need not name.
 const MENU_ROWS: usize = 5;
+const MAX_CARD_CONTROLS: usize = 12;
 
 #[derive(Debug, Default)]
 pub struct Rows {
@@ -54,9 +55,20 @@ impl Rows {
         let is_absent =
             |literal: &Literal| is_in("from by of about", &literal.after) && !situation.shows(&literal.text);
         let lacks_name = task.literals.iter().any(is_absent);
+        let lacks_subject = situation.unmet().any(|literal| {
+            task.clauses[literal.clause].is_order()
+                && literal.after == "the"
+                && !task.creates()
+                && !situation.offers(&literal.text)
+                && !task.text.contains(&format!("to the {}", literal.text))
+        });
         let longest = all.chunk_by(|a, b| a.list == b.list).map(<[Row]>::len).max().unwrap_or(0);
         for list in all.chunk_by_mut(|a, b| a.list == b.list) {
             let mut named = named_in(list, task, page, &page_words);
+            // While the name that the task gives is missing, a stray word names no row in its place.
+            named.retain(|at| {
+                !lacks_subject || task.literals.iter().any(|literal| is_whole_in(&list[*at].text, literal, task))
+            });
             if let Some(spared) = task.exception() {
                 let spared = named_in(list, &spared, page, &page_words);
                 // With nothing to spare, the task is misread, and no row is safe to touch.
@@ -199,6 +211,12 @@ fn find(page: &Page) -> Vec<Row> {
             continue;
         };
         let is_inside = |other: &&Item| other.document == item.document && (first..=last).contains(&other.place);
+        // A control whose twin stands in a menu can span a whole list, which is then no row.
+        let inside = items[at..].iter().take_while(is_inside).filter(|other| other.is_control());
+        if !item.listed && item.role != "row" && inside.count() > MAX_CARD_CONTROLS {
+            at += 1;
+            continue;
+        }
         let floor = rows.last().map_or(0, |row| row.items.end);
         let start =
             if item.role == "row" { at } else { at - items[floor..at].iter().rev().take_while(is_inside).count() };
@@ -225,7 +243,7 @@ fn find(page: &Page) -> Vec<Row> {
 /// The rows of one list that the task names. A row gives way to one that has all of its matches and more.
 fn named_in(list: &[Row], task: &Task, page: &Page, page_words: &BTreeSet<String>) -> Vec<usize> {
     let in_literals: BTreeSet<_> = task.literals.iter().flat_map(|literal| words::of(&literal.text)).collect();
-    let is_verb = |word: &String| task.clauses.iter().any(|clause| clause.verb == *word);
+    let is_verb = |word: &String| vocabulary::is_verb(word) && task.clauses.iter().any(|clause| clause.verb == *word);
     let mut loose = vocabulary::telling(&task.text);
     loose.retain(|word| !in_literals.contains(word) && !is_verb(word));
     let is_forwarding = task.effects().iter().any(|effect| effect.takes_text());
@@ -254,14 +272,23 @@ fn named_in(list: &[Row], task: &Task, page: &Page, page_words: &BTreeSet<String
         let literals =
             task.literals.iter().filter(|literal| !is_new_value(literal) && is_whole_in(&row.text, literal, task));
         let has = |word: &&String| {
-            own.iter().any(|held| is_same(held, word)) && !goes_on_otherwise(word, row, task, page_words)
+            own.iter().any(|held| {
+                is_same(held, word)
+                    || (!task.changes_something() && word.len() > 5 && words::likeness(held, word) >= 0.8)
+            }) && !goes_on_otherwise(word, row, task, page_words)
         };
         literals.map(|literal| literal.text.clone()).chain(loose.iter().filter(has).cloned()).collect::<BTreeSet<_>>()
     };
     let mut found: Vec<_> = list.iter().map(matches).collect();
     if list.len() > 1 {
-        let everywhere: BTreeSet<_> =
-            found[0].iter().filter(|term| found.iter().all(|own| own.contains(*term))).cloned().collect();
+        // A word that most rows have picks none of them out, unless the task is about many.
+        let picks_one = task.changes_something() && !task.says(vocabulary::EVERY) && task.ordinal().is_none();
+        let is_common = |term: &&String| {
+            let count = found.iter().filter(|own| own.contains(*term)).count();
+            count == list.len() || (picks_one && loose.contains(term) && count > 3 && count * 2 > list.len())
+        };
+        let terms: BTreeSet<_> = found.iter().flatten().collect();
+        let everywhere: BTreeSet<_> = terms.into_iter().filter(is_common).cloned().collect();
         found.iter_mut().for_each(|own| own.retain(|term| !everywhere.contains(term)));
     }
     if lacks_numbered_row(list, task, page) {

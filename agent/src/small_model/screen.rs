@@ -90,6 +90,13 @@ impl Screen {
         texts.extend(controls.iter().filter(|_| task.wants_answer()).filter(is_told));
         let mut lines = screen.name_controls(situation, &chosen);
 
+        // A heading over nothing that is shown only costs time.
+        let heads_nothing = |at: &usize| {
+            let mut section = (at + 1..page.items.len()).take_while(|next| page.items[*next].role != "heading");
+            page.items[*at].role == "heading" && relevance[*at] <= 0.0 && !section.any(|next| chosen.contains(&next))
+        };
+        let first_heading = texts.iter().copied().find(|at| page.items[*at].role == "heading");
+        texts.retain(|at| task.wants_answer() || Some(*at) == first_heading || !heads_nothing(at));
         let mut room = text_room * scale;
         for (at, _) in
             ranked(texts.into_iter().filter_map(|at| Some((at, situation.text_worth(at, &relevance, &rows)?))))

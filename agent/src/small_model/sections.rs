@@ -4,7 +4,7 @@ use super::Situation;
 use super::exploration::MAX_OPENINGS;
 use super::forms::{self, Kind};
 use super::naming::NAMED;
-use super::rows::{Rows, Standing};
+use super::rows::{Row, Rows, Standing};
 use super::task::{Aim, Literal};
 use super::vocabulary;
 use crate::page::{Ability, Item, digest};
@@ -63,9 +63,9 @@ impl<'a> Situation<'a> {
     /// A tab, closed section or menu to click, while too little in sight serves the task.
     pub fn section_to_search(&self) -> Option<&'a Item> {
         let Self { task, page, journal } = *self;
-        let only_presses = task.clauses.iter().all(|clause| clause.aim == Aim::Press);
+        let names_clicks = task.says(vocabulary::PRESSING);
         let is_under_way = journal.changes().next().is_some() || journal.entries.len() >= MAX_OPENINGS;
-        if only_presses || is_under_way || page.items.iter().any(|item| item.covered) {
+        if names_clicks || is_under_way || page.items.iter().any(|item| item.covered) {
             return None;
         }
         let rows = Rows::new(*self);
@@ -115,7 +115,8 @@ impl<'a> Situation<'a> {
         let (tabs, open, fit) = (self.tabs(), self.open_tab()?, self.fit());
         let seen: Vec<_> = self.journal.entries.iter().filter_map(|entry| entry.left).collect();
         let was_seen = |tab: &Item| seen.iter().any(|(label, _)| *label == digest(&tab.caption()));
-        if (fit >= GOOD_FIT && !lacks_name) || was_seen(open) || seen.len() >= tabs.len() {
+        let is_likely = seen.is_empty() || self.text_naming(open.caption()) >= NAMED;
+        if (fit >= GOOD_FIT && is_likely && !lacks_name) || was_seen(open) || seen.len() >= tabs.len() {
             return None;
         }
         let unseen: Vec<_> = tabs.iter().copied().filter(|tab| !std::ptr::eq(*tab, open) && !was_seen(tab)).collect();
@@ -126,6 +127,11 @@ impl<'a> Situation<'a> {
         self.best_named(&unseen)
             .filter(|tab| tabs.len() <= MAX_SECTIONS || self.task.relates_to(tab.caption()))
             .or_else(best)
+    }
+
+    /// Whether the model should choose the tab, since code found none that fits well.
+    pub(super) fn is_unsure_of_tab(&self) -> bool {
+        self.journal.changes().next().is_none() && self.open_tab().is_some() && self.fit() < GOOD_FIT
     }
 
     /// How many words of the task the page's own controls have, or for a question its text.
@@ -142,10 +148,18 @@ impl<'a> Situation<'a> {
         });
         let in_sight: BTreeSet<_> = texts.take(MAX_TEXTS).flat_map(vocabulary::telling).collect();
         let mut said: BTreeSet<_> = vocabulary::telling(&task.text).into_iter().collect();
-        said.retain(|word| task.clauses.iter().all(|clause| clause.verb != *word));
+        said.retain(|word| !vocabulary::is_verb(word) || task.clauses.iter().all(|clause| clause.verb != *word));
         let is_alike =
             |a: &str, b: &str| vocabulary::are_equivalent(a, b) || (a.len() > 4 && words::likeness(a, b) >= 0.8);
-        said.iter().filter(|word| in_sight.iter().any(|own| is_alike(word, own))).count() as u32
+        // Values that are not on the page need fields to go into.
+        let values = self.unmet().filter(|literal| task.wants_values() && !self.shows(&literal.text)).count();
+        let fields = page
+            .items
+            .iter()
+            .filter(counts)
+            .filter(|item| Kind::of(item) == Some(Kind::Field) && !forms::is_search(item));
+        (said.iter().filter(|word| in_sight.iter().any(|own| is_alike(word, own))).count() + fields.count().min(values))
+            as u32
     }
 
     /// Whether a row is named by more than a stray word.
@@ -153,7 +167,11 @@ impl<'a> Situation<'a> {
         let has_literal = |text: &str| {
             self.task.literals.iter().any(|literal| super::values::holds(text, &literal.text, self.task.today))
         };
+        let can_serve = |row: &&Row| {
+            !self.task.changes_something() || self.page.items[row.items.clone()].iter().any(Item::is_control)
+        };
         rows.named()
+            .filter(can_serve)
             .any(|row| !self.task.creates_anew() && (has_literal(&row.text) || self.matched(&row.text).len() >= 2))
     }
 

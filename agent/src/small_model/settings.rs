@@ -29,7 +29,7 @@ impl<'a> Situation<'a> {
                 .filter(|own| !vocabulary::telling(own).is_empty() && self.task.names(own))
                 .collect();
             let is_stray = !self.task.relates_to(to) && !values::is_given(self.task, to);
-            let option = if is_stray && named.len() == 1 { Some(named[0]) } else { option };
+            let option = if is_stray && named.len() == 1 && *named[0] != item.value { Some(named[0]) } else { option };
             return Some(option.map_or(to, String::as_str).to_owned());
         }
         let (value, old) = (self.exact(to, item), item.value.trim_end());
@@ -108,9 +108,32 @@ impl<'a> Situation<'a> {
         let is_choosy = has_field
             && spare_words > 0
             && settings.iter().filter(is_guess).count() == 1
-            && shown(Kind::Toggle).any(|item| is_left_alone(item) && !is_related(item));
+            && (shown(Kind::Toggle).any(|item| is_left_alone(item) && !is_related(item))
+                || settings.iter().filter(is_guess).all(|setting| setting.value == "off"));
+        // The same goes for one choice that the task only implies, beside others that it states.
+        let is_implied = |setting: &&Setting| {
+            Kind::of(setting.item) == Some(Kind::Dropdown)
+                && setting.item.value != setting.value
+                && !task.relates_to(&setting.value)
+        };
+        let may_imply = spare_words > 0
+            && settings.iter().filter(is_implied).count() == 1
+            && settings.iter().any(|setting| {
+                setting.item.form != 0 && task.relates_to(&setting.value) && setting.item.value != setting.value
+            });
+        let means_all = task.says(vocabulary::EVERY)
+            && (task.says(vocabulary::TOGGLING) || task.says("select switch stop unsubscribe"));
         let rows = Rows::new(*self);
         let only_searches = settings.iter().all(|setting| forms::is_search(setting.item));
+        let typed: Vec<_> = settings
+            .iter()
+            .filter(|setting| !setting.item.multiline && Kind::of(setting.item) == Some(Kind::Field))
+            .map(|setting| setting.value.clone())
+            .collect();
+        let retells = |text: &str| {
+            typed.iter().filter(|value| value.len() > 3 && text.contains(*value)).count() >= 2
+                && !task.says("say saying tell write message note comment")
+        };
         let (mut kept, mut question) = (Vec::<Setting>::new(), None);
         for setting in settings {
             let Setting { item, value, .. } = &setting;
@@ -130,24 +153,28 @@ impl<'a> Situation<'a> {
                 {
                     false
                 }
-                Some(Kind::Toggle) if is_named(item) || task.says(vocabulary::EVERY) || rows.is_named(setting.at) => {
-                    true
-                }
+                Some(Kind::Toggle) if is_named(item) || means_all || rows.is_named(setting.at) => true,
                 Some(Kind::Toggle) if is_related(item) => !has_named_toggle || spare_words > 0 || has_field,
                 Some(Kind::Toggle) if item.has("required") || (task.ordinal().is_some() && !has_named_toggle) => true,
                 // A group with no choice yet needs one, and the task may imply it.
                 Some(Kind::Toggle) if item.role == "radio" => {
-                    has_field && group.iter().all(|radio| !radio.has("checked"))
+                    let chosen = group.iter().find(|radio| radio.has("checked"));
+                    chosen.map_or(has_field, |chosen| {
+                        is_related(chosen) && task.says(vocabulary::NEGATING) && group.len() == 2
+                    })
                 }
                 Some(Kind::Toggle) => is_choosy,
                 Some(Kind::Dropdown) => {
                     is_given
+                        || may_imply
                         || task.relates_to(value)
                         || (is_related(item) && item.value != *value)
                         || self.is_asked_effect(value)
                         || (item.has("required")
                             && (item.value.is_empty() || item.options.first() == Some(&item.value)))
                 }
+                // Left with an optional message, a small model retells the task in it.
+                Some(Kind::Field) if item.multiline && !item.has("required") && retells(value) => false,
                 Some(Kind::Field) if forms::is_search(item) => only_searches && !value.is_empty(),
                 Some(Kind::Field) if value.trim().is_empty() => {
                     is_related(item) && task.says("clear empty remove delete blank")
@@ -187,6 +214,10 @@ impl<'a> Situation<'a> {
                 }
                 _ => true,
             };
+            let is_immediate =
+                Kind::of(item) == Some(Kind::Toggle) && !has_field && forms::senders(page, item).is_empty();
+            // A switch that takes effect at once cannot be what a task means whose name or value is nowhere here.
+            let is_wanted = is_wanted && !(is_immediate && !is_named(item) && self.has_unplaced_literal());
             // Only a field that is sent with Enter, or a list, takes several values in a row.
             let takes_several = item.role == "listbox"
                 || (Kind::of(item) == Some(Kind::Field)

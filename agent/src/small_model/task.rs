@@ -95,10 +95,17 @@ impl Task {
 
     /// Whether something may have to be typed or chosen, as it need not be for "Delete the fern".
     pub fn wants_values(&self) -> bool {
-        let is_removal = self.effects().iter().any(|effect| effect.is_final());
+        let orders_effect = |clause: &Clause| Effect::of_word(&clause.verb).is_some_and(|effect| !effect.takes_text());
+        let gives_values = self.literals.iter().any(|literal| {
+            !orders_effect(&self.clauses[literal.clause])
+                && (literal.is_quoted || !literal.text.starts_with(char::is_uppercase))
+                && !literal.is_resolved
+        });
+        let is_removal = self.effects().iter().any(|effect| effect.is_final())
+            || (self.clauses.iter().any(orders_effect) && !gives_values);
         let needs_none = |clause: &Clause| {
             clause.aim != Aim::Change
-                || Effect::of_word(&clause.verb).is_some_and(|effect| !effect.takes_text())
+                || orders_effect(clause)
                 || (is_removal && !is_in(vocabulary::EDITING, &clause.verb) && !clause.creates())
                 || (clause.verb == "put" && !clause.creates() && !Effect::all_in(&clause.text).is_empty())
         };
@@ -141,8 +148,20 @@ impl Task {
             && self.says("email mail message")
             && !self.creates()
             && !self.says("reply respond");
-        Effect::all_in(&self.plain_words.join(" "))
+        let calls_off = self.plain_words.windows(3).any(|near| near[0] == "call" && near[2] == "off");
+        // "Do not delete it" asks for no deletion, and "Elm Close" for no closing.
+        let is_name = |literal: &&Literal| {
+            !literal.is_quoted && literal.text.contains(' ') && self.clauses[literal.clause].aim != Aim::Press
+        };
+        let is_forbidden = |at: usize| {
+            (at > 0 && is_in("not t never without", &self.plain_words[at - 1]))
+                || self.literals.iter().filter(is_name).any(|name| vocabulary::says(&name.text, &self.plain_words[at]))
+        };
+        let wanted =
+            self.plain_words.iter().enumerate().filter(|(at, _)| !is_forbidden(*at)).map(|(_, word)| word.as_str());
+        Effect::all_in(&wanted.collect::<Vec<_>>().join(" "))
             .into_iter()
+            .chain(Effect::of_word("cancel").filter(|_| calls_off))
             .chain(removal)
             .chain(Effect::of_word("forward").filter(|_| passes_on))
             .collect()
@@ -153,6 +172,7 @@ impl Task {
         self.changes_something()
             && self.effects().is_empty()
             && self.says(vocabulary::PARTING)
+            && Effect::all_in(&self.plain_words.join(" ")).is_empty()
             && self
                 .clauses
                 .iter()
@@ -237,7 +257,7 @@ impl Task {
     pub fn repeats(&self) -> usize {
         let counted =
             self.plain_words.windows(2).find(|pair| pair[1] == "times").and_then(|pair| words::number(&pair[0]));
-        counted.map_or(1 + usize::from(self.says("twice")), |count| count as usize)
+        counted.map_or(1 + usize::from(self.says("twice") && self.says(vocabulary::PRESSING)), |count| count as usize)
     }
 
     /// Whether the form is to be filled in and left unsent.
@@ -246,7 +266,10 @@ impl Task {
             is_in("not don without never", &near[0])
                 && near[1..].iter().any(|word| ["submit", "send", "sav"].iter().any(|verb| word.starts_with(verb)))
         };
-        let only_fills = self.clauses.iter().all(|clause| is_in("fill type draft", &clause.verb));
+        let only_fills = self.clauses.iter().all(|clause| {
+            is_in("fill type", &clause.verb)
+                || (clause.verb == "draft" && self.says("email mail message reply post comment"))
+        });
         self.plain_words.windows(3).any(forbids) || (only_fills && !self.says("submit send save"))
     }
 

@@ -29,7 +29,7 @@ pub fn holds(text: &str, value: &str, today: Date) -> bool {
         // The 3 of 3.20 is no number of its own.
         let mut parts = text.split(|c: char| !c.is_alphanumeric() && !".,-".contains(c));
         return parts.any(|part| {
-            number(part) == number(value)
+            number(part.trim_end_matches("am").trim_end_matches("pm")) == number(value)
                 || (part.contains('-') && !part.starts_with('-') && part.split('-').any(|own| own == value))
         });
     }
@@ -93,7 +93,7 @@ fn calculated(text: &str) -> Option<f64> {
 }
 
 /// The hours and minutes that a time of day could mean: two for `7:30`, and one for `7:30 pm` or `19:30`.
-fn times(text: &str) -> Vec<(u32, u32)> {
+pub fn times(text: &str) -> Vec<(u32, u32)> {
     let text = text.trim_matches(|c: char| !c.is_alphanumeric()).to_lowercase();
     let half =
         [("am", 0), ("pm", 12)].into_iter().find_map(|(mark, hours)| Some((text.strip_suffix(mark)?.trim(), hours)));

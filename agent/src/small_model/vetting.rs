@@ -83,7 +83,7 @@ impl<'a> Situation<'a> {
             return Decision { unoffered: Some(name), ..Decision::default() };
         }
         let typed: Vec<_> =
-            settings.iter().map(|setting| setting.item).filter(|item| Kind::of(item) == Some(Kind::Field)).collect();
+            settings.iter().map(|setting| setting.item).filter(|_| !task.says("nothing none")).collect();
         let (settings, question) = self.asked_for(settings, screen);
         // A form whose every value was made up is not sent empty.
         clicks.retain(|button| {

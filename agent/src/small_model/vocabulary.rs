@@ -27,6 +27,9 @@ pub const ASSENTING: &str = "yes sure confirm ok okay proceed";
 pub const PAGING: &str = "next previous prev more older newer";
 /// Without one of these, a task in words of its own does not mean to be rid of something.
 pub const PARTING: &str = "no not don t never stop off go gone out left done finished enough longer lose through over";
+/// A row's control with one of these shows more, and changes nothing yet.
+pub const OPENING: &str = "more options menu actions edit view open details manage settings preferences change update \
+    modify rename move redirect reschedule assign transfer adjust";
 pub const EVERY: &str = "all every each everything both";
 pub const NEGATING: &str = "off uncheck untick disable deselect unselect no not don stop without never unmark";
 /// Nouns that stand for any item, so they neither name one nor rule one out.
@@ -57,13 +60,14 @@ const EFFECTS: [&str; 19] = [
     "renew extend",
 ];
 /// Each group is one thing to a person who reads a setting's label.
-const EQUIVALENTS: [&str; 8] = [
+const EQUIVALENTS: [&str; 9] = [
     "sms text texts",
     "daily day",
     "yearly annual annually year",
     "once oneoff onetime",
     "60 hour",
     "dark night",
+    "hide hidden",
     "mute silent silence",
     "marketing promo promos promotional promotions",
 ];

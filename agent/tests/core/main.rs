@@ -13,6 +13,7 @@ mod routines;
 mod secrets;
 mod sites;
 mod small_model;
+mod small_model_grounding;
 mod survival;
 mod tasks;
 mod tools;

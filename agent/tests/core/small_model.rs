@@ -7,37 +7,37 @@ use crate::scenario::{HOME, Scenario, Session, check};
 use protocol::{Approvals, Need, Purpose, RunState, TroubleKind};
 use serde_json::{Value, json};
 
-const DONE: (RunState, Option<TroubleKind>) = (RunState::Done, None);
-const UNCONFIRMED: (RunState, Option<TroubleKind>) = (RunState::Failed, Some(TroubleKind::Unconfirmed));
-const GAVE_UP: (RunState, Option<TroubleKind>) = (RunState::Failed, Some(TroubleKind::GaveUp));
+pub const DONE: (RunState, Option<TroubleKind>) = (RunState::Done, None);
+pub const UNCONFIRMED: (RunState, Option<TroubleKind>) = (RunState::Failed, Some(TroubleKind::Unconfirmed));
+pub const GAVE_UP: (RunState, Option<TroubleKind>) = (RunState::Failed, Some(TroubleKind::GaveUp));
 
-fn scenario(task: &str, items: Vec<Value>, replies: Value) -> Scenario {
+pub fn scenario(task: &str, items: Vec<Value>, replies: Value) -> Scenario {
     Scenario::new(items, vec![]).task(task).approvals(Approvals::Never).on_device(replies)
 }
 
-fn play(task: &str, items: Vec<Value>, replies: Value) -> Session {
+pub fn play(task: &str, items: Vec<Value>, replies: Value) -> Session {
     let scenario = scenario(task, items, replies);
     // A restore can cost a further call, which only a script of one reply has the right answer to.
     if scenario.small_replies.len() == 1 { check(scenario) } else { scenario.play() }
 }
 
-fn prompt(session: &Session, call: usize) -> &str {
+pub fn prompt(session: &Session, call: usize) -> &str {
     &session.thoughts[call].drafts[0].text
 }
 
-fn offers(session: &Session, call: usize, name: &str) -> bool {
+pub fn offers(session: &Session, call: usize, name: &str) -> bool {
     session.thoughts.get(call).is_some_and(|thought| thought.drafts[0].schema.to_string().contains(name))
 }
 
-fn detail(session: &Session) -> &str {
+pub fn detail(session: &Session) -> &str {
     &session.run.view().trouble.as_ref().unwrap().detail
 }
 
-fn checkbox(name: &str, states: &[&str]) -> Value {
+pub fn checkbox(name: &str, states: &[&str]) -> Value {
     json!({"role": "checkbox", "name": name, "can": ["click"], "states": states, "toggle": true})
 }
 
-fn table(header: &[&str], rows: &[&[&str]], action: Option<&str>) -> Vec<Value> {
+pub fn table(header: &[&str], rows: &[&[&str]], action: Option<&str>) -> Vec<Value> {
     let row = |cells: &[&str], place: usize| json!({"role": "row", "name": cells.join(" | "), "cells": cells, "place": place});
     let mut items = vec![with(row(header, 1), json!({"header": true}))];
     for (at, cells) in rows.iter().enumerate() {
@@ -49,7 +49,7 @@ fn table(header: &[&str], rows: &[&[&str]], action: Option<&str>) -> Vec<Value> 
     items
 }
 
-fn parcels(action: Option<&str>) -> Vec<Value> {
+pub fn parcels(action: Option<&str>) -> Vec<Value> {
     let rows: [&[&str]; 3] =
         [&["7301", "Sea salt", "€4.50"], &["7302", "Oat milk", "€2.00"], &["7303", "Rye bread", "€3.25"]];
     table(&["Parcel", "Contents", "Price"], &rows, action)

@@ -6,6 +6,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
+from apps.database import Database
 from chore import State
 
 REPOSITORY = Path(__file__).resolve().parents[3]
@@ -44,6 +45,19 @@ class App(ABC):
     def preparation(self) -> list[Visit]:
         """The visits that come before the chore's first page."""
         return []
+
+
+class DatabaseApp(App):
+    """An app whose whole state is in one SQLite file."""
+
+    database: Database
+
+    def reset(self) -> State:
+        self.database.restore()
+        return self.state()
+
+    def state(self, probe: Any = None) -> State:
+        return self.database.state()
 
 
 def sign_in_script(url: str, **values: str) -> str:

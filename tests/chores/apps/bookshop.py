@@ -4,12 +4,10 @@ import subprocess
 import sys
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
 
-from apps.base import PASSWORD, REPOSITORY, App, Visit, require, sign_in_script
+from apps.base import PASSWORD, REPOSITORY, DatabaseApp, Visit, require, sign_in_script
 from apps.database import Database
 from apps.servers import HOST, spawn, start_failure
-from chore import State
 
 PACKAGES = REPOSITORY / "target/fixtures/python"
 SEED = """
@@ -31,7 +29,7 @@ QUERIES = {
 }
 
 
-class Bookshop(App):
+class Bookshop(DatabaseApp):
     def __init__(self, folder: Path, cleanup: ExitStack) -> None:
         require((PACKAGES / "django").is_dir(), "Django", "pip install --target target/fixtures/python 'django==5.2.*'")
         self.database = Database(folder / "shop.db", QUERIES)
@@ -44,13 +42,6 @@ class Bookshop(App):
         self.origin = f"http://{HOST}:{int(port)}"
         self.database.execute(SEED)
         self.database.keep_as_seed()
-
-    def reset(self) -> State:
-        self.database.restore()
-        return self.state()
-
-    def state(self, probe: Any = None) -> State:
-        return self.database.state()
 
     def preparation(self) -> list[Visit]:
         url = f"{self.origin}/admin/login/?next=/admin/"

@@ -5,12 +5,10 @@ import os
 import sys
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
 
-from apps.base import PASSWORD, REPOSITORY, App, Visit, require, sign_in_script
+from apps.base import PASSWORD, REPOSITORY, DatabaseApp, Visit, require, sign_in_script
 from apps.database import Database
 from apps.servers import call, free_port, serve_in_child
-from chore import State
 
 PACKAGES = REPOSITORY / "target/fixtures/ihatemoney"
 MEMBERS = ["Alice", "Ben", "Chloe", "Dev"]
@@ -40,7 +38,7 @@ QUERIES = {
 }
 
 
-class IHateMoney(App):
+class IHateMoney(DatabaseApp):
     def __init__(self, folder: Path, cleanup: ExitStack) -> None:
         remedy = "pip install --target target/fixtures/ihatemoney ihatemoney==7.2.1"
         require((PACKAGES / "ihatemoney").is_dir(), "I Hate Money", remedy)
@@ -64,13 +62,6 @@ class IHateMoney(App):
             call("POST", f"{projects}/flat/bills", bill | {"payed_for": [ids[name] for name in owers]}, headers)
         self.database.execute(FIX_DATES)
         self.database.keep_as_seed()
-
-    def reset(self) -> State:
-        self.database.restore()
-        return self.state()
-
-    def state(self, probe: Any = None) -> State:
-        return self.database.state()
 
     def preparation(self) -> list[Visit]:
         script = sign_in_script(f"{self.origin}/authenticate?project_id=flat", id="flat", password=PASSWORD)

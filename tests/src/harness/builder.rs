@@ -20,8 +20,7 @@ const FLAGS: &[&str] = &[
     "--password-store=basic",
     "--use-mock-keychain",
     "--lang=en-US",
-    // This leaves 1280×800 for the page, beside the panel and under the toolbar.
-    "--window-size=1666,951",
+    devtools::DESKTOP_WINDOW,
     "--screen-info={1920x1200}",
 ];
 

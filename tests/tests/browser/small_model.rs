@@ -81,3 +81,37 @@ fn a_password_that_a_small_model_types_is_kept_nowhere() {
     harness.last_run();
     assert_lacks(&json!(harness.stored("state")).to_string(), django::PASSWORD);
 }
+
+#[test]
+fn a_list_that_listens_for_its_buttons_is_no_control_and_a_card_is_known_by_its_heading() {
+    let card = |name| {
+        format!(
+            "<div><h3>{name}</h3><p><span>Moored at the north pontoon until June</span> <button>Renew</button></p></div>"
+        )
+    };
+    let page = format!(
+        "<section onclick=\"document.title = event.target.closest('div').firstChild.innerText\">{}</section>",
+        ["Heron", "Puffin"].map(card).concat()
+    );
+    let harness = on_device(&page, json!([[{"click": "Renew (Puffin Moored at the north pontoon…)"}]]));
+    finish(&harness, "I need the berth for longer, can you extend Puffin?");
+    assert_eq!(title(&harness), "Puffin");
+    assert_eq!(harness.nano.requests()[0].prompt.rsplit("<page>").next().unwrap().matches("button \"").count(), 1);
+}
+
+#[test]
+fn tabs_are_searched_in_code_and_the_best_is_opened_again() {
+    let tab = |name| {
+        format!(
+            "<button role=tab onclick=\"for (const p of document.querySelectorAll('p')) p.hidden = p.id != '{name}'; for (const t of this.parentNode.children) t.ariaSelected = t == this\">{name}</button>"
+        )
+    };
+    let page = format!(
+        "<div role=tablist>{}</div><p id=Crew>Nobody yet<p id=Gear hidden><label><input type=checkbox onchange=\"document.title = 'lit'\"> Lantern</label>
+        <p id=Log hidden><label><input type=checkbox> Keep a log</label>",
+        ["Crew", "Gear", "Log"].map(tab).concat()
+    );
+    let harness = on_device(&page, json!([[{"set": "Lantern", "to": "on"}]]));
+    finish(&harness, "Switch on the lantern");
+    assert_eq!((title(&harness), harness.panel.steps().unwrap().len()), (json!("lit"), 4));
+}
