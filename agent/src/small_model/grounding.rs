@@ -103,8 +103,8 @@ impl<'a> Situation<'a> {
         let offered: Vec<_> = choices.flat_map(words::of).collect();
         let is_lacking =
             |word: &&String| {
-                let rivals = |group: &&str| offered.iter().filter(|other| is_in(group, other)).count();
-                ALTERNATIVES.iter().any(|group| is_in(group, word) && rivals(&group) >= 2)
+                let rivals = |group: &str| offered.iter().filter(|other| is_in(group, other)).count();
+                ALTERNATIVES.iter().any(|group| is_in(group, word) && rivals(group) >= 2)
                     && !offered.iter().any(|other| vocabulary::are_equivalent(other, word))
                     && !self.page.items.iter().filter(is_mate).any(|item| {
                         item.is_control() && vocabulary::says(&format!("{} {}", item.name, item.value), word)

@@ -122,6 +122,11 @@ impl Before {
         self.is_same_document(page) && item.document == 0 && item.node > self.last_node
     }
 
+    /// The same, but not for a control that was only drawn again.
+    pub fn has_revealed(&self, page: &Page, item: &Item) -> bool {
+        self.has_appeared(page, item) && self.is_news(item)
+    }
+
     /// Whether the page before the last action lacked this text or label.
     pub fn is_news(&self, item: &Item) -> bool {
         !self.document.is_empty() && !self.lines.contains(&(digest(&item.caption()) & 0xff_ffff))

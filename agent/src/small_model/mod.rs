@@ -9,6 +9,7 @@ mod admission;
 mod calendar;
 mod coverage;
 mod evidence;
+mod exclusions;
 mod exploration;
 mod forms;
 mod grounding;

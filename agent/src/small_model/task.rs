@@ -200,19 +200,13 @@ impl Task {
     pub fn relates_to(&self, label: &str) -> bool {
         // A code such as EUR is the start of its word.
         let is_code = label.len() == 3 && label.bytes().all(|byte| byte.is_ascii_uppercase());
+        let is_like = |own: &str, word: &str| match own.len().min(word.len()) {
+            4.. => words::likeness(own, word) >= 0.55,
+            _ => is_code && words::likeness(own, word) >= 0.8,
+        };
         let is_alike = |word: &String| {
-            self.words.iter().any(|own| {
-                !words::is_filler(own)
-                    && (vocabulary::are_equivalent(own, word)
-                        || (words::likeness(own, word)
-                            >= if own.len().min(word.len()) > 3 {
-                                0.55
-                            } else if is_code {
-                                0.8
-                            } else {
-                                1.0
-                            }))
-            })
+            let mut said = self.words.iter().filter(|own| !words::is_filler(own));
+            said.any(|own| vocabulary::are_equivalent(own, word) || is_like(own, word))
         };
         vocabulary::telling(label).iter().any(is_alike) || self.names(label)
     }

@@ -17,7 +17,7 @@ fn what_is_read_on_an_on_device_site_never_reaches_the_cloud() {
         .cloud(answering("Remote."))
         .settings(json!({"mode": "prefer_in_cloud", "siteRules": rules}))
         .start();
-    serve(&harness, "/other.html", "<title>Other</title>");
+    serve(&harness, "/other.html", "<title>Other</title><button>Round</button>");
     show(&harness, "http://bank.test/balance.html", BALANCE);
     finish(&harness, "Go to http://blog.test/other.html");
     assert_eq!(harness.run("Round it"), RunState::Failed);
