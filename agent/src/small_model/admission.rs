@@ -40,11 +40,12 @@ impl Situation<'_> {
             Kind::of(item) == Some(Kind::Field) && forms::is_empty(item) && !item.covered && !forms::is_search(item)
         };
         let has_blank = page.items.iter().filter(is_blank).any(|field| forms::sends(page, button, field));
-        let leads_on = vocabulary::says(button.caption(), "continue next") && !has_blank;
+        let leads_on = vocabulary::says(button.caption(), vocabulary::CONTINUING) && !has_blank;
         let is_incomplete =
             (!absent.is_empty() && (has_blank || is_sender) && !leads_on) || (is_sender && !self.unset().is_empty());
         // Saving a form as it stands would pass for the change that was asked for.
         let is_idle = button.submits
+            && !self.is_next_step(button)
             && set.is_empty()
             && journal.unsent.is_empty()
             && !button.front

@@ -298,6 +298,20 @@ impl<'a> Situation<'a> {
         asked.or(senders.first()).copied().filter(|_| !self.task.leaves_form_unsent())
     }
 
+    /// Whether it is the button that a form of several steps now waits for.
+    pub(super) fn is_next_step(&self, item: &Item) -> bool {
+        let Self { task, page, journal } = *self;
+        let sent = journal.entries.iter().rfind(|entry| entry.act == Act::Send).and_then(|entry| entry.form);
+        journal.is_mid_form(task)
+            && forms::leads_on(item)
+            && journal.clicks(page, item) < 2
+            && !task.leaves_form_unsent()
+            && (journal.before.is_news(item)
+                || !journal.before.is_same_document(page)
+                || item.front
+                || sent == Some(item.form))
+    }
+
     /// Whether the button came up to ask if the last click was meant.
     pub(super) fn confirms(&self, item: &Item) -> bool {
         let Self { page, journal, .. } = *self;
@@ -344,12 +358,12 @@ impl<'a> Situation<'a> {
                     && words::of(&literal.text) == words::of(name)
                     && !self.is_used(&literal.text)
             });
-            self.confirms(item) || has_effect || is_named
+            self.confirms(item) || has_effect || is_named || self.is_next_step(item)
         };
         let is_open = |(at, item): &(usize, &Item)| {
             Kind::of(item) == Some(Kind::Button)
                 && !item.covered
-                && journal.clicks(page, item) == 0
+                && (journal.clicks(page, item) == 0 || self.is_next_step(item))
                 && !rows.rules_out(*at, item, task, page)
         };
         page.items.iter().enumerate().filter(is_open).find(is_due).map(|(_, item)| item)
@@ -362,6 +376,12 @@ impl<'a> Situation<'a> {
             return Some("the address could not be loaded".to_owned());
         }
         self.journal.last().filter(|last| matches!(last.act, Act::Send | Act::Press))?;
+        // A form's next step explains itself in the words that a complaint has too.
+        let mut set =
+            self.journal.changes().filter(|entry| entry.act == Act::Set).filter_map(|entry| entry.node.as_ref());
+        if self.journal.is_mid_form(self.task) && set.all(|node| page.control(node).is_none()) {
+            return None;
+        }
         // A form that empties itself once it is sent leaves its required fields invalid.
         let was_emptied = |item: &Item| forms::is_empty(item) && self.journal.has_touched(page, item);
         let invalid = page.items.iter().find(|item| item.is_invalid() && !item.covered && !was_emptied(item));

@@ -128,6 +128,15 @@ pub fn description<'a>(page: &'a Page, toggle: &Item) -> &'a str {
     }
 }
 
+/// Whether it could take a form of several steps on to its next one, or end it.
+pub fn leads_on(item: &Item) -> bool {
+    let says = |list| vocabulary::says(item.caption(), list);
+    item.role == "button"
+        && !is_furniture(item)
+        && (item.submits || says(vocabulary::SENDING) || says(vocabulary::CONTINUING) || says("place request reserve"))
+        && !says("back previous edit change cancel search another")
+}
+
 /// Whether it switches between views of one page: a tab, or a menu's link to a part of the page.
 pub fn is_tab(page: &Page, item: &Item) -> bool {
     let part = item.href.strip_prefix(page.url.split('#').next().unwrap_or_default());

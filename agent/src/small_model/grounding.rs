@@ -1,6 +1,7 @@
 //! Whether a step rests on the task's words. A small model takes the nearest thing when the right one is not there.
 
 use super::forms::{self, Kind};
+use super::rows::Rows;
 use super::settings::Setting;
 use super::vocabulary::{self, ALTERNATIVES, is_in, is_same};
 use super::{Situation, values};
@@ -37,6 +38,20 @@ impl<'a> Situation<'a> {
         let mut shared = vocabulary::telling(label);
         shared.retain(|word| !vocabulary::is_verb(word) && self.task.relates_to(word));
         !shared.is_empty() && shared.iter().all(is_other)
+    }
+
+    pub(super) fn relates_to_control(&self, item: &Item) -> bool {
+        [item.caption(), &item.row, forms::description(self.page, item)].iter().any(|text| self.task.relates_to(text))
+    }
+
+    /// Whether the task could mean the checkbox at `at`. A small model ticks whatever it is shown.
+    pub(super) fn may_be_ticked(&self, at: usize, rows: &Rows) -> bool {
+        let (task, item) = (self.task, &self.page.items[at]);
+        self.relates_to_control(item)
+            || rows.is_named(at)
+            || item.has("required")
+            || task.means_all_switches()
+            || task.ordinal().is_some()
     }
 
     /// What the task asks for and the page does not offer, if `settings` would put something else in its place.

@@ -3,7 +3,7 @@
 use super::forms::{self, Kind};
 use super::rows::Rows;
 use super::task::{Aim, Literal, Task};
-use super::vocabulary::Effect;
+use super::vocabulary::{self, Effect};
 use super::{Calendar, Situation, values};
 use crate::page::{Item, Node, Page, digest};
 use serde::{Deserialize, Serialize};
@@ -62,6 +62,10 @@ pub struct Entry {
     pub is_guess: bool,
     /// For a click on a tab: the digest of the label of the tab that it left, and how well that one fitted the task.
     pub left: Option<(u64, u32)>,
+    /// For a click on a folded section: how well the page fitted the task before.
+    pub fit: Option<u32>,
+    /// The `<form>` of its control.
+    pub form: Option<u32>,
     /// It leaves a value that is yet to be sent.
     is_pending: bool,
     /// The literals that it meets if it works.
@@ -204,7 +208,7 @@ impl Journal {
             Kind::Field if forms::is_search(item) => Act::Search,
             Kind::Field if presses_enter => Act::Send,
             Kind::Button if !sent.is_empty() && sent.iter().all(|field| forms::is_search(field)) => Act::Search,
-            Kind::Button if !sent.is_empty() && super::vocabulary::says(item.caption(), "search") => Act::Search,
+            Kind::Button if !sent.is_empty() && vocabulary::says(item.caption(), "search") => Act::Search,
             Kind::Button if !sent.is_empty() => Act::Send,
             Kind::Button if is_choice => Act::Set,
             Kind::Button if forms::only_reveals(item) || forms::opens_card(item) => Act::Open,
@@ -259,6 +263,8 @@ impl Journal {
                 .open_tab()
                 .filter(|_| forms::is_tab(page, item))
                 .map(|tab| (digest(&tab.caption()), situation.fit())),
+            fit: item.has("collapsed").then(|| situation.fit()),
+            form: Some(item.form).filter(|form| *form != 0),
             is_pending,
             meets: (0..task.literals.len())
                 .filter(|index| !self.met.contains(index) && is_met(&task.literals[*index]))
@@ -319,6 +325,14 @@ impl Journal {
         let is_about = is_about(page, item);
         let is_setting = |entry: &&Entry| entry.act == Act::Set && entry.outcome == Outcome::Worked && !is_about(entry);
         self.entries.iter().rev().take_while(|entry| !is_setting(entry)).filter(|entry| is_about(entry)).count()
+    }
+
+    /// Whether the last button that was pressed only led on to another step of a form.
+    pub fn is_mid_form(&self, task: &Task) -> bool {
+        let last = self.changes().filter(|entry| entry.act != Act::Set).last();
+        self.changes().any(|entry| entry.act == Act::Send)
+            && last
+                .is_some_and(|last| vocabulary::says(&last.label, vocabulary::CONTINUING) && !task.names(&last.label))
     }
 
     /// The clicks on a row's control that changed something.

@@ -58,6 +58,7 @@ impl Situation<'_> {
         let has_form = !wanted.is_empty();
         let is_at_hand = |at: &usize| {
             item(at).front
+                || self.is_next_step(item(at))
                 || (journal.before.has_appeared(page, item(at)) && !has_form)
                 || (is_named_row(at)
                     && item(at).role != "link"
@@ -266,6 +267,9 @@ impl Situation<'_> {
                 && self.unmet().filter(|literal| !self.shows(&literal.text)).count() >= 2
         };
         control.front
+            || (journal.is_mid_form(task)
+                && !forms::is_furniture(control)
+                && senders.iter().any(|sender| self.is_next_step(sender)))
             || (has_text && is_only_form())
             || mates
                 .iter()

@@ -59,6 +59,9 @@ impl Situation<'_> {
             return false;
         }
         if kind.is_set() {
+            if kind == Kind::Toggle && item.role != "radio" && !self.may_be_ticked(at, rows) {
+                return false;
+            }
             if self.has_had_effect() && !item.front && !journal.before.has_appeared(page, item) {
                 return false;
             }
@@ -73,6 +76,9 @@ impl Situation<'_> {
             return task.changes_something()
                 || forms::is_search(item)
                 || (task.relates_to(name) && kind != Kind::Toggle && !item.multiline && !task.wants_answer());
+        }
+        if self.is_next_step(item) {
+            return true;
         }
         let last_effect = journal
             .entries

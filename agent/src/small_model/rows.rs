@@ -12,6 +12,8 @@ use text::words;
 /// A list of fewer rows than this may be a menu of sections, whose links the task need not name.
 const MENU_ROWS: usize = 5;
 const MAX_CARD_CONTROLS: usize = 12;
+/// These describe an item without saying which.
+const VAGUE: &str = "old new next last first other same whole little big usual spare current latest upcoming";
 
 #[derive(Debug, Default)]
 pub struct Rows {
@@ -338,14 +340,19 @@ fn goes_on_otherwise(word: &str, row: &Row, task: &Task, page_words: &BTreeSet<S
             && !is_in("rather instead than any anymore too more", other)
             && !page_words.iter().any(|own| is_same(own, other))
     };
-    [(0, 1), (1, 0)].into_iter().any(|(own, other)| {
-        let beside = |text: &str| {
-            words::of(text).windows(2).find(|pair| is_same(&pair[own], word)).map(|pair| pair[other].clone())
-        };
-        let said = task.clauses.iter().flat_map(|clause| &clause.pieces).find_map(|piece| beside(piece));
-        said.as_ref().is_some_and(is_unknown)
-            && row.text.split('|').any(|cell| beside(cell).is_some_and(|held| is_telling(&held)))
-    })
+    // "The kite lesson" is no other lesson, whatever stands before that word in the row.
+    let is_qualified = |near: &[String]| {
+        is_in("the my our", &near[0]) && is_unknown(&near[1]) && !is_in(VAGUE, &near[1]) && is_same(&near[2], word)
+    };
+    (task.changes_something() && task.plain_words.windows(3).any(is_qualified))
+        || [(0, 1), (1, 0)].into_iter().any(|(own, other)| {
+            let beside = |text: &str| {
+                words::of(text).windows(2).find(|pair| is_same(&pair[own], word)).map(|pair| pair[other].clone())
+            };
+            let said = task.clauses.iter().flat_map(|clause| &clause.pieces).find_map(|piece| beside(piece));
+            said.as_ref().is_some_and(is_unknown)
+                && row.text.split('|').any(|cell| beside(cell).is_some_and(|held| is_telling(&held)))
+        })
 }
 
 /// Whether the task gives a number of the kind that every row has, such as an order's, and no row has that one.

@@ -118,6 +118,7 @@ impl Screen {
                 None => screen.text += &format!("\n{line}"),
             }
         }
+        screen.is_partial |= task.wants_answer() && situation.has_folded_section();
         screen.figures = tables::figures(task, page, &rows).filter(|_| task.wants_answer());
         screen
     }

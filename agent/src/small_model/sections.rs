@@ -75,21 +75,56 @@ impl<'a> Situation<'a> {
             !task.wants_values() && self.unmet().any(|literal| !self.shows(&literal.text) && !literal.is_resolved);
         let has_row = self.names_a_row(&rows) || (rows.has_named && !task.creates_anew() && !task.wants_values());
         let is_served = has_link || (has_row && !lacks_name);
-        let section = || self.folded_section(&rows).filter(|_| lacks_name || self.fit() < GOOD_FIT);
-        let next = if is_served { None } else { self.next_tab(lacks_name).or_else(section) };
+        let section = || self.folded_section(&rows, lacks_name);
+        let next = if is_served && !task.wants_answer() {
+            None
+        } else {
+            self.next_tab(lacks_name).filter(|_| !is_served).or_else(section)
+        };
         next.or_else(|| self.row_menu(&rows))
     }
 
-    /// The closed section that the task names best, or else the first.
-    fn folded_section(&self, rows: &Rows) -> Option<&'a Item> {
+    /// The next section to unfold, until one fits. Where unfolding one folds another, the best is then unfolded again.
+    fn folded_section(&self, rows: &Rows, lacks_name: bool) -> Option<&'a Item> {
+        let Self { task, page, journal } = *self;
         let is_section = |(at, item): &(usize, &Item)| {
             Kind::of(item) == Some(Kind::Button)
                 && item.has("collapsed")
-                && rows.of(*at).is_none()
-                && self.is_unopened(item)
+                && (rows.of(*at).is_none() || (task.wants_answer() && task.relates_to(item.caption())))
+                && !vocabulary::says(item.caption(), "sort filter")
         };
-        let closed: Vec<_> = self.page.items.iter().enumerate().filter(is_section).map(|(_, item)| item).collect();
-        self.best_named(&closed).filter(|item| closed.len() <= MAX_SECTIONS || self.task.relates_to(item.caption()))
+        let folded: Vec<_> = page.items.iter().enumerate().filter(is_section).map(|(_, item)| item).collect();
+        let opened: Vec<_> = journal.entries.iter().filter(|entry| entry.fit.is_some()).collect();
+        let fit = self.fit();
+        let has_found = opened.last().is_some_and(|last| {
+            let gain = fit.saturating_sub(last.fit.unwrap_or_default());
+            gain > u32::from(!task.relates_to(&last.label))
+                || opened.iter().filter(|entry| entry.key == last.key).count() > 1
+        });
+        let unopened: Vec<_> = folded.iter().copied().filter(|item| self.is_unopened(item)).collect();
+        let is_stumped = journal.is_wide && task.wants_answer();
+        let is_worth_opening = |item: &&Item| match task.relates_to(item.caption()) {
+            true => task.wants_answer() || fit < GOOD_FIT || lacks_name,
+            false => {
+                unopened.len() <= MAX_SECTIONS
+                    && (is_stumped || lacks_name || (fit < GOOD_FIT && !self.names_a_row(rows)))
+            }
+        };
+        let best = || {
+            let fits = opened.windows(2).map(|pair| (pair[0], pair[1].fit.unwrap_or_default()));
+            let (entry, _) = fits.rev().max_by_key(|(_, own)| *own).filter(|(_, own)| *own > fit)?;
+            folded.iter().copied().find(|item| item.caption() == entry.label)
+        };
+        let is_over = has_found && !is_stumped && !lacks_name;
+        self.best_named(&unopened)
+            .filter(is_worth_opening)
+            .or_else(|| best().filter(|_| !has_found))
+            .filter(|_| !is_over)
+    }
+
+    /// Whether a section is still folded, which a second try would unfold.
+    pub(super) fn has_folded_section(&self) -> bool {
+        self.page.items.iter().any(|item| item.role == "button" && item.has("collapsed") && self.is_unopened(item))
     }
 
     fn best_named(&self, items: &[&'a Item]) -> Option<&'a Item> {

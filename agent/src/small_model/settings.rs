@@ -10,6 +10,9 @@ use text::words;
 /// Longer text in a field is the user's work, and is replaced only when the task says so.
 const SHORT_TEXT_CHARS: usize = 120;
 
+/// With one of these, a task's number is to be worked out from the one that a field holds.
+const RELATIVE: &str = "by more less fewer extra another double half halve percent";
+
 /// A value for a control.
 pub struct Setting<'a> {
     pub at: usize,
@@ -81,9 +84,7 @@ impl<'a> Situation<'a> {
         let shown = |kind: Kind| {
             screen.controls.iter().filter(move |control| control.kind == kind).map(|control| &page.items[control.at])
         };
-        let is_related = |item: &Item| {
-            [item.caption(), &item.row, forms::description(page, item)].iter().any(|text| task.relates_to(text))
-        };
+        let is_related = |item: &Item| self.relates_to_control(item);
         let is_named = |item: &Item| task.names(item.caption());
         let has_named_toggle = shown(Kind::Toggle).any(is_named);
         let is_unexplained = |word: &String| {
@@ -95,34 +96,6 @@ impl<'a> Situation<'a> {
         };
         let spare_words = vocabulary::telling(&task.text).into_iter().filter(is_unexplained).count();
         let has_field = settings.iter().any(|setting| Kind::of(setting.item) == Some(Kind::Field));
-        let is_guess = |setting: &&Setting| {
-            Kind::of(setting.item) == Some(Kind::Toggle)
-                && !is_related(setting.item)
-                && setting.item.has("checked") != (setting.value == "on")
-        };
-        // A model that ticks one box of several has chosen it. One that ticks them all has not.
-        let is_left_alone = |item: &Item| {
-            item.role != "radio"
-                && !settings.iter().any(|setting| std::ptr::eq(setting.item, item) && is_guess(&setting))
-        };
-        let is_choosy = has_field
-            && spare_words > 0
-            && settings.iter().filter(is_guess).count() == 1
-            && (shown(Kind::Toggle).any(|item| is_left_alone(item) && !is_related(item))
-                || settings.iter().filter(is_guess).all(|setting| setting.value == "off"));
-        // The same goes for one choice that the task only implies, beside others that it states.
-        let is_implied = |setting: &&Setting| {
-            Kind::of(setting.item) == Some(Kind::Dropdown)
-                && setting.item.value != setting.value
-                && !task.relates_to(&setting.value)
-        };
-        let may_imply = spare_words > 0
-            && settings.iter().filter(is_implied).count() == 1
-            && settings.iter().any(|setting| {
-                setting.item.form != 0 && task.relates_to(&setting.value) && setting.item.value != setting.value
-            });
-        let means_all = task.says(vocabulary::EVERY)
-            && (task.says(vocabulary::TOGGLING) || task.says("select switch stop unsubscribe"));
         let rows = Rows::new(*self);
         let only_searches = settings.iter().all(|setting| forms::is_search(setting.item));
         let typed: Vec<_> = settings
@@ -153,7 +126,7 @@ impl<'a> Situation<'a> {
                 {
                     false
                 }
-                Some(Kind::Toggle) if is_named(item) || means_all || rows.is_named(setting.at) => true,
+                Some(Kind::Toggle) if is_named(item) || task.means_all_switches() || rows.is_named(setting.at) => true,
                 Some(Kind::Toggle) if is_related(item) => !has_named_toggle || spare_words > 0 || has_field,
                 Some(Kind::Toggle) if item.has("required") || (task.ordinal().is_some() && !has_named_toggle) => true,
                 // A group with no choice yet needs one, and the task may imply it.
@@ -163,10 +136,9 @@ impl<'a> Situation<'a> {
                         is_related(chosen) && task.says(vocabulary::NEGATING) && group.len() == 2
                     })
                 }
-                Some(Kind::Toggle) => is_choosy,
+                Some(Kind::Toggle) => false,
                 Some(Kind::Dropdown) => {
                     is_given
-                        || may_imply
                         || task.relates_to(value)
                         || (is_related(item) && item.value != *value)
                         || self.is_asked_effect(value)
@@ -205,7 +177,9 @@ impl<'a> Situation<'a> {
                         || is_worked_out
                         || is_composed
                         || (is_edit && item.multiline)
-                        || (is_related(item) && values::number(value).is_some());
+                        || (is_related(item)
+                            && values::number(value).is_some()
+                            && (forms::is_empty(item) || task.says(RELATIVE)));
                     if !is_wanted && item.has("required") && forms::is_empty(item) && item.sensitive.is_none() {
                         question = question
                             .or(Some(format!("What goes into “{}”? The task does not say.", label(page, item))));
@@ -214,10 +188,17 @@ impl<'a> Situation<'a> {
                 }
                 _ => true,
             };
+            let names_item =
+                task.literals.iter().any(|literal| values::holds(item.caption(), &literal.text, task.today));
             let is_immediate =
                 Kind::of(item) == Some(Kind::Toggle) && !has_field && forms::senders(page, item).is_empty();
             // A switch that takes effect at once cannot be what a task means whose name or value is nowhere here.
-            let is_wanted = is_wanted && !(is_immediate && !is_named(item) && self.has_unplaced_literal());
+            let is_wanted = is_wanted
+                && !(is_immediate
+                    && !is_named(item)
+                    && !rows.is_named(setting.at)
+                    && !names_item
+                    && self.has_unplaced_literal());
             // Only a field that is sent with Enter, or a list, takes several values in a row.
             let takes_several = item.role == "listbox"
                 || (Kind::of(item) == Some(Kind::Field)

@@ -128,6 +128,10 @@ impl Task {
         Some(Self::new(&format!("keep {spared}"), self.today))
     }
 
+    pub fn means_all_switches(&self) -> bool {
+        self.says(vocabulary::EVERY) && (self.says(vocabulary::TOGGLING) || self.says("select switch stop unsubscribe"))
+    }
+
     pub fn asks_to_search(&self) -> bool {
         self.says("search filter")
     }

@@ -60,6 +60,7 @@ impl<'a> Situation<'a> {
                     Some((_, item, _)) if !task.wants_values() => clicks.push(item),
                     _ => {}
                 },
+                Move::Answer { answer } if admits_ignorance(&answer) => gives_up = true,
                 Move::Answer { answer } => decision.answer = decision.answer.or(Some(answer)),
                 Move::Stop { stop } => gives_up |= stop == Ending::Cannot,
                 Move::Drag { drag, onto } => {
@@ -201,6 +202,17 @@ impl<'a> Situation<'a> {
         }
         kept
     }
+}
+
+/// Whether an answer only says that the page does not tell.
+fn admits_ignorance(answer: &str) -> bool {
+    let telling = "stated state specified specify mentioned mention provided provide information";
+    let denies = |near: &[String]| {
+        vocabulary::is_in("not no t", &near[0]) && near[1..].iter().any(|word| vocabulary::is_in(telling, word))
+    };
+    let mut words = text::words::of(answer);
+    words.push(String::new());
+    words.windows(3).any(denies)
 }
 
 fn rare_action(step: Move, extras: &Extras) -> Option<Action> {

@@ -30,6 +30,8 @@ pub const PARTING: &str = "no not don t never stop off go gone out left done fin
 /// A row's control with one of these shows more, and changes nothing yet.
 pub const OPENING: &str = "more options menu actions edit view open details manage settings preferences change update \
     modify rename move redirect reschedule assign transfer adjust";
+/// A button with one of these leads to a form's next step, and sends nothing for good.
+pub const CONTINUING: &str = "continue next review proceed";
 pub const EVERY: &str = "all every each everything both";
 pub const NEGATING: &str = "off uncheck untick disable deselect unselect no not don stop without never unmark";
 /// Nouns that stand for any item, so they neither name one nor rule one out.

@@ -130,3 +130,20 @@ fn a_span_over_a_whole_list_is_no_row_whose_boxes_may_be_ticked() {
     let session = play("Archive the parcel with the kite", items, json!([[{"click": "Crate 2"}]]));
     assert_eq!((session.world.log.len(), session.state()), (0, GAVE_UP));
 }
+
+#[test]
+fn a_form_of_several_steps_is_not_done_before_its_last() {
+    let summary = json!({"vanish": true, "show": [text("Check that all is correct"), saver("Place request")]});
+    let items = vec![field("Boat"), with(button("Continue"), json!({"does": summary}))];
+    let first = json!([{"set": "Boat", "to": "Heron"}, {"click": "Continue"}]);
+    let session = play("Register Heron", items.clone(), json!([first, [{"click": "Place request"}]]));
+    assert_eq!((session.world.log.last().unwrap().as_str(), session.state()), ("click Place request", DONE));
+    let session = play("Register Heron", items, json!([first, [{"stop": "done"}]]));
+    assert_eq!(session.state(), UNCONFIRMED);
+}
+
+#[test]
+fn a_reply_that_the_page_does_not_say_is_no_answer() {
+    let replies = json!([[{"answer": "The weight of the rye bread is not stated."}]]);
+    assert_eq!(play("What does the rye bread weigh?", parcels(None), replies).state(), GAVE_UP);
+}
