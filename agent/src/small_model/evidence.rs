@@ -7,7 +7,7 @@ use super::screen::{label, quoted};
 use super::task::{Aim, Literal};
 use super::vocabulary::{self, Effect, is_in};
 use super::{Situation, values};
-use crate::page::Item;
+use crate::page::{Ability, Item};
 use text::words;
 
 const COMPLAINTS: &str =
@@ -185,11 +185,8 @@ impl<'a> Situation<'a> {
                 && ((Kind::of(item) == Some(Kind::Field) && !forms::is_search(item))
                     || (item.front && item.role == "button"))
         });
-        let has_more_controls = page.items.iter().any(|item| {
-            item.can(crate::page::Ability::Click)
-                && journal.before.has_appeared(page, item)
-                && journal.before.is_news(item)
-        });
+        let has_more_controls =
+            page.items.iter().any(|item| item.can(Ability::Click) && journal.before.has_revealed(page, item));
         let is_final = match last.act {
             Act::Send => true,
             Act::Set => !has_opened_more,

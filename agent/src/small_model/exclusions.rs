@@ -18,12 +18,11 @@ impl Situation<'_> {
         if item.row.is_empty() && !(item.listed && effect.is_some()) || forms::is_stepper(item) || task.repeats() > 1 {
             return false;
         }
-        let pieces = task.clauses.iter().filter(|clause| clause.is_order()).flat_map(|clause| &clause.pieces);
         let is_like_it = |entry: &&Entry| {
             entry.label == item.caption() || (effect.is_some() && Effect::of_label(&entry.label) == effect)
         };
         let done = journal.changes().filter(|entry| entry.act == Act::Press).filter(is_like_it);
-        done.count() >= pieces.count().max(task.count().unwrap_or(1).min(20) as usize).max(1)
+        done.count() >= task.ordered_pieces().max(task.count().unwrap_or(1).min(20) as usize).max(1)
             && !task.says(vocabulary::EVERY)
             && !self.confirms(item)
             && !journal.before.has_revealed(page, item)
@@ -32,9 +31,7 @@ impl Situation<'_> {
     /// Whether the task asks for one effect and no value, and a click has had that effect.
     pub(super) fn has_had_effect(&self) -> bool {
         let Self { task, journal, .. } = *self;
-        let is_one =
-            task.clauses.iter().filter(|clause| clause.is_order()).flat_map(|clause| &clause.pieces).count() == 1;
-        is_one
+        task.ordered_pieces() == 1
             && !task.wants_values()
             && !task.says(vocabulary::EVERY)
             && self.unmet().next().is_none()

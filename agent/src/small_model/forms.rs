@@ -137,12 +137,16 @@ pub fn leads_on(item: &Item) -> bool {
         && !says("back previous edit change cancel search another")
 }
 
+/// Whether it is a link to a named part of this page.
+pub fn is_anchor(page: &Page, item: &Item) -> bool {
+    let here = page.url.split('#').next().unwrap_or_default();
+    let part = item.href.strip_prefix(here).and_then(|rest| rest.strip_prefix('#'));
+    item.role == "link" && part.is_some_and(|name| name.starts_with(char::is_alphabetic))
+}
+
 /// Whether it switches between views of one page: a tab, or a menu's link to a part of the page.
 pub fn is_tab(page: &Page, item: &Item) -> bool {
-    let part = item.href.strip_prefix(page.url.split('#').next().unwrap_or_default());
-    let is_part =
-        part.and_then(|part| part.strip_prefix('#')).is_some_and(|name| name.starts_with(char::is_alphabetic));
-    item.role == "tab" || (item.role == "link" && item.area == "nav" && is_part)
+    item.role == "tab" || (item.area == "nav" && is_anchor(page, item))
 }
 
 /// The radio buttons that stand together with the one at `at`. Any other control has none.

@@ -11,12 +11,10 @@ use text::words;
 /// After these, people give a setting or its value by its own name.
 const NAMING_VERBS: &str = "turn switch enable disable activate deactivate set change";
 
-/// What times, numbers or full names have in common: whether a text starts with a digit, and its capitalized words.
-fn shape(text: &str) -> (bool, usize) {
-    (
-        text.starts_with(|c: char| c.is_ascii_digit()),
-        text.split(' ').filter(|word| word.starts_with(char::is_uppercase)).count().min(2) / 2,
-    )
+/// Whether a text starts with a digit, as a time or a number does, and whether it has the capitals of a full name.
+fn shape(text: &str) -> (bool, bool) {
+    let capitalized = text.split(' ').filter(|word| word.starts_with(char::is_uppercase)).count();
+    (text.starts_with(|c: char| c.is_ascii_digit()), capitalized >= 2)
 }
 
 impl<'a> Situation<'a> {
@@ -76,7 +74,7 @@ impl<'a> Situation<'a> {
             self.offers(text) || settings.iter().any(|setting| values::holds(&setting.value, text, task.today))
         };
         let is_of_their_kind = |text: &str| {
-            let is_alike = |option: &&String| shape(option) == shape(text) && shape(text) != (false, 0);
+            let is_alike = |option: &&String| shape(option) == shape(text) && shape(text) != (false, false);
             guesses.iter().any(|item| item.options.iter().filter(is_alike).count() * 2 > item.options.len())
         };
         let unplaced =

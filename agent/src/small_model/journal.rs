@@ -248,6 +248,7 @@ impl Journal {
                 || is_used(&item.row)
                 || (!matches!(act, Act::Open | Act::Search) && is_context(literal))
         };
+        let left_tab = if forms::is_tab(page, item) { situation.open_tab() } else { None };
         let is_pending = kind.is_set() && !presses_enter && act != Act::Open;
         Entry {
             act,
@@ -259,10 +260,7 @@ impl Journal {
             node: Some(page.node_of(item)),
             step: String::new(),
             is_guess: kind == Kind::Field && !is_click && !situation.is_vouched_for(item, value),
-            left: situation
-                .open_tab()
-                .filter(|_| forms::is_tab(page, item))
-                .map(|tab| (digest(&tab.caption()), situation.fit())),
+            left: left_tab.map(|tab| (digest(&tab.caption()), situation.fit())),
             fit: item.has("collapsed").then(|| situation.fit()),
             form: Some(item.form).filter(|form| *form != 0),
             is_pending,

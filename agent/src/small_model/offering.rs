@@ -132,13 +132,10 @@ impl Situation<'_> {
             return true;
         }
         // The whole page is read at once, so a link to a part of it leads nowhere.
-        let here = page.url.split('#').next().unwrap_or_default();
-        let is_anchor = |rest: &str| rest.strip_prefix('#').is_some_and(|part| part.starts_with(char::is_alphabetic));
-        let is_here = item.role == "link"
+        let is_here = forms::is_anchor(page, item)
             && !forms::only_reveals(item)
             && !self.is_closed_tab(item)
-            && !task.names(name)
-            && item.href.strip_prefix(here).is_some_and(is_anchor);
+            && !task.names(name);
         let is_elsewhere = item.href.starts_with("http")
             && privacy::origin_of(&item.href) != privacy::origin_of(&page.url)
             && !task.relates_to(name);

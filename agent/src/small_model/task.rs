@@ -128,6 +128,11 @@ impl Task {
         Some(Self::new(&format!("keep {spared}"), self.today))
     }
 
+    /// How many things its orders ask for.
+    pub fn ordered_pieces(&self) -> usize {
+        self.clauses.iter().filter(|clause| clause.is_order()).map(|clause| clause.pieces.len()).sum()
+    }
+
     pub fn means_all_switches(&self) -> bool {
         self.says(vocabulary::EVERY) && (self.says(vocabulary::TOGGLING) || self.says("select switch stop unsubscribe"))
     }
