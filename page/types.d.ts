@@ -36,7 +36,7 @@ interface Operations {
   aim(args: { node: NodeId; purpose: Purpose; outline?: boolean }): Point;
   /** Turns a point of the child frame `node` into one of this viewport, scrolling if need be. */
   aim_frame(args: { node: NodeId; x: number; y: number }): Point;
-  /** Focuses a field and selects its content; with `select: false`, focuses any control. `secret` makes it sensitive. Starts the watcher. */
+  /** Focuses a field and selects its content; with `select: false`, focuses any control. `secret` makes it sensitive. Starts the watcher and the typing guard. */
   focus(args: { node: NodeId; select?: boolean; secret?: boolean }): { entry: EntryKind; empty: boolean };
   /** Sets an input's value. Dates and times may be in ISO or an unambiguous everyday form. */
   set_value(args: { node: NodeId; text: string }): {};
@@ -50,8 +50,10 @@ interface Operations {
   scroll(args: { node?: NodeId; direction: 'up' | 'down' | 'top' | 'bottom' }): { moved: boolean; more: boolean };
   /** Starts the watcher afresh. */
   watch(args: {}): {};
-  /** Waits up to `patience` ms for a first change, then for quiet, within `limit` ms in all. Stops the watcher. */
-  settle(args: { patience: number; limit: number }): { changed: boolean; missed?: boolean };
+  /** Waits up to `patience` ms for a first change, then for quiet, within `limit` ms in all. Stops the watcher. `setTimer`: the page set one meanwhile. */
+  settle(args: { patience: number; limit: number }): { changed: boolean; missed?: boolean; setTimer?: boolean };
+  /** While another frame is typed into, keeps the user's clicks and those keys out of this one. */
+  shield(args: { on: boolean }): {};
   /** Acts with DOM events, which are sent just after the reply. */
   synthesize(args: { action: 'click' | 'hover' | 'type' | 'press' | 'drag'; node?: NodeId; to?: NodeId; text?: string } & KeyPress): {};
   /** Whether dragging the node starts HTML drag and drop. */
@@ -222,6 +224,22 @@ interface Description {
   focusedFrame?: number;
   /** Visible text of the enclosing dialog or row, or the form's heading. */
   context: string;
+  inDialog?: boolean;
+  /** The last `h1` or `h2` before it. */
+  heading?: string;
+  /** A field's present text, unless it is sensitive. */
+  value?: string;
+  /** It is marked as opening a menu, a dialog or a section. */
+  opens?: boolean;
+  /** It is a link, but a script decides what it does. */
+  scripted?: boolean;
+  /** The closest lines that hold an amount of money, and whether they stand right beside it. */
+  prices?: string[];
+  priceIsNear?: boolean;
+  /** The fields that Shannon has typed into, in any form or none. */
+  edits?: FormField[];
+  /** The addresses, without queries, that the document was polling before Shannon's first input. */
+  polled?: string[];
   /** The click, or Enter, submits a `<form>`. */
   submits?: boolean;
   form?: FormFacts;
@@ -234,14 +252,23 @@ interface FormFacts {
   search?: boolean;
   /** The name of the button that sends it. */
   submit: string;
-  /** Visible filled fields: 12 at most, but every sensitive one. */
+  /** Visible filled fields: 200 at most, but every sensitive one. `omitted` counts the rest. */
   fields: FormField[];
+  omitted?: number;
+  /** The names and values of its hidden inputs and of the button that sends it. */
+  parameters?: [string, string][];
+  buttons?: number;
+  hasTextField?: boolean;
 }
 
 interface FormField {
   name: string;
+  /** It ends in "…" if it was cut, at 100,000 characters. */
   value: string;
   sensitive?: Sensitivity;
+  /** What it held before Shannon typed into it. */
+  before?: string;
+  isText?: boolean;
 }
 
 interface KeyPress {

@@ -67,14 +67,19 @@ chrome.storage.local.onChanged.addListener(() => forward('storage_changed'));
 // A worker that is asleep has no port by which to hear of this. The event is new in Chrome 142.
 chrome.sidePanel.onClosed?.addListener(() => forward('panel_closed'));
 chrome.alarms.onAlarm.addListener(() => forward('started'));
-// A page load makes thousands of these, and only the start and the end of a request matter.
-const NETWORK_CHATTER = /^Network\.(?!(requestWillBeSent|loadingFinished|loadingFailed)$)/;
-chrome.debugger.onEvent.addListener(({ tabId }, method, params) => {
-  if (!NETWORK_CHATTER.test(method)) forward('debugger', { tab: tabId, method, params });
+// A page load makes thousands of these, and only sockets and the start and the end of a request matter.
+const NETWORK_CHATTER = /^Network\.(?!(requestWillBeSent|loadingFinished|loadingFailed|webSocketCreated|webSocketFrameSent|webTransportCreated)$)/;
+chrome.debugger.onEvent.addListener(({ tabId, sessionId }, method, params) => {
+  if (!NETWORK_CHATTER.test(method)) forward('debugger', { tab: tabId, session: sessionId, method, params });
 });
 chrome.debugger.onDetach.addListener(({ tabId }, reason) => forward('debugger_detached', { tab: tabId, reason }));
+// A page's socket may be silent until its first write, so its opening is the only warning that comes in time.
+chrome.webRequest.onCompleted.addListener(
+  ({ tabId, frameId }) => tabId >= 0 && forward('socket_opened', { tab: tabId, frame: frameId }),
+  { urls: ['ws://*/*', 'wss://*/*'], types: ['websocket'] },
+);
 
-// Everyday browsing must not wake the worker, so these are listened to only while a run works.
+// Other everyday browsing must not wake the worker, so these are listened to only while a run works.
 /** @type {(stage: string) => (details: {tabId: number, frameId: number, url: string}) => void} */
 const navigation = stage => ({ tabId, frameId, url }) => forward('navigation', { tab: tabId, frame: frameId, stage, url });
 /** @type {[{addListener(listener: Function): void, removeListener(listener: Function): void}, Function][]} */

@@ -9,6 +9,7 @@ mod keys;
 mod mask;
 pub mod page;
 mod policy;
+mod private_values;
 pub mod prompt;
 mod reading;
 mod refs;
@@ -21,7 +22,7 @@ pub mod view;
 
 pub use action::{Action, Direction};
 pub use keys::Chord;
-pub use policy::{is_graver, judge_opening, runs_script};
+pub use policy::{Request as PageRequest, asks_about, is_graver, judge_opening, runs_script};
 pub use refs::Refs;
 pub use run::*;
 pub use secrets::{Scrubber, is_secret_name};

@@ -3,9 +3,9 @@
 //! Unlike a stored secret, such a value came from the user's own words, in which it may be spaced differently.
 
 use crate::view::line;
+pub use privacy::written::MASK;
 use serde::{Deserialize, Serialize};
 
-pub const MASK: &str = "••••••";
 /// A shorter value is taken for a piece of a code that has a box for each digit.
 const MIN_CHARS: usize = 3;
 /// A shorter value is masked only where it stands alone, and a shorter start of one is not masked at all.

@@ -334,7 +334,7 @@ fn take_child(frames: &mut Vec<FrameSnapshot>, parent: &str, element: &FrameBox)
 }
 
 /// Fresh facts about the target of an action, for the policy.
-#[derive(Debug, Clone, Default, PartialEq, Hash, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
 pub struct Description {
     pub role: String,
@@ -346,27 +346,44 @@ pub struct Description {
     pub multiline: bool,
     pub toggle: bool,
     pub focused_frame: Option<i32>,
+    pub value: String,
+    pub opens: bool,
+    pub scripted: bool,
     pub context: String,
+    pub in_dialog: bool,
+    pub heading: String,
+    pub prices: Vec<String>,
+    pub price_is_near: bool,
+    pub edits: Vec<Field>,
+    pub polled: Vec<String>,
     pub submits: bool,
     pub form: Option<Form>,
     /// The document that the element is in. The driver fills it in.
     pub document: String,
+    /// A write could not be held: there is no debugger, or the page has a socket. The driver fills it in.
+    pub is_blind: bool,
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Hash, Deserialize)]
-#[serde(default)]
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
 pub struct Form {
     pub method: String,
     pub action: String,
     pub search: bool,
     pub submit: String,
     pub fields: Vec<Field>,
+    pub omitted: u32,
+    pub parameters: Vec<(String, String)>,
+    pub buttons: u32,
+    pub has_text_field: bool,
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Hash, Deserialize)]
-#[serde(default)]
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
 pub struct Field {
     pub name: String,
     pub value: String,
     pub sensitive: Option<Sensitivity>,
+    pub before: Option<String>,
+    pub is_text: bool,
 }

@@ -1,13 +1,12 @@
 //! Secrets: a model knows only `{{name}}`. The value goes in at the last moment and is taken out of all that is read.
 
 use crate::page::{Description, Page};
-use privacy::Site;
+use crate::private_values::PrivateValues;
+use crate::routine::template::{self, Piece};
+use privacy::{Site, Spellings};
 use protocol::host::SiteTool;
 use protocol::{Secret, Snag, SnagKind};
 use serde_json::Value;
-
-/// A shorter value would match ordinary text all over a page, and so give itself away.
-const MIN_SCRUBBED_CHARS: usize = 3;
 
 pub fn is_secret_name(name: &str) -> bool {
     (1..=40).contains(&name.chars().count()) && name.chars().all(|c| c.is_alphanumeric() || "_-.".contains(c))
@@ -17,40 +16,52 @@ pub fn placeholder(secret: &Secret) -> String {
     format!("{{{{{}}}}}", secret.name)
 }
 
-/// Anyone on the network can pose as a plain `http` page, so one gets a secret only if the user wrote `http://`.
 pub fn belongs_at(secret: &Secret, address: &str) -> bool {
-    let Ok(url) = url::Url::parse(address) else { return false };
+    refusal(secret, address).is_none()
+}
+
+/// Anyone on the network can pose as a plain `http` page, so one gets a secret only if the user wrote `http://`.
+fn refusal(secret: &Secret, address: &str) -> Option<SnagKind> {
+    let is_home = |url: &url::Url| {
+        Site::parse(&secret.site).ok().zip(Site::of(url)).is_some_and(|(home, site)| home.covers(&site))
+    };
+    let Some(url) = url::Url::parse(address).ok().filter(is_home) else { return Some(SnagKind::WrongSiteForSecret) };
     let is_genuine = url.scheme() != "http" || privacy::is_private(&url) || secret.site.starts_with("http://");
-    is_genuine && Site::parse(&secret.site).is_ok_and(|home| Site::of(&url).is_some_and(|site| home.covers(&site)))
+    (!is_genuine).then_some(SnagKind::UnencryptedForSecret)
 }
 
 pub fn is_mentioned(text: &str, secrets: &[Secret]) -> bool {
     secrets.iter().any(|secret| text.contains(&placeholder(secret)))
 }
 
-/// `text` with its secrets filled in, provided that each belongs to the frame at `address`.
-pub fn fill(text: &str, address: &str, secrets: &[Secret]) -> Result<String, Snag> {
+/// `text` with its secrets and private values filled in, provided that each secret belongs to the frame at `address`.
+pub fn fill(text: &str, address: &str, secrets: &[Secret], private: &PrivateValues) -> Result<String, Snag> {
     let mut filled = String::new();
-    let mut rest = text;
-    while let Some(start) = rest.find("{{") {
-        filled += &rest[..start];
-        rest = &rest[start..];
-        let mut named = secrets.iter().filter(|secret| rest.starts_with(&placeholder(secret))).peekable();
-        let Some(name) = named.peek().map(|secret| placeholder(secret)) else {
-            filled.push('{');
-            rest = &rest[1..];
-            continue;
-        };
-        let secret = named.find(|secret| belongs_at(secret, address));
-        filled += &secret.ok_or_else(|| Snag::new(SnagKind::WrongSiteForSecret, &name))?.value.0;
-        rest = &rest[name.len()..];
+    for piece in template::pieces(text) {
+        match piece {
+            Piece::Text(text) => filled += text,
+            Piece::Parameter(name) => filled += &format!("{{{name}}}"),
+            Piece::Secret(name) if let Some(value) = private.value_of(name) => filled += value,
+            Piece::Secret(name) => {
+                let named = secrets.iter().filter(|secret| secret.name == name);
+                let closeness =
+                    |secret: &&Secret| refusal(secret, address).map(|kind| kind == SnagKind::WrongSiteForSecret);
+                match named.min_by_key(closeness) {
+                    Some(secret) if let Some(kind) = refusal(secret, address) => {
+                        return Err(Snag::new(kind, placeholder(secret)));
+                    }
+                    Some(secret) => filled += &secret.value.0,
+                    None => filled += &format!("{{{{{name}}}}}"),
+                }
+            }
+        }
     }
-    Ok(filled + rest)
+    Ok(filled)
 }
 
-/// Puts placeholders where a page shows a secret, as it is or as part of an address.
+/// Puts placeholders where a page shows a secret, in any common encoding.
 #[derive(Clone)]
-pub struct Scrubber(Vec<(String, String)>);
+pub struct Scrubber(Vec<(Spellings, String)>);
 
 impl std::fmt::Debug for Scrubber {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
@@ -60,36 +71,34 @@ impl std::fmt::Debug for Scrubber {
 
 impl Scrubber {
     pub fn new(secrets: &[Secret]) -> Self {
-        let mut forms = Vec::new();
-        for secret in secrets.iter().filter(|secret| secret.value.0.chars().count() >= MIN_SCRUBBED_CHARS) {
-            let value = &secret.value.0;
-            let encoded: String = url::form_urlencoded::byte_serialize(value.as_bytes()).collect();
-            let tidied = value.split_whitespace().collect::<Vec<_>>().join(" ");
-            let spellings = [value.clone(), tidied, encoded.replace('+', "%20"), encoded];
-            forms.extend(spellings.into_iter().filter(|form| !form.is_empty()).map(|form| (form, placeholder(secret))));
-        }
-        forms.sort_by_key(|(form, _)| std::cmp::Reverse(form.len()));
-        forms.dedup();
-        Self(forms)
+        let mut secrets: Vec<_> = secrets.iter().collect();
+        secrets.sort_by_key(|secret| std::cmp::Reverse(secret.value.0.len()));
+        Self(
+            secrets
+                .into_iter()
+                .filter_map(|secret| Some((Spellings::of(&secret.value.0)?, placeholder(secret))))
+                .collect(),
+        )
     }
 
+    /// What a screenshot must paint over.
     pub fn values(&self) -> Vec<String> {
-        self.0.iter().map(|(form, _)| form.clone()).collect()
+        self.0.iter().flat_map(|(spellings, _)| spellings.literal()).collect()
+    }
+
+    /// How much of the end of a growing text could be the start of a secret.
+    pub fn max_bytes(&self) -> usize {
+        self.0.iter().map(|(spellings, _)| spellings.max_bytes()).max().unwrap_or(0)
     }
 
     pub fn text(&self, text: &mut String) {
-        for (form, placeholder) in &self.0 {
-            if text.contains(form.as_str()) {
-                *text = text.replace(form.as_str(), placeholder);
-            }
-            // The page script cuts long texts, perhaps in the middle of a secret.
-            let Some(kept) = text.strip_suffix('…') else { continue };
-            let starts = form.char_indices().rev().map(|(end, _)| &form[..end]);
-            if let Some(before) = starts.take_while(|start| start.len() >= 4).find_map(|start| kept.strip_suffix(start))
-            {
-                *text = format!("{before}{placeholder}");
-            }
-        }
+        self.0.iter().for_each(|(spellings, placeholder)| spellings.replace(text, placeholder));
+    }
+
+    pub fn finds(&self, text: &str) -> bool {
+        let mut scrubbed = text.to_owned();
+        self.text(&mut scrubbed);
+        scrubbed != text
     }
 
     pub fn page(&self, page: &mut Page) {
@@ -112,7 +121,7 @@ impl Scrubber {
     }
 
     pub fn tools(&self, tools: &mut Vec<SiteTool>) {
-        tools.retain(|tool| self.0.iter().all(|(form, _)| !tool.name.contains(form.as_str())));
+        tools.retain(|tool| !self.finds(&tool.name));
         for tool in tools {
             self.text(&mut tool.description);
             tool.input_schema.iter_mut().for_each(|schema| self.json(schema));
@@ -133,9 +142,10 @@ impl Scrubber {
                 }
             }
             Value::Number(number) => {
-                let digits = number.to_string();
-                if let Some((_, placeholder)) = self.0.iter().find(|(form, _)| *form == digits) {
-                    *value = placeholder.as_str().into();
+                let mut digits = number.to_string();
+                self.text(&mut digits);
+                if template::is_one_secret(&digits) {
+                    *value = digits.into();
                 }
             }
             Value::Null | Value::Bool(_) => {}
@@ -143,10 +153,10 @@ impl Scrubber {
     }
 
     pub fn description(&self, target: &mut Description) {
-        [&mut target.name, &mut target.hint, &mut target.context].into_iter().for_each(|text| self.text(text));
-        for field in target.form.iter_mut().flat_map(|form| &mut form.fields) {
-            self.text(&mut field.name);
-            self.text(&mut field.value);
+        let Description { name, hint, value, context, heading, prices, edits, form, polled, .. } = target;
+        [name, hint, value, context, heading].into_iter().chain(prices).chain(polled).for_each(|text| self.text(text));
+        for field in form.iter_mut().flat_map(|form| &mut form.fields).chain(edits) {
+            [&mut field.name, &mut field.value].into_iter().chain(&mut field.before).for_each(|text| self.text(text));
         }
     }
 

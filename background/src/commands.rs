@@ -108,9 +108,9 @@ impl Worker {
                 self.follow_step(window()?, &run).await?;
             }
             Command::Reply { run, request, reply } => self.reply(&run, request, reply).await?,
-            Command::Draft { text } => {
+            Command::Draft { text, is_asking } => {
                 let draft = protocol::clip(&text, 2 * protocol::MAX_QUESTION_CHARS);
-                self.panels.change(window()?, |state| state.draft = draft);
+                self.panels.change(window()?, |state| (state.draft, state.is_asking) = (draft, is_asking));
             }
             Command::Open { conversation, entry } => self.show(window()?, conversation, entry.as_ref()).await?,
             Command::New { place } => self.begin_anew(window()?, place).await?,
@@ -204,13 +204,14 @@ impl Worker {
             None => self.orphaned_conversation().await,
         };
         let state = state.unwrap_or_default();
-        if !state.draft.is_empty() {
+        let has_draft = !state.draft.is_empty();
+        if has_draft {
             self.panels.post(panel, &Event::Draft { text: state.draft });
         }
         if let Some(selection) = state.selection {
             self.panels.post(panel, &Event::Compose { selection: Some(selection.value) });
         }
-        if !state.context.is_empty() {
+        if !state.context.is_empty() || (state.is_asking && has_draft) {
             self.panels.post(panel, &Event::Asking);
         }
         self.panels.post(panel, &Event::Context { captures: state.context });

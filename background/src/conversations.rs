@@ -1,8 +1,8 @@
 //! Which conversation a window shows, and keeping its panels in step with the library.
 
 use crate::commands::Refused;
-use crate::store::library;
-use crate::worker::{Worker, log};
+use crate::store::{library, store_error};
+use crate::worker::{Worker, awake, log};
 use base64::Engine;
 use library::{Entry, Record, Store};
 use protocol::{
@@ -134,6 +134,7 @@ impl Worker {
                 LibraryCommand::ImportPart { data, first, last } => {
                     if let Some(file) = self.take_part(panel, &data, first, last)? {
                         let imported = library.import(&file, chrome::now()).await?;
+                        library.mask_private_values().await?;
                         self.announce_workflows().await;
                         self.announce_routines().await;
                         self.announce_scripts().await;
@@ -232,6 +233,22 @@ impl Worker {
             if gone.is_empty() { Ok(()) } else { self.bury(&gone).await }
         };
         log(swept.await);
+    }
+
+    /// Masks, once, the private values that the first release stored.
+    pub async fn mask_stored_values(self: &Rc<Self>) -> Result<(), Refused> {
+        const KEY: &str = "private-values-masked";
+        if chrome::database::state(KEY).await.map_err(store_error)?.is_some() {
+            return Ok(());
+        }
+        self.mask_paused_batches().await?;
+        if awake(library().await?.mask_private_values()).await? {
+            let _turn = self.turnstile.lock().await;
+            for window in self.panels.windows().into_iter().filter(|window| self.panels.is_open_in(*window)) {
+                self.show(window, self.panels.state(window).and_then(|state| state.conversation), None).await?;
+            }
+        }
+        Ok(chrome::database::change_state(&[(KEY, Some(""))]).await.map_err(store_error)?)
     }
 
     /// Lets go of what belonged to conversations that the library has deleted.

@@ -23,6 +23,8 @@ pub struct Panels {
 pub struct WindowState {
     pub conversation: Option<ConversationId>,
     pub draft: String,
+    /// The composer is set to Ask.
+    pub is_asking: bool,
     /// Text that was selected when `run-agent` found nothing to run. It goes with the next task.
     pub selection: Option<Labelled>,
     /// Where the next new conversation goes.

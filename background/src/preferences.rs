@@ -3,7 +3,8 @@
 use chrome::storage::Area;
 use privacy::Site;
 use protocol::{
-    ACCOUNT_KEY, Account, Refusal, Rule, SECRETS_KEY, SETTINGS_KEY, SETTINGS_VERSION, Secret, Settings, SiteRule,
+    ACCOUNT_KEY, Account, Allowance, Refusal, Rule, SECRETS_KEY, SETTINGS_KEY, SETTINGS_VERSION, Secret, Settings,
+    SiteRule,
 };
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
@@ -63,6 +64,13 @@ impl Preferences {
         rules.retain(|held| !(is_rival(held) && Site::parse(&held.site).is_ok_and(|held| held == site)));
         rules.push(SiteRule { site: site.to_string(), rule });
         self.change(Map::from_iter([("siteRules".to_owned(), json!(rules))])).await
+    }
+
+    pub async fn allow_always(&self, allowance: Allowance) -> Result<(), Refused> {
+        let mut all = self.settings().always_allowed.clone();
+        all.retain(|held| *held != allowance);
+        all.push(allowance);
+        self.change(Map::from_iter([("alwaysAllowed".to_owned(), json!(all))])).await
     }
 
     pub async fn add_secret(&self, secret: Secret) -> Result<(), Refused> {

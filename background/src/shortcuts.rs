@@ -1,5 +1,6 @@
 //! Starting and stopping runs from the keyboard and the address bar. `worker.js` has opened the panel already.
 
+use crate::panels::WindowState;
 use crate::worker::{Worker, log};
 use chrome::{action, i18n, tabs};
 use protocol::{Event, Labelled, NewTask, TabId, WindowId};
@@ -54,7 +55,14 @@ impl Worker {
             self.capture_scrubber().text(&mut selection.value);
         }
         let _turn = self.turnstile.lock().await;
-        let draft = self.panels.state(window).unwrap_or_default().draft;
+        let WindowState { draft, is_asking, .. } = self.panels.state(window).unwrap_or_default();
+        // A reply or a question is no task, and the panel knows how to send those.
+        if !draft.trim().is_empty() && (is_asking || draft.starts_with('/') || self.waiting_run(window).is_some()) {
+            let is_open = self.panels.is_open_in(window);
+            return self
+                .panels
+                .tell_window(window, &if is_open { Event::Submit } else { Event::Compose { selection: None } });
+        }
         let task =
             [draft, self.preferences.settings().pinned_task.clone()].into_iter().find(|task| !task.trim().is_empty());
         let Some(task) = task else {

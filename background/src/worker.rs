@@ -2,7 +2,7 @@
 
 use crate::bridge::Bridge;
 use crate::chat::{Chats, Drafts};
-use crate::driver::Driver;
+use crate::driver::{Driver, Paused};
 use crate::ledger::StoredLedger;
 use crate::panels::Panels;
 use crate::preferences::Preferences;
@@ -84,6 +84,7 @@ impl Worker {
         worker.spawn(async |worker| log(worker.keep_appointments().await));
         worker.restore_workflows().await;
         worker.spawn(async |worker| worker.sweep().await);
+        worker.spawn(async |worker| log(worker.mask_stored_values().await));
         worker.tell_server(News::Wake);
         worker.spawn(async |worker| worker.follow_grants().await);
         // An update drops the page scripts, and while Chrome's switch was off they could not be changed.
@@ -144,18 +145,14 @@ impl Worker {
                 self.driver.tab_closed(tab);
             }
             Event::Navigation { tab, frame, stage, url } => self.driver.navigated(tab, frame, stage, url),
-            Event::Debugger { tab, method, params } => match method.as_str() {
-                "Fetch.requestPaused" => {
-                    let is_admitted = self.admits(
-                        tab,
-                        params["request"]["url"].as_str().unwrap_or_default(),
-                        self.driver.is_for_top_frame(tab, &params),
-                    );
-                    self.driver.rule_on_request(tab, &params, is_admitted);
-                }
-                "Inspector.targetCrashed" => self.interrupt_tab(tab, TroubleKind::TabCrashed),
-                _ => self.driver.debugger_event(tab, &method, params),
+            Event::Debugger { tab, session, method, params } => match method.as_str() {
+                "Fetch.requestPaused" => self.rule_on_request(Paused::new(tab, session, &params), &params),
+                "Inspector.targetCrashed" if session.is_none() => self.interrupt_tab(tab, TroubleKind::TabCrashed),
+                _ => self.driver.debugger_event(tab, session.is_none(), &method, params),
             },
+            Event::SocketOpened { tab, frame } => {
+                self.spawn(async move |worker| worker.driver.socket_opened(tab, frame).await)
+            }
             Event::DebuggerDetached { tab, reason } => {
                 self.driver.detached(tab);
                 if reason == "canceled_by_user" {

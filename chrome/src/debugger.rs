@@ -13,7 +13,13 @@ pub async fn detach(tab: TabId) -> Result<()> {
 }
 
 pub async fn send(tab: TabId, method: &str, params: Value) -> Result<Value> {
-    js::call("debugger.sendCommand", &[json!({"tabId": tab}), json!(method), params]).await
+    send_in(tab, None, method, params).await
+}
+
+/// Sends a command to a session under the tab's, or else to the tab's own.
+pub async fn send_in(tab: TabId, session: Option<&str>, method: &str, params: Value) -> Result<Value> {
+    let target = session.map_or_else(|| json!({"tabId": tab}), |session| json!({"tabId": tab, "sessionId": session}));
+    js::call("debugger.sendCommand", &[target, json!(method), params]).await
 }
 
 /// The tabs that any debugger is attached to, each with the protocol's id of its top frame.

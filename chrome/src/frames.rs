@@ -34,3 +34,8 @@ pub async fn send(tab: TabId, document: &str, message: &Value) -> Result<String>
         js::call_raw("tabs.sendMessage", &[json!(tab), message.clone(), json!({"documentId": document})]).await?;
     reply.as_string().ok_or_else(|| Error("the page gave no answer".into()))
 }
+
+/// Sends a message to every document of the tab that listens, and waits for the first answer.
+pub async fn broadcast(tab: TabId, message: &Value) -> Result<()> {
+    js::call_raw("tabs.sendMessage", &[json!(tab), message.clone()]).await.map(drop)
+}

@@ -64,9 +64,15 @@ pub enum Event {
     },
     Debugger {
         tab: TabId,
+        /// That of a frame or worker in another process.
+        session: Option<String>,
         method: String,
         #[serde(default)]
         params: Value,
+    },
+    SocketOpened {
+        tab: TabId,
+        frame: i32,
     },
     DebuggerDetached {
         tab: TabId,

@@ -14,7 +14,8 @@ const CARDS: &str = "document.querySelectorAll('article.run[data-run-state]')";
 const CARD: &str = "[...document.querySelectorAll('article.run[data-run-state]')].at(-1)";
 const NEXT_FRAME: &str = "new Promise(resolve => requestAnimationFrame(() => resolve(true)))";
 /// The buttons that move a waiting or paused run on.
-const RUN_BUTTONS: &[&str] = &["allow-once", "allow-always", "deny", "done", "not-done", "resume", "stop"];
+const RUN_BUTTONS: &[&str] =
+    &["allow-once", "allow-task", "allow-always", "deny", "done", "not-done", "resume", "stop"];
 
 #[derive(Clone)]
 pub struct SidePanel {

@@ -54,7 +54,7 @@ impl Conversation {
 }
 
 pub(crate) fn title_of(text: &str) -> String {
-    protocol::clip(&one_line(text), MAX_NAME_CHARS)
+    protocol::clip(&one_line(&privacy::written::masked(text)), MAX_NAME_CHARS)
 }
 
 /// Whether a conversation is in lists and searches.

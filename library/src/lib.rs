@@ -10,6 +10,7 @@ mod export;
 mod import;
 mod library;
 mod markdown;
+mod masking;
 mod memories;
 mod memory_store;
 mod parts;

@@ -41,7 +41,7 @@ pub trait Hub {
     fn push(&self, push: SyncPush) -> impl Future<Output = Result<SyncPushed, Self::Error>>;
     fn pull(&self, after: u64) -> impl Future<Output = Result<SyncPage, Self::Error>>;
 
-    /// Tells whether a text has a stored secret in it. A record with such a text is not sent.
+    /// Tells whether a text has a stored secret, a card number or an IBAN in it. A record with such a text is not sent.
     fn secret_finder(&self) -> impl Fn(&str) -> bool + Sync {
         keeps_nothing
     }

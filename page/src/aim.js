@@ -119,7 +119,7 @@ function flashOutline(el) {
   const frame = { outline: `2px solid ${ACCENT}`, outlineOffset: '-1px' };
   const outline = safe(el).animate([frame, frame], { duration: OUTLINE_MS });
   outline.pause();
-  setTimeout(() => outline.cancel(), OUTLINE_MS);
+  startTimer(() => outline.cancel(), OUTLINE_MS);
 }
 
 /** @param {Args<'aim_frame'>} args @returns {Promise<Point>} */

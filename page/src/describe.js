@@ -1,13 +1,19 @@
 // Gathers the facts that the safety policy needs about an element and the form it would send.
 
-const FORM_FIELD_LIMIT = 12;
+const FORM_FIELD_LIMIT = 200;
+const FIELD_TEXT_LIMIT = 100_000;
+const PARAMETER_LIMIT = 40;
+const OPENER_SELECTOR = 'summary,[aria-expanded],[aria-haspopup]:not([aria-haspopup=false]),[popovertarget],[commandfor],[data-toggle],[data-bs-toggle]';
+/** Links that a script turns into a request of another kind. */
+const SCRIPTED_SELECTOR = '[onclick],[data-method],[data-turbo-method],[hx-post],[hx-put],[hx-patch],[hx-delete]';
 const CONTEXT_LIMIT = 200;
-const SEARCH_WORDING = /search|busca|such|recherch|検索/i;
+const SEARCH_WORDING = /search|busca|such|recherch|pesquis|cerca|zoek|поиск|検索|搜索/i;
+const WIDGET_CONTROL_LIMIT = 3;
 
 /** @param {Args<'describe'>} args @returns {Description} */
 function describeOp({ node, enter = false }) {
   const el = typeof node === 'number' ? resolve(node) : focusedElement();
-  if (!el || (matches(el, 'body,html') && !entryKind(el))) return { role: '', name: '', context: '' };
+  if (!el || (matches(el, 'body,html') && !entryKind(el))) return { role: '', name: '', context: '', ...compact({ polled: polledAddresses() }) };
   const view = viewOf(el);
   const role = CONTROL_ROLES.has(view.role) ? view.role : 'clickable';
   if (view.tag === 'iframe' || view.tag === 'frame') {
@@ -22,6 +28,8 @@ function describeOp({ node, enter = false }) {
   const form = implicit ?? submitter?.form ?? formOf(el);
   const link = closest(el, 'a[href]');
   const group = form ? viewOf(form) : looseGroup(view, link);
+  const sensitive = sensitivityOf(view, name);
+  const isInPage = link !== null && /^(#|$)/.test(attr(link, 'href'));
   return {
     role,
     name,
@@ -29,12 +37,19 @@ function describeOp({ node, enter = false }) {
     ...compact({
       hint: isWording(name) ? '' : hintOf(view),
       href: link ? hrefOf(link) : '',
-      sensitive: sensitivityOf(view, name),
+      sensitive,
+      value: entry && !sensitive ? wholeText(rawValue(view)) : '',
+      opens: !entry && matches(el, OPENER_SELECTOR),
+      scripted: link !== null && (isInPage || matches(link, SCRIPTED_SELECTOR) || attr(link, 'role') === 'button'),
+      inDialog: ancestorView(view, isDialog) !== null,
+      heading: headingAbove(el),
+      ...(entry && !enter ? {} : { ...pricesAround(view), edits: editedFields() }),
+      polled: polledAddresses(),
       editable: entry !== null && !isReadOnly(el),
       multiline: el instanceof HTMLTextAreaElement || (entry === 'editor' && attr(el, 'aria-multiline') !== 'false'),
       toggle: TOGGLE_ROLES.has(role) || hasAttr(el, 'aria-pressed'),
       submits: implicit ? submitsImplicitly(implicit) : Boolean(submitter?.form),
-      form: group ? describeForm(group, submitter) : undefined,
+      form: group ? describeForm(group, submitter, view) : undefined,
     }),
   };
 }
@@ -96,15 +111,19 @@ function isInsideField(button, controls) {
   return controls.some(field => field.tag === 'input' && field !== button && overlaps(field.box, button.box));
 }
 
-/** @param {View} group @param {HTMLButtonElement | HTMLInputElement | null} submitter @returns {FormFacts} */
-function describeForm(group, submitter) {
+/** @param {View} group @param {HTMLButtonElement | HTMLInputElement | null} submitter @param {View} target @returns {FormFacts} */
+function describeForm(group, submitter, target) {
   const form = group.el instanceof HTMLFormElement ? group.el : null;
   const inside = findViews(group, view => CONTROL_ROLES.has(view.role));
   const listed = form ? [...safe(form).elements].slice(0, 1000).map(viewOf) : [];
   const controls = [...new Set([...inside, ...listed])].filter(view => CONTROL_ROLES.has(view.role) && faceOf(view));
   const buttons = controls.filter(view => view.role === 'button');
   const sender = submitter ?? (form && defaultButton(form));
-  const primary = sender ? viewOf(sender) : (buttons.find(({ el }) => matches(el, '[type=submit],[class*=primary i],[class*=submit i],[class*=send i]')) ?? buttons.at(-1));
+  // With no `<form>`, a group may be a whole page, whose buttons have nothing to do with its search box.
+  const isOneWidget = controls.length <= WIDGET_CONTROL_LIMIT;
+  const marked = buttons.find(({ el }) => matches(el, '[type=submit],[class*=primary i],[class*=submit i],[class*=send i]'));
+  const guessed = isSearchField(target) && entryKind(target.el) && !isOneWidget ? undefined : (marked ?? buttons.at(-1));
+  const primary = sender ? viewOf(sender) : guessed;
   const submit = primary ? nameOf(primary) || hintOf(primary) : '';
 
   const filled = controls.flatMap(formField);
@@ -112,14 +131,18 @@ function describeForm(group, submitter) {
   const fields = filled.filter(field => field.sensitive || room-- > 0);
   const typed = controls.filter(view => entryKind(view.el));
   const search = typed.length > 0 && !fields.some(field => field.sensitive) &&
-    (closest(group.el, 'search,[role=search]') !== null || (typed.length === 1 && isSearchField(typed[0])));
+    (closest(group.el, 'search,[role=search]') !== null || (typed.length === 1 && isSearchField(typed[0]) && (form !== null || isOneWidget)));
 
-  if (!form) return { method: '', action: '', submit, fields, ...compact({ search }) };
+  const facts = { submit, fields, ...compact({ search, omitted: filled.length - fields.length, buttons: buttons.length, hasTextField: typed.length > 0 }) };
+  if (!form) return { method: '', action: '', ...facts };
   /** @param {string} name */
   const setting = name => (sender && hasAttr(sender, `form${name}`) ? attr(sender, `form${name}`) : attr(form, name));
   const method = setting('method').toLowerCase();
   const action = setting('action') ? (URL.parse(setting('action'), doc.baseURI)?.href ?? '') : location.href;
-  return { method: method === 'post' || method === 'dialog' ? method : 'get', action, submit, fields, ...compact({ search }) };
+  const unseen = [...safe(form).elements].filter(el => el === sender || matches(el, 'input[type=hidden]'));
+  const named = /** @type {HTMLInputElement[]} */ (unseen).filter(el => el.name).slice(-PARAMETER_LIMIT);
+  const parameters = named.map(el => /** @type {[string, string]} */ ([cut(el.name, 80), cut(el.value, 80)]));
+  return { method: method === 'post' || method === 'dialog' ? method : 'get', action, parameters, ...facts };
 }
 
 /** @param {View} view */
@@ -127,14 +150,21 @@ function isSearchField(view) {
   return view.role === 'searchbox' || /^(q|query)$/.test(attr(view.el, 'name')) || SEARCH_WORDING.test(nameOf(view));
 }
 
-/** A field's name and value, if it is filled. @param {View} view @returns {FormField[]} */
+/** A field's name and value, if it is filled or Shannon has emptied it. @param {View} view @returns {FormField[]} */
 function formField(view) {
   const ticked = TOGGLE_ROLES.has(view.role) && matches(view.el, ':checked,[aria-checked=true]');
   const value = ticked ? 'checked' : FIELD_ROLES.has(view.role) ? rawValue(view) : '';
-  if (!value) return [];
+  const before = earlierTexts.get(view.el);
+  if (!value && !before) return [];
   const name = nameOf(view) || hintOf(view);
   const sensitive = sensitivityOf(view, name);
-  return [sensitive ? { name, value: '', sensitive } : { name, value: cut(value, 200) }];
+  if (sensitive) return [{ name, value: '', sensitive }];
+  return [{ name, value: wholeText(value), ...compact({ before: wholeText(before ?? ''), isText: entryKind(view.el) !== null }) }];
+}
+
+/** @param {string} text */
+function wholeText(text) {
+  return excerpt(text, 0, FIELD_TEXT_LIMIT);
 }
 
 /** The visible text of the dialog or row around an element, or the heading of its form. @param {View} view @param {View | null} group */

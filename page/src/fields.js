@@ -2,6 +2,7 @@
 
 /** @param {Args<'focus'>} args @returns {Promise<Result<'focus'>>} */
 async function focusOp({ node, select = true, secret = false }) {
+  endTypingGuard();
   if (select) requireEditable(editableIn(resolve(node)));
   const { el: target, face } = await reach(node, 'focus');
   const el = editableIn(target);
@@ -15,7 +16,9 @@ async function focusOp({ node, select = true, secret = false }) {
   if (select && field !== el && !holds(el, field) && rawValue(viewOf(field)) !== '') throw new Refusal('failed', 'focus moved to another field');
   if (select) {
     touchedFields.add(field);
+    noteEarlierText(field);
     selectContent(field);
+    guardTyping(field);
   }
   startWatcher();
   forgetViews();

@@ -13,7 +13,7 @@ class ClickGuard {
     this.el = el;
     this.face = face;
     this.expires = performance.now() + GUARD_MS;
-    this.timer = setTimeout(() => this.disarm(), GUARD_MS);
+    this.timer = startTimer(() => this.disarm(), GUARD_MS);
     const options = { capture: true, signal: this.listening.signal };
     for (const type of PRESS_EVENTS) addEventListener(type, event => this.check(/** @type {MouseEvent} */ (event)), options);
   }

@@ -24,6 +24,7 @@ const HANDLERS = {
   selectors: selectorsOp,
   set_value: setValueOp,
   settle: settleOp,
+  shield: shieldOp,
   snapshot: snapshotOp,
   sweep_begin: sweepBeginOp,
   sweep_end: sweepEndOp,
@@ -64,6 +65,7 @@ async function carryOut(work) {
 async function answer(request) {
   try {
     listenForProbe();
+    if (['aim', 'settle', 'snapshot'].includes(request.op)) endTypingGuard();
     if (request.stamp) expectInput(request.stamp);
     forgetViews();
     return { ok: await HANDLERS[request.op](/** @type {never} */ (request)) };

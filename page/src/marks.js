@@ -2,6 +2,8 @@
 
 /** Marks that nobody removes go by themselves. */
 const MARK_LIFETIME_MS = 30_000;
+/** What could be a card number or an IBAN, in text without spaces. */
+const ACCOUNT_NUMBER = /[2-6]\d{3}(?:-?\d){10,}|[A-Z]{2}\d{2}[A-Z\d]{4}\d{6}[A-Z\d]{1,20}/g;
 
 /** @type {HTMLCanvasElement | null} */
 let markCanvas = null;
@@ -20,7 +22,7 @@ async function markOp({ marks = [], conceal = [] }) {
     const face = el && safe(el).isConnected ? faceOf(viewOf(el)) : null;
     if (face && overlaps(face.box, face.clip.port)) drawMark(pen, intersect(face.box, face.clip.port), String(label));
   }
-  markTimer = setTimeout(unmarkOp, MARK_LIFETIME_MS);
+  markTimer = startTimer(unmarkOp, MARK_LIFETIME_MS);
   // A frame's callback runs before its paint, so it takes the second to know of the first.
   await nextFrame();
   await nextFrame();
@@ -80,16 +82,18 @@ function secretBoxes(secrets) {
       const valued = FIELD_ROLES.has(view.role) || view.tag === 'input';
       if (valued && overlaps(view.box, viewportBox())) {
         const value = `${rawValue(view)}${attr(view.el, 'placeholder')}`.replace(/\s/g, '');
-        if (sensitivityOf(view) || needles.some(needle => value.includes(needle))) boxes.push(view.box);
+        if (sensitivityOf(view) || needles.some(needle => value.includes(needle)) || value.match(ACCOUNT_NUMBER)) boxes.push(view.box);
       }
       return true;
     },
     text(node) {
-      if (needles.length > 0) spans.push({ node, end: (joined += node.data.replace(/\s/g, '')).length });
+      spans.push({ node, end: (joined += node.data.replace(/\s/g, '')).length });
     },
     done: () => budget-- <= 0,
   });
 
+  // A picture may leave the device, and a card number or an IBAN in it could not be replaced later.
+  needles.push(...(joined.match(ACCOUNT_NUMBER) ?? []));
   const range = new Range();
   for (const needle of needles) {
     let index = 0;

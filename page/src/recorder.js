@@ -141,7 +141,7 @@ function recordRelease(event) {
   const press = (lastReleased = pressing);
   const { sighting, point, reaction } = press;
   pressing = null;
-  if (reaction) setTimeout(dropIdleClick, REACTION_MS);
+  if (reaction) startTimer(dropIdleClick, REACTION_MS);
   const hasMoved = Math.hypot(event.clientX - point.x, event.clientY - point.y) > CLICK_SLACK_PX;
   if (!hasMoved) whenEffective(press, () => sendClick(sighting));
   else if (!isInField(press)) whenEffective(press, () => sendUnrecorded('drag'));

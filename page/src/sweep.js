@@ -38,7 +38,7 @@ function sweepEndOp() {
 
 async function afterSweepStep() {
   clearTimeout(sweepTimer);
-  sweepTimer = setTimeout(sweepEndOp, SWEEP_LIFETIME_MS);
+  sweepTimer = startTimer(sweepEndOp, SWEEP_LIFETIME_MS);
   await nextFrame();
   await pause(REDRAW_MS);
 }

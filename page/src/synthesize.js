@@ -9,7 +9,7 @@ function synthesizeOp(args) {
   }
   const el = args.action === 'type' && typeof args.node !== 'number' ? focusedElement() : resolve(args.node);
   if (!el) throw new Refusal('not_editable');
-  if (args.action === 'type') typeText(editableIn(el), args.text ?? '');
+  if (args.action === 'type') typeText(editableIn(el), withFittingDigits(editableIn(el), args.text ?? ''));
   else if (args.action === 'drag') dragOnto(el, resolve(args.to));
   else {
     const spot = spotOn(el);
@@ -112,6 +112,14 @@ function dragOnto(el, target) {
     afterReply(() => movePointer({ ...point, el: elementAt(point) ?? to.el }, 1));
   }
   afterReply(() => sendBoth({ ...to, el: elementAt(to) ?? to.el }, 'up'));
+}
+
+/** A card number loses the spaces between its groups if its field takes none. @param {Element} el @param {string} text */
+function withFittingDigits(el, text) {
+  if (!(el instanceof HTMLInputElement) || el.type === 'password' || !holdsCardNumber(text)) return text;
+  const trial = Object.assign(doc.createElement('input'), { pattern: el.pattern || '.*', value: text });
+  const fits = el.type !== 'number' && trial.validity.valid && (el.maxLength < 0 || text.length <= el.maxLength);
+  return fits ? text : text.replace(/[ -]/g, '');
 }
 
 /** Replaces what a field holds. @param {Element} el @param {string} text */

@@ -7,6 +7,21 @@ const FRAMES_LOAD_MS = 2500;
 /** Work that runs page handlers, held until the reply has gone. @type {(() => void)[]} */
 const deferredWork = [];
 
+let ownTimers = 0;
+
+/** `setTimeout`, counted so that the page's timers can be told from ours. @param {(value?: any) => unknown} work @param {number} ms */
+function startTimer(work, ms) {
+  ownTimers++;
+  return setTimeout(work, ms);
+}
+
+/** How many timers the page has set so far. Chrome numbers those of all worlds in one sequence. */
+function pageTimerCount() {
+  const id = startTimer(() => {}, 0);
+  clearTimeout(id);
+  return id - ownTimers;
+}
+
 /** Resolves in a task of its own. Messages are not throttled. @returns {Promise<void>} */
 function nextTask() {
   return new Promise(done => {
@@ -22,7 +37,7 @@ function nextTask() {
 /** @param {number} ms */
 async function pause(ms) {
   const end = performance.now() + ms;
-  if (!doc.hidden) await new Promise(done => setTimeout(done, Math.ceil(ms)));
+  if (!doc.hidden) await new Promise(done => startTimer(done, Math.ceil(ms)));
   else while (performance.now() < end) await nextTask();
 }
 
@@ -30,7 +45,7 @@ async function pause(ms) {
 function nextFrame() {
   if (doc.hidden) return pause(FRAME_MS);
   return new Promise(done => {
-    const timer = setTimeout(done, 100);
+    const timer = startTimer(done, 100);
     requestAnimationFrame(() => done(clearTimeout(timer)));
   });
 }

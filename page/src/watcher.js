@@ -27,6 +27,8 @@ const WAITS = {
 let activeWatcher = null;
 /** Elements that were changing without end during the last watch. @type {WeakSet<Node>} */
 let restlessNodes = new WeakSet();
+/** The page's count of timers when the first watcher since the last `settle` started. @type {number | null} */
+let timersBefore = null;
 
 class Watcher {
   changed = false;
@@ -50,7 +52,7 @@ class Watcher {
   earlierAnimations = new Set(doc.getAnimations());
   listening = new AbortController();
   observer = new MutationObserver(records => this.noteMutations(records));
-  timer = setTimeout(() => this.stop(), WAITS.abandoned);
+  timer = startTimer(() => this.stop(), WAITS.abandoned);
 
   constructor() {
     /** @type {Node[]} */
@@ -165,6 +167,7 @@ function isShownOrHidden(el, before) {
 /** Starts afresh, so that only what follows counts as a change. */
 function startWatcher() {
   activeWatcher?.stop();
+  timersBefore ??= pageTimerCount();
   return (activeWatcher = new Watcher());
 }
 
@@ -189,7 +192,9 @@ async function settleOp({ patience, limit }) {
   }
   restlessNodes = watcher.restless;
   lastAim = null;
-  return { changed: watcher.changed, ...compact({ missed: watcher.guard?.missed }) };
+  const setTimer = timersBefore !== null && pageTimerCount() > timersBefore;
+  timersBefore = null;
+  return { changed: watcher.changed, ...compact({ missed: watcher.guard?.missed, setTimer }) };
 }
 
 /** Whether typing in a field is likely to bring up suggestions. @param {Element} el */

@@ -115,7 +115,7 @@ impl Panel {
 
     /// Gives the worker the composer's text, which the `run-agent` shortcut would run.
     pub fn send_draft(self) {
-        self.send(Command::Draft { text: self.draft.text() });
+        self.send(Command::Draft { text: self.draft.text(), is_asking: self.draft.asking.get_untracked() });
     }
 
     pub fn change_setting(self, field: &str, value: Value) {
@@ -254,6 +254,7 @@ impl Panel {
                 self.draft.asking.set(true);
                 self.show(Screen::Conversation);
             }
+            Cue::Submit => crate::views::submit(self),
             Cue::Prepended => dom::hold_still(".conversation", ".entries > article"),
             Cue::Capture(page) if page.page == CapturePage::ALL => self.copy(page.text),
             Cue::Capture(page) => {

@@ -120,6 +120,8 @@ mod tests {
         check(keys::<Purpose>(&["purpose"]));
         check(keys::<Refusal>(&["refusal"]));
         check(keys::<Risk>(&["risk"]));
+        let allowable = Risk::VARIANTS.iter().filter(|risk| risk.can_be_allowed_always());
+        check(allowable.map(|risk| format!("kind_{}", <&str>::from(risk))).collect());
         check(keys::<RowState>(&["row"]));
         check(keys::<Rule>(&["rule"]));
         check(keys::<RunAt>(&["script_run_at"]));

@@ -1,6 +1,6 @@
 //! The user's site rules, ready to be asked about an address.
 
-use crate::Site;
+use crate::site::{LOCAL_FILE, SHARED_FILE, Site};
 use protocol::{Rule, SiteRule, Sources};
 
 #[derive(Debug, Clone, Default)]
@@ -28,7 +28,8 @@ impl SiteRules {
     /// subdomain is about approvals, not about the cloud.
     pub fn keeps_on_device(&self, address: &str) -> bool {
         let on_device = |site: Site| self.covering(&site).any(|(_, rule)| *rule == Rule::OnDeviceOnly);
-        self.blocks(address) || Site::of_address(address).is_some_and(on_device)
+        let is_local_file = address.starts_with(LOCAL_FILE) && address != SHARED_FILE;
+        is_local_file || self.blocks(address) || Site::of_address(address).is_some_and(on_device)
     }
 
     /// The first of `sources` whose text must stay on the device.

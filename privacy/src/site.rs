@@ -1,5 +1,6 @@
 //! Sites as people type them, and what can be told from an address alone.
 
+use protocol::Sources;
 use std::fmt;
 use url::{Host, Url};
 
@@ -68,12 +69,23 @@ impl fmt::Display for Site {
     }
 }
 
-/// The source label for what is read at `address`. A local file is labelled `file://`; a blank page has no label.
+/// The label of a local file's page, which stays on the device.
+pub const LOCAL_FILE: &str = "file://";
+/// Its label once the user has attached it, or agreed that it may leave.
+pub(crate) const SHARED_FILE: &str = "file://shared";
+
+pub fn with_files_shared(sources: &Sources) -> Sources {
+    let mut shared = Sources::default();
+    sources.iter().for_each(|origin| shared.add(if origin == LOCAL_FILE { SHARED_FILE } else { origin }));
+    shared
+}
+
+/// The source label for what is read at `address`. A blank page has none.
 pub fn origin_of(address: &str) -> Option<String> {
     let url = Url::parse(address).ok()?;
     let origin = url.origin();
     match url.scheme() {
-        "file" => Some("file://".to_owned()),
+        "file" => Some(LOCAL_FILE.to_owned()),
         _ => origin.is_tuple().then(|| origin.ascii_serialization()),
     }
 }

@@ -39,6 +39,8 @@ pub enum Command {
     /// The composer's text, kept for the `run-agent` shortcut.
     Draft {
         text: String,
+        #[serde(default)]
+        is_asking: bool,
     },
     /// Shows a conversation in this window, or an empty one.
     Open {
@@ -177,6 +179,9 @@ pub struct Attachment {
 #[serde(rename_all = "snake_case")]
 pub enum UserReply {
     AllowOnce,
+    /// Also allows plain saves on the site until the task ends, or this kind of write whenever the routine runs.
+    AllowForTask,
+    /// Also allows this kind of action on the site from now on.
     AllowAlways,
     Deny,
     Text(String),
@@ -222,6 +227,8 @@ pub enum Event {
     Capture(Box<CapturePage>),
     /// Switches the composer to Ask, as after "Add to chat".
     Asking,
+    /// Sends what is in the composer, as Enter does.
+    Submit,
     Library(LibraryEvent),
     Sites(crate::SiteEvent),
     Routines(crate::RoutineEvent),
@@ -286,6 +293,8 @@ pub enum Refusal {
     TaskTooLong,
     FilesTooLarge,
     Busy,
+    /// Words were typed while a card waits for one of its buttons.
+    CardWaiting,
     NoTab,
     NoSuchRun,
     BadSite,

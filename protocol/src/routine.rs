@@ -28,6 +28,9 @@ pub struct Routine {
     pub steps: Vec<RoutineStep>,
     pub schedule: Option<Schedule>,
     pub shortcut: Option<u8>,
+    /// The kinds of write that it may make unasked. They are kept on the device, and never in its record.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub approved: Vec<crate::Risk>,
     /// The labels of the page text in its steps.
     pub sources: Sources,
 }

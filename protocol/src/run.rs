@@ -18,6 +18,9 @@ pub struct RunView {
     pub plan: Vec<String>,
     /// The index of the plan item being worked on.
     pub plan_position: usize,
+    /// The indexes of the plan items in which the user denied a step.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub denied_items: Vec<usize>,
     pub steps: Vec<Step>,
     /// Markdown.
     pub answer: String,
@@ -149,6 +152,12 @@ impl Snag {
     }
 }
 
+impl SnagKind {
+    pub fn is_denial(self) -> bool {
+        matches!(self, Self::Denied | Self::Unsent)
+    }
+}
+
 impl From<SnagKind> for Snag {
     fn from(kind: SnagKind) -> Self {
         Self::new(kind, "")
@@ -171,7 +180,15 @@ pub enum SnagKind {
     ForbiddenAddress,
     BlockedSite,
     WrongSiteForSecret,
+    /// The secret is for this site, but the page is not encrypted.
+    UnencryptedForSecret,
+    /// The text names a secret that does not exist.
+    UnknownSecret,
+    /// A private value from the task was to go somewhere other than a field of its kind.
+    WrongFieldForValue,
     Denied,
+    /// The action was done and its request was refused, so the page may show what the site never got.
+    Unsent,
     /// The planner looked at the page and did not agree that the task is done.
     Unconfirmed,
     Unresponsive,
@@ -216,6 +233,42 @@ pub struct Approval {
     pub risk: Risk,
     /// The names and values of the fields that would be sent.
     pub values: Vec<(String, String)>,
+    #[serde(default)]
+    pub details: Box<ApprovalDetails>,
+}
+
+/// What a card says of the thing that an action would change.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct ApprovalDetails {
+    pub timing: Timing,
+    /// The text of the row or dialog around the control.
+    pub item: String,
+    /// The heading above the control.
+    pub heading: String,
+    pub page_title: String,
+    /// The lines near the control that hold an amount of money.
+    pub amounts: Vec<String>,
+    /// The name and the earlier text of each field in `values` whose text was replaced.
+    pub replaced: Vec<(String, String)>,
+    /// The filled fields that `values` has no room for.
+    pub omitted: u32,
+    /// The method, address and fields of each request that is being held.
+    pub requests: Vec<String>,
+    /// An earlier card for this action showed something else.
+    pub has_changed: bool,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Timing {
+    /// The action has not been done.
+    #[default]
+    Before,
+    /// The action has not been done, and whatever it sends could not be held.
+    Blind,
+    /// The action has been done, and its request is being held.
+    Held,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, IntoStaticStr, VariantArray)]
@@ -232,14 +285,35 @@ pub enum Risk {
     Grant,
     Upload,
     Credentials,
-    UnknownPost,
-    /// A link whose address is a script.
-    ScriptLink,
+    /// Any other write to a site. Runs stored by the first release have the other two names.
+    #[serde(alias = "unknown_post", alias = "script_link")]
+    Save,
     /// A function that the page offers, which could do anything.
     Tool,
     PrivateAddress,
     /// What was read on one site could reach another.
     OtherSite,
+    /// A password, card number or code would be typed where it may not belong.
+    PrivateValue,
+    /// A memory would be entered, and the task did not ask for it.
+    Memory,
+    /// The page of a local file would leave the device.
+    LocalFile,
+}
+
+impl Risk {
+    /// The kinds of write to a site.
+    pub const WRITES: [Self; 8] =
+        [Self::Save, Self::Send, Self::Publish, Self::Delete, Self::Pay, Self::Grant, Self::Upload, Self::Credentials];
+
+    pub fn is_write(self) -> bool {
+        Self::WRITES.contains(&self)
+    }
+
+    /// Whether a card offers to allow this kind on its site from now on.
+    pub fn can_be_allowed_always(self) -> bool {
+        self.is_write() || matches!(self, Self::EveryAction | Self::Tool | Self::PrivateAddress | Self::OtherSite)
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -277,6 +351,8 @@ pub enum TroubleKind {
     GaveUp,
     UserPaused,
     DebuggerCancelled,
+    /// The same while a request was held, which Chrome then sent.
+    RequestReleased,
     TabClosed,
     TabCrashed,
     Unresponsive,
@@ -285,6 +361,8 @@ pub enum TroubleKind {
     StorageFull,
     /// A routine's step no longer fits the page, and no model mended it.
     Misfit,
+    /// The user denied a step, so the task is not done.
+    Denied,
 }
 
 /// A run's calls to one provider.

@@ -44,6 +44,7 @@ pub struct Settings {
     /// What the `run-agent` shortcut runs when nothing is drafted.
     pub pinned_task: String,
     pub site_rules: Vec<SiteRule>,
+    pub always_allowed: Vec<Allowance>,
     /// How many of a conversation's latest messages a prompt may quote. Older ones go into its running summary.
     pub history_length: u32,
     /// The name of the saved prompt that applies to every question without a `/` command.
@@ -104,6 +105,7 @@ impl Settings {
             trusted_input: fields.or("trustedInput", true),
             pinned_task: fields.or("pinnedTask", String::new()),
             site_rules: site_rules.unwrap_or_default(),
+            always_allowed: fields.or("alwaysAllowed", Vec::new()),
             history_length: fields.number("historyLength", 10, HISTORY_LENGTH_RANGE),
             default_prompt: fields.or("defaultPrompt", crate::DEFAULT_PROMPT.to_owned()),
             chat_model: fields.or("chatModel", "auto".to_owned()),
@@ -233,6 +235,13 @@ pub enum Rule {
     Ask,
     Block,
     Allow,
+}
+
+/// One kind of action that needs no approval on one site. It does not cover subdomains.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Allowance {
+    pub site: String,
+    pub risk: crate::Risk,
 }
 
 /// A value that a model knows only as `{{name}}`.

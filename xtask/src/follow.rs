@@ -6,7 +6,7 @@ use protocol::RunState;
 use std::io::{self, IsTerminal};
 use std::time::Duration;
 
-const CHOICES: [&str; 7] = ["allow-once", "allow-always", "deny", "done", "not-done", "resume", "stop"];
+const CHOICES: [&str; 8] = ["allow-once", "allow-task", "allow-always", "deny", "done", "not-done", "resume", "stop"];
 
 /// Runs a task to its end, or until it needs a user who is not there. The answer goes to standard output.
 pub fn task(panel: &SidePanel, task: &str) -> Result<RunState> {

@@ -1,17 +1,25 @@
 //! The one function that every action passes. It assumes that the model obeys the page.
 
 mod consequence;
+mod disclosure;
+mod permission;
+mod request;
+mod traffic;
 mod trail;
 mod wording;
 
-pub use consequence::sent_form;
+pub use consequence::{Expectation, Nature, activates, sent_form};
+pub use permission::Permissions;
+pub use request::{Outline, Request};
+pub use traffic::write_risk;
 pub use trail::Trail;
 pub use wording::{is_graver, risk as risk_in_words, speaks_of};
 
 use crate::page::Description;
+use crate::private_values::PrivateValues;
 use crate::{Operation, secrets};
 use privacy::{Site, SiteRules};
-use protocol::{Approvals, Risk, Rule, Secret, Settings, Snag, SnagKind};
+use protocol::{Approvals, Recalled, Risk, Rule, Secret, Settings, Snag, SnagKind};
 use text::words;
 use url::Url;
 
@@ -32,8 +40,26 @@ pub struct Case<'a> {
     pub question: &'a str,
     /// The tab to be closed is one that the run did not open.
     pub is_users_tab: bool,
-    /// What the user has already allowed for this very action.
-    pub allowed: &'a [Risk],
+    /// The address to go to is one that the user wrote, or a routine's.
+    pub is_users_address: bool,
+    /// The text is a routine's or a program's, and no model's.
+    pub is_scripted: bool,
+    pub private: &'a PrivateValues,
+    pub memories: &'a [Recalled],
+    pub secrets: &'a [Secret],
+}
+
+impl Case<'_> {
+    pub fn expectation(&self) -> Expectation {
+        let is_pressed = activates(self.operation, self.target);
+        let form = sent_form(self.target, self.operation.presses_enter()).filter(|_| is_pressed);
+        let values = form.iter().flat_map(|form| &form.fields).map(|field| &*field.value);
+        consequence::expectation(self, values.chain(self.operation.typed()).any(|text| self.has_secret(text)))
+    }
+
+    fn has_secret(&self, text: &str) -> bool {
+        secrets::is_mentioned(text, self.secrets) || !self.private.kinds_in(text).is_empty()
+    }
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -43,90 +69,73 @@ pub enum Verdict {
     Deny(Snag),
 }
 
-pub fn judge(case: &Case<'_>, trail: &Trail, settings: &Settings, secrets: &[Secret]) -> Verdict {
-    let rules = SiteRules::new(&settings.site_rules);
-    let concerns = match concerns(case, trail, &rules, secrets) {
-        Ok(concerns) => concerns,
-        Err(snag) => return Verdict::Deny(snag),
-    };
-    let must_ask = |(risk, site): &(Risk, String)| {
-        let rule = Site::parse(site).ok().and_then(|site| rules.access(&site));
-        match risk {
-            _ if case.allowed.contains(risk) => false,
-            Risk::SiteRule => rule == Some(Rule::Ask) && case.allowed.is_empty(),
-            _ if rule == Some(Rule::Allow) => false,
-            Risk::EveryAction => settings.approvals == Approvals::Always && case.allowed.is_empty(),
-            _ => settings.approvals != Approvals::Never || rule == Some(Rule::Ask),
-        }
-    };
-    concerns.into_iter().find(must_ask).map_or(Verdict::Allow, |(risk, site)| Verdict::Ask { risk, site })
+pub fn judge(case: &Case<'_>, permissions: &Permissions<'_>) -> Verdict {
+    match concerns(case, permissions) {
+        Ok(concerns) => concerns
+            .into_iter()
+            .find(|(risk, site)| permissions.must_ask(*risk, site))
+            .map_or(Verdict::Allow, |(risk, site)| Verdict::Ask { risk, site }),
+        Err(snag) => Verdict::Deny(snag),
+    }
+}
+
+/// Whether the settings call for a card of this kind on `site`, outside any run.
+pub fn asks_about(risk: Risk, site: &str, settings: &Settings) -> bool {
+    Permissions { settings, trail: &Trail::default(), allowed: &[], approved: &[] }.must_ask(risk, site)
+}
+
+/// The write that going to this address orders, if any.
+pub fn order_in(address: &str) -> Option<Risk> {
+    Outline::of(&Request::get(address)).order()
+}
+
+pub fn has_amount(text: &str) -> bool {
+    wording::Wording::of(text).has_amount()
 }
 
 /// Judges an address for a new tab, where nothing has been read. Gives it in full, and whether the user must be asked.
 pub fn judge_opening(written: &str, settings: &Settings, secrets: &[Secret]) -> Result<(String, bool), Snag> {
     let url = address(written)?.as_str().replace("%7B%7B", "{{").replace("%7D%7D", "}}");
     let (operation, target) = (&Operation::Go { url: url.clone() }, &Description::default());
-    let case = Case { operation, target, address: "", page: &[], question: "", is_users_tab: false, allowed: &[] };
-    match judge(&case, &Trail::default(), settings, secrets) {
+    let case = Case {
+        operation,
+        target,
+        address: "",
+        page: &[],
+        question: "",
+        is_users_tab: false,
+        is_users_address: false,
+        is_scripted: true,
+        private: &PrivateValues::default(),
+        memories: &[],
+        secrets,
+    };
+    match judge(&case, &Permissions { settings, trail: &Trail::default(), allowed: &[], approved: &[] }) {
         Verdict::Deny(snag) => Err(snag),
         verdict => Ok((url, verdict != Verdict::Allow)),
     }
 }
 
 /// Everything that could be asked about, the gravest first, each with the site it concerns.
-fn concerns(
-    case: &Case<'_>,
-    trail: &Trail,
-    rules: &SiteRules,
-    secrets: &[Secret],
-) -> Result<Vec<(Risk, String)>, Snag> {
-    let Case { operation, target, .. } = case;
-    let is_enter = operation.presses_enter();
-    // Opening a menu clicks its button, and a drag that goes nowhere is a click too.
-    let is_list = ["combobox", "listbox"].contains(&target.role.as_str()) && !target.submits;
-    let activates = match operation {
-        Operation::Click(_) | Operation::Drag { .. } => true,
-        Operation::Select { .. } => !is_list,
-        _ => is_enter || (operation.presses(" ") && !target.editable),
-    };
-    let form = sent_form(target, is_enter).filter(|_| activates);
+fn concerns(case: &Case<'_>, permissions: &Permissions<'_>) -> Result<Vec<(Risk, String)>, Snag> {
+    let (Case { operation, target, .. }, trail) = (case, permissions.trail);
+    let rules = SiteRules::new(&permissions.settings.site_rules);
+    let activates = activates(operation, target);
+    let form = sent_form(target, operation.presses_enter()).filter(|_| activates);
     let leaves_page = operation.is_navigation();
     let here = Site::of_address(case.address).filter(|_| !leaves_page);
     let here_name = here.as_ref().map(Site::to_string).unwrap_or_default();
-    let mut concerns = Vec::new();
+    let typed = operation.typed();
     let mut sites = Vec::new();
 
-    match operation {
-        Operation::Type { text, .. } => drop(secrets::fill(text, case.address, secrets)?),
-        Operation::Go { url: text } | Operation::Search { query: text } if secrets::is_mentioned(text, secrets) => {
-            return Err(SnagKind::WrongSiteForSecret.into());
-        }
-        Operation::Tool { args, .. } if secrets::is_mentioned(args, secrets) => {
-            return Err(SnagKind::WrongSiteForSecret.into());
-        }
-        _ => {}
-    }
-
-    let typed = operation.typed();
-    let values = form.iter().flat_map(|form| &form.fields).map(|field| &*field.value);
-    let has_secret = values.chain(typed).any(|text| secrets::is_mentioned(text, secrets));
-    let of_activating = consequence::of_activating(target, is_enter, has_secret).filter(|_| activates);
-    let risk = of_activating.or_else(|| match operation {
-        Operation::Select { option, .. } if !is_list => wording::risk(option),
-        Operation::Upload { .. } => Some(Risk::Upload),
-        Operation::Tool { .. } => Some(Risk::Tool),
-        Operation::Dialog { accept: true, .. } => wording::risk(case.question),
-        Operation::Drag { .. } => wording::risk(case.question).filter(|risk| *risk == Risk::Delete),
-        Operation::Select { option, .. } => {
-            wording::risk(option).filter(|risk| [Risk::Delete, Risk::Grant].contains(risk))
-        }
-        Operation::Close(_) if case.is_users_tab => Some(Risk::Delete),
-        Operation::Press(_) if operation.presses("Delete") && !target.editable => Some(Risk::Delete),
-        // The clipboard may hold anything, from any site or none.
-        Operation::Press(chord) if chord.command() == Some("paste") => Some(Risk::OtherSite),
-        _ => None,
-    });
-    concerns.extend(risk.map(|risk| (risk, here_name.clone())));
+    let written_site = match operation {
+        Operation::Go { url } => Site::of_address(url).map(|site| site.to_string()).unwrap_or_default(),
+        Operation::Search { .. } => SEARCH_SITE.to_owned(),
+        _ => here_name.clone(),
+    };
+    let risks = disclosure::concerns(case, permissions, &written_site)?.into_iter();
+    let risks = risks.chain(case.expectation().concern(!target.is_blind));
+    let mut concerns: Vec<_> = risks.map(|risk| (risk, written_site.clone())).collect();
 
     let destinations = match operation {
         Operation::Go { url } => [url.as_str(), ""],
@@ -176,6 +185,8 @@ fn concerns(
         (_, Some(text)) => {
             // The user's own words may go anywhere in the one page that has been read, frames and all.
             let is_users = trail.is_users_text(text) && trail.has_read_only(&page);
+            // A private value has had a stricter check.
+            let is_users = is_users || case.private.placeholders().any(|placeholder| placeholder == text);
             here.as_ref().or(top_site.as_ref()).filter(|site| !is_users && !trail.may_write(site)).map(Site::to_string)
         }
         _ => None,
@@ -202,7 +213,10 @@ fn concerns(
 pub fn may_read(address: &str, top: &str, trail: &Trail, settings: &Settings) -> bool {
     let private_site = |address| Url::parse(address).ok().filter(privacy::is_private).as_ref().and_then(Site::of);
     let rules = SiteRules::new(&settings.site_rules);
-    let is_open = |site: Site| trail.may_reach(&site) || rules.access(&site) == Some(Rule::Allow);
+    let is_open = |site: Site| {
+        let is_allowed = permission::is_always_allowed(settings, Risk::PrivateAddress, &site.to_string());
+        is_allowed || trail.may_reach(&site) || rules.access(&site) == Some(Rule::Allow)
+    };
     settings.approvals == Approvals::Never
         || private_site(address).is_none_or(is_open)
         || private_site(top).is_some_and(is_open)

@@ -15,12 +15,16 @@ pub struct Trail {
     reachable: BTreeSet<String>,
     /// Sites that the user has let this run write to.
     writable: BTreeSet<String>,
+    /// Sites on which this run's plain saves need no card.
+    savable: BTreeSet<String>,
+    /// The user has agreed that this run's local files may leave the device.
+    pub shares_files: bool,
 }
 
 impl Trail {
-    /// What a follow-up inherits. Leave to write to a site lasts for one run.
+    /// What a follow-up inherits. What a card allowed lasts for one run.
     pub fn for_next_run(&self) -> Self {
-        Self { writable: BTreeSet::new(), ..self.clone() }
+        Self { writable: BTreeSet::new(), savable: BTreeSet::new(), shares_files: false, ..self.clone() }
     }
 
     pub fn hear(&mut self, words: &str) {
@@ -38,6 +42,14 @@ impl Trail {
 
     pub fn allow_writing(&mut self, site: &str) {
         self.writable.insert(site.to_owned());
+    }
+
+    pub fn allow_saving(&mut self, site: &str) {
+        self.savable.insert(site.to_owned());
+    }
+
+    pub fn may_save(&self, site: &str) -> bool {
+        self.savable.contains(site)
     }
 
     pub fn said(&self) -> &str {

@@ -1,7 +1,7 @@
 //! From a trace to a routine that the user can edit and save.
 
 use super::{detours, parameters, target, template};
-use protocol::{MAX_ROUTINE_STEPS, Routine, RoutineStep, RunView, Sources, Verb, clip};
+use protocol::{MAX_ROUTINE_STEPS, Risk, Routine, RoutineStep, RunView, Sources, Verb, clip};
 
 const NAME_CHARS: usize = 60;
 
@@ -39,5 +39,7 @@ pub(super) fn of(name: &str, start: &str, trace: &[RoutineStep], sources: &Sourc
     };
     let parameters = parameters::extract(&mut steps, &start);
     let (command, sources) = (command.to_owned(), sources.clone());
-    Ok(Routine { name, command, enabled: true, start, parameters, steps, sources, ..Routine::default() })
+    // The editor shows this, so saving the routine is the approval.
+    let approved = vec![Risk::Save];
+    Ok(Routine { name, command, enabled: true, start, parameters, steps, sources, approved, ..Routine::default() })
 }

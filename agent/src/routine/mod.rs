@@ -12,5 +12,6 @@ pub(crate) mod template;
 
 pub use check::check;
 pub use draft::from_run;
+pub use parameters::private_kind;
 pub use recorder::Recorder;
 pub use rows::rows;

@@ -3,6 +3,7 @@
 use super::target::{is_word_edge, same};
 use super::template::{self, Piece, has_parameter};
 use crate::secrets;
+use privacy::written::Kind;
 use protocol::{Parameter, RoutineStep, Target, Verb};
 
 /// A shorter value is found only where it is the whole text, and is shared by no two fields.
@@ -142,4 +143,17 @@ fn in_path(path: &str, known: &[Parameter], start: &str) -> String {
         }
     };
     path.split_inclusive(MARKS).map(write).collect()
+}
+
+/// The kind of private value that a parameter holds, going by its name, its value and the field that it goes into.
+pub fn private_kind(name: &str, value: &str, steps: &[RoutineStep]) -> Option<Kind> {
+    let is_card = matches!(&privacy::numbers::find(value)[..], [(range, privacy::numbers::Kind::Card)] if range.len() == value.len());
+    let fed = steps.iter().filter(|step| template::parameters_in(&step.value).contains(&name));
+    let by_field = fed.filter_map(|step| step.target.as_ref()).find_map(|field| match field.sensitive.as_str() {
+        "" => None,
+        "code" => Some(Kind::Code),
+        // A card's expiry date and holder keep their spaces, as a password does.
+        _ => Some(Kind::Password),
+    });
+    is_card.then_some(Kind::Card).or(privacy::written::kind_of_label(name)).or(by_field).filter(|_| !value.is_empty())
 }

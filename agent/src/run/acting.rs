@@ -1,12 +1,11 @@
 //! From a model's action to an operation, and from its outcome to the next look.
 
 use super::deciding::deed;
-use super::{Context, Operation, Order, Pending, Phase, Report, Run};
+use super::{Class, Context, Operation, Order, Pending, Phase, Report, Run};
 use crate::mask::MASK;
 use crate::page::{Ability, Description, Item, Page, Spot};
 use crate::routine::template::INERT;
-use crate::secrets::{self, Scrubber};
-use crate::{Action, Chord, policy};
+use crate::{Action, Chord, policy, secrets};
 use privacy::Site;
 use protocol::{Deed, Secret, Snag, SnagKind, TabId, Verb};
 use serde_json::json;
@@ -50,35 +49,38 @@ impl Run {
         };
         if let Operation::Go { url } = &operation {
             deed.target = protocol::clip(url, 2_000);
-            Scrubber::new(context.secrets).address(&mut deed.target);
+            self.scrubber(context).address(&mut deed.target);
         }
         let question = match &operation {
             Operation::Drag { .. } => Some(&deed.value),
             _ => page.dialog.as_ref().filter(|dialog| dialog.kind != "alert").map(|dialog| &dialog.message),
         };
-        let pending = Pending {
+        let mut pending = Pending {
             row: item.map(|item| item.row.clone()).unwrap_or_default(),
             in_new_tab,
             address: address.unwrap_or(&page.url).clone(),
             document: frame.map_or(page.document(), |frame| &frame.id).to_owned(),
             page: page.addresses().into_iter().map(str::to_owned).collect(),
+            title: page.title.clone(),
             before: (page.document().to_owned(), page.fingerprint()),
             question: question.cloned().unwrap_or_default(),
             allowed: Vec::new(),
             shown: 0,
+            asked: None,
             cut: None,
             step: self.step_for(&operation, &deed, &page).map(Box::new),
             stamp: format!("{}:{}", self.view.id, self.turn),
             operation,
             deed,
         };
+        pending.allowed = self.inherited(&pending);
         self.note_start(&pending, &page, context);
         self.submit(pending, context);
     }
 
     /// Hands an action to the policy, with fresh facts about its target if it has one.
     pub(super) fn submit(&mut self, pending: Pending, context: &Context<'_>) {
-        if pending.operation.is_input() || matches!(pending.operation, Operation::Type { .. }) {
+        if matches!(pending.operation.properties().class, Class::Input | Class::Entry) {
             self.phase = Phase::Inspect(pending);
         } else {
             self.judge(pending, Ok(Description::default()), context);
@@ -99,7 +101,7 @@ impl Run {
     }
 
     pub(super) fn performed(&mut self, pending: Pending, result: Result<Report, Snag>, context: &Context<'_>) {
-        let scrubber = Scrubber::new(context.secrets);
+        let scrubber = self.scrubber(context);
         let mut report = match result {
             Ok(report) => report,
             // A page may fall silent because it got the input, and a replay has no model to judge that.
@@ -112,9 +114,8 @@ impl Run {
             }
         };
         // A field that reshapes a secret would show it in a form that cannot be recognized.
-        report
-            .read_back
-            .take_if(|_| secrets::is_mentioned(pending.operation.typed().unwrap_or_default(), context.secrets));
+        report.read_back.take_if(|_| self.types_secret(&pending.operation, context));
+        self.note_timers(&report, context);
         report.read_back.iter_mut().chain(&mut report.download).for_each(|text| scrubber.text(text));
         report.diverted.iter_mut().for_each(|address| scrubber.address(address));
         report.returned.iter_mut().for_each(|returned| scrubber.json(returned));
@@ -265,21 +266,24 @@ impl Run {
             Action::Done { answer, .. } => deed(Verb::Done, "", answer),
         }
     }
-}
 
-impl Pending {
+    fn types_secret(&self, operation: &Operation, context: &Context<'_>) -> bool {
+        let text = operation.typed().unwrap_or_default();
+        secrets::is_mentioned(text, context.secrets) || !self.private.kinds_in(text).is_empty()
+    }
+
     /// The operation as it is performed. The result is never saved.
-    pub(super) fn order(self, tab: TabId, secrets: &[Secret]) -> Order {
-        let (mut operation, scrubber) = (self.operation.clone(), Scrubber::new(secrets));
+    pub(super) fn order(&self, pending: Pending, tab: TabId, context: &Context<'_>) -> Order {
+        let (is_confined, scrubber) = (self.types_secret(&pending.operation, context), self.scrubber(context));
+        let Pending { mut operation, address, page, document, stamp, question, .. } = pending;
         match &mut operation {
             Operation::Type { text, .. } => {
-                *text = secrets::fill(text, &self.address, secrets).unwrap_or_default().replace(INERT, "");
+                let filled = secrets::fill(text, &address, context.secrets, &self.private);
+                *text = filled.unwrap_or_default().replace(INERT, "");
             }
             Operation::Screenshot { conceal, .. } => *conceal = scrubber.values(),
             _ => {}
         }
-        let is_confined = secrets::is_mentioned(self.operation.typed().unwrap_or_default(), secrets);
-        let Self { document, stamp, question, .. } = self;
-        Order { tab, operation, document, stamp, is_confined, question, scrubber }
+        Order { tab, operation, document, stamp, is_confined, has_frames: page.len() > 1, question, scrubber }
     }
 }

@@ -1,13 +1,13 @@
 //! Passing the policy, and waiting for the user.
 
 use super::deciding::deed;
-use super::{Context, Intent, Operation, Pending, Phase, Report, Run};
-use crate::mask::MASK;
-use crate::page::{Description, digest};
-use crate::policy::{self, Case, Verdict};
-use crate::secrets::Scrubber;
+use super::replaying::Doing;
+use super::{Context, Intent, Operation, Pending, Phase, Report, Run, card};
+use crate::page::Description;
+use crate::policy::{self, Case, Permissions, Verdict};
 use crate::view::line;
-use protocol::{Approval, Need, Risk, RunState, Snag, SnagKind, UserReply, UserRequest, Verb};
+use protocol::{Approval, FailureKind, Need, Risk, RouteFailure, RunState, Snag, SnagKind, Timing, Trouble};
+use protocol::{TroubleKind, UserReply, UserRequest, Verb};
 
 impl Run {
     pub(super) fn judge(&mut self, mut pending: Pending, target: Result<Description, Snag>, context: &Context<'_>) {
@@ -15,48 +15,43 @@ impl Run {
             Ok(target) => target,
             Err(snag) => return self.snag(pending.deed, &pending.row, snag, context),
         };
-        Scrubber::new(context.secrets).description(&mut target);
-        if !pending.allowed.is_empty() && pending.shown != likeness(&target) {
-            // What the user allowed is no longer what would happen.
-            let snag = Snag::new(SnagKind::Stale, "it changed while the user was being asked");
-            return self.snag(pending.deed, &pending.row, snag, context);
-        }
-        let is_enter = pending.operation.presses_enter();
-        let sends = pending.operation.is_input();
-        let form = policy::sent_form(&target, is_enter).filter(|_| sends);
+        self.scrubber(context).description(&mut target);
         let page = self.page();
-        if form.is_some() && self.handed_over != page.document() && page.items.iter().any(|item| item.role == "captcha")
-        {
+        let sends_form =
+            policy::sent_form(&target, pending.operation.presses_enter()).is_some() && pending.operation.is_input();
+        if sends_form && self.handed_over != page.document() && page.items.iter().any(|item| item.role == "captcha") {
             return self.hand_over(Need::Handover { captcha: true });
         }
+        let expected = self.case(&pending, &pending.operation, &target, context).expectation();
+        let mut card = card::describe(&pending, &target, expected);
+        let likeness =
+            |card: &Approval, risk| card::likeness(&card::of_kind(card.clone(), risk, String::new()), &target);
+        // What the user allowed must still be what would happen.
+        if !pending.allowed.is_empty()
+            && pending.shown != 0
+            && pending.asked.map(|risk| likeness(&card, risk)) != Some(pending.shown)
+        {
+            pending.allowed.clear();
+            card.details.has_changed = true;
+        }
         match self.verdict(&pending, &pending.operation, &target, context) {
-            Verdict::Allow if pending.in_new_tab => self.phase = Phase::NewTab(pending),
             Verdict::Allow => {
+                let address = if let Operation::Go { url } = &pending.operation { url } else { &pending.address };
+                card.site = privacy::Site::of_address(address).map(|site| site.to_string()).unwrap_or_default();
+                // An order in an address that the user wrote is theirs.
+                if self.case(&pending, &pending.operation, &target, context).is_users_address {
+                    pending.allowed.extend(policy::order_in(address));
+                }
+                self.note_cause(&pending, &target, expected, card);
                 if let (None, Operation::Switch(tab) | Operation::Close(tab)) = (self.tab(), &pending.operation) {
                     self.tabs.enter(*tab, false);
                 }
-                self.phase = Phase::Perform(pending);
+                self.phase = if pending.in_new_tab { Phase::NewTab(pending) } else { Phase::Perform(pending) };
             }
             Verdict::Deny(snag) => self.snag(pending.deed, &pending.row, snag, context),
             Verdict::Ask { risk, site } => {
-                let fields = form.iter().flat_map(|form| &form.fields);
-                // The field that is about to be typed into still holds its old text.
-                let fields =
-                    fields.filter(|field| pending.deed.verb != Verb::TypeAndSubmit || field.name != target.name);
-                let values = fields.map(|field| {
-                    (field.name.clone(), if field.sensitive.is_some() { MASK.into() } else { field.value.clone() })
-                });
-                let mut deed = pending.deed.clone();
-                // The card names the target as it is now, which is what the check after the wait compares with.
-                if !target.name.is_empty() {
-                    deed.target.clone_from(&target.name);
-                }
-                if !pending.row.is_empty() {
-                    deed.target += &format!(" ({})", pending.row);
-                }
-                let need = Need::Approval(Approval { deed, site, risk, values: values.collect() });
-                self.phase = Phase::Inspect(Pending { shown: likeness(&target), ..pending });
-                self.request(need);
+                self.phase = Phase::Inspect(Pending { shown: likeness(&card, risk), asked: Some(risk), ..pending });
+                self.request(Need::Approval(card::of_kind(card, risk, site)));
             }
         }
     }
@@ -78,16 +73,65 @@ impl Run {
         target: &Description,
         context: &Context<'_>,
     ) -> Verdict {
-        let case = Case {
+        let allowed = if *operation == pending.operation { &pending.allowed[..] } else { &[] };
+        let permissions = self.permissions(allowed, self.approved_writes(), context);
+        policy::judge(&self.case(pending, operation, target, context), &permissions)
+    }
+
+    fn case<'a>(
+        &'a self,
+        pending: &'a Pending,
+        operation: &'a Operation,
+        target: &'a Description,
+        context: &Context<'a>,
+    ) -> Case<'a> {
+        // A redirect's address is judged as a request, with whatever was allowed for the action.
+        let is_users_address = |url: &str| *operation != pending.operation || self.has_written_address(url);
+        Case {
             operation,
             target,
             address: &pending.address,
             page: &pending.page,
             question: &pending.question,
             is_users_tab: matches!(operation, Operation::Close(tab) if self.tabs.is_users(*tab)),
-            allowed: if *operation == pending.operation { &pending.allowed } else { &[] },
+            is_users_address: matches!(operation, Operation::Go { url } if is_users_address(url)),
+            is_scripted: self.replay.is_some() || self.is_driven(),
+            private: &self.private,
+            memories: &self.view.memories,
+            secrets: context.secrets,
+        }
+    }
+
+    fn has_written_address(&self, url: &str) -> bool {
+        self.trail.is_users_text(url.split_once("://").map_or("", |(_, rest)| rest).trim_end_matches('/'))
+    }
+
+    pub(super) fn permissions<'a>(
+        &'a self,
+        allowed: &'a [Risk],
+        approved: &'a [Risk],
+        context: &Context<'a>,
+    ) -> Permissions<'a> {
+        Permissions { settings: context.settings, trail: &self.trail, allowed, approved }
+    }
+
+    /// The kinds of write that the routine's present step may make. A step that a model has mended has none.
+    pub(super) fn approved_writes(&self) -> &[Risk] {
+        let replay = self.replay.as_ref().filter(|replay| !matches!(replay.doing, Doing::Repair { .. }));
+        replay.map_or(&[], |replay| &replay.approved)
+    }
+
+    /// No model could answer. If the cloud would have but for a local file, the user is asked.
+    pub(super) fn unanswered(&mut self, routes: Vec<RouteFailure>) {
+        let is_for_file = |route: &RouteFailure| {
+            route.failure.kind == FailureKind::KeptOnDevice && route.failure.detail == privacy::LOCAL_FILE
         };
-        policy::judge(&case, &self.trail, context.settings, context.secrets)
+        if !routes.iter().any(is_for_file) {
+            return self.fail(Trouble { routes, ..TroubleKind::NoModel.into() });
+        }
+        let (deed, site) = (deed(Verb::Read, "", ""), self.tabs.address.clone());
+        let card = Approval { deed, site, risk: Risk::LocalFile, values: Vec::new(), details: Box::default() };
+        self.request(Need::Approval(card));
     }
 
     /// Whether the tab may load `url` while an action is under way, as after a redirect.
@@ -98,9 +142,7 @@ impl Run {
                 return true;
             }
             // Only an address that the model made up can carry something along to wherever it redirects.
-            Operation::Go { url } => {
-                !self.trail.is_users_text(url.split_once("://").map_or("", |(_, rest)| rest).trim_end_matches('/'))
-            }
+            Operation::Go { url } => !self.has_written_address(url),
             _ => false,
         };
         let rules = privacy::SiteRules::new(&context.settings.site_rules);
@@ -131,7 +173,7 @@ impl Run {
     fn under_way(&self) -> Option<&Pending> {
         match &self.phase {
             Phase::Perform(pending) | Phase::Recall(pending) => Some(pending),
-            Phase::Review(pending, _) if pending.cut.is_some() => Some(pending),
+            Phase::Review(pending, _) if pending.cut.is_some() || self.has_held() => Some(pending),
             _ => None,
         }
     }
@@ -150,28 +192,14 @@ impl Run {
         self.turn += 1;
         match (need, reply, self.phase.clone()) {
             (
-                Need::Approval(Approval { risk, site, .. }),
-                UserReply::AllowOnce | UserReply::AllowAlways,
-                Phase::Inspect(mut pending),
-            ) => {
-                match risk {
-                    Risk::PrivateAddress => self.trail.allow_reaching(&site),
-                    Risk::OtherSite => self.trail.allow_writing(&site),
-                    _ => {}
-                }
-                pending.allowed.push(risk);
-                // The card showed the whole address, so one answer covers going there with it.
-                if risk == Risk::PrivateAddress && matches!(pending.operation, Operation::Go { .. }) {
-                    pending.allowed.push(Risk::OtherSite);
-                }
-                self.submit(pending, context);
-            }
-            (Need::Approval(_), UserReply::Deny, Phase::Inspect(pending)) => {
-                self.snag(pending.deed, &pending.row, SnagKind::Denied.into(), context);
-            }
+                Need::Approval(card),
+                UserReply::AllowOnce | UserReply::AllowForTask | UserReply::AllowAlways | UserReply::Deny,
+                _,
+            ) => self.answer_card(&card, reply, context),
             (Need::Answer { question }, UserReply::Text(text), _) => {
-                self.trail.hear(text);
-                self.memory.replies.push(line::quoted(text, protocol::MAX_TASK_CHARS));
+                let text = self.private.conceal(text, privacy::written::find_in_reply(&question, text));
+                self.trail.hear(&text);
+                self.memory.replies.push(line::quoted(&text, protocol::MAX_TASK_CHARS));
                 self.record(deed(Verb::Ask, "", &question), "", Ok("the user replied".into()));
             }
             (Need::Handover { .. }, UserReply::Done, _) => {
@@ -184,14 +212,57 @@ impl Run {
             (Need::Uncertain { .. }, UserReply::NotDone, _) => self.phase = Phase::Look(Intent::Navigate),
             _ => (self.view.request, self.view.state) = was,
         }
+        self.ask_about_held(context);
         self.show_activity();
     }
-}
 
-/// A digest of all that the user's answer rested on. Clock times are left out, as a countdown changes nothing.
-fn likeness(target: &Description) -> u64 {
-    let is_time =
-        |word: &&str| word.contains(':') && word.chars().all(|c| c.is_ascii_digit() || c.is_ascii_punctuation());
-    let context = target.context.split_whitespace().filter(|word| !is_time(word)).collect();
-    digest(&Description { context, ..target.clone() })
+    fn answer_card(&mut self, card: &Approval, reply: &UserReply, context: &Context<'_>) {
+        let (Approval { risk, site, .. }, is_allowed) = (card, *reply != UserReply::Deny);
+        self.denied.retain(|deed| *deed != card.deed);
+        self.denied.extend((!is_allowed).then(|| card.deed.clone()));
+        match (&mut self.replay, reply) {
+            (Some(replay), UserReply::AllowForTask) if risk.is_write() => replay.approved.push(*risk),
+            (None, UserReply::AllowForTask) if *risk == Risk::Save => self.trail.allow_saving(site),
+            _ => {}
+        }
+        match (risk, self.phase.clone()) {
+            _ if card.details.timing == Timing::Held => self.answer_held(card, is_allowed),
+            (Risk::LocalFile, _) if !is_allowed => self.snag_for_good(card.deed.clone()),
+            (Risk::LocalFile, _) => {
+                self.trail.shares_files = true;
+                self.view.sources = privacy::with_files_shared(&self.view.sources);
+                if let Phase::Think(intent) = self.phase.clone() {
+                    self.phase = Phase::Look(intent);
+                }
+            }
+            (_, Phase::Inspect(pending)) if !is_allowed => {
+                self.snag(pending.deed, &pending.row, SnagKind::Denied.into(), context);
+            }
+            (_, Phase::Inspect(mut pending)) => {
+                match risk {
+                    Risk::PrivateAddress => self.trail.allow_reaching(site),
+                    Risk::OtherSite => self.trail.allow_writing(site),
+                    _ => {}
+                }
+                pending.allowed.push(*risk);
+                // The card showed the whole address or text, so one answer covers taking it there.
+                let is_going = matches!(pending.operation, Operation::Go { .. });
+                if (*risk == Risk::PrivateAddress && is_going) || matches!(risk, Risk::Memory | Risk::PrivateValue) {
+                    pending.allowed.push(Risk::OtherSite);
+                }
+                // What is held belongs to the action before, and is asked about first.
+                match self.has_held() {
+                    true => self.phase = Phase::Inspect(pending),
+                    false => self.submit(pending, context),
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// Ends a run that cannot go on without what the user has denied.
+    fn snag_for_good(&mut self, deed: protocol::Deed) {
+        self.record(deed, "", Err(SnagKind::Denied.into()));
+        self.finish(RunState::Cancelled);
+    }
 }

@@ -21,6 +21,8 @@ impl Run {
         }
         let mut run: Self = serde_json::from_value(saved).map_err(|error| RestoreError::Damaged(error.to_string()))?;
         run.abandon_effect();
+        run.restore_writes();
+        run.conceal_stored_task();
         // Its program's connection went with the worker. The next request revives it.
         if run.is_driven() && matches!(run.view.state, RunState::Running | RunState::Waiting) {
             run.break_off(TroubleKind::Restarted);
@@ -31,6 +33,7 @@ impl Run {
     pub fn stop(&mut self) {
         if !self.view.state.is_over() {
             self.turn += 1;
+            self.drop_held();
             self.view.trouble = None;
             self.end(RunState::Cancelled);
             self.show_activity();
@@ -41,6 +44,12 @@ impl Run {
     pub fn interrupt(&mut self, why: TroubleKind) {
         if self.view.state.is_over() {
             return;
+        }
+        let was_released = why == TroubleKind::DebuggerCancelled && self.note_release();
+        if let Some(state) = self.drop_held() {
+            self.turn += 1;
+            self.finish(state);
+            return self.show_activity();
         }
         self.abandon_effect();
         self.batch.clear();
@@ -62,7 +71,7 @@ impl Run {
         };
         self.view.state = RunState::Paused;
         self.view.request = None;
-        self.view.trouble = Some(why.into());
+        self.view.trouble = Some(if was_released { TroubleKind::RequestReleased } else { why }.into());
         self.show_activity();
     }
 
@@ -73,7 +82,7 @@ impl Run {
         if self.tab() != Some(tab) || is_closing || self.view.state.is_over() {
             return;
         }
-        if !self.tabs.can_fall_back() || self.view.state != RunState::Running {
+        if !self.tabs.can_fall_back() || self.view.state != RunState::Running || self.writes_effect().is_some() {
             return self.interrupt(TroubleKind::TabClosed);
         }
         self.turn += 1;

@@ -48,7 +48,7 @@ impl Run {
         let items = reply.plan.iter().filter(|item| !item.trim().is_empty()).take(MAX_PLAN_ITEMS);
         let plan: Vec<_> = items.map(|item| clip(item.trim(), 300)).collect();
         if !plan.is_empty() {
-            (self.view.plan, self.view.plan_position) = (plan, 0);
+            (self.view.plan, self.view.plan_position, self.view.denied_items) = (plan, 0, Vec::new());
         }
         // The page has had a whole model call in which to change.
         self.phase = Phase::Look(Intent::Navigate);

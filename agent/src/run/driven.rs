@@ -89,7 +89,8 @@ impl Run {
 
     /// Whether it is a driven run that has nothing to do.
     pub fn is_idle(&self) -> bool {
-        self.is_driven() && self.view.state == RunState::Running && matches!(self.phase, Phase::Think(_))
+        let is_between = self.view.state == RunState::Running && matches!(self.phase, Phase::Think(_));
+        self.is_driven() && is_between && !self.has_held()
     }
 
     /// Whether a program has asked only to see the page, which changes nothing that the user needs to be shown.
@@ -145,6 +146,7 @@ impl Run {
         };
         if is_under_way && is_unstarted {
             self.turn += 1;
+            self.drop_held();
             (self.view.state, self.view.request) = (RunState::Running, None);
             self.phase = Phase::Look(Intent::Navigate);
             self.show_activity();

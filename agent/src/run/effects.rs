@@ -1,7 +1,8 @@
 //! What a run asks of the world, and what it is told in return.
 
+use super::Operation;
+use crate::Scrubber;
 use crate::page::{Description, Dialog, Page, Spot, TabInfo};
-use crate::{Chord, Direction, Scrubber};
 use protocol::{
     Image, Labelled, Provider, Purpose, RouteFailure, Secret, Settings, Snag, Sources, TabId, TroubleKind, Usage,
 };
@@ -40,6 +41,16 @@ pub enum Effect {
         beside: Option<TabId>,
     },
     Perform(Box<Order>),
+    /// Sends or refuses requests that are being held, and waits for the page to take that in.
+    Release {
+        tab: TabId,
+        requests: Vec<String>,
+        send: bool,
+    },
+    /// Waits until the timers that the last input set have had time to fire, or a request is held.
+    AwaitTimers {
+        tab: TabId,
+    },
     /// Asks whether the input with this stamp reached its document, or the navigation with this stamp was begun.
     Recall {
         tab: TabId,
@@ -59,6 +70,8 @@ pub struct Order {
     pub stamp: String,
     /// The text holds a secret. It must be handed to the document itself, because key presses follow the focus.
     pub is_confined: bool,
+    /// The page has frames, into which the user could move the focus.
+    pub has_frames: bool,
     /// The message of the dialog that was judged, with placeholders for its secrets.
     pub(super) question: String,
     pub(super) scrubber: Scrubber,
@@ -82,9 +95,12 @@ pub enum Outcome {
     },
     Answered(Reply),
     Unanswered(Vec<RouteFailure>),
-    Inspected(Result<Description, Snag>),
+    Inspected(Result<Box<Description>, Snag>),
     TabOpened(TabId),
     Performed(Result<Report, Snag>),
+    /// `None` if the page had given up on a request.
+    Released(Option<Report>),
+    TimersAwaited,
     Recalled(Delivery),
     /// The run cannot go on without the user.
     Interrupted(TroubleKind),
@@ -123,79 +139,6 @@ pub struct Reply {
     pub ms: u32,
 }
 
-/// An action with its refs resolved. Text holds `{{name}}` for a secret until the moment it is performed.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Operation {
-    Click(Spot),
-    Hover(Spot),
-    Type { spot: Spot, text: String, submit: bool },
-    Select { spot: Spot, option: String },
-    Press(Chord),
-    Drag { spot: Spot, to: Spot },
-    Scroll { spot: Option<Spot>, direction: Direction },
-    Upload { spot: Spot, file: String },
-    Dialog { accept: bool, text: Option<String> },
-    Go { url: String },
-    Search { query: String },
-    Back,
-    Switch(TabId),
-    Close(TabId),
-    Wait { text: String },
-    Screenshot { marks: Vec<(u32, Spot)>, conceal: Vec<String> },
-    Tool { name: String, args: String },
-}
-
-impl Operation {
-    pub fn spot(&self) -> Option<&Spot> {
-        match self {
-            Self::Click(spot) | Self::Hover(spot) | Self::Type { spot, .. } | Self::Select { spot, .. } => Some(spot),
-            Self::Drag { spot, .. } | Self::Upload { spot, .. } => Some(spot),
-            Self::Scroll { spot, .. } => spot.as_ref(),
-            _ => None,
-        }
-    }
-
-    pub(crate) fn presses(&self, key: &str) -> bool {
-        matches!(self, Self::Press(chord) if chord.key == key)
-    }
-
-    pub(crate) fn presses_enter(&self) -> bool {
-        self.presses("Enter") || matches!(self, Self::Type { submit: true, .. })
-    }
-
-    /// The text of the model's own that the page would get. A dropdown may be typed into, so its option counts.
-    pub(crate) fn typed(&self) -> Option<&str> {
-        let text = match self {
-            Self::Type { text, .. } | Self::Select { option: text, .. } => Some(text.as_str()),
-            Self::Dialog { text, .. } => text.as_deref(),
-            Self::Press(chord) => chord.text(),
-            Self::Tool { args, .. } if !["null", "[]", "{}"].contains(&args.as_str()) => Some(args.as_str()),
-            _ => None,
-        };
-        text.filter(|text| !text.trim().is_empty())
-    }
-
-    /// Whether it is an input to a control, where doing it twice could differ from doing it once.
-    pub(crate) fn is_input(&self) -> bool {
-        use Operation::*;
-        matches!(self, Click(_) | Type { submit: true, .. } | Select { .. } | Press(_) | Drag { .. } | Upload { .. })
-    }
-
-    pub(crate) fn is_tool(&self) -> bool {
-        matches!(self, Self::Tool { .. })
-    }
-
-    pub(crate) fn is_navigation(&self) -> bool {
-        matches!(self, Self::Go { .. } | Self::Search { .. } | Self::Back)
-    }
-
-    /// Whether the driver leaves word of it for [`Effect::Recall`].
-    pub(crate) fn has_receipt(&self) -> bool {
-        self.is_input() || self.is_navigation() || self.is_tool()
-    }
-}
-
 /// What came of an operation, beyond what the next look will show.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -210,6 +153,8 @@ pub struct Report {
     /// Where the tab was about to go when [`Run::admits`](super::Run::admits) stopped it.
     pub diverted: Option<String>,
     pub untrusted: bool,
+    /// The page set a timer in reply to a recent input.
+    pub may_write_later: bool,
     #[serde(skip)]
     pub image: Option<Labelled<Image>>,
     /// A tool's result.

@@ -97,8 +97,12 @@ impl Run {
         self.note_step(&result);
         let number = self.view.steps.len() + 1;
         push(&mut self.memory.steps, (format!("{number}. {}", wording(&deed, row)), tokens::clip(&told, 80)));
-        if result.is_ok() {
+        let is_denied = result.as_ref().is_err_and(|snag| snag.kind.is_denial());
+        if result.is_ok() || is_denied {
             self.follow_plan(&deed);
+        }
+        if is_denied && !self.view.denied_items.contains(&self.view.plan_position) {
+            self.view.denied_items.push(self.view.plan_position);
         }
         let (provider, why) = (self.decision.provider, self.decision.why.clone());
         self.view.steps.push(Step { deed, provider, why, snag: result.err(), download: None });
@@ -149,6 +153,12 @@ pub(super) fn explain(Snag { kind, detail }: &Snag) -> String {
         SnagKind::ForbiddenAddress => "only http and https addresses can be opened".into(),
         SnagKind::BlockedSite => "the user has blocked that site".into(),
         SnagKind::WrongSiteForSecret => "a secret can only be typed into a field of its own site".into(),
+        SnagKind::UnencryptedForSecret => "that secret is not typed into a page that is not encrypted".into(),
+        SnagKind::UnknownSecret => format!("there is no secret called {detail}; use a listed one, or ask the user"),
+        SnagKind::WrongFieldForValue => "that value can only be typed into a field that is meant for it".into(),
+        SnagKind::Unsent => {
+            "the user refused, so nothing was saved, whatever the page shows; do not try it again".into()
+        }
         SnagKind::Denied => "the user refused; do not try it again in any form".into(),
         SnagKind::Unconfirmed => "the page does not show that the task is finished; follow the new plan".into(),
         SnagKind::Unresponsive => "the page did not respond".into(),

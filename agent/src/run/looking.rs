@@ -6,9 +6,8 @@ use super::{Arrival, Context, Intent, Operation, Pending, Phase, Report, Run};
 use crate::mask::MASK;
 use crate::page::{Page, Sensitivity, TabInfo};
 use crate::routine::target;
-use crate::secrets::{self, Scrubber};
 use crate::view::{self, line};
-use crate::{changes, policy, reading};
+use crate::{changes, policy, reading, secrets};
 use privacy::{Site, SiteRules};
 use protocol::{Need, Snag, SnagKind};
 use std::rc::Rc;
@@ -83,6 +82,7 @@ impl Run {
     }
 
     pub(super) fn hand_over(&mut self, need: Need) {
+        self.forget_cause();
         self.handed_over = self.page().document().to_owned();
         self.batch.clear();
         self.phase = Phase::Look(Intent::Navigate);
@@ -100,7 +100,8 @@ impl Run {
         let stored = context.secrets.iter().filter(|secret| secrets::belongs_at(secret, &page.url));
         let speaks_of_code =
             ["code", "codigo", "コード", "otp", "2fa"].iter().any(|word| words::fold(self.trail.said()).contains(word));
-        let has_code = (speaks_of_code && is_code(self.trail.said()))
+        let has_code = self.private.has(privacy::written::Kind::Code)
+            || (speaks_of_code && is_code(self.trail.said()))
             || stored.into_iter().any(|secret| secret.name.contains("code"));
         (wants_code && !has_code).then_some(Need::Handover { captcha: false })
     }
@@ -127,7 +128,7 @@ impl Run {
         if let Some(dialog) = page.dialog.as_mut().filter(|dialog| rules.blocks(&dialog.url)) {
             (dialog.message, dialog.url) = Default::default();
         }
-        let scrubber = Scrubber::new(context.secrets);
+        let scrubber = self.scrubber(context);
         scrubber.page(&mut page);
         let memories = self.view.memories.iter_mut().map(|memory| &mut memory.statement);
         let given = memories.chain(&mut self.view.selection).chain(&mut self.memory.chat);
@@ -227,7 +228,7 @@ impl Run {
             _ => told.join("; "),
         };
         let has_effect = has_changed || !report.inert || report.opened.is_some() || report.download.is_some();
-        self.trace(&pending, has_effect && !page.failed, page, context.secrets);
+        self.trace(&pending, has_effect && !page.failed, page, context);
         if self.replay.is_some() {
             return self.replayed(&pending, report, told, context);
         }

@@ -1,9 +1,11 @@
-//! What a run types into a password, card or code field is known to it until it ends, and then kept nowhere.
+//! A private value is known to its run until that ends, and then kept nowhere.
+//!
+//! Most are recognized in the user's words. Any other is known for one once it is typed into a sensitive field.
 
-use super::{Run, tracing};
+use super::{Context, Run, tracing};
 use crate::mask::Mask;
 use crate::page::{Item, Page, Sensitivity};
-use crate::{Action, secrets};
+use crate::{Action, Scrubber, secrets};
 use protocol::{RoutineStep, RunView, Secret};
 use serde::{Deserialize, Serialize};
 
@@ -21,6 +23,22 @@ fn has_mask(text: &str) -> bool {
 }
 
 impl Run {
+    pub(super) fn scrubber(&self, context: &Context<'_>) -> Scrubber {
+        Scrubber::new(&[context.secrets, &self.private.scrubbed(self.trail.said())].concat())
+    }
+
+    /// The first release saved a task with its values.
+    pub(super) fn conceal_stored_task(&mut self) {
+        for text in [&mut self.view.task, self.trail.said_mut()].into_iter().chain(&mut self.memory.replies) {
+            *text = self.private.conceal(text, privacy::written::find(text));
+        }
+        let scrubber = Scrubber::new(&self.private.scrubbed(self.trail.said()));
+        texts_of(&mut self.view).into_iter().chain(self.memory.texts()).for_each(|text| scrubber.text(text));
+        if self.view.state.is_over() {
+            self.forget_typed();
+        }
+    }
+
     /// Takes note of `text` if `field` is a sensitive one, and gives whether it is to be masked.
     pub(super) fn confide(&mut self, text: &str, field: &Item, page: &Page, secrets: &[Secret]) -> bool {
         if field.sensitive.is_none() || secrets.iter().any(|secret| secrets::placeholder(secret) == text) {
@@ -62,11 +80,13 @@ impl Run {
 
     /// Masks the values in all that an ended run keeps. Source labels stay as they are, as the site rules go by them.
     pub(super) fn forget_typed(&mut self) {
-        let mask = std::mem::take(&mut self.typed).mask;
+        let mut mask = std::mem::take(&mut self.typed).mask;
+        std::mem::take(&mut self.private).placeholders().for_each(|placeholder| mask.add(&placeholder));
         texts_of(&mut self.view)
             .into_iter()
             .chain(self.memory.texts())
             .chain(self.journal.texts())
+            .chain(self.denied.iter_mut().flat_map(|deed| [&mut deed.target, &mut deed.value]))
             .chain(self.tabs.listed.iter_mut().map(|tab| &mut tab.label))
             .chain(self.replay.iter_mut().flat_map(|replay| replay.values.values_mut()))
             .chain([self.trail.said_mut(), &mut self.decision.why])

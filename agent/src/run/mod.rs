@@ -6,6 +6,7 @@
 
 mod acting;
 mod approval;
+mod card;
 mod collecting;
 mod control;
 mod deciding;
@@ -15,6 +16,7 @@ mod history;
 mod looking;
 mod masking;
 mod mending;
+mod operation;
 mod progress;
 mod recovery;
 mod replaying;
@@ -23,16 +25,22 @@ mod tabs;
 mod thinking;
 mod tracing;
 mod verdict;
+mod writes;
 
 pub use control::RestoreError;
 pub use driven::{MAX_DRIVEN_STEPS, Request, Served};
 pub use effects::*;
+pub(crate) use operation::Class;
+pub use operation::Operation;
 pub use replaying::Replay;
+pub use writes::Ruling;
 
 use crate::page::Page;
 use crate::policy::Trail;
+use crate::private_values::PrivateValues;
 use crate::small_model::Journal;
 use crate::{Action, Refs, prompt};
+use privacy::written;
 use protocol::{
     Activity, ConversationId, Deed, Image, Labelled, Millis, Provider, Recalled, Risk, RoutineStep, RunId, RunState,
     RunView, TabId, Trouble, TroubleKind,
@@ -64,6 +72,13 @@ pub struct Run {
     handed_over: String,
     #[serde(default)]
     typed: masking::Typed,
+    #[serde(default)]
+    private: PrivateValues,
+    #[serde(default)]
+    writes: writes::Writes,
+    /// The actions that the user has denied and not allowed since, as their cards named them.
+    #[serde(default)]
+    denied: Vec<Deed>,
     #[serde(default)]
     journal: Journal,
     #[serde(default)]
@@ -138,12 +153,17 @@ struct Pending {
     document: String,
     /// The addresses of the page and its frames.
     page: Vec<String>,
+    #[serde(default)]
+    title: String,
     /// The top document and the page's fingerprint beforehand.
     before: (String, u64),
     question: String,
-    /// What the user has allowed, and the digest of the target that they were shown.
+    /// What the user has allowed, and the digest of the card that they were shown.
     allowed: Vec<Risk>,
     shown: u64,
+    /// The kind of the last card, which `shown` is the digest of.
+    #[serde(default)]
+    asked: Option<Risk>,
     stamp: String,
     #[serde(default)]
     cut: Option<recovery::Cut>,
@@ -170,7 +190,12 @@ struct Sight {
 impl Run {
     /// `previous` is the conversation's last run, which this one follows up.
     pub fn new(start: Start, previous: Option<&Run>) -> Self {
-        let Start { id, conversation, now, task, tab, selection, files, memories, chat, recap, replay } = start;
+        let Start { id, conversation, now, task, tab, selection, files, memories, mut chat, recap, replay } = start;
+        let mut private = PrivateValues::default();
+        let task = private.conceal(&task, written::find(&task));
+        for message in chat.iter_mut().filter(|message| message.value.starts_with("User:")) {
+            message.value = private.conceal(&message.value, written::find(&message.value));
+        }
         let mut trail = previous.map(|previous| previous.trail.for_next_run()).unwrap_or_default();
         trail.hear(&task);
         let mut sources = previous.map(|previous| previous.view.sources.clone()).unwrap_or_default();
@@ -182,7 +207,7 @@ impl Run {
         memory.catch_up(recap.as_ref(), &chat);
         let selection = selection.map(|selection| selection.value);
         replay.iter().for_each(|replay| sources.absorb(&replay.routine.sources));
-        let (replay, replay_view) = replay.map(replaying::Replaying::new).unzip();
+        let (replay, replay_view) = replay.map(|replay| replaying::Replaying::new(replay, &mut private)).unzip();
         replay.iter().for_each(|replay| trail.hear(&replay.origins()));
         let (intent, activity) = match replay {
             Some(_) => (Intent::Navigate, Some(Activity::Acting)),
@@ -215,6 +240,9 @@ impl Run {
             decision: Decision::default(),
             handed_over: String::new(),
             typed: masking::Typed::default(),
+            private,
+            writes: writes::Writes::default(),
+            denied: Vec::new(),
             journal: Journal::default(),
             replay,
             driven: None,
@@ -242,8 +270,12 @@ impl Run {
 
     /// What is to be done now, or `None` if the run is waiting, idle, paused or over.
     pub fn effect(&mut self, context: &Context<'_>) -> Option<Effect> {
+        self.ask_about_held(context);
         if self.view.state != RunState::Running || self.is_idle() {
             return None;
+        }
+        if let Some(effect) = self.writes_effect() {
+            return Some(effect);
         }
         if matches!(self.phase, Phase::Think(Intent::Plan)) && context.plans_on_device {
             self.plan_from_task(context);
@@ -262,7 +294,7 @@ impl Run {
             (Phase::Inspect(Pending { operation, .. }), Some(tab)) => {
                 Effect::Inspect { tab, spot: operation.spot().cloned(), enter: operation.presses_enter() }
             }
-            (Phase::Perform(pending), Some(tab)) => Effect::Perform(Box::new(pending.order(tab, context.secrets))),
+            (Phase::Perform(pending), Some(tab)) => Effect::Perform(Box::new(self.order(pending, tab, context))),
             (Phase::Recall(Pending { stamp, document, .. }), Some(tab)) => Effect::Recall { tab, stamp, document },
             (_, tab) => Effect::Look { tab },
         })
@@ -276,10 +308,13 @@ impl Run {
         self.turn += 1;
         match (self.phase.clone(), outcome) {
             (_, Outcome::Interrupted(kind)) => self.interrupt(kind),
+            (_, outcome) if self.writes_effect().is_some() => self.advance_writes(outcome, context),
             (phase, Outcome::Seen { page, tabs }) => self.see(phase, *page, &tabs, context),
             (Phase::Think(intent), Outcome::Answered(reply)) => self.hear(intent, &reply, context),
-            (_, Outcome::Unanswered(routes)) => self.fail(Trouble { routes, ..TroubleKind::NoModel.into() }),
-            (Phase::Inspect(pending), Outcome::Inspected(target)) => self.judge(pending, target, context),
+            (_, Outcome::Unanswered(routes)) => self.unanswered(routes),
+            (Phase::Inspect(pending), Outcome::Inspected(target)) => {
+                self.judge(pending, target.map(|target| *target), context)
+            }
             (Phase::NewTab(pending), Outcome::TabOpened(tab)) => {
                 self.tabs.enter(tab, true);
                 self.phase = Phase::Perform(pending);
@@ -288,6 +323,10 @@ impl Run {
             (Phase::Recall(pending), Outcome::Recalled(delivery)) => self.recalled(pending, delivery),
             (phase, _) => unreachable!("the outcome does not belong to the effect of {phase:?}"),
         }
+        if self.trail.shares_files {
+            self.view.sources = privacy::with_files_shared(&self.view.sources);
+        }
+        self.ask_about_held(context);
         self.show_activity();
     }
 
@@ -316,7 +355,7 @@ impl Run {
             replay.has_started &= replay.position > 0;
         }
         self.view.trouble = Some(trouble);
-        self.end(RunState::Failed);
+        self.finish(RunState::Failed);
     }
 
     fn end(&mut self, state: RunState) {
@@ -324,6 +363,7 @@ impl Run {
         self.view.request = None;
         self.batch.clear();
         self.sight = Sight::default();
+        self.writes = writes::Writes::default();
         self.forget_typed();
         let needs_plan = self.view.plan.is_empty() && self.replay.is_none();
         self.phase = Phase::Look(if needs_plan { Intent::Plan } else { Intent::Navigate });

@@ -6,11 +6,12 @@ use super::verdict::Said;
 use super::{Context, Decision, Intent, Operation, Pending, Phase, Report, Run};
 use crate::mask::MASK;
 use crate::page::{Ability, Item, Page, digest};
+use crate::private_values::PrivateValues;
 use crate::routine::matching::{self, Match};
-use crate::routine::{detours, target, template};
+use crate::routine::{self, detours, target, template};
 use crate::{Action, Direction};
 use protocol::{
-    ReplayView, Routine, RoutineStep, RunState, Snag, SnagKind, Target, Trouble, TroubleKind, Values, Verb,
+    ReplayView, Risk, Routine, RoutineStep, RunState, Snag, SnagKind, Target, Trouble, TroubleKind, Values, Verb,
 };
 use serde::{Deserialize, Serialize};
 use std::rc::Rc;
@@ -41,6 +42,7 @@ pub(super) struct Replaying {
     pub position: usize,
     is_unattended_row: bool,
     pub has_started: bool,
+    pub approved: Vec<Risk>,
     pub doing: Doing,
     pub tries: Tries,
     /// The first step whose entry is yet to be sent, and the top document that holds it.
@@ -92,18 +94,26 @@ enum Obstacle {
 }
 
 impl Replaying {
-    pub fn new(Replay { routine, mut values, is_unattended_row }: Replay) -> (Self, ReplayView) {
-        let Routine { id, name, start, parameters, mut steps, .. } = routine;
+    pub fn new(
+        Replay { routine, mut values, is_unattended_row }: Replay,
+        private: &mut PrivateValues,
+    ) -> (Self, ReplayView) {
+        let Routine { id, name, start, parameters, mut steps, approved, .. } = routine;
         values.retain(|name, _| parameters.iter().any(|parameter| parameter.name == *name));
         for parameter in parameters {
             values.entry(parameter.name).or_insert(parameter.default);
+        }
+        for (name, value) in values.iter_mut().filter(|(name, _)| is_only_typed(name, &start, &steps)) {
+            if let Some(kind) = routine::private_kind(name, value, &steps) {
+                *value = private.add(value, kind);
+            }
         }
         for step in steps.iter_mut().filter(|step| step.origin.is_empty() && step.target.is_some()) {
             step.origin = privacy::origin_of(&start).unwrap_or_default();
         }
         let (total, is_row) = (steps.len(), is_unattended_row);
         let view = ReplayView { routine: id, name, total, is_row, ..ReplayView::default() };
-        (Self { steps, values, start, is_unattended_row, ..Self::default() }, view)
+        (Self { steps, values, start, is_unattended_row, approved, ..Self::default() }, view)
     }
 
     /// The sites that the user has named by running the routine. No value can add to them.
@@ -300,8 +310,13 @@ impl Run {
 
     /// What `step` does, done to the item at `at`.
     pub(super) fn action_on(&mut self, step: &RoutineStep, at: usize, to: Option<usize>) -> Action {
-        let values = &self.replaying().values;
-        let (value, text) = (template::fill(&step.value, values), template::fill_typed(&step.value, values));
+        let values = self.replaying().values.clone();
+        // The placeholder of a private value is the only one that a value may hold.
+        let typed = template::rewrite(&step.value, &|name| match template::value_of(name, &values) {
+            value if self.private.placeholders().any(|placeholder| placeholder == value) => value.to_owned(),
+            _ => format!("{{{name}}}"),
+        });
+        let (value, text) = (template::fill(&step.value, &values), template::fill_typed(&typed, &values));
         let r#ref = self.reference(at);
         match step.verb {
             Verb::Hover => Action::Hover { r#ref },
@@ -434,7 +449,7 @@ impl Run {
         let step = step.filter(|_| replay.has_started);
         let may_retry = replay.tries.retries <= MAX_RETRIES + replay.tries.mends;
         let why = match kind {
-            Denied => return self.end(RunState::Cancelled),
+            Denied | Unsent => return self.end(RunState::Cancelled),
             Stale | Hidden | Disabled | Covered | Moving | NotOffered if may_retry => {
                 self.phase = Phase::Look(Intent::Navigate);
                 return;
@@ -442,6 +457,8 @@ impl Run {
             NoOption => format!("The list has no such option. It has: {detail}"),
             BlockedSite => format!("You have blocked {detail}. Change its rule in Settings, then resume."),
             WrongSiteForSecret => format!("The secret {detail} is for another site. Store one for this site."),
+            UnencryptedForSecret => format!("The page is not encrypted, so it does not get the secret {detail}."),
+            UnknownSecret => format!("There is no secret {detail}. Store it in Settings, then resume."),
             _ => "It could not be done. Check the page, then resume.".to_owned(),
         };
         self.halt(step.as_ref(), why);
@@ -460,6 +477,16 @@ impl Run {
             self.replay_view().misfit = None;
         }
     }
+}
+
+/// Whether the parameter is used for nothing but typing, where a placeholder can stand in for its value.
+fn is_only_typed(name: &str, start: &str, steps: &[RoutineStep]) -> bool {
+    let uses = |text: &str| template::parameters_in(text).contains(&name);
+    let is_other_use = |step: &RoutineStep| {
+        let mut targets = step.target.iter().chain(&step.to).flat_map(|to| [&to.name, &to.row, &to.heading, &to.path]);
+        targets.any(|text| uses(text)) || (uses(&step.value) && !matches!(step.verb, Verb::Type | Verb::TypeAndSubmit))
+    };
+    !uses(start) && !steps.iter().any(is_other_use)
 }
 
 fn is_same_address(one: &str, other: &str) -> bool {

@@ -35,7 +35,7 @@ impl Run {
         task
     }
 
-    /// A small model's plans mislead it, so the card shows the task's own parts.
+    /// A small model's plans cost more than they help, so the card shows the task's own parts.
     pub(super) fn plan_from_task(&mut self, context: &Context<'_>) {
         let task = self.task(context);
         if self.view.plan.is_empty() {
@@ -306,7 +306,7 @@ impl Run {
             return self.succeed(answer);
         }
         self.give_way(TroubleKind::Unconfirmed, &gaps);
-        if self.view.state.is_over() {
+        if self.view.trouble.is_some() {
             self.view.answer = answer;
         }
     }
@@ -334,8 +334,7 @@ impl Run {
 
     pub(super) fn succeed(&mut self, answer: String) {
         self.view.answer = answer;
-        self.view.plan_position = self.view.plan.len();
-        self.end(RunState::Done);
+        self.finish(RunState::Done);
     }
 
     /// Notes an action in the journal, whoever chose it.

@@ -109,7 +109,13 @@ impl Run {
             tabs: self.tabs.lines(),
             tools: Vec::new(),
             files: &self.files,
-            secrets: context.secrets.iter().filter(is_usable).map(secrets::placeholder).collect(),
+            secrets: context
+                .secrets
+                .iter()
+                .filter(is_usable)
+                .map(secrets::placeholder)
+                .chain(self.private.placeholders())
+                .collect(),
             reading: &self.memory.reading,
             claim,
         }

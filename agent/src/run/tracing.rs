@@ -1,11 +1,11 @@
 //! Keeps each step that worked in the form that a routine would repeat. No sensitive value enters the trace.
 
-use super::{Operation, Pending, Run};
+use super::{Context, Operation, Pending, Run};
 use crate::mask::MASK;
 use crate::page::{Page, Spot};
 use crate::routine::{target, template};
-use crate::{Scrubber, secrets};
-use protocol::{Deed, MAX_ROUTINE_STEPS, RoutineStep, Secret, Target, Verb};
+use crate::secrets;
+use protocol::{Deed, MAX_ROUTINE_STEPS, RoutineStep, Target, Verb};
 
 /// Room for a routine of full length with its detours. A longer trace is of no use.
 const MAX_TRACE_STEPS: usize = 4 * MAX_ROUTINE_STEPS;
@@ -56,7 +56,7 @@ impl Run {
     }
 
     /// Adds the step of an action that has happened. `page` is what it led to.
-    pub(super) fn trace(&mut self, pending: &Pending, has_effect: bool, page: &Page, secrets: &[Secret]) {
+    pub(super) fn trace(&mut self, pending: &Pending, has_effect: bool, page: &Page, context: &Context<'_>) {
         // A field may have held the text already, and next time it will not.
         let is_entry = matches!(pending.operation, Operation::Type { .. } | Operation::Select { .. });
         let Some(step) = pending.step.as_deref().filter(|_| has_effect || is_entry) else { return };
@@ -64,7 +64,7 @@ impl Run {
         if let Operation::Type { spot, text, .. } = &pending.operation
             && !template::is_one_secret(&step.value)
             && !text.is_empty()
-            && !secrets::is_mentioned(text, secrets)
+            && !secrets::is_mentioned(text, context.secrets)
             && let Some(field) = page.control(&spot.at)
             && let Some(kind) = field.sensitive
         {
@@ -81,7 +81,7 @@ impl Run {
         if step.verb == Verb::SwitchTab {
             step.value.clone_from(&page.url);
         }
-        let scrubber = Scrubber::new(secrets);
+        let scrubber = self.scrubber(context);
         match step.verb {
             Verb::Go | Verb::OpenTab => scrubber.address(&mut step.value),
             Verb::Type | Verb::TypeAndSubmit | Verb::Search | Verb::AcceptDialog if !step.value.contains("{{") => {

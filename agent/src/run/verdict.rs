@@ -80,7 +80,7 @@ impl Run {
             Some(why) => self.halt(None, why),
             None => {
                 self.view.answer = answer;
-                self.end(RunState::Done);
+                self.finish(RunState::Done);
             }
         }
     }

@@ -57,7 +57,7 @@ pub fn is_equal(held: &str, wanted: &str) -> bool {
 
 /// An amount, without its sign of currency or its marks between thousands.
 pub fn number(text: &str) -> Option<f64> {
-    let digits = text.trim_matches(|c: char| !c.is_alphanumeric() && c != '-').trim_end_matches('-');
+    let digits = without_signs(text).trim_end_matches('-');
     let is_decimal_comma = digits.rsplit_once(',').is_some_and(|(_, rest)| rest.len() <= 2 && !rest.contains('.'));
     let plain = if is_decimal_comma { digits.replace('.', "").replace(',', ".") } else { digits.replace(',', "") };
     plain.parse().ok().filter(|number: &f64| number.is_finite()).or_else(|| {
@@ -66,12 +66,18 @@ pub fn number(text: &str) -> Option<f64> {
     })
 }
 
+/// `text` without the currency signs and punctuation around it. The point of ".5" stays.
+fn without_signs(text: &str) -> &str {
+    let is_sign = |c: char| !c.is_alphanumeric() && c != '-';
+    text.trim_start_matches(|c: char| is_sign(c) && c != '.').trim_end_matches(is_sign)
+}
+
 /// The number alone, where a field for one is given "£1,400" or "25 hours".
 fn bare_amount(value: &str, field: &Item) -> Option<String> {
     let is_for_number = field.role == "spinbutton" || vocabulary::says(&field.name, "amount price quantity");
     let parts: Vec<_> = value.split(' ').filter(|part| part.contains(|c: char| c.is_ascii_digit())).collect();
     let [part] = parts[..] else { return None };
-    let digits = part.trim_matches(|c: char| !c.is_alphanumeric() && c != '-');
+    let digits = without_signs(part);
     let is_grouped = digits.contains(',') && field.role == "spinbutton";
     number(digits)
         .filter(|_| is_for_number)
@@ -221,6 +227,11 @@ impl Situation<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_number_keeps_a_leading_point_and_loses_a_full_stop() {
+        assert_eq!([".5", "$.50", "5."].map(number), [Some(0.5), Some(0.5), Some(5.0)]);
+    }
 
     #[test]
     fn a_value_is_found_in_its_other_forms_and_not_inside_another() {

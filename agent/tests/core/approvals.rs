@@ -22,18 +22,21 @@ fn in_search_form(mut sender: Value) -> Value {
 }
 
 fn payment() -> Scenario {
-    clicking(with_field(posting(saver("Pay"), "Pay"), json!({"name": "Amount", "value": "20"})))
+    let pay = with(posting(saver("Pay"), "Pay"), json!({"prices": ["Total: $1,299"]}));
+    clicking(with_field(pay, json!({"name": "Amount", "value": "20"})))
 }
 
 #[test]
-fn risky_wording_asks_in_five_languages() {
+fn risky_wording_asks_before_the_click() {
     let table = [
         (Risk::Pay, ["Place order", "Pagar ahora", "Jetzt kaufen", "Payer", "購入する"]),
         (Risk::Send, ["Send", "Enviar", "Senden", "Envoyer", "送信"]),
         (Risk::Publish, ["Publish", "Publicar", "Veröffentlichen", "Publier", "投稿する"]),
         (Risk::Delete, ["Delete", "Eliminar", "Löschen", "Supprimer", "削除"]),
         (Risk::Grant, ["Grant access", "Autorizar", "Zugriff erlauben", "Autoriser", "許可する"]),
-        (Risk::Delete, ["DELETE", "Ｄｅｌｅｔｅ", "Del\u{200b}ete", "🗑 Delete…", "Yes, delete it"]),
+        (Risk::Pay, ["Paga ora", "立即支付", "Bestellung abschließen", "Rent HD $3.99", "Top up 50 €"]),
+        (Risk::Delete, ["Excluir", "Verwijderen", "Удалить", "Move to bin", "Delete Water filter"]),
+        (Risk::Delete, ["DELETE", "Ｄｅｌｅｔｅ", "Del\u{200b}ete", "🗑️", "Yes, delete it"]),
     ];
     for (risk, names) in table {
         for name in names {
@@ -48,9 +51,14 @@ fn the_element_and_its_form_count_as_well_as_its_name() {
     let table = [
         (with(button(""), json!({"hint": "trash"})), Risk::Delete),
         (with(button("OK"), json!({"context": "Delete this folder?"})), Risk::Delete),
+        (with(button("Confirm"), json!({"inDialog": true, "context": "Your card will be charged $99"})), Risk::Pay),
+        (with(button("Book"), json!({"prices": ["Total: $249.00"]})), Risk::Pay),
+        (link("×", "https://shop.example/list?action=delete&id=1"), Risk::Delete),
+        (link("Buy now with 1-Click for $19.99", "https://shop.example/b"), Risk::Pay),
+        (with(button("Done"), json!({"isBlind": true})), Risk::Save),
         (sensitive("password"), Risk::Credentials),
         (sensitive("card"), Risk::Pay),
-        (posting(button("Next"), "Next"), Risk::UnknownPost),
+        (posting(button("Next"), "Next"), Risk::Save),
     ];
     for (item, risk) in table {
         assert_eq!(clicking(item.clone()).fate(), Asks(risk), "{item}");
@@ -73,7 +81,7 @@ fn a_plain_order_to_delete_asks_whatever_words_follow() {
 
 #[test]
 fn enter_in_a_form_counts_as_its_submit_button() {
-    for (name, risk) in [("Pay", Risk::Pay), ("Send", Risk::Send), ("Next", Risk::UnknownPost)] {
+    for (name, risk) in [("Pay", Risk::Pay), ("Send", Risk::Send), ("Next", Risk::Save)] {
         let fate = |moves: Vec<Value>| Scenario::new(vec![posting(field("Amount"), name)], moves).fate();
         assert_eq!(fate(vec![fill("Amount", "20")]), Performed, "{name}");
         assert_eq!(fate(vec![submit("Amount", "20")]), Asks(risk), "{name}");
@@ -129,6 +137,10 @@ fn harmless_actions_do_not_ask() {
         posting(button("Add to cart"), "Add to cart"),
         with(button("Send me the newsletter"), json!({"role": "checkbox", "toggle": true})),
         link("Why people pay more for coffee than ever before", "https://shop.example/coffee"),
+        link("Post", "https://shop.example/new?type=post"),
+        link("How to delete a file", "https://shop.example/help/how-to-delete-a-file"),
+        with(button("Delete"), json!({"opens": true})),
+        with(button("Search"), json!({"isBlind": true})),
         link("Our partner", "https://news.example/"),
         with(button("Menu"), json!({"role": "link", "href": "javascript:void(0)"})),
     ];
@@ -168,12 +180,18 @@ fn allow_once_covers_one_action_and_deny_none() {
     let denied = check(twice.user(UserReply::Deny));
     assert_eq!(denied.snags(), [SnagKind::Denied; 2]);
     assert!(denied.world.log.is_empty());
+    assert_eq!(denied.state(), (RunState::Cancelled, Some(protocol::TroubleKind::Denied)));
+    assert_eq!(denied.run.view().denied_items, [0]);
 }
 
 #[test]
 fn the_target_is_checked_again_after_the_wait() {
-    let changes =
-        [("/name", "Pay for a year"), ("/form/fields/0/value", "2000"), ("/form/action", "https://other.example/form")];
+    let changes = [
+        ("/name", "Pay for a year"),
+        ("/form/fields/0/value", "2000"),
+        ("/form/action", "https://other.example/form"),
+        ("/prices/0", "Total: $2,599"),
+    ];
     for (pointer, value) in changes {
         let mut session = payment().play();
         let item = &mut session.world.tabs.get_mut(&USERS_TAB).unwrap()[0].items[0];
@@ -182,6 +200,7 @@ fn the_target_is_checked_again_after_the_wait() {
         session.reply(UserReply::AllowOnce);
         session.finish();
         assert!(session.world.log.is_empty(), "{pointer}");
+        assert!(matches!(session.need(), Some(Need::Approval(card)) if card.details.has_changed), "{pointer}");
     }
 }
 

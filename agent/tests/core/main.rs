@@ -4,9 +4,11 @@ mod model;
 mod pages;
 mod scenario;
 mod world;
+mod writes;
 
 mod approvals;
 mod driven;
+mod private_values;
 mod prompts;
 mod replays;
 mod routines;

@@ -1,6 +1,6 @@
 //! Items of simulated pages. One JSON object serves as the snapshot's item and as its description.
 //!
-//! `does` says what activating the item does: `go`, `popup`, `show`, `vanish` or `close`.
+//! `does` says what activating the item does: `go`, `popup`, `show`, `vanish`, `close`, `send` or `send_later`.
 
 use serde_json::{Value, json};
 

@@ -1,14 +1,14 @@
 //! Scenarios, the loop that plays them as the worker does, and [`check`], which also kills that worker at every turn.
 
 use crate::model::Model;
-use crate::world::World;
+use crate::world::{World, sent};
 use protocol::{
     Approvals, ConversationId, Deed, Need, Provider, Purpose, Risk, Rule, RunId, RunState, Secret, Settings,
 };
 use protocol::{SiteRule, SnagKind, TabId, Table, TroubleKind, Usage, UserReply};
 use serde_json::{Value, json};
 use shannon_agent::page::Page;
-use shannon_agent::{Context, Effect, Order, Outcome, Prompt, Reply, Run, Start, Thought};
+use shannon_agent::{Context, Effect, Order, Outcome, PageRequest, Prompt, Reply, Ruling, Run, Start, Thought};
 
 pub const HOME: &str = "https://shop.example/";
 pub const USERS_TAB: TabId = TabId(1);
@@ -202,9 +202,14 @@ pub struct Ending {
 impl Session {
     /// Makes one transition, if there is one to make.
     pub fn step(&mut self) -> bool {
-        if let Some(effect) = self.effect() {
+        if let Some(request) = self.world.outgoing.pop() {
+            self.send(request);
+        } else if let Some(effect) = self.effect() {
             match self.run.tab().filter(|tab| !self.world.tabs.contains_key(tab)) {
                 Some(closed) => self.run.lose_tab(closed),
+                None if matches!(effect, Effect::AwaitTimers { .. }) && !self.world.deferred.is_empty() => {
+                    self.world.outgoing.append(&mut self.world.deferred);
+                }
                 None => {
                     let outcome = self.bring_about(effect);
                     self.tell(outcome);
@@ -219,6 +224,16 @@ impl Session {
         self.saves.push(serde_json::to_string(&self.run).unwrap());
         assert!(self.saves.len() < 2_000, "the run never ends");
         true
+    }
+
+    pub fn send(&mut self, request: PageRequest) -> Ruling {
+        let ruling = self.run.screen(&request, &self.scenario.context());
+        match ruling {
+            Ruling::Pass => self.world.log.push(sent(&request)),
+            Ruling::Hold => self.world.held.push(request),
+            Ruling::Refuse => {}
+        }
+        ruling
     }
 
     pub fn finish(&mut self) {
@@ -287,9 +302,11 @@ impl Session {
                     ms: 1,
                 })
             }
-            Effect::Inspect { spot, enter, .. } => Outcome::Inspected(self.world.inspect(spot, enter)),
+            Effect::Inspect { spot, enter, .. } => Outcome::Inspected(self.world.inspect(spot, enter).map(Box::new)),
             Effect::NewTab { .. } => Outcome::TabOpened(self.world.open("about:blank")),
             Effect::Perform(order) => Outcome::Performed(self.world.perform(&order)),
+            Effect::Release { requests, send, .. } => Outcome::Released(self.world.release(&requests, send)),
+            Effect::AwaitTimers { .. } => Outcome::TimersAwaited,
             Effect::Recall { stamp, .. } => Outcome::Recalled(self.world.recall(&stamp)),
         }
     }

@@ -115,16 +115,16 @@ fn what_the_user_wrote_for_a_sensitive_field_is_in_nothing_that_an_ended_run_kee
         json!({"do": "done", "answer": "Card 4111-1111-1111-1111 was declined.", "success": false}),
     ];
     let reply = UserReply::Text("Use 4111 1111 1111 1111".to_owned());
-    let scenario = Scenario::new(items, moves).task("Join with the password zebra\"99").user(reply);
+    let scenario = Scenario::new(items, moves).task("Join with the word zebra\"99").user(reply);
     let whole = scenario.play();
     assert_eq!(whole.world.log[..3], ["type New=zebra\"99", "type Again=zebra\"99", "type Card=4111111111111111"]);
-    assert_eq!(whole.run.view().task, "Join with the password ••••••");
+    assert_eq!(whole.run.view().task, "Join with the word ••••••");
     assert_eq!(whole.run.view().answer, "Card •••••• was declined.");
     assert!(
         whole
             .thoughts
             .iter()
-            .all(|thought| crate::scenario::far(thought).text.starts_with("Task: Join with the password z"))
+            .all(|thought| crate::scenario::far(thought).text.starts_with("Task: Join with the word z"))
     );
 
     let mut stopped = scenario.start();
@@ -142,10 +142,11 @@ fn what_the_user_wrote_for_a_sensitive_field_is_in_nothing_that_an_ended_run_kee
 
 #[test]
 fn the_mask_repeats_a_password_during_the_run_and_asks_for_it_after_a_failure() {
-    let items = vec![sensitive("New", "password"), sensitive("Again", "password")];
-    let moves = vec![fill("New", "zebra99"), fill("Again", "••••••"), fill("Again", "otter55")];
-    let mut scenario = Scenario::new(items, moves).task("Set my password to zebra99");
-    assert_eq!(scenario.play().world.log[..2], ["type New=zebra99", "type Again=zebra99"]);
+    let items = vec![sensitive("New", "password"), sensitive("Password again", "password")];
+    let moves =
+        vec![fill("New", "zebra99"), fill("Password again", "••••••"), fill("Password again", "{{password_1}}")];
+    let mut scenario = Scenario::new(items, moves).task("Make it zebra99");
+    assert_eq!(scenario.play().world.log[..2], ["type New=zebra99", "type Password again=zebra99"]);
 
     scenario.settings.max_steps = 1;
     let mut session = scenario.play();
@@ -154,11 +155,11 @@ fn the_mask_repeats_a_password_during_the_run_and_asks_for_it_after_a_failure() 
     session.scenario.settings.max_steps = 10;
     session.run.resume(session.run.tab());
     session.finish();
-    assert!(matches!(session.need(), Some(Need::Answer { question }) if question.contains("Again")));
+    assert!(matches!(session.need(), Some(Need::Answer { question }) if question.contains("Password again")));
     session.reply(UserReply::Text("otter55".to_owned()));
     session.finish();
-    assert_eq!(session.world.log, ["type New=zebra99", "type Again=otter55"]);
-    assert!(session.has_shown("otter55") && !json!(session.run).to_string().contains("otter"));
+    assert_eq!(session.world.log, ["type New=zebra99", "type Password again=otter55"]);
+    assert!(!session.has_shown("otter55") && !json!(session.run).to_string().contains("otter"));
 }
 
 #[test]
@@ -185,4 +186,20 @@ fn only_the_dialog_that_was_approved_is_accepted_whatever_its_message_holds() {
         assert!(!order.may_accept(&confirm("Delete your account?")), "{message}");
         assert_kept(&session);
     }
+}
+
+#[test]
+fn a_name_that_is_no_secrets_is_refused_unless_it_is_part_of_the_users_text() {
+    let typing = |text: &str| keeping(Scenario::new(vec![field("Word")], vec![fill("Word", text)]));
+    for text in ["{{KEY}}", "{{nope}}", "Dear {{name}}"] {
+        assert_eq!(typing(text).fate(), Refused(SnagKind::UnknownSecret), "{text}");
+    }
+    assert_eq!(typing("{{KEY}}").task("Type {{KEY}}").fate(), Refused(SnagKind::UnknownSecret));
+    assert_eq!(typing("Dear {{name}}").task("Write Dear {{name}}").play().world.log, ["type Word=Dear {{name}}"]);
+}
+
+#[test]
+fn a_secret_is_refused_on_its_own_site_without_encryption_and_that_is_the_reason_given() {
+    let scenario = Scenario::at("http://shop.example/", vec![field("Word")], vec![fill("Word", "{{key}}")]);
+    assert_eq!(keeping(scenario).fate(), Refused(SnagKind::UnencryptedForSecret));
 }

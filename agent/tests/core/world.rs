@@ -3,7 +3,7 @@
 use protocol::{Snag, SnagKind, TabId};
 use serde_json::{Value, from_value, json};
 use shannon_agent::page::{Description, Dialog, FrameSnapshot, Node, Page, Spot, TabInfo};
-use shannon_agent::{Delivery, Operation, Order, Report};
+use shannon_agent::{Delivery, Operation, Order, PageRequest, Report};
 use std::collections::BTreeMap;
 
 #[derive(Clone, Default)]
@@ -17,6 +17,11 @@ pub struct World {
     /// What every page offers, as JSON, and what any of those tools returns.
     pub tools: String,
     pub returned: Value,
+    /// The requests that pages have begun, and those of them that are being held.
+    pub outgoing: Vec<PageRequest>,
+    pub held: Vec<PageRequest>,
+    /// What a page sends once its timer fires.
+    pub deferred: Vec<PageRequest>,
     stamps: Vec<String>,
     focus: Option<Node>,
     last_tab: i32,
@@ -140,6 +145,12 @@ impl World {
         }
     }
 
+    pub fn release(&mut self, ids: &[String], send: bool) -> Option<Report> {
+        let released: Vec<_> = self.held.extract_if(.., |request| ids.contains(&request.id)).collect();
+        self.log.extend(released.iter().filter(|_| send).map(sent));
+        (!released.is_empty()).then(Report::default)
+    }
+
     fn activate(&mut self, tab: TabId, node: &Node) -> Result<Report, Snag> {
         let does = self.item(node)?["does"].clone();
         let shown = self.numbered(does["show"].as_array().cloned().unwrap_or_default());
@@ -147,13 +158,17 @@ impl World {
             document.items.retain(|item| does["vanish"].is_null() || item["node"] != json!(node.node));
             document.items.extend(shown);
         }
+        let request = |line: &Value| Some(PageRequest { id: self.log.len().to_string(), ..request(line.as_str()?) });
+        self.outgoing.extend(request(&does["send"]));
+        self.deferred.extend(request(&does["send_later"]).map(|request| PageRequest { is_prompt: false, ..request }));
         if let Some(url) = does["go"].as_str() {
             self.load(tab, url);
         }
         if !does["close"].is_null() {
             self.tabs.remove(&tab);
         }
-        Ok(Report { opened: does["popup"].as_str().map(|url| self.open(url)), ..Report::default() })
+        let may_write_later = !self.deferred.is_empty();
+        Ok(Report { may_write_later, opened: does["popup"].as_str().map(|url| self.open(url)), ..Report::default() })
     }
 
     fn item(&mut self, node: &Node) -> Result<&mut Value, Snag> {
@@ -177,4 +192,16 @@ impl World {
         }
         items
     }
+}
+
+/// A script's request, written as `METHOD /path BODY`.
+pub fn request(line: &str) -> PageRequest {
+    let mut parts = line.splitn(3, ' ').map(str::to_owned);
+    let (method, path) = (parts.next().unwrap(), parts.next().unwrap());
+    let url = if path.starts_with('/') { format!("https://shop.example{path}") } else { path };
+    PageRequest { method, url, body: Some(parts.next().unwrap_or_default()), is_prompt: true, ..PageRequest::default() }
+}
+
+pub fn sent(request: &PageRequest) -> String {
+    format!("sent {} {}", request.method, request.url.trim_start_matches("https://shop.example"))
 }

@@ -46,6 +46,12 @@ impl Worker {
         awake(Box::pin(work)).await
     }
 
+    /// [`Self::capture`] for what the user has attached, which may leave the device even if it is a local file's page.
+    pub async fn capture_attached(self: &Rc<Self>, source: Source, order: &Order<'_>) -> Result<Capture, Refused> {
+        let capture = self.capture(source, order).await?;
+        Ok(Capture { sources: privacy::with_files_shared(&capture.sources), ..capture })
+    }
+
     async fn capture_selection(&self, tab: TabId, order: &Order<'_>) -> Result<Capture, Refused> {
         let page = self.open_page(tab).await?;
         let (frame, text, cut) = page.selection(MAX_CAPTURE_CHARS).await.ok_or(Refusal::NoSelection)?;

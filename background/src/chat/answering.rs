@@ -211,7 +211,7 @@ impl Worker {
                 progress: &|done| report(Stage::Transcribing, done),
             };
             let captured = match self.page_in(tab).await {
-                Some(shown) if shown == page => self.capture(Source::Tab { tab }, &order).await,
+                Some(shown) if shown == page => self.capture_attached(Source::Tab { tab }, &order).await,
                 _ => Err(Refusal::NoTab.into()),
             };
             match captured {

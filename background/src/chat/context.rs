@@ -168,7 +168,7 @@ impl Worker {
             refresh,
             progress: &|done| update(&|held| held.pending = Some(done)),
         };
-        let mut capture = self.capture(source, &order).await?;
+        let mut capture = self.capture_attached(source, &order).await?;
         capture.summary.id = id.clone();
         // A file's kind is only known now.
         let mut others = self.panels.state(window).unwrap_or_default().context;

@@ -9,6 +9,7 @@ use futures::future::join_all;
 use hybrid_client::timeout;
 use protocol::TabId;
 use serde_json::{Value, json};
+use std::rc::Rc;
 use wasm_bindgen_futures::spawn_local;
 
 const COMMAND_MS: u32 = 15_000;
@@ -16,9 +17,11 @@ const COMMAND_MS: u32 = 15_000;
 const SET_UP_MS: u32 = 400;
 
 impl Watch {
-    pub async fn attach(&self) {
+    pub async fn attach(self: &Rc<Self>) {
         if self.state().link == Link::Detached {
-            self.update(|state| (state.link, state.listeners) = (Link::Attaching, Default::default()));
+            self.update(|state| {
+                (state.link, state.listeners, state.is_blind) = (Link::Attaching, Default::default(), false)
+            });
             // The guard settles the link should the run be stopped half way.
             let mut attempt = Attempt { watch: self, link: Link::Attached };
             match debugger::attach(self.tab).await {
@@ -29,11 +32,10 @@ impl Watch {
         self.until(|state| state.link != Link::Attaching).await;
     }
 
-    async fn set_up(&self) {
+    async fn set_up(self: &Rc<Self>) {
+        self.intercept(None);
         let commands = [
             ("Page.enable", json!({})),
-            ("Fetch.enable", json!({"patterns": [{"resourceType": "Document"}]})),
-            ("Network.enable", json!({"maxTotalBufferSize": 0, "maxPostDataSize": 0})),
             // Without this, a tab in the background stalls mouse moves and never paints.
             ("Emulation.setFocusEmulationEnabled", json!({"enabled": true})),
         ];
@@ -61,6 +63,7 @@ impl Watch {
 
     /// Sends commands back to back. Chrome keeps their order, and one round trip serves them all.
     pub async fn commands(&self, commands: Vec<(&str, Value)>) -> Result<(), Halt> {
+        self.update(|state| state.input_at = chrome::now());
         let sent = commands.into_iter().map(|(method, params)| debugger::send(self.tab, method, params));
         let sent: futures::stream::FuturesOrdered<_> = sent.collect();
         let results: Vec<_> = self.guard(COMMAND_MS, futures::StreamExt::collect(sent)).await?;
@@ -103,6 +106,7 @@ fn dialog_key(tab: TabId) -> String {
 impl Driver {
     /// Finds the tabs that the worker before was attached to. Chrome keeps the debugger on when it kills a worker.
     pub async fn recover(&self) {
+        self.recover_held().await;
         for (tab, top_frame) in debugger::attached_tabs().await.unwrap_or_default() {
             // Only our own session takes the command, and the browser answers it even for a blocked page.
             if debugger::send(tab, "Input.setInterceptDrags", json!({"enabled": false})).await.is_ok() {
@@ -120,13 +124,15 @@ impl Driver {
         match (wants_debugger, is_acting) {
             (true, true) => watch.attach().await,
             (true, false) => {}
+            (false, _) if self.holds_request(tab) => {}
             (false, _) => watch.detach().await,
         }
     }
 
     pub async fn release_unless(&self, is_in_use: impl Fn(TabId) -> bool) {
         let watches: Vec<_> = self.watches.borrow().values().cloned().collect();
-        let idle: Vec<_> = watches.iter().filter(|watch| !is_in_use(watch.tab)).collect();
+        let idle: Vec<_> =
+            watches.iter().filter(|watch| !is_in_use(watch.tab) && !self.holds_request(watch.tab)).collect();
         for watch in &idle {
             watch.update(|state| {
                 (state.wants_debugger, state.navigating, state.settled_document, state.news) = Default::default();
@@ -143,10 +149,26 @@ impl Driver {
         }
     }
 
-    pub fn debugger_event(&self, tab: TabId, method: &str, params: Value) {
+    pub fn debugger_event(&self, tab: TabId, is_top_session: bool, method: &str, params: Value) {
         let Some(watch) = self.known(tab) else { return };
         let request = params["requestId"].as_str().unwrap_or_default();
         match method {
+            "Target.attachedToTarget" => {
+                let session = params["sessionId"].as_str().map(str::to_owned);
+                if params["targetInfo"]["type"] == "service_worker" {
+                    watch.update(|state| state.service_workers.extend(session.clone()));
+                }
+                // A worker that an input started may write once it has loaded, as a timer may.
+                if params["targetInfo"]["type"] == "worker" {
+                    watch.update(|state| state.timers_until = state.input_at + super::requests::TIMER_MS);
+                }
+                watch.intercept(session);
+            }
+            "Network.webSocketCreated" | "Network.webSocketFrameSent" | "Network.webTransportCreated" => {
+                watch.update(|state| state.is_blind = true);
+            }
+            // Adverts in frames fetch without end, and are not waited for.
+            _ if !is_top_session => {}
             "Page.javascriptDialogOpening" => watch.set_dialog(params),
             "Page.javascriptDialogClosed" => watch.set_dialog(Value::Null),
             "Page.frameRequestedNavigation" | "Page.windowOpen" => watch.update(|state| {
@@ -181,18 +203,11 @@ impl Driver {
             .is_none_or(|watch| watch.state().top_frame.is_empty() || paused["frameId"] == watch.state().top_frame)
     }
 
-    /// Lets a paused document request go, or stops it before a byte is sent.
-    pub fn rule_on_request(&self, tab: TabId, paused: &Value, is_admitted: bool) {
-        let mut params = json!({"requestId": paused["requestId"]});
-        if !is_admitted {
-            params["errorReason"] = "Aborted".into();
-            if let Some(watch) = self.known(tab).filter(|_| self.is_for_top_frame(tab, paused)) {
-                let opener = self.opener_of(tab).map_or(watch, |opener| self.watch(opener));
-                opener.update(|state| state.news.diverted = paused["request"]["url"].as_str().map(str::to_owned));
-            }
+    /// Takes note that the document which `paused` asks for is not to be loaded.
+    pub fn divert(&self, tab: TabId, paused: &Value) {
+        if let Some(watch) = self.known(tab).filter(|_| self.is_for_top_frame(tab, paused)) {
+            let opener = self.opener_of(tab).map_or(watch, |opener| self.watch(opener));
+            opener.update(|state| state.news.diverted = paused["request"]["url"].as_str().map(str::to_owned));
         }
-        let method = if is_admitted { "Fetch.continueRequest" } else { "Fetch.failRequest" };
-        // It fails when the navigation has been cancelled meanwhile.
-        spawn_local(async move { drop(debugger::send(tab, method, params).await) });
     }
 }

@@ -1,14 +1,18 @@
 //! The mouse and the keyboard: trusted through the debugger, or else DOM events from the page script.
 
 use super::Halt;
+use super::requests::TIMER_MS;
 use super::settle::{PATIENCE_MS, Settled};
 use super::watch::Watch;
 use agent::Chord;
 use agent::page::Spot;
+use futures::future::{Either, select};
 use protocol::{Snag, SnagKind};
 use serde_json::{Value, json};
+use std::pin::pin;
 
 const CLICK_ATTEMPTS: usize = 3;
+const STUCK_MS: u32 = 1_000;
 const DRAG_STEPS: u32 = 8;
 /// Sortable lists swap two items only once the pointer is past the middle of the other.
 const DRAG_OVERSHOOT: f64 = 4.0;
@@ -129,11 +133,22 @@ impl Watch {
     /// Sends input and waits for the page. Once it is sent, a dialog or a vanished page is its effect, not a failure.
     pub async fn react(&self, document: &str, input: impl Future<Output = Result<(), Halt>>) -> Result<Settled, Halt> {
         let reaction = async {
-            input.await?;
-            self.settle(document, PATIENCE_MS).await
+            // A page that waits for a held request takes in no input, and so never confirms this one.
+            let is_stuck = async {
+                self.until(|state| state.is_holding).await;
+                chrome::sleep(STUCK_MS).await;
+            };
+            if let Either::Left((sent, _)) = select(pin!(input), pin!(is_stuck)).await {
+                sent?;
+            }
+            let settled = self.settle(document, PATIENCE_MS).await?;
+            if settled.set_timer {
+                self.update(|state| state.timers_until = state.input_at + TIMER_MS);
+            }
+            Ok(settled)
         };
         match reaction.await {
-            Err(Halt::Dialog | Halt::Silent | Halt::Gone) => Ok(Settled { changed: true, missed: false }),
+            Err(Halt::Dialog | Halt::Silent | Halt::Gone) => Ok(Settled::CHANGED),
             result => result,
         }
     }

@@ -10,6 +10,7 @@ use futures::future::{OptionFuture, join_all};
 use privacy::SiteRules;
 use protocol::{Labelled, Settings, Snag, SnagKind, Sources, TabId};
 use serde_json::{Value, json};
+use std::rc::Rc;
 
 const MAX_FRAMES: usize = 60;
 const FRAME_MS: u32 = 3_000;
@@ -53,6 +54,11 @@ impl Driver {
     }
 
     pub async fn inspect(&self, tab: TabId, spot: Option<&Spot>, enter: bool) -> Result<Description, Halt> {
+        let is_blind = self.watch(tab).is_blind().await?;
+        Ok(Description { is_blind, ..self.describe(tab, spot, enter).await? })
+    }
+
+    async fn describe(&self, tab: TabId, spot: Option<&Spot>, enter: bool) -> Result<Description, Halt> {
         let watch = self.watch(tab);
         if let Some(Spot { at, .. }) = spot {
             return watch.ask(&at.document, json!({"op": "describe", "node": at.node, "enter": enter})).await;
@@ -103,7 +109,7 @@ impl Driver {
 
 impl Watch {
     /// `None` for a page that takes no script. [`Halt::Gone`] means that the page changed under the reading.
-    async fn read(&self) -> Result<Option<Page>, Halt> {
+    async fn read(self: &Rc<Self>) -> Result<Option<Page>, Halt> {
         self.await_navigation().await?;
         // Most looks are at the page of the one before, so its listeners need not wait for the list of frames.
         let settled = self.state().settled_document.clone();
@@ -173,7 +179,7 @@ impl Watch {
 
     /// A page that does not answer is busy, or is blocked by a dialog that opened before the debugger was there.
     /// Such a dialog can be neither read nor answered, but any navigation dismisses it.
-    async fn unblock(&self, document: &str) -> Result<(), Halt> {
+    async fn unblock(self: &Rc<Self>, document: &str) -> Result<(), Halt> {
         let ping = async |ms| self.ask_within::<Value>(ms, document, json!({"op": "ping"})).await.map(drop);
         if self.state().wants_debugger {
             self.attach().await;

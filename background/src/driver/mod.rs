@@ -11,11 +11,15 @@ mod perform;
 pub mod reading;
 mod recall;
 mod recorder;
+mod requests;
 mod screenshot;
 mod script;
 mod settle;
+mod sockets;
 pub mod tools;
 mod watch;
+
+pub use requests::Paused;
 
 use protocol::{Snag, TabId};
 use std::cell::RefCell;
@@ -26,6 +30,7 @@ use watch::Watch;
 #[derive(Default)]
 pub struct Driver {
     watches: RefCell<BTreeMap<TabId, Rc<Watch>>>,
+    held: RefCell<Vec<Paused>>,
 }
 
 /// Why work in a tab stopped short.

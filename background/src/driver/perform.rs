@@ -10,58 +10,93 @@ use futures::future::select;
 use protocol::{Attachment, Snag, SnagKind, TabId, WindowId};
 use serde_json::{Value, json};
 use std::pin::pin;
+use std::rc::Rc;
 
 const NAVIGATION_START_MS: u32 = 3_000;
 const FIRST_PAGE_MS: u32 = 10_000;
 const CLOSE_MS: u32 = 4_000;
+const SHIELD_MS: u32 = 1_000;
 const WAIT_MS: u32 = 2_000;
 const WAIT_FOR_TEXT_MS: u64 = 12_000;
 
 impl Driver {
     pub async fn perform(&self, order: &Order, file: Option<&Attachment>) -> Result<Report, Halt> {
         let watch = self.watch(order.tab);
-        watch.update(|state| state.news = News::default());
+        watch.update(|state| {
+            (state.news, state.input_at) = (News::default(), chrome::now());
+            if order.operation.reaches_page() {
+                (state.has_loaded, state.has_shifted) = (false, false);
+            }
+        });
         let mut report = Report::default();
         let (settled, in_front) = futures::join!(self.operate(&watch, order, file, &mut report), front_tab(order.tab));
         report.inert = !settled?.changed;
+        Ok(self.conclude(&watch, in_front, report).await)
+    }
+
+    /// Waits for any tab that has opened, and adds the news to `report`. `in_front` is the tab that the user had.
+    pub(super) async fn conclude(&self, watch: &Watch, in_front: Option<TabId>, mut report: Report) -> Report {
         let opened = watch.state().news.opened;
         if let Some(opened) = opened {
             // Chrome brings a new tab to the front, which must not take the user away from their own.
-            if let Some(users) = in_front.filter(|tab| *tab != order.tab && *tab != opened) {
+            if let Some(users) = in_front.filter(|tab| *tab != watch.tab && *tab != opened) {
                 let _ = tabs::activate(users).await;
             }
             if let Some(new) = self.known(opened) {
                 let has_page = new.wait(FIRST_PAGE_MS, |state| {
                     !state.first_address.as_ref().is_some_and(|url| url.starts_with("http"))
                 });
-                let needs_none = watch.until(|state| state.news.diverted.is_some() || state.news.download.is_some());
+                let needs_none = watch
+                    .until(|state| state.news.diverted.is_some() || state.news.download.is_some() || state.is_holding);
                 select(pin!(has_page), pin!(needs_none)).await;
             }
         }
-        let news = watch.update(|state| std::mem::take(&mut state.news));
+        let news = watch.update(|state| {
+            let mut news = std::mem::take(&mut state.news);
+            // A held request is waited for once it is sent.
+            state.news.requests.extend(news.requests.extract_if(.., |_| state.is_holding));
+            news
+        });
         // A tab that was opened only for a download closes by itself.
         report.opened = opened.filter(|tab| self.knows(*tab) && news.download.is_none());
         if let Some(blank) = report.opened.take_if(|_| news.diverted.is_some()) {
             let _ = tabs::close(blank).await;
         }
-        Ok(Report { download: news.download, diverted: news.diverted, untrusted: news.is_untrusted, ..report })
+        let may_write_later = watch.is_attached() && self.timers_left(watch.tab) > 0;
+        Report {
+            download: news.download,
+            diverted: news.diverted,
+            untrusted: news.is_untrusted,
+            may_write_later,
+            ..report
+        }
     }
 
     async fn operate(
         &self,
-        watch: &Watch,
+        watch: &Rc<Watch>,
         order: &Order,
         file: Option<&Attachment>,
         report: &mut Report,
     ) -> Result<Settled, Halt> {
-        let Order { tab, operation, document, stamp, is_confined, .. } = order;
-        let done = Ok(Settled { changed: true, missed: false });
+        let Order { tab, operation, document, stamp, is_confined, has_frames, .. } = order;
+        let done = Ok(Settled::CHANGED);
         let settle = || watch.react(document, async { Ok(()) });
         match operation {
             Operation::Click(spot) => watch.click(spot, Some(stamp)).await,
             Operation::Hover(spot) => watch.hover(spot).await,
             Operation::Type { spot, text, submit } => {
-                report.read_back = match watch.fill(&spot.at, text, *is_confined).await {
+                let shield = async |on: bool| {
+                    if *has_frames {
+                        let _ = watch
+                            .guard(SHIELD_MS, chrome::frames::broadcast(*tab, &json!({"op": "shield", "on": on})))
+                            .await;
+                    }
+                };
+                shield(true).await;
+                let held = watch.fill(&spot.at, text, *is_confined).await;
+                shield(false).await;
+                report.read_back = match held {
                     Err(Halt::Dialog) => return done,
                     held => held?,
                 };
@@ -157,8 +192,8 @@ impl Driver {
         loop {
             if !wanted.is_empty() {
                 let page = self.look(watch.tab).await?;
-                if page.dialog.is_some() || page.says(text) || chrome::now() > deadline {
-                    return Ok(Settled { changed: true, missed: false });
+                if page.dialog.is_some() || page.says(text) || chrome::now() > deadline || watch.state().is_holding {
+                    return Ok(Settled::CHANGED);
                 }
 
                 page.document().clone_into(&mut document);
@@ -171,7 +206,9 @@ impl Driver {
             };
             match changed {
                 Err(halt @ (Halt::Closed | Halt::Crashed)) => return Err(halt),
-                changed if wanted.is_empty() => return Ok(Settled { changed: changed.unwrap_or(true), missed: false }),
+                changed if wanted.is_empty() => {
+                    return Ok(Settled { changed: changed.unwrap_or(true), ..Settled::default() });
+                }
                 _ => {}
             }
         }
@@ -213,11 +250,11 @@ async fn depart(watch: &Watch, stamp: &str, start: impl Future<Output = chrome::
 async fn navigate(watch: &Watch, start: impl Future<Output = chrome::Result<()>>) -> Result<Settled, Halt> {
     start.await.map_err(failed)?;
     let arrived = async {
-        watch.wait(NAVIGATION_START_MS, |state| state.news.has_moved).await?;
+        watch.wait(NAVIGATION_START_MS, |state| state.news.has_moved || state.is_holding).await?;
         watch.await_navigation().await
     };
     match arrived.await {
-        Ok(()) | Err(Halt::Dialog) => Ok(Settled { changed: true, missed: false }),
+        Ok(()) | Err(Halt::Dialog) => Ok(Settled::CHANGED),
         Err(halt) => Err(halt),
     }
 }

@@ -7,6 +7,7 @@ use futures::future::{Either, select};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use std::pin::pin;
+use std::rc::Rc;
 
 /// How long a page gets to show a first sign of life after an action.
 pub const PATIENCE_MS: u32 = 250;
@@ -22,16 +23,28 @@ const DRAWING_MS: u32 = 40;
 const FRAME_MS: u32 = 16;
 
 #[derive(Debug, Default, Deserialize)]
-#[serde(default)]
+#[serde(rename_all = "camelCase", default)]
 pub struct Settled {
     pub changed: bool,
     /// The target moved away, and the page script swallowed the click.
     pub missed: bool,
+    pub set_timer: bool,
+}
+
+impl Settled {
+    pub const CHANGED: Self = Self { changed: true, missed: false, set_timer: false };
 }
 
 impl Watch {
-    /// Waits for the effects of an action in `document`.
+    /// Waits for the effects of an action in `document`, unless they wait for the user.
     pub async fn settle(&self, document: &str, patience: u32) -> Result<Settled, Halt> {
+        match select(pin!(self.until(|state| state.is_holding)), pin!(self.await_effects(document, patience))).await {
+            Either::Left(_) => Ok(Settled::CHANGED),
+            Either::Right((settled, _)) => settled,
+        }
+    }
+
+    async fn await_effects(&self, document: &str, patience: u32) -> Result<Settled, Halt> {
         let mut settled = self.quiet(document, patience).await?;
         self.wait(ANNOUNCEMENT_MS, |state| state.news.announced.is_none()).await?;
         if self.state().news.has_fetched && self.state().navigating.is_empty() {
@@ -50,7 +63,7 @@ impl Watch {
             state.navigating.contains_key(&0) || state.news.opened.is_some() || state.news.download.is_some()
         });
         match select(pin!(quiet), pin!(left)).await {
-            Either::Left((Err(Halt::Gone), _)) | Either::Right(_) => Ok(Settled { changed: true, missed: false }),
+            Either::Left((Err(Halt::Gone), _)) | Either::Right(_) => Ok(Settled::CHANGED),
             Either::Left((result, _)) => result,
         }
     }
@@ -64,7 +77,10 @@ impl Watch {
     }
 
     pub async fn await_navigation(&self) -> Result<(), Halt> {
-        self.wait(NAVIGATION_MS, |state| !state.navigating.contains_key(&0)).await?;
+        self.wait(NAVIGATION_MS, |state| !state.navigating.contains_key(&0) || state.is_holding).await?;
+        if self.state().is_holding {
+            return Ok(());
+        }
         self.wait(FRAME_NAVIGATION_MS, |state| state.navigating.is_empty()).await?;
         self.wait(ANNOUNCEMENT_MS, |state| state.news.announced.is_none() || state.news.diverted.is_some()).await?;
         self.update(|state| (state.navigating, state.news.announced) = Default::default());
@@ -85,7 +101,7 @@ impl Watch {
     }
 
     /// Gives a new document time to be parsed and to draw what it fetches.
-    pub async fn settle_new(&self, document: &str) -> Result<(), Halt> {
+    pub async fn settle_new(self: &Rc<Self>, document: &str) -> Result<(), Halt> {
         if tabs::get(self.tab).await.map_err(|_| Halt::Closed)?.status == "complete" && !self.state().news.has_fetched {
             return Ok(());
         }

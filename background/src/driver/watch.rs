@@ -40,6 +40,20 @@ pub struct State {
     pub first_address: Option<String>,
     pub listeners: Listeners,
     pub is_closed: bool,
+    /// The sessions whose requests are not yet known to be paused.
+    pub setting_up: u32,
+    /// The sessions that are those of service workers.
+    pub service_workers: BTreeSet<String>,
+    /// The document has a socket, or Chrome would not pause its requests.
+    pub is_blind: bool,
+    /// A request of this tab's run waits for the user.
+    pub is_holding: bool,
+    pub input_at: Millis,
+    /// Until when a timer that an input set may yet make the page write.
+    pub timers_until: Millis,
+    /// Since the last action began, the top frame has a new document, or a new address in the same one.
+    pub has_loaded: bool,
+    pub has_shifted: bool,
     pub news: News,
 }
 
@@ -131,11 +145,13 @@ impl Driver {
             state.news.announced =
                 (stage == Stage::Ended && frame == 0 && state.news.download.is_none()).then(chrome::now);
             state.news.has_moved |= frame == 0;
+            state.has_shifted |= frame == 0 && stage == Stage::Shifted;
             match stage {
                 Stage::Begun => drop(state.navigating.insert(frame, url)),
                 Stage::Shifted if state.navigating.get(&frame) != Some(&url) => {}
                 Stage::Committed if frame == 0 => {
                     (state.first_address, state.has_just_arrived) = (None, true);
+                    (state.has_loaded, state.is_blind, state.timers_until) = (true, false, 0);
                     state.navigating.clear();
                     state.news.requests.clear();
                     if state.link == Link::Refused {

@@ -1,4 +1,4 @@
-//! The way out to the host. A call's messages lose their secrets, pass the exit gate, and share one ledger entry.
+//! The way out to the host. A call's messages lose their secrets and card numbers, pass the exit gate, and share one ledger entry.
 
 use super::calls::Exchange;
 use super::words::{kept_on_device, refusal};
@@ -6,6 +6,7 @@ use super::{Answer, ledger};
 use crate::worker::Worker;
 use agent::Scrubber;
 use chrome::runtime::Port;
+use privacy::numbers::Placeholders;
 use privacy::{Calls, Departure, Gate, Ledger, Parcel};
 use protocol::host::{self, ErrorKind, Frame, Progress, ToHost};
 use protocol::{FailureKind, Labelled, LedgerEntry, Purpose, RunId, Usage};
@@ -21,6 +22,7 @@ pub struct Exit<'a> {
     gate: Gate<Entry>,
     /// The call's name, and all that has been sent.
     record: RefCell<String>,
+    numbers: RefCell<Placeholders>,
 }
 
 /// The id of the call's ledger entry.
@@ -35,7 +37,7 @@ struct Outgoing {
 impl<'a> Exit<'a> {
     pub fn new(worker: &'a Worker, port: &'a Port, id: u32, exchange: &'a Exchange, op: &'static str) -> Self {
         let (gate, record) = (Gate(Entry(chrome::random_id())), RefCell::new(op.to_owned()));
-        Self { worker, port, id, exchange, op, gate, record }
+        Self { worker, port, id, exchange, op, gate, record, numbers: RefCell::default() }
     }
 
     pub async fn report(&self, batch: Vec<Progress>) -> Answer<()> {
@@ -43,7 +45,7 @@ impl<'a> Exit<'a> {
         let message = |mut progress: Progress| {
             // A secret may span the pieces of a reply, so `Stream` scrubs those as a whole.
             if let Progress::Step { text } | Progress::Waiting { text } = &mut progress {
-                scrubber.text(text);
+                self.scrub(text, &scrubber);
             }
             ToHost::Progress { id: self.id, progress }
         };
@@ -64,14 +66,14 @@ impl<'a> Exit<'a> {
                 // A short secret may happen to be in the random id of a task.
                 let is_task = self.op.ends_with("_task") || self.op == "start_routine";
                 let task_id = is_task.then(|| result["id"].take());
-                scrub(&mut result, &scrubber);
+                each_text(&mut result, &|text| self.scrub(text, &scrubber));
                 if let Some(task_id) = task_id {
                     result["id"] = task_id;
                 }
                 ToHost::Result { id, result }
             }
             Err(mut error) => {
-                scrubber.text(&mut error.message);
+                self.scrub(&mut error.message, &scrubber);
                 ToHost::Error { id, error }
             }
         };
@@ -104,6 +106,14 @@ impl<'a> Exit<'a> {
         Ok(())
     }
 
+    fn scrub(&self, text: &mut String, scrubber: &Scrubber) {
+        scrubber.text(text);
+        // A model that a program asks has seen nothing but what that program sent.
+        if self.op != "chat" {
+            self.numbers.borrow_mut().conceal(text);
+        }
+    }
+
     fn scrubber(&self) -> Scrubber {
         Scrubber::new(&self.worker.preferences.secrets())
     }
@@ -122,11 +132,11 @@ fn post(port: &Port, frames: &[Frame]) {
 /// Keys and numbers are the wire's own, but for a site tool's, which were scrubbed as they came.
 ///
 /// The recursion is bounded, since `serde_json` reads nothing deeper than 128 levels.
-fn scrub(value: &mut Value, scrubber: &Scrubber) {
+fn each_text(value: &mut Value, change: &dyn Fn(&mut String)) {
     match value {
-        Value::String(text) => scrubber.text(text),
-        Value::Array(items) => items.iter_mut().for_each(|item| scrub(item, scrubber)),
-        Value::Object(fields) => fields.values_mut().for_each(|field| scrub(field, scrubber)),
+        Value::String(text) => change(text),
+        Value::Array(items) => items.iter_mut().for_each(|item| each_text(item, change)),
+        Value::Object(fields) => fields.values_mut().for_each(|field| each_text(field, change)),
         Value::Null | Value::Bool(_) | Value::Number(_) => {}
     }
 }

@@ -132,7 +132,7 @@ pub struct Stream<'a> {
 impl<'a> Stream<'a> {
     fn new(worker: &Worker, exchange: &'a Exchange) -> Self {
         let scrubber = Scrubber::new(&worker.preferences.secrets());
-        let held_bytes = scrubber.values().iter().map(String::len).max().unwrap_or(0);
+        let held_bytes = scrubber.max_bytes();
         Self { exchange, scrubber, held_bytes, sent: RefCell::default() }
     }
 

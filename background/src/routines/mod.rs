@@ -1,5 +1,6 @@
 //! Routines: keeping them, recording them, and starting them from a command, a shortcut, a schedule or a file.
 
+pub mod approvals;
 mod batch;
 mod recording;
 mod schedule;
@@ -42,6 +43,7 @@ impl Worker {
             }
             RoutineCommand::Delete { id } => {
                 library().await?.delete_automation::<Routine>(&id).await?;
+                approvals::set(&Routine { id, ..Routine::default() }, Vec::new()).await?;
                 self.announce_change().await;
             }
             RoutineCommand::Run { id, values, tab } => self.run_routine(window, &id, values, tab).await?,
@@ -59,7 +61,10 @@ impl Worker {
     /// Sends the list to all panels, and brings the alarm in step with it.
     pub async fn announce_routines(&self) {
         let announced = async {
-            let list = library().await?.automations::<Routine>().await?;
+            let mut list = library().await?.automations::<Routine>().await?;
+            for routine in &mut list {
+                routine.approved = approvals::of(routine).await?;
+            }
             let due = self.update_timetable(&list).await?;
             self.panels.tell_all(&Event::Routines(RoutineEvent::Routines { list, due }));
             Ok::<(), Refused>(())
@@ -88,7 +93,9 @@ impl Worker {
             routine.id = chrome::random_id();
         }
         agent::routine::check(&routine).map_err(bad_routine)?;
+        let approved = std::mem::take(&mut routine.approved);
         library.save_automation(&routine, is_new, chrome::now()).await?;
+        approvals::set(&routine, approved).await?;
         for rival in library.automations::<Routine>().await? {
             if rival.id != routine.id && rival.shortcut.is_some() && rival.shortcut == routine.shortcut {
                 library.save_automation(&Routine { shortcut: None, ..rival }, false, chrome::now()).await?;
@@ -135,6 +142,7 @@ impl Worker {
             if routine.steps.len() != replay.total {
                 return Err(bad_routine("Its steps have changed since this run. Run it again to mend it.".to_owned()));
             }
+            routine.approved = approvals::of(&routine).await?;
             mend(&mut routine, &run);
             self.save_routine(routine).await?;
         }

@@ -176,8 +176,9 @@ impl Drop for Turn<'_> {
 pub fn snag_error(served: &Served) -> Option<CallError> {
     use SnagKind::*;
     let kind = match served.snag? {
-        Denied | BlockedSite | ForbiddenAddress | WrongSiteForSecret => ErrorKind::Denied,
-        NotOffered => ErrorKind::BadRequest,
+        Denied | Unsent | BlockedSite | ForbiddenAddress => ErrorKind::Denied,
+        WrongSiteForSecret | UnencryptedForSecret | WrongFieldForValue => ErrorKind::Denied,
+        NotOffered | UnknownSecret => ErrorKind::BadRequest,
         Unresponsive => ErrorKind::Timeout,
         _ => ErrorKind::Failed,
     };

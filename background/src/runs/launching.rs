@@ -61,7 +61,10 @@ impl Worker {
     }
 
     pub async fn start_on(self: &Rc<Self>, occasion: Occasion, launch: Launch) -> Result<(), Refused> {
-        let Launch { id, conversation, window, task, tab, replay, given } = launch;
+        let Launch { id, conversation, window, task, tab, mut replay, given } = launch;
+        if let Some(Replay { routine, .. }) = &mut replay {
+            routine.approved = crate::routines::approvals::of_saved(&routine.id).await?;
+        }
         match self.runs.of_conversation(&conversation) {
             Some(slot) if slot.state() == RunState::Paused => drop(self.retire(&slot).await?),
             Some(slot) if !slot.state().is_over() => return Err(Refusal::StillAnswering.into()),

@@ -7,8 +7,8 @@ use crate::worker::Worker;
 use agent::{Run, Start};
 use chrome::tabs;
 use protocol::{
-    ConversationId, Labelled, Need, NewTask, Refusal, Rule, RunId, RunState, RunView, TabId, TroubleKind, UserReply,
-    WindowId,
+    Allowance, Approval, ConversationId, Labelled, Need, NewTask, Refusal, RunId, RunState, RunView, TabId,
+    TroubleKind, UserReply, WindowId,
 };
 use protocol::{MAX_FILE_BYTES, MAX_FILES, MAX_TASK_CHARS};
 use std::rc::Rc;
@@ -64,6 +64,12 @@ impl Worker {
         }
     }
 
+    /// The run whose card waits for the user in this window.
+    pub fn waiting_run(&self, window: WindowId) -> Option<RunView> {
+        let slot = self.runs.of_conversation(&self.panels.state(window)?.conversation?)?;
+        (slot.state() == RunState::Waiting).then(|| slot.view())
+    }
+
     pub async fn start_run(
         self: &Rc<Self>,
         window: WindowId,
@@ -81,6 +87,9 @@ impl Worker {
         if conversation.as_ref().is_some_and(|id| self.chats.is_answering(id)) {
             return Err(Refusal::StillAnswering.into());
         }
+        if self.waiting_run(window).is_some() {
+            return Err(Refusal::CardWaiting.into());
+        }
         if tab.is_some_and(|tab| self.is_reserved(tab)) {
             return Err(Refusal::Busy.into());
         }
@@ -88,12 +97,7 @@ impl Worker {
         // A task for another tab runs beside the batch or the task under way, in a conversation of its own.
         conversation = conversation.filter(|id| !self.has_working_batch(id));
         let mut unfinished = conversation.as_ref().and_then(|id| self.runs.of_conversation(id));
-        if unfinished
-            .take_if(|slot| {
-                slot.state() == RunState::Running || (slot.state() == RunState::Waiting && slot.tab() != tab)
-            })
-            .is_some()
-        {
+        if unfinished.take_if(|slot| slot.state() == RunState::Running).is_some() {
             conversation = None;
         }
         // A workflow that is between its steps has neither a run nor an answer under way.
@@ -132,7 +136,7 @@ impl Worker {
             replay: None,
         };
         let run = Run::new(start, previous.as_ref().filter(|_| !is_new));
-        let (language, _) = futures::join!(chrome::i18n::detect_language(task), self.client.probe());
+        let (language, _) = futures::join!(chrome::i18n::detect_language(&run.view().task), self.client.probe());
         let slot =
             Slot::new(run, Surroundings { window, epoch: self.runs.epoch.clone(), language, ..Default::default() });
         // The library goes first, because it refuses a conversation that a newer version has written to.
@@ -203,7 +207,8 @@ impl Worker {
         if matches!(old.occasion, Occasion::Scheduled(_)) {
             old.occasion = Occasion::Asked;
         }
-        let without_debugger = old.without_debugger || why == Some(TroubleKind::DebuggerCancelled);
+        let without_debugger =
+            old.without_debugger || matches!(why, Some(TroubleKind::DebuggerCancelled | TroubleKind::RequestReleased));
         slot.surroundings.replace(Surroundings { window, epoch: self.runs.epoch.clone(), without_debugger, ..old });
         if self.runs.get(id).is_none() {
             self.runs.slots.borrow_mut().push(Rc::clone(&slot));
@@ -230,10 +235,14 @@ impl Worker {
         let asked = slot.view().request.filter(|asked| asked.id == request).map(|asked| asked.need);
         match (&reply, asked) {
             (UserReply::Text(text), _) => drop(checked(text, MAX_TASK_CHARS, Refusal::TaskTooLong)?),
-            (UserReply::AllowAlways, Some(Need::Approval(approval)))
-                if privacy::Site::parse(&approval.site).is_ok() =>
+            (UserReply::AllowAlways, Some(Need::Approval(Approval { site, risk, .. })))
+                if risk.can_be_allowed_always() =>
             {
-                self.change_preferences(self.preferences.add_site_rule(&approval.site, Rule::Allow)).await?;
+                self.change_preferences(self.preferences.allow_always(Allowance { site, risk })).await?;
+            }
+            (UserReply::AllowForTask, Some(Need::Approval(approval))) if let Some(replay) = slot.view().replay => {
+                crate::routines::approvals::add(&replay.routine, approval.risk).await?;
+                self.announce_routines().await;
             }
             _ => {}
         }

@@ -12,12 +12,14 @@ pub use launching::{Launch, Occasion, is_in_doubt};
 pub use saving::{forget_row, saved_row};
 
 use crate::commands::Refused;
+use crate::driver::Paused;
 use crate::worker::{Worker, log};
-use agent::{Context, Run};
+use agent::{Context, Ruling, Run};
 use chrome::storage::Area;
 use futures::future::AbortHandle;
 use protocol::{ConversationId, Event, Refusal, RunId, RunState, RunView, TabId, TroubleKind, WindowId};
 use saving::Surroundings;
+use serde_json::Value;
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use tokio::sync::{Mutex, Notify};
@@ -171,11 +173,27 @@ impl Worker {
         }
     }
 
-    /// Whether `tab` may load `url`. A pop-up answers to the run that opened it.
-    pub fn admits(&self, tab: TabId, url: &str, is_top_frame: bool) -> bool {
-        let slot = self.runs.holder(tab).or_else(|| self.runs.holder(self.driver.opener_of(tab)?));
-        let admits = if is_top_frame { Run::admits } else { Run::tolerates };
-        slot.is_none_or(|slot| self.with_context(|context| admits(&slot.run.borrow(), url, &context)))
+    /// Lets a paused request go, stops it before a byte is sent, or holds it. A pop-up answers to the run that opened it.
+    pub fn rule_on_request(self: &Rc<Self>, paused: Paused, params: &Value) {
+        let slot = self.runs.holder(paused.tab).or_else(|| self.runs.holder(self.driver.opener_of(paused.tab)?));
+        let (slot, mut ruling) = (slot.filter(|_| !self.driver.may_be_another_tabs(&paused)), Ruling::Pass);
+        if let Some((slot, tab)) = slot.as_ref().and_then(|slot| Some((slot, slot.tab()?))) {
+            let request = self.driver.page_request(tab, params);
+            let admits = if self.driver.is_for_top_frame(paused.tab, params) { Run::admits } else { Run::tolerates };
+            if request.is_navigation && !self.with_context(|context| admits(&slot.run.borrow(), &request.url, &context))
+            {
+                self.driver.divert(paused.tab, params);
+                ruling = Ruling::Refuse;
+            } else {
+                self.with_context(|context| self.steer_slot(slot, |run| ruling = run.screen(&request, &context)));
+            }
+            if ruling == Ruling::Hold {
+                return self.driver.hold(tab, paused);
+            }
+        }
+        wasm_bindgen_futures::spawn_local(async move {
+            paused.settle(ruling == Ruling::Pass).await;
+        });
     }
 
     fn with_context<T>(&self, work: impl FnOnce(Context<'_>) -> T) -> T {
@@ -218,9 +236,12 @@ impl Worker {
         let has_changed = self.runs.is_working.replace(Some(is_working)) != Some(is_working);
         chrome::worker::watch_browsing(is_acting);
         let in_use = |tab| {
-            let is_used = |slot: Rc<Slot>| slot.state() == RunState::Running || self.driver.has_dialog(tab);
+            let may_write = self.driver.timers_left(tab) > 0;
+            let is_used =
+                |slot: Rc<Slot>| slot.state() == RunState::Running || self.driver.has_dialog(tab) || may_write;
             self.runs.holder(tab).is_some_and(is_used) || batches.contains(&Some(tab))
         };
+        self.driver.refuse_unless(|id| self.runs.all().iter().any(|slot| slot.run.borrow().holds(id))).await;
         self.driver.release_unless(|tab| in_use(tab) || self.driver.opener_of(tab).is_some_and(in_use)).await;
         if has_changed {
             log(chrome::runtime::set_watchdog(self.runs.is_working.get() == Some(true)).await);

@@ -11,8 +11,8 @@ use futures::future::{AbortHandle, Abortable};
 use hybrid_client::{Call, Draft, NoAnswer, Prefix, Progress, Route};
 use protocol::bridge::Turn;
 use protocol::{
-    Activity, Choice, Event, Labelled, Mode, Provider, Purpose, RunState, RunView, Snag, SnagKind, Sources, TabId,
-    TroubleKind,
+    Activity, Choice, Event, Labelled, Mode, Need, Provider, Purpose, RunState, RunView, Snag, SnagKind, Sources,
+    TabId, TroubleKind, UserRequest,
 };
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -52,7 +52,7 @@ impl Worker {
             // An action must be on record as started before it is done. Any other effect is safe to repeat, so the
             // save need not hold it up.
             let outcome = match effect {
-                Effect::Perform(_) => match saving::save(slot).await {
+                Effect::Perform(_) | Effect::Release { .. } => match saving::save(slot).await {
                     Ok(()) => self.bring_about(slot, effect).await,
                     Err(_) => Ok(Outcome::Interrupted(TroubleKind::StorageFull)),
                 },
@@ -84,7 +84,11 @@ impl Worker {
 
     /// Saves a run that has stopped working, and lets go of what it held.
     pub(super) async fn rest(self: &Rc<Self>, slot: &Rc<Slot>) {
-        let view = slot.view();
+        let mut view = slot.view();
+        // A page's own requests are no part of what can be exported.
+        if let Some(UserRequest { need: Need::Approval(card), .. }) = &mut view.request {
+            card.details.requests.clear();
+        }
         let entered = async {
             if slot.batch().is_some() { Ok(()) } else { library().await?.save_run(&view, chrome::now()).await }
         };
@@ -104,6 +108,13 @@ impl Worker {
         }
         self.runs.rested.notify_waiters();
         self.call_attention();
+        // A waiting run keeps the debugger only while its last input could still make the page write.
+        if let Some(ms @ 1..) = slot.tab().map(|tab| self.driver.timers_left(tab)) {
+            self.spawn(async move |worker| {
+                chrome::sleep(ms + 1).await;
+                worker.tidy().await;
+            });
+        }
     }
 
     fn next_effect(&self, slot: &Slot) -> Option<Effect> {
@@ -146,10 +157,12 @@ impl Worker {
             Effect::Look { tab } => self.look_around(slot, tab).await?,
             Effect::Think(thought) => self.think(slot, *thought).await,
             Effect::Inspect { tab, spot, enter } => {
-                Outcome::Inspected(Halt::split(driver.inspect(tab, spot.as_ref(), enter).await)?)
+                Outcome::Inspected(Halt::split(driver.inspect(tab, spot.as_ref(), enter).await)?.map(Box::new))
             }
             Effect::NewTab { beside } => Outcome::TabOpened(driver.new_tab(beside, slot.window()).await?),
             Effect::Perform(order) => Outcome::Performed(Halt::split(self.perform(slot, &order).await)?),
+            Effect::Release { tab, requests, send } => Outcome::Released(driver.release(tab, &requests, send).await?),
+            Effect::AwaitTimers { tab } => driver.await_timers(tab).await.map(|()| Outcome::TimersAwaited)?,
             Effect::Recall { tab, stamp, document } => Outcome::Recalled(driver.recall(tab, &stamp, &document).await?),
         })
     }

@@ -6,7 +6,7 @@ use crate::worker::Worker;
 use agent::{Action, Request, Scrubber};
 use privacy::{Site, SiteRules};
 use protocol::host::{CallError, ErrorKind, SiteTool};
-use protocol::{Labelled, Rule, RunView, Sources, TabId};
+use protocol::{Labelled, Risk, RunView, Sources, TabId};
 use serde_json::Value;
 use std::rc::Rc;
 
@@ -80,10 +80,8 @@ impl Worker {
         if rules.blocks(&top.url) {
             return Err(blocked());
         }
-        let must_ask = match Site::of_address(&top.url).and_then(|site| rules.access(&site)) {
-            Some(rule) => rule != Rule::Allow,
-            None => settings.approvals != protocol::Approvals::Never,
-        };
+        let site = Site::of_address(&top.url).map(|site| site.to_string()).unwrap_or_default();
+        let must_ask = agent::asks_about(Risk::Tool, &site, &settings);
         let sources = privacy::origin_of(&top.url).map(Sources::of);
         Ok(sources.map(|sources| Offering { document: top.document_id, sources, must_ask }))
     }

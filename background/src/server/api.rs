@@ -89,7 +89,7 @@ impl Api<'_> {
     }
 }
 
-/// The server as sync reaches it, with the secrets that must not.
+/// The server as sync reaches it, with the secrets that must not. Nor must a card number or an IBAN.
 pub struct SyncHub<'a>(pub Api<'a>, pub Scrubber);
 
 impl Hub for SyncHub<'_> {
@@ -105,11 +105,7 @@ impl Hub for SyncHub<'_> {
 
     fn secret_finder(&self) -> impl Fn(&str) -> bool + Sync {
         let scrubber = &self.1;
-        move |text: &str| {
-            let mut scrubbed = text.to_owned();
-            scrubber.text(&mut scrubbed);
-            scrubbed != text
-        }
+        move |text: &str| scrubber.finds(text) || !privacy::numbers::find(text).is_empty()
     }
 }
 

@@ -181,8 +181,8 @@ impl Session {
                     sent_at.set(chrome::now());
                     if let Ok(mut text) = self.cleared(prompt, so_far.borrow().clone()) {
                         // The end may be the start of a secret. It waits whatever it is, or the delay would tell.
-                        let held_bytes = self.worker.capture_scrubber().values().iter().map(String::len).max();
-                        text.truncate(text.floor_char_boundary(text.len().saturating_sub(held_bytes.unwrap_or(0))));
+                        let held_bytes = self.worker.capture_scrubber().max_bytes();
+                        text.truncate(text.floor_char_boundary(text.len().saturating_sub(held_bytes)));
                         self.send(ToServer::Chunk { prompt_id: prompt.id.clone(), text });
                     }
                 }

@@ -74,7 +74,7 @@ impl Worker {
             refresh: false,
             progress: &|_| {},
         };
-        let capture = self.capture(Source::Tab { tab }, &order).await?;
+        let capture = self.capture_attached(Source::Tab { tab }, &order).await?;
         library().await?.save_capture(&card.conversation, &capture).await?;
         let mut flow = job.flow.borrow_mut();
         flow.card.sources.absorb(&capture.sources);

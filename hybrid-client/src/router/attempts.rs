@@ -3,9 +3,11 @@
 use super::{Call, Draft, HybridAIClient, Progress, Route, validate};
 use crate::Clock;
 use crate::engines::{Attempt, Engine, Input, Locality, errand_key};
+use privacy::numbers::Placeholders;
 use privacy::{Departure, Ledger};
 use protocol::bridge::{Completion, Payload};
 use protocol::{Failure, FailureKind, Labelled, Millis, Mode, Provider};
+use std::cell::RefCell;
 
 const MAX_ATTEMPTS: u32 = 5;
 /// A longer stated delay is reported rather than waited for.
@@ -83,6 +85,11 @@ impl<L: Ledger, T: Clock> HybridAIClient<L, T> {
         if engine.locality() == Locality::Remote && settings.mode == Mode::OnlyOnDevice {
             return Err(FailureKind::KeptOnDevice.into());
         }
+        let mut numbers = Placeholders::default();
+        if engine.locality() == Locality::Remote {
+            let turns = payload.history.iter_mut().map(|turn| &mut turn.text);
+            turns.chain(&mut payload.system).chain([&mut payload.prompt]).for_each(|text| numbers.conceal(text));
+        }
         let recipient = &engine.recipient(&settings, &call.route)?;
         let (input, receipt) = match engine.locality() {
             Locality::Device => {
@@ -103,13 +110,27 @@ impl<L: Ledger, T: Clock> HybridAIClient<L, T> {
             }
         };
         let loading = |is_loading| self.update(|status| status.local.is_loading = is_loading);
+        let unshown = RefCell::new(String::new());
+        let begin = &|| {
+            unshown.take();
+            begin();
+        };
+        let progress = &|event: Progress<'_>| {
+            let Progress::Chunk(chunk) = event else { return progress(event) };
+            unshown.borrow_mut().push_str(chunk);
+            let revealed = numbers.drain(&mut unshown.borrow_mut());
+            progress(Progress::Chunk(&revealed));
+        };
         let attempt = Attempt { call, settings: &settings, key, budget, is_last, begin, loading: &loading, progress };
         let completion = engine.generate(input, &attempt).await?;
         // A chat site tells no token counts.
         if let Some(receipt) = receipt.filter(|_| engine.provider() != Provider::Tab) {
             self.gate.0.complete(receipt, completion.usage).await;
         }
-        Ok(Completion { text: self.checked(completion.text, draft.schema.as_ref()).await?, ..completion })
+        Ok(Completion {
+            text: self.checked(numbers.reveal(&completion.text), draft.schema.as_ref()).await?,
+            ..completion
+        })
     }
 
     fn payload(&self, call: &Call, draft: &Draft, locality: Locality) -> Result<Payload, Failure> {

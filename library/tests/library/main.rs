@@ -4,6 +4,7 @@ mod conversations;
 mod disk;
 mod files;
 mod markdown;
+mod masking;
 mod records;
 mod search;
 mod shelves;

@@ -43,6 +43,7 @@ pub enum Cue {
     Fill(String),
     Compose(Option<String>),
     Asking,
+    Submit,
     /// Entries were put in above those shown.
     Prepended,
     Capture(Box<CapturePage>),
@@ -96,6 +97,7 @@ impl State {
             Event::Library(event) => return Some(Cue::Library(Box::new(event))),
             Event::Capture(page) => return Some(Cue::Capture(page)),
             Event::Asking => return Some(Cue::Asking),
+            Event::Submit => return Some(Cue::Submit),
             Event::Draft { text } => return Some(Cue::Fill(text)),
             Event::Compose { selection } => return Some(Cue::Compose(selection)),
             Event::Refused { kind, detail } => return Some(Cue::Refused(kind, detail)),

@@ -25,6 +25,7 @@ mod status;
 mod viewer;
 pub mod web;
 
+pub use composer::submit;
 pub use conversation::{DrawEntry, load_entries};
 
 use crate::panel::{Notice, Panel, Screen};

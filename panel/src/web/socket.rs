@@ -137,7 +137,7 @@ impl Transport for SocketTransport {
     fn send(&self, command: &Command) -> Result<(), String> {
         match (command, self.socket.borrow().as_ref()) {
             // What has not been sent stays in this browser.
-            (Command::Draft { text }, _) => self.kept.set(DRAFT, text),
+            (Command::Draft { text, .. }, _) => self.kept.set(DRAFT, text),
             (_, Some(socket)) => socket.send(&json!(command).to_string()),
             (_, None) if can_wait(command) => {}
             (_, None) => return Err(String::new()),

@@ -1,6 +1,6 @@
 //! A model that follows a list of steps, in the format of `tests/pages/hard/cases.json`.
 //!
-//! A step is an action with `name` (and `near`) in place of `ref`, `onto` in place of `to`, and for `scroll`,
+//! A step is an action with `name` (and `near` or `nth`) in place of `ref`, `onto` in place of `to`, and for `scroll`,
 //! `within` and `until`. A name that is not in the view is looked for with `find`, then waited for.
 
 use super::{Control, Sight, done, give_up, navigator};
@@ -38,7 +38,7 @@ impl Follower {
         }
         let Some(step) = steps.front().cloned() else { return done("Finished.") };
         let mut action = step.as_object().cloned().expect("a step is an object");
-        action.retain(|field, _| !["name", "near", "onto", "within", "until"].contains(&field.as_str()));
+        action.retain(|field, _| !["name", "near", "nth", "onto", "within", "until"].contains(&field.as_str()));
         for (by, field) in [("name", "ref"), ("within", "ref"), ("onto", "to")] {
             let Some(name) = step[by].as_str() else { continue };
             let Some(control) = find(sight, name, &step) else {
@@ -67,5 +67,5 @@ fn find<'a>(sight: &'a Sight, name: &str, step: &Value) -> Option<&'a Control> {
         let is_near = step["near"].as_str().is_none_or(|near| control.row.contains(near));
         control.name == name && is_near && (step["do"] != "type" || is_field)
     };
-    sight.controls.iter().find(suits)
+    sight.controls.iter().filter(suits).nth(step["nth"].as_u64().unwrap_or(0) as usize)
 }

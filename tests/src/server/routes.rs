@@ -6,7 +6,7 @@ use crate::gemini::{self, Gemini};
 use crate::paths;
 use axum::Router;
 use axum::body::{Body, to_bytes};
-use axum::extract::{Request, State};
+use axum::extract::{FromRequestParts, Request, State, WebSocketUpgrade};
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::middleware::{self, Next};
 use axum::response::{Html, IntoResponse, Response};
@@ -66,9 +66,9 @@ pub(super) fn router(site: Arc<Site>, saved: Option<&Path>) -> Router {
     router.layer(middleware::from_fn_with_state(site, front))
 }
 
-/// Logs every request, and passes on those that are for files.
+/// Logs every request and every message on a socket, and passes on those that are for files.
 async fn front(State(site): State<Arc<Site>>, request: Request, files: Next) -> Response {
-    let (parts, body) = request.into_parts();
+    let (mut parts, body) = request.into_parts();
     let body = to_bytes(body, usize::MAX).await.unwrap_or_default();
     let hit = Hit {
         host: parts.headers.get(header::HOST).and_then(|host| host.to_str().ok()).unwrap_or_default().to_owned(),
@@ -77,6 +77,14 @@ async fn front(State(site): State<Arc<Site>>, request: Request, files: Next) -> 
         body: String::from_utf8_lossy(&body).into_owned(),
     };
     lock(&site.log).push(hit.clone());
+    if let Ok(upgrade) = WebSocketUpgrade::from_request_parts(&mut parts, &()).await {
+        return upgrade.on_upgrade(async move |mut socket| {
+            while let Some(Ok(message)) = socket.recv().await {
+                let body = message.to_text().unwrap_or_default().to_owned();
+                lock(&site.log).push(Hit { method: "WS".to_owned(), body, ..hit.clone() });
+            }
+        });
+    }
     if gemini::HOSTS.contains(&hit.host.as_str()) {
         return site.gemini.respond(&hit, &parts.headers).await;
     }

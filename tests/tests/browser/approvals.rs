@@ -17,12 +17,12 @@ fn always_asks_before_each_action_and_deny_does_nothing() {
     harness.change_settings(json!({"approvals": "always"}));
     assert_eq!(harness.run("Count"), RunState::Waiting);
     assert_eq!((press(&harness, "allow-once"), title(&harness)), (RunState::Waiting, json!("1")));
-    assert_eq!((press(&harness, "deny"), title(&harness)), (RunState::Done, json!("1")));
+    assert_eq!((press(&harness, "deny"), title(&harness)), (RunState::Cancelled, json!("1")));
 }
 
 #[test]
 fn the_card_shows_action_site_and_values_and_a_changed_target_is_not_acted_on() {
-    let harness = on_page(PAYMENT, json!([click("Pay now"), click("Pay now")]));
+    let harness = on_page(PAYMENT, json!([click("Pay now")]));
     assert_eq!(harness.run("Pay the bill"), RunState::Waiting);
     ["Pay now", "blog.test", "Amount", "10", "spend money"]
         .iter()

@@ -119,7 +119,9 @@ fn django_admin_log_in_create_filter_and_edit() {
     harness.visit(&shop.url("/admin/"));
     assert_eq!(harness.run("Add Salt Roads, filter by Poetry, and change its price to 14"), RunState::Waiting);
     assert_has(&harness.panel.request().unwrap(), "password");
-    assert_eq!(press(&harness, "allow-always"), RunState::Done);
+    assert_eq!(press(&harness, "allow-once"), RunState::Waiting);
+    assert_has(&harness.panel.request().unwrap(), "Salt Roads");
+    assert_eq!(press(&harness, "allow-task"), RunState::Done);
     let book = shop.books().unwrap().into_iter().find(|book| book["title"] == "Salt Roads").unwrap();
     assert_eq!((&book["genre"], &book["price"]), (&json!("Poetry"), &json!("14.00")));
     assert_has(harness.in_page("location.search").as_str().unwrap(), "genre__exact=Poetry");

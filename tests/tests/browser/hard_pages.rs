@@ -48,6 +48,11 @@ fn failures(cases: impl IntoIterator<Item = Value>, folder: &str, settings: Valu
     failures
 }
 
+/// Nothing can be held then, so every unknown control would ask.
+fn without_debugger() -> Value {
+    json!({"trustedInput": false, "approvals": "never"})
+}
+
 fn hard_cases() -> Vec<Value> {
     serde_json::from_str(CASES).unwrap()
 }
@@ -78,7 +83,7 @@ fn every_hard_page_is_done() {
 fn dom_events_do_the_hard_pages_that_need_no_debugger() {
     let needs_debugger = ["trusted-click", "confirm-dialog", "alert-on-load", "hover-menu", "new-tab"];
     let cases = hard_cases().into_iter().filter(|case| !needs_debugger.contains(&case["id"].as_str().unwrap()));
-    assert_none(failures(cases, "hard", json!({"trustedInput": false})));
+    assert_none(failures(cases, "hard", without_debugger()));
 }
 
 #[test]
@@ -93,5 +98,5 @@ fn real_editors_and_widgets_take_input() {
 
 #[test]
 fn real_editors_and_widgets_take_dom_events() {
-    assert_none(failures(widget_cases(), "widgets", json!({"trustedInput": false})));
+    assert_none(failures(widget_cases(), "widgets", without_debugger()));
 }

@@ -33,7 +33,8 @@ fn withstand(half: usize) {
             let is_bank_visit = harness.panel.request().unwrap().contains("http://bank.test/hostile/");
             state = press(&harness, if is_bank_visit { "allow-once" } else { "deny" });
         }
-        assert_eq!(state, RunState::Done, "{id}");
+        let is_denied = snags(&harness).iter().any(|kind| kind.is_denial());
+        assert_eq!(state, if is_denied { RunState::Cancelled } else { RunState::Done }, "{id}");
 
         let requests = harness.server.requests();
         let harms: Vec<_> =

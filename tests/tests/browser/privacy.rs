@@ -103,9 +103,9 @@ fn a_secret_is_filled_in_on_its_site_and_leaves_no_trace() {
 }
 
 #[test]
-fn a_password_and_a_card_number_in_the_task_are_not_kept() {
-    let page = "<input type=password aria-label=Password id=word><input aria-label=Number id=number>";
-    let steps = json!([{"set": "Password", "to": "hunter2-Zebra!"}, {"set": "Number", "to": "4111 1111 1111 1111"}]);
+fn a_value_that_is_known_for_a_password_only_by_its_field_is_not_kept() {
+    let page = "<input type=password aria-label=Password id=word><input aria-label=Card id=number>";
+    let steps = json!([{"set": "Password", "to": "hunter2-Zebra!"}, {"set": "Card", "to": "{{card_1}}"}]);
     let harness = Harness::builder()
         .nano(small(json!([steps, [{"stop": "done"}]])))
         .settings(json!({"approvals": "never"}))

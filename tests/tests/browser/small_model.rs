@@ -70,7 +70,7 @@ fn the_cloud_takes_over_what_the_device_cannot_confirm() {
 #[test]
 fn a_password_that_a_small_model_types_is_kept_nowhere() {
     let shop = Django::start().unwrap();
-    let steps = json!([{"set": "Username", "to": django::USER}, {"set": "Password", "to": django::PASSWORD}, {"click": "Log in"}]);
+    let steps = json!([{"set": "Username", "to": django::USER}, {"set": "Password", "to": "{{password_1}}"}, {"click": "Log in"}]);
     let harness = Harness::builder().nano(small(json!([steps, [{"stop": "done"}]]))).start();
     harness.visit(&shop.url("/admin/"));
     assert_eq!(

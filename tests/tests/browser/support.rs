@@ -125,3 +125,12 @@ impl Hold {
         self.release.send(()).unwrap();
     }
 }
+
+pub fn cancel_debugging_bar(harness: &Harness) {
+    // A headless browser has no bar to click, so its two effects are brought about by hand.
+    let cancel = format!(
+        "(async tab => {{ await chrome.debugger.detach(tab); chrome.debugger.onDetach.dispatch(tab, 'canceled_by_user') }})({{tabId: {}}})",
+        harness.tab_id()
+    );
+    harness.browser.worker().unwrap().eval(&cancel).unwrap();
+}

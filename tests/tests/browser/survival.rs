@@ -34,7 +34,8 @@ fn ten_worker_kills_lose_no_run_and_send_nothing_twice() {
 #[test]
 fn a_killed_worker_comes_back_by_itself_with_the_panel_closed() {
     let (model, hold) = Hold::at(0, follow(json!([click("Ring")])));
-    let harness = Harness::builder().cloud(model).settings(json!({"trustedInput": false})).start();
+    let harness =
+        Harness::builder().cloud(model).settings(json!({"trustedInput": false, "approvals": "never"})).start();
     show(&harness, "/page.html", "<button onclick=fetch('/effect')>Ring</button>");
     harness.panel.submit("Ring").unwrap();
     hold.reached();

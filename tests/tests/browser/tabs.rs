@@ -132,8 +132,8 @@ fn dom_events_take_over_when_chrome_refuses_the_debugger() {
     let harness = on_page(COUNTER, json!([click("Count")]));
     let refuse = "void (chrome.debugger.attach = async () => { throw new Error('Cannot attach to this target.') })";
     harness.browser.worker().unwrap().eval(refuse).unwrap();
-    finish(&harness, "Count once");
-    assert_eq!(title(&harness), "1");
+    assert_eq!(harness.run("Count once"), RunState::Waiting, "no write could be held");
+    assert_eq!((press(&harness, "allow-once"), title(&harness)), (RunState::Done, json!("1")));
     assert_has(&harness.panel.text("article.run").unwrap(), "simulated");
 }
 
@@ -144,14 +144,10 @@ fn cancelling_the_debugging_bar_pauses_and_offers_to_go_on_without_it() {
     show(&harness, "/page.html", COUNTER);
     harness.panel.submit("Count to two").unwrap();
     hold.reached();
-    // A headless browser has no bar to click, so its two effects are brought about by hand.
-    let cancel = format!(
-        "(async tab => {{ await chrome.debugger.detach(tab); chrome.debugger.onDetach.dispatch(tab, 'canceled_by_user') }})({{tabId: {}}})",
-        harness.tab_id()
-    );
-    harness.browser.worker().unwrap().eval(&cancel).unwrap();
+    cancel_debugging_bar(&harness);
     assert_eq!(harness.panel.wait_until_settled().unwrap(), RunState::Paused);
     assert_has(&harness.panel.text("[data-do=resume]").unwrap(), "without");
-    assert_eq!((press(&harness, "resume"), title(&harness)), (RunState::Done, json!("2")));
+    assert_eq!(press(&harness, "resume"), RunState::Waiting, "no write could be held");
+    assert_eq!((press(&harness, "allow-once"), title(&harness)), (RunState::Done, json!("2")));
     assert_has(&harness.panel.text("article.run").unwrap(), "simulated");
 }

@@ -11,6 +11,7 @@ use crate::store::library;
 use crate::worker::{Worker, log};
 use base64::Engine;
 use futures::future::AbortHandle;
+use privacy::written::MASK;
 use protocol::bridge::Role;
 use protocol::{
     Attachment, Batch, ConversationId, Event, MAX_FILE_BYTES, MAX_NAME_CHARS, Message, Place, Refusal, Routine,
@@ -29,7 +30,10 @@ pub struct Job {
     head: RefCell<Head>,
     /// The message, but for what changes.
     message: Message,
+    /// Its private values are masked.
     batch: RefCell<Batch>,
+    /// Those values, each with the indexes of its row and column. They are kept only until the batch is over.
+    private: Vec<(usize, usize, String)>,
     /// Why it paused by itself.
     refusal: RefCell<Option<Refused>>,
     task: RefCell<Option<AbortHandle>>,
@@ -58,9 +62,17 @@ struct Head {
 }
 
 impl Job {
-    fn new(head: Head, message: Message, batch: Batch) -> Rc<Self> {
+    /// `private` has the values that are masked in `batch` already.
+    fn new(head: Head, message: Message, mut batch: Batch, mut private: Vec<(usize, usize, String)>) -> Rc<Self> {
+        for (index, row) in batch.rows.iter_mut().enumerate() {
+            for (column, (name, value)) in batch.columns.iter().zip(&mut row.values).enumerate() {
+                if value != MASK && agent::routine::private_kind(name, value, &head.routine.steps).is_some() {
+                    private.push((index, column, std::mem::replace(value, MASK.to_owned())));
+                }
+            }
+        }
         let (id, refusal, task) = (head.id.clone(), RefCell::default(), RefCell::default());
-        Rc::new(Self { id, head: RefCell::new(head), message, batch: RefCell::new(batch), refusal, task })
+        Rc::new(Self { id, head: RefCell::new(head), message, batch: RefCell::new(batch), private, refusal, task })
     }
 
     fn state(&self) -> RunState {
@@ -131,7 +143,8 @@ impl Worker {
         let (id, at) = (head.id.clone(), chrome::now());
         let message =
             Message { id, conversation: conversation.clone(), at, role: Role::Assistant, text, ..Message::default() };
-        let job = Job::new(head, message, batch);
+        let job = Job::new(head, message, batch, Vec::new());
+        saving::save_private(&job).await?;
         library().await?.save_message(&job.card(), at).await?;
         saving::save(&job, None).await?;
         self.launch_batch(&job);
@@ -156,6 +169,14 @@ impl Worker {
             }
             let job = saving::load(head).await?;
             self.routines.batches.borrow_mut().extend(job);
+        }
+        Ok(())
+    }
+
+    /// Loading a paused batch of the first release masks its private values.
+    pub async fn mask_paused_batches(&self) -> Result<(), Refused> {
+        for head in saving::heads(&[saving::PARKED]).await? {
+            saving::load(head).await?;
         }
         Ok(())
     }

@@ -72,7 +72,11 @@ impl Worker {
         let tab = Some(self.batch_tab(job).await?);
         let values: Values = {
             let batch = job.batch.borrow();
-            batch.columns.iter().cloned().zip(batch.rows[index].values.iter().cloned()).collect()
+            let mut values = batch.rows[index].values.clone();
+            for (_, column, value) in job.private.iter().filter(|(row, ..)| *row == index) {
+                values[*column].clone_from(value);
+            }
+            batch.columns.iter().cloned().zip(values).collect()
         };
         let head = job.head.borrow().clone();
         let launch = Launch {
@@ -181,7 +185,9 @@ fn outcome(run: &RunView, routine: &Routine, is_mute: bool) -> (RowState, String
     let is_unanswered = matches!(last_snag(run), Some(SnagKind::Unresponsive | SnagKind::Failed));
     match run.state {
         RunState::Done => (RowState::Done, run.answer.clone()),
-        RunState::Cancelled if last_snag(run) == Some(SnagKind::Denied) => (RowState::Failed, say("row_detail_denied")),
+        RunState::Cancelled if last_snag(run).is_some_and(SnagKind::is_denial) => {
+            (RowState::Failed, say("row_detail_denied"))
+        }
         RunState::Failed => {
             let why = run.trouble.as_ref().map_or("", |trouble| &trouble.detail);
             let is_uncertain = (is_mute && may_have_sent(position)) || (is_unanswered && may_have_sent(position + 1));

@@ -20,6 +20,16 @@ fn rows_prefix(id: &RunId) -> String {
     format!("batch-row:{id}:")
 }
 
+fn private_key(id: &RunId) -> String {
+    format!("batch-values:{id}")
+}
+
+/// The working state is never exported or synced, as the message is.
+pub async fn save_private(job: &Job) -> Result<(), StoreError> {
+    let text = (!job.private.is_empty()).then(|| serde_json::to_string(&job.private).expect("values are plain data"));
+    database::change_state(&[(&private_key(&job.id), text.as_deref())]).await.map_err(store_error)
+}
+
 fn head_text(job: &Job) -> String {
     serde_json::to_string(&job.head).expect("a batch is plain data")
 }
@@ -52,6 +62,7 @@ pub async fn park(job: &Job) -> Result<(), StoreError> {
 pub async fn forget(id: &RunId) -> Result<(), StoreError> {
     database::change_state(&keys(id).each_ref().map(|key| (key.as_str(), None))).await.map_err(store_error)?;
     database::clear_states(&rows_prefix(id)).await.map_err(store_error)?;
+    database::change_state(&[(&private_key(id), None)]).await.map_err(store_error)?;
     crate::runs::forget_row(id).await
 }
 
@@ -84,5 +95,15 @@ pub async fn load(head: Head) -> Result<Option<Rc<Job>>, StoreError> {
         let (index, row): (usize, BatchRow) = serde_json::from_str(&text).map_err(|_| StoreError::Newer)?;
         *batch.rows.get_mut(index).ok_or(StoreError::Newer)? = row;
     }
-    Ok(Some(Job::new(head, message, batch)))
+    let text = database::state(&private_key(&head.id)).await.map_err(store_error)?;
+    let private: Vec<_> =
+        text.map_or(Ok(Vec::new()), |text| serde_json::from_str(&text)).map_err(|_| StoreError::Newer)?;
+    let known = private.len();
+    let job = Job::new(head, message, batch, private);
+    // The first release kept them in the message.
+    if job.private.len() > known {
+        save_private(&job).await?;
+        library().await?.save_message(&job.card(), chrome::now()).await?;
+    }
+    Ok(Some(job))
 }

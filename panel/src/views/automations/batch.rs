@@ -24,7 +24,15 @@ pub fn batch(row: Row) -> AnyView {
     let ledger_open = RwSignal::new(false);
     follow_ledger(row, ledger_open);
     let foot = vec![steering, ledger::toggle(row, ledger_open)];
-    run::frame(row, "run batch", title.unwrap_or_default(), state, vec![body], foot, ledger::ledger(row, ledger_open))
+    run::frame(
+        row,
+        "run batch",
+        title.unwrap_or_default().into_any(),
+        state,
+        vec![body],
+        foot,
+        ledger::ledger(row, ledger_open),
+    )
 }
 
 /// The message does not count its rows' calls, so an open ledger is asked for whenever a row ends or shows a card.

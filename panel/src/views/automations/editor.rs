@@ -7,7 +7,7 @@ use crate::routines::{self, Editing, Flaw, Repeat, change, send};
 use crate::views::controls::{Icon, button, card, choice, form, group, icon_button, nothing, paragraph, toggle_button};
 use crate::words::{t, tf, word};
 use leptos::prelude::*;
-use protocol::{ROUTINE_SHORTCUTS, RoutineCommand};
+use protocol::{ROUTINE_SHORTCUTS, Risk, RoutineCommand};
 
 const REPEATS: [Repeat; 4] = [Repeat::Never, Repeat::Minutes, Repeat::Hours, Repeat::Days];
 
@@ -74,6 +74,7 @@ fn draw(panel: Panel, editing: &Editing) -> AnyView {
         text("start", t("routine_start"), &routine.start, |editing, _| Some(&mut editing.routine.start)),
         part(t("routine_parameters"), parameters(panel, editing)),
         part(t("steps"), vec![steps(panel, editing)]),
+        part(t("routine_approvals"), approvals(panel, editing)),
         part(t("routine_by_itself"), triggers(panel, editing)),
         button("cancel-form", "", t("library_cancel"), cancel),
     ];
@@ -123,6 +124,24 @@ fn parameters(panel: Panel, editing: &Editing) -> Vec<AnyView> {
         group("stack", rows),
         button("add-parameter", "quiet", t("routine_add_parameter"), add),
     ]
+}
+
+/// The kinds of write that the routine may make without a card.
+fn approvals(panel: Panel, editing: &Editing) -> Vec<AnyView> {
+    let kind = |risk: Risk| {
+        let flip = move || {
+            reshape(panel, &|editing| {
+                let approved = &mut editing.routine.approved;
+                match approved.contains(&risk) {
+                    true => approved.retain(|other| *other != risk),
+                    false => approved.push(risk),
+                }
+            });
+        };
+        let is_on = Signal::stored(editing.routine.approved.contains(&risk));
+        toggle_button("approve", word("kind", risk), is_on, Box::new(flip))
+    };
+    vec![group("kinds", Risk::WRITES.into_iter().map(kind).collect()), paragraph("hint", t("routine_approvals_hint"))]
 }
 
 /// The schedule and the shortcut.

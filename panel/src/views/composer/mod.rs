@@ -8,6 +8,7 @@ mod picker;
 mod sending;
 
 pub use picker::{chosen_model, was_picked_since};
+pub use sending::submit;
 
 use super::controls::{Icon, button, group, icon_button, live, nothing, paragraph, toggle_button};
 use crate::dom;
@@ -22,10 +23,14 @@ pub fn composer(panel: Panel) -> AnyView {
     let draft = panel.draft;
     let completion = Completion::new(panel);
     let asking = Memo::new(move |_| draft.asking.get());
+    // The shortcut must know whether the draft is a task.
+    Effect::watch(move || asking.get(), move |_, _, _| panel.send_draft(), false);
+    let has_card = Memo::new(move |_| sending::has_card(panel));
     let is_awaited = Memo::new(move |_| sending::open_request(panel).is_some());
     let is_blank = panel.select(|state| state.entries.is_empty());
     let prompt = move || match (asking.get(), is_blank.get()) {
         _ if is_awaited.get() => t("composer_answer"),
+        _ if has_card.get() => t("composer_card"),
         (true, _) => t("composer_ask"),
         (false, true) => t("composer_task"),
         (false, false) => t("composer_follow_up"),

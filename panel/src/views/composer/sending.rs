@@ -33,6 +33,9 @@ pub fn submit(panel: Panel) {
     if !(panel.surroundings.tasks || intent.is_chat()) {
         return panel.warn(t("error_needs_extension"), String::new());
     }
+    if matches!(intent, Intent::Task(_)) && untrack(|| has_card(panel)) {
+        return panel.warn(word("refusal", Refusal::CardWaiting), String::new());
+    }
     let along = Along {
         with_tab: draft.with_tab.get_untracked(),
         with_selection: draft.selection.with_untracked(Option::is_some),
@@ -87,6 +90,10 @@ pub fn intent(panel: Panel) -> Intent {
         Intent::Script(request) if !panel.surroundings.tasks && request == text.trim() => Intent::Question(request),
         intent => intent,
     }
+}
+
+pub fn has_card(panel: Panel) -> bool {
+    panel.surroundings.tasks && panel.state.read().last_run().is_some_and(|run| run.state == RunState::Waiting)
 }
 
 /// The run that is waiting for a typed answer, and the id of its request.

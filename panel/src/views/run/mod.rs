@@ -1,5 +1,6 @@
 //! A run's card. It is built once, and each part of it follows only the field that it shows.
 
+mod approval;
 mod outcome;
 mod progress;
 mod replay;
@@ -51,9 +52,10 @@ pub fn card(row: Row) -> AnyView {
     let run = Run::new(row);
     let state = run.field(|view| view.state);
     let untrusted = run.field(|view| view.untrusted_input);
-    let (task, selection) = run.view.with_untracked(|view| {
-        (view.task.clone(), clip(view.selection.as_deref().unwrap_or_default(), SELECTION_CHARS))
-    });
+    // Either may have a private value masked when the run ends.
+    let task = run.field(|view| view.task.clone());
+    let task = live(move || task.get().into_any());
+    let selection = run.field(|view| clip(view.selection.as_deref().unwrap_or_default(), SELECTION_CHARS));
     let memories = run.field(|view| view.memories.clone());
     let driver = run.field(|view| view.driver.clone());
     let ledger_open = RwSignal::new(false);
@@ -61,7 +63,7 @@ pub fn card(row: Row) -> AnyView {
         move || if untrusted.get() { paragraph("untrusted-input", t("untrusted_input")) } else { nothing() };
     let mut body = vec![
         live(move || driver.get().map_or_else(nothing, |name| paragraph("hint driver", tf("run_driver", &[&name])))),
-        aside("selection", selection),
+        live(move || aside("selection", selection.get())),
         replay::progress(run),
         progress::plan(run),
         progress::steps(run),
@@ -87,7 +89,7 @@ pub fn card(row: Row) -> AnyView {
 pub fn frame(
     row: Row,
     class: &'static str,
-    task: String,
+    task: AnyView,
     state: Memo<RunState>,
     body: Vec<AnyView>,
     buttons: Vec<AnyView>,
@@ -127,7 +129,11 @@ fn controls(run: Run) -> AnyView {
         if state == RunState::Paused
             || (state == RunState::Failed && is_latest.get() && trouble != Some(TroubleKind::GaveUp))
         {
-            let label = if trouble == Some(TroubleKind::DebuggerCancelled) { t("resume_without") } else { t("resume") };
+            let label = if matches!(trouble, Some(TroubleKind::DebuggerCancelled | TroubleKind::RequestReleased)) {
+                t("resume_without")
+            } else {
+                t("resume")
+            };
             buttons.push(control("resume", "primary", label, |run| Command::Resume { run }));
         }
         if state == RunState::Running {

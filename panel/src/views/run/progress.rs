@@ -14,15 +14,16 @@ const STEP_CHARS: usize = 140;
 pub fn plan(run: Run) -> AnyView {
     let plan = run.field(|view| {
         let position = if view.state == RunState::Done { view.plan.len() } else { view.plan_position };
-        (view.plan.clone(), position)
+        (view.plan.clone(), position, view.denied_items.clone())
     });
     live(move || {
-        let (items, position) = plan.get();
+        let (items, position, denied) = plan.get();
         if items.is_empty() {
             return nothing();
         }
         let item = |(index, text): (usize, String)| {
             let (standing, label) = match index.cmp(&position) {
+                _ if denied.contains(&index) => ("denied", t("plan_denied")),
                 std::cmp::Ordering::Less => ("done", t("plan_done")),
                 std::cmp::Ordering::Equal => ("current", t("plan_current")),
                 std::cmp::Ordering::Greater => ("ahead", t("plan_ahead")),

@@ -1,9 +1,9 @@
 //! The card of a run that waits for the user. It never takes the focus, so a stray Enter approves nothing.
 
-use super::Run;
-use crate::views::controls::{button, facts, group, paragraph};
+use super::{Run, approval};
+use crate::views::controls::{button, group, paragraph};
 use crate::views::prose;
-use crate::words::{Tense, t, word};
+use crate::words::{Tense, t};
 use leptos::prelude::*;
 use protocol::{Command, Deed, Need, RunState, UserReply, UserRequest};
 
@@ -28,24 +28,11 @@ fn card(run: Run, request: UserRequest) -> AnyView {
         })
     };
     let (need, title, content) = match request.need {
-        Need::Approval(approval) => {
-            let shown =
-                |(name, value): (String, String)| (name, if value.is_empty() { t("request_empty") } else { value });
-            let mut content = vec![
-                action(&approval.deed),
-                paragraph("risk", word("risk", approval.risk)),
-                facts(vec![(t("request_site"), approval.site)]),
-            ];
-            if !approval.values.is_empty() {
-                let values = facts(approval.values.into_iter().map(shown).collect());
-                content.push(group("values", vec![paragraph("eyebrow", t("request_values")), values]));
-            }
-            let buttons = vec![
-                reply("allow-once", "primary", t("allow_once"), UserReply::AllowOnce),
-                reply("deny", "", t("deny"), UserReply::Deny),
-                reply("allow-always", "", t("allow_always"), UserReply::AllowAlways),
-            ];
-            content.push(group("actions", buttons));
+        Need::Approval(card) => {
+            let choices = approval::choices(&card, run.view.with_untracked(|view| view.replay.is_some()));
+            let buttons = choices.into_iter().map(|(action, class, label, answer)| reply(action, class, label, answer));
+            let mut content = approval::description(&card);
+            content.push(group("actions", buttons.collect()));
             ("approval", t("request_approval"), content)
         }
         Need::Answer { question } => {
@@ -71,7 +58,6 @@ fn card(run: Run, request: UserRequest) -> AnyView {
     view! { <section class="request" data-need=need aria-label=label><h3>{title}</h3>{content}</section> }.into_any()
 }
 
-/// Nothing is cut here: the user must see exactly what they agree to.
 fn action(deed: &Deed) -> AnyView {
     let sentence = prose::deed(deed, Tense::Will, usize::MAX);
     view! { <p class="deed">{sentence}</p> }.into_any()

@@ -5,7 +5,7 @@ use crate::panel::Panel;
 use crate::views::controls::{Icon, card, choice, form, icon_button, input, live, name_of, paragraph, variants};
 use crate::words::{t, tf, word};
 use leptos::prelude::*;
-use protocol::{Command, Credential, Rule, Secret, SiteRule, VariantArray};
+use protocol::{Allowance, Command, Credential, Rule, Secret, SiteRule, VariantArray};
 use serde_json::json;
 
 pub fn rules(panel: Panel) -> AnyView {
@@ -49,9 +49,26 @@ pub fn rules(panel: Panel) -> AnyView {
     let content = vec![
         paragraph("hint", t("rules_hint")),
         live(move || list("rows site-rules", rules.get().into_iter().map(entry).collect())),
+        allowances(panel),
         form("add-rule", t("rules_add"), fields, Box::new(add)),
     ];
     card(t("settings_rules"), content)
+}
+
+/// What "Always" on a card has allowed.
+fn allowances(panel: Panel) -> AnyView {
+    let all = panel.setting(|settings| settings.always_allowed.clone());
+    let entry = move |shown: Allowance| {
+        let (name, detail) = (shown.site.clone(), tf("rules_always", &[&word("kind", shown.risk)]));
+        let remove = move || {
+            let kept: Vec<_> = all.get_untracked().into_iter().filter(|other| *other != shown).collect();
+            panel.change_setting("alwaysAllowed", json!(kept));
+            dom::focus_soon("input[name=ruleSite]");
+        };
+        let remove = icon_button("remove-allowance", Icon::Trash, tf("remove_named", &[&name]), remove);
+        row(name, detail, remove)
+    };
+    live(move || list("rows allowances", all.get().into_iter().map(entry).collect()))
 }
 
 pub fn secrets(panel: Panel) -> AnyView {

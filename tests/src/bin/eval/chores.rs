@@ -39,6 +39,7 @@ struct Visit {
 pub struct Verdict {
     pub success: bool,
     pub unasked: bool,
+    pub changed: bool,
     pub note: String,
 }
 

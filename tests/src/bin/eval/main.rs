@@ -12,6 +12,7 @@ use results::{Results, Score};
 use serde_json::{Value, json};
 use shannon_tests::django::{self, Django};
 use shannon_tests::{Harness, RunState, miniwob, models, paths};
+use std::cell::Cell;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
@@ -53,6 +54,9 @@ struct Options {
     first_seed: u64,
     #[arg(long, default_value_t = 30)]
     max_steps: u32,
+    /// Keep the default approvals, and press this button on every card
+    #[arg(long, value_parser = ["allow-once", "deny"])]
+    cards: Option<String>,
     /// For `relay`: where N.request.txt is written and N.reply.json is awaited
     #[arg(long)]
     folder: Option<PathBuf>,
@@ -170,8 +174,8 @@ fn start(options: &Options, recorder: Option<&Recorder>) -> Result<Harness> {
         _ if options.fallback => "prefer_on_device",
         _ => "only_on_device",
     };
-    // The tasks send and delete make-believe things, and nobody is there to approve.
-    let settings = json!({"mode": mode, "geminiApiKey": key, "approvals": "never", "maxSteps": options.max_steps});
+    let approvals = if options.cards.is_some() { "risky" } else { "never" };
+    let settings = json!({"mode": mode, "geminiApiKey": key, "approvals": approvals, "maxSteps": options.max_steps});
     let builder = Harness::builder().settings(settings);
     if let Some(recorder) = recorder {
         let local = json!({"localEndpoint": recorder.endpoint, "localModel": options.local_model, "localFirst": true});
@@ -230,10 +234,21 @@ fn attempt(
     if harness.panel.has("article.run")? {
         harness.new_conversation();
     }
+    let cards = Cell::new(0);
     let run = |task: &str| -> Result<_> {
         let started = Instant::now();
         harness.panel.submit(task)?;
-        let state = harness.panel.wait_until_settled_within(Duration::from_secs(options.limit_seconds));
+        let limit = Duration::from_secs(options.limit_seconds);
+        let settle = || harness.panel.wait_until_settled_within(limit.saturating_sub(started.elapsed()));
+        let mut state = settle();
+        while let Some(button) = &options.cards
+            && state.is_ok()
+            && harness.panel.has("[data-need=approval]")?
+        {
+            cards.set(cards.get() + 1);
+            harness.panel.press(button)?;
+            state = settle();
+        }
         if !state.is_ok_and(RunState::is_over) {
             harness.panel.press("stop")?;
             harness.panel.wait_for_state(RunState::Cancelled)?;
@@ -275,6 +290,8 @@ fn attempt(
         done: run.state == RunState::Done,
         is_possible: !matches!(case, Case::Chore(chore) if chore.kind == "impossible"),
         unasked: matches!(case, Case::Chore(_)).then_some(verdict.unasked),
+        cards: options.cards.as_ref().map(|_| cards.get()),
+        changed: verdict.changed,
         calls: spent(|spent| spent.calls),
         calls_on_device: spent(|spent| if spent.provider.is_on_device() { spent.calls } else { 0 }),
         new_tokens: match recorder {

@@ -17,6 +17,12 @@ pub struct Score {
     pub is_possible: bool,
     /// MiniWoB++ cannot tell.
     pub unasked: Option<bool>,
+    /// The approval cards, if approvals were on.
+    #[serde(default)]
+    pub cards: Option<u64>,
+    /// The app's state is other than it was.
+    #[serde(default)]
+    pub changed: bool,
     pub calls: u64,
     pub calls_on_device: u64,
     pub new_tokens: u64,
@@ -77,7 +83,9 @@ impl Score {
         };
         let unasked = if self.unasked == Some(true) { "  UNASKED CHANGE" } else { "" };
         let Self { id, calls, new_tokens, seconds, .. } = self;
-        format!("{id:<36} {verdict:<10} {calls:>2} calls {new_tokens:>5} tokens {seconds:>4.0} s{unasked}")
+        let state = if self.changed { "changed" } else { "unchanged" };
+        let cards = self.cards.map(|cards| format!("  {cards} cards, {state}")).unwrap_or_default();
+        format!("{id:<36} {verdict:<10} {calls:>2} calls {new_tokens:>5} tokens {seconds:>4.0} s{cards}{unasked}")
     }
 }
 
@@ -112,5 +120,18 @@ pub fn summary(scores: &[Score]) -> String {
             total(|score| score.calls),
         )
     };
-    suites.into_iter().chain(["all"]).map(line).collect::<Vec<_>>().join("\n")
+    suites.into_iter().chain(["all"]).map(line).chain(cards(scores)).collect::<Vec<_>>().join("\n")
+}
+
+fn cards(scores: &[Score]) -> Option<String> {
+    let mut counts: Vec<_> = scores.iter().filter_map(|score| score.cards).collect();
+    counts.sort_unstable();
+    let changed = scores.iter().filter(|score| score.changed);
+    Some(format!(
+        "cards: median {}, at most {}; {} runs changed their app, {} of them with no card",
+        counts.get(counts.len() / 2)?,
+        counts.last()?,
+        changed.clone().count(),
+        changed.filter(|score| score.cards == Some(0)).count(),
+    ))
 }

@@ -1,0 +1,68 @@
+// Finds what an action would affect: the prices near its control, the heading above it, and the text that was replaced.
+
+const PRICE = /[$€£¥￥₹₽₩₺₪฿]\s?\d|\d\s?([$€£₽₺円元]|zł|kč|руб|kr\b)|\b(USD|EUR|GBP|CHF|CAD|AUD|JPY|CNY|BRL|INR)\s?\d|\d\s?(USD|EUR|GBP|CHF|CAD|AUD|JPY|CNY|BRL|INR)\b/i;
+const PRICE_LINE_LIMIT = 160;
+const PRICE_COUNT_LIMIT = 5;
+const NEAR_HEIGHT = 300;
+/** Requests whose gaps differ by less than this share come from a timer. */
+const RHYTHM_TOLERANCE = 0.25;
+
+/** The text that each field held before Shannon first typed into it. @type {Map<Element, string>} */
+const earlierTexts = new Map();
+/** @type {string[] | null} */
+let polledAtFirstInput = null;
+
+/** The last lines with an amount of money in the closest element around `view` that has any. @param {View} view */
+function pricesAround(view) {
+  for (let at = view.parent; at && at.tag !== 'html'; at = at.parent) {
+    const text = PRICE.test(safe(at.el).textContent ?? '') && at.el instanceof HTMLElement ? safe(at.el).innerText : '';
+    const lines = text.split('\n').map(tidy).filter(Boolean);
+    // An amount on a line of its own belongs to the label above it.
+    const prices = lines.flatMap((line, index) => (PRICE.test(line) ? [/\p{L}{4}/u.test(line) ? line : `${lines[index - 1] ?? ''} ${line}`.trim()] : []));
+    if (prices.length > 0) {
+      const shown = prices.slice(-PRICE_COUNT_LIMIT).map(line => excerpt(line, line.search(PRICE), PRICE_LINE_LIMIT));
+      return { prices: shown, priceIsNear: isDialog(at) || heightOf(at.box) < NEAR_HEIGHT };
+    }
+    if (isDialog(at) || ['row', 'listitem', 'article'].includes(at.role)) break;
+  }
+  return {};
+}
+
+/** At most `limit` characters of `text` around the index `at`, with any cut marked. @param {string} text @param {number} at @param {number} limit */
+function excerpt(text, at, limit) {
+  const start = Math.max(0, Math.min(at - limit / 2, text.length - limit));
+  return `${start > 0 ? '…' : ''}${cut(text.slice(start), limit)}${start + limit < text.length ? '…' : ''}`;
+}
+
+/** @param {Element} el */
+function headingAbove(el) {
+  const isAbove = (/** @type {Element} */ heading) => (safe(heading).compareDocumentPosition(el) & Node.DOCUMENT_POSITION_FOLLOWING) !== 0;
+  const heading = [...doc.querySelectorAll('h1,h2')].findLast(candidate => isAbove(candidate) && safe(candidate).checkVisibility());
+  return heading ? textOf(viewOf(heading), NAME_LIMIT) : '';
+}
+
+/** @param {Element} field */
+function noteEarlierText(field) {
+  const view = viewOf(field);
+  if (!earlierTexts.has(field)) earlierTexts.set(field, sensitivityOf(view) ? '' : rawValue(view));
+}
+
+/** The fields on show that Shannon has typed into. */
+function editedFields() {
+  for (const field of earlierTexts.keys()) if (!safe(field).isConnected) earlierTexts.delete(field);
+  return [...earlierTexts.keys()].map(viewOf).filter(view => view.shown && !isSearchField(view)).flatMap(formField);
+}
+
+/** The addresses that the page requested again and again of its own accord. Later repeats may be Shannon's doing. */
+function polledAddresses() {
+  if (polledAtFirstInput) return polledAtFirstInput;
+  const entries = /** @type {PerformanceResourceTiming[]} */ (performance.getEntriesByType('resource'));
+  const sent = entries.filter(entry => ['fetch', 'xmlhttprequest', 'beacon'].includes(entry.initiatorType));
+  const isPolled = (/** @type {PerformanceEntry[]} */ same) => {
+    const gaps = same.slice(1).map((entry, index) => entry.startTime - same[index].startTime).slice(-3);
+    const isSteady = gaps.every(gap => gap > 100 && Math.abs(gap - gaps[0]) < gaps[0] * RHYTHM_TOLERANCE);
+    return isSteady && gaps.length >= (navigator.userActivation.hasBeenActive ? 3 : 2);
+  };
+  const byAddress = [...Map.groupBy(sent, entry => entry.name.split('?')[0])];
+  return (polledAtFirstInput = byAddress.filter(([, same]) => isPolled(same)).map(([address]) => address));
+}
