@@ -35,7 +35,7 @@ impl Run {
         task
     }
 
-    /// A small model's plans cost more than they help, so the card shows the task's own parts.
+    /// A small model's plan costs a call for no clear gain, so the card shows the task's own parts.
     pub(super) fn plan_from_task(&mut self, context: &Context<'_>) {
         let task = self.task(context);
         if self.view.plan.is_empty() {

@@ -92,8 +92,11 @@ impl Situation<'_> {
         }
         let has_changed = journal.changes().any(|entry| task.relates_to(&entry.row) || task.relates_to(&entry.label));
         let was_sent = journal.changes().any(|entry| entry.act == Act::Send);
+        // In "the code is now 12b, so update the notice", the remark gives the new value.
+        let needs_value = task.clauses.iter().any(|clause| is_in("update edit correct fix", &clause.verb));
         (literal.is_resolved && self.is_used(&literal.after))
             || (is_remark
+                && !needs_value
                 && has_changed
                 && !was_sent
                 && journal.sender.is_none()

@@ -67,6 +67,14 @@ fn a_reason_calls_for_no_step_and_the_run_ends_with_the_change() {
 }
 
 #[test]
+fn opening_an_editor_is_no_update_when_a_remark_gives_the_new_value() {
+    let replies = json!([[{"click": "Edit notice"}], [{"stop": "done"}], [{"stop": "done"}]]);
+    let session = play("The gate code is now k12b. Can you update the notice?", vec![saver("Edit notice")], replies);
+    assert_eq!(session.state(), UNCONFIRMED);
+    assert!(detail(&session).contains("k12b"));
+}
+
+#[test]
 fn a_rows_other_action_is_no_stand_in_and_no_call_is_spent_on_finding_that() {
     let session = play("I am in a hurry, so approve parcel 7302", parcels(Some("Recall")), json!([[{"stop": "done"}]]));
     assert_eq!((session.world.log.len(), session.state(), session.thoughts.len()), (0, GAVE_UP, 0));
