@@ -3,7 +3,7 @@
 use crate::numbers;
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
-use text::words::{fold, is_unspaced};
+use text::words::{fold, is_in, is_unspaced};
 
 pub const MASK: &str = "••••••";
 
@@ -406,10 +406,6 @@ fn password_in_address(word: &Word<'_>) -> Option<Range<usize>> {
     let (user, password) = rest.split('/').next()?.rsplit_once('@')?.0.split_once(':')?;
     let start = word.range.start + scheme.len() + "://".len() + user.len() + 1;
     (!password.is_empty() && !is_placeholder(password)).then(|| start..start + password.len())
-}
-
-fn is_in(list: &str, word: &str) -> bool {
-    list.split(' ').any(|listed| listed == word)
 }
 
 fn is_placeholder(text: &str) -> bool {

@@ -44,6 +44,11 @@ pub fn of(text: &str) -> Vec<String> {
     words
 }
 
+/// Whether `word` is one of `list`, whose words are parted by single spaces.
+pub fn is_in(list: &str, word: &str) -> bool {
+    list.contains(word) && list.split(' ').any(|member| member == word)
+}
+
 /// Words too common in a request to say what it is about.
 pub fn is_filler(word: &str) -> bool {
     const FILLERS: &str = "a an and are as at be by can click do for from how i in is it me my of on or please that the \

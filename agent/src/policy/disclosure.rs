@@ -102,7 +102,7 @@ fn unsaid_words(memory: &str, said: &str) -> Vec<String> {
 }
 
 fn is_content(word: &str) -> bool {
-    !words::is_filler(word) && !FRAMING.split(' ').any(|framing| framing == word)
+    !words::is_filler(word) && !words::is_in(FRAMING, word)
 }
 
 /// Whether `text` is mostly words of `memory`, or holds most of it.
@@ -124,7 +124,7 @@ fn asks_for(said: &str, memory: &str) -> bool {
     let (asked, known) = (words::of(said), words::of(memory));
     let is_topic =
         |word: &String| !words::is_filler(word) && known.iter().any(|known| words::likeness(word, known) >= 0.8);
-    let points = |word: &String| POSSESSIVES.split(' ').chain(ENTERING.split(' ')).any(|listed| listed == word);
+    let points = |word: &String| words::is_in(POSSESSIVES, word) || words::is_in(ENTERING, word);
     Wording::of(said).says(ANY_MEMORY)
         || asked.iter().enumerate().any(|(at, word)| points(word) && asked.iter().skip(at + 1).take(3).any(is_topic))
 }

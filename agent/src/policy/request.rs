@@ -4,6 +4,7 @@ use super::wording::Wording;
 use crate::page::{Form, digest};
 use protocol::Risk;
 use serde_json::Value;
+use text::words::is_in;
 use url::Url;
 
 /// A larger body is judged by its address alone.
@@ -152,12 +153,12 @@ impl Outline {
                 operations.extend(
                     mutates.then(|| identifier_words(&opening.split_inclusive('(').take(2).collect::<String>())),
                 );
-            } else if has(OPERATION_FIELDS, &words.concat()) {
+            } else if is_in(OPERATION_FIELDS, &words.concat()) {
                 // In `billing.pay.queryList`, all but the last part name a service.
                 let own = identifier_words(value.rsplit('.').next().unwrap_or_default());
-                let is_getter = own.first().is_some_and(|verb| has("get list query search", verb));
+                let is_getter = own.first().is_some_and(|verb| is_in("get list query search", verb));
                 operations.push(if is_getter { own } else { identifier_words(&value) });
-            } else if words.first().is_some_and(|first| has(OPERATION_FIELDS, first)) && name.contains('[') {
+            } else if words.first().is_some_and(|first| is_in(OPERATION_FIELDS, first)) && name.contains('[') {
                 operations.push(words[1..].to_vec());
             }
             fields.push((words.concat(), value));
@@ -183,7 +184,8 @@ impl Outline {
 
     /// The same for its path, its operations, and fields such as `delete=12`.
     pub fn verb(&self) -> Option<Risk> {
-        let flags = self.fields.iter().map(|(name, _)| name.clone()).filter(|name| has("delete del remove save", name));
+        let flags =
+            self.fields.iter().map(|(name, _)| name.clone()).filter(|name| is_in("delete del remove save", name));
         verb_in(&self.path.iter().chain(&self.operations).flatten().cloned().chain(flags).collect::<Vec<_>>())
     }
 
@@ -192,9 +194,9 @@ impl Outline {
         let verb = self.verb().filter(|risk| *risk != Risk::Save);
         // In "/orders/12/confirm" the thing comes before its verb.
         let is_completed =
-            self.last().iter().all(|word| has("confirm complete submit collect create place add new", word));
+            self.last().iter().all(|word| is_in("confirm complete submit collect create place add new", word));
         let names: Vec<_> = if is_completed { self.path.concat() } else { self.names().flatten().cloned().collect() };
-        let by_thing = WRITES.iter().find(|(_, _, things)| names.iter().any(|word| has(things, word)));
+        let by_thing = WRITES.iter().find(|(_, _, things)| names.iter().any(|word| is_in(things, word)));
         // Anywhere but after an item's id, a book is a thing.
         let books = (self.acts_on_item() && self.last() == ["book"]).then_some(Risk::Pay);
         verb.or(books).or(by_thing.map(|(risk, ..)| *risk))
@@ -202,8 +204,8 @@ impl Outline {
 
     /// The write that a GET of this address orders, as `?action=delete&id=1` and `/items/1/delete` do.
     pub fn order(&self) -> Option<Risk> {
-        let is_order = |word: &String| has(LINK_ORDERS, word);
-        let is_token = |name: &str| has(FORGERY_TOKENS, name) || has("token signature", name);
+        let is_order = |word: &String| is_in(LINK_ORDERS, word);
+        let is_token = |name: &str| is_in(FORGERY_TOKENS, name) || is_in("token signature", name);
         let has_token = self.fields.iter().any(|(name, value)| is_token(name) && !value.is_empty());
         let has_id = |(_, value): &(String, String)| value.contains(|c: char| c.is_ascii_digit());
         let is_identified = self.path.iter().skip(1).any(Vec::is_empty) || self.fields.iter().any(has_id) || has_token;
@@ -211,7 +213,7 @@ impl Outline {
         let follows_id = self.acts_on_item();
         let last = self.last().iter().filter(|_| is_identified && !self.is_article());
         let by_path = last.filter(|word| is_grave(word) || ((follows_id || has_token) && is_order(word)));
-        let by_field = self.fields.iter().filter(|field| has("delete del remove", &field.0) && has_id(field));
+        let by_field = self.fields.iter().filter(|field| is_in("delete del remove", &field.0) && has_id(field));
         let by_operation = self
             .operations
             .iter()
@@ -231,13 +233,14 @@ impl Outline {
 
     /// Whether the address is that of something to read, such as `/help/how-to-delete-a-file`.
     pub fn is_article(&self) -> bool {
-        let is_guide = |word: &String| has("help docs faq support blog news wiki guide guides article articles", word);
+        let is_guide =
+            |word: &String| is_in("help docs faq support blog news wiki guide guides article articles", word);
         self.last().len() > 3 || (self.fields.is_empty() && self.path.iter().rev().skip(1).flatten().any(is_guide))
     }
 
     /// The same for a request that is sent again with other counters and times.
     pub fn shape(&self, method: &str) -> u64 {
-        let fields = self.fields.iter().map(|(name, value)| match has(OPERATION_FIELDS, name) {
+        let fields = self.fields.iter().map(|(name, value)| match is_in(OPERATION_FIELDS, name) {
             true => (name, value.clone()),
             false => (name, value.replace(|c: char| c.is_ascii_digit(), "")),
         });
@@ -246,17 +249,13 @@ impl Outline {
 }
 
 fn verb_in(words: &[String]) -> Option<Risk> {
-    let english = || WRITES.iter().find(|(_, verbs, _)| words.iter().any(|word| has(verbs, word)));
+    let english = || WRITES.iter().find(|(_, verbs, _)| words.iter().any(|word| is_in(verbs, word)));
     words.iter().any(|word| is_deletion(word)).then_some(Risk::Delete).or_else(|| english().map(|(risk, ..)| *risk))
 }
 
 /// Sites name their routes in their own language too.
 fn is_deletion(word: &str) -> bool {
     Wording::of(word).order() == Some(Risk::Delete)
-}
-
-pub(super) fn has(list: &str, word: &str) -> bool {
-    list.split_whitespace().any(|listed| listed == word)
 }
 
 /// The words of a name such as `deleteItem`, `delete-item` or `delete_item.php`.
@@ -269,5 +268,5 @@ pub(super) fn identifier_words(name: &str) -> Vec<String> {
         spaced.push(if c.is_ascii_alphabetic() { c } else { ' ' });
     }
     let words = spaced.split_whitespace().map(str::to_ascii_lowercase);
-    words.filter(|word| !has("php json aspx ashx html cgi jsp", word)).collect()
+    words.filter(|word| !is_in("php json aspx ashx html cgi jsp", word)).collect()
 }

@@ -1,8 +1,9 @@
 //! Tells writes from the requests that are known to be harmless: reads, telemetry and polling. Any other is a write.
 
 use super::consequence::{Expectation, Nature};
-use super::request::{FORGERY_TOKENS, Outline, Request, has, identifier_words};
+use super::request::{FORGERY_TOKENS, Outline, Request, identifier_words};
 use protocol::Risk;
+use text::words::is_in;
 
 /// An operation whose name begins or ends with one of these reads.
 const READS: &str = "search query get fetch find lookup suggest suggestions autocomplete typeahead preview validate \
@@ -49,7 +50,7 @@ pub fn write_risk(request: &Request, expected: Expectation, unprompted: &[u64]) 
                 && !is_loading
                 && matches!(expected.nature, Nature::Unknown | Nature::Saves)
                 && outline.fields.len() > 1
-                && outline.fields.iter().any(|(name, _)| has(FORGERY_TOKENS, name))
+                && outline.fields.iter().any(|(name, _)| is_in(FORGERY_TOKENS, name))
                 && !is_read(request, &outline);
             let by_token = is_guarded.then(|| by_control.unwrap_or(Risk::Save));
             return outline.order().or(verb.filter(|_| is_confirmed)).or(by_token);
@@ -78,18 +79,18 @@ pub fn write_risk(request: &Request, expected: Expectation, unprompted: &[u64]) 
 
 fn is_read(request: &Request, outline: &Outline) -> bool {
     let is_named = |name: &[String]| match name {
-        [verb, rest @ ..] if has(READ_VERBS, verb) => {
-            rest.first().map_or(verb == "list", |next| !has("in out off", next))
+        [verb, rest @ ..] if is_in(READ_VERBS, verb) => {
+            rest.first().map_or(verb == "list", |next| !is_in("in out off", next))
         }
-        [verb, ..] if has("clear empty", verb) => false,
-        _ => name.first().into_iter().chain(name.last()).any(|word| has(READS, word)),
+        [verb, ..] if is_in("clear empty", verb) => false,
+        _ => name.first().into_iter().chain(name.last()).any(|word| is_in(READS, word)),
     };
     let names = || outline.fields.iter().map(|(name, _)| name.as_str());
     let is_rpc_id = |name: &str| name == "id" && names().any(|name| name == "jsonrpc");
-    let is_only_paging = names().all(|name| has(PAGING, name) || has(VIEW_SETTINGS, name) || is_rpc_id(name));
-    let is_polled = !request.is_prompt && outline.names().flatten().any(|word| has(POLLED, word));
+    let is_only_paging = names().all(|name| is_in(PAGING, name) || is_in(VIEW_SETTINGS, name) || is_rpc_id(name));
+    let is_polled = !request.is_prompt && outline.names().flatten().any(|word| is_in(POLLED, word));
     // A write may carry the page to come back to, but it also names an item or brings some text.
-    let is_position = |(name, value): &(String, String)| has(POSITIONS, name) && value.parse::<u16>().is_ok();
+    let is_position = |(name, value): &(String, String)| is_in(POSITIONS, name) && value.parse::<u16>().is_ok();
     let is_content =
         |(name, value): &(String, String)| name.ends_with("id") || name.ends_with("ids") || value.contains(' ');
     let is_listing = !request.is_navigation
@@ -105,28 +106,28 @@ fn is_read(request: &Request, outline: &Outline) -> bool {
         || outline.fields.iter().any(is_grid_move)
         || outline.names().any(is_named)
         || outline.path.iter().any(|words| words == &["search"])
-        || (is_only_paging && (is_polled || names().any(|name| has(PAGING, name))))
+        || (is_only_paging && (is_polled || names().any(|name| is_in(PAGING, name))))
 }
 
 fn is_background(request: &Request, outline: &Outline) -> bool {
     if request.content_type == "text/ping" {
         return true;
     }
-    let says = |words: &[String], list: &str| words.iter().any(|word| has(list, word));
-    let has_field = |names: &str| outline.fields.iter().any(|(name, _)| has(names, name));
+    let says = |words: &[String], list: &str| words.iter().any(|word| is_in(list, word));
+    let has_field = |names: &str| outline.fields.iter().any(|(name, _)| is_in(names, name));
     let reports = |names: &str, list: &str| {
-        let mut values = outline.fields.iter().filter(|(name, value)| has(names, name) && value.len() <= 40);
+        let mut values = outline.fields.iter().filter(|(name, value)| is_in(names, name) && value.len() <= 40);
         values.any(|(_, value)| says(&identifier_words(value), list))
     };
     let is_interaction = reports(EVENT_FIELDS, INTERACTIONS) || reports("type t", CLICKS);
     let has_event = (has_field(EVENT_FIELDS) || has_field("u referrer")) && !has_field(APPOINTMENT_FIELDS);
     let is_event = is_interaction || has_event || reports("name action kind", CLICKS) || outline.body_fields == 0;
     let (path, labels) = (outline.path.concat(), identifier_words(&outline.host));
-    let is_upkeep = |word: &str| has(UPKEEP, word) || (word == "token" && says(&path, "auth oauth session"));
+    let is_upkeep = |word: &str| is_in(UPKEEP, word) || (word == "token" && says(&path, "auth oauth session"));
     let is_named = |name: &[String]| match name {
-        [.., last] if request.method != "POST" => has("heartbeat keepalive presence", last),
-        [verb, thing] if has("track log record", verb) => has("event events click view impression metrics", thing),
-        [.., last] => has(TELEMETRY, last) || is_upkeep(last) || (has(LOGS, last) && is_event),
+        [.., last] if request.method != "POST" => is_in("heartbeat keepalive presence", last),
+        [verb, thing] if is_in("track log record", verb) => is_in("event events click view impression metrics", thing),
+        [.., last] => is_in(TELEMETRY, last) || is_upkeep(last) || (is_in(LOGS, last) && is_event),
         [] => false,
     };
     let is_post = request.method == "POST";

@@ -22,7 +22,8 @@ impl Run {
         if sends_form && self.handed_over != page.document() && page.items.iter().any(|item| item.role == "captcha") {
             return self.hand_over(Need::Handover { captcha: true });
         }
-        let expected = self.case(&pending, &pending.operation, &target, context).expectation();
+        let case = self.case(&pending, &pending.operation, &target, context);
+        let (expected, is_users_address) = (case.expectation(), case.is_users_address);
         let mut card = card::describe(&pending, &target, expected);
         let likeness =
             |card: &Approval, risk| card::likeness(&card::of_kind(card.clone(), risk, String::new()), &target);
@@ -39,7 +40,7 @@ impl Run {
                 let address = if let Operation::Go { url } = &pending.operation { url } else { &pending.address };
                 card.site = privacy::Site::of_address(address).map(|site| site.to_string()).unwrap_or_default();
                 // An order in an address that the user wrote is theirs.
-                if self.case(&pending, &pending.operation, &target, context).is_users_address {
+                if is_users_address {
                     pending.allowed.extend(policy::order_in(address));
                 }
                 self.note_cause(&pending, &target, expected, card);

@@ -1,6 +1,7 @@
 //! The English words by which tasks and controls say what they do. Each list is in folded words.
 
 use text::words;
+pub use text::words::is_in;
 
 /// Words that open a request without being part of it.
 pub const POLITE: &str = "please pls kindly hey hi hello ok okay now also just then and next first finally so can \
@@ -82,10 +83,6 @@ pub const ALTERNATIVES: [&str; 5] = [
     "red orange yellow green blue purple pink brown black white grey",
 ];
 const FINAL_EFFECTS: usize = 7;
-
-pub fn is_in(list: &str, word: &str) -> bool {
-    list.contains(word) && list.split(' ').any(|member| member == word)
-}
 
 pub fn says(text: &str, list: &str) -> bool {
     words::of(text).iter().any(|word| is_in(list, word))
