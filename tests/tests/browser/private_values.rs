@@ -126,6 +126,8 @@ fn the_run_shortcut_sends_a_reply_as_a_reply_and_a_question_as_a_question() {
     harness.panel.draft("/ask").unwrap();
     harness.panel.press_enter().unwrap();
     draft("Why medium?");
-    harness.panel.wait_for_text("article.message", "Why medium?").unwrap();
+    // The answer may already be the last message.
+    let is_shown = "[...document.querySelectorAll('article.message')].some(el => el.innerText.includes('Why medium?'))";
+    harness.panel.session.wait_for(is_shown).unwrap();
     assert_eq!(runs(), json!(1));
 }
