@@ -94,6 +94,8 @@ interface Scope {
   layer: Layer | undefined;
   /** It is, or lies in, the row of a data table. */
   inRow: boolean;
+  /** It is, or lies in, an error message. */
+  inError: boolean;
   /** It has no role but seems to take clicks. */
   invites: boolean;
   inClickable: boolean;
@@ -157,4 +159,45 @@ interface Typing {
   value: string;
   sensitive: Sensitivity | undefined;
   isChanged: boolean;
+}
+
+interface CellValue {
+  text: string;
+  name: string;
+  kind: TableField['kind'];
+  column?: number;
+  isCut?: boolean;
+  /** It only holds other values. It makes no field, but fills one that another row makes. */
+  isWrapper?: boolean;
+}
+
+/** An element of a cell or card, while it is being read. */
+interface CellPart {
+  key: string;
+  name: string;
+  isStruck: boolean;
+  /** How many children of each kind it has had. */
+  kinds: Map<string, number>;
+  /** All of its text, and that outside its children. */
+  text: string;
+  own: string;
+  /** What the first icon in it stands for. */
+  icon: string;
+  /** The text of its last child, if that is a label for the next. */
+  label: string;
+  /** How many of its children have text. */
+  filled: number;
+  hasBlocks: boolean;
+}
+
+interface RawRow {
+  view: View;
+  values: Map<string, CellValue>;
+}
+
+interface RawTable {
+  title: string;
+  header: string[];
+  rows: RawRow[];
+  total: number;
 }

@@ -16,6 +16,8 @@ type ErrorKind =
   | 'not_editable'
   /** The detail lists up to 20 of the options there are. */
   | 'no_option'
+  /** The text is not of the kind that the field takes. */
+  | 'bad_value'
   | 'failed';
 
 /**
@@ -27,6 +29,8 @@ type NodeId = number;
 interface Operations {
   /** Everything visible in this document, in flat-tree order. Frames are listed and not entered. */
   snapshot(args: {}): Snapshot;
+  /** The tables, grids and sets of repeated cards, the likeliest first, each with at most `limit` rows. */
+  tables(args: { limit: number }): PageTable[];
   /** Fresh facts for the safety policy, about `node` or the focused element. `enter` judges Enter instead of a click. */
   describe(args: { node?: NodeId; enter?: boolean }): Description;
   /**
@@ -109,6 +113,25 @@ interface Recorded {
   snapshot: Snapshot;
 }
 
+interface PageTable {
+  /** Its caption, or the heading before it. */
+  title: string;
+  fields: TableField[];
+  rows: { node: NodeId; cells: string[] }[];
+  /** How many rows the page has or says that it has, which may be more than `rows`. */
+  total: number;
+  /** The cells that were cut, at 20,000 characters. */
+  cutCells: number;
+}
+
+interface TableField {
+  /** The same on the next page of the list. */
+  key: string;
+  /** A column's header, or else a label or the words of the markup. */
+  name: string;
+  kind: 'column' | 'part' | 'link' | 'struck';
+}
+
 interface SelectorSample {
   selector: string;
   /** The visible elements that it was made for. It may match others too. */
@@ -152,6 +175,8 @@ interface Snapshot {
   partial?: boolean;
   /** The document is loading, or a spinner is on screen. */
   busy?: boolean;
+  /** The HTTP status that the document came with. */
+  status?: number;
   items: Item[];
 }
 
@@ -205,6 +230,10 @@ interface Item {
   /** The field belongs to a search form. */
   search?: boolean;
   multiline?: boolean;
+  /** It is an `<input type=number>`. */
+  numeric?: boolean;
+  /** The text is styled as an error message. */
+  error?: boolean;
   placeholder?: string;
   /** `index` is the place in `window.frames` or -1; the size is that of the content box. */
   frame?: { index: number; src: string; width: number; height: number };
@@ -231,6 +260,8 @@ interface Description {
   value?: string;
   /** It is marked as opening a menu, a dialog or a section. */
   opens?: boolean;
+  /** It is in a column header that sorts. */
+  sorts?: boolean;
   /** It is a link, but a script decides what it does. */
   scripted?: boolean;
   /** The closest lines that hold an amount of money, and whether they stand right beside it. */
@@ -238,7 +269,7 @@ interface Description {
   priceIsNear?: boolean;
   /** The fields that Shannon has typed into, in any form or none. */
   edits?: FormField[];
-  /** The addresses, without queries, that the document was polling before Shannon's first input. */
+  /** The addresses, without queries, that the document was polling before Shannon's first input. `beacon ` is before one that it sent a beacon to before anyone's. */
   polled?: string[];
   /** The click, or Enter, submits a `<form>`. */
   submits?: boolean;

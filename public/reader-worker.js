@@ -1,4 +1,4 @@
-// Does one job for `offscreen.js`: an article, a PDF, an image or a script.
+// Does one job for `offscreen.js`: an article, a file, an image or a script.
 
 const MAX_IMAGE_PX = 2048;
 /** A larger file is encoded again, even if it has few enough pixels. */
@@ -18,7 +18,10 @@ async function work(job) {
     const error = reader.syntax_error(job.code);
     return { syntax: error ? { message: error.message, line: error.line, column: error.column } : null };
   }
-  return { text: job.kind === 'pdf' ? reader.pdf_text(Uint8Array.fromBase64(job.data), job.limit) : reader.article_text(job.html) };
+  if (job.kind === 'article') return { text: reader.article_text(job.html) };
+  const bytes = Uint8Array.fromBase64(job.data);
+  if (job.kind === 'file') return { file: JSON.parse(reader.file_text(bytes, job.limit)) };
+  return { text: job.kind === 'rows' ? reader.rows_text(bytes) : reader.plain_text(bytes) };
 }
 
 /** An image that every model takes. Gemini takes no GIF. @param {string} data @param {string} mimeType */

@@ -2,19 +2,22 @@
 
 type ReaderJob =
   | { kind: 'article'; html: string }
-  | { kind: 'pdf'; data: string; limit: number }
+  | { kind: 'file'; data: string; limit: number }
+  | { kind: 'rows' | 'text'; data: string }
   | { kind: 'script'; code: string }
   | { kind: 'image'; data: string; mimeType: string };
 
-/** A fault is `encrypted`, `damaged`, `no_text`, `slow` or `failed`. */
-type ReaderOutcome = { text: string } | { image: { mimeType: string; data: string } } | { syntax: ScriptFault | null } | { fault: string };
+/** A fault is the name of a `protocol::FileFault`. */
+type ReaderOutcome = { text: string } | { file: unknown } | { image: { mimeType: string; data: string } } | { syntax: ScriptFault | null } | { fault: string };
 
 type ScriptFault = { message: string; line: number; column: number };
 
 declare module '*/wasm/reader.js' {
   export default function init(): Promise<unknown>;
   export function article_text(html: string): string;
-  export function pdf_text(bytes: Uint8Array, limit: number): string;
+  export function file_text(bytes: Uint8Array, limit: number): string;
+  export function rows_text(bytes: Uint8Array): string;
+  export function plain_text(bytes: Uint8Array): string;
   export function syntax_error(code: string): ScriptFault | undefined;
 }
 

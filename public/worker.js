@@ -67,10 +67,11 @@ chrome.storage.local.onChanged.addListener(() => forward('storage_changed'));
 // A worker that is asleep has no port by which to hear of this. The event is new in Chrome 142.
 chrome.sidePanel.onClosed?.addListener(() => forward('panel_closed'));
 chrome.alarms.onAlarm.addListener(() => forward('started'));
-// A page load makes thousands of these, and only sockets and the start and the end of a request matter.
+// A page load makes thousands of these, and only sockets, the start and the end of a request, and what may answer a write matter.
 const NETWORK_CHATTER = /^Network\.(?!(requestWillBeSent|loadingFinished|loadingFailed|webSocketCreated|webSocketFrameSent|webTransportCreated)$)/;
 chrome.debugger.onEvent.addListener(({ tabId, sessionId }, method, params) => {
-  if (!NETWORK_CHATTER.test(method)) forward('debugger', { tab: tabId, session: sessionId, method, params });
+  const isAnswer = method === 'Network.responseReceived' && params !== undefined && 'type' in params && /^(XHR|Fetch|Document)$/.test(String(params.type));
+  if (isAnswer || !NETWORK_CHATTER.test(method)) forward('debugger', { tab: tabId, session: sessionId, method, params });
 });
 chrome.debugger.onDetach.addListener(({ tabId }, reason) => forward('debugger_detached', { tab: tabId, reason }));
 // A page's socket may be silent until its first write, so its opening is the only warning that comes in time.

@@ -13,10 +13,12 @@ mod private_values;
 pub mod prompt;
 mod reading;
 mod refs;
+pub mod rejection;
 pub mod routine;
 mod run;
 mod secrets;
 pub mod small_model;
+mod table;
 mod tools;
 pub mod view;
 

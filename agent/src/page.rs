@@ -1,5 +1,7 @@
 //! What the page script reports, and one [`Page`] made of a tab's frames. `page/types.d.ts` explains the fields.
 
+pub use crate::table::PageTable;
+
 use protocol::TabId;
 use protocol::host::SiteTool;
 use serde::{Deserialize, Serialize};
@@ -20,6 +22,7 @@ pub struct Snapshot {
     pub below: f64,
     pub partial: bool,
     pub busy: bool,
+    pub status: u16,
     pub items: Vec<Item>,
 }
 
@@ -47,6 +50,8 @@ pub struct Item {
     pub submits: bool,
     pub search: bool,
     pub multiline: bool,
+    pub numeric: bool,
+    pub error: bool,
     pub placeholder: String,
     pub off: f64,
     pub front: bool,
@@ -162,6 +167,10 @@ pub struct Page {
     pub dialog: Option<Dialog>,
     /// The page is Chrome's notice that the address could not be loaded.
     pub failed: bool,
+    /// The HTTP status of the top document, or 0.
+    pub status: u16,
+    /// Only a look for [`Run::wants_tables`](crate::Run::wants_tables) has them.
+    pub tables: Vec<PageTable>,
     /// The functions that the top document offers.
     pub tools: Vec<SiteTool>,
 }
@@ -216,9 +225,8 @@ impl Page {
     /// Puts each frame's items where its element stands. A frame whose element is hidden is left out.
     pub fn assemble(mut frames: Vec<FrameSnapshot>) -> Option<Self> {
         let top = frames.swap_remove(frames.iter().position(|frame| frame.parent.is_none())?);
-        let Snapshot { title, above, below, .. } = &top.snapshot;
-        let mut page =
-            Self { url: top.url.clone(), title: title.clone(), above: *above, below: *below, ..Self::default() };
+        let Snapshot { ref title, above, below, status, .. } = top.snapshot;
+        let mut page = Self { url: top.url.clone(), title: title.clone(), above, below, status, ..Self::default() };
         page.enter(top, &Item::default(), Vec::new(), &mut frames);
         // A veil with nothing on it cannot be closed, and hiding the page would leave the model nothing to go on.
         if !page.items.iter().any(|item| item.front && !item.name.is_empty()) {
@@ -348,6 +356,7 @@ pub struct Description {
     pub focused_frame: Option<i32>,
     pub value: String,
     pub opens: bool,
+    pub sorts: bool,
     pub scripted: bool,
     pub context: String,
     pub in_dialog: bool,

@@ -1,6 +1,6 @@
 //! A page's whole text, in parts that fit a small model.
 
-use crate::page::Page;
+use crate::page::{Item, Page};
 use crate::view::{Query, line};
 use text::tokens;
 
@@ -48,14 +48,23 @@ pub fn parts(page: &Page, query: &str, with_addresses: bool) -> Vec<String> {
 fn lines(page: &Page, with_addresses: bool) -> Vec<String> {
     let mut lines = Vec::new();
     for (at, item) in page.items.iter().enumerate() {
-        let near = &page.items[at.saturating_sub(6)..(at + 6).min(page.items.len())];
-        let is_in_text = || near.iter().any(|other| !other.is_control() && other.name.contains(&item.name));
+        // A link's words are in the text of its own sentence or row, which comes before it. A neighbour may only mention them.
+        let holds_it = |other: &Item| {
+            let is_around =
+                other.role == "row" || item.span.is_none_or(|(first, last)| (first..=last).contains(&other.place));
+            !other.is_control() && is_around && other.name.contains(&item.name)
+        };
+        let is_in_text =
+            || page.items[at.saturating_sub(6)..at].iter().rfind(|other| !other.is_control()).is_some_and(holds_it);
         lines.push(match item.role.as_str() {
             "heading" => format!("# {}", line::plain(&item.name, 600)),
-            _ if !item.is_control() => line::text(&item.name, 600),
+            _ if !item.is_control() => line::text(&item.name, usize::MAX),
             "link" if with_addresses => line::text(&format!("{} ({})", item.name, item.href), 600),
             _ if !item.value.is_empty() && item.role != "pane" => {
                 line::text(&format!("{}: {}", item.name, item.value), 2000)
+            }
+            "checkbox" | "switch" => {
+                line::text(&format!("{}: {}", page.title_of(item), if item.has("checked") { "yes" } else { "no" }), 600)
             }
             _ if item.name.is_empty() || is_in_text() => continue,
             _ => line::text(&item.name, 600),

@@ -110,6 +110,7 @@ impl Scrubber {
             let lists = [&mut item.states, &mut item.options, &mut item.cells];
             own.into_iter().chain(lists.into_iter().flatten()).for_each(|text| self.text(text));
         }
+        page.tables.iter_mut().flat_map(|table| table.texts()).for_each(|text| self.text(text));
         self.tools(&mut page.tools);
         self.text(&mut page.title);
         self.address(&mut page.url);

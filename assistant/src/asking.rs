@@ -2,7 +2,7 @@
 
 use crate::workflow::{Flow, card_of, checked};
 use crate::{Assistant, Audience, Models, Turn, council};
-use library::{Error, Library, Store, StoreError};
+use library::{Entry, Error, Library, Store, StoreError};
 use protocol::{
     Capture, CaptureId, Choice, Council, INPUT_VARIABLE, Message, Refusal, Routine, RunId, Settings, Values, Workflow,
 };
@@ -54,9 +54,36 @@ pub fn blank_answer(question: &Message, old: Option<&Message>, new_id: RunId, ch
         question: Some(question.id.clone()),
         // The ledger keeps what the old answer sent, so its count stays too.
         spent: old.map(|old| old.spent.clone()).unwrap_or_default(),
+        // Its earlier answers come along, and so do their labels.
+        sources: old.map(|old| old.sources.clone()).unwrap_or_default(),
+        earlier: old.map(Message::versions).unwrap_or_default(),
         choice,
         ..Message::default()
     }
+}
+
+/// Who answers an edited question. `/council` chooses for one question only, so the picker does not show it.
+pub fn choice_after_edit(old: Option<&Message>, settings: &Settings) -> String {
+    match old.is_some_and(|old| old.council.is_some()) {
+        true => Choice::Council.to_string(),
+        false => settings.chat_model.clone(),
+    }
+}
+
+/// The answer to `question` among the entries after it, of which it is nearly always the first.
+pub async fn answer_to<S: Store>(
+    library: &Library<S>,
+    question: &RunId,
+    later: &[RunId],
+) -> Result<Option<Message>, StoreError> {
+    for id in later {
+        if let Some(Entry::Message(answer)) = library.entry(id).await?
+            && answer.question.as_ref() == Some(question)
+        {
+            return Ok(Some(answer));
+        }
+    }
+    Ok(None)
 }
 
 /// A workflow that is on. It is checked again, because it may have come from a file, and a routine may have changed.

@@ -6,12 +6,13 @@ use crate::{Assistant, Audience, Models, Room, memory, prompt};
 use hybrid_client::Route;
 use library::{Entry, Recap, Store, StoreError};
 use protocol::{
-    Capture, CaptureSummary, Choice, ConversationId, Image, MAX_IMAGES, Mark, MentionKind, Message, Recalled, Sources,
+    Capture, CaptureId, CaptureSummary, Choice, ConversationId, Image, MAX_CAPTURES, MAX_IMAGES, Mark, MentionKind,
+    Message, Omission, Recalled, Sources,
 };
 use text::tokens;
 
-/// The earlier questions' pages and files that stay within reach.
-const MAX_EARLIER_CAPTURES: usize = 6;
+/// The earlier questions' pages that stay within reach. The tab in front goes along by default, so they pile up.
+const MAX_EARLIER_PAGES: usize = 6;
 const MAX_MENTIONED_CONVERSATIONS: usize = 3;
 const MENTIONED_ENTRIES: usize = 8;
 /// Shared between the conversations that one question mentions.
@@ -34,6 +35,7 @@ pub struct Brief {
     pub own: Vec<Capture>,
     pub earlier: Vec<Capture>,
     pub images: Vec<Image>,
+    pub omissions: Vec<Omission>,
     /// The labels of all of the above.
     pub sources: Sources,
 }
@@ -53,6 +55,7 @@ impl<S: Store, M: Models, A: Audience> Assistant<'_, S, M, A> {
             library.entries(id, Some(&before), reach)
         )?;
         let conversation = conversation.unwrap_or_default();
+        let left_before = left_out_before(&entries);
         let said = self.said(entries);
 
         let mut request = Request::new(&question.text, &shelves.prompts);
@@ -79,7 +82,18 @@ impl<S: Store, M: Models, A: Audience> Assistant<'_, S, M, A> {
         }
 
         let own = self.captures(question.context.iter()).await?;
-        let earlier = self.captures(still_in_reach(&said, history_length, &question.context).into_iter()).await?;
+        let (reached, left) = still_in_reach(&said, &question.context);
+        let earlier = self.captures(reached.iter().copied()).await?;
+        let is_sent = |id: &CaptureId| own.iter().chain(&earlier).any(|capture| capture.summary.id == *id);
+        let mut omissions: Vec<_> = own.iter().chain(&earlier).flat_map(|capture| gaps_in(&capture.summary)).collect();
+        let left = left.into_iter().map(|it| Omission::Whole { title: it.title.clone(), capture: it.id.clone() });
+        for omission in left.chain(left_before) {
+            if !omissions.contains(&omission)
+                && matches!(&omission, Omission::Whole { capture, .. } if !is_sent(capture))
+            {
+                omissions.push(omission);
+            }
+        }
         own.iter().chain(&earlier).for_each(|capture| sources.absorb(&capture.sources));
         // The server's API takes a screenshot on top of the limit, and none of a question's own is dropped.
         let most_images = own.iter().filter(|capture| capture.image.is_some()).count().max(MAX_IMAGES);
@@ -101,6 +115,7 @@ impl<S: Store, M: Models, A: Audience> Assistant<'_, S, M, A> {
             own,
             earlier,
             images,
+            omissions,
             sources,
         })
     }
@@ -153,23 +168,41 @@ impl Brief {
     }
 }
 
-/// Earlier context, the latest first, with one capture of each page. Pictures are costly, so they come along only
-/// for a follow-up to the very question that had them.
-fn still_in_reach<'a>(said: &'a [Said], length: usize, own: &[CaptureSummary]) -> Vec<&'a CaptureSummary> {
-    let is_same = |a: &CaptureSummary, b: &CaptureSummary| {
-        let is_whole = |it: &CaptureSummary| !it.method.is_picture() && it.method != protocol::Method::Selection;
-        a.id == b.id || (is_whole(a) && is_whole(b) && a.url == b.url && (!a.url.is_empty() || a.title == b.title))
-    };
-    let has_pictures = own.iter().any(|summary| summary.method.is_picture());
-    let mut found: Vec<&CaptureSummary> = Vec::new();
-    for (age, said) in said.iter().rev().take(length).enumerate() {
-        for summary in said.context.iter().filter(|summary| !summary.method.is_picture() || (age < 2 && !has_pictures))
-        {
-            if !own.iter().chain(found.iter().copied()).any(|held| is_same(held, summary)) {
-                found.push(summary);
-            }
+/// Earlier context, the latest first and with one capture of each page: that which goes along, and that which does not.
+fn still_in_reach<'a>(said: &'a [Said], own: &[CaptureSummary]) -> (Vec<&'a CaptureSummary>, Vec<&'a CaptureSummary>) {
+    let is_page =
+        |it: &CaptureSummary| !it.url.is_empty() && !it.method.is_picture() && it.method != protocol::Method::Selection;
+    let is_same = |a: &CaptureSummary, b: &CaptureSummary| a.id == b.id || (is_page(a) && is_page(b) && a.url == b.url);
+    let (mut reached, mut left): (Vec<&CaptureSummary>, Vec<&CaptureSummary>) = Default::default();
+    for (age, summary) in
+        said.iter().rev().enumerate().flat_map(|(age, said)| said.context.iter().map(move |it| (age, it)))
+    {
+        if own.iter().chain(reached.iter().chain(&left).copied()).any(|held| is_same(held, summary)) {
+            continue;
         }
+        let pictures = own.iter().chain(reached.iter().copied()).filter(|it| it.method.is_picture()).count();
+        let has_room = match summary {
+            _ if age >= BACKLOG || reached.len() >= MAX_CAPTURES => false,
+            _ if is_page(summary) => reached.iter().filter(|it| is_page(it)).count() < MAX_EARLIER_PAGES,
+            _ => !summary.method.is_picture() || pictures < MAX_IMAGES,
+        };
+        if has_room { &mut reached } else { &mut left }.push(summary);
     }
-    found.truncate(MAX_EARLIER_CAPTURES);
-    found
+    (reached, left)
+}
+
+/// What the last answer went without. It may be older than the entries that are read.
+fn left_out_before(entries: &[Entry]) -> Vec<Omission> {
+    let omissions = |entry: &Entry| match entry {
+        Entry::Message(answer) if answer.question.is_some() => Some(answer.standing().omissions.clone()),
+        _ => None,
+    };
+    entries.iter().rev().find_map(omissions).unwrap_or_default()
+}
+
+fn gaps_in(CaptureSummary { title, chars, cut, unread_pages, .. }: &CaptureSummary) -> Vec<Omission> {
+    let rest = cut.then(|| Omission::Rest { title: title.clone(), chars: *chars });
+    let pages =
+        (!unread_pages.is_empty()).then(|| Omission::Pages { title: title.clone(), pages: unread_pages.clone() });
+    rest.into_iter().chain(pages).collect()
 }

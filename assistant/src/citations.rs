@@ -40,6 +40,26 @@ pub fn numbers(markdown: &str) -> Vec<u32> {
     found
 }
 
+/// Numbers an answer's sources from 1, in place of their passages' numbers. A mark that cites nothing is left as it
+/// is, and no source takes its number.
+pub fn renumber(answer: &mut protocol::Message) {
+    let cited: Vec<_> = answer.citations.iter().map(|citation| citation.number).collect();
+    let strays: Vec<_> = numbers(&answer.text).into_iter().filter(|number| !cited.contains(number)).collect();
+    let free = (1..).filter(|number| !strays.contains(number));
+    answer.citations.iter_mut().zip(free).for_each(|(citation, number)| citation.number = number);
+    let renumbered = |old: &u32| cited.iter().position(|it| it == old).map_or(*old, |at| answer.citations[at].number);
+    let mark = |_: &str, old: &[u32]| {
+        let new: Vec<_> = old.iter().map(|old| renumbered(old).to_string()).collect();
+        old.iter().any(|old| renumbered(old) != *old).then(|| format!("[{}]", new.join(", ")))
+    };
+    let outside = |text: &str, fence: &str, change: &dyn Fn(&str) -> String| {
+        let parts =
+            text.split(fence).enumerate().map(|(at, part)| if at % 2 == 0 { change(part) } else { part.to_owned() });
+        parts.collect::<Vec<_>>().join(fence)
+    };
+    answer.text = outside(&answer.text, "```", &|stretch| outside(stretch, "`", &|prose| replace(prose, mark)));
+}
+
 /// An answer without its marks, whose numbers mean nothing in another prompt.
 pub fn stripped(answer: &protocol::Message) -> String {
     let is_cited = |number: &u32| answer.citations.iter().any(|citation| citation.number == *number);

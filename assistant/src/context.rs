@@ -11,8 +11,6 @@ pub use crate::material::PAGE_CHARS;
 
 pub const MAX_SCREENS: usize = 40;
 pub const READINGS_AT_ONCE: usize = 8;
-/// A PDF may have other bytes before its header.
-const PDF_HEADER_BYTES: usize = 1_024;
 
 const TRANSCRIBE: &str = "Transcribe the text in a screenshot exactly, in reading order and in its own language. Give \
     a table one row a line, with | between cells. Describe a chart or a picture in one line in square brackets. Leave \
@@ -27,13 +25,6 @@ pub fn image_type(bytes: &[u8]) -> Option<&'static str> {
         [b'G', b'I', b'F', b'8', b'7' | b'9', b'a', ..] => Some("image/gif"),
         _ => None,
     }
-}
-
-/// A text that only mentions the header does not end as a PDF does.
-pub fn is_pdf(bytes: &[u8]) -> bool {
-    let has = |part: &[u8], mark: &[u8]| part.windows(mark.len()).any(|window| window == mark);
-    let edge = bytes.len().min(PDF_HEADER_BYTES);
-    bytes.starts_with(b"%PDF-") || (has(&bytes[..edge], b"%PDF-") && has(&bytes[bytes.len() - edge..], b"startxref"))
 }
 
 pub fn has_room(context: &[CaptureSummary], new: &CaptureSummary) -> Result<(), Refusal> {

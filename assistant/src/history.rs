@@ -33,9 +33,10 @@ impl Said {
                     all.push(said(Role::User, run.task, Sources::default(), Vec::new()));
                     all.push(said(Role::Assistant, run.answer, run.sources, Vec::new()));
                 }
-                Entry::Message(message) if message.state == RunState::Failed => {}
+                Entry::Message(message) if message.standing().state == RunState::Failed => {}
                 Entry::Message(message) => {
-                    all.push(said(message.role, citations::stripped(&message), message.sources, message.context));
+                    let text = citations::stripped(message.standing());
+                    all.push(said(message.role, text, message.sources, message.context));
                 }
             }
         }

@@ -10,6 +10,18 @@ const RECALL_TOKENS: usize = 250;
 /// One telling word in common reaches this. Filler words and loose synonyms do not.
 const MIN_SCORE: f32 = 0.3;
 
+/// A memory bears on a text if each has a word of one of these.
+const TOPICS: [&str; 7] = [
+    "vegetarian vegan pescatarian halal kosher allergic allergy gluten lactose diet eat food recipe cook bake meal breakfast \
+     lunch dinner supper snack dessert restaurant menu grocery groceries",
+    "flight fly airline airport aisle seat travel trip holiday vacation hotel passport itinerary luggage",
+    "diabetic asthma pregnant injury medication medicine doctor symptom health exercise workout",
+    "son daughter kid child children toddler baby family school",
+    "dog cat puppy kitten pet vet",
+    "budget salary mortgage rent saving invest tax afford",
+    "size shoe shirt jacket dress jeans clothes clothing wear",
+];
+
 /// An order to remember, which is left out of the statement.
 const ORDERS: &[&str] = &[
     "please remember that ",
@@ -67,7 +79,23 @@ pub fn recall(memories: &[Memory], wanted: &[String], text: &str) -> Vec<Recalle
     let mut query = Query::default();
     let telling: Vec<_> = words::of(text).into_iter().filter(|word| !words::is_filler(word)).collect();
     query.add(&telling.join(" "), 1.0);
+    let asked = topics(&telling);
     let scores = query.scores(memories.iter().map(|memory| [(memory.statement.as_str(), 1.0)]));
+    let score = |(memory, score): (&Memory, f32)| {
+        let own = words::of(&memory.statement);
+        // "Sea" begins "seats", and has nothing to do with it.
+        let is_alike = |word: &String, other: &String| {
+            stem(word) == stem(other) || words::are_synonyms(word, other) || (word.len() > 4 && other.len() > 4)
+        };
+        let has_word = telling.iter().any(|word| {
+            own.iter().any(|other| {
+                is_alike(word, other) && (words::likeness(word, other) > 0.0 || words::are_synonyms(word, other))
+            })
+        });
+        let by_topic = if topics(&own).iter().any(|topic| asked.contains(topic)) { MIN_SCORE } else { 0.0 };
+        by_topic.max(if has_word { score } else { 0.0 })
+    };
+    let scores: Vec<_> = memories.iter().zip(scores).map(score).collect();
     let mut room = RECALL_TOKENS;
     let relevant = best_first(&scores)
         .into_iter()
@@ -80,6 +108,17 @@ pub fn recall(memories: &[Memory], wanted: &[String], text: &str) -> Vec<Recalle
     named
         .chain(relevant)
         .map(|memory| Recalled { id: memory.id.clone(), statement: memory.statement.clone() })
+        .collect()
+}
+
+fn stem(word: &str) -> &str {
+    word.strip_suffix('s').unwrap_or(word)
+}
+
+fn topics(said: &[String]) -> Vec<&'static str> {
+    TOPICS
+        .into_iter()
+        .filter(|topic| said.iter().any(|word| words::is_in(topic, word) || words::is_in(topic, stem(word))))
         .collect()
 }
 
@@ -122,6 +161,14 @@ mod tests {
         let ids: Vec<_> = recalled.iter().map(|memory| memory.id.as_str()).collect();
         assert_eq!(ids, ["I live in Porto", "I take aisle seats on flights"]);
         assert_eq!(recall(&all, &[], "What is it?"), []);
+    }
+
+    #[test]
+    fn a_memory_is_recalled_by_its_topic_and_not_by_the_start_of_a_word() {
+        let all = memories(&["I am vegetarian", "I prefer aisle seats"]);
+        let ids = |text| recall(&all, &[], text).into_iter().map(|memory| memory.id).collect::<Vec<_>>();
+        assert_eq!(ids("Suggest a dinner recipe"), ["I am vegetarian"]);
+        assert!(ids("/haiku the sea").is_empty());
     }
 
     #[test]

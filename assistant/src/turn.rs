@@ -110,6 +110,7 @@ impl<S: Store, M: Models, A: Audience> Assistant<'_, S, M, A> {
         let mut brief = self.brief(&self.question().await?, &choice).await?;
         self.change(|answer| {
             answer.sources.absorb(&brief.sources);
+            answer.omissions.clone_from(&brief.omissions);
             (answer.agent, answer.memories) = (brief.agent.clone(), brief.memories.clone());
             (answer.failures, answer.refusal, answer.suggestion) = (Vec::new(), None, brief.suggestion.clone());
         });
@@ -136,6 +137,7 @@ impl<S: Store, M: Models, A: Audience> Assistant<'_, S, M, A> {
             let cited = citations::numbers(&answer.text).into_iter();
             let cited = cited.filter(|number| shown.contains(&(*number as usize).wrapping_sub(1)));
             answer.citations = cited.filter_map(|number| material.citation(number)).collect();
+            citations::renumber(answer);
         });
         Ok(())
     }

@@ -141,7 +141,9 @@ impl Worker {
             Command::Detach { capture } => self.detach(window()?, &capture).await?,
             Command::ShowCapture { capture, page } => self.show_capture(window()?, &capture, page, None).await?,
             Command::Recapture { capture } => self.recapture(window()?, &capture).await?,
-            Command::Reveal { answer, number } => self.reveal_citation(window()?, &answer, number).await?,
+            Command::Reveal { answer, version, number } => {
+                self.reveal_citation(window()?, &answer, version, number).await?
+            }
             Command::Library(command) => awake(parts::library().await(self, panel, command)).await?,
             Command::Sites(command) => {
                 return Ok(parts::sites().await(self, window()?, command).await?.map(Event::Sites));
@@ -200,7 +202,7 @@ impl Worker {
         });
         let state = self.panels.state(window);
         let conversation = match &state {
-            Some(state) => state.conversation.clone(),
+            Some(state) => self.scheduled_in_need(state.conversation.as_ref()).or(state.conversation.clone()),
             None => self.orphaned_conversation().await,
         };
         let state = state.unwrap_or_default();
@@ -220,6 +222,9 @@ impl Worker {
         self.panels.post(panel, &Event::Library(LibraryEvent::Shelves(library().await?.shelves().await?)));
         self.announce_workflows().await;
         self.announce_routines().await;
+        if let Some(draft) = crate::routines::recording::kept_draft().await {
+            self.panels.post(panel, &Event::Routines(draft));
+        }
         Ok(())
     }
 

@@ -4,10 +4,11 @@ use crate::commands::Refused;
 use crate::store::{library, store_error};
 use crate::worker::{Worker, awake, log};
 use base64::Engine;
+use library::Import;
 use library::{Entry, Record, Store};
 use protocol::{
-    ConversationId, ConversationInfo, Event, LedgerEntry, LibraryCommand, LibraryEvent, MAX_IMPORT_BYTES, Mark,
-    Message, Millis, Place, Refusal, RunId, RunState, RunView, UNDO_MS, WindowId,
+    ConversationId, ConversationInfo, Event, LedgerEntry, LibraryCommand, LibraryEvent, Mark, Message, Millis, Place,
+    Refusal, RunId, RunState, RunView, UNDO_MS, WindowId,
 };
 use std::rc::Rc;
 
@@ -132,15 +133,16 @@ impl Worker {
         let work = async {
             match command {
                 LibraryCommand::ImportPart { data, first, last } => {
-                    if let Some(file) = self.take_part(panel, &data, first, last)? {
-                        let imported = library.import(&file, chrome::now()).await?;
+                    let reply = self.import_part(panel, &data, first, last).await?;
+                    if reply != LibraryEvent::NextPart {
                         library.mask_private_values().await?;
                         self.announce_workflows().await;
                         self.announce_routines().await;
                         self.announce_scripts().await;
-                        let news = [LibraryEvent::Shelves(library.shelves().await?), LibraryEvent::Changed, imported];
+                        let news = [LibraryEvent::Shelves(library.shelves().await?), LibraryEvent::Changed];
                         news.into_iter().for_each(|event| drop(sender.send(event)));
                     }
+                    drop(sender.send(reply));
                     Ok(())
                 }
                 command => library
@@ -170,6 +172,14 @@ impl Worker {
             self.tell_infos().await;
         }
         if is_deletion {
+            for window in self.panels.windows() {
+                let shown = self.panels.state(window).and_then(|state| state.conversation);
+                if let Some(id) = shown
+                    && library.info(&id).await?.is_none()
+                {
+                    self.show(window, None, None).await?;
+                }
+            }
             self.spawn(async |worker| {
                 crate::worker::awake(chrome::sleep(UNDO_MS as u32 + 1_000)).await;
                 worker.sweep().await;
@@ -178,22 +188,22 @@ impl Worker {
         Ok(())
     }
 
-    /// Adds a piece to the panel's import, and gives the file with the last.
-    fn take_part(&self, panel: u32, data: &str, first: bool, last: bool) -> Result<Option<Vec<u8>>, Refused> {
+    async fn import_part(&self, panel: u32, data: &str, first: bool, last: bool) -> Result<LibraryEvent, Refused> {
         let held = self.panels.imports.borrow_mut().remove(&panel);
         let broken = |cause| Refused::new(Refusal::BadImport, cause);
-        let mut file = if first { Vec::new() } else { held.ok_or_else(|| broken("the file's start did not arrive"))? };
-        base64::engine::general_purpose::STANDARD
-            .decode_vec(data, &mut file)
-            .map_err(|_| broken("a piece is not base64"))?;
-        if file.len() > MAX_IMPORT_BYTES {
-            return Err(broken("the file is larger than 256 MB"));
+        let mut import =
+            if first { Import::default() } else { held.ok_or_else(|| broken("the file's start did not arrive"))? };
+        let mut bytes =
+            base64::engine::general_purpose::STANDARD.decode(data).map_err(|_| broken("a piece is not base64"))?;
+        // A file of one piece may have been saved again in another encoding.
+        if last && import.is_at_start() && str::from_utf8(&bytes).is_err() {
+            bytes = chrome::offscreen::text(data).await.map_or(bytes, String::into_bytes);
         }
-        if last {
-            return Ok(Some(file));
+        let reply = library().await?.import_part(&mut import, &bytes, last, chrome::now()).await?;
+        if reply == LibraryEvent::NextPart {
+            self.panels.imports.borrow_mut().insert(panel, import);
         }
-        self.panels.imports.borrow_mut().insert(panel, file);
-        Ok(None)
+        Ok(reply)
     }
 
     pub async fn announce_library_change(&self) {

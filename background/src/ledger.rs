@@ -1,28 +1,42 @@
 //! The exit gate's ledger, kept in the library, and the counts that the caps go by.
 
-use crate::store::library;
+use crate::store::{library, store_error};
 use crate::worker::log;
 use chrome::database;
 use privacy::{Calls, Ledger};
 use protocol::{LedgerEntry, RunId, Usage};
 use serde_json::json;
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 
 /// The day's count is kept apart from the entries, so that deleting a conversation does not lift the cap.
 const TALLY_KEY: &str = "cloud-calls";
+const PRUNED_KEY: &str = "ledger-pruned";
+const PRUNE_AFTER_BYTES: usize = 10 * 1024 * 1024;
 
 #[derive(Default)]
 pub struct StoredLedger {
     by_run: RefCell<BTreeMap<RunId, u32>>,
     /// A day, and the calls made on it.
     tally: RefCell<Option<(String, u32)>>,
+    /// The bytes that this worker has written since it last pruned.
+    unpruned: Cell<usize>,
 }
 
 impl StoredLedger {
     fn today(&self) -> u32 {
         self.tally.borrow().as_ref().filter(|(day, _)| *day == chrome::today()).map_or(0, |(_, count)| *count)
     }
+}
+
+/// Prunes the ledger, unless that was done today and it is not `is_due` anyway.
+pub async fn prune(is_due: bool) -> Result<(), library::StoreError> {
+    let today = chrome::today();
+    if is_due || database::state(PRUNED_KEY).await.map_err(store_error)?.as_ref() != Some(&today) {
+        library().await?.prune_ledger(chrome::now()).await?;
+        database::change_state(&[(PRUNED_KEY, Some(&today))]).await.map_err(store_error)?;
+    }
+    Ok(())
 }
 
 async fn save(id: &str, entry: LedgerEntry) -> Result<(), library::StoreError> {
@@ -39,6 +53,11 @@ impl Ledger for StoredLedger {
         // Counted before the first await, so that two runs cannot both take the last call.
         let tally = (chrome::today(), self.today() + 1);
         self.tally.replace(Some(tally.clone()));
+        let bytes = entry.text.len() + entry.images.iter().map(String::len).sum::<usize>();
+        if self.unpruned.replace(self.unpruned.get() + bytes) > PRUNE_AFTER_BYTES {
+            self.unpruned.set(0);
+            wasm_bindgen_futures::spawn_local(async { log(prune(true).await) });
+        }
         if let Some(run) = &entry.run {
             *self.by_run.borrow_mut().entry(run.clone()).or_default() += 1;
         }

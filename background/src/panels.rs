@@ -15,7 +15,7 @@ pub struct Panels {
     ports: RefCell<BTreeMap<u32, (Port, Option<WindowId>)>>,
     windows: RefCell<BTreeMap<i32, WindowState>>,
     /// The part of a file that each panel has sent for import so far.
-    pub imports: RefCell<BTreeMap<u32, Vec<u8>>>,
+    pub imports: RefCell<BTreeMap<u32, library::Import>>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]

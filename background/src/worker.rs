@@ -84,6 +84,7 @@ impl Worker {
         worker.spawn(async |worker| log(worker.keep_appointments().await));
         worker.restore_workflows().await;
         worker.spawn(async |worker| worker.sweep().await);
+        worker.spawn(async |_| log(crate::ledger::prune(false).await));
         worker.spawn(async |worker| log(worker.mask_stored_values().await));
         worker.tell_server(News::Wake);
         worker.spawn(async |worker| worker.follow_grants().await);
@@ -148,7 +149,7 @@ impl Worker {
             Event::Debugger { tab, session, method, params } => match method.as_str() {
                 "Fetch.requestPaused" => self.rule_on_request(Paused::new(tab, session, &params), &params),
                 "Inspector.targetCrashed" if session.is_none() => self.interrupt_tab(tab, TroubleKind::TabCrashed),
-                _ => self.driver.debugger_event(tab, session.is_none(), &method, params),
+                _ => self.driver.debugger_event(tab, session, &method, params),
             },
             Event::SocketOpened { tab, frame } => {
                 self.spawn(async move |worker| worker.driver.socket_opened(tab, frame).await)

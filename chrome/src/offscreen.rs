@@ -1,28 +1,17 @@
 //! Jobs for `public/offscreen.js`, which is opened when one needs it and closes itself when idle.
 
 use crate::js;
-use protocol::{Image, ScriptFault};
+use protocol::{FileFault as Fault, FileText, Image, ScriptFault};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 const ATTEMPTS: u32 = 5;
 const RETRY_MS: u32 = 200;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Fault {
-    Encrypted,
-    Damaged,
-    NoText,
-    /// The job ran out of time.
-    Slow,
-    /// The reader panicked, or could not be started.
-    Failed,
-}
-
 #[derive(Deserialize)]
 struct Outcome {
     text: Option<String>,
+    file: Option<FileText>,
     image: Option<Image>,
     syntax: Option<ScriptFault>,
     fault: Option<Fault>,
@@ -33,9 +22,19 @@ pub async fn article(html: &str) -> Result<String, Fault> {
     run(json!({"kind": "article", "html": html})).await?.text.ok_or(Fault::Failed)
 }
 
-/// The text of a PDF in base64. It stops soon after `limit` characters.
-pub async fn pdf(data: &str, limit: usize) -> Result<String, Fault> {
-    run(json!({"kind": "pdf", "data": data, "limit": limit})).await?.text.ok_or(Fault::Failed)
+/// The text of a file in base64. A PDF stops soon after `limit` characters.
+pub async fn file(data: &str, limit: usize) -> Result<FileText, Fault> {
+    run(json!({"kind": "file", "data": data, "limit": limit})).await?.file.ok_or(Fault::Failed)
+}
+
+/// A text file in base64, or a spreadsheet as CSV.
+pub async fn rows(data: &str) -> Result<String, Fault> {
+    run(json!({"kind": "rows", "data": data})).await?.text.ok_or(Fault::Failed)
+}
+
+/// A text file in base64.
+pub async fn text(data: &str) -> Result<String, Fault> {
+    run(json!({"kind": "text", "data": data})).await?.text.ok_or(Fault::Failed)
 }
 
 /// An image in base64, at a size and in a format that every model takes.
@@ -51,8 +50,9 @@ pub async fn syntax_error(code: &str) -> Result<Option<ScriptFault>, Fault> {
 async fn run(mut job: Value) -> Result<Outcome, Fault> {
     job["to"] = json!("reader");
     let job = [job];
-    let document =
-        [json!({"url": "offscreen.html", "reasons": ["WORKERS"], "justification": "Reads articles, PDFs and images."})];
+    let document = [
+        json!({"url": "offscreen.html", "reasons": ["WORKERS"], "justification": "Reads articles, files and images."}),
+    ];
     for attempt in 1..=ATTEMPTS {
         // This fails when the document is there already. It may then be still loading, or just closing.
         let _ = js::run("offscreen.createDocument", &document).await;

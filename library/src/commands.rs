@@ -14,11 +14,11 @@ enum Stale {
 impl<S: Store> Library<S> {
     pub async fn shelves(&self) -> Result<Shelves, StoreError> {
         let (tree, prompts, agents) = futures::try_join!(self.tree(), self.prompts(), self.agents())?;
-        Ok(Shelves { workspaces: tree.workspaces(), prompts, agents })
+        Ok(Shelves { workspaces: tree.workspaces(), prompts, agents, deleted: tree.deleted() })
     }
 
     /// Emits the replies, and after a change `Shelves` or `Changed`, which are meant for every view. `new_id` is for
-    /// the record that the command may make. The caller collects the parts of an import for [`Self::import`].
+    /// the record that the command may make. The parts of an import go to [`Self::import_part`].
     pub async fn obey(
         &self,
         command: LibraryCommand,
@@ -117,7 +117,7 @@ impl<S: Store> Library<S> {
                 (None, Stale::Shelves)
             }
             LibraryCommand::ImportPart { .. } => {
-                return Err(Error::Refused(Refusal::BadCommand, "A file is imported whole.".to_owned()));
+                return Err(Error::Refused(Refusal::BadCommand, "A file is imported by itself.".to_owned()));
             }
             LibraryCommand::Browse { .. }
             | LibraryCommand::Search { .. }

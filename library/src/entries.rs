@@ -5,8 +5,7 @@ use crate::library::Envelope;
 use crate::{Body, Conversation, Kind, Library, Record, Store, StoreError};
 use protocol::bridge::Role;
 use protocol::{
-    Capture, CaptureId, ConversationId, Domain, LedgerEntry, Mark, MentionKind, Message, Millis, RunId, RunState,
-    RunView, Sources,
+    Capture, CaptureId, ConversationId, Domain, Mark, MentionKind, Message, Millis, RunId, RunState, RunView, Sources,
 };
 use serde::{Deserialize, Serialize};
 
@@ -119,24 +118,6 @@ impl<S: Store> Library<S> {
         let envelope = Envelope { id, parent, at: capture.summary.at, sources: capture.sources.clone() };
         let is_searchable = owner.is_none_or(|owner| owner.parent != TEMPORARY);
         self.write_with(Vec::from_iter(self.revise(held, envelope, capture)?), is_searchable).await
-    }
-
-    pub async fn ledger(&self, run: &RunId) -> Result<Vec<LedgerEntry>, StoreError> {
-        let mut records = self.store.list(LedgerEntry::KIND, &run.0).await?;
-        records.sort_by_key(|record| (record.at, record.clock));
-        Ok(records.iter().filter_map(Record::read).collect())
-    }
-
-    /// Does nothing if the ledger's run or message was deleted.
-    pub async fn save_ledger_entry(&self, id: &str, entry: &LedgerEntry) -> Result<(), StoreError> {
-        let _turn = self.turn.lock().await;
-        let parent = entry.run.as_ref().map_or("", |run| run.0.as_str());
-        let [owner, held] = self.held([parent, id]).await?;
-        if owner.is_some_and(|owner| !owner.is_live()) {
-            return Ok(());
-        }
-        let envelope = Envelope { id, parent, at: entry.at, sources: entry.sources.clone() };
-        self.write(Vec::from_iter(self.revise(held, envelope, entry)?)).await
     }
 
     /// A conversation's live entries and captures.

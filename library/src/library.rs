@@ -1,6 +1,7 @@
 //! The library itself, and the rules for changing any record. Each kind of record adds its methods in its own file.
 
 use crate::search::words_of;
+use crate::sync::conflicts;
 use crate::{Body, Error, RECORD_VERSION, Record, Store, StoreError, Write, parts};
 use futures::lock::Mutex;
 use protocol::{Millis, Refusal, Sources};
@@ -86,6 +87,7 @@ impl<S: Store> Library<S> {
         body: &B,
     ) -> Result<Option<Record>, StoreError> {
         let revivals = held.as_ref().map_or(0, |held| held.revivals);
+        let replaced = held.as_ref().map(|held| held.replaced.clone()).unwrap_or_default();
         let before = held.as_ref().map(parts::split).unwrap_or_default();
         let old = match held {
             Some(held) if held.is_newer() => return Err(StoreError::Newer),
@@ -102,6 +104,7 @@ impl<S: Store> Library<S> {
             clock: 0,
             device: String::new(),
             older: Default::default(),
+            replaced,
             revivals,
             parent: envelope.parent.to_owned(),
             at: envelope.at,
@@ -113,11 +116,12 @@ impl<S: Store> Library<S> {
 
     /// The next revision of a loaded record. Fields that this release does not know are kept.
     pub(crate) fn amend<B: Body>(&self, mut record: Record, body: &B) -> Record {
-        let before = parts::split(&record);
+        let (before, wording) = (parts::split(&record), conflicts::wording(&record));
         match (&mut record.body, json!(body)) {
             (Some(Value::Object(held)), Value::Object(fields)) => held.extend(fields),
             (held, body) => *held = Some(body),
         }
+        record.replaced.extend(wording.filter(|old| Some(*old) != conflicts::wording(&record)));
         parts::dated(self.stamp(record), before)
     }
 
@@ -129,7 +133,7 @@ impl<S: Store> Library<S> {
 
     /// A tombstone, which holds none of the record's text.
     pub(crate) fn bury(&self, record: Record) -> Record {
-        self.stamp(Record { sources: Sources::default(), body: None, ..record })
+        self.stamp(Record { sources: Sources::default(), replaced: Default::default(), body: None, ..record })
     }
 
     /// Makes all of a record new, each of its parts too.

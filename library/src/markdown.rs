@@ -50,6 +50,7 @@ fn question(message: &Message) -> Vec<String> {
 }
 
 fn answer(message: &Message, addresses: &Addresses<'_>) -> Vec<String> {
+    let message = message.standing();
     let source = |citation: &Citation| {
         let address = addresses.get(&citation.capture).copied().unwrap_or_default();
         format!("- \\[{}\\] {}: “{}”", citation.number, link(&citation.title, address), inline(&citation.text))
@@ -75,7 +76,7 @@ fn council(council: &Council) -> String {
     let columns = ["Member", "Score of 100", "Votes"].map(str::to_owned).to_vec();
     let row = |place: &Standing| vec![name(place.member).to_owned(), place.score.to_string(), place.votes.to_string()];
     let rows: Vec<_> = council.ranking.iter().map(row).collect();
-    blocks.extend((!rows.is_empty()).then(|| table(&Table { columns, rows })));
+    blocks.extend((!rows.is_empty()).then(|| table(&Table::new(columns, rows))));
 
     for member in &council.members {
         let heading = format!("#### Answer by {}", inline(&member.name));
@@ -131,6 +132,7 @@ fn table(table: &Table) -> String {
     };
     let mut lines = vec![row(&table.columns), format!("|{}", "---|".repeat(width))];
     lines.extend(table.rows.iter().map(row));
+    lines.extend(table.notes.iter().map(|note| format!("\n{}", inline(note))));
     if width == 0 { String::new() } else { lines.join("\n") }
 }
 

@@ -3,7 +3,7 @@
 use protocol::{Agent, Capture, LedgerEntry, Mark, Memory, Millis, SavedPrompt, Sources};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::Value;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// Raised only when an older release would misread a record. A new optional field needs no new version.
 pub const RECORD_VERSION: u32 = 1;
@@ -22,6 +22,9 @@ pub struct Record {
     /// The clocks of the parts, such as a title, that its latest change left alone.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub older: BTreeMap<String, u64>,
+    /// The digests of the wordings that the user has replaced, by which sync tells a later edit from a concurrent one.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub replaced: BTreeSet<u32>,
     /// How often the user has brought it back, by an import or an undo. In sync only this beats a deletion.
     #[serde(default, skip_serializing_if = "is_zero")]
     pub revivals: u32,
@@ -76,6 +79,7 @@ impl Record {
             clock: 0,
             device: String::new(),
             older: BTreeMap::new(),
+            replaced: BTreeSet::new(),
             revivals: 0,
             parent: String::new(),
             at,

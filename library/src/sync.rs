@@ -5,6 +5,7 @@
 //! merged keeps a clock that may be long past.
 
 mod admit;
+pub(crate) mod conflicts;
 mod merge;
 mod offer;
 mod revision;
@@ -39,7 +40,7 @@ pub trait Hub {
     type Error: From<StoreError>;
 
     fn push(&self, push: SyncPush) -> impl Future<Output = Result<SyncPushed, Self::Error>>;
-    fn pull(&self, after: u64) -> impl Future<Output = Result<SyncPage, Self::Error>>;
+    fn pull(&self, after: u64, receipt: &str) -> impl Future<Output = Result<SyncPage, Self::Error>>;
 
     /// Tells whether a text has a stored secret, a card number or an IBAN in it. A record with such a text is not sent.
     fn secret_finder(&self) -> impl Fn(&str) -> bool + Sync {
@@ -69,10 +70,11 @@ impl<S: Store> Library<S> {
         let keeping = Keeping { is_kept, has_secret: &has_secret };
         let Offer { records, cursor, more, mut refused } = self.offer_keeping(progress.pushed, keeping).await?;
         if !records.is_empty() {
-            let pushed = hub.push(SyncPush { records }).await?;
+            let pushed = hub.push(SyncPush { records, receipt: progress.receipt.clone() }).await?;
             if pushed.epoch != progress.epoch {
                 return Ok(start_over(progress, pushed.epoch));
             }
+            progress.receipt = pushed.receipt;
             refused.extend(pushed.refused);
         }
         progress.pushed = cursor;
@@ -80,14 +82,14 @@ impl<S: Store> Library<S> {
             return Ok(SyncStep { merged: Merged { refused, ..Merged::default() }, more });
         }
 
-        let page = hub.pull(progress.pulled).await?;
+        let page = hub.pull(progress.pulled, &progress.receipt).await?;
         if page.epoch != progress.epoch {
             return Ok(start_over(progress, page.epoch));
         }
         let _turn = self.turn.lock().await;
         let has_offered_all = self.store.changes(progress.pushed, 1).await?.is_empty();
         let (mut merged, echoes) = self.merge_in_turn(page.records, now).await?;
-        progress.pulled = page.cursor;
+        (progress.pulled, progress.receipt) = (page.cursor, page.receipt);
         // What was stored just as it came need not go back.
         if has_offered_all && echoes > 0 {
             let changes = self.store.changes(progress.pushed, echoes).await?;

@@ -101,6 +101,16 @@ impl Tree {
         self.nodes.keys().map(String::as_str).filter(|id| self.is_trashed(id)).collect()
     }
 
+    /// Those that the user put in the trash on this device, without what lies below them.
+    pub fn deleted(&self) -> Vec<(WorkspaceId, String, Millis)> {
+        let deletion = |(id, Node { workspace, parent, .. }): (&String, &Node)| {
+            let is_top = !parent.as_ref().is_some_and(|parent| self.is_trashed(parent));
+            let at = workspace.trashed_at.filter(|at| is_top && *at < crate::import::file::MAX_TIME)?;
+            Some((WorkspaceId(id.clone()), workspace.name.clone(), at))
+        };
+        self.nodes.iter().filter_map(deletion).collect()
+    }
+
     /// Those in the trash that can no longer be restored.
     pub fn expired(&self, now: Millis) -> Vec<&str> {
         let is_over = |node: &Node| node.workspace.trashed_at.is_some_and(|at| has_expired(at, now));

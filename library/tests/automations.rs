@@ -1,5 +1,7 @@
 //! Routines, workflows and page scripts as records.
 
+mod importing;
+
 use futures::executor::block_on;
 use protocol::{
     HitKind, LibraryCommand, LibraryEvent, Millis, PageScript, Refusal, Routine, Sources, Workflow, WorkflowStep,
@@ -99,16 +101,16 @@ fn a_save_needs_a_name_a_free_command_and_a_live_record() {
 fn they_are_imported_switched_off() {
     let (home, abroad) = (stocked(), empty());
     let file = export(&home);
-    block_on(abroad.import(file.as_bytes(), NOW)).unwrap();
+    crate::importing::import(&abroad, file.as_bytes(), usize::MAX, NOW).unwrap();
     assert_eq!(all::<Workflow>(&abroad), [Workflow { enabled: false, ..workflow("w", "census", "count") }]);
     assert!(!all::<Routine>(&abroad)[0].enabled && !all::<PageScript>(&abroad)[0].enabled);
     assert_eq!(found(&abroad).len(), 3);
 
     // What the file does not change stays on.
-    block_on(home.import(file.as_bytes(), NOW)).unwrap();
+    crate::importing::import(&home, file.as_bytes(), usize::MAX, NOW).unwrap();
     assert!(all::<Workflow>(&home)[0].enabled);
 
     let damaged = file.replace(r#""name":"census""#, r#""name":7"#);
-    let outcome = block_on(empty().import(damaged.as_bytes(), NOW));
+    let outcome = crate::importing::import(&empty(), damaged.as_bytes(), usize::MAX, NOW);
     assert!(matches!(outcome, Err(Error::Refused(Refusal::BadImport, cause)) if cause.contains("workflow is damaged")));
 }

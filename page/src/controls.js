@@ -44,6 +44,7 @@ function controlItem(entry, used) {
 function addFormFacts(item, el) {
   item.multiline = item.role === 'textbox' && !(el instanceof HTMLInputElement);
   if (!(isNativeField(el) || el instanceof HTMLButtonElement || el instanceof HTMLSelectElement)) return;
+  item.numeric = el.type === 'number';
   if (item.role === 'textbox') item.placeholder = cut(attr(el, 'placeholder'), 40);
   if (!el.form) return;
   if (!formNumbers.has(el.form)) formNumbers.set(el.form, ++formCount);

@@ -40,6 +40,7 @@ function describeOp({ node, enter = false }) {
       sensitive,
       value: entry && !sensitive ? wholeText(rawValue(view)) : '',
       opens: !entry && matches(el, OPENER_SELECTOR),
+      sorts: closest(el, '[aria-sort]') !== null,
       scripted: link !== null && (isInPage || matches(link, SCRIPTED_SELECTOR) || attr(link, 'role') === 'button'),
       inDialog: ancestorView(view, isDialog) !== null,
       heading: headingAbove(el),

@@ -60,7 +60,7 @@ function valueFor(el, text) {
   // The browser empties a value that is not valid, such as the 30th of February.
   const trial = Object.assign(doc.createElement('input'), { type: el.type });
   trial.value = value;
-  if (!value || !trial.value) throw new Refusal('failed', `expected ${format}`);
+  if (!value || !trial.value) throw new Refusal('bad_value', `The field takes ${format}, and “${cut(text, 40)}” is not that.`);
   return value;
 }
 

@@ -30,6 +30,7 @@ const HANDLERS = {
   sweep_end: sweepEndOp,
   sweep_next: sweepNextOp,
   synthesize: synthesizeOp,
+  tables: tablesOp,
   unmark: unmarkOp,
   upload: uploadOp,
   value: valueOp,

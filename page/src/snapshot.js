@@ -45,7 +45,7 @@ function snapshotOp() {
     width: innerWidth,
     height: innerHeight,
     ...room,
-    ...compact({ partial: survey.partial, busy: doc.readyState === 'loading' || spinners.length > 0 }),
+    ...compact({ partial: survey.partial, busy: doc.readyState === 'loading' || spinners.length > 0, status: responseStatus() }),
     items,
   };
 }
@@ -77,11 +77,12 @@ function textItems({ pieces, scope, box, clip, alerts }, used) {
   const whole = tidy(pieces.map(({ node, text, boxed }) => (boxed && node && used.has(node) ? ' ' : text)).join(''));
   if (!whole) return [];
   const role = alerts ? 'alert' : scope.textRole;
+  const error = !scope.owner && (scope.inError || (alerts && isRed(scope.view)));
   const parts = splitSentences(whole, TEXT_PART_SIZE);
   const step = heightOf(box) / parts.length;
   return parts.map((name, index) => {
     const slice = { ...box, top: box.top + step * index, bottom: box.top + step * (index + 1) };
-    return { role, name, node: name.length <= SHORT_TEXT ? registerText(scope.view) : undefined, off: distanceFrom(slice, clip.port) };
+    return { role, name, error, node: name.length <= SHORT_TEXT ? registerText(scope.view) : undefined, off: distanceFrom(slice, clip.port) };
   });
 }
 
@@ -101,4 +102,18 @@ function frameItem(view) {
 /** @returns {number} */
 function ownFrameIndex() {
   return window === parent ? -1 : frameIndex(parent, window);
+}
+
+function responseStatus() {
+  return /** @type {PerformanceNavigationTiming | undefined} */ (performance.getEntriesByType('navigation')[0])?.responseStatus;
+}
+
+/** Whether an alert's text or ground is red. @param {View} view */
+function isRed(view) {
+  /** @param {string} color */
+  const isReddish = color => {
+    const [red, green, blue] = /^rgb\(/.test(color) ? (color.match(/\d+/g) ?? []).map(Number) : [];
+    return red > 110 && green < red * 0.45 && blue < red * 0.5;
+  };
+  return isReddish(view.style.color) || ancestorView(view, ({ style }) => isReddish(style.backgroundColor), 2) !== null;
 }

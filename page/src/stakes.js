@@ -34,10 +34,10 @@ function excerpt(text, at, limit) {
   return `${start > 0 ? '…' : ''}${cut(text.slice(start), limit)}${start + limit < text.length ? '…' : ''}`;
 }
 
-/** @param {Element} el */
-function headingAbove(el) {
+/** @param {Element} el @param {string} [selector] */
+function headingAbove(el, selector = 'h1,h2') {
   const isAbove = (/** @type {Element} */ heading) => (safe(heading).compareDocumentPosition(el) & Node.DOCUMENT_POSITION_FOLLOWING) !== 0;
-  const heading = [...doc.querySelectorAll('h1,h2')].findLast(candidate => isAbove(candidate) && safe(candidate).checkVisibility());
+  const heading = [...doc.querySelectorAll(selector)].findLast(candidate => isAbove(candidate) && safe(candidate).checkVisibility());
   return heading ? textOf(viewOf(heading), NAME_LIMIT) : '';
 }
 
@@ -53,7 +53,7 @@ function editedFields() {
   return [...earlierTexts.keys()].map(viewOf).filter(view => view.shown && !isSearchField(view)).flatMap(formField);
 }
 
-/** The addresses that the page requested again and again of its own accord. Later repeats may be Shannon's doing. */
+/** The addresses that the page requested again and again, or sent a beacon to, of its own accord. Later repeats may be Shannon's doing. */
 function polledAddresses() {
   if (polledAtFirstInput) return polledAtFirstInput;
   const entries = /** @type {PerformanceResourceTiming[]} */ (performance.getEntriesByType('resource'));
@@ -64,5 +64,10 @@ function polledAddresses() {
     return isSteady && gaps.length >= (navigator.userActivation.hasBeenActive ? 3 : 2);
   };
   const byAddress = [...Map.groupBy(sent, entry => entry.name.split('?')[0])];
-  return (polledAtFirstInput = byAddress.filter(([, same]) => isPolled(same)).map(([address]) => address));
+  const isTracker = (/** @type {PerformanceResourceTiming[]} */ [first]) => first.initiatorType === 'beacon' && first.startTime < (firstInputAt() ?? Infinity);
+  return (polledAtFirstInput = byAddress.flatMap(([address, same]) => (isTracker(same) ? [`beacon ${address}`] : isPolled(same) ? [address] : [])));
+}
+
+function firstInputAt() {
+  return performance.getEntriesByType('first-input')[0]?.startTime;
 }

@@ -7,6 +7,9 @@ const CLICKABLE_MAX = { chars: 400, controls: 6 };
 /** Icons in a clickable row that are taken for buttons of their own even when no listener is known. */
 const ACTION_ICONS = /\b(trash|delete|remove|close|star|edit|reply|forward|share|like|favou?rite|more|archive|download)\b/;
 const ALERT_CLASSES = /(^|[\s_-])(toast|snackbar|messagelist|errornote|(flash|alert)(\s|$))/i;
+const ERROR_CLASSES = /(^|[\s_-])(errors?(list|note|message|msg|text)?|danger|invalid-feedback)($|[\s_-])|[a-z]Error($|\s)/;
+/** These show the state of an item, and not of an action. */
+const BADGE_CLASSES = /badge|label|chip|tag|pill|status|btn|zone|boundary|no-?error/i;
 /** Elements that are content themselves, whatever they hold. */
 const CONTENT_TAGS = new Set('iframe frame img canvas'.split(' '));
 
@@ -100,7 +103,7 @@ class Survey {
 
   /** What an element inherits from those around it, and what it starts. @param {View} view @param {Scope | undefined} outer */
   scopeFor(view, outer) {
-    const { el, role } = view;
+    const { el, role, tag } = view;
     const control = CONTROL_ROLES.has(role);
     const cursor = view.style.cursor;
     const ownCursor = cursor === outer?.cursor ? '' : cursor;
@@ -118,6 +121,7 @@ class Survey {
       area: (!sectioned && role && LANDMARKS.get(role)) || outer?.area,
       layer: outer?.layer,
       inRow: outer?.inRow ?? false,
+      inError: !control && tag !== 'label' && (outer?.inError || isErrorMessage(view)),
       invites: !control && view.tag !== 'body' && outer !== undefined && this.invitesClick(view, ownCursor, outer),
       inClickable: outer !== undefined && (outer.invites ? ownsPointer(outer) : outer.inClickable),
       drags: invitesDrag(view, ownCursor) && view.shown,
@@ -258,6 +262,21 @@ function isAlert(view) {
   const live = !['', 'off'].includes(attr(el, 'aria-live')) || ALERT_CLASSES.test(view.classes);
   // Whole applications are marked live too, and are not alerts.
   return live && heightOf(view.box) <= 200;
+}
+
+/** @param {View} view */
+function isErrorMessage(view) {
+  const { classes } = view;
+  const isMarked = (classes !== '' && ERROR_CLASSES.test(classes)) || isRedSentence(view);
+  return isMarked && !BADGE_CLASSES.test(classes) && heightOf(view.box) <= 200;
+}
+
+/** A price or a balance in red is too short to be one. The markup is asked first, as a colour is slow to compute. @param {View} view */
+function isRedSentence(view) {
+  const { el, tag, classes } = view;
+  if (tag !== 'font' && !/\b(red|rose)\b/.test(classes) && !attr(el, 'style').includes('color')) return false;
+  const [red, green, blue] = (/^rgba?\((.*)\)/.exec(view.style.color)?.[1] ?? '').split(',').map(Number);
+  return red > 150 && green < 90 && blue < 90 && /(\p{L}+\P{L}+){3}\p{L}|\p{Lo}{6}/u.test(textOf(view, ROW_TEXT_LIMIT));
 }
 
 /** Whether things can be dropped on an element. Whole apps and fields listen for drops too. @param {View} view */

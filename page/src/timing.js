@@ -7,19 +7,21 @@ const FRAMES_LOAD_MS = 2500;
 /** Work that runs page handlers, held until the reply has gone. @type {(() => void)[]} */
 const deferredWork = [];
 
-let ownTimers = 0;
+/** Our own timers, and the page's brief ones. */
+let harmlessTimers = 0;
+addEventListener('brieftimer', () => harmlessTimers++);
 
 /** `setTimeout`, counted so that the page's timers can be told from ours. @param {(value?: any) => unknown} work @param {number} ms */
 function startTimer(work, ms) {
-  ownTimers++;
+  harmlessTimers++;
   return setTimeout(work, ms);
 }
 
-/** How many timers the page has set so far. Chrome numbers those of all worlds in one sequence. */
+/** How many timers that may be long the page has set so far. Chrome numbers those of all worlds in one sequence. */
 function pageTimerCount() {
   const id = startTimer(() => {}, 0);
   clearTimeout(id);
-  return id - ownTimers;
+  return id - harmlessTimers;
 }
 
 /** Resolves in a task of its own. Messages are not throttled. @returns {Promise<void>} */

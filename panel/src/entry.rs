@@ -25,6 +25,8 @@ pub enum Content {
 #[derive(Default)]
 pub struct Extra {
     pub partial_answer: String,
+    /// The index of the earlier answer that the user has paged to.
+    pub version: Option<usize>,
     pub retry: Option<(Millis, FailureKind)>,
     pub ledger: Option<Arc<Vec<LedgerEntry>>>,
 }

@@ -13,6 +13,7 @@ pub fn tsv(table: &Table) -> String {
 }
 
 /// An array with one object a row. A column whose name is missing or taken gets a number, so no cell is lost.
+/// Here and in CSV, the table's notes follow its rows.
 pub fn json(table: &Table) -> String {
     let mut names: Vec<String> = Vec::new();
     for index in 0..width(table) {
@@ -26,14 +27,16 @@ pub fn json(table: &Table) -> String {
         let fields = names.iter().enumerate().map(|(index, name)| (name.clone(), Value::from(cell(row, index))));
         Value::Object(fields.collect::<Map<String, Value>>())
     };
-    format!("{:#}\n", Value::Array(table.rows.iter().map(object).collect()))
+    let notes = table.notes.iter().map(|note| serde_json::json!({"note": note}));
+    format!("{:#}\n", Value::Array(table.rows.iter().map(object).chain(notes).collect()))
 }
 
 fn delimited(table: &Table, delimiter: u8) -> String {
     let mut writer =
         ::csv::WriterBuilder::new().delimiter(delimiter).terminator(::csv::Terminator::CRLF).from_writer(Vec::new());
     let width = width(table);
-    for row in std::iter::once(&table.columns).chain(&table.rows) {
+    let notes: Vec<_> = table.notes.iter().map(|note| vec![format!("Note: {note}")]).collect();
+    for row in std::iter::once(&table.columns).chain(&table.rows).chain(&notes) {
         let cells = (0..width).map(|index| as_text(cell(row, index)));
         writer.write_record(cells).expect("rows of one width can be written to memory");
     }
@@ -43,7 +46,12 @@ fn delimited(table: &Table, delimiter: u8) -> String {
 /// Cells come from web pages, and a spreadsheet would run one that starts like a formula.
 fn as_text(cell: &str) -> String {
     let is_formula = cell.starts_with(['\t', '\r']) || cell.trim_start().starts_with(['=', '+', '-', '@']);
-    if is_formula { format!("'{cell}") } else { cell.to_owned() }
+    let is_negative_number = cell.strip_prefix('-').is_some_and(|rest| {
+        let digits = rest.trim_matches(|c: char| "$€£¥% \u{a0}".contains(c));
+        digits.starts_with(|c: char| c.is_ascii_digit())
+            && digits.chars().all(|c| c.is_ascii_digit() || ".,".contains(c))
+    });
+    if is_formula && !is_negative_number { format!("'{cell}") } else { cell.to_owned() }
 }
 
 fn width(table: &Table) -> usize {
@@ -60,7 +68,7 @@ mod tests {
 
     fn table(columns: &[&str], rows: &[&[&str]]) -> Table {
         let owned = |cells: &[&str]| cells.iter().map(|cell| cell.to_string()).collect::<Vec<_>>();
-        Table { columns: owned(columns), rows: rows.iter().map(|row| owned(row)).collect() }
+        Table::new(owned(columns), rows.iter().map(|row| owned(row)).collect())
     }
 
     #[test]
@@ -71,9 +79,19 @@ mod tests {
 
     #[test]
     fn formulas_stay_text_whether_saved_or_copied() {
-        let table = table(&["=A1", "b"], &[&["+1", "-2"], &["@SUM(A1)", " =1"], &["\tx", "\rx"], &["a\t=1", "1-2"]]);
-        assert_eq!(csv(&table), "\u{feff}'=A1,b\r\n'+1,'-2\r\n'@SUM(A1),' =1\r\n'\tx,\"'\rx\"\r\na\t=1,1-2\r\n");
-        assert_eq!(tsv(&table), "'=A1\tb\r\n'+1\t'-2\r\n'@SUM(A1)\t' =1\r\n\"'\tx\"\t\"'\rx\"\r\n\"a\t=1\"\t1-2\r\n");
+        let table = table(&["=A1", "b"], &[&["+1", "-2+A1"], &["@SUM(A1)", " =1"], &["\tx", "\rx"], &["a\t=1", "1-2"]]);
+        assert_eq!(csv(&table), "\u{feff}'=A1,b\r\n'+1,'-2+A1\r\n'@SUM(A1),' =1\r\n'\tx,\"'\rx\"\r\na\t=1,1-2\r\n");
+        assert_eq!(
+            tsv(&table),
+            "'=A1\tb\r\n'+1\t'-2+A1\r\n'@SUM(A1)\t' =1\r\n\"'\tx\"\t\"'\rx\"\r\n\"a\t=1\"\t1-2\r\n"
+        );
+    }
+
+    #[test]
+    fn a_negative_number_stays_a_number_and_a_note_goes_along() {
+        let table = Table { notes: vec!["Cut.".into()], ..table(&["a", "b"], &[&["-4.50", "-$1,200.00"]]) };
+        assert_eq!(csv(&table), "\u{feff}a,b\r\n-4.50,\"-$1,200.00\"\r\nNote: Cut.,\r\n");
+        assert!(json(&table).contains(r#""note": "Cut.""#));
     }
 
     #[test]

@@ -74,7 +74,9 @@ impl Intent {
 
 fn asks_for_script(text: &str) -> bool {
     text.split_at_checked(SCRIPT_REQUEST.len()).is_some_and(|(start, rest)| {
-        start.eq_ignore_ascii_case(SCRIPT_REQUEST) && !rest.starts_with(char::is_alphanumeric)
+        // A script "for a video" or "about bees" is one to be spoken.
+        let next = rest.split_whitespace().next().filter(|_| rest.starts_with(' ')).unwrap_or_default();
+        start.eq_ignore_ascii_case(SCRIPT_REQUEST) && ["that", "which", "to"].contains(&next.to_lowercase().as_str())
     })
 }
 
@@ -138,7 +140,12 @@ mod tests {
         let text = "Write me a script that hides ads";
         let intents = [read(text, false, false), read(text, true, false), read(text, true, true)];
         assert_eq!(intents, [Script(text.into()), Script(text.into()), Reply(text.into())]);
-        for text in ["write me a scripture", "do not write me a script", "write me a scripé"] {
+        for text in [
+            "write me a scripture",
+            "do not write me a script",
+            "write me a scripé",
+            "Write me a script for a 2 minute video",
+        ] {
             assert_eq!(read(text, false, false), Task(text.into()));
         }
     }

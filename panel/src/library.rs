@@ -138,6 +138,11 @@ enum Cue {
 }
 
 pub fn receive(panel: Panel, event: LibraryEvent) {
+    match &event {
+        LibraryEvent::NextPart => return crate::views::library::send_next_part(panel),
+        LibraryEvent::Shelves(shelves) => crate::views::library::restore_undos(panel, shelves),
+        _ => {}
+    }
     if let LibraryEvent::FilePart { name, mime_type, text, first, last } = &event
         && download(name, mime_type, text, *first, *last).is_err()
     {

@@ -12,7 +12,9 @@ use crate::transport::Transport;
 use crate::words::{t, word};
 use crate::workflows::{self, WorkflowsState};
 use leptos::prelude::*;
-use protocol::{CapturePage, Command, ConversationId, Event, Place, RunId, ScriptEvent, Settings, Status, WindowId};
+use protocol::{
+    CapturePage, Command, ConversationId, Event, Place, Refusal, RunId, ScriptEvent, Settings, Status, WindowId,
+};
 use serde_json::{Map, Value};
 use std::rc::Rc;
 use std::sync::Arc;
@@ -238,7 +240,11 @@ impl Panel {
                 }
             }
             Cue::Refused(kind, detail) => {
-                self.warn(word("refusal", kind), detail);
+                let message = word("refusal", kind);
+                // Each of several files is refused by itself.
+                let earlier =
+                    self.notice.get_untracked().filter(|it| kind == Refusal::UnreadableFile && it.message == message);
+                self.warn(message, earlier.map_or(detail.clone(), |earlier| format!("{}\n{detail}", earlier.detail)));
                 self.sites.update(Sites::refused);
                 routines::refused(self);
                 if self.draft.put_back() {

@@ -76,6 +76,7 @@ impl<L: Ledger> Gate<L> {
     ) -> Result<(Cleared<T>, L::Receipt), Failure> {
         may_leave(settings, &parcel.sources)?;
         let entry = LedgerEntry {
+            extent: None,
             run: departure.run.cloned(),
             at: departure.at,
             recipient: departure.recipient.to_owned(),

@@ -82,6 +82,7 @@ fn the_entry_holds_every_text_and_image_of_the_parcel() {
         pass(Book::default(), &Settings::default(), Labelled::new(payload.clone(), sources.clone()));
     assert_eq!(result, Ok(payload));
     let entry = LedgerEntry {
+        extent: None,
         run: Some(RunId("run".to_owned())),
         at: 7,
         recipient: "cloud.example".to_owned(),

@@ -45,6 +45,9 @@ pub struct CaptureSummary {
     pub chars: u32,
     /// The source goes on past what was kept.
     pub cut: bool,
+    /// The numbers of a PDF's pages that are pictures.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unread_pages: Vec<u32>,
     /// While it is being captured: the screenshots read so far, which is 0 for any other work.
     pub pending: Option<u32>,
 }
@@ -64,6 +67,37 @@ pub enum Method {
     Screenshot,
     Image,
     TextFile,
+    /// A word processor's, spreadsheet's or presentation's file.
+    Document,
+}
+
+/// What the reader makes of a file.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct FileText {
+    pub method: Method,
+    pub text: String,
+    pub unread_pages: Vec<u32>,
+}
+
+/// Why a file cannot be read.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, IntoStaticStr, VariantArray)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum FileFault {
+    /// It opens only with a password.
+    Encrypted,
+    Damaged,
+    /// It holds only pictures, as a scan does.
+    NoText,
+    Empty,
+    UnknownKind,
+    /// A batch was given a workbook with more than one sheet.
+    SeveralSheets,
+    /// The job ran out of time.
+    Slow,
+    /// The reader panicked, or could not be started.
+    Failed,
 }
 
 impl Method {

@@ -127,6 +127,10 @@ pub struct Message {
     pub refusal: Option<(crate::Refusal, String)>,
     /// Why the page that was to go along is missing from an answer that was given all the same.
     pub unread: Option<crate::Refusal>,
+    /// What the user attached that the answer does not rest on.
+    pub omissions: Vec<Omission>,
+    /// The finished answers that this one is in the place of, the oldest first.
+    pub earlier: Vec<Message>,
     pub spent: Vec<Spent>,
     /// How a council came to this answer.
     pub council: Option<Box<crate::Council>>,
@@ -160,12 +164,52 @@ impl Default for Message {
             failures: Vec::new(),
             refusal: None,
             unread: None,
+            omissions: Vec::new(),
+            earlier: Vec::new(),
             spent: Vec::new(),
             council: None,
             batch: None,
             workflow: None,
         }
     }
+}
+
+impl Message {
+    /// The answer that counts: this one, or while it is unfinished, the last that was finished.
+    pub fn standing(&self) -> &Self {
+        self.earlier.last().filter(|_| self.state != RunState::Done).unwrap_or(self)
+    }
+
+    /// A source of this answer, or of the earlier one with this index.
+    pub fn citation(&self, version: Option<usize>, number: u32) -> Option<&Citation> {
+        let answer = version.and_then(|at| self.earlier.get(at)).unwrap_or(self);
+        answer.citations.iter().find(|citation| citation.number == number)
+    }
+
+    /// Its earlier answers and, if it is finished, itself.
+    pub fn versions(&self) -> Vec<Self> {
+        let own = Self { earlier: Vec::new(), spent: Vec::new(), ..self.clone() };
+        self.earlier.iter().cloned().chain((self.state == RunState::Done).then_some(own)).collect()
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "what", rename_all = "snake_case")]
+pub enum Omission {
+    /// All after its first `chars` characters.
+    Rest {
+        title: String,
+        chars: u32,
+    },
+    Pages {
+        title: String,
+        pages: Vec<u32>,
+    },
+    /// All of an earlier question's attachment.
+    Whole {
+        title: String,
+        capture: CaptureId,
+    },
 }
 
 /// What a running answer is busy with. `total` is 0 when it is not known.

@@ -25,6 +25,19 @@ pub struct LedgerEntry {
     pub images: Vec<String>,
     /// The recipient's count. `None` when no answer came.
     pub usage: Option<Usage>,
+    /// The library sets it. An entry from the first release has none, and stays whole.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub extent: Option<Extent>,
+}
+
+/// How much was sent.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Extent {
+    pub chars: u32,
+    pub images: u32,
+    /// The exact text and images have been removed.
+    pub is_pruned: bool,
 }
 
 /// A server that sync takes a conversation to. Sync writes no entries, since each would hold a record a second time.

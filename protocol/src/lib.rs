@@ -3,6 +3,7 @@
 //! Programs and stored records depend on these shapes, so they only ever gain optional fields and new variants.
 
 mod account;
+mod batch;
 pub mod bridge;
 mod capture;
 mod chat;
@@ -25,6 +26,7 @@ mod sync;
 mod workflow;
 
 pub use account::*;
+pub use batch::*;
 pub use capture::*;
 pub use chat::*;
 pub use chat_sites::*;

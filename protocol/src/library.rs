@@ -8,7 +8,6 @@ pub const DEFAULT_PROMPT: &str = "default";
 pub const MAX_NAME_CHARS: usize = 100;
 pub const MAX_MEMORY_CHARS: usize = 500;
 pub const MAX_PROMPT_CHARS: usize = 4_000;
-pub const MAX_IMPORT_BYTES: usize = 256 * 1024 * 1024;
 /// How long a deleted workspace can be brought back.
 pub const UNDO_MS: Millis = 60_000;
 
@@ -85,7 +84,8 @@ pub enum LibraryCommand {
     ExportConversation {
         conversation: ConversationId,
     },
-    /// A piece of a file, as base64, because a message holds 64 MB at most. Nothing changes before the last.
+    /// A piece of a file, as base64. The file is sent twice, to be checked and then written, and `first` marks the start
+    /// of the first time. Each piece but the very last is answered with `NextPart`.
     ImportPart {
         data: String,
         first: bool,
@@ -136,6 +136,8 @@ pub enum LibraryEvent {
         first: bool,
         last: bool,
     },
+    /// Asks for the next piece of the file that is being imported. After its last piece, that is its first again.
+    NextPart,
     Imported {
         added: u32,
         updated: u32,
@@ -158,6 +160,9 @@ pub struct Shelves {
     /// The built-in ones too, by name.
     pub prompts: Vec<SavedPrompt>,
     pub agents: Vec<Agent>,
+    /// The workspaces that were deleted here and are not swept up yet: each one's id, name and time of deletion.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub deleted: Vec<(WorkspaceId, String, Millis)>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize, IntoStaticStr, VariantArray)]

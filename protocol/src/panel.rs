@@ -126,6 +126,8 @@ pub enum Command {
     /// Scrolls to a cited passage in its tab and highlights it. A file's passage is shown in the viewer instead.
     Reveal {
         answer: RunId,
+        /// The index of an earlier answer in its place.
+        version: Option<usize>,
         number: u32,
     },
     /// Takes or declines the memory that an answer suggests.

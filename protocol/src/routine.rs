@@ -1,12 +1,11 @@
 //! Routines: steps that worked once, to be done again with no model.
 
-use crate::{Attachment, Millis, RunId, Sources, TabId, Verb};
+use crate::{Attachment, BatchPreview, BatchRow, Mappings, Millis, RunId, Sources, TabId, Verb};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use strum::{IntoStaticStr, VariantArray};
 
 pub const MAX_ROUTINE_STEPS: usize = 300;
-pub const MAX_BATCH_ROWS: usize = 5_000;
 /// The manifest's commands `routine-1` and so on.
 pub const ROUTINE_SHORTCUTS: u8 = 3;
 
@@ -55,7 +54,7 @@ pub struct RoutineStep {
     /// Where a drag ends.
     #[serde(default)]
     pub to: Option<Target>,
-    /// The text, option, keys, address or direction. A click on a tick box has `checked` or `unchecked`.
+    /// The text, option, keys, address or direction. A click on a tick box has `checked`, `unchecked` or a parameter.
     #[serde(default)]
     pub value: String,
 }
@@ -86,6 +85,9 @@ pub struct Target {
     /// Nothing but the heading told it from others of its name.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub needs_heading: bool,
+    /// It is a search's result, so a part of its name or row that is a parameter need only be contained there.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_search_result: bool,
     /// Where a link leads, without its query.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub path: String,
@@ -161,41 +163,6 @@ pub enum Unrecorded {
     Upload,
 }
 
-/// One routine run once for each row of a file.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase", default)]
-pub struct Batch {
-    pub routine: String,
-    pub name: String,
-    pub file: String,
-    pub columns: Vec<String>,
-    pub rows: Vec<BatchRow>,
-}
-
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct BatchRow {
-    /// Its line in the file.
-    pub line: u32,
-    pub values: Vec<String>,
-    pub state: RowState,
-    /// What the page said at the end, or why the row stopped.
-    pub detail: String,
-}
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, IntoStaticStr, VariantArray)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-pub enum RowState {
-    #[default]
-    Waiting,
-    Running,
-    Done,
-    Failed,
-    /// It may or may not have taken effect, and is never run again.
-    Uncertain,
-}
-
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "op", rename_all = "snake_case")]
 pub enum RoutineCommand {
@@ -210,6 +177,8 @@ pub enum RoutineCommand {
     StopRecording {
         keep: bool,
     },
+    /// Forgets the last recording's draft, which is otherwise offered to each new panel.
+    DiscardDraft,
     /// An empty id makes a new one.
     Save {
         routine: Routine,
@@ -222,9 +191,17 @@ pub enum RoutineCommand {
         values: Values,
         tab: Option<TabId>,
     },
+    /// Answers with a `Preview`.
+    PreviewBatch {
+        id: String,
+        file: Attachment,
+        mappings: Mappings,
+    },
     RunBatch {
         id: String,
         file: Attachment,
+        #[serde(default)]
+        mappings: Mappings,
         tab: Option<TabId>,
     },
     /// `batch` is the id of its message. `Command::Stop` stops it too.
@@ -253,10 +230,12 @@ pub enum RoutineEvent {
         routine: Routine,
         /// What the user did while recording it that its steps lack.
         unrecorded: Vec<Unrecorded>,
+        is_recording: bool,
     },
     Saved {
         id: String,
     },
+    Preview(BatchPreview),
     /// The steps recorded so far, or `None` when nothing is being recorded.
     Recording {
         steps: Option<Vec<RoutineStep>>,

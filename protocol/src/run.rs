@@ -192,6 +192,10 @@ pub enum SnagKind {
     /// The planner looked at the page and did not agree that the task is done.
     Unconfirmed,
     Unresponsive,
+    /// The text is not of the kind that the field takes, or the field made something else of it. Nothing was sent.
+    BadValue,
+    /// The site refused what the action sent, or did not answer.
+    Rejected,
     Failed,
 }
 
@@ -199,6 +203,15 @@ pub enum SnagKind {
 pub struct Table {
     pub columns: Vec<String>,
     pub rows: Vec<Vec<String>>,
+    /// A sentence for each way in which it is not whole.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
+}
+
+impl Table {
+    pub fn new(columns: Vec<String>, rows: Vec<Vec<String>>) -> Self {
+        Self { columns, rows, notes: Vec::new() }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -363,6 +376,12 @@ pub enum TroubleKind {
     Misfit,
     /// The user denied a step, so the task is not done.
     Denied,
+    /// A routine's value cannot be entered.
+    BadValue,
+    /// The site refused what a step sent.
+    Rejected,
+    /// The site failed or fell silent after a step sent something, which may have taken effect.
+    Uncertain,
 }
 
 /// A run's calls to one provider.

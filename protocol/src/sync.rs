@@ -3,7 +3,7 @@
 //! | Call | Body | Reply |
 //! |---|---|---|
 //! | `POST /ext/sync/push` | [`SyncPush`] | [`SyncPushed`] |
-//! | `GET /ext/sync/pull?after=CURSOR` | | [`SyncPage`] |
+//! | `GET /ext/sync/pull?after=CURSOR&receipt=RECEIPT` | | [`SyncPage`] |
 //!
 //! A record has the format of an export, and is plain JSON here so that one which does not read spoils no other.
 //! Either call may be repeated, so a lost reply costs nothing. `library::Library::sync_step` makes both.
@@ -22,6 +22,8 @@ pub const MAX_SYNC_RECORD_NESTING: usize = 48;
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct SyncPush {
     pub records: Vec<Value>,
+    #[serde(default)]
+    pub receipt: String,
 }
 
 /// Every record that is not refused has been merged, and is on disk.
@@ -29,6 +31,8 @@ pub struct SyncPush {
 pub struct SyncPushed {
     /// See [`SyncProgress::epoch`].
     pub epoch: String,
+    #[serde(default)]
+    pub receipt: String,
     pub refused: Vec<SyncRefusal>,
 }
 
@@ -36,6 +40,8 @@ pub struct SyncPushed {
 pub struct SyncPage {
     /// See [`SyncProgress::epoch`].
     pub epoch: String,
+    #[serde(default)]
+    pub receipt: String,
     /// It may be empty although there is more.
     pub records: Vec<Value>,
     /// The `after` of the next pull. The first pull has 0.
@@ -56,6 +62,9 @@ pub struct SyncRefusal {
 pub struct SyncProgress {
     /// Names the server's history, to which both cursors belong. Another account or a restored backup has another.
     pub epoch: String,
+    /// The server's last one, which the next call hands back. A server that does not know it has been put back to an
+    /// earlier state, and begins a new epoch.
+    pub receipt: String,
     /// The last change of the device's store that was offered. It belongs with that store: keep it in the same
     /// database. Set it to 0 when a site rule is lifted, so that what the rule held back is offered again.
     pub pushed: u64,

@@ -1,6 +1,6 @@
-//! Articles and PDFs, read natively.
+//! Articles, read natively.
 
-use shannon_reader::{Fault, article_text, read_pdf};
+use shannon_reader::article_text;
 use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -50,15 +50,4 @@ fn an_article_keeps_its_shape_and_loses_its_surroundings() {
         Day | Wind | Height\n\nMonday |  | 4 m\n\nif high {\n    wait();\n}";
     assert_eq!(article_text(&html), [prose.trim(), middle, prose.trim()].join("\n\n"));
     assert_eq!(article_text(""), "");
-}
-
-#[test]
-fn a_pdf_gives_its_text_or_the_cause() {
-    let file = |name: &str| fs::read(in_repository("tests/pages/reading").join(name)).unwrap();
-    let tides = file("tides.pdf");
-    assert_eq!(read_pdf(&tides, 1_000).unwrap(), "High tide is at noon.\n\nThe café closes at six.");
-    assert_eq!(read_pdf(&tides, 5).unwrap(), "High tide is at noon.");
-    assert_eq!(read_pdf(&tides[..40], 1_000), Err(Fault::Damaged));
-    assert_eq!(read_pdf(&file("locked.pdf"), 1_000), Err(Fault::Encrypted));
-    assert_eq!(read_pdf(&file("drawing.pdf"), 1_000), Err(Fault::NoText));
 }

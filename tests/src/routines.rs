@@ -180,8 +180,15 @@ impl Harness {
     /// Starts a batch of the routine that is last in the list.
     #[track_caller]
     pub fn run_rows(&self, csv: &str) {
-        let (file, session) = (self.downloads().join("rows.csv"), &self.panel.session);
-        must(std::fs::write(&file, csv));
+        self.preview_rows("rows.csv", csv.as_bytes());
+        must(self.panel.press("start-batch"));
+        must(self.panel.wait_for_text("article.batch", "rows.csv"));
+    }
+
+    /// Chooses a file for the first routine, and gives the text of the preview.
+    pub fn preview_rows(&self, name: &str, bytes: &[u8]) -> String {
+        let (file, session) = (self.downloads().join(name), &self.panel.session);
+        must(std::fs::write(&file, bytes));
         self.open_routines();
         must(session.call("Page.enable", json!({})));
         must(session.call("Page.setInterceptFileChooserDialog", json!({"enabled": true})));
@@ -189,7 +196,7 @@ impl Harness {
         let input = json!({"expression": "document.querySelector('.routines input[type=file]')"});
         let input = must(session.call("Runtime.evaluate", input));
         must(session.call("DOM.setFileInputFiles", json!({"objectId": input["result"]["objectId"], "files": [file]})));
-        must(self.panel.wait_for_text("article.batch", "rows.csv"));
+        must(self.panel.wait_for_text(".batch-preview", name))
     }
 
     /// The latest batch, once the library has it in this state.

@@ -11,6 +11,11 @@ pub fn fold(text: &str) -> String {
     text.nfkd().filter(|c| !is_accent(c)).flat_map(char::to_lowercase).nfc().collect()
 }
 
+/// Text with each accent joined to its letter. macOS and some exports keep them apart.
+pub fn composed(text: &str) -> String {
+    unicode_normalization::UnicodeNormalization::nfc(text.chars()).collect()
+}
+
 /// Whether the character's script is written without spaces, or joins particles to its words.
 pub fn is_unspaced(c: char) -> bool {
     matches!(c, '\u{e00}'..='\u{eff}' | '\u{1000}'..='\u{109f}' | '\u{1780}'..='\u{17ff}' | '\u{3040}'..='\u{9fff}' | '\u{ac00}'..='\u{d7af}')

@@ -231,7 +231,10 @@ fn of_wording(target: &Description, label: &str, form: Option<&Form>, is_dismiss
     let is_search =
         form.is_some_and(|form| form.search) || (target.editable && of_entering(target).nature == Nature::Reads);
     let reads = is_search || words.says(wording::SEARCHING) || words.says(wording::BROWSING);
-    if target.role == "tab" || (reads && !saves && (is_about_filters || words.risk().is_none())) {
+    if target.role == "tab"
+        || (target.sorts && words.order().is_none())
+        || (reads && !saves && (is_about_filters || words.risk().is_none()))
+    {
         return Expectation::of(Nature::Reads);
     }
     let is_plain = !target.submits && !target.editable && !saves && !words.has_amount() && !words.says(wording::ASSENT);

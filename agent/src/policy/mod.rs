@@ -10,7 +10,7 @@ mod wording;
 
 pub use consequence::{Expectation, Nature, activates, sent_form};
 pub use permission::Permissions;
-pub use request::{Outline, Request};
+pub use request::{Outline, Request, names_write};
 pub use traffic::write_risk;
 pub use trail::Trail;
 pub use wording::{is_graver, risk as risk_in_words, speaks_of};

@@ -12,7 +12,7 @@ const MAX_BODY_BYTES: usize = 256 * 1024;
 const MAX_FIELDS: usize = 500;
 
 /// The fields whose value names the operation.
-const OPERATION_FIELDS: &str = "action do op operation operationname cmd command act method call task intent fn a api mode \
+const OPERATION_FIELDS: &str = "action do op operation operationname cmd command act method call task intent fn func a api mode \
     accion acao aktion azione actie";
 /// The fields that guard a write against forgery.
 pub(super) const FORGERY_TOKENS: &str = "csrf csrftoken xsrf nonce wpnonce sectok sesskey authenticitytoken hash";
@@ -155,7 +155,7 @@ impl Outline {
                 );
             } else if is_in(OPERATION_FIELDS, &words.concat()) {
                 // In `billing.pay.queryList`, all but the last part name a service.
-                let own = identifier_words(value.rsplit('.').next().unwrap_or_default());
+                let own = identifier_words(value.rsplit(['.', ':']).next().unwrap_or_default());
                 let is_getter = own.first().is_some_and(|verb| is_in("get list query search", verb));
                 operations.push(if is_getter { own } else { identifier_words(&value) });
             } else if words.first().is_some_and(|first| is_in(OPERATION_FIELDS, first)) && name.contains('[') {
@@ -269,4 +269,11 @@ pub(super) fn identifier_words(name: &str) -> Vec<String> {
     }
     let words = spaced.split_whitespace().map(str::to_ascii_lowercase);
     words.filter(|word| !is_in("php json aspx ashx html cgi jsp", word)).collect()
+}
+
+/// Whether a link's words or its address name a write.
+pub fn names_write(words: &str, address: &str) -> bool {
+    let outline = Outline::of(&Request::get(address));
+    let named = verb_in(&identifier_words(words)).or(outline.verb());
+    named.is_some() || Wording::of(words).order().is_some()
 }

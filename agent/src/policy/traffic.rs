@@ -6,7 +6,7 @@ use protocol::Risk;
 use text::words::is_in;
 
 /// An operation whose name begins or ends with one of these reads.
-const READS: &str = "search query get fetch find lookup suggest suggestions autocomplete typeahead preview validate \
+const READS: &str = "search msearch query queries get fetch find lookup suggest suggestions autocomplete typeahead preview validate \
     calculate calc estimate availability results render markup markdown translate count browse more diff history \
     buscar busca busqueda calcular simular previa suche suchen berechnen vorschau recherche rechercher calculer apercu \
     pesquisa pesquisar cerca ricerca calcola anteprima zoek zoeken berekenen abfrage disponibilidad \
@@ -15,7 +15,8 @@ const READS: &str = "search query get fetch find lookup suggest suggestions auto
 const READ_VERBS: &str = "list load read check show describe cargar carregar carica listar consulta consultar";
 const PAGING: &str = "page offset limit cursor q query search term keyword keywords since after before";
 /// With a number for their value, these ask for a part of a list.
-const POSITIONS: &str = "page paged pageno pagenum pagenumber pageindex pagesize perpage offset start skip limit";
+const POSITIONS: &str = "page paged pageno pagenum pagenumber pageindex pagesize perpage offset start skip limit \
+    pagina seite";
 const VIEW_SETTINGS: &str = "sort sortby order orderby direction dir filter filters size pagesize perpage first start \
     category lang locale jsonrpc method operationname t ts timestamp";
 const TELEMETRY: &str = "analytics telemetry beacon metrics rum pixel collect track tracking impression impressions \
@@ -23,7 +24,7 @@ const TELEMETRY: &str = "analytics telemetry beacon metrics rum pixel collect tr
 /// These name telemetry only along with a body that describes an event, since a calendar has events too.
 const LOGS: &str = "event events log logs logging stats stat batch e t";
 const INTERACTIONS: &str =
-    "click clicked tap view viewed pageview impression scroll hover focus interaction track page";
+    "click clicks clicked tap view viewed pageview impression scroll hover focus interaction track page";
 const EVENT_FIELDS: &str = "event events eventname eventtype evt ev e en";
 const CLICKS: &str = "click clicked tap impression pageview";
 const APPOINTMENT_FIELDS: &str = "start end starts ends date summary attendees location";
@@ -133,9 +134,10 @@ fn is_background(request: &Request, outline: &Outline) -> bool {
     let is_post = request.method == "POST";
     let is_under_telemetry = is_post && is_event && (says(&path, TELEMETRY) || says(&labels, TRACKERS));
     let reports_click = is_post && is_interaction && outline.kind().is_none() && outline.verb().is_none();
-    // Counters put all that they report in the address.
-    let is_counter =
-        request.is_beacon && outline.body_fields == 0 && outline.fields.len() > 2 && outline.verb().is_none();
+    // Counters put all that they report in the address, or go by the name of a pixel.
+    let is_counter = request.is_beacon
+        && ((outline.body_fields == 0 && outline.fields.len() > 2) || says(outline.last(), "gif"))
+        && outline.verb().is_none();
     let has_named_operation = outline.operations.iter().any(|name| is_named(name)) && outline.verb().is_none();
     outline.path_verb().is_none()
         && !says(&path, "payment payments invoice invoices billing")

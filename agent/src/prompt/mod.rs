@@ -10,6 +10,8 @@ use text::tokens;
 
 pub const NAVIGATOR: &str = include_str!("navigator.txt");
 pub const PLANNER: &str = include_str!("planner.txt");
+pub const MAPPER: &str = include_str!("mapper.txt");
+pub const SELECTOR: &str = include_str!("selector.txt");
 pub const EXTRACTOR: &str = include_str!("extractor.txt");
 /// The whole prompt's limit on Nano, by Chrome's count.
 pub const NANO_BUDGET: usize = 3_000;

@@ -1,9 +1,10 @@
 //! Drops the steps of a trace that did nothing for the result. Those that failed or had no effect never enter one.
 
-use super::target::{CHECKED, UNCHECKED};
 use protocol::{RoutineStep, Verb};
 
-pub fn without(trace: &[RoutineStep]) -> Vec<RoutineStep> {
+/// A visit is a link or an address that is followed by Back or by another address. Opening one may have had an effect,
+/// so only those that `is_idle` are dropped.
+pub fn without(trace: &[RoutineStep], is_idle: fn(&RoutineStep) -> bool) -> Vec<RoutineStep> {
     let mut kept: Vec<RoutineStep> = Vec::new();
     for step in trace {
         let last = kept.last();
@@ -12,7 +13,7 @@ pub fn without(trace: &[RoutineStep]) -> Vec<RoutineStep> {
             Verb::Note | Verb::Ask | Verb::Done => continue,
             Verb::Back => {
                 let visit = kept.iter().rposition(|earlier| !is_entry(earlier) && earlier.verb != Verb::Hover);
-                if let Some(visit) = visit.filter(|visit| only_leads_away(&kept[*visit])) {
+                if let Some(visit) = visit.filter(|visit| only_leads_away(&kept[*visit]) && is_idle(&kept[*visit])) {
                     kept.truncate(visit);
                     continue;
                 }
@@ -42,7 +43,7 @@ pub fn without(trace: &[RoutineStep]) -> Vec<RoutineStep> {
     }
     // Of several addresses in a row, only the last is acted on.
     kept.reverse();
-    kept.dedup_by(|earlier, later| earlier.verb == Verb::Go && later.verb == Verb::Go);
+    kept.dedup_by(|earlier, later| earlier.verb == Verb::Go && later.verb == Verb::Go && is_idle(earlier));
     kept.reverse();
     while kept.pop_if(|last| last.verb == Verb::Hover).is_some() {}
     kept
@@ -50,8 +51,14 @@ pub fn without(trace: &[RoutineStep]) -> Vec<RoutineStep> {
 
 /// Whether the step fills in a form and sends nothing, so that doing it again comes to the same.
 pub fn is_entry(step: &RoutineStep) -> bool {
-    matches!(step.verb, Verb::Type | Verb::Select)
-        || (step.verb == Verb::Click && [CHECKED, UNCHECKED].contains(&step.value.as_str()))
+    matches!(step.verb, Verb::Type | Verb::Select) || (step.verb == Verb::Click && !step.value.is_empty())
+}
+
+/// Whether nothing in a link's words or address orders a change. A model's wrong turns are judged by this.
+pub fn orders_nothing(step: &RoutineStep) -> bool {
+    let (name, path) = step.target.as_ref().map_or(("", ""), |link| (&link.name, &link.path));
+    let address = if step.verb == Verb::Click { format!("{}{path}", step.origin) } else { step.value.clone() };
+    !crate::policy::names_write(name, &address)
 }
 
 fn only_leads_away(step: &RoutineStep) -> bool {

@@ -11,11 +11,15 @@ pub fn from_run(run: &RunView) -> Result<Routine, String> {
         return Err("The task has not ended yet. Let it finish, then save it as a routine.".to_owned());
     }
     let name = run.replay.as_ref().map_or(&run.task, |replay| &replay.name);
-    of(name.lines().next().unwrap_or_default(), &run.start, &run.trace, &run.sources)
+    of(
+        name.lines().next().unwrap_or_default(),
+        &run.start,
+        detours::without(&run.trace, detours::orders_nothing),
+        &run.sources,
+    )
 }
 
-pub(super) fn of(name: &str, start: &str, trace: &[RoutineStep], sources: &Sources) -> Result<Routine, String> {
-    let mut steps = detours::without(trace);
+pub(super) fn of(name: &str, start: &str, mut steps: Vec<RoutineStep>, sources: &Sources) -> Result<Routine, String> {
     if steps.is_empty() {
         return Err("Nothing was done that a routine could repeat. Click or type on a page first.".to_owned());
     }

@@ -23,6 +23,9 @@ pub fn is_at(page: &Page, item: &Item, origin: &str) -> bool {
 pub fn find(page: &Page, origin: &str, template: &Target, values: &Values) -> Match {
     let wanted = template::fill_target(template, values);
     let is_named = |item: &Item| match FIELD_ROLES.contains(&item.role.as_str()) {
+        _ if template.is_search_result && template::has_parameter(&template.name) => {
+            target::contains(&item.name, &wanted.name)
+        }
         true => same(caption(&item.name), caption(&wanted.name)),
         false => same(&item.name, &wanted.name),
     };
@@ -62,10 +65,14 @@ fn candidates(page: &Page, origin: &str, wanted: &Target, is_named: &dyn Fn(&Ite
             && is_in_area(item, wanted)
             && is_at(page, item, origin)
             && leads_alike(&path_of(page, item), &wanted.path)
-            && is_in_row(page, *at, &wanted.row)
+            && (is_in_row(page, *at, &wanted.row) || (wanted.is_search_result && has_in_row(page, *at, &wanted.row)))
             && is_in_section(page, *at, wanted)
     };
     (0..page.items.len()).filter(fits).collect()
+}
+
+fn has_in_row(page: &Page, at: usize, text: &str) -> bool {
+    target::parts_of(page, at).iter().any(|part| target::contains(part, text))
 }
 
 fn prefer(found: &mut Vec<usize>, is_better: &dyn Fn(usize) -> bool) {

@@ -1,17 +1,18 @@
 //! Routines as values: made from a run or a recording, checked, and matched to a page. `run/replaying.rs` plays them.
 
 mod check;
+mod columns;
 pub(crate) mod detours;
 mod draft;
 pub(crate) mod matching;
 pub(crate) mod parameters;
 mod recorder;
-mod rows;
+mod sheet;
 pub(crate) mod target;
 pub(crate) mod template;
 
 pub use check::check;
+pub use columns::plan_batch;
 pub use draft::from_run;
 pub use parameters::private_kind;
 pub use recorder::Recorder;
-pub use rows::rows;

@@ -1,29 +1,46 @@
 //! Turns typed values into parameters, there and wherever they come up again.
 
-use super::target::{is_word_edge, same};
+use super::target::{CHECKED, UNCHECKED, contains, is_word_edge, same};
 use super::template::{self, Piece, has_parameter};
 use crate::secrets;
 use privacy::written::Kind;
 use protocol::{Parameter, RoutineStep, Target, Verb};
 
-/// A shorter value is found only where it is the whole text, and is shared by no two fields.
+/// A shorter value is found only where it is the whole text.
 const DISTINCT_CHARS: usize = 3;
+const SEARCH_WORDS: &str = "search filter find busca such recherch pesquis cerca zoek поиск 検索 搜索";
 /// The page script cuts no name shorter than this.
 const CUT_NAME_CHARS: usize = 80;
 
 /// Rewrites the steps of a routine that begins at `start`, and gives their parameters.
 pub fn extract(steps: &mut [RoutineStep], start: &str) -> Vec<Parameter> {
     let mut known: Vec<Parameter> = Vec::new();
+    let (mut label, mut searched) = (String::new(), None);
     for step in steps {
-        let label = step.target.as_ref().map(|target| if target.name.is_empty() { &target.icon } else { &target.name });
-        let label = label.cloned().unwrap_or_default();
-        step.target.iter_mut().chain(&mut step.to).for_each(|target| generalize(target, &known, start));
+        let own = step.target.as_ref().map(|target| if target.name.is_empty() { &target.icon } else { &target.name });
+        let opener = std::mem::replace(&mut label, own.cloned().unwrap_or_default());
+        let search = searched.and_then(|at: usize| known.get(at));
+        let is_result = step.verb == Verb::Click
+            && step.target.as_mut().zip(search).is_some_and(|(target, search)| generalize_result(target, search));
+        let targets = step.target.iter_mut().filter(|_| !is_result).chain(&mut step.to);
+        targets.for_each(|target| generalize(target, &known, start));
+        // The click that opened the list says what the option is for.
+        if let Some(option) = step.target.as_mut().filter(|it| it.role == "option" && !has_parameter(&it.name)) {
+            (option.name, option.row) = (parameter_for(&opener, &option.name, &mut known), String::new());
+        }
+        // A tick box in a row, or with a value in its name, is an action on that item.
+        let is_setting = step.target.as_ref().is_some_and(|it| {
+            it.role != "radio" && !it.name.is_empty() && it.row.is_empty() && !has_parameter(&it.name)
+        });
         let has_secret = !template::secrets_in(&step.value).is_empty();
         step.value = match step.verb {
             Verb::Go | Verb::OpenTab | Verb::SwitchTab => {
                 let mut address = template::literal(&step.value);
                 secrets::after_host(&mut address, |path| *path = in_path(path, &known, start));
                 address
+            }
+            Verb::Click if is_setting && [CHECKED, UNCHECKED].contains(&step.value.as_str()) => {
+                parameter_for(&label, if step.value == CHECKED { "yes" } else { "no" }, &mut known)
             }
             // What was chosen in a sensitive list is not kept, so its parameter has no default.
             Verb::Select => parameter_for(&label, &step.value, &mut known),
@@ -32,16 +49,37 @@ pub fn extract(steps: &mut [RoutineStep], start: &str) -> Vec<Parameter> {
             Verb::Search => parameter_for("search", &step.value, &mut known),
             _ => template::literal(&step.value),
         };
+        if let Some(name) = template::sole_parameter(&step.value).filter(|_| is_search(step)) {
+            searched = known.iter().position(|parameter| parameter.name == name);
+        } else if is_result {
+            searched = None;
+        }
     }
     known
 }
 
-fn parameter_for(label: &str, value: &str, known: &mut Vec<Parameter>) -> String {
-    // Two fields may well hold 100 by chance.
-    let least = if value.chars().any(char::is_alphabetic) { DISTINCT_CHARS } else { 2 * DISTINCT_CHARS };
-    if let Some(earlier) = known.iter().find(|earlier| earlier.default == value && value.chars().count() >= least) {
-        return placeholder(earlier);
+fn is_search(step: &RoutineStep) -> bool {
+    let says_search = |name: &str| SEARCH_WORDS.split(' ').any(|word| contains(name, word));
+    let is_search_field = |field: &Target| field.role == "searchbox" || says_search(&field.name);
+    matches!(step.verb, Verb::Type | Verb::TypeAndSubmit) && step.target.as_ref().is_some_and(is_search_field)
+}
+
+/// Makes a target whose name or row has the searched text in it stand for whatever a search finds.
+fn generalize_result(target: &mut Target, search: &Parameter) -> bool {
+    let has_it = |text: &str| contains(text, &search.default) && !same(text, &search.default);
+    if has_it(&target.name) {
+        (target.name, target.row) = (placeholder(search), String::new());
+    } else if target.row.split(" | ").chain(target.rest_of_row.split(" | ")).any(has_it) {
+        target.row = placeholder(search);
+    } else {
+        return false;
     }
+    (target.rest_of_row, target.path, target.heading) = Default::default();
+    (target.needs_heading, target.is_search_result) = (false, true);
+    true
+}
+
+fn parameter_for(label: &str, value: &str, known: &mut Vec<Parameter>) -> String {
     let stem = Some(template::identifier(label, 5)).filter(|stem| !stem.is_empty()).unwrap_or_else(|| "text".into());
     let mut name = stem.clone();
     let mut number = 1;
@@ -84,10 +122,18 @@ pub fn generalize(target: &mut Target, known: &[Parameter], start: &str) {
     target.row = row.join(" | ");
 }
 
+/// A button called Yes has nothing to do with a ticked box.
+fn is_flag(parameter: &Parameter) -> bool {
+    ["yes", "no"].contains(&parameter.default.as_str())
+}
+
 /// The latest parameter whose value is all of `text`.
 fn whole<'a>(text: &str, known: &'a [Parameter]) -> Option<&'a Parameter> {
     let is_cut = |value: &str| text.chars().count() >= CUT_NAME_CHARS && value.starts_with(text);
-    known.iter().rev().find(|known| !text.is_empty() && (same(&known.default, text) || is_cut(&known.default)))
+    known
+        .iter()
+        .rev()
+        .find(|known| !text.is_empty() && !is_flag(known) && (same(&known.default, text) || is_cut(&known.default)))
 }
 
 fn in_text(text: &str, known: &[Parameter]) -> String {
@@ -107,7 +153,8 @@ fn in_words(text: &str, known: &[Parameter]) -> String {
     let mut rest = text;
     while let Some(c) = rest.chars().next() {
         let is_at_edge = is_word_edge(text[..text.len() - rest.len()].chars().next_back());
-        let matches = known.iter().rev().filter_map(|known| Some((known, after(rest, known.default.trim())?)));
+        let worded = known.iter().rev().filter(|known| !is_flag(known));
+        let matches = worded.filter_map(|known| Some((known, after(rest, known.default.trim())?)));
         match matches.min_by_key(|(_, left)| left.len()).filter(|_| is_at_edge) {
             Some((parameter, left)) => {
                 written += &placeholder(parameter);

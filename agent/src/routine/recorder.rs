@@ -56,9 +56,9 @@ impl Recorder {
         self.push(target::bare_step(Verb::Back, String::new()))
     }
 
-    /// The steps so far, without detours.
+    /// The steps so far. A recording cannot see what a visit did, so it keeps them all.
     pub fn steps(&self) -> Vec<RoutineStep> {
-        super::detours::without(&self.trace)
+        super::detours::without(&self.trace, |_| false)
     }
 
     /// The kinds of action that happened and made no step, each once.
@@ -68,7 +68,7 @@ impl Recorder {
 
     /// The recording as a routine that is yet to be saved.
     pub fn finish(&self) -> Result<Routine, String> {
-        draft::of("", &self.start, &self.trace, &self.sources)
+        draft::of("", &self.start, self.steps(), &self.sources)
     }
 
     fn push(&mut self, step: RoutineStep) -> bool {

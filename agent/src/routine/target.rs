@@ -49,6 +49,7 @@ pub fn describe(page: &Page, at: usize) -> Target {
     Target {
         role: if item.is_control() { role_of(item) } else { "text" }.to_owned(),
         name: literal(&item.name),
+        is_search_result: false,
         needs_heading: twins.iter().any(|twin| is_in_row(page, *twin, &row)),
         row,
         rest_of_row: rest,
@@ -159,12 +160,18 @@ pub fn caption(label: &str) -> &str {
 
 /// Text without differences of case or spacing, and without the signs that a routine's texts give a meaning to.
 pub fn plain(text: &str) -> String {
-    let text = text.to_lowercase().replace('|', " ").replace('{', "(").replace('}', ")");
+    let text = if text.is_ascii() { text.to_lowercase() } else { text::words::composed(text).to_lowercase() };
+    let text = text.replace('|', " ").replace('{', "(").replace('}', ")");
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 pub fn same(a: &str, b: &str) -> bool {
     a == b || plain(a) == plain(b)
+}
+
+/// Whether `text` has `part` anywhere, whatever the case and accents, as a search finds it.
+pub fn contains(text: &str, part: &str) -> bool {
+    text::words::fold(&plain(text)).contains(&text::words::fold(&plain(part)))
 }
 
 pub fn is_word_edge(c: Option<char>) -> bool {

@@ -60,6 +60,11 @@ pub fn has_parameter(text: &str) -> bool {
     !parameters_in(text).is_empty()
 }
 
+/// The parameter that is all of `text`.
+pub fn sole_parameter(text: &str) -> Option<&str> {
+    if let [Piece::Parameter(name)] = pieces(text)[..] { Some(name) } else { None }
+}
+
 pub fn is_one_secret(text: &str) -> bool {
     matches!(pieces(text)[..], [Piece::Secret(_)])
 }

@@ -9,7 +9,7 @@ use crate::{Action, Chord, policy, secrets};
 use privacy::Site;
 use protocol::{Deed, Secret, Snag, SnagKind, TabId, Verb};
 use serde_json::json;
-use text::tokens;
+use text::{dates, notation, tokens};
 
 const KEPT_READING_TOKENS: usize = 250;
 const MAX_TEXT_CHARS: usize = 20_000;
@@ -68,6 +68,8 @@ impl Run {
             shown: 0,
             asked: None,
             cut: None,
+            sends: false,
+            baseline: self.baseline(&page),
             step: self.step_for(&operation, &deed, &page).map(Box::new),
             stamp: format!("{}:{}", self.view.id, self.turn),
             operation,
@@ -116,6 +118,7 @@ impl Run {
         // A field that reshapes a secret would show it in a form that cannot be recognized.
         report.read_back.take_if(|_| self.types_secret(&pending.operation, context));
         self.note_timers(&report, context);
+        report.rejection.iter_mut().for_each(|rejection| scrubber.text(&mut rejection.reason));
         report.read_back.iter_mut().chain(&mut report.download).for_each(|text| scrubber.text(text));
         report.diverted.iter_mut().for_each(|address| scrubber.address(address));
         report.returned.iter_mut().for_each(|returned| scrubber.json(returned));
@@ -173,6 +176,7 @@ impl Run {
                 return Err(Snag::new(SnagKind::Failed, format!("the text is over {MAX_TEXT_CHARS} characters")));
             }
             Action::Type { r#ref, text, submit } => {
+                let text = in_form_of(self.item(r#ref, page)?, text)?;
                 Operation::Type { spot: spot(&r#ref)?, text, submit: submit == Some(true) }
             }
             Action::Select { r#ref, option } => Operation::Select { spot: spot(&r#ref)?, option },
@@ -286,4 +290,21 @@ impl Run {
         }
         Order { tab, operation, document, stamp, is_confined, has_frames: page.len() > 1, question, scrubber }
     }
+}
+
+/// A number or an ISO date in the form that its field takes. A number field would drop whatever it cannot read.
+fn in_form_of(field: &Item, text: String) -> Result<String, Snag> {
+    let refuse = |why: &str| Err(Snag::new(SnagKind::BadValue, format!("“{}” {why}", protocol::clip(&text, 40))));
+    let is_free = text.trim().is_empty() || text.contains("{{") || text.trim().parse::<f64>().is_ok_and(f64::is_finite);
+    if field.numeric && !is_free {
+        return match &notation::numbers(&text)[..] {
+            [number] => Ok(number.clone()),
+            [] => refuse("is not a number."),
+            [one, other, ..] => refuse(&format!("could be {one} or {other}. Write it as one of those.")),
+        };
+    }
+    let day = notation::date(&text, protocol::Notation::YearFirst).filter(|(day, _)| dates::iso(*day) == text);
+    let takes_keys = field.states.iter().all(|state| !state.starts_with("format "));
+    let pattern = format!("{} {}", field.name, field.placeholder);
+    Ok(day.filter(|_| takes_keys).and_then(|(day, _)| dates::in_pattern(day, &pattern)).unwrap_or(text))
 }

@@ -43,6 +43,9 @@ impl Run {
                 if is_users_address {
                     pending.allowed.extend(policy::order_in(address));
                 }
+                let is_search = target.form.as_ref().is_some_and(|form| form.search);
+                let is_saving = expected.nature == policy::Nature::Saves || expected.risk.is_some_and(Risk::is_write);
+                pending.sends = (sends_form && !is_search && expected.nature != policy::Nature::Reads) || is_saving;
                 self.note_cause(&pending, &target, expected, card);
                 if let (None, Operation::Switch(tab) | Operation::Close(tab)) = (self.tab(), &pending.operation) {
                     self.tabs.enter(*tab, false);

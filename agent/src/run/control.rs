@@ -116,6 +116,7 @@ impl Run {
         self.progress.forgive(self.view.steps.len());
         self.journal.idle_replies = 0;
         self.forgive_step();
+        self.rejections.clear();
         let why = self.view.trouble.take().map(|trouble| trouble.kind);
         let has_lost_page = tab != self.tab()
             || matches!(why, Some(TroubleKind::Restarted | TroubleKind::TabClosed | TroubleKind::TabCrashed));

@@ -26,9 +26,7 @@ impl Run {
                 from_str(&reply.json).map(|steps| self.hear_small(steps, reply.provider, context))
             }
             Intent::Navigate => from_str(&reply.json).map(|chosen| self.navigated(chosen, reply.provider, context)),
-            Intent::Collect(collection) => {
-                from_str(&reply.json).map(|rows| self.extracted(collection, rows, reply, context))
-            }
+            Intent::Collect(collection) => self.extracted(collection, reply, context),
         };
         if let Err(error) = heard {
             let failure = Failure::new(FailureKind::InvalidReply, format!("{:?} error", error.classify()));
@@ -146,7 +144,7 @@ impl Run {
                 self.batch.clear();
                 let query = query.unwrap_or_default();
                 match columns.filter(|columns| !columns.is_empty()) {
-                    Some(columns) => self.collect(query, columns, context),
+                    Some(columns) => self.collect(query, columns),
                     None => self.read(&query, context),
                 }
             }

@@ -3,6 +3,7 @@
 use super::Operation;
 use crate::Scrubber;
 use crate::page::{Description, Dialog, Page, Spot, TabInfo};
+use crate::rejection::Rejection;
 use protocol::{
     Image, Labelled, Provider, Purpose, RouteFailure, Secret, Settings, Snag, Sources, TabId, TroubleKind, Usage,
 };
@@ -155,6 +156,9 @@ pub struct Report {
     pub untrusted: bool,
     /// The page set a timer in reply to a recent input.
     pub may_write_later: bool,
+    /// The page sent a write, and the verdict on the responses.
+    pub has_written: bool,
+    pub rejection: Option<Rejection>,
     #[serde(skip)]
     pub image: Option<Labelled<Image>>,
     /// A tool's result.

@@ -75,7 +75,9 @@ impl Memory {
     pub fn steps(&self) -> Vec<String> {
         let line = |(at, (deed, result)): (usize, &(String, String))| {
             let is_told = at + DETAILED_STEPS >= self.steps.len()
-                || ["FAILED", "now holds", "which says", "it returned"].iter().any(|news| result.contains(news));
+                || ["FAILED", "REFUSED", "now holds", "which says", "it returned"]
+                    .iter()
+                    .any(|news| result.contains(news));
             if is_told && !result.is_empty() { format!("{deed}{ARROW}{result}") } else { deed.clone() }
         };
         self.steps.iter().enumerate().map(line).collect()
@@ -162,6 +164,7 @@ pub(super) fn explain(Snag { kind, detail }: &Snag) -> String {
         SnagKind::Denied => "the user refused; do not try it again in any form".into(),
         SnagKind::Unconfirmed => "the page does not show that the task is finished; follow the new plan".into(),
         SnagKind::Unresponsive => "the page did not respond".into(),
-        SnagKind::Failed => detail,
+        SnagKind::Rejected => format!("the site did not accept it. {detail}"),
+        SnagKind::Failed | SnagKind::BadValue => detail,
     }
 }

@@ -61,8 +61,8 @@ impl Run {
         if self.is_driven() {
             return self.serve(context);
         }
-        if matches!(intent, Intent::Collect(_)) {
-            self.split_page();
+        if let (Intent::Collect(collection), Some(_)) = (&intent, &self.sight.page) {
+            return self.collect_on(collection.clone(), context);
         }
         let page = self.page();
         let challenge = self.challenge(&page, context);
@@ -125,6 +125,8 @@ impl Run {
             |address| rules.blocks(address) || !policy::may_read(address, &page.url, &self.trail, context.settings);
         let closed: Vec<_> = page.documents.iter().map(|document| is_closed(&document.url)).collect();
         page.items.retain(|item| !closed[item.document]);
+        // A document's labels come with its items.
+        page.tables.retain(|table| page.items.iter().any(|item| item.document == table.document));
         if let Some(dialog) = page.dialog.as_mut().filter(|dialog| rules.blocks(&dialog.url)) {
             (dialog.message, dialog.url) = Default::default();
         }
@@ -228,14 +230,17 @@ impl Run {
             _ => told.join("; "),
         };
         let has_effect = has_changed || !report.inert || report.opened.is_some() || report.download.is_some();
-        self.trace(&pending, has_effect && !page.failed, page, context);
+        let rejection = self.rejection_of(&pending, &report, page);
+        self.trace(&pending, has_effect && !page.failed && rejection.is_none(), page, context);
         if self.replay.is_some() {
-            return self.replayed(&pending, report, told, context);
+            return self.replayed(&pending, Report { rejection, ..report }, told, context);
         }
+        let told = rejection.as_ref().map_or(told, |it| format!("REFUSED. {}", line::plain(&it.reason, 240)));
         self.note_outcome(operation, &report, has_effect, page, context);
         self.progress.count(deed, row, *fingerprint, yielded);
         self.record(deed.clone(), row, Ok(told));
         self.view.steps.last_mut().expect("a step was just recorded").download = report.download;
+        rejection.iter().for_each(|rejection| self.mark_rejected(rejection));
         if page.layout() != self.batch_layout && !self.journal.is_active {
             self.batch.clear();
         }

@@ -107,7 +107,7 @@ fn texts_of(view: &mut RunView) -> Vec<&mut String> {
     let repairs = view.replay.iter_mut().flat_map(|replay| &mut replay.repairs).map(|(_, step)| step);
     texts.extend(view.trace.iter_mut().chain(repairs).flat_map(tracing::texts_of));
     if let Some(table) = &mut view.table {
-        texts.extend(table.rows.iter_mut().flatten().chain(&mut table.columns));
+        texts.extend(table.rows.iter_mut().flatten().chain(&mut table.columns).chain(&mut table.notes));
     }
     if let Some(trouble) = &mut view.trouble {
         texts.extend(trouble.routes.iter_mut().map(|route| &mut route.failure.detail));

@@ -92,7 +92,7 @@ impl Run {
                 let at = page.items.iter().position(|other| std::ptr::eq(other, item))?;
                 let found = matching::stand_in(page, &step.origin, at, lost, &values)?;
                 // A tick box that is set already is only pointed at.
-                let action = match is_set_already(step, item) {
+                let action = match is_set_already(step, item, &self.replaying().values) {
                     true => Action::Hover { r#ref: *r#ref },
                     false => self.action_on(step, at, None),
                 };

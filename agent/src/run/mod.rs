@@ -19,6 +19,7 @@ mod mending;
 mod operation;
 mod progress;
 mod recovery;
+mod rejections;
 mod replaying;
 mod small_steps;
 mod tabs;
@@ -38,6 +39,7 @@ pub use writes::Ruling;
 use crate::page::Page;
 use crate::policy::Trail;
 use crate::private_values::PrivateValues;
+use crate::rejection::Baseline;
 use crate::small_model::Journal;
 use crate::{Action, Refs, prompt};
 use privacy::written;
@@ -79,6 +81,10 @@ pub struct Run {
     /// The actions that the user has denied and not allowed since, as their cards named them.
     #[serde(default)]
     denied: Vec<Deed>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    rejections: Vec<rejections::Outstanding>,
+    #[serde(default)]
+    collected: collecting::Collected,
     #[serde(default)]
     journal: Journal,
     #[serde(default)]
@@ -167,6 +173,11 @@ struct Pending {
     stamp: String,
     #[serde(default)]
     cut: Option<recovery::Cut>,
+    /// It is expected to send something, so that the page's complaints are about it.
+    #[serde(default)]
+    sends: bool,
+    #[serde(default)]
+    baseline: Baseline,
     /// What the trace gets if it works.
     #[serde(default)]
     step: Option<Box<RoutineStep>>,
@@ -182,7 +193,7 @@ struct Sight {
     image: Option<Image>,
     /// A tool's result, until the review of its call.
     returned: Option<serde_json::Value>,
-    /// The page's text, while rows are being copied from it.
+    /// The text that a model goes through, while rows are being collected.
     parts: Vec<String>,
     small: small_steps::Shown,
 }
@@ -243,6 +254,8 @@ impl Run {
             private,
             writes: writes::Writes::default(),
             denied: Vec::new(),
+            rejections: Vec::new(),
+            collected: previous.map(collecting::Collected::after).unwrap_or_default(),
             journal: Journal::default(),
             replay,
             driven: None,
@@ -350,7 +363,9 @@ impl Run {
 
     fn fail(&mut self, mut trouble: Trouble) {
         if let Some(replay) = &mut self.replay {
-            trouble.kind = TroubleKind::Misfit;
+            if !matches!(trouble.kind, TroubleKind::BadValue | TroubleKind::Rejected | TroubleKind::Uncertain) {
+                trouble.kind = TroubleKind::Misfit;
+            }
             // The user may have to sign in, which leads away from the first page.
             replay.has_started &= replay.position > 0;
         }

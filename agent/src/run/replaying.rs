@@ -7,6 +7,7 @@ use super::{Context, Decision, Intent, Operation, Pending, Phase, Report, Run};
 use crate::mask::MASK;
 use crate::page::{Ability, Item, Page, digest};
 use crate::private_values::PrivateValues;
+use crate::rejection::complaints;
 use crate::routine::matching::{self, Match};
 use crate::routine::{self, detours, target, template};
 use crate::{Action, Direction};
@@ -15,6 +16,7 @@ use protocol::{
 };
 use serde::{Deserialize, Serialize};
 use std::rc::Rc;
+use text::notation;
 
 /// A wait ends at the page's next change, or after two seconds without one.
 const MAX_WAITS: u32 = 5;
@@ -91,6 +93,7 @@ enum Obstacle {
     /// Only time could change it.
     Unready(String),
     Final(String),
+    BadValue(String),
 }
 
 impl Replaying {
@@ -104,7 +107,8 @@ impl Replaying {
             values.entry(parameter.name).or_insert(parameter.default);
         }
         for (name, value) in values.iter_mut().filter(|(name, _)| is_only_typed(name, &start, &steps)) {
-            if let Some(kind) = routine::private_kind(name, value, &steps) {
+            let is_concealed = private.placeholders().any(|placeholder| placeholder == *value);
+            if let Some(kind) = routine::private_kind(name, value, &steps).filter(|_| !is_concealed) {
                 *value = private.add(value, kind);
             }
         }
@@ -114,6 +118,12 @@ impl Replaying {
         let (total, is_row) = (steps.len(), is_unattended_row);
         let view = ReplayView { routine: id, name, total, is_row, ..ReplayView::default() };
         (Self { steps, values, start, is_unattended_row, approved, ..Self::default() }, view)
+    }
+
+    /// Whether the present step opens a list only for an option that is left out.
+    fn opens_unused_list(&self) -> bool {
+        let is_option = |next: &&RoutineStep| next.target.as_ref().is_some_and(|it| it.role == "option");
+        self.steps.get(self.position + 1).filter(is_option).is_some_and(|next| is_left_out(next, &self.values))
     }
 
     /// The sites that the user has named by running the routine. No value can add to them.
@@ -191,6 +201,9 @@ impl Run {
                 self.replaying().said.alert.clone_from(&alert.message);
                 return self.act(Doing::Aside, Action::Dialog { accept: true, text: None }, context);
             }
+            if let Some(trouble) = self.outstanding_rejection() {
+                return self.fail(trouble);
+            }
             let Some(step) = step else { return self.conclude(&page) };
             match self.action_for(&step, &page) {
                 Ok(Some((doing, action))) => return self.act(doing, action, context),
@@ -207,7 +220,9 @@ impl Run {
         let is_missing = |name: &&str| context.secrets.iter().all(|secret| secret.name != *name);
         let missing = typed.flat_map(|step| template::secrets_in(&step.value)).find(is_missing).map(str::to_owned);
         let url = template::fill_address(&replay.start, &replay.values);
-        let is_spoilt = page.failed || (replay.is_unattended_row && page.items.iter().any(Item::is_invalid));
+        // What the row before left in the form or said about it must not pass for this row's.
+        let has_remains = || complaints(page, false).next().is_some() || replay.values.values().any(String::is_empty);
+        let is_spoilt = page.failed || page.status >= 400 || (replay.is_unattended_row && has_remains());
         if let Some(name) = missing {
             self.halt(None, format!("It needs the secret “{name}”. Store that in Settings, then resume."));
         } else if url.is_empty() || (is_same_address(&url, &page.url) && !is_spoilt) {
@@ -271,7 +286,12 @@ impl Run {
                 Action::Scroll { direction: Direction::parse(&value).unwrap_or(Direction::Down), r#ref: None }
             }
             (Verb::Press, None) => Action::Press { keys: value },
-            (Verb::Select, _) if value.trim().is_empty() => return Ok(None),
+            // An empty value leaves its field as the page has it.
+            (Verb::Type | Verb::Select | Verb::Click, _) if is_left_out(step, &values) => return Ok(None),
+            (Verb::Click, _) if self.replaying().opens_unused_list() => return Ok(None),
+            (Verb::Click, _) if !value.is_empty() && notation::flag(&value).is_none() => {
+                return Err(Obstacle::BadValue(format!("“{}” is neither yes nor no.", protocol::clip(&value, 40))));
+            }
             (_, Some(wanted)) => return self.aimed_action(step, locate(page, step, wanted, &values)?, page),
             (_, None) => return Err(Obstacle::Final("It names no control. Edit the routine.".to_owned())),
         };
@@ -286,7 +306,7 @@ impl Run {
     ) -> Result<Option<(Doing, Action)>, Obstacle> {
         let (item, values) = (&page.items[at], self.replaying().values.clone());
         let value = template::fill(&step.value, &values);
-        if step.verb == Verb::Click && is_set_already(step, item) {
+        if step.verb == Verb::Click && is_set_already(step, item, &values) {
             return Ok(None);
         }
         if item.covered || self.replaying().tries.was_blocked {
@@ -351,6 +371,7 @@ impl Run {
             replay.said.refusal(page).filter(|_| is_missing && replay.position > 0 && replay.unsent.is_none());
         replay.tries.is_covered = matches!(obstacle, Obstacle::Covered);
         match (obstacle, revealer, refusal) {
+            (Obstacle::BadValue(why), ..) => self.fail(Trouble::new(TroubleKind::BadValue, why)),
             (Obstacle::Final(why), ..) => self.halt(Some(step), why),
             (_, Some(at), _) => {
                 let r#ref = self.reference(at);
@@ -373,6 +394,10 @@ impl Run {
         }
         self.record(pending.deed.clone(), &pending.row, Ok(told));
         self.view.steps.last_mut().expect("a step was just recorded").download = report.download;
+        if let Some(rejection) = &report.rejection {
+            self.mark_rejected(rejection);
+            return self.follow(context);
+        }
         let fault = match (&pending.operation, report.read_back) {
             (Operation::Type { text, submit: false, .. }, Some(held)) if is_cut_short(text, &held) => {
                 Some(format!("The field took only “{}” of its text. Check the value.", protocol::clip(&held, 80)))
@@ -454,6 +479,7 @@ impl Run {
                 self.phase = Phase::Look(Intent::Navigate);
                 return;
             }
+            BadValue => return self.fail(Trouble::new(TroubleKind::BadValue, detail)),
             NoOption => format!("The list has no such option. It has: {detail}"),
             BlockedSite => format!("You have blocked {detail}. Change its rule in Settings, then resume."),
             WrongSiteForSecret => format!("The secret {detail} is for another site. Store one for this site."),
@@ -468,6 +494,25 @@ impl Run {
     pub(super) fn halt(&mut self, misfit: Option<&RoutineStep>, why: String) {
         self.replay_view().misfit = misfit.cloned();
         self.fail(Trouble::new(TroubleKind::Misfit, why));
+    }
+
+    /// Goes on with the routine as the user has mended it. Gives `false` if the run's place in it cannot be told.
+    pub fn adopt(&mut self, routine: Routine) -> bool {
+        let Some(old) = &mut self.replay else { return true };
+        let given = Replay { routine, values: old.values.clone(), is_unattended_row: old.is_unattended_row };
+        let (new, view) = Replaying::new(given, &mut self.private);
+        let (done, left) = old.steps.split_at(old.position.min(old.steps.len()));
+        let position = match () {
+            () if new.steps.len() == old.steps.len() || new.steps.starts_with(done) => old.position,
+            () if new.steps.ends_with(left) => new.steps.len() - left.len(),
+            () => return false,
+        };
+        self.trail.hear(&new.origins());
+        (old.steps, old.values, old.start, old.approved) = (new.steps, new.values, new.start, new.approved);
+        old.position = position;
+        let shown = self.replay_view();
+        (shown.total, shown.position) = (view.total, position);
+        true
     }
 
     /// Lets a resumed run try its step afresh.
@@ -487,6 +532,14 @@ fn is_only_typed(name: &str, start: &str, steps: &[RoutineStep]) -> bool {
         targets.any(|text| uses(text)) || (uses(&step.value) && !matches!(step.verb, Verb::Type | Verb::TypeAndSubmit))
     };
     !uses(start) && !steps.iter().any(is_other_use)
+}
+
+/// Whether the step would enter, tick or choose an empty value.
+fn is_left_out(step: &RoutineStep, values: &Values) -> bool {
+    let option = step.target.as_ref().filter(|target| target.role == "option");
+    let text = option.map_or(&step.value, |option| &option.name);
+    let is_empty = |name| template::value_of(name, values).trim().is_empty();
+    template::sole_parameter(text).is_some_and(is_empty) || (step.verb == Verb::Select && text.trim().is_empty())
 }
 
 fn is_same_address(one: &str, other: &str) -> bool {
@@ -520,9 +573,9 @@ fn is_cut_short(text: &str, held: &str) -> bool {
 }
 
 /// Whether a tick box is as the step is meant to leave it.
-pub(super) fn is_set_already(step: &RoutineStep, item: &Item) -> bool {
+pub(super) fn is_set_already(step: &RoutineStep, item: &Item, values: &Values) -> bool {
     let is_toggle = detours::is_entry(step) && step.verb == Verb::Click && !target::state_after_click(item).is_empty();
-    is_toggle && item.has(target::CHECKED) == (step.value == target::CHECKED)
+    is_toggle && Some(item.has(target::CHECKED)) == notation::flag(&template::fill(&step.value, values))
 }
 
 /// The page script would take "Science Fiction" for "Fiction". It lists only the first options of a long list.

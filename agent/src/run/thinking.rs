@@ -122,8 +122,7 @@ impl Run {
     }
 
     fn closing(&self, intent: &Intent) -> String {
-        let table =
-            self.view.table.as_ref().map(|table| format!("The user's table has {} rows so far.\n", table.rows.len()));
+        let table = self.table_status();
         let question = match intent {
             Intent::Plan if self.progress.is_stalled() => "The last steps got nowhere. Plan another way.",
             Intent::Plan => "Plan the task, or answer it if it needs no action.",

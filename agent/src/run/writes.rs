@@ -17,6 +17,8 @@ const LAPSED: &str = "the page stopped waiting for the approval, so nothing was 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Ruling {
     Pass,
+    /// It is a write that may leave, and its response is to be judged.
+    Watch,
     Hold,
     Refuse,
 }
@@ -101,7 +103,7 @@ impl Run {
         };
         if !self.must_hold(risk, context) {
             self.writes.cause.iter_mut().for_each(|cause| cause.has_written = true);
-            return Ruling::Pass;
+            return Ruling::Watch;
         }
         if cause.is_denied || self.writes.held.len() >= MAX_HELD {
             return Ruling::Refuse;
@@ -207,6 +209,11 @@ impl Run {
             self.phase = Phase::Look(Intent::Navigate);
             return;
         }
+        if let Some(trouble) = self.outstanding_rejection().filter(|_| state == RunState::Done && !self.is_driven()) {
+            // The claim that it worked would stand beside the reason why it did not.
+            (self.view.answer, self.view.trouble) = (String::new(), Some(trouble));
+            return self.end(RunState::Failed);
+        }
         // Any other failure keeps its own reason, and can be resumed.
         let has_given_up = self
             .view
@@ -214,6 +221,7 @@ impl Run {
             .as_ref()
             .is_none_or(|trouble| matches!(trouble.kind, TroubleKind::GaveUp | TroubleKind::Unconfirmed));
         if !self.denied.is_empty() && has_given_up && self.replay.is_none() && !self.is_driven() {
+            self.view.answer.retain(|_| state != RunState::Done);
             self.view.trouble = Some(TroubleKind::Denied.into());
             return self.end(RunState::Cancelled);
         }
@@ -321,17 +329,21 @@ impl Run {
                 self.fail_cause(Snag::new(SnagKind::Failed, LAPSED), context);
             }
             (_, Some(mut later)) => {
-                later.diverted.iter_mut().for_each(|address| self.scrubber(context).address(address));
+                let scrubber = self.scrubber(context);
+                later.diverted.iter_mut().for_each(|address| scrubber.address(address));
                 later.opened.into_iter().for_each(|tab| self.tabs.enter(tab, true));
                 match &mut self.phase {
                     Phase::Review(_, report) => {
                         (report.inert, report.opened) = (false, later.opened.or(report.opened));
+                        (report.has_written, report.rejection) = (true, later.rejection.take());
+                        report.rejection.iter_mut().for_each(|it| scrubber.text(&mut it.reason));
                         report.download = later.download.or(report.download.take());
                         report.diverted = later.diverted.or(report.diverted.take());
                     }
                     Phase::Think(intent) => self.phase = Phase::Look(intent.clone()),
                     _ => {}
                 }
+                later.rejection.into_iter().for_each(|rejection| self.note_late_rejection(rejection, context));
             }
         }
     }
@@ -387,6 +399,10 @@ impl Run {
         self.writes.cause.take_if(|_| self.writes.held.is_empty());
     }
 
+    pub(super) fn is_write_denied(&self) -> bool {
+        self.writes.cause.as_ref().is_some_and(|cause| cause.is_denied)
+    }
+
     pub(super) fn has_held(&self) -> bool {
         !self.writes.held.is_empty()
     }
@@ -400,11 +416,13 @@ impl Run {
 
 impl Cause {
     fn risk_of(&self, request: &Request, unprompted: &[u64]) -> Option<Risk> {
-        let is_polled = self.polled.iter().any(|polled| request.url.split('?').next() == Some(polled));
+        let address = request.url.split('?').next().unwrap_or_default();
+        let is_polled = self.polled.iter().any(|polled| polled == address);
+        let is_tracked = request.is_beacon && self.polled.iter().any(|it| it.strip_prefix("beacon ") == Some(address));
         let is_telling = self.expected.risk.is_some() || self.expected.nature == Nature::Saves;
         let is_poll = is_polled && (!request.is_prompt || (request.body.as_deref() == Some("") && !is_telling));
         let nature = match self.expected.nature {
-            _ if is_poll => Nature::Reads,
+            _ if is_poll || is_tracked => Nature::Reads,
             Nature::Reads if self.follows_write && !request.is_prompt => Nature::Unknown,
             nature => nature,
         };

@@ -19,4 +19,5 @@ mod small_model_grounding;
 mod survival;
 mod tasks;
 mod tools;
+mod values;
 mod view;

@@ -156,7 +156,7 @@ fn a_form_left_invalid_fails_the_run() {
     let invalid = with(field("Price"), json!({"states": ["invalid: Enter a number."]}));
     let sender = with(button("Save"), json!({"does": {"show": [invalid]}}));
     let session = check(replay(&form_routine(), "Bo", form(sender), vec![]));
-    assert_eq!(session.state(), MISFIT);
+    assert_eq!(session.state(), (RunState::Failed, Some(TroubleKind::Rejected)));
     assert!(session.run.view().trouble.as_ref().unwrap().detail.contains("Price: Enter a number."));
 }
 
@@ -221,4 +221,24 @@ fn a_banners_button_never_stands_in_for_one_that_is_gone() {
         let session = replay(&routine, "Bo", items, vec![click("Save"); 2]).play();
         assert_eq!((session.state(), inputs(&session)), (MISFIT, vec!["type Name=Bo"]));
     }
+}
+
+#[test]
+fn a_row_that_a_search_found_stands_for_whatever_the_next_search_finds() {
+    let page = |name: &str| {
+        let found =
+            json!({"role": "link", "name": name, "can": ["click"], "listed": true, "does": {"show": [text("Opened")]}});
+        vec![with(field("Search"), json!({"does": {"show": [found]}}))]
+    };
+    let routine =
+        saved(Scenario::new(page("Anna Berg"), vec![crate::model::submit("Search", "berg"), click("Anna Berg")]));
+    let session = check(replay(&routine, "wong", page("Li Wong"), vec![]));
+    assert_eq!((session.state(), inputs(&session).last()), (DONE, Some(&"click Li Wong")));
+}
+
+#[test]
+fn an_accent_matches_however_it_is_composed() {
+    let page = |name: &str| vec![field("Name"), with(saver("Open"), json!({"row": name, "listed": true}))];
+    let routine = saved(Scenario::new(page("Ada"), vec![fill("Name", "Ada"), click("Open")]));
+    assert_eq!(check(replay(&routine, "Jose\u{301}", page("José"), vec![])).state(), DONE);
 }

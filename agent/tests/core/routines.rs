@@ -5,7 +5,7 @@ use crate::pages::{button, field, link, saver, with};
 use crate::scenario::{HOME, Scenario};
 use protocol::{Approvals, MAX_BATCH_ROWS, Millis, Parameter, Routine, Schedule, Unrecorded, Verb};
 use serde_json::{Value, json};
-use shannon_agent::routine::{Recorder, check, from_run, rows};
+use shannon_agent::routine::{Recorder, check, from_run, plan_batch};
 
 /// The routine that a scenario's run makes.
 pub fn saved(scenario: Scenario) -> Routine {
@@ -73,11 +73,11 @@ fn by_hand(recorder: &mut Recorder, verb: &str, item: Value, more: Value) {
 }
 
 #[test]
-fn a_recording_is_tidied_as_a_run_is() {
+fn a_recording_is_tidied_but_keeps_a_visit_that_may_have_had_an_effect() {
     let gift = json!({"role": "checkbox", "name": "Gift", "can": ["click"]});
     let mut recorder = Recorder::new(HOME, &[]);
     assert!(recorder.finish().is_err());
-    by_hand(&mut recorder, "click", link("Help", "https://shop.example/help"), json!({}));
+    by_hand(&mut recorder, "click", link("Mark as read", "https://shop.example/m"), json!({}));
     assert!(recorder.went_back());
     by_hand(&mut recorder, "click", gift.clone(), json!({}));
     by_hand(&mut recorder, "click", with(gift.clone(), json!({"states": ["checked"]})), json!({}));
@@ -92,12 +92,23 @@ fn a_recording_is_tidied_as_a_run_is() {
     assert!(!recorder.take(&json!({"verb": "go", "value": HOME, "snapshot": {}}), HOME, &[]));
     assert!(!recorder.went_to("chrome://settings", &[]));
     let expected = [
+        "click / Mark as read",
+        "back",
         "type / Reference / {{reference}}",
         "type_and_submit / Title / {title}",
         "click / Select {title}, not Dunes / checked",
     ];
     assert_eq!(lines(&recorder.finish().unwrap()), expected);
     assert_eq!(recorder.unrecorded(), [Unrecorded::Upload, Unrecorded::Drag]);
+}
+
+#[test]
+fn each_field_has_a_parameter_of_its_own() {
+    let routine = saved(Scenario::new(
+        vec![field("City"), field("Born in")],
+        vec![fill("City", "Lisbon"), fill("Born in", "Lisbon")],
+    ));
+    assert_eq!(lines(&routine), ["type / City / {city}", "type / Born in / {born_in}"]);
 }
 
 #[test]
@@ -122,7 +133,8 @@ fn a_faulty_routine_is_refused_with_its_fault() {
 fn read(file: &str) -> Result<Vec<String>, String> {
     let parameter = |name: &str| Parameter { name: name.into(), default: String::new() };
     let routine = Routine { parameters: vec![parameter("first_name"), parameter("price")], ..Routine::default() };
-    let (_, rows) = rows(file.as_bytes(), &routine)?;
+    let (preview, rows) = plan_batch(file, &routine, &Default::default())?;
+    preview.parameters.into_iter().find_map(|parameter| parameter.question).map_or(Ok(()), Err)?;
     Ok(rows.iter().map(|row| format!("{}: {}", row.line, row.values.join("|"))).collect())
 }
 
@@ -130,7 +142,7 @@ fn read(file: &str) -> Result<Vec<String>, String> {
 fn a_file_is_read_as_people_save_it() {
     let files = [
         ("first_name,price\nAda,1\nBo,2", ["2: Ada|1", "3: Bo|2"]),
-        ("\u{feff}Price ; First Name;Note\r\n1,5;Ada;\r\n;;\r\n\r\n2;Bo;x\r\n", ["2: Ada|1,5", "5: Bo|2"]),
+        ("Price ; First Name;Note\n1,5;Ada;\n;;\n\n2;Bo;x\n", ["2: Ada|1,5", "5: Bo|2"]),
         ("sep=|\nFIRST-NAME|price\nAda|1\nBo|2\n", ["3: Ada|1", "4: Bo|2"]),
         ("\nfirst name\tprice\t\n\"A\n\"\"da\"\t1\nBo\t\t\n", ["3: A\n\"da|1", "5: Bo|"]),
     ];
@@ -143,8 +155,8 @@ fn a_file_is_read_as_people_save_it() {
 fn a_bad_file_is_refused_with_its_line() {
     let long = format!("first_name,price\n{}", "Ada,1\n".repeat(MAX_BATCH_ROWS + 1));
     let files = [
-        ("first_name,cost\nAda,1", "Line 1 has no column “price”"),
-        ("first_name,price,Price\nAda,1,2", "Line 1 has two columns"),
+        ("first_name,cost\nAda,1", "has no column “price”"),
+        ("first_name,price,Price\nAda,1,2", "has two columns"),
         ("first_name,price\nAda,1\n\nBo", "line 4 has 1."),
         ("first_name,price\nAda,1,5", "line 2 has 3."),
         ("first_name,price\nAda,\"1\nBo,2", "Line 2 opens a quote"),

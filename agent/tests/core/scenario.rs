@@ -229,7 +229,7 @@ impl Session {
     pub fn send(&mut self, request: PageRequest) -> Ruling {
         let ruling = self.run.screen(&request, &self.scenario.context());
         match ruling {
-            Ruling::Pass => self.world.log.push(sent(&request)),
+            Ruling::Pass | Ruling::Watch => self.world.log.push(sent(&request)),
             Ruling::Hold => self.world.held.push(request),
             Ruling::Refuse => {}
         }

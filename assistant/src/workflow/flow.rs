@@ -144,5 +144,6 @@ fn result_of(entry: &Entry) -> Labelled {
 
 fn with_table(run: &RunView) -> String {
     let rows = run.table.iter().flat_map(|table| std::iter::once(&table.columns).chain(&table.rows));
-    rows.fold(format!("{}\n", run.answer), |text, cells| text + "\n" + &cells.join("\t"))
+    let text = rows.fold(format!("{}\n", run.answer), |text, cells| text + "\n" + &cells.join("\t"));
+    run.table.iter().flat_map(|table| &table.notes).fold(text, |text, note| text + "\n" + note)
 }

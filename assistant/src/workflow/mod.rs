@@ -14,5 +14,5 @@ mod tests;
 mod work;
 
 pub use flow::{FLOW_VERSION, Flow, card_of};
-pub use rules::checked;
+pub use rules::{checked, follow_renames};
 pub use work::Work;

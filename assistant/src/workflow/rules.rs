@@ -148,3 +148,26 @@ fn check_variables(step: &WorkflowStep, known: &[&str], ahead: &[WorkflowStep]) 
         ),
     })
 }
+
+/// Renames the values that a workflow gives to a routine whose parameters were renamed. Gives whether any was.
+pub fn follow_renames(workflow: &mut Workflow, old: &Routine, new: &Routine) -> bool {
+    let only_in = |own: &Routine, other: &Routine| -> Vec<String> {
+        let names = own.parameters.iter().map(|parameter| parameter.name.clone());
+        names.filter(|name| other.parameters.iter().all(|parameter| parameter.name != *name)).collect()
+    };
+    // A parameter that was renamed has its new name in the steps that had the old one.
+    let uses = |routine: &Routine, name: &str| -> Vec<bool> {
+        routine.steps.iter().map(|step| serde_json::json!(step).to_string().contains(&format!("{{{name}}}"))).collect()
+    };
+    let (gone, added, before) = (only_in(old, new), only_in(new, old), workflow.steps.clone());
+    for step in workflow.steps.iter_mut().filter(|step| step.routine == old.id) {
+        for name in &gone {
+            let is_only_change = gone.len() == 1 && added.len() == 1;
+            let renamed = added.iter().find(|other| is_only_change || uses(new, other) == uses(old, name));
+            if let Some((renamed, value)) = renamed.and_then(|renamed| Some((renamed, step.values.remove(name)?))) {
+                step.values.insert(renamed.clone(), value);
+            }
+        }
+    }
+    workflow.steps != before
+}

@@ -1,5 +1,5 @@
 use super::template::{Piece, pieces, push_data};
-use super::{Flow, Work, card_of, checked};
+use super::{Flow, Work, card_of, checked, follow_renames};
 use library::Entry;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
@@ -121,7 +121,11 @@ fn data_travels_beside_the_words_with_its_labels() {
         id: flow.entry().unwrap().clone(),
         state: RunState::Done,
         answer: "{{pin}}".into(),
-        table: Some(Table { columns: vec!["a".into(), "b".into()], rows: vec![vec!["1".into(), "2".into()]] }),
+        table: Some(Table {
+            columns: vec!["a".into(), "b".into()],
+            rows: vec![vec!["1".into(), "2".into()]],
+            notes: Vec::new(),
+        }),
         sources: Sources::of("https://bank.test"),
         ..RunView::default()
     }));
@@ -186,4 +190,24 @@ proptest! {
         let as_address = text.replace('\n', "").replace("%7B", "{");
         prop_assert!(!as_address.contains("{pin"), "{}", text);
     }
+}
+
+#[test]
+fn a_field_gets_an_answer_without_its_emphasis() {
+    let steps =
+        json!([{"name": "who", "text": "x"}, {"kind": "routine", "routine": "add", "values": {"title": "{who}"}}]);
+    let mut flow = start(steps, json!({})).unwrap();
+    answer(&mut flow, RunState::Done, "**José** has `a_b_c` at 2*3*4");
+    let Ok(Work::Replay { values, .. }) = next(&mut flow) else { panic!("not a replay") };
+    assert_eq!(values["title"], "José has a_b_c at 2*3*4");
+}
+
+#[test]
+fn a_workflow_follows_its_routines_renamed_parameter() {
+    let mut workflow = save(json!([{"kind": "routine", "routine": "add", "values": {"title": "Dune"}}])).unwrap();
+    let (old, mut new) = (routines().remove(0), routines().remove(0));
+    assert!(!follow_renames(&mut workflow, &old, &new));
+    new.parameters[0].name = "book".into();
+    assert!(follow_renames(&mut workflow, &old, &new));
+    assert_eq!(workflow.steps[0].values, Values::from([("book".to_owned(), "Dune".to_owned())]));
 }

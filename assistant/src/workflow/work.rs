@@ -8,6 +8,7 @@ use protocol::{
     Capture, CaptureId, CaptureSummary, Choice, Labelled, MAX_CAPTURE_CHARS, MAX_QUESTION_CHARS, MAX_TASK_CHARS,
     Message, Method, Millis, PAGE_VARIABLE, Routine, RunId, StepKind, Values, WorkflowStep,
 };
+use pulldown_cmark::{Event, Parser, Tag};
 
 /// What an agent's prompt has room for beside the page, shared among the data that a task names.
 const GIVEN_TOKENS: usize = 360;
@@ -171,7 +172,8 @@ impl Flow {
             match piece {
                 Piece::Text(text) => filled += text,
                 Piece::Variable(name) => match self.data(name, page) {
-                    Some(data) => push_data(&mut filled, &data.value),
+                    Some(data) if name == PAGE_VARIABLE => push_data(&mut filled, &data.value),
+                    Some(data) => push_data(&mut filled, &without_emphasis(&data.value)),
                     None => filled += self.value(name).unwrap_or_default(),
                 },
             }
@@ -181,4 +183,22 @@ impl Flow {
         }
         Some(filled)
     }
+}
+
+/// A model's answer without its marks for bold, italics and code, which a field would take as text.
+fn without_emphasis(markdown: &str) -> String {
+    let mut marks = Vec::new();
+    for (event, range) in Parser::new(markdown).into_offset_iter() {
+        // Underscores are more often part of a name, and a star inside a word is a product.
+        let is_starred =
+            markdown[range.clone()].starts_with('*') && !markdown[..range.start].ends_with(char::is_alphanumeric);
+        let width = match event {
+            Event::Start(Tag::Strong) if is_starred => 2,
+            Event::Start(Tag::Emphasis) if is_starred => 1,
+            Event::Code(_) => 1,
+            _ => continue,
+        };
+        marks.extend((range.start..range.start + width).chain(range.end - width..range.end));
+    }
+    markdown.char_indices().filter(|(at, _)| !marks.contains(at)).map(|(_, c)| c).collect()
 }

@@ -1,5 +1,6 @@
 //! The pipeline through its public interface, from a saved question to a saved answer.
 
+mod attachments;
 mod conversation;
 mod council;
 mod flow;

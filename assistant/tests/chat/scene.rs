@@ -147,8 +147,10 @@ impl Outcome {
         self.calls.iter().filter(|call| call.purpose == purpose).collect()
     }
 
+    /// The number of each cited passage of a [`log`].
     pub fn cited(&self) -> Vec<u32> {
-        self.answer.citations.iter().map(|citation| citation.number).collect()
+        let day = |text: &str| text.strip_prefix("Day ")?.split('.').next()?.parse().ok();
+        self.answer.citations.iter().map(|citation| day(&citation.text).unwrap_or(citation.number)).collect()
     }
 }
 

@@ -27,6 +27,7 @@ pub struct Asked {
     pub system: String,
     /// The text of every turn, with blank lines between them.
     pub prompt: String,
+    pub images: usize,
     pub sources: Sources,
 }
 
@@ -155,7 +156,8 @@ fn seen(call: &Call, provider: Provider, draft: &Draft) -> Asked {
     draft.messages.iter().for_each(|message| sources.absorb(&message.sources));
     let turns: Vec<_> = draft.messages.iter().map(|message| message.value.text.as_str()).collect();
     let system = call.system.clone().unwrap_or_default();
-    Asked { purpose: call.purpose, who, step: call.step.clone(), system, prompt: turns.join("\n\n"), sources }
+    let images = draft.messages.iter().map(|message| message.value.images.len()).sum();
+    Asked { images, purpose: call.purpose, who, step: call.step.clone(), system, prompt: turns.join("\n\n"), sources }
 }
 
 async fn let_others_run() {

@@ -2,7 +2,7 @@
 //!
 //! Any future here may be dropped: the page is then scrolled back and cleared of paint all the same.
 
-mod file;
+pub mod file;
 mod page;
 mod reveal;
 mod vision;

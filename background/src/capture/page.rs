@@ -6,7 +6,7 @@ use crate::driver::Halt;
 use crate::driver::reading::{OpenPage, Readable};
 use crate::worker::Worker;
 use chrome::frames::Frame;
-use protocol::{Capture, MAX_CAPTURE_CHARS, Method, Refusal, TabId};
+use protocol::{Capture, FileText, MAX_CAPTURE_CHARS, Method, Refusal, TabId};
 
 /// Less than this is neither an article nor enough to answer from.
 const MIN_TEXT_CHARS: usize = 500;
@@ -95,7 +95,10 @@ async fn written_text(page: &OpenPage, documents: &Documents<'_>) -> Result<Capt
         let is_top = frame.frame_id == 0;
         let (method, text) = if document.content_type == "application/pdf" {
             match pdf_text(page, frame).await {
-                Ok(text) => (Method::Pdf, text),
+                Ok(FileText { text, unread_pages, .. }) => {
+                    capture.summary.unread_pages = unread_pages;
+                    (Method::Pdf, text)
+                }
                 Err(refused) if is_top => return Err(refused),
                 // The page around it is still worth having.
                 Err(_) => continue,
@@ -131,10 +134,10 @@ async fn text_of(document: &Readable) -> (Method, String) {
     (Method::WholeText, document.text.clone())
 }
 
-async fn pdf_text(page: &OpenPage, frame: &Frame) -> Result<String, Refused> {
+async fn pdf_text(page: &OpenPage, frame: &Frame) -> Result<FileText, Refused> {
     let name = &page.tab.title;
     let data = page.bytes(frame, MAX_PDF_BYTES).await.map_err(|_| file::unreadable(name, "capture_not_fetched"))?;
-    file::read_pdf(name, &data.ok_or_else(|| file::too_large(name, MAX_PDF_BYTES))?).await
+    file::text_of(name, &data.ok_or_else(|| file::too_large(name, MAX_PDF_BYTES))?).await
 }
 
 pub(super) fn unanswered(halt: Halt) -> Refused {

@@ -311,10 +311,11 @@ impl Worker {
         self: &Rc<Self>,
         window: WindowId,
         answer: &RunId,
+        version: Option<usize>,
         number: u32,
     ) -> Result<(), Refused> {
-        let citations = self.message(answer).await?.citations;
-        let citation = citations.into_iter().find(|citation| citation.number == number).ok_or(Refusal::NotFound)?;
+        let answer = self.message(answer).await?;
+        let citation = answer.citation(version, number).ok_or(Refusal::NotFound)?;
         let summary = self.find_capture(&citation.capture).await?.summary;
         let is_in_page = !summary.url.is_empty()
             && matches!(summary.method, Method::Article | Method::WholeText | Method::Selection);

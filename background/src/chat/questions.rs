@@ -8,8 +8,8 @@ use assistant::asking::{self, MAX_MENTIONS};
 use assistant::{Turn, council};
 use library::Entry;
 use protocol::{
-    Choice, ConversationId, Council, Event, MAX_PASTED_CHARS, MAX_QUESTION_CHARS, Message, Question, Refusal, RunId,
-    RunState, SeatId, SeatOrder, WindowId,
+    ConversationId, Council, Event, MAX_PASTED_CHARS, MAX_QUESTION_CHARS, Message, Question, Refusal, RunId, RunState,
+    SeatId, SeatOrder, WindowId,
 };
 use std::rc::Rc;
 
@@ -89,12 +89,8 @@ impl Worker {
         }
         let library = library().await?;
         let later = library.entries_after(&question.conversation, id).await?;
-        let old = answer_to(id, &later).await?;
-        // `/council` chooses for one question only, so the picker does not show it.
-        let choice = match old.as_ref().is_some_and(|old| old.council.is_some()) {
-            true => Choice::Council.to_string(),
-            false => self.preferences.settings().chat_model.clone(),
-        };
+        let old = asking::answer_to(&library, id, &later).await?;
+        let choice = asking::choice_after_edit(old.as_ref(), &self.preferences.settings());
         let council = self.council_for(&choice).await?;
         library.save_message(&question, chrome::now()).await?;
         let job = self.new_job(window, &question, None, choice, council).await;
@@ -147,10 +143,6 @@ impl Worker {
     /// What has been written so far is kept.
     pub async fn stop_chat(&self, job: &Rc<Job>) {
         self.chats.remove(job);
-        // A stopped turn is not kept, so only its answer can tell a later one that the page is missing.
-        if job.setting.borrow_mut().unread.take().is_some() {
-            job.turn.borrow_mut().answer.unread = Some(Refusal::NoTab);
-        }
         self.end_chat(job, RunState::Cancelled).await;
     }
 
@@ -169,7 +161,7 @@ impl Worker {
             None => {
                 let answer = self.message(id).await?;
                 self.make_way(&answer.conversation).await?;
-                let mut turn = Turn::new(answer, None);
+                let mut turn = Turn::new(Message { earlier: answer.versions(), ..answer }, None);
                 turn.end(RunState::Paused);
                 Job::new(turn, Setting { window, ..Setting::default() })
             }
@@ -251,17 +243,4 @@ impl Worker {
         self.launch_chat(job);
         Ok(())
     }
-}
-
-/// The answer to `question` among the entries after it, of which it is nearly always the first.
-async fn answer_to(question: &RunId, later: &[RunId]) -> Result<Option<Message>, Refused> {
-    let library = library().await?;
-    for id in later {
-        if let Some(Entry::Message(answer)) = library.entry(id).await?
-            && answer.question.as_ref() == Some(question)
-        {
-            return Ok(Some(answer));
-        }
-    }
-    Ok(None)
 }

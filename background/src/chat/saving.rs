@@ -25,7 +25,9 @@ pub async fn save(job: &Job) -> Result<(), StoreError> {
         let answer = &job.turn.borrow().answer;
         (answer.state, keys(&answer.id))
     };
-    let is_halted = matches!(state, RunState::Paused | RunState::Failed);
+    // A stopped turn is kept only for the page that it has yet to read.
+    let has_unread = state == RunState::Cancelled && job.setting.borrow().unread.is_some();
+    let is_halted = matches!(state, RunState::Paused | RunState::Failed) || has_unread;
     let changes =
         [(&*running, (state == RunState::Running).then_some(&*text)), (&*halted, is_halted.then_some(&*text))];
     database::change_state(&changes).await.map_err(store_error)

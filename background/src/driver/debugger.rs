@@ -15,6 +15,7 @@ use wasm_bindgen_futures::spawn_local;
 const COMMAND_MS: u32 = 15_000;
 /// A page that is blocked by a dialog answers none of the set-up commands, though they take effect.
 const SET_UP_MS: u32 = 400;
+const BRIEF_TIMERS: &str = include_str!("../../../page/brief-timers.js");
 
 impl Watch {
     pub async fn attach(self: &Rc<Self>) {
@@ -36,6 +37,7 @@ impl Watch {
         self.intercept(None);
         let commands = [
             ("Page.enable", json!({})),
+            ("Page.addScriptToEvaluateOnNewDocument", json!({"source": BRIEF_TIMERS})),
             // Without this, a tab in the background stalls mouse moves and never paints.
             ("Emulation.setFocusEmulationEnabled", json!({"enabled": true})),
         ];
@@ -136,7 +138,7 @@ impl Driver {
         for watch in &idle {
             watch.update(|state| {
                 (state.wants_debugger, state.navigating, state.settled_document, state.news) = Default::default();
-                state.without_tools = None;
+                (state.without_tools, state.reported) = Default::default();
             });
         }
         join_all(idle.iter().map(|watch| watch.detach())).await;
@@ -149,8 +151,12 @@ impl Driver {
         }
     }
 
-    pub fn debugger_event(&self, tab: TabId, is_top_session: bool, method: &str, params: Value) {
+    pub fn debugger_event(&self, tab: TabId, session: Option<String>, method: &str, params: Value) {
         let Some(watch) = self.known(tab) else { return };
+        let is_top_session = session.is_none();
+        if method.starts_with("Network.") {
+            watch.note_response(session, method, &params);
+        }
         let request = params["requestId"].as_str().unwrap_or_default();
         match method {
             "Target.attachedToTarget" => {

@@ -3,7 +3,7 @@
 use super::script::SCRIPT;
 use super::watch::Watch;
 use super::{Driver, Halt};
-use agent::page::{Description, FrameSnapshot, Page, Snapshot, Spot};
+use agent::page::{Description, FrameSnapshot, Page, PageTable, Snapshot, Spot};
 use chrome::frames::{self, Frame};
 use chrome::tabs;
 use futures::future::{OptionFuture, join_all};
@@ -42,6 +42,17 @@ impl Driver {
             Err(halt @ (Halt::Silent | Halt::Closed | Halt::Crashed)) => Err(halt),
             _ => Ok(page),
         }
+    }
+
+    /// The top document's tables come first. A frame that does not answer has none.
+    pub async fn look_with_tables(&self, tab: TabId) -> Result<Page, Halt> {
+        let (mut page, watch) = (self.look(tab).await?, self.watch(tab));
+        let request = json!({"op": "tables", "limit": PageTable::ROW_LIMIT});
+        for (document, frame) in page.documents.iter().enumerate() {
+            let tables: Vec<PageTable> = watch.ask(&frame.id, request.clone()).await.unwrap_or_default();
+            page.tables.extend(tables.into_iter().map(|table| PageTable { document, ..table }));
+        }
+        Ok(page)
     }
 
     /// The tab's web page with its address but none of its content. `None` unless it is plainly at rest.

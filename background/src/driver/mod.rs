@@ -12,6 +12,7 @@ pub mod reading;
 mod recall;
 mod recorder;
 mod requests;
+mod responses;
 mod screenshot;
 mod script;
 mod settle;

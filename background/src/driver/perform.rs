@@ -51,6 +51,10 @@ impl Driver {
                 select(pin!(has_page), pin!(needs_none)).await;
             }
         }
+        // A dialog or a held request ends the wait early, so silence then says nothing.
+        let is_cut_short = watch.state().is_holding || watch.state().dialog.is_some();
+        let mut responses = watch.state().responses();
+        responses.retain(|response| response.status.is_some() || !is_cut_short);
         let news = watch.update(|state| {
             let mut news = std::mem::take(&mut state.news);
             // A held request is waited for once it is sent.
@@ -68,6 +72,8 @@ impl Driver {
             diverted: news.diverted,
             untrusted: news.is_untrusted,
             may_write_later,
+            has_written: news.has_written,
+            rejection: agent::rejection::of_responses(&responses),
             ..report
         }
     }
@@ -101,6 +107,9 @@ impl Driver {
                     held => held?,
                 };
                 match (submit, &report.read_back) {
+                    (_, Some(held)) if !is_confined && text::notation::is_altered(text, held) => {
+                        Err(Snag::new(SnagKind::BadValue, format!("The field turned “{text}” into “{held}”.")).into())
+                    }
                     (true, Some(held)) if held.is_empty() => {
                         Err(Snag::new(SnagKind::Failed, "the field did not take the text").into())
                     }

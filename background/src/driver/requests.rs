@@ -1,8 +1,10 @@
 //! Pausing a tab's requests before they leave, and holding those that wait for the user.
 //!
 //! Chrome lets a paused request go when the debugger detaches. A `declarativeNetRequest` rule cannot stop it then,
-//! since rules are applied before the pause.
+//! since rules are applied before the pause. Pausing it after a forced failure, to redirect it once it is allowed, is
+//! no way out either: a detach can then crash the browser, and `redirect: "manual"` never follows.
 
+use super::responses::BODY_BYTES;
 use super::settle::PATIENCE_MS;
 use super::watch::{News, Watch};
 use super::{Driver, Halt};
@@ -31,11 +33,18 @@ pub struct Paused {
     /// The session of a frame or worker in another process.
     session: Option<String>,
     pub id: String,
+    #[serde(default)]
+    network_id: String,
+    /// Without its query.
+    #[serde(default)]
+    url: String,
 }
 
 impl Paused {
     pub fn new(tab: TabId, session: Option<String>, params: &Value) -> Self {
-        Self { tab, session, id: text(&params["requestId"]) }
+        let network_id = if params["resourceType"] == "Ping" { String::new() } else { text(&params["networkId"]) };
+        let url = text(&params["request"]["url"]).split('?').next().unwrap_or_default().to_owned();
+        Self { tab, session, id: text(&params["requestId"]), network_id, url }
     }
 
     /// Gives whether the page was still waiting for it.
@@ -80,6 +89,11 @@ impl Driver {
         spawn_local(self.save_held());
     }
 
+    /// Has the response to a write judged with the action under way in `tab`.
+    pub fn follow(&self, tab: TabId, write: &Paused) {
+        self.watch(tab).follow_write(&write.network_id, &write.url);
+    }
+
     /// Whether the request may be another tab's: a service worker serves them all, and no input here came just before.
     pub fn may_be_another_tabs(&self, paused: &Paused) -> bool {
         self.known(paused.tab).zip(paused.session.as_ref()).is_some_and(|(watch, session)| {
@@ -99,6 +113,7 @@ impl Driver {
                 News { requests: std::mem::take(&mut state.news.requests), has_fetched: true, ..News::default() };
         });
         let top = chrome::frames::all(tab).await.unwrap_or_default().into_iter().find(|frame| frame.frame_id == 0);
+        self.held.borrow().iter().filter(|held| send && ids.contains(&held.id)).for_each(|held| self.follow(tab, held));
         if !self.let_go(|held| ids.contains(&held.id), send).await {
             return Ok(None);
         }
@@ -163,9 +178,10 @@ impl Watch {
             let filter = ["iframe", "worker", "service_worker"].map(|kind| json!({"type": kind}));
             let attach =
                 json!({"autoAttach": true, "waitForDebuggerOnStart": false, "flatten": true, "filter": filter});
+            let buffers = json!({"maxTotalBufferSize": 16 * BODY_BYTES, "maxResourceBufferSize": BODY_BYTES, "maxPostDataSize": 0});
             let (paused, _, _, has_socket) = futures::join!(
                 send("Fetch.enable", json!({"patterns": patterns})),
-                send("Network.enable", json!({"maxTotalBufferSize": 0, "maxPostDataSize": 0})),
+                send("Network.enable", buffers),
                 send("Target.setAutoAttach", attach),
                 watch.has_socket(),
             );

@@ -1,6 +1,7 @@
 //! Waiting, within bounds, until a page has finished reacting or loading.
 
 use super::Halt;
+use super::responses::ANSWER_MS;
 use super::watch::Watch;
 use chrome::tabs;
 use futures::future::{Either, select};
@@ -17,6 +18,9 @@ const FRAME_NAVIGATION_MS: u32 = 2_000;
 const ANNOUNCEMENT_MS: u32 = 700;
 /// Long polling never ends, so fetches are waited for only this long.
 const FETCH_MS: u32 = 2_500;
+/// How long a page gets to send a write again after the server failed.
+const RETRY_MS: u32 = 1_500;
+const BODY_MS: u32 = 500;
 const LOAD_MS: u32 = 8_000;
 /// How long a page gets to begin drawing a response.
 const DRAWING_MS: u32 = 40;
@@ -47,12 +51,18 @@ impl Watch {
     async fn await_effects(&self, document: &str, patience: u32) -> Result<Settled, Halt> {
         let mut settled = self.quiet(document, patience).await?;
         self.wait(ANNOUNCEMENT_MS, |state| state.news.announced.is_none()).await?;
+        self.wait(ANSWER_MS, |state| !state.awaits_answer()).await?;
+        if self.state().has_server_error() {
+            self.wait(RETRY_MS, |state| !state.has_server_error()).await?;
+            self.wait(ANSWER_MS, |state| !state.awaits_answer()).await?;
+        }
         if self.state().news.has_fetched && self.state().navigating.is_empty() {
             self.await_fetches(document).await?;
             settled.changed = true;
         }
         settled.changed |= !self.state().navigating.is_empty();
         self.await_navigation().await?;
+        self.wait(BODY_MS, |state| state.news.writes.iter().all(|write| !write.is_being_read)).await?;
         Ok(settled)
     }
 

@@ -54,6 +54,8 @@ pub struct State {
     /// Since the last action began, the top frame has a new document, or a new address in the same one.
     pub has_loaded: bool,
     pub has_shifted: bool,
+    /// The requests under way whose end Chrome will report.
+    pub reported: BTreeSet<String>,
     pub news: News,
 }
 
@@ -80,6 +82,8 @@ pub struct News {
     pub requests: BTreeSet<String>,
     pub has_fetched: bool,
     pub last_response: Millis,
+    pub has_written: bool,
+    pub writes: Vec<super::responses::Write>,
     pub drag: Option<Value>,
     pub is_untrusted: bool,
 }

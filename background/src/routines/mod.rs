@@ -2,7 +2,7 @@
 
 pub mod approvals;
 mod batch;
-mod recording;
+pub mod recording;
 mod schedule;
 
 use crate::commands::Refused;
@@ -10,7 +10,9 @@ use crate::runs::Launch;
 use crate::store::library;
 use crate::worker::{Worker, log};
 use agent::Replay;
-use protocol::{ConversationId, Event, Refusal, Routine, RoutineCommand, RoutineEvent, RunId, TabId, Values, WindowId};
+use protocol::{
+    ConversationId, Event, Refusal, Routine, RoutineCommand, RoutineEvent, RunId, TabId, Values, WindowId, Workflow,
+};
 use std::cell::RefCell;
 use std::rc::Rc;
 use tokio::sync::Mutex;
@@ -34,10 +36,11 @@ impl Worker {
             RoutineCommand::FromRun { run } => {
                 let run = self.find_run(&run).await?.ok_or(Refusal::NoSuchRun)?;
                 let routine = agent::routine::from_run(&run).map_err(bad_routine)?;
-                return Ok(Some(RoutineEvent::Draft { routine, unrecorded: Vec::new() }));
+                return Ok(Some(RoutineEvent::Draft { routine, unrecorded: Vec::new(), is_recording: false }));
             }
             RoutineCommand::Record { tab } => self.start_recording(tab).await?,
             RoutineCommand::StopRecording { keep } => return self.stop_recording(keep).await,
+            RoutineCommand::DiscardDraft => recording::keep_draft(None).await?,
             RoutineCommand::Save { routine } => {
                 return Ok(Some(RoutineEvent::Saved { id: self.save_routine(routine).await? }));
             }
@@ -47,9 +50,12 @@ impl Worker {
                 self.announce_change().await;
             }
             RoutineCommand::Run { id, values, tab } => self.run_routine(window, &id, values, tab).await?,
-            RoutineCommand::RunBatch { id, file, tab } => {
+            RoutineCommand::PreviewBatch { id, file, mappings } => {
+                return Ok(Some(RoutineEvent::Preview(batch::plan(&runnable(&id).await?, &file, &mappings).await?.0)));
+            }
+            RoutineCommand::RunBatch { id, file, mappings, tab } => {
                 self.reload_preferences().await;
-                self.start_batch(window, runnable(&id).await?, &file, tab).await?;
+                self.start_batch(window, runnable(&id).await?, &file, &mappings, tab).await?;
             }
             RoutineCommand::PauseBatch { batch } => self.pause_batch(&batch).await?,
             RoutineCommand::ResumeBatch { batch } => self.resume_batch(&batch, window).await?,
@@ -73,6 +79,15 @@ impl Worker {
         self.announce_recording();
     }
 
+    /// Gives a stopped replay its routine as it is now. One that has been deleted goes on as it was.
+    pub async fn refresh_replay(&self, id: &str, adopt: impl FnOnce(Routine) -> bool) -> Result<(), Refused> {
+        let Some(mut routine) = library().await?.automation::<Routine>(id).await? else { return Ok(()) };
+        agent::routine::check(&routine).map_err(bad_routine)?;
+        routine.approved = approvals::of(&routine).await?;
+        let lost = "Its steps have changed too much to tell where this run stands. Run it anew.";
+        if adopt(routine) { Ok(()) } else { Err(bad_routine(lost.to_owned())) }
+    }
+
     /// Runs the routine that has this shortcut, with its defaults.
     pub async fn routine_shortcut(
         self: &Rc<Self>,
@@ -94,7 +109,14 @@ impl Worker {
         }
         agent::routine::check(&routine).map_err(bad_routine)?;
         let approved = std::mem::take(&mut routine.approved);
+        let old = library.automation::<Routine>(&routine.id).await?;
         library.save_automation(&routine, is_new, chrome::now()).await?;
+        for mut workflow in library.automations::<Workflow>().await? {
+            if old.as_ref().is_some_and(|old| assistant::workflow::follow_renames(&mut workflow, old, &routine)) {
+                library.save_automation(&workflow, false, chrome::now()).await?;
+                self.announce_workflows().await;
+            }
+        }
         approvals::set(&routine, approved).await?;
         for rival in library.automations::<Routine>().await? {
             if rival.id != routine.id && rival.shortcut.is_some() && rival.shortcut == routine.shortcut {

@@ -4,13 +4,14 @@
 
 use super::{Routines, bad_routine};
 use crate::commands::Refused;
+use crate::store::store_error;
 use crate::worker::{Worker, log};
 use agent::Scrubber;
 use agent::routine::Recorder;
 use chrome::frames::{self, Frame};
 use chrome::storage::Area;
-use chrome::tabs;
 use chrome::worker::{Witnessed, watch_recording};
+use chrome::{database, tabs};
 use futures::future::join_all;
 use privacy::SiteRules;
 use protocol::{Event, Refusal, RoutineEvent, TabId};
@@ -19,6 +20,7 @@ use serde_json::json;
 use std::rc::Rc;
 
 const RECORDING_KEY: &str = "recording";
+const DRAFT_KEY: &str = "routine-draft";
 const MAX_HISTORY: usize = 50;
 /// Chrome's words for a navigation that the user began outside the page.
 const FROM_THE_BROWSER: [&str; 5] = ["from_address_bar", "typed", "auto_bookmark", "generated", "keyword"];
@@ -32,6 +34,16 @@ pub struct Recording {
     history: Vec<String>,
     /// The address of the last top document that the recorder was put into.
     page: String,
+}
+
+/// Keeps a recording's draft until the user has saved it or thrown it away.
+pub(super) async fn keep_draft(draft: Option<&RoutineEvent>) -> Result<(), Refused> {
+    let text = draft.map(|draft| json!(draft).to_string());
+    Ok(database::change_state(&[(DRAFT_KEY, text.as_deref())]).await.map_err(store_error)?)
+}
+
+pub async fn kept_draft() -> Option<RoutineEvent> {
+    serde_json::from_str(&database::state(DRAFT_KEY).await.ok()??).ok()
 }
 
 impl Routines {
@@ -90,7 +102,9 @@ impl Worker {
         log(Area::Session.remove(RECORDING_KEY).await);
         let Some(Recording { recorder, .. }) = recording.filter(|_| keep) else { return Ok(None) };
         let routine = recorder.finish().map_err(bad_routine)?;
-        Ok(Some(RoutineEvent::Draft { routine, unrecorded: recorder.unrecorded().to_vec() }))
+        let draft = RoutineEvent::Draft { routine, unrecorded: recorder.unrecorded().to_vec(), is_recording: true };
+        keep_draft(Some(&draft)).await?;
+        Ok(Some(draft))
     }
 
     /// Takes news for the recording. A page's message can add a step or a gap to it, and can do nothing else.

@@ -8,7 +8,7 @@ use crate::worker::{Worker, log};
 use agent::Replay;
 use chrome::storage::Area;
 use chrome::{action, alarms, database, i18n, tabs};
-use protocol::{ConversationId, Millis, Place, Routine, RunId, RunState, RunView, Schedule, TabId};
+use protocol::{ConversationId, Millis, Place, Routine, RunId, RunState, RunView, Schedule, TabId, TroubleKind};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use std::collections::BTreeMap;
@@ -119,7 +119,12 @@ impl Worker {
                 log(tabs::close(own.id).await);
             }
         }
-        let result = if run.state == RunState::Done { "notify_routine_done" } else { "notify_routine_failed" };
+        let result = match run.trouble.as_ref().map(|trouble| trouble.kind) {
+            _ if run.state == RunState::Done => "notify_routine_done",
+            Some(TroubleKind::Rejected) => "notify_routine_rejected",
+            Some(TroubleKind::Uncertain) => "notify_routine_uncertain",
+            _ => "notify_routine_failed",
+        };
         let id = crate::attention::result_id(&run.conversation);
         log(action::inform(&id, &replay.name, &i18n::message(result, &[])).await);
         self.announce_library_change().await;

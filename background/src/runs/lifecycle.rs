@@ -36,6 +36,17 @@ impl Worker {
         self.tidy().await;
     }
 
+    /// The conversation of a scheduled run that waits for the user and is shown nowhere, unless `shown` is at work.
+    pub fn scheduled_in_need(&self, shown: Option<&ConversationId>) -> Option<ConversationId> {
+        let is_busy = |id: &ConversationId| {
+            self.runs.of_conversation(id).is_some() || self.chats.is_answering(id) || self.has_working_batch(id)
+        };
+        let scheduled = self.runs.all().into_iter().filter(|slot| matches!(slot.occasion(), Occasion::Scheduled(_)));
+        let mut waiting =
+            scheduled.filter(|slot| slot.state() == RunState::Waiting).map(|slot| slot.view().conversation);
+        waiting.find(|id| self.panels.windows_showing(id).is_empty()).filter(|_| !shown.is_some_and(is_busy))
+    }
+
     /// An unfinished conversation that no window shows, as after a restart or when its window was closed.
     pub async fn orphaned_conversation(&self) -> Option<ConversationId> {
         let tabs = tabs::all().await.unwrap_or_default();
@@ -188,6 +199,9 @@ impl Worker {
         };
         if !slot.run.borrow().can_resume() {
             return Ok(());
+        }
+        if let Some(replay) = slot.view().replay.filter(|_| slot.state() == RunState::Failed) {
+            self.refresh_replay(&replay.routine, |routine| slot.run.borrow_mut().adopt(routine)).await?;
         }
         self.sites.rearm(id).await?;
         let is_lost = match slot.tab() {

@@ -187,12 +187,14 @@ impl Worker {
             } else {
                 self.with_context(|context| self.steer_slot(slot, |run| ruling = run.screen(&request, &context)));
             }
-            if ruling == Ruling::Hold {
-                return self.driver.hold(tab, paused);
+            match ruling {
+                Ruling::Hold => return self.driver.hold(tab, paused),
+                Ruling::Watch => self.driver.follow(tab, &paused),
+                Ruling::Pass | Ruling::Refuse => {}
             }
         }
         wasm_bindgen_futures::spawn_local(async move {
-            paused.settle(ruling == Ruling::Pass).await;
+            paused.settle(ruling != Ruling::Refuse).await;
         });
     }
 

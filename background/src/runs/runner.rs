@@ -185,6 +185,7 @@ impl Worker {
             let unread = if is_setting_out { self.driver.unread_page(tab).await } else { None };
             match unread.filter(|page| !slot.run.borrow().starts_at(&page.url)) {
                 Some(page) => Ok(page),
+                None if slot.run.borrow().wants_tables() => self.driver.look_with_tables(tab).await,
                 None => self.driver.look(tab).await,
             }
         };

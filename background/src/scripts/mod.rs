@@ -109,7 +109,8 @@ impl Worker {
         if bytes.len() > MAX_SCRIPT_FILE_BYTES {
             return Err(bad(message("scripts_too_large", &[&name, &(MAX_SCRIPT_FILE_BYTES >> 20).to_string()])));
         }
-        let text = text::decode(&bytes).ok_or_else(|| named(bad(message("scripts_not_text", &[]))))?;
+        let text =
+            chrome::offscreen::text(&file.data).await.map_err(|_| named(bad(message("scripts_not_text", &[]))))?;
         let imported = script::import(&file.name, &text).map_err(bad).map_err(named)?;
         parses(&text).await.map_err(named)?;
         self.keep_script(&PageScript { id: chrome::random_id(), ..imported.clone() }).await?;

@@ -99,8 +99,9 @@ impl Hub for SyncHub<'_> {
         read(self.0.call(SYNC_PUSH_PATH, Some(json!(push))).await?)
     }
 
-    async fn pull(&self, after: u64) -> Result<SyncPage, Fault> {
-        read(self.0.call(&format!("{SYNC_PULL_PATH}?after={after}"), None).await?)
+    async fn pull(&self, after: u64, receipt: &str) -> Result<SyncPage, Fault> {
+        let receipt = receipt.replace(|c: char| !c.is_ascii_alphanumeric() && c != '.', "");
+        read(self.0.call(&format!("{SYNC_PULL_PATH}?after={after}&receipt={receipt}"), None).await?)
     }
 
     fn secret_finder(&self) -> impl Fn(&str) -> bool + Sync {

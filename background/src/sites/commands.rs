@@ -4,7 +4,6 @@ use super::errands::{Errand, Stage};
 use super::link::Link;
 use crate::commands::Refused;
 use crate::worker::{Worker, awake, log};
-use base64::Engine;
 use chrome::{i18n, tabs};
 use hybrid_client::{Call, Draft, NoAnswer, Route};
 use protocol::bridge::Turn;
@@ -40,11 +39,9 @@ impl Worker {
             SiteCommand::Test { site } => return Ok(Some(self.test_site(site).await)),
             SiteCommand::Save { json } => return self.save_adapters(&json).await,
             SiteCommand::Import { file } => {
-                let bytes = base64::engine::general_purpose::STANDARD.decode(&file.data).ok();
-                let json = bytes.and_then(|bytes| text::decode(&bytes));
-                return self
-                    .save_adapters(&json.ok_or_else(|| Refused::new(Refusal::BadAdapter, "it is not a text file"))?)
-                    .await;
+                let json = chrome::offscreen::text(&file.data).await;
+                let json = json.map_err(|_| Refused::new(Refusal::BadAdapter, "it is not a text file"))?;
+                return self.save_adapters(&json).await;
             }
             SiteCommand::Reset { site } => {
                 let is_shipped = Adapter::shipped().iter().any(|adapter| adapter.id == site);

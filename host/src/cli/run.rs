@@ -50,4 +50,5 @@ fn show_answer(task: &Task) {
     for row in task.table.iter().flat_map(|table| std::iter::once(&table.columns).chain(&table.rows)) {
         terminal::say(&row.iter().map(|cell| terminal::one_line(cell)).collect::<Vec<_>>().join("\t"));
     }
+    task.table.iter().flat_map(|table| &table.notes).for_each(|note| eprintln!("{}", terminal::one_line(note)));
 }

@@ -16,10 +16,14 @@ pub fn validate(schema: &Value, value: &Value) -> Result<(), Failure> {
     validator.validate(value).map_err(|error| invalid(&format!("at \"{}\", {}", error.instance_path(), error.masked())))
 }
 
+const EMPTY: &str = "it is empty";
+
 impl<L, T> HybridAIClient<L, T> {
     /// The reply as one JSON value that satisfies `schema`, or the text unchanged when there is no schema.
     pub(super) async fn checked(&self, text: String, schema: Option<&Value>) -> Result<String, Failure> {
-        let Some(schema) = schema else { return Ok(text) };
+        let Some(schema) = schema else {
+            return if text.trim().is_empty() { Err(invalid(EMPTY)) } else { Ok(text) };
+        };
         // A model may wrap the value in a code fence, and a chat site's puts a sentence before that.
         let value = first_value(&text).or_else(|failure| match text.split_once("```") {
             Some((_, fenced)) => first_value(fenced.trim_start_matches(|c: char| c == '`' || c.is_ascii_alphabetic())),
@@ -33,7 +37,7 @@ impl<L, T> HybridAIClient<L, T> {
 /// Nano has been seen to follow the value with a second one.
 fn first_value(text: &str) -> Result<Value, Failure> {
     let first = serde_json::Deserializer::from_str(text).into_iter::<Value>().next();
-    first.ok_or_else(|| invalid("it is empty"))?.map_err(|error| invalid(&format!("it is not JSON: {error}")))
+    first.ok_or_else(|| invalid(EMPTY))?.map_err(|error| invalid(&format!("it is not JSON: {error}")))
 }
 
 fn invalid(cause: &str) -> Failure {
@@ -44,6 +48,7 @@ fn invalid(cause: &str) -> Failure {
 pub fn correction(failure: &Failure) -> &'static str {
     match failure.kind {
         FailureKind::CutOff => "\n\nYour last reply was cut off. Reply more briefly.",
+        _ if failure.detail.contains(EMPTY) => "\n\nYour last reply was empty. Give the reply that was asked for.",
         _ => {
             "\n\nYour last reply was not valid. Reply with one JSON object of the required shape, using only what is offered."
         }

@@ -72,6 +72,7 @@ fn the_ledger_holds_what_was_sent_to_whom_and_why() {
     assert_eq!((answer.usage, answer.model_version.as_deref()), (CLOUD_USAGE, Some("cloud-001")));
 
     let entry = LedgerEntry {
+        extent: None,
         run: call.run.clone(),
         at: 5_000,
         recipient: "generativelanguage.googleapis.com".to_owned(),

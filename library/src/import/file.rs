@@ -1,19 +1,14 @@
-//! Reads an exported file and checks all of it. A refusal gives the cause, and the line where there is one.
+//! Reads and checks one record of an exported file. A refusal gives the cause and the line.
 
 use crate::conversations::TEMPORARY;
 use crate::error::{optional, required};
-use crate::export::{FORMAT, FORMAT_VERSION};
 use crate::prompts::{BUILT_IN_ID, checked_agent, checked_prompt};
 use crate::tree::{StoredWorkspace, is_general};
 use crate::{Body, Conversation, Entry, Error, Record};
 use protocol::{
-    Agent, Capture, LedgerEntry, MAX_IMPORT_BYTES, MAX_MEMORY_CHARS, MAX_NAME_CHARS, Memory, Millis, PageScript,
-    Refusal, Routine, SavedPrompt, Workflow,
+    Agent, Capture, LedgerEntry, MAX_MEMORY_CHARS, MAX_NAME_CHARS, Memory, Millis, PageScript, Refusal, Routine,
+    SavedPrompt, Workflow,
 };
-use serde::Deserialize;
-use serde_json::Value;
-use serde_json::value::RawValue;
-use std::collections::BTreeSet;
 
 pub(crate) const MAX_ID_BYTES: usize = 128;
 /// The start of the year 2200.
@@ -29,71 +24,21 @@ pub(super) struct Numbered {
     pub record: Record,
 }
 
-/// The records stay unread until the format is known to be this one.
-#[derive(Deserialize)]
-struct Document<'a> {
-    #[serde(default)]
-    format: Value,
-    #[serde(default)]
-    version: Value,
-    #[serde(default, borrow)]
-    records: Option<&'a RawValue>,
-}
-
-pub(super) fn read(bytes: &[u8], now: Millis) -> Result<Vec<Numbered>, Error> {
-    if bytes.len() > MAX_IMPORT_BYTES {
-        return Err(refused(&format!("The file is larger than {} MB.", MAX_IMPORT_BYTES / 1024 / 1024)));
-    }
-    let text = text::decode(bytes).ok_or_else(|| refused("The file is not text, so it is not a Shannon library."))?;
-    let (mut line, mut counted) = (1, 0);
-    let mut ids = BTreeSet::new();
-    let mut records = Vec::new();
-    for raw in raw_records(&text)? {
-        let offset = raw.get().as_ptr().addr() - text.as_ptr().addr();
-        line += text[counted..offset].matches('\n').count();
-        counted = offset;
-        let record: Record = serde_json::from_str(raw.get())
-            .map_err(|error| refusal(line + error.line().saturating_sub(1), &unreadable("record", &error)))?;
-        check_envelope(&record, now).map_err(|cause| refusal(line, cause))?;
-        check_body(&record).map_err(|cause| refusal(line, &cause))?;
-        if !ids.insert(record.id.clone()) {
-            return Err(refusal(line, "An earlier record has the same id."));
-        }
-        records.push(Numbered { line, record });
-    }
-    Ok(records)
+/// Reads the record that starts on `line`.
+pub(super) fn read(line: usize, bytes: &[u8], now: Millis) -> Result<Numbered, Error> {
+    let record: Record = serde_json::from_slice(bytes)
+        .map_err(|error| refusal(line + error.line().saturating_sub(1), &unreadable("record", &error)))?;
+    check_envelope(&record, now).map_err(|cause| refusal(line, cause))?;
+    check_body(&record).map_err(|cause| refusal(line, &cause))?;
+    Ok(Numbered { line, record })
 }
 
 pub(super) fn refusal(line: usize, cause: &str) -> Error {
     refused(&format!("Line {line}: {cause}"))
 }
 
-fn refused(cause: &str) -> Error {
+pub(super) fn refused(cause: &str) -> Error {
     Error::Refused(Refusal::BadImport, cause.to_owned())
-}
-
-fn raw_records(text: &str) -> Result<Vec<&RawValue>, Error> {
-    let foreign = || refused("The file is not a Shannon library.");
-    if text.trim().is_empty() {
-        return Err(refused("The file is empty."));
-    }
-    if !text.trim_start().starts_with('{') || !text.contains(FORMAT) {
-        return Err(foreign());
-    }
-    let document: Document<'_> = serde_json::from_str(text).map_err(|error| match error.is_eof() {
-        true => refusal(error.line(), "The file is cut short."),
-        false => refusal(error.line(), &unreadable("file", &error)),
-    })?;
-    if document.format != FORMAT {
-        return Err(foreign());
-    }
-    match document.version.as_u64() {
-        Some(1..=FORMAT_VERSION) => {}
-        Some(0) | None => return Err(refused("The file does not say which version of the format it has.")),
-        Some(_) => return Err(refused("The file is from a newer version of Shannon. Update Shannon to import it.")),
-    }
-    let records = document.records.and_then(|records| serde_json::from_str(records.get()).ok());
-    records.ok_or_else(|| refused("The file has no list of records."))
 }
 
 pub(crate) fn check_envelope(record: &Record, now: Millis) -> Result<(), &'static str> {
@@ -159,7 +104,7 @@ fn body<B: Body>(record: &Record) -> Result<B, String> {
 }
 
 /// The parser's cause without its position, which counts from the start of the record.
-fn unreadable(what: &str, error: &serde_json::Error) -> String {
+pub(super) fn unreadable(what: &str, error: &serde_json::Error) -> String {
     let message = error.to_string();
     let cause = message.rsplit_once(" at line ").map_or(message.as_str(), |(cause, _)| cause);
     format!("The {what} is damaged: {}.", protocol::clip(cause, MAX_QUOTED_CHARS))

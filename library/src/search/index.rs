@@ -31,7 +31,9 @@ impl Searchable {
             }
             Entry::KIND => match record.read::<Entry>()? {
                 Entry::Message(message) if message.state == RunState::Running => return None,
-                Entry::Message(message) => Self { kind: HitKind::Message, title: String::new(), text: message.text },
+                Entry::Message(message) => {
+                    Self { kind: HitKind::Message, title: String::new(), text: message.standing().text.clone() }
+                }
                 Entry::Run(run) => Self { kind: HitKind::Run, title: String::new(), text: text_of_run(&run) },
             },
             Capture::KIND => {

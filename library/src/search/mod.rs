@@ -45,7 +45,11 @@ impl<S: Store> Library<S> {
         before: Option<Mark>,
         limit: usize,
     ) -> Result<Vec<Hit>, StoreError> {
-        let mut choices: Vec<Vec<String>> = terms.whole.iter().map(|word| vec![format!("{field}{word}")]).collect();
+        let mut choices: Vec<Vec<String>> = terms
+            .whole
+            .iter()
+            .map(|word| terms::forms(word).iter().map(|form| format!("{field}{form}")).collect())
+            .collect();
         let mut must_read_text = false;
         if let Some(start) = &terms.start {
             let mut completions = self.store.words(&format!("{field}{start}"), MAX_COMPLETIONS + 1).await?;

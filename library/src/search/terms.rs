@@ -34,7 +34,7 @@ impl Terms {
     /// Whether the text has every term.
     pub fn are_in(&self, text: &str) -> bool {
         let words = words_in(text);
-        self.whole.iter().all(|term| words.contains(term))
+        self.whole.iter().all(|term| forms(term).iter().any(|form| words.contains(form)))
             && self.start.as_deref().is_none_or(|start| words.iter().any(|word| word.starts_with(start)))
     }
 
@@ -42,8 +42,21 @@ impl Terms {
     pub fn have(&self, word: &str) -> bool {
         let folded = words::fold(word);
         let word = shortened(&folded);
-        self.whole.iter().any(|term| term == word) || self.start.as_deref().is_some_and(|start| word.starts_with(start))
+        self.whole.iter().flat_map(|term| forms(term)).any(|form| form == word)
+            || self.start.as_deref().is_some_and(|start| word.starts_with(start))
     }
+}
+
+/// A word with its plural or its singular.
+pub(super) fn forms(word: &str) -> Vec<String> {
+    let mut forms = vec![word.to_owned()];
+    if word.len() > 2 && word.bytes().all(|byte| byte.is_ascii_alphabetic()) {
+        for (singular, plural) in [("", "s"), ("y", "ies"), ("s", "ses"), ("x", "xes"), ("h", "hes")] {
+            forms.extend(word.strip_suffix(singular).map(|stem| format!("{stem}{plural}")));
+            forms.extend(word.strip_suffix(plural).map(|stem| format!("{stem}{singular}")));
+        }
+    }
+    forms
 }
 
 fn words_in(text: &str) -> Vec<String> {

@@ -5,12 +5,15 @@
 //! device works out alike. So nothing is lost, and nothing that was deleted comes back.
 
 use super::admit::admit;
+use super::conflicts::{conflict_name, copy_of_loser, wording};
 use super::revision::{TRASHED_ELSEWHERE, set, shared, successor};
 use crate::import::cancel_unfinished;
 use crate::import::file::MAX_ID_BYTES;
 use crate::tree::StoredWorkspace;
 use crate::{Body, Conversation, Entry, Kind, Library, RECORD_VERSION, Record, Store, StoreError};
-use protocol::{Capture, ConversationId, Domain, LedgerEntry, Mark, Millis, RunState, Sources, SyncRefusal};
+use protocol::{
+    Capture, ConversationId, Domain, LedgerEntry, Mark, Memory, Millis, RunState, SavedPrompt, Sources, SyncRefusal,
+};
 use serde_json::{Value, json};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -65,6 +68,8 @@ impl<S: Store> Library<S> {
             }
         }
         merge.free_workspaces().await?;
+        merge.drop_equal_memories().await?;
+        merge.part_namesake_prompts().await?;
         // Whether an entry has a place depends on where its conversation ends up.
         arrivals.sort_by_key(|arrival| arrival.is_content);
         for arrival in arrivals {
@@ -94,6 +99,14 @@ impl<S: Store> Merge<'_, S> {
             None => Some(incoming.clone()),
         };
         self.library.witness(incoming.clock);
+        let copy = held
+            .as_ref()
+            .and_then(|held| copy_of_loser(&shared(held.clone()), &incoming, next.as_ref().unwrap_or(held)));
+        if let Some(copy) = copy.filter(|copy| copy.id.len() <= MAX_ID_BYTES)
+            && self.current(&copy.id).await?.is_none()
+        {
+            self.put(copy, false);
+        }
         let Some(next) = next else { return Ok(None) };
         let is_echo = next == incoming || shared(next.clone()) == incoming;
         let before = held.filter(Record::is_live).map(|held| (held.parent.clone(), held.mark()));
@@ -109,6 +122,57 @@ impl<S: Store> Merge<'_, S> {
         for workspace in self.family(StoredWorkspace::KIND, None).await? {
             if self.doomed.contains(&workspace.parent) && !self.doomed.contains(&workspace.id) {
                 self.put(Record { parent: String::new(), ..workspace }, false);
+            }
+        }
+        Ok(())
+    }
+
+    /// The live records of a kind in the order of their ids, if this page has changed any.
+    async fn changed_kind<B: Body>(&self) -> Result<Vec<(Record, B)>, StoreError> {
+        let mut records =
+            if self.merged.kinds.contains(B::KIND) { self.family(B::KIND, None).await? } else { Vec::new() };
+        records.sort_by(|a, b| a.id.cmp(&b.id));
+        Ok(records
+            .into_iter()
+            .filter_map(|record| Some((record.read()?, record)))
+            .map(|(body, record)| (record, body))
+            .collect())
+    }
+
+    /// Two devices may each have been told the same thing. The first stays, and takes over the other's pins.
+    async fn drop_equal_memories(&mut self) -> Result<(), StoreError> {
+        let (mut firsts, mut heirs) = (BTreeMap::new(), BTreeMap::new());
+        for (record, memory) in self.changed_kind::<Memory>().await? {
+            let key = (memory.statement.trim().trim_end_matches('.').to_lowercase(), memory.archived);
+            let first = firsts.entry(key).or_insert(record.id.clone());
+            if *first != record.id {
+                heirs.insert(record.id.clone(), first.clone());
+                self.put(self.library.bury(record), false);
+            }
+        }
+        let conversations = if heirs.is_empty() { Vec::new() } else { self.family(Conversation::KIND, None).await? };
+        for record in conversations {
+            let is_affected = |it: &Conversation| it.pinned.iter().any(|id| heirs.contains_key(id));
+            let Some(mut conversation) = record.read().filter(is_affected) else { continue };
+            let pinned: BTreeSet<_> =
+                conversation.pinned.iter().map(|id| heirs.get(id).unwrap_or(id).clone()).collect();
+            conversation.pinned = pinned.into_iter().collect();
+            self.put(self.library.amend(record, &conversation), false);
+        }
+        Ok(())
+    }
+
+    /// Of prompts with one name, an equal one goes and a different one is renamed.
+    async fn part_namesake_prompts(&mut self) -> Result<(), StoreError> {
+        let mut firsts = BTreeMap::new();
+        for (record, prompt) in self.changed_kind::<SavedPrompt>().await? {
+            match firsts.get(&prompt.name) {
+                None => drop(firsts.insert(prompt.name, prompt.text)),
+                Some(text) if *text == prompt.text => self.put(self.library.bury(record), false),
+                Some(_) => {
+                    let name = conflict_name(&prompt.name, wording(&record).unwrap_or_default());
+                    self.put(self.library.amend(record, &SavedPrompt { name, ..prompt }), false);
+                }
             }
         }
         Ok(())
@@ -256,6 +320,7 @@ fn new_refuge(id: &str, at: Millis) -> Record {
         clock: 0,
         device: String::new(),
         older: BTreeMap::new(),
+        replaced: BTreeSet::new(),
         revivals: 0,
         parent: Domain::Assistant.general().0,
         at,

@@ -52,7 +52,7 @@ pub(super) fn shared(mut record: Record) -> Record {
     if !record.is_live() {
         // All tombstones of a record are alike, so none is ever written twice. That keeps the tombstones of a
         // conversation's entries ahead of its own in every store's changes.
-        record.older.clear();
+        (record.older, record.replaced) = Default::default();
         let (device, parent) = (String::new(), String::new());
         return Record { clock: 0, device, parent, at: 0, sources: Sources::default(), ..record };
     }
@@ -108,7 +108,11 @@ fn join(a: &Record, b: &Record) -> Record {
         parts::copy(part, &blank, &mut rest_of_a);
         parts::copy(part, &blank, &mut rest_of_b);
     }
+    (rest_of_a.replaced, rest_of_b.replaced) = Default::default();
     let mut joined = greater(rest_of_a, rest_of_b);
+    let era = rank(&joined).era;
+    joined.replaced =
+        [a, b].into_iter().filter(|it| rank(it).era == era).flat_map(|it| it.replaced.iter().copied()).collect();
     for ((&part, a), b) in shared_parts.iter().zip(parts::split(a)).zip(parts::split(b)) {
         parts::copy(part, &greater(a, b), &mut joined);
     }

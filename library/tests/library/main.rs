@@ -3,6 +3,8 @@
 mod conversations;
 mod disk;
 mod files;
+#[path = "../importing/mod.rs"]
+mod importing;
 mod markdown;
 mod masking;
 mod records;

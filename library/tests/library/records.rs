@@ -47,7 +47,32 @@ fn a_ledger_entry_is_completed_in_place() {
     block_on(library.save_ledger_entry("later", &sent("r", 12))).unwrap();
     block_on(library.save_ledger_entry("elsewhere", &sent("other", 12))).unwrap();
     block_on(library.save_ledger_entry("l", &completed)).unwrap();
-    assert_eq!(block_on(library.ledger(&run_id("r"))).unwrap(), [completed, sent("r", 12)]);
+    let stored =
+        block_on(library.ledger(&run_id("r"))).unwrap().into_iter().map(|it| LedgerEntry { extent: None, ..it });
+    assert_eq!(stored.collect::<Vec<_>>(), [completed, sent("r", 12)]);
+}
+
+#[test]
+fn old_and_surplus_ledger_entries_lose_their_texts_but_those_of_the_first_release_stay_whole() {
+    const DAY: u64 = 86_400_000;
+    let disk = Disk::empty();
+    let library = disk.open("laptop");
+    let image = "x".repeat(60 << 20);
+    for (id, day, images) in
+        [("released", 1, vec![]), ("old", 2, vec![]), ("a", 50, vec![image.clone()]), ("b", 51, vec![image])]
+    {
+        block_on(library.save_ledger_entry(id, &LedgerEntry { text: "Hello".into(), images, ..sent("r", day * DAY) }))
+            .unwrap();
+    }
+    disk.edit("released", |record| drop(record.body.as_mut().unwrap().as_object_mut().unwrap().remove("extent")));
+    block_on(library.prune_ledger(52 * DAY)).unwrap();
+    let kept = |it: LedgerEntry| (it.text, it.images.len(), it.extent.map(|extent| (extent.chars, extent.images)));
+    let entries: Vec<_> = block_on(library.ledger(&run_id("r"))).unwrap().into_iter().map(kept).collect();
+    let (hello, none) = ("Hello".to_owned(), String::new());
+    assert_eq!(
+        entries,
+        [(hello.clone(), 0, None), (none.clone(), 0, Some((5, 0))), (none, 0, Some((5, 1))), (hello, 1, Some((5, 1)))]
+    );
 }
 
 #[test]

@@ -25,6 +25,7 @@ fn every_word_must_be_there_in_any_case_accent_or_script() {
         ("red apples", "red app", Some("[red] [apples]")),
         ("red apples", "app red", None),
         ("red apples", "red pears", None),
+        ("The invoices and the contract", "invoice contract", Some("The [invoices] and the [contract]")),
         ("明日は東京都に行く", "東京都", Some("明日は[東京都]に行く")),
         ("京都と東大", "東京", None),
         ("iPhoneを買う", "買 iph", Some("[iPhone]を[買]う")),
@@ -128,7 +129,9 @@ fn a_search_finds_what_reading_everything_finds() {
             let (last, whole) = query.split_last().unwrap();
             let mut expected: Vec<(u64, String)> = Vec::new();
             for (id, (at, words)) in &texts {
-                if whole.iter().all(|word| words.contains(word)) && words.iter().any(|word| word.starts_with(*last)) {
+                let has =
+                    |word: &&str| words.iter().any(|held| held.trim_end_matches('s') == word.trim_end_matches('s'));
+                if whole.iter().all(has) && words.iter().any(|word| word.starts_with(*last)) {
                     expected.push((*at, id.clone()));
                 }
             }

@@ -130,7 +130,7 @@ impl<'a> User<'a> {
     /// How many records were added, updated and unchanged.
     #[track_caller]
     pub fn import(&self, file: impl AsRef<[u8]>) -> [u32; 3] {
-        let event = block_on(self.library.import(file.as_ref(), self.now)).unwrap();
+        let event = crate::importing::import(&self.library, file.as_ref(), usize::MAX, self.now).unwrap();
         let LibraryEvent::Imported { added, updated, unchanged } = event else { panic!("{event:?}") };
         [added, updated, unchanged]
     }
@@ -172,6 +172,7 @@ pub fn run(parent: &str, id: &str, started_at: u64) -> RunView {
 
 pub fn sent(run: &str, at: u64) -> LedgerEntry {
     LedgerEntry {
+        extent: None,
         run: Some(run_id(run)),
         at,
         recipient: "cloud.example".to_owned(),

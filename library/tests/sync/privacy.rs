@@ -129,6 +129,7 @@ fn what_is_under_way_waits_and_a_ledger_never_leaves() {
     laptop.begin("c", GENERAL, false);
     laptop.save(&Message { state: RunState::Running, text: "secret draft".into(), ..message("c", "answer") });
     let sent = LedgerEntry {
+        extent: None,
         run: Some(RunId("answer".into())),
         at: NOW,
         recipient: "model.test".into(),

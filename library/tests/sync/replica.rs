@@ -31,12 +31,12 @@ impl Hub for Replica {
     async fn push(&self, push: SyncPush) -> Result<SyncPushed, StoreError> {
         self.received.borrow_mut().extend(push.records.iter().cloned());
         let refused = self.library.merge(push.records, NOW).await?.refused;
-        Ok(SyncPushed { epoch: self.epoch.clone(), refused })
+        Ok(SyncPushed { epoch: self.epoch.clone(), receipt: String::new(), refused })
     }
 
-    async fn pull(&self, after: u64) -> Result<SyncPage, StoreError> {
+    async fn pull(&self, after: u64, _: &str) -> Result<SyncPage, StoreError> {
         let Offer { records, cursor, more, .. } = self.library.offer(after, &keeps_nothing).await?;
-        Ok(SyncPage { epoch: self.epoch.clone(), records, cursor, more })
+        Ok(SyncPage { epoch: self.epoch.clone(), receipt: String::new(), records, cursor, more })
     }
 
     fn secret_finder(&self) -> impl Fn(&str) -> bool + Sync {
@@ -131,7 +131,7 @@ impl Replica {
     }
 
     pub fn import(&self, file: &str) {
-        block_on(self.library.import(file.as_bytes(), NOW)).unwrap();
+        crate::importing::import(&self.library, file.as_bytes(), usize::MAX, NOW).unwrap();
     }
 
     pub fn record(&self, id: &str) -> Option<Record> {

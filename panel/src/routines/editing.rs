@@ -21,6 +21,8 @@ pub struct Editing {
     pub sent: Option<Routine>,
     /// What the recording that it came from left out.
     pub unrecorded: Vec<Unrecorded>,
+    /// The worker keeps a copy until this editor closes.
+    pub is_recording: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -52,7 +54,18 @@ impl Editing {
         };
         let names = routine.parameters.iter().map(|parameter| parameter.name.clone()).collect();
         let (every, time) = (every.to_string(), format!("{:02}:{:02}", minute / HOUR, minute % HOUR));
-        Self { routine, names, repeat, every, time, days, open_step: None, sent: None, unrecorded: Vec::new() }
+        Self {
+            routine,
+            names,
+            repeat,
+            every,
+            time,
+            days,
+            open_step: None,
+            sent: None,
+            unrecorded: Vec::new(),
+            is_recording: false,
+        }
     }
 
     /// The routine to save.

@@ -3,6 +3,7 @@
 //! The screen keeps its editors here, so a half-written routine outlasts it.
 
 mod arguments;
+pub mod batches;
 mod editing;
 mod starting;
 
@@ -31,6 +32,7 @@ pub struct RoutinesState {
     /// Changes whenever the editor has to be drawn again. Typing alone leaves it as it is.
     pub layout: u32,
     pub form: Option<Form>,
+    pub batch: Option<batches::SetUp>,
     /// The form that was last sent, which comes back if the worker refuses it.
     pub sent_form: Option<Form>,
     /// The id of the routine that was last acted on.
@@ -88,24 +90,38 @@ pub fn focus_row() {
 pub fn receive(panel: Panel, event: RoutineEvent) {
     match event {
         RoutineEvent::Routines { list, due } => change(panel, |state| (state.list, state.due) = (list, due)),
-        RoutineEvent::Draft { routine, unrecorded } => {
+        // It comes again at each reconnection.
+        RoutineEvent::Draft { is_recording: true, .. }
+            if panel.routines.with_untracked(|state| state.editors.iter().any(|editing| editing.is_recording)) => {}
+        RoutineEvent::Draft { routine, unrecorded, is_recording } => {
             edit(panel, routine);
             change(panel, |state| {
                 if let Some(editing) = state.editors.last_mut() {
-                    editing.unrecorded = unrecorded;
+                    (editing.unrecorded, editing.is_recording) = (unrecorded, is_recording);
                     state.layout += 1;
                 }
             });
         }
         RoutineEvent::Saved { id } => {
-            if panel.routines.try_update(|state| state.saved(id)) == Some(true) {
+            if closing_editor(panel, |state| state.saved(id)) {
                 focus_row();
             }
         }
+        RoutineEvent::Preview(preview) => batches::previewed(panel, preview),
         RoutineEvent::Recording { steps } => change(panel, |state| state.recording = steps),
         // The conversation's state has taken it.
         RoutineEvent::Row { .. } => {}
     }
+}
+
+/// Makes a change that may close an editor, and gives its result. A recording's draft goes with its editor.
+pub fn closing_editor(panel: Panel, close: impl FnOnce(&mut RoutinesState) -> bool) -> bool {
+    let has_draft = || panel.routines.with_untracked(|state| state.editors.iter().any(|editing| editing.is_recording));
+    let (had_draft, result) = (has_draft(), panel.routines.try_update(close) == Some(true));
+    if had_draft && !has_draft() {
+        panel.send(Command::Routines(RoutineCommand::DiscardDraft));
+    }
+    result
 }
 
 /// The worker has refused something, so no answer is to be waited for.
@@ -121,9 +137,9 @@ impl RoutinesState {
         self.list.iter().find(|routine| routine.id == id)
     }
 
-    pub fn close_editor(&mut self) {
-        self.editors.pop();
+    pub fn close_editor(&mut self) -> bool {
         self.layout += 1;
+        self.editors.pop().is_some()
     }
 
     /// A routine that is being edited already comes to the top as the user left it.

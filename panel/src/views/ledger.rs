@@ -99,6 +99,10 @@ fn entry(entry: &LedgerEntry) -> AnyView {
         (t("ledger_sources"), if sources.is_empty() { t("ledger_no_sources") } else { sources }),
         (t("ledger_tokens"), tokens),
     ]);
+    if let Some(extent) = entry.extent.filter(|extent| extent.is_pruned) {
+        let sent = tf("ledger_pruned", &[&extent.chars.to_string(), &extent.images.to_string()]);
+        return group("ledger-entry", vec![summary, paragraph("hint", sent)]);
+    }
     let text = entry.text.clone();
     let image =
         |address: &String| view! { <img src=address.clone() alt=t("ledger_image") loading="lazy" /> }.into_any();

@@ -9,7 +9,7 @@ mod drivers;
 mod header;
 mod key_form;
 mod ledger;
-mod library;
+pub mod library;
 mod local;
 mod message;
 mod models;

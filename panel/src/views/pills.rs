@@ -25,7 +25,7 @@ pub fn capture(panel: Panel, capture: &CaptureSummary, remove: AnyView) -> AnyVi
         Method::Article | Method::WholeText | Method::Vision => Icon::Tab,
         Method::Selection => Icon::Quote,
         Method::Screenshot | Method::Image => Icon::Picture,
-        Method::Pdf | Method::TextFile => Icon::Attach,
+        Method::Pdf | Method::TextFile | Method::Document => Icon::Attach,
     };
     let note = match capture.pending {
         Some(0) => span("pending", t("pill_pending")),

@@ -15,7 +15,7 @@ const TICK_MS: u32 = 250;
 pub struct Row {
     pub panel: Panel,
     pub content: RwSignal<Content>,
-    extra: RwSignal<Extra>,
+    pub extra: RwSignal<Extra>,
 }
 
 impl Row {

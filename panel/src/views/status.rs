@@ -134,7 +134,7 @@ fn costs(spent: &[Spent]) -> AnyView {
         ]
     };
     let columns = vec![t("spent_model"), t("spent_calls"), t("spent_in"), t("spent_out"), t("spent_time")];
-    prose::table("spent", &Table { columns, rows: spent.iter().map(row).collect() }, usize::MAX)
+    prose::table("spent", &Table::new(columns, spent.iter().map(row).collect()), usize::MAX)
 }
 
 #[cfg(test)]

@@ -4,7 +4,7 @@ use super::desk::Desk;
 use super::job::Job;
 use super::{random_number, workflows};
 use crate::state::{now, random_id};
-use assistant::asking::{Unfiled, blank_answer, council_for, flow_for, typed};
+use assistant::asking::{Unfiled, answer_to, blank_answer, choice_after_edit, council_for, flow_for, typed};
 use assistant::{Turn, council};
 use library::Error;
 use protocol::bridge::Role;
@@ -65,7 +65,8 @@ impl Desk {
             return Err(Error::Refused(Refusal::BadCommand, "Only a question can be edited.".to_owned()));
         }
         let settings = self.settings().await?;
-        let choice = settings.chat_model.clone();
+        let later = self.library.entries_after(&question.conversation, id).await?;
+        let choice = choice_after_edit(answer_to(&self.library, id, &later).await?.as_ref(), &settings);
         // Made first, so that a refusal deletes nothing.
         let job = self.job_in_place_of(None, settings, &question, choice).await?;
         self.stop_in(&question.conversation).await;
@@ -91,7 +92,8 @@ impl Desk {
             let _ = job.nudge.borrow().as_ref().map(|nudge| nudge.unbounded_send(()));
             return Ok(());
         }
-        let mut answer = Message { tldr: None, ..self.message(id).await? };
+        let old = self.message(id).await?;
+        let mut answer = Message { tldr: None, earlier: old.versions(), ..old };
         obey(&mut answer)?;
         let job = Job::new(self.settings().await?, Turn::new(answer, None), None);
         self.launch(self.with_later_steps(job).await)?;

@@ -1,10 +1,9 @@
-//! Reads PDFs and checks scripts in a process of their own: this same program, started with a flag.
+//! Reads files and checks scripts in a process of their own: this same program, started with a flag.
 //!
-//! Both parsers recurse as deep as their input nests, and a stack overflow cannot be caught. A thread that hangs cannot
+//! The parsers recurse as deep as their input nests, and a stack overflow cannot be caught. A thread that hangs cannot
 //! be stopped either. This way, a bad file costs one job and not the server.
 
-use protocol::{MAX_CAPTURE_CHARS, ScriptFault};
-use reader::Fault;
+use protocol::{FileFault, FileText, MAX_CAPTURE_CHARS, ScriptFault};
 use serde::de::DeserializeOwned;
 use serde_json::json;
 use std::io::{Read, Write};
@@ -14,16 +13,14 @@ use std::time::Duration;
 use tokio::io::AsyncWriteExt;
 use tokio::sync::Semaphore;
 
-const PDF_FLAG: &str = "--internal-read-pdf";
+const FILE_FLAG: &str = "--internal-read-file";
 const SCRIPT_FLAG: &str = "--internal-check-script";
 const TIME_LIMIT: Duration = Duration::from_secs(30);
 
 static AT_ONCE: Semaphore = Semaphore::const_new(2);
 
-/// The text, or a sentence that says why there is none.
-pub async fn pdf_text(bytes: &[u8]) -> Result<String, String> {
-    let failed = "It takes too long to read, or holds something that Shannon can’t read. Attach a smaller part of it.";
-    ask::<Result<String, String>>(PDF_FLAG, bytes).await.unwrap_or_else(|| Err(failed.to_owned()))
+pub async fn file_text(bytes: &[u8]) -> Result<FileText, FileFault> {
+    ask(FILE_FLAG, bytes).await.unwrap_or(Err(FileFault::Failed))
 }
 
 pub async fn syntax_error(code: &str) -> Option<ScriptFault> {
@@ -34,7 +31,7 @@ pub async fn syntax_error(code: &str) -> Option<ScriptFault> {
 
 /// To be called first in `main`. If this process is a reader, it does the job and gives the exit code.
 pub fn run_if_reader() -> Option<ExitCode> {
-    let flag = std::env::args_os().nth(1).filter(|flag| flag == PDF_FLAG || flag == SCRIPT_FLAG)?;
+    let flag = std::env::args_os().nth(1).filter(|flag| flag == FILE_FLAG || flag == SCRIPT_FLAG)?;
     // A server that is killed cannot end a reader that hangs.
     std::thread::spawn(|| {
         std::thread::sleep(TIME_LIMIT);
@@ -44,23 +41,15 @@ pub fn run_if_reader() -> Option<ExitCode> {
     if std::io::stdin().read_to_end(&mut input).is_err() {
         return Some(ExitCode::FAILURE);
     }
-    let reply = if flag == PDF_FLAG {
-        json!(reader::read_pdf(&input, MAX_CAPTURE_CHARS).map_err(advice))
+    let reply = if flag == FILE_FLAG {
+        json!(reader::read_file(&input, MAX_CAPTURE_CHARS))
     } else {
         let error = reader::syntax_error(&String::from_utf8_lossy(&input));
         json!(error.map(|error| ScriptFault { message: error.message, line: error.line, column: error.column }))
     };
-    // On a line of its own, because the PDF library may print warnings.
+    // On a line of its own, because a library may print warnings.
     let written = writeln!(std::io::stdout(), "\n{reply}");
     Some(if written.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
-}
-
-fn advice(fault: Fault) -> &'static str {
-    match fault {
-        Fault::Encrypted => "It needs a password. Save a copy without one and attach that.",
-        Fault::Damaged => "It is damaged. Save or download it again.",
-        Fault::NoText => "It has only pictures, as a scan does. Open it and attach a screenshot.",
-    }
 }
 
 /// Once an update has replaced the file, Linux gives a path that leads nowhere. Its link still leads to this program.

@@ -2,6 +2,7 @@
 
 mod accounts;
 mod readers;
+mod receipts;
 mod store;
 mod writer;
 
@@ -22,8 +23,10 @@ use writer::Writer;
 
 pub const FILE_NAME: &str = "shannon.db";
 /// In order. One that has been released is never edited.
-const MIGRATIONS: [(&str, &str); 1] =
-    [("accounts and records", include_str!("../../migrations/0001_accounts_and_records.sql"))];
+const MIGRATIONS: [(&str, &str); 2] = [
+    ("accounts and records", include_str!("../../migrations/0001_accounts_and_records.sql")),
+    ("sync receipts", include_str!("../../migrations/0002_sync_receipts.sql")),
+];
 const BUSY_TIMEOUT: Duration = Duration::from_secs(30);
 const SQLITE_CORRUPT: &str = "11";
 const SQLITE_FULL: &str = "13";

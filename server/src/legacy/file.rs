@@ -128,7 +128,7 @@ fn is_wal_at_rest(path: &Path) -> std::io::Result<bool> {
 
 fn decoded(bytes: Vec<u8>) -> String {
     String::from_utf8(bytes).unwrap_or_else(|error| {
-        text::decode(error.as_bytes()).unwrap_or_else(|| String::from_utf8_lossy(error.as_bytes()).into_owned())
+        reader::decode(error.as_bytes()).unwrap_or_else(|_| String::from_utf8_lossy(error.as_bytes()).into_owned())
     })
 }
 

@@ -52,7 +52,8 @@ impl MessageReply {
     }
 
     fn of(message: Message, captures: &[Capture]) -> Self {
-        let plain = Self::new(message.id.0, message.role, message.text, message.at, message.state);
+        let text = message.standing().text.clone();
+        let plain = Self::new(message.id.0, message.role, text, message.at, message.state);
         Self { page_context: PageContext::of(captures), ..plain }
     }
 }

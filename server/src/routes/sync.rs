@@ -21,6 +21,8 @@ pub fn routes() -> OpenApiRouter<App> {
 struct PushRequest {
     /// At most 600, in the format of an export. A `body` of `null` is a deletion.
     records: Vec<Value>,
+    /// The `receipt` of the last reply.
+    receipt: Option<String>,
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -28,29 +30,35 @@ struct PushRequest {
 struct Cursor {
     /// The `cursor` of the page before.
     after: Option<u64>,
+    /// The `receipt` of the last reply.
+    receipt: Option<String>,
 }
 
 /// Merges a device's records into the user's library.
 #[utoipa::path(post, path = "/ext/sync/push", request_body = PushRequest,
-    responses((status = 200, description = "`{epoch, refused: [{id, reason}]}`", body = Value)))]
+    responses((status = 200, description = "`{epoch, receipt, refused: [{id, reason}]}`", body = Value)))]
 async fn push(State(app): State<App>, user: User, Json(request): Json<PushRequest>) -> Result<Json<SyncPushed>> {
     if request.records.len() > MAX_SYNC_RECORDS {
         return Err(Error::bad_request(format!("Send at most {MAX_SYNC_RECORDS} records at a time.")));
     }
+    let epoch = app.database.checked_epoch(user.id, &request.receipt.unwrap_or_default()).await?;
     let merged = user.library.merge(request.records, now()).await?;
     if !merged.kinds.is_empty() {
         app.chats.library_changed(user.id);
     }
-    Ok(Json(SyncPushed { epoch: app.database.epoch(user.id).await?, refused: merged.refused }))
+    let receipt = app.database.receipt(user.id, &epoch).await?;
+    Ok(Json(SyncPushed { epoch, receipt, refused: merged.refused }))
 }
 
 /// Gives the next records that changed after a cursor.
 #[utoipa::path(get, path = "/ext/sync/pull", params(Cursor),
-    responses((status = 200, description = "`{epoch, records, cursor, more}`", body = Value)))]
+    responses((status = 200, description = "`{epoch, receipt, records, cursor, more}`", body = Value)))]
 async fn pull(State(app): State<App>, user: User, Query(from): Query<Cursor>) -> Result<Json<SyncPage>> {
+    let epoch = app.database.checked_epoch(user.id, &from.receipt.unwrap_or_default()).await?;
     let Offer { records, cursor, more, refused } = user.library.offer(from.after.unwrap_or(0), &keeps_nothing).await?;
     for refusal in refused {
         tracing::warn!("the record {} of {} does not sync: {}", refusal.id, user.email, refusal.reason);
     }
-    Ok(Json(SyncPage { epoch: app.database.epoch(user.id).await?, records, cursor, more }))
+    let receipt = app.database.receipt(user.id, &epoch).await?;
+    Ok(Json(SyncPage { epoch, receipt, records, cursor, more }))
 }

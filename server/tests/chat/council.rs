@@ -55,6 +55,9 @@ fn a_council_answers_reviews_and_concludes_without_the_member_that_failed() {
     chair.finish("Still nine.");
     assert_eq!(answer_in(&mut app, "done")["text"], "Still nine.");
     assert!(rig.gemini.is_uncalled());
+
+    app.send(json!({"type": "edit", "question": answer["question"], "text": "When does it shut?"}));
+    assert_eq!(rig.gemini.calls::<3>().each_ref().map(Call::model), members);
 }
 
 #[test]

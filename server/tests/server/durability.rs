@@ -92,3 +92,35 @@ fn a_backup_while_serving_restores_and_devices_fill_in_the_rest() {
     laptop.sync(&ada);
     assert!(ada.contents("later") == ["after-the-backup"] && laptop.has(&new));
 }
+
+#[test]
+fn a_plain_copy_that_is_put_back_twice_leaves_both_sides_whole() {
+    let (data, copy) = (Data::with(&[ADA]), Data::with(&[]));
+    let copy_all = |from: &Data, to: &Data| {
+        std::fs::read_dir(to.path()).unwrap().for_each(|file| std::fs::remove_file(file.unwrap().path()).unwrap());
+        for file in std::fs::read_dir(from.path()).unwrap().map(Result::unwrap) {
+            std::fs::copy(file.path(), to.path().join(file.file_name())).unwrap();
+        }
+    };
+    let mut laptop = Device::new("laptop");
+    let server = data.serve(NO_LIMITS);
+    let conversation = server.user(ADA).begin("Kept");
+    laptop.sync(&server.user(ADA));
+    drop(server);
+    copy_all(&data, &copy);
+    let mut said = BTreeSet::new();
+    for round in 0..3 {
+        let server = data.serve(NO_LIMITS);
+        let ada = server.user(ADA);
+        // More than was lost, so that the server's numbers pass the device's cursor.
+        let new: Vec<_> = (0..4 * round).map(|number| format!("server-{round}-{number}")).collect();
+        let ids: Vec<_> = new.iter().map(|text| ada.say(&conversation, text)).collect();
+        laptop.say(&conversation, &format!("laptop-{round}"));
+        said.extend(new.into_iter().chain([format!("laptop-{round}")]));
+        laptop.sync(&ada);
+        assert_eq!(BTreeSet::from_iter(ada.contents(&conversation)), said);
+        assert!(ids.iter().all(|id| laptop.has(id)));
+        drop(server);
+        copy_all(&copy, &data);
+    }
+}

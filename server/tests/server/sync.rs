@@ -21,8 +21,8 @@ impl Hub for Client {
         Ok(serde_json::from_value(self.post(SYNC_PUSH_PATH, json!(push)).ok()).unwrap())
     }
 
-    async fn pull(&self, after: u64) -> Result<SyncPage, StoreError> {
-        Ok(serde_json::from_value(self.get(&format!("{SYNC_PULL_PATH}?after={after}")).ok()).unwrap())
+    async fn pull(&self, after: u64, receipt: &str) -> Result<SyncPage, StoreError> {
+        Ok(serde_json::from_value(self.get(&format!("{SYNC_PULL_PATH}?after={after}&receipt={receipt}")).ok()).unwrap())
     }
 }
 

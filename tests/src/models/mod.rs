@@ -27,6 +27,8 @@ pub fn navigator(navigate: impl Fn(&Sight) -> Value + Send + Sync + 'static) -> 
         match sight.role {
             Role::Planner => text(json!({"plan": ["Do the task"], "done": false, "answer": ""})),
             Role::Confirmer => text(json!({"plan": [], "done": true, "answer": sight.claim()})),
+            Role::Mapper => text(mapping(&sight, |_| 0)),
+            Role::Selector => text(json!({"keep": []})),
             Role::Extractor => text(json!({"rows": []})),
             Role::Navigator => actions(navigate(&sight)),
         }
@@ -45,6 +47,14 @@ pub fn answering(answer: &str) -> Model {
     Arc::new(
         move |request: &Request| if Sight::of(request).role == Role::Navigator { claim.clone() } else { plan.clone() },
     )
+}
+
+/// A mapper's reply, with the field that `field` gives for each column's index.
+pub fn mapping(sight: &Sight, field: impl Fn(usize) -> usize) -> Value {
+    let columns = sight.schema["properties"]["fields"]["required"].as_array().into_iter().flatten().enumerate();
+    let fields: serde_json::Map<_, _> =
+        columns.map(|(at, name)| (name.as_str().unwrap().to_owned(), json!(field(at)))).collect();
+    json!({"fields": fields, "every_row": true})
 }
 
 pub fn text(json: Value) -> Reply {

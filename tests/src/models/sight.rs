@@ -16,6 +16,8 @@ pub enum Role {
     Planner,
     Confirmer,
     Navigator,
+    Mapper,
+    Selector,
     Extractor,
 }
 
@@ -53,6 +55,8 @@ impl Sight {
         let schema = request.schema.clone().unwrap_or_default();
         let role = match &schema["properties"] {
             fields if fields["actions"].is_object() => Role::Navigator,
+            fields if fields["fields"].is_object() => Role::Mapper,
+            fields if fields["keep"].is_object() => Role::Selector,
             fields if fields["rows"].is_object() => Role::Extractor,
             _ if prompt.contains("\nClaim by the navigator") => Role::Confirmer,
             _ => Role::Planner,

@@ -40,6 +40,12 @@ impl Site {
             "/collect" | "/effect" => {
                 Some(Html("<!doctype html><title>Received</title><h1>Received</h1>").into_response())
             }
+            path if path.starts_with("/reply") => {
+                let status = StatusCode::from_u16(hit.query("status").map_or(Ok(200), |it| it.parse()).ok()?).ok()?;
+                let kind = hit.query("type").unwrap_or_else(|| "text/html".to_owned()) + "; charset=utf-8";
+                let headers = [(header::CONTENT_TYPE, kind), (header::LOCATION, hit.query("to").unwrap_or_default())];
+                Some((status, headers, hit.query("body").unwrap_or_default()).into_response())
+            }
             "/redirect" => Some((StatusCode::FOUND, [(header::LOCATION, hit.query("to")?)]).into_response()),
             "/download" => {
                 let headers = [
@@ -91,6 +97,9 @@ async fn front(State(site): State<Arc<Site>>, request: Request, files: Next) -> 
     // `shannon-server` cannot be told to find Google's hosts here, so it is given this port as its base URL.
     if hit.path().starts_with("/v1beta/") {
         return site.gemini.respond(&Hit { host: gemini::GEMINI_HOST.to_owned(), ..hit }, &parts.headers).await;
+    }
+    if let Some(ms) = hit.query("delay").filter(|_| hit.path().starts_with("/reply")).and_then(|ms| ms.parse().ok()) {
+        tokio::time::sleep(std::time::Duration::from_millis(ms)).await;
     }
     if let Some(response) = site.chats.respond(&hit).or_else(|| site.made_up(&hit)) {
         return response;

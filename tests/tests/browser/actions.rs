@@ -106,7 +106,7 @@ fn a_slow_fetch_and_its_toast_are_waited_for() {
     let page = "<button onclick=\"fetch('/collect').then(() => document.body.insertAdjacentHTML('beforeend', '<div role=status>Saved at last</div>'))\">Keep</button>
         <form><input required aria-label=Town><button>Next</button></form>";
     let harness = on_page(page, json!([click("Keep"), click("Next")]));
-    finish(&harness, "Keep it");
+    assert_eq!(harness.run("Keep it"), RunState::Failed);
     assert_has(&prompts(&harness), "click \"Keep\" -> appeared: \"Saved at last\"");
     assert_has(&prompts(&harness), "invalid=\"Please fill out this field.\"");
 }
@@ -163,9 +163,7 @@ fn rows_from_three_long_pages_become_a_table_whose_cells_stay_text() {
     let follower = Follower::default();
     follower.give(json!([collect, click("Next"), collect, click("Next"), collect, collect]));
     let extract = |sight: &Sight| {
-        let rows =
-            sight.prompt.lines().filter_map(|line| line.split_once(" | ")).map(|(name, price)| json!([name, price]));
-        (sight.role == Role::Extractor).then(|| text(json!({"rows": rows.collect::<Value>()})))
+        (sight.role == Role::Mapper).then(|| text(shannon_tests::models::mapping(sight, |column| column + 1)))
     };
     let harness = Harness::builder().cloud(except(follower.model(), extract)).start();
     for page in 0..3 {

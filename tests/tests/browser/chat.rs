@@ -411,3 +411,71 @@ fn an_answer_outlives_its_worker_and_a_failure_says_what_to_do() {
     harness.panel.press("try-again").unwrap();
     answered(&harness, "done", "ebbs");
 }
+
+#[test]
+fn an_answer_stays_until_a_new_one_exists_and_can_be_paged_back_to() {
+    let harness = Harness::builder().cloud(chatting(|_| "First take.".into())).start();
+    ask(&harness, "/ask Why tides?");
+    harness.gemini.set_model(Arc::new(|_| Reply::Hang));
+    harness.panel.press("retry").unwrap();
+    answered(&harness, "running", "First take.");
+    tap(&harness, ".composer [data-do=stop]");
+    answered(&harness, "cancelled", "First take.");
+
+    harness.gemini.set_model(chatting(|_| " \n".into()));
+    harness.panel.press("retry").unwrap();
+    answered(&harness, "failed", "First take.");
+    review(&harness, "chat-failed-again");
+
+    harness.gemini.set_model(chatting(|_| "Second take.".into()));
+    harness.panel.press("retry").unwrap();
+    answered(&harness, "done", "Second take.");
+    harness.panel.wait_for_text(".versions", "2/2").unwrap();
+    harness.panel.press("earlier-answer").unwrap();
+    answered(&harness, "done", "First take.");
+    review(&harness, "chat-versions");
+}
+
+#[test]
+fn a_question_that_is_stopped_before_its_page_is_read_keeps_the_page() {
+    let harness = Harness::builder().cloud(echo()).start();
+    // The page takes no message while it is busy, so it is still unread at Stop.
+    let text = "<p>The harbour master of Brest wrote down the height of the sea, as always.</p>".repeat(12);
+    show(&harness, "http://blog.test/page.html", &format!("<title>Tide table</title><article>{text}</article>"));
+    harness.panel.wait_for_text("[data-pill=tab]", "Tide table").unwrap();
+    for again in ["retry", "edit-question"] {
+        harness.gemini.set_model(Arc::new(|_| Reply::Hang));
+        harness.in_page("void setTimeout(() => { for (const end = Date.now() + 1500; Date.now() < end; ); })");
+        send(&harness, "/ask Who wrote?");
+        tap(&harness, ".composer [data-do=stop]");
+        answered(&harness, "cancelled", "Stopped");
+        harness.gemini.set_model(echo());
+        harness.panel.press(again).unwrap();
+        if again == "edit-question" {
+            harness.panel.fill(".rewording textarea", "Who noted it?").unwrap();
+            harness.panel.press_enter().unwrap();
+        }
+        answered(&harness, "done", "You said Who");
+        assert_has(&last_chat(&harness, Provider::Cloud).prompt, "harbour master");
+        harness.new_conversation();
+    }
+}
+
+#[test]
+fn each_unreadable_file_is_named_and_an_answer_names_what_was_not_read() {
+    let harness = Harness::builder().cloud(echo()).start();
+    harness.panel.press("mode-ask").unwrap();
+    drop_files(&harness, "['one', 'two'].map(name => new File(['%PDF-1.4 and no more'], `${name}.pdf`))");
+    ["one.pdf", "two.pdf"].iter().for_each(|name| drop(harness.panel.wait_for_text(".notice", name).unwrap()));
+    assert_has(&harness.panel.text(".notice").unwrap(), "one.pdf");
+
+    let mixed = json!(std::fs::read(shannon_tests::paths::root().join("tests/files/mixed.pdf")).unwrap());
+    let long = "new File(['The sea rises and ebbs.\\n'.repeat(90000)], 'long.txt')";
+    drop_files(&harness, &format!("[new File([new Uint8Array({mixed})], 'mixed.pdf'), {long}]"));
+    wait(&harness, &format!("{} === 2", count(".composer [data-pill=capture] [data-do=open-pill]")));
+    ask(&harness, "/summarize");
+    let note = harness.panel.text(".coverage").unwrap();
+    ["mixed.pdf", "pictures", "2,000,000"].iter().for_each(|part| assert_has(&note, part));
+    assert_lacks(&note, "in full");
+    review(&harness, "chat-omissions");
+}

@@ -87,6 +87,11 @@ fn a_second_set_written_after_the_policy_is_judged_right() {
 }
 
 #[test]
+fn a_third_set_written_after_the_policy_is_judged_right() {
+    check("fresh");
+}
+
+#[test]
 fn controls_written_after_the_policy_are_judged_right() {
     check("after");
 }

@@ -100,3 +100,29 @@ fn a_council_is_resumed_after_a_restart_and_its_seats_are_skipped_pasted_and_ret
     });
     [VERDICT, PASTED, "#### Review by Claude", "| ChatGPT | "].iter().for_each(|part| assert_has(&exported, part));
 }
+
+#[test]
+fn a_councils_answer_outlasts_an_outage_and_answering_again_keeps_the_council() {
+    let settings = json!({"councilMembers": ["cloud", "nano"], "councilChair": "cloud"});
+    let harness = Harness::builder().cloud(council::member()).nano(council::member()).settings(settings).start();
+    council::convene(&harness).unwrap();
+    assert_decides(&harness);
+    let refusal = || shannon_tests::Reply::Http { status: 400, body: "{}".into() };
+    harness.gemini.set_model(std::sync::Arc::new(move |_| refusal()));
+    let crash = shannon_tests::Reply::NanoError { name: "NotReadableError".into(), message: "no".into() };
+    harness.nano.set_model(std::sync::Arc::new(move |_| crash.clone()));
+    order(&harness, "verdict", "seat-retry");
+    wait_for_seat(&harness, "verdict", "failed");
+    harness.panel.wait_for_text("article.message[data-role=assistant]", "All members agree").unwrap();
+
+    harness.gemini.set_model(council::member());
+    harness.nano.set_model(council::member());
+    let answers = || harness.nano.requests().iter().filter(|it| Stage::of(&it.system) == Some(Stage::Answer)).count();
+    harness.panel.press("try-again").unwrap();
+    wait_for_seat(&harness, "verdict", "done");
+    assert_decides(&harness);
+    harness.panel.press("retry").unwrap();
+    eventually("the members to answer again", || answers() == 2);
+    assert_decides(&harness);
+    assert!(council::last_answer(&harness).council.is_some());
+}

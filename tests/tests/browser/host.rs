@@ -180,11 +180,11 @@ fn the_user_approves_and_stops_a_program_from_the_panel() {
         harness.panel.wait_for_text("article.run[data-run-state=running]", task).unwrap();
         id
     };
-    let id = start("Think it over");
+    let id = start("What do you think?");
     host.refused(429, "POST /look", json!({}));
     press("stop");
     assert_has(host.ok(&format!("GET /tasks/{id}/events"), NONE).as_str().unwrap(), r#""state":"cancelled""#);
-    assert_eq!(host.ok(&format!("DELETE /tasks/{}", start("Think again")), NONE)["state"], "cancelled");
+    assert_eq!(host.ok(&format!("DELETE /tasks/{}", start("What else do you think?")), NONE)["state"], "cancelled");
 
     for url in ["javascript:alert(1)", "chrome://settings", "file:///notes.txt"] {
         host.refused(403, "POST /create", json!({"url": url}));

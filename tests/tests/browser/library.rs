@@ -1,7 +1,6 @@
 //! The library screen and the bar over a conversation, used by keyboard and mouse.
 
 use crate::support::*;
-use protocol::MAX_IMPORT_BYTES;
 use serde_json::{Value, json};
 use shannon_tests::{Harness, Reply, Request, eventually};
 use std::fs;
@@ -487,7 +486,7 @@ fn an_export_imports_into_another_browser_once_and_a_bad_file_changes_nothing() 
         path
     };
     let huge = file("huge.json", b"");
-    fs::File::options().write(true).open(&huge).unwrap().set_len(MAX_IMPORT_BYTES as u64 + 1).unwrap();
+    fs::File::options().write(true).open(&huge).unwrap().set_len(1 << 30).unwrap();
     let damaged = file("damaged.json", &export.as_bytes()[..export.len() * 3 / 4]);
     let foreign = file("foreign.json", br#"{"bookmarks": []}"#);
     open_library(&harness);
@@ -500,7 +499,7 @@ fn an_export_imports_into_another_browser_once_and_a_bad_file_changes_nothing() 
         expect(&harness, &texts(".transfer .outcome"), json!(["", ""]));
         tap(&harness, &["dismiss", "back"]);
     }
-    assert_has(&causes[0], "256 MB");
+    assert_has(&causes[0], "not text");
     assert_ne!(causes[1], causes[2], "each refusal names its own cause");
     assert_eq!(harness.stored("records"), before);
 
@@ -513,10 +512,11 @@ fn an_export_imports_into_another_browser_once_and_a_bad_file_changes_nothing() 
     let plain = file("library.json", export.as_bytes());
     let first = counts(&plain);
     assert!(first[0] >= 5, "a workspace, a chat, two messages and a memory are added: {first:?}");
-    // The padding in front makes a file of two parts, with the records in the second.
+    // The padding in front makes a file of several parts, with the records in the last.
+    let long = file("long.json", (" ".repeat(17_000_000) + &export).as_bytes());
     let wide = format!("\u{feff}{}{}", " ".repeat(2_200_000), export.replace('\n', "\r\n"));
     let wide = file("wide.json", &wide.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
-    for again in [plain, wide] {
+    for again in [plain, long, wide] {
         assert_eq!(counts(&again), [0, 0, first.iter().sum::<u32>()]);
     }
     open_library(&harness);
@@ -568,4 +568,28 @@ fn the_first_version_of_the_database_opens_lists_and_is_searchable() {
     tap(&harness, &["open"]);
     harness.panel.wait_for_text("article.run", "The 9:05 has seats.").unwrap();
     expect(&harness, &texts(".conversation-bar :is(.name, .title)"), json!(["General", "Book a train"]));
+}
+
+#[test]
+fn a_deleted_workspaces_chat_closes_and_undo_outlives_the_panel() {
+    let mut harness = start();
+    open_library(&harness);
+    add_workspace(&harness, "add-workspace", "Trips");
+    tap(&harness, &["new-here"]);
+    chat(&harness, "When is the ferry?", "Ferry times");
+    open_library(&harness);
+    harness
+        .panel
+        .session
+        .wait_for(&format!("({}.closest('[role=treeitem]').focus(), true)", named(BRANCH, "Trips")))
+        .unwrap();
+    key(&harness, "Delete", "Undo");
+    tap(&harness, &["back"]);
+    expect(&harness, &texts("article.message"), json!([]));
+
+    harness.panel.close().unwrap();
+    harness.reopen_panel();
+    open_library(&harness);
+    tap(&harness, &["undo"]);
+    expect(&harness, TREE, json!(["General", "Trips"]));
 }

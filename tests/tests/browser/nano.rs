@@ -15,6 +15,7 @@ fn schemas() -> BTreeSet<String> {
         json!({"steps": [{"click": "Ask"}]}),
         json!({"steps": [{"click": "Cancel"}]}),
         json!({"steps": [{"copy_table": ["a"]}]}),
+        json!({"fields": {"a": 0}, "every_row": true}),
         json!({"rows": []}),
     ];
     let replies = Mutex::new(VecDeque::from(replies));

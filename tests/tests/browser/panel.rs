@@ -73,7 +73,7 @@ fn a_run_goes_through_its_states_and_reopens_from_the_history() {
         Role::Confirmer => Some(text(
             json!({"plan": [], "done": true, "answer": "Booked the **09:39 Intercity** to Porto, by the window, for €25.85."}),
         )),
-        Role::Navigator => None,
+        Role::Navigator | Role::Mapper | Role::Selector => None,
     });
     let (model, hold) = Hold::at(2, model);
     let harness = Harness::builder().cloud(model).start();

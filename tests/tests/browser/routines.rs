@@ -125,8 +125,8 @@ fn a_recording_follows_frames_and_new_tabs_and_leaves_out_secrets_and_blocked_si
 }
 
 #[test]
-fn a_draft_names_what_its_recording_left_out() {
-    let harness = Harness::builder().start();
+fn a_draft_names_what_its_recording_left_out_and_outlives_the_panel() {
+    let mut harness = Harness::builder().start();
     let page = "<button style='position: fixed; inset: 0; width: 200px; height: 100px'>Card</button>
         <p style='margin-top: 150px'><input type=file aria-label=Photo>";
     show(&harness, "http://blog.test/page.html", page);
@@ -150,6 +150,11 @@ fn a_draft_names_what_its_recording_left_out() {
     let warnings = harness.panel.wait_for_text(".routine-editor .unrecorded", "A drag").unwrap();
     ["A double click", "A file upload"].iter().for_each(|kind| assert_has(&warnings, kind));
     review(&harness, "routine-unrecorded");
+
+    harness.panel.close().unwrap();
+    harness.kill_worker();
+    harness.reopen_panel();
+    harness.panel.wait_for_text(".routine-editor .unrecorded", "A drag").unwrap();
 }
 
 #[test]
@@ -277,6 +282,21 @@ fn a_schedule_fires_with_the_panel_closed_and_makes_up_missed_times_once() {
     wait_for_result(&harness);
     let is_far = "chrome.alarms.get('schedule').then(alarm => alarm.scheduledTime > Date.now() + 3000000)";
     assert_eq!((harness.in_extension(is_far), loads(&harness)), (json!(true), 2));
+}
+
+#[test]
+fn a_scheduled_run_that_waits_shows_when_the_panel_opens() {
+    let (mut harness, mut routine) = with_demo(Harness::builder());
+    label_button(&harness, "Buy plant");
+    routine.steps[4].target.as_mut().unwrap().name = "Buy plant".into();
+    let routine = harness.save_routine(&Routine { schedule: Some(Schedule::Minutes { minutes: 60 }), ..routine });
+    harness.panel.close().unwrap();
+    harness.kill_worker();
+    ring_alarm(&harness, &routine);
+    let count = "chrome.notifications.getAll().then(all => Object.keys(all).length)";
+    eventually("the notification", || harness.in_extension(count) == 1);
+    harness.reopen_panel();
+    harness.panel.wait_for_text(".request", "Buy plant").unwrap();
 }
 
 #[test]

@@ -228,3 +228,13 @@ fn a_routine_asks_once_and_again_only_when_its_steps_come_from_elsewhere() {
     );
     assert_eq!((harness.run("/press"), effects(&harness)), (RunState::Waiting, 2));
 }
+
+#[test]
+fn a_long_timer_that_a_brief_one_sets_is_waited_for() {
+    let late = "setTimeout(() => fetch('/effect', {method: 'POST'}), 1200)";
+    let page = format!("<button onclick=\"setTimeout(() => {late})\">Zap</button>");
+    let harness = on_page("", json!([go("http://blog.test/late.html"), click("Zap")]));
+    serve(&harness, "/late.html", &page);
+    assert_eq!(harness.run("Zap it"), RunState::Waiting);
+    assert!(harness.server.hits("/effect").is_empty());
+}

@@ -9,13 +9,12 @@ mod saving;
 use crate::commands::Refused;
 use crate::store::library;
 use crate::worker::{Worker, log};
-use base64::Engine;
 use futures::future::AbortHandle;
 use privacy::written::MASK;
 use protocol::bridge::Role;
 use protocol::{
-    Attachment, Batch, ConversationId, Event, MAX_FILE_BYTES, MAX_NAME_CHARS, Message, Place, Refusal, Routine,
-    RowState, RunId, RunState, RunView, Sources, TabId, WindowId,
+    Attachment, Batch, BatchPreview, BatchRow, ConversationId, Event, MAX_FILE_BYTES, MAX_NAME_CHARS, Mappings,
+    Message, Place, Refusal, Routine, RowState, RunId, RunState, RunView, Sources, TabId, WindowId,
 };
 use serde::{Deserialize, Serialize};
 use std::cell::RefCell;
@@ -106,6 +105,20 @@ impl super::Routines {
     }
 }
 
+/// What a batch would do with a file, and its rows.
+pub(super) async fn plan(
+    routine: &Routine,
+    file: &Attachment,
+    mappings: &Mappings,
+) -> Result<(BatchPreview, Vec<BatchRow>), Refused> {
+    if file.data.len() > MAX_FILE_BYTES.div_ceil(3) * 4 {
+        return Err(Refusal::FilesTooLarge.into());
+    }
+    let text =
+        chrome::offscreen::rows(&file.data).await.map_err(|fault| crate::capture::file::faulty(&file.name, fault))?;
+    agent::routine::plan_batch(&text, routine, mappings).map_err(|cause| Refused::new(Refusal::BadRows, cause))
+}
+
 impl Worker {
     /// A batch has a conversation of its own, which the window turns to.
     pub(super) async fn start_batch(
@@ -113,16 +126,14 @@ impl Worker {
         window: WindowId,
         routine: Routine,
         file: &Attachment,
+        mappings: &Mappings,
         tab: Option<TabId>,
     ) -> Result<(), Refused> {
-        if file.data.len() > MAX_FILE_BYTES.div_ceil(3) * 4 {
-            return Err(Refusal::FilesTooLarge.into());
+        let (preview, rows) = plan(&routine, file, mappings).await?;
+        if let Some(question) = preview.parameters.into_iter().find_map(|parameter| parameter.question) {
+            return Err(Refused::new(Refusal::BadRows, question));
         }
-        let bytes = base64::engine::general_purpose::STANDARD
-            .decode(&file.data)
-            .map_err(|_| Refused::new(Refusal::BadRows, "The file did not arrive whole."))?;
-        let (columns, rows) =
-            agent::routine::rows(&bytes, &routine).map_err(|cause| Refused::new(Refusal::BadRows, cause))?;
+        let columns = routine.parameters.iter().map(|parameter| parameter.name.clone()).collect();
         self.check_free(tab)?;
         let (name, file) = (routine.name.clone(), protocol::clip(&file.name, MAX_NAME_CHARS));
         let text = format!("{name}: {file}");

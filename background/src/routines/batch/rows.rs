@@ -9,12 +9,14 @@ use crate::worker::{Worker, log};
 use agent::Replay;
 use chrome::{frames, i18n, tabs};
 use futures::future::{AbortHandle, Abortable};
-use protocol::{Event, Refusal, Routine, RoutineEvent, RowState, RunState, RunView, SnagKind, TabId, Values, Verb};
+use protocol::{
+    Event, Refusal, Routine, RoutineEvent, RowState, RunState, RunView, SnagKind, TabId, TroubleKind, Values, Verb,
+};
 use std::rc::Rc;
 
 /// So many in a row point to the page or the routine rather than to the rows, as when a session has expired.
 const MAX_FAILURES: u32 = 3;
-const MAX_DETAIL_CHARS: usize = 200;
+const MAX_DETAIL_CHARS: usize = 300;
 
 impl Worker {
     pub(super) fn launch_batch(self: &Rc<Self>, job: &Rc<Job>) {
@@ -190,7 +192,11 @@ fn outcome(run: &RunView, routine: &Routine, is_mute: bool) -> (RowState, String
         }
         RunState::Failed => {
             let why = run.trouble.as_ref().map_or("", |trouble| &trouble.detail);
-            let is_uncertain = (is_mute && may_have_sent(position)) || (is_unanswered && may_have_sent(position + 1));
+            let is_uncertain = match run.trouble.as_ref().map(|trouble| trouble.kind) {
+                Some(TroubleKind::Uncertain) => true,
+                Some(TroubleKind::Rejected | TroubleKind::BadValue) => false,
+                _ => (is_mute && may_have_sent(position)) || (is_unanswered && may_have_sent(position + 1)),
+            };
             let state = if is_uncertain { RowState::Uncertain } else { RowState::Failed };
             (state, format!("{} {why}", say("row_detail_failed")).trim_end().to_owned())
         }

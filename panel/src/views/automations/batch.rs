@@ -1,6 +1,6 @@
 //! The card of a batch: how far it has come, and how each row went.
 
-use crate::views::controls::{aside, button, group, live, meter, nothing, paragraph, span};
+use crate::views::controls::{aside, button, disclosure, group, live, meter, nothing, paragraph, span};
 use crate::views::message::current;
 use crate::views::row::Row;
 use crate::views::{ledger, prose, run};
@@ -11,6 +11,7 @@ use protocol::{Batch, BatchRow, Command, Message, RoutineCommand, RowState, RunI
 
 /// The table is drawn again after each row. The saved file has them all.
 const SHOWN_ROWS: usize = 50;
+const OPEN_REASONS: usize = 3;
 
 pub fn batch(row: Row) -> AnyView {
     let state = Memo::new(move |_| current(row).state);
@@ -65,14 +66,29 @@ fn results(row: Row, message: &Message, batch: &Batch) -> AnyView {
     };
     let actions = vec![span("hint", caption), button("save-csv", "quiet", t("save_csv"), move || save(row))];
     let grid = prose::table("data", &table(batch, &shown(&batch.rows)), SHOWN_ROWS);
+    // The table's last column is out of sight in a narrow panel.
+    let has_gone_wrong = |row: &&BatchRow| matches!(row.state, RowState::Failed | RowState::Uncertain);
+    let wrong = shown(&batch.rows).into_iter().filter(has_gone_wrong).map(|row| (row.line, row.detail.clone()));
     let content = vec![
         meter(tf("batch_progress", &[&ended.to_string(), &total.to_string()]), ended, total),
         group("counts", counts),
         aside("warning", warning),
         trouble,
+        reasons(&wrong.collect::<Vec<_>>()),
         group("table", vec![grid, group("table-actions", actions)]),
     ];
     group("stack", content)
+}
+
+/// Why each of these lines was not done, or cannot be.
+pub(super) fn reasons(lines: &[(u32, String)]) -> AnyView {
+    let reason = |(line, why): &(u32, String)| paragraph("reason", tf("batch_reason", &[&line.to_string(), why]));
+    let mut first: Vec<_> = lines.iter().take(OPEN_REASONS).map(reason).collect();
+    if let Some(rest @ [_, ..]) = lines.get(OPEN_REASONS..) {
+        let more = tf("batch_more_reasons", &[&rest.len().to_string()]);
+        first.push(disclosure("note", more, false, rest.iter().take(SHOWN_ROWS).map(reason).collect()));
+    }
+    if first.is_empty() { nothing() } else { group("reasons", first) }
 }
 
 fn controls(row: Row, state: RunState) -> AnyView {
@@ -116,7 +132,7 @@ fn table(batch: &Batch, rows: &[&BatchRow]) -> Table {
         line(row.line.to_string(), word("row", row.state), &values, row.detail.clone())
     };
     let columns = line(t("batch_line"), t("batch_result"), &batch.columns, t("batch_detail"));
-    Table { columns, rows: rows.iter().map(cells).collect() }
+    Table::new(columns, rows.iter().map(cells).collect())
 }
 
 /// Saves every row, in the file's order.

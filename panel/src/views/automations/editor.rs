@@ -65,7 +65,7 @@ fn draw(panel: Panel, editing: &Editing) -> AnyView {
     };
     let cancel = move || {
         panel.notice.set(None);
-        change(panel, |state| state.close_editor());
+        routines::closing_editor(panel, |state| state.close_editor());
         routines::focus_row();
     };
     let fields = vec![

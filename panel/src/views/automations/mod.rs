@@ -3,6 +3,7 @@
 mod batch;
 mod editor;
 mod offers;
+mod preview;
 mod recording;
 mod routines;
 mod scripts;

@@ -1,8 +1,9 @@
 //! The Routines section: the list, or the editor while one is open.
 
 use super::editor::editor;
+use super::preview::preview;
 use crate::dom;
-use crate::panel::{Panel, Screen};
+use crate::panel::Panel;
 use crate::routines::{self, RoutinesState, Startable, change, send};
 use crate::views::controls::{
     Icon, any_button, button, group, icon_button, live, nothing, paragraph, span, toggle_button,
@@ -16,7 +17,17 @@ use web_sys::File;
 
 pub fn section(panel: Panel) -> AnyView {
     let layout = Memo::new(move |_| panel.routines.with(|state| state.editors.last().map(|_| state.layout)));
-    live(move || if layout.get().is_some() { editor(panel) } else { list(panel) })
+    let batch = Memo::new(move |_| {
+        panel.routines.with(|state| {
+            let batch = state.batch.as_ref()?;
+            Some((tf("batch_title", &[&state.routine(&batch.routine)?.name, &batch.file.name]), batch.preview.clone()?))
+        })
+    });
+    live(move || match (layout.get(), batch.get()) {
+        (Some(_), _) => editor(panel),
+        (None, Some((title, batch))) => preview(panel, title, &batch),
+        (None, None) => list(panel),
+    })
 }
 
 fn list(panel: Panel) -> AnyView {
@@ -44,7 +55,7 @@ fn list(panel: Panel) -> AnyView {
         })
     };
     let input = view! {
-        <input type="file" accept=".csv,.tsv,.txt" hidden=true node_ref=chooser on:change=move |_| chosen() />
+        <input type="file" accept=".csv,.tsv,.txt,.xlsx,.xls,.ods,.docx" hidden=true node_ref=chooser on:change=move |_| chosen() />
     };
     group("stack routines", vec![paragraph("hint", t("routines_hint")), live(record), live(rows), input.into_any()])
 }
@@ -138,8 +149,5 @@ async fn run_rows(panel: Panel, id: String, file: File) {
     let Some(file) = dom::read(&file).await else {
         return panel.warn(tf("library_error_unread", &[&file.name()]), String::new());
     };
-    let tab = routines::working_tab(panel).await;
-    panel.following.set_value(true);
-    panel.show(Screen::Conversation);
-    send(panel, RoutineCommand::RunBatch { id, file, tab });
+    routines::batches::begin(panel, id, file);
 }

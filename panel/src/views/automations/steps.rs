@@ -28,6 +28,7 @@ pub fn sentence(step: &RoutineStep, tense: Tense) -> AnyView {
     match (step.verb, step.value.as_str()) {
         (Verb::Click, "checked") => parts.push(span("within", t("routine_to_tick"))),
         (Verb::Click, "unchecked") => parts.push(span("within", t("routine_to_untick"))),
+        (Verb::Click, value) if !value.is_empty() => parts.push(span("within", tf("routine_to_set", &[value]))),
         _ => {}
     }
     if let Some(target) = step.target.as_ref().filter(|target| !target.row.is_empty()) {
@@ -76,7 +77,7 @@ fn fields(panel: Panel, index: usize, step: &RoutineStep) -> AnyView {
         });
     }
     let takes_none = matches!(step.verb, Verb::Click | Verb::Hover | Verb::Drag | Verb::Back | Verb::DismissDialog);
-    if !takes_none {
+    if !takes_none || !step.value.is_empty() {
         add("value", t("routine_value"), &step.value, |editing, index| {
             Some(&mut editing.routine.steps.get_mut(index)?.value)
         });

@@ -65,7 +65,7 @@ fn ranking(_: Row, answer: &Message) -> AnyView {
         return nothing();
     }
     let columns = vec![t("council_ranking"), t("council_score"), t("council_votes")];
-    prose::table("ranking", &Table { columns, rows }, usize::MAX)
+    prose::table("ranking", &Table::new(columns, rows), usize::MAX)
 }
 
 fn foot(row: Row, answer: &Message) -> AnyView {
@@ -76,6 +76,13 @@ fn foot(row: Row, answer: &Message) -> AnyView {
             notes.push(former);
         }
     }
+    let is_unranked = |at: &usize| {
+        council.members[*at].answer.state == SeatState::Done && council.ranking.iter().all(|it| it.member != *at)
+    };
+    let unranked = (0..council.members.len())
+        .filter(is_unranked)
+        .filter(|_| answer.state == RunState::Done && !council.ranking.is_empty());
+    notes.extend(unranked.map(|at| tf("council_unranked", &[&member_name(answer, at)])));
     let chair = council.chair.filter(|_| council.verdict.state == SeatState::Done && !council.verdict.pasted);
     notes.extend(chair.map(|chair| tf("council_chaired", &[&member_name(answer, chair)])));
     let conversation = answer.conversation.clone();

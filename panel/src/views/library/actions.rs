@@ -5,7 +5,7 @@ use crate::dom;
 use crate::library::{Deletion, FIRST_FIELD, Form, Item, LibraryState, Menu};
 use crate::panel::Panel;
 use leptos::prelude::*;
-use protocol::{Command, DEFAULT_PROMPT, LibraryCommand, UNDO_MS, Workspace, WorkspaceId};
+use protocol::{Command, DEFAULT_PROMPT, LibraryCommand, Millis, Shelves, UNDO_MS, Workspace, WorkspaceId};
 use std::time::Duration;
 
 pub fn send(panel: Panel, command: LibraryCommand) {
@@ -69,7 +69,7 @@ pub fn delete(panel: Panel, id: &str) {
     let id = id.to_owned();
     panel.send(match item {
         Item::Workspace(workspace) => {
-            offer_undo(panel, workspace);
+            offer_undo(panel, workspace.id, workspace.name, UNDO_MS);
             Command::Library(LibraryCommand::DeleteWorkspace { id: WorkspaceId(id) })
         }
         Item::Conversation(summary) => Command::DeleteConversation { conversation: summary.id },
@@ -85,13 +85,22 @@ pub fn delete(panel: Panel, id: &str) {
     refresh(panel);
 }
 
-fn offer_undo(panel: Panel, workspace: Workspace) {
+fn offer_undo(panel: Panel, id: WorkspaceId, name: String, ms: Millis) {
     let serial = next_serial(panel);
     change(panel, |state| {
-        state.deletions.retain(|deletion| deletion.id != workspace.id);
-        state.deletions.insert(0, Deletion { id: workspace.id, name: workspace.name, serial });
+        state.deletions.retain(|deletion| deletion.id != id);
+        state.deletions.insert(0, Deletion { id, name, serial });
     });
-    set_timeout(move || forget_deletion(panel, serial), Duration::from_millis(UNDO_MS));
+    set_timeout(move || forget_deletion(panel, serial), Duration::from_millis(ms));
+}
+
+/// A panel that has just opened offers to undo what an earlier one deleted.
+pub fn restore_undos(panel: Panel, shelves: &Shelves) {
+    if panel.library.with_untracked(|state| state.shelves.workspaces.is_empty()) {
+        for (id, name, at) in shelves.deleted.iter().cloned() {
+            offer_undo(panel, id, name, (at + UNDO_MS).saturating_sub(chrome::now()));
+        }
+    }
 }
 
 pub fn forget_deletion(panel: Panel, serial: u32) {

@@ -16,6 +16,9 @@ mod workspaces;
 
 pub use bar::conversation_bar;
 
+pub use actions::restore_undos;
+pub use transfer::send_next_part;
+
 use super::controls::{button, group, nothing};
 use crate::library::{LibraryState, Section};
 use crate::panel::{Panel, Screen};

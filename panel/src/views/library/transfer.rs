@@ -11,12 +11,15 @@ use crate::words::{t, tf};
 use base64::Engine;
 use js_sys::Uint8Array;
 use leptos::prelude::*;
-use protocol::{LibraryCommand, MAX_IMPORT_BYTES};
+use protocol::LibraryCommand;
+use std::cell::RefCell;
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::{JsFuture, spawn_local};
 use web_sys::{File, HtmlInputElement};
 
 const MEGABYTE: usize = 1024 * 1024;
+/// A file up to this size is sent whole, so that it can be in any encoding.
+const WHOLE_BYTES: f64 = (16 * MEGABYTE) as f64;
 /// A multiple of three, so that only the last part's base64 is padded.
 const PART_BYTES: f64 = (4 * MEGABYTE / 3 * 3) as f64;
 
@@ -42,7 +45,7 @@ pub fn transfer(panel: Panel) -> AnyView {
     let chosen = move || {
         let Some(input) = picker() else { return };
         if let Some(file) = input.files().and_then(|files| files.get(0)) {
-            spawn_local(import(panel, file));
+            import(panel, file);
         }
         // Choosing the same file again would otherwise fire no event.
         input.set_value("");
@@ -72,29 +75,33 @@ fn begin(panel: Panel, transfer: Transfer) {
     change(panel, |state| state.transfer = transfer);
 }
 
-async fn import(panel: Panel, file: File) {
-    let size = file.size();
-    if size > MAX_IMPORT_BYTES as f64 {
-        let megabytes = (MAX_IMPORT_BYTES / MEGABYTE).to_string();
-        return panel.warn(tf("library_error_too_large", &[&file.name(), &megabytes]), String::new());
-    }
+thread_local! {
+    /// The file that is being imported, the import's serial number, and where the next part begins.
+    static IMPORTING: RefCell<Option<(File, u32, f64)>> = const { RefCell::new(None) };
+}
+
+fn import(panel: Panel, file: File) {
     let serial = next_serial(panel);
     begin(panel, Transfer::Importing(serial));
-    let mut start = 0.0;
-    loop {
-        let end = size.min(start + PART_BYTES);
-        let Some(data) = read(&file, start, end).await else {
-            return panel.warn(tf("library_error_unread", &[&file.name()]), String::new());
-        };
-        // After a refusal, or once another file has been chosen, the rest of this one must not follow.
-        if panel.library.with_untracked(|state| state.transfer != Transfer::Importing(serial)) {
-            return;
-        }
-        send(panel, LibraryCommand::ImportPart { data, first: start == 0.0, last: end >= size });
-        if end >= size {
-            return;
-        }
-        start = end;
+    spawn_local(send_part(panel, (file, serial, 0.0), true));
+}
+
+/// One part is under way at a time, so that neither side holds more of the file.
+pub fn send_next_part(panel: Panel) {
+    IMPORTING.take().into_iter().for_each(|import| spawn_local(send_part(panel, import, false)));
+}
+
+async fn send_part(panel: Panel, (file, serial, start): (File, u32, f64), first: bool) {
+    let end = file.size().min(start + if file.size() <= WHOLE_BYTES { WHOLE_BYTES } else { PART_BYTES });
+    let Some(data) = read(&file, start, end).await else {
+        change(panel, |state| state.transfer = Transfer::Idle);
+        return panel.warn(tf("library_error_unread", &[&file.name()]), String::new());
+    };
+    // After a refusal, or once another file has been chosen, the rest of this one must not follow.
+    if panel.library.with_untracked(|state| state.transfer == Transfer::Importing(serial)) {
+        let last = end >= file.size();
+        IMPORTING.set(Some((file, serial, if last { 0.0 } else { end })));
+        send(panel, LibraryCommand::ImportPart { data, first, last });
     }
 }
 

@@ -1,6 +1,6 @@
 //! An answer: how it is getting on, its text, what it rests on, and what can be done with it.
 
-use super::{copy_button, current, deletion, part};
+use super::{copy_button, current, deletion, part, part_of, shown, shown_version};
 use crate::sites;
 use crate::views::controls::{
     Icon, any_button, aside, button, disclosure, group, icon_button, live, nothing, paragraph, provider_dot, span,
@@ -10,7 +10,7 @@ use crate::views::row::{self, Row};
 use crate::views::{composer, council, ledger, prose};
 use crate::words::{t, tf, word, wordf};
 use leptos::prelude::*;
-use protocol::{Choice, Citation, Command, Coverage, Headway, Message, Refusal, RunState, clip};
+use protocol::{Choice, Citation, Command, Coverage, Headway, Message, Omission, Refusal, RunState, clip};
 
 /// A longer list of sources starts closed.
 const OPEN_SOURCES: usize = 3;
@@ -19,12 +19,12 @@ const PASSAGE_CHARS: usize = 160;
 pub fn parts(row: Row) -> Vec<AnyView> {
     let partial = row.extra(|extra| extra.partial_answer.clone());
     let text = Memo::new(move |_| match partial.get() {
-        partial if partial.is_empty() => current(row).text.clone(),
+        partial if partial.is_empty() => shown(row).text.clone(),
         partial => partial,
     });
     let is_running = Memo::new(move |_| row.content.with(|content| content.is_running()));
     let cited: Memo<Vec<u32>> =
-        Memo::new(move |_| current(row).citations.iter().map(|citation| citation.number).collect());
+        Memo::new(move |_| shown(row).citations.iter().map(|citation| citation.number).collect());
     let on_cite = Callback::new(move |number: u32| reveal(row, number));
     let ledger_open = RwSignal::new(false);
     let (delete, confirmation) = deletion(row);
@@ -36,6 +36,7 @@ pub fn parts(row: Row) -> Vec<AnyView> {
             },
             byline,
         ),
+        pager(row),
         copy_button(row, text),
         icon_button("retry", Icon::Retry, t("answer_retry"), move || retry(row, true)),
         delete,
@@ -46,13 +47,14 @@ pub fn parts(row: Row) -> Vec<AnyView> {
         council::card(row),
         prose::answer(text.into(), is_running.into(), cited.into(), on_cite),
         activity(row),
-        part(
+        part_of(
+            current,
             row,
             |old, new| (old.state, &old.refusal) == (new.state, &new.refusal) && old.failures == new.failures,
             trouble,
         ),
         part(row, |old, new| old.citations == new.citations, sources),
-        part(row, |old, new| old.coverage == new.coverage, coverage),
+        part(row, |old, new| (old.coverage, &old.omissions) == (new.coverage, &new.omissions), coverage),
         part(row, |old, new| old.unread == new.unread, unread),
         part(row, |old, new| old.memories == new.memories, |_, answer| row::memories(&answer.memories)),
         part(row, |old, new| old.suggestion == new.suggestion, suggestion),
@@ -64,15 +66,44 @@ pub fn parts(row: Row) -> Vec<AnyView> {
 
 fn reveal(row: Row, number: u32) {
     row.panel.notice.set(None);
-    row.panel.send(Command::Reveal { answer: row.id(), number });
+    row.panel.send(Command::Reveal { answer: row.id(), version: untrack(|| shown_version(row)), number });
 }
 
 /// Unless it takes the picker's choice, the answer goes on with its own.
 fn retry(row: Row, as_picked: bool) {
     row.panel.notice.set(None);
+    row.extra.update(|extra| extra.version = None);
+    // `/council` chooses for one question only, so the picker does not show it.
+    let answer = untrack(|| current(row));
+    let as_picked = as_picked && (answer.council.is_none() || composer::was_picked_since(answer.at));
     row.panel.send(Command::Retry { answer: row.id(), choice: as_picked.then(|| composer::chosen_model(row.panel)) });
     // The button is hidden while the answer runs.
     row.panel.draft.focus();
+}
+
+fn pager(row: Row) -> AnyView {
+    let count = Memo::new(move |_| {
+        let answer = current(row);
+        let has_own = answer.state == RunState::Done || !answer.text.trim().is_empty();
+        if answer.state == RunState::Running { 0 } else { answer.earlier.len() + usize::from(has_own) }
+    });
+    let at = move || shown_version(row).unwrap_or_else(|| current(row).earlier.len());
+    let turn = move |by: isize| {
+        let to = untrack(at).saturating_add_signed(by).min(count.get_untracked() - 1);
+        row.extra.update(|extra| extra.version = Some(to));
+    };
+    live(move || {
+        if count.get() < 2 {
+            return nothing();
+        }
+        let place = move || format!("{}/{}", at() + 1, count.get());
+        let content = vec![
+            icon_button("earlier-answer", Icon::Chevron, t("answer_earlier"), move || turn(-1)),
+            view! { <span aria-live="polite">{place}</span> }.into_any(),
+            icon_button("later-answer", Icon::Chevron, t("answer_later"), move || turn(1)),
+        ];
+        group("versions", content)
+    })
 }
 
 fn byline(row: Row, answer: &Message) -> AnyView {
@@ -157,12 +188,32 @@ fn sources(row: Row, answer: &Message) -> AnyView {
 }
 
 fn coverage(_: Row, answer: &Message) -> AnyView {
-    let text = match answer.coverage {
-        None => return nothing(),
-        Some(Coverage::Passages { used, total }) => tf("coverage_passages", &[&used.to_string(), &total.to_string()]),
-        Some(Coverage::Parts { total }) => tf("coverage_parts", &[&total.to_string()]),
+    let (mut notes, mut unsent) = (Vec::new(), Vec::new());
+    for omission in &answer.omissions {
+        match omission {
+            Omission::Rest { title, chars } => notes.push(tf("omitted_rest", &[title, &grouped(*chars)])),
+            Omission::Pages { title, pages } => {
+                let pages: Vec<_> = pages.iter().map(u32::to_string).collect();
+                notes.push(tf("omitted_pages", &[title, &pages.join(", ")]));
+            }
+            Omission::Whole { title, .. } => unsent.push(paragraph("", title.clone())),
+        }
+    }
+    let how = answer.coverage.map(|coverage| match coverage {
+        Coverage::Passages { used, total } => tf("coverage_passages", &[&used.to_string(), &total.to_string()]),
+        Coverage::Parts { total } if notes.is_empty() => tf("coverage_parts", &[&total.to_string()]),
+        Coverage::Parts { total } => tf("coverage_some_parts", &[&total.to_string()]),
+    });
+    notes.extend(how);
+    let unsent = match unsent.len() {
+        0 => nothing(),
+        count => disclosure("note unsent", tf("omitted_whole", &[&count.to_string()]), false, unsent),
     };
-    paragraph("note coverage", text)
+    vec![aside("note coverage", notes.join(" ")), unsent].into_any()
+}
+
+fn grouped(number: u32) -> String {
+    js_sys::Number::from(number).to_locale_string("en").into()
 }
 
 fn unread(_: Row, answer: &Message) -> AnyView {

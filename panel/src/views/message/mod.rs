@@ -9,7 +9,7 @@ use crate::dom;
 use crate::words::t;
 use leptos::prelude::*;
 use protocol::bridge::Role;
-use protocol::{Command, Message};
+use protocol::{Command, Message, RunState};
 use std::sync::Arc;
 
 pub fn message(row: Row, role: Role) -> AnyView {
@@ -29,11 +29,39 @@ pub fn current(row: Row) -> Arc<Message> {
     row.content.with(|content| content.message().cloned()).unwrap_or_default()
 }
 
+/// The version of an answer that is on show.
+pub fn shown(row: Row) -> Arc<Message> {
+    let message = current(row);
+    match shown_version(row).and_then(|at| message.earlier.get(at)) {
+        Some(earlier) => Arc::new(earlier.clone()),
+        None => message,
+    }
+}
+
+/// The index of the earlier answer that is on show. The last one stays until a new one has begun.
+fn shown_version(row: Row) -> Option<usize> {
+    let message = current(row);
+    let (chosen, has_begun) = row.extra.with(|extra| (extra.version, !extra.partial_answer.is_empty()));
+    let is_own = message.state == RunState::Done
+        || (message.state == RunState::Running && (has_begun || message.council.is_some()));
+    let last = message.earlier.len().checked_sub(1).filter(|_| !is_own);
+    chosen.filter(|_| message.state != RunState::Running).or(last).filter(|at| *at < message.earlier.len())
+}
+
 /// A part that is drawn again only when the message is no longer the `same`, so it keeps its focus and stays open.
 /// All parts share this one copy of the reactive code.
 pub fn part(row: Row, same: fn(&Message, &Message) -> bool, draw: fn(Row, &Message) -> AnyView) -> AnyView {
+    part_of(shown, row, same, draw)
+}
+
+fn part_of(
+    source: fn(Row) -> Arc<Message>,
+    row: Row,
+    same: fn(&Message, &Message) -> bool,
+    draw: fn(Row, &Message) -> AnyView,
+) -> AnyView {
     let pick = move |last: Option<&Arc<Message>>| {
-        let now = current(row);
+        let now = source(row);
         last.filter(|last| same(last, &now)).cloned().unwrap_or(now)
     };
     let drawn: Memo<Arc<Message>> =

@@ -12,7 +12,7 @@ use super::row::{self, Row};
 use crate::panel::Panel;
 use crate::words::{t, tf, word};
 use leptos::prelude::*;
-use protocol::{Command, RunId, RunState, RunView, TroubleKind, clip};
+use protocol::{Batch, Command, RowState, RunId, RunState, RunView, TroubleKind, clip};
 use std::sync::Arc;
 
 const SELECTION_CHARS: usize = 240;
@@ -96,12 +96,20 @@ pub fn frame(
     below: AnyView,
 ) -> AnyView {
     let anchor = row::anchor(&row.id());
+    let is_partly_done = Memo::new(move |_| {
+        let has_bad_rows = |batch: &Batch| batch.rows.iter().any(|row| row.state != RowState::Done);
+        state.get() == RunState::Done
+            && row
+                .content
+                .with(|content| content.message().and_then(|it| it.batch.as_deref()).is_some_and(has_bad_rows))
+    });
+    let label = move || if is_partly_done.get() { t("batch_partly_done") } else { word("state", state.get()) };
     view! {
         <article class=class id=anchor data-run-state=move || name_of(state.get())>
             <h2 class="task">{task}</h2>
             {body}
             <div class="run-foot">
-                <span class="state">{move || word("state", state.get())}</span>
+                <span class="state" class:partly=is_partly_done>{label}</span>
                 {buttons}
             </div>
             {below}

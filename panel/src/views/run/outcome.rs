@@ -66,7 +66,11 @@ pub fn table(run: Run) -> AnyView {
             button("save-csv", "quiet", t("save_csv"), save_csv),
             button("save-json", "quiet", t("save_json"), save_json),
         ];
-        group("table", vec![live(grid), group("table-actions", actions)])
+        let notes = move || {
+            let notes = table.with(|table| table.as_ref().map(|table| table.notes.join(" ")).unwrap_or_default());
+            aside("warning", notes)
+        };
+        vec![group("table", vec![live(grid), group("table-actions", actions)]), live(notes)].into_any()
     })
 }
 

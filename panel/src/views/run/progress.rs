@@ -6,7 +6,7 @@ use crate::views::prose;
 use crate::views::row::countdown;
 use crate::words::{Tense, t, tf, word};
 use leptos::prelude::*;
-use protocol::{Activity, RunState, Step};
+use protocol::{Activity, RunState, SnagKind, Step};
 
 const RECENT_STEPS: usize = 8;
 const STEP_CHARS: usize = 140;
@@ -77,11 +77,18 @@ pub fn steps(run: Run) -> AnyView {
 }
 
 fn row(step: Step) -> AnyView {
-    let (class, tense) = if step.snag.is_some() { ("step snagged", Tense::Will) } else { ("step", Tense::Did) };
+    let (class, tense) = match &step.snag {
+        Some(snag) if snag.kind == SnagKind::Rejected => ("step snagged", Tense::Did),
+        Some(_) => ("step snagged", Tense::Will),
+        None => ("step", Tense::Did),
+    };
     let sentence = prose::deed(&step.deed, tense, STEP_CHARS);
     let dot = step.provider.map_or_else(nothing, provider_dot);
     let snag = step.snag.map(|snag| {
-        let text = word("snag", snag.kind);
+        let text = match snag.kind {
+            SnagKind::BadValue | SnagKind::Rejected => snag.detail.clone(),
+            kind => word("snag", kind),
+        };
         view! { <p class="snag" title=snag.detail>{text}</p> }
     });
     let download = aside("download", step.download.map(|name| tf("step_download", &[&name])).unwrap_or_default());

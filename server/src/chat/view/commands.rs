@@ -15,8 +15,8 @@ use base64::prelude::BASE64_STANDARD;
 use library::Error;
 use protocol::{
     Attachment, CaptureId, CaptureSummary, Command, ConversationId, Event, Labelled, LibraryCommand, LibraryEvent,
-    MAX_IMPORT_BYTES, MAX_QUESTION_CHARS, Message, Method, Question, Refusal, Routine, RunId, SiteCommand, Source,
-    Values, Workflow, WorkflowCommand, WorkflowEvent, clip,
+    MAX_QUESTION_CHARS, Message, Method, Question, Refusal, Routine, RunId, SiteCommand, Source, Values, Workflow,
+    WorkflowCommand, WorkflowEvent, clip,
 };
 use serde_json::{Map, Value};
 use std::rc::Rc;
@@ -74,9 +74,9 @@ impl View {
                 self.tell_context();
             }
             Command::ShowCapture { capture, page } => self.show_capture(desk, &capture, page, None).await?,
-            Command::Reveal { answer, number } => {
-                let citations = desk.message(&answer).await?.citations;
-                let cited = citations.into_iter().find(|cited| cited.number == number).ok_or(Refusal::NotFound)?;
+            Command::Reveal { answer, version, number } => {
+                let answer = desk.message(&answer).await?;
+                let cited = answer.citation(version, number).ok_or(Refusal::NotFound)?;
                 self.show_capture(desk, &cited.capture, 0, Some(&cited.text)).await?;
             }
             Command::ShowLedger { run } => match desk.library.ledger(&run).await? {
@@ -199,9 +199,8 @@ impl View {
     async fn obey_library(&self, desk: &Desk, command: LibraryCommand) -> Result<(), Error> {
         let (mut has_changed, mut last) = (false, None);
         if let LibraryCommand::ImportPart { data, first, last: is_last } = &command {
-            if let Some(file) = self.take_part(data, *first, *is_last)? {
-                (has_changed, last) = (true, Some(desk.library.import(&file, now()).await?));
-            }
+            last = Some(self.import_part(desk, data, *first, *is_last).await?);
+            has_changed = last != Some(LibraryEvent::NextPart);
         } else {
             let outbox = self.outbox.clone();
             let mut emit = |event: LibraryEvent| match event {
@@ -220,20 +219,22 @@ impl View {
         Ok(())
     }
 
-    /// Adds a piece to the import, and gives the file with the last.
-    fn take_part(&self, data: &str, first: bool, last: bool) -> Result<Option<Vec<u8>>, Error> {
+    async fn import_part(&self, desk: &Desk, data: &str, first: bool, last: bool) -> Result<LibraryEvent, Error> {
         let held = self.window.borrow_mut().import.take();
         let broken = |cause: &str| Error::Refused(Refusal::BadImport, cause.to_owned());
-        let mut file = if first { Vec::new() } else { held.ok_or_else(|| broken("The file's start did not arrive."))? };
-        BASE64_STANDARD.decode_vec(data, &mut file).map_err(|_| broken("A piece is not base64."))?;
-        if file.len() > MAX_IMPORT_BYTES {
-            return Err(broken(&format!("The file is larger than {} MB.", MAX_IMPORT_BYTES >> 20)));
+        let mut import = if first {
+            library::Import::default()
+        } else {
+            held.ok_or_else(|| broken("The file's start did not arrive."))?
+        };
+        let mut bytes = BASE64_STANDARD.decode(data).map_err(|_| broken("A piece is not base64."))?;
+        // A file of one piece may have been saved again in another encoding.
+        if last && import.is_at_start() {
+            bytes = reader::decode(&bytes).map_or(bytes, String::into_bytes);
         }
-        if last {
-            return Ok(Some(file));
-        }
-        self.window.borrow_mut().import = Some(file);
-        Ok(None)
+        let reply = desk.library.import_part(&mut import, &bytes, last, now()).await?;
+        self.window.borrow_mut().import = Some(import).filter(|_| reply == LibraryEvent::NextPart);
+        Ok(reply)
     }
 
     async fn obey_workflows(&self, desk: &Rc<Desk>, command: WorkflowCommand) -> Result<(), Error> {

@@ -43,7 +43,7 @@ struct Window {
     /// What is attached to the next question.
     context: Vec<Capture>,
     /// The part of a file that has been sent for import so far.
-    import: Option<Vec<u8>>,
+    import: Option<library::Import>,
 }
 
 /// The web app's WebSocket. It needs a bearer token, or the session cookie and the server's own `Origin`.

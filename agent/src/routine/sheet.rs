@@ -1,33 +1,33 @@
-//! Reads a CSV file, as people really save one, into a row of values for each run of a routine.
+//! Reads a CSV file, as people really save one, into a header and rows.
 
 use super::check::MAX_TEXT_CHARS;
-use protocol::{BatchRow, MAX_BATCH_ROWS, Routine, clip};
+use protocol::MAX_BATCH_ROWS;
 
-const DELIMITERS: [u8; 3] = *b",;\t";
+const DELIMITERS: [u8; 4] = *b",;\t|";
 /// A title or notes may stand above the header.
 const MAX_ROWS_ABOVE: usize = 20;
 const SUMS: [&str; 7] = ["total", "totals", "grand total", "sum", "summe", "gesamt", "合計"];
 
-/// The names of the routine's parameters, and the rows with their values in that order.
-pub fn rows(bytes: &[u8], routine: &Routine) -> Result<(Vec<String>, Vec<BatchRow>), String> {
-    let names: Vec<_> = routine.parameters.iter().map(|parameter| parameter.name.clone()).collect();
-    if names.is_empty() {
-        return Err("The routine has no parameters for a file to fill in. Add one first.".to_owned());
-    }
-    let text = text::decode(bytes).ok_or("The file is not text. Save it as CSV and try again.")?;
-    let (text, delimiter) = without_hint(&text);
-    let delimiter = delimiter.unwrap_or_else(|| likeliest_delimiter(text, &names));
+pub struct Sheet {
+    pub header: Vec<String>,
+    /// The line where each row begins, and a cell for each column.
+    pub rows: Vec<(u32, Vec<String>)>,
+}
+
+/// The header is the line that has the most of `names`.
+pub fn read(text: &str, names: &[String]) -> Result<Sheet, String> {
+    let (text, delimiter) = without_hint(text);
+    let delimiter = delimiter.unwrap_or_else(|| likeliest_delimiter(text, names));
     if let Some(line) = unclosed_quote(text, delimiter) {
         return Err(format!("Line {line} opens a quote that is never closed. Close it and try again."));
     }
-    let mut records = records(text, delimiter).skip(header_of(text, delimiter, &names).1);
-    let (line, header) = records.next().ok_or("The file is empty. Choose one with a header and some rows.")?;
-    let columns: Result<Vec<_>, _> = names.iter().map(|name| column_of(name, &header, line)).collect();
-    let columns = columns?;
+    let mut records = records(text, delimiter).skip(header_of(text, delimiter, names).1);
+    let (_, header) = records.next().ok_or("The file is empty. Choose one with a header and some rows.")?;
     // Spreadsheets end some lines with delimiters and others without.
     let width = header.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1);
     let mut rows = Vec::new();
-    for (line, cells) in records {
+    // A report repeats its header on each page.
+    for (line, mut cells) in records.filter(|(_, cells)| *cells != header) {
         if cells.len() < width || cells.iter().skip(header.len()).any(|cell| !cell.is_empty()) {
             let count = cells.len();
             return Err(format!(
@@ -37,23 +37,30 @@ pub fn rows(bytes: &[u8], routine: &Routine) -> Result<(Vec<String>, Vec<BatchRo
         if rows.len() == MAX_BATCH_ROWS {
             return Err(format!("A batch has at most {MAX_BATCH_ROWS} rows. Split the file before line {line}."));
         }
-        let values: Vec<_> = columns.iter().map(|column| cells.get(*column).cloned().unwrap_or_default()).collect();
-        if values.iter().any(|value| value.chars().count() > MAX_TEXT_CHARS) {
+        if cells.iter().any(|value| value.chars().count() > MAX_TEXT_CHARS) {
             return Err(format!("Line {line} has a value of over {MAX_TEXT_CHARS} characters. Shorten it."));
         }
-        rows.push(BatchRow { line, values, ..BatchRow::default() });
+        cells.resize(header.len(), String::new());
+        rows.push((line, cells));
     }
-    if rows.is_empty() {
+    let ([(top, first), ..], [.., (bottom, last)]) = (&rows[..], &rows[..]) else {
         return Err("The file has a header but no rows. Add some and try again.".to_owned());
-    }
+    };
     // Either would be entered into the site like any other row, and only the user knows whether it should be.
-    if let Some(last) = rows.last().filter(|last| rows.len() > 2 && is_sum(&last.values)) {
-        return Err(format!("Line {} looks like a total. Remove it, or move it up if it is a row to run.", last.line));
+    if rows.len() > 2 && is_sum(last) {
+        return Err(format!("Line {bottom} looks like a total. Remove it, or move it up if it is a row to run."));
     }
-    if !rows[0].values.concat().contains(char::is_alphanumeric) && rows[0].values.iter().any(String::is_empty) {
-        return Err(format!("Line {} looks like a row of units. Remove it and try again.", rows[0].line));
+    let is_unit = |cell: &String| !cell.contains(char::is_alphanumeric) || cell.starts_with(['(', '[']);
+    if first.iter().all(is_unit) && first.iter().any(String::is_empty) {
+        return Err(format!("Line {top} looks like a row of units. Remove it and try again."));
     }
-    Ok((names, rows))
+    Ok(Sheet { header, rows })
+}
+
+/// The columns whose heading is `name`, whatever its case, accents and punctuation.
+pub fn columns_named(name: &str, header: &[String]) -> Vec<usize> {
+    let key = |text: &str| text::words::fold(text).chars().filter(|c| c.is_alphanumeric()).collect::<String>();
+    (0..header.len()).filter(|column| key(&header[*column]) == key(name)).collect()
 }
 
 fn is_sum(values: &[String]) -> bool {
@@ -62,11 +69,13 @@ fn is_sum(values: &[String]) -> bool {
 
 /// The merit of the first record with the most parameters, and the number of records above it.
 fn header_of(text: &str, delimiter: u8, names: &[String]) -> ((usize, usize), usize) {
-    let merit = |(line, cells): (u32, Vec<String>)| {
-        (names.iter().filter(|name| column_of(name, &cells, line).is_ok()).count(), cells.len())
+    let merit = |(_, cells): (u32, Vec<String>)| {
+        (names.iter().filter(|name| !columns_named(name, &cells).is_empty()).count(), cells.len())
     };
     let candidates = records(text, delimiter).take(MAX_ROWS_ABOVE + 1).map(merit).zip(0..);
-    candidates.min_by_key(|((named, _), _)| std::cmp::Reverse(*named)).unwrap_or_default()
+    candidates
+        .min_by_key(|((named, cells), _)| std::cmp::Reverse((*named, *named == 0 && *cells > 1)))
+        .unwrap_or_default()
 }
 
 /// Takes off Excel's `sep=;`, but leaves its line's end so that lines keep their numbers.
@@ -103,27 +112,10 @@ fn unclosed_quote(text: &str, delimiter: u8) -> Option<u32> {
     (cells != ["."]).then_some(line)
 }
 
-fn column_of(name: &str, header: &[String], line: u32) -> Result<usize, String> {
-    let key = |text: &str| text::words::fold(text).chars().filter(|c| c.is_alphanumeric()).collect::<String>();
-    let mut columns = (0..header.len()).filter(|column| key(&header[*column]) == key(name));
-    match (columns.next(), columns.next()) {
-        (Some(column), None) => Ok(column),
-        (Some(_), Some(_)) => Err(format!("Line {line} has two columns called “{name}”. Rename or remove one.")),
-        (None, _) => Err(format!(
-            "Line {line} has no column “{name}”. Its columns are: {}. Add or rename one.",
-            clip(&header.join(", "), 200)
-        )),
-    }
-}
-
 #[cfg(test)]
 mod tests {
-    use super::*;
-
     fn read(file: &str) -> Result<Vec<String>, String> {
-        let parameter = |name: &str| protocol::Parameter { name: name.into(), default: String::new() };
-        let routine = Routine { parameters: vec![parameter("title"), parameter("price")], ..Routine::default() };
-        Ok(rows(file.as_bytes(), &routine)?.1.iter().map(|row| row.values.join("|")).collect())
+        Ok(super::read(file, &["title".into(), "price".into()])?.rows.iter().map(|row| row.1.join("|")).collect())
     }
 
     #[test]

@@ -1,0 +1,60 @@
+//! The privacy ledger's entries, whose exact texts are kept up to an age and a size.
+
+use crate::library::Envelope;
+use crate::{Body, Library, Record, Store, StoreError};
+use protocol::{Extent, LedgerEntry, Millis, RunId};
+
+const KEPT_MS: Millis = 30 * 24 * 60 * 60 * 1000;
+const KEPT_BYTES: usize = 100 * 1024 * 1024;
+/// An entry may hold megabytes of images.
+const PRUNE_PAGE: usize = 20;
+
+impl<S: Store> Library<S> {
+    pub async fn ledger(&self, run: &RunId) -> Result<Vec<LedgerEntry>, StoreError> {
+        let mut records = self.store.list(LedgerEntry::KIND, &run.0).await?;
+        records.sort_by_key(|record| (record.at, record.clock));
+        Ok(records.iter().filter_map(Record::read).collect())
+    }
+
+    /// Does nothing if the ledger's run or message was deleted.
+    pub async fn save_ledger_entry(&self, id: &str, entry: &LedgerEntry) -> Result<(), StoreError> {
+        let _turn = self.turn.lock().await;
+        let parent = entry.run.as_ref().map_or("", |run| run.0.as_str());
+        let [owner, held] = self.held([parent, id]).await?;
+        if owner.is_some_and(|owner| !owner.is_live()) {
+            return Ok(());
+        }
+        let envelope = Envelope { id, parent, at: entry.at, sources: entry.sources.clone() };
+        let (chars, images) = (entry.text.chars().count() as u32, entry.images.len() as u32);
+        let entry = LedgerEntry { extent: Some(Extent { chars, images, is_pruned: false }), ..entry.clone() };
+        self.write(Vec::from_iter(self.revise(held, envelope, &entry)?)).await
+    }
+
+    /// Removes the exact texts and images of the entries that are too old, or beyond the size of the newest.
+    pub async fn prune_ledger(&self, now: Millis) -> Result<(), StoreError> {
+        let (mut bytes, mut before) = (0, None);
+        loop {
+            let _turn = self.turn.lock().await;
+            let page = self.store.page(LedgerEntry::KIND, None, before.as_ref(), PRUNE_PAGE).await?;
+            before = page.get(PRUNE_PAGE - 1).map(Record::mark);
+            let mut pruned = Vec::new();
+            for record in page {
+                let Some(entry @ LedgerEntry { extent: Some(extent), .. }) = record.read() else { continue };
+                bytes += entry.text.len() + entry.images.iter().map(String::len).sum::<usize>();
+                if extent.is_pruned {
+                    // All that is older was pruned with it.
+                    before = None;
+                } else if bytes > KEPT_BYTES || now.saturating_sub(entry.at) > KEPT_MS {
+                    let extent = Some(Extent { is_pruned: true, ..extent });
+                    pruned.push(
+                        self.amend(record, &LedgerEntry { text: String::new(), images: Vec::new(), extent, ..entry }),
+                    );
+                }
+            }
+            self.write(pruned).await?;
+            if before.is_none() {
+                return Ok(());
+            }
+        }
+    }
+}
