@@ -4,6 +4,8 @@ use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use strum::{IntoStaticStr, VariantArray};
 
+/// Stands between the sheets of a workbook that has been turned into CSV.
+pub const SHEET_SEPARATOR: &str = "\u{1c}";
 pub const MAX_BATCH_ROWS: usize = 5_000;
 
 /// How the cells of one column are read.

@@ -92,8 +92,6 @@ pub enum FileFault {
     NoText,
     Empty,
     UnknownKind,
-    /// A batch was given a workbook with more than one sheet.
-    SeveralSheets,
     /// The job ran out of time.
     Slow,
     /// The reader panicked, or could not be started.

@@ -1,9 +1,9 @@
 //! Reads a file by what it holds, whatever it is called. This is the one place where bytes become text.
 
-use anydoc::model::{Block, CellSlot, inlines_to_plain_text};
+use anydoc::model::{Block, CellSlot, Table, inlines_to_plain_text};
 use anydoc::{ConvertError, Format};
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
-use protocol::{FileFault, FileText, Method};
+use protocol::{FileFault, FileText, Method, SHEET_SEPARATOR};
 
 /// The text of a PDF, an office document or a text file. A PDF is read up to the page that passes `limit` characters.
 pub fn read_file(bytes: &[u8], limit: usize) -> Result<FileText, FileFault> {
@@ -18,16 +18,16 @@ pub fn read_file(bytes: &[u8], limit: usize) -> Result<FileText, FileFault> {
     Ok(FileText { method, text, unread_pages: Vec::new() })
 }
 
-/// A text file as it is, or the one table of a spreadsheet or document as CSV, with each cell as it is shown.
+/// A text file as it is, or each table of a spreadsheet or document as CSV, with each cell as it is shown.
 pub fn read_rows(bytes: &[u8]) -> Result<String, FileFault> {
     let Some(format) = Format::from_bytes(bytes) else { return decode(bytes) };
     let document = anydoc::to_document(bytes, format).map_err(fault)?;
-    let mut tables =
-        document.blocks.iter().filter_map(|block| if let Block::Table(it) = block { Some(it) } else { None });
-    let table = tables.next().ok_or(FileFault::Empty)?;
-    if tables.next().is_some() {
-        return Err(FileFault::SeveralSheets);
-    }
+    let tables = document.blocks.iter().filter_map(|block| if let Block::Table(it) = block { Some(it) } else { None });
+    let sheets = tables.map(csv_of).collect::<Result<Vec<_>, _>>()?;
+    if sheets.is_empty() { Err(FileFault::Empty) } else { Ok(sheets.join(SHEET_SEPARATOR)) }
+}
+
+fn csv_of(table: &Table) -> Result<String, FileFault> {
     let paragraph =
         |block: &Block| if let Block::Paragraph(it) = block { Some(inlines_to_plain_text(it)) } else { None };
     let text = |slot: &CellSlot| match slot {

@@ -112,6 +112,7 @@ fn a_spreadsheet_gives_its_cells_as_they_are_shown() {
         assert_eq!(rows.lines().nth(1), Some("The Patient Heron,7.25,2027-04-03,TRUE,15.0%,02134"), "{name}");
         assert_eq!(rows.lines().nth(4), Some("Жёлтый паром,14.5,2024-02-29,FALSE,100.0%,10001"), "{name}");
     }
-    assert_eq!(read_rows(&bytes("two-sheets.xlsx")), Err(FileFault::SeveralSheets));
+    let sheets = read_rows(&bytes("two-sheets.xlsx")).unwrap();
+    assert!(sheets.split_once(protocol::SHEET_SEPARATOR).is_some() && sheets.contains("Tobias,Otter,58"));
     assert!(text("two-sheets.xlsx").contains("| Tobias | Otter | 58 |"));
 }

@@ -40,7 +40,9 @@ pub fn plan_batch(text: &str, routine: &Routine, chosen: &Mappings) -> Result<(B
     let name =
         |(at, name): (usize, &String)| if name.is_empty() { format!("Column {}", at + 1) } else { clip(name, 60) };
     let header: Vec<_> = sheet.header.iter().enumerate().map(name).collect();
-    let unused = (0..header.len()).filter(|at| !is_used(*at) && is_filled(*at)).map(|at| header[at].clone()).collect();
+    let unused = (0..header.len()).filter(|at| !is_used(*at) && is_filled(*at)).map(|at| header[at].clone());
+    let unused =
+        unused.chain(text.contains(protocol::SHEET_SEPARATOR).then(|| "the other sheets".to_owned())).collect();
     let failed = rows.iter().filter(|row| row.state == RowState::Failed);
     let unreadable = failed.map(|row| (row.line, row.detail.clone())).collect();
     Ok((BatchPreview { rows: rows.len(), header, parameters, unused, unreadable }, rows))

@@ -1,7 +1,7 @@
 //! Reads a CSV file, as people really save one, into a header and rows.
 
 use super::check::MAX_TEXT_CHARS;
-use protocol::MAX_BATCH_ROWS;
+use protocol::{MAX_BATCH_ROWS, SHEET_SEPARATOR};
 
 const DELIMITERS: [u8; 4] = *b",;\t|";
 /// A title or notes may stand above the header.
@@ -16,7 +16,7 @@ pub struct Sheet {
 
 /// The header is the line that has the most of `names`.
 pub fn read(text: &str, names: &[String]) -> Result<Sheet, String> {
-    let (text, delimiter) = without_hint(text);
+    let (text, delimiter) = without_hint(fitting_sheet(text, names)?);
     let delimiter = delimiter.unwrap_or_else(|| likeliest_delimiter(text, names));
     if let Some(line) = unclosed_quote(text, delimiter) {
         return Err(format!("Line {line} opens a quote that is never closed. Close it and try again."));
@@ -55,6 +55,16 @@ pub fn read(text: &str, names: &[String]) -> Result<Sheet, String> {
         return Err(format!("Line {top} looks like a row of units. Remove it and try again."));
     }
     Ok(Sheet { header, rows })
+}
+
+/// The sheet of a workbook that names the most parameters.
+fn fitting_sheet<'a>(text: &'a str, names: &[String]) -> Result<&'a str, String> {
+    let merit = |sheet: &str| header_of(sheet, b',', names).0.0;
+    let most = text.split(SHEET_SEPARATOR).map(merit).max();
+    match text.split(SHEET_SEPARATOR).filter(|sheet| Some(merit(sheet)) == most).collect::<Vec<_>>()[..] {
+        [only] => Ok(only),
+        _ => Err("Several sheets fit the routine equally well. Save the one to run as a file of its own.".to_owned()),
+    }
 }
 
 /// The columns whose heading is `name`, whatever its case, accents and punctuation.
@@ -116,6 +126,12 @@ fn unclosed_quote(text: &str, delimiter: u8) -> Option<u32> {
 mod tests {
     fn read(file: &str) -> Result<Vec<String>, String> {
         Ok(super::read(file, &["title".into(), "price".into()])?.rows.iter().map(|row| row.1.join("|")).collect())
+    }
+
+    #[test]
+    fn of_several_sheets_the_one_with_the_parameters_is_read() {
+        assert_eq!(read("Notes\nSee over\n\u{1c}title,price\nA,1\n").unwrap(), ["A|1"]);
+        assert!(read("title,price\nA,1\n\u{1c}title,price\nB,2\n").unwrap_err().starts_with("Several sheets"));
     }
 
     #[test]

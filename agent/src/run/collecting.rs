@@ -297,6 +297,7 @@ fn copy_cells(
     let mut notes: Vec<_> =
         missing.map(|(column, _)| format!("Nothing on the page was found for “{column}”.")).collect();
     notes.extend((table.cut_cells > 0).then(|| format!("Overlong cells are cut short in {} rows.", table.cut_cells)));
+    notes.extend(picks.then(|| "A model chose which rows meet the task’s condition, and may have erred.".to_owned()));
     let rows = table.rows.iter().enumerate().map(row).collect();
     Reading { place: digest(&(&document.url, &table.title)), rows, total: table.total, notes }
 }

@@ -53,7 +53,7 @@ fn advice(fault: FileFault) -> &'static str {
         FileFault::UnknownKind => {
             "It isn’t text, a PDF, an office document or a common image. Save it as one of those."
         }
-        FileFault::SeveralSheets | FileFault::Slow | FileFault::Failed => {
+        FileFault::Slow | FileFault::Failed => {
             "It takes too long to read, or holds something that Shannon can’t read. Attach a smaller part of it."
         }
     }

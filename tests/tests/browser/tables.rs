@@ -160,5 +160,5 @@ fn a_model_picks_the_rows_that_meet_a_condition_and_code_copies_them() {
     let copier = Copier { harness, follower, wanted: Arc::default() };
     let table = copier.copy("List the items under $10", json!([read(&["Item", "Price"])]), &json!([]));
     assert_eq!(table["rows"], json!([["Pen", "$2"], ["Pen", "$2"]]));
-    assert_has(&table["notes"].to_string(), "50");
+    ["50", "A model chose"].iter().for_each(|note| assert_has(&table["notes"].to_string(), note));
 }
