@@ -84,6 +84,7 @@ fn a_council_is_resumed_after_a_restart_and_its_seats_are_skipped_pasted_and_ret
 
     let ranking = harness.panel.text(".council table").unwrap();
     ["ChatGPT", "Claude"].iter().for_each(|name| assert_has(&ranking, name));
+    harness.panel.wait_for_text(".council", "Gemini isn’t ranked").unwrap();
     tap(&harness, ".papers.answers > summary");
     harness.panel.wait_for_text(".papers.answers", PASTED).unwrap();
     tap(&harness, ".papers.reviews > summary");

@@ -300,6 +300,20 @@ fn a_scheduled_run_that_waits_shows_when_the_panel_opens() {
 }
 
 #[test]
+fn a_schedules_notification_tells_of_a_server_error() {
+    let harness = Harness::builder().start();
+    serve(&harness, "/page.html", "<button onclick=\"fetch('/reply?status=500', {method: 'POST'})\">Save</button>");
+    let routine = json!({"name": "Save", "command": "save", "enabled": true, "start": "http://blog.test/page.html",
+        "steps": [{"verb": "click", "target": {"name": "Save"}}], "approved": protocol::Risk::WRITES});
+    let schedule = Some(Schedule::Minutes { minutes: 60 });
+    let routine = harness.save_routine(&Routine { schedule, ..serde_json::from_value(routine).unwrap() });
+    let worker = harness.browser.worker().unwrap();
+    worker.eval("void (chrome.notifications.create = async (_, options) => { globalThis.told = options.message; })").unwrap();
+    ring_alarm(&harness, &routine);
+    assert_has(worker.wait_for("globalThis.told").unwrap().as_str().unwrap(), "check whether it took effect");
+}
+
+#[test]
 fn an_imported_routine_has_no_shortcut_or_schedule_until_it_is_switched_on() {
     let (harness, routine) = with_demo(Harness::builder());
     let schedule = Some(Schedule::Minutes { minutes: 60 });
