@@ -69,7 +69,14 @@ chrome.sidePanel.onClosed?.addListener(() => forward('panel_closed'));
 chrome.alarms.onAlarm.addListener(() => forward('started'));
 // A page load makes thousands of these, and only sockets, the start and the end of a request, and what may answer a write matter.
 const NETWORK_CHATTER = /^Network\.(?!(requestWillBeSent|loadingFinished|loadingFailed|webSocketCreated|webSocketFrameSent|webTransportCreated)$)/;
+// Chrome tells of a paused request once. It is stored until `Paused::settle`, for the next worker should this one die.
+chrome.storage.session.get(null).then(stored => {
+  for (const [key, event] of Object.entries(stored)) if (key.startsWith('paused:')) forward('debugger', Object(event));
+});
 chrome.debugger.onEvent.addListener(({ tabId, sessionId }, method, params) => {
+  if (method === 'Fetch.requestPaused' && params !== undefined && 'requestId' in params) {
+    chrome.storage.session.set({ [`paused:${tabId}:${params.requestId}`]: { tab: tabId, session: sessionId, method, params } }).catch(() => {});
+  }
   const isAnswer = method === 'Network.responseReceived' && params !== undefined && 'type' in params && /^(XHR|Fetch|Document)$/.test(String(params.type));
   if (isAnswer || !NETWORK_CHATTER.test(method)) forward('debugger', { tab: tabId, session: sessionId, method, params });
 });

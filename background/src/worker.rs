@@ -147,6 +147,7 @@ impl Worker {
             }
             Event::Navigation { tab, frame, stage, url } => self.driver.navigated(tab, frame, stage, url),
             Event::Debugger { tab, session, method, params } => match method.as_str() {
+                "Fetch.requestPaused" if self.driver.is_held(&params) => {}
                 "Fetch.requestPaused" => self.rule_on_request(Paused::new(tab, session, &params), &params),
                 "Inspector.targetCrashed" if session.is_none() => self.interrupt_tab(tab, TroubleKind::TabCrashed),
                 _ => self.driver.debugger_event(tab, session, &method, params),

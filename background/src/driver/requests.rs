@@ -54,7 +54,9 @@ impl Paused {
             // Any other reason would replace the page with an error.
             false => ("Fetch.failRequest", json!({"requestId": self.id, "errorReason": "Aborted"})),
         };
-        debugger::send_in(self.tab, self.session.as_deref(), method, params).await.is_ok()
+        let key = format!("paused:{}:{}", self.tab.0, self.id);
+        let sent = debugger::send_in(self.tab, self.session.as_deref(), method, params);
+        futures::join!(sent, Area::Session.remove(&key)).0.is_ok()
     }
 }
 
@@ -99,6 +101,11 @@ impl Driver {
         self.known(paused.tab).zip(paused.session.as_ref()).is_some_and(|(watch, session)| {
             watch.state().service_workers.contains(session) && chrome::now() > watch.state().input_at + TIMER_MS
         })
+    }
+
+    /// Whether it waits for a card already, as one may that an earlier worker heard of.
+    pub fn is_held(&self, request: &Value) -> bool {
+        self.held.borrow().iter().any(|held| request["requestId"] == held.id)
     }
 
     pub fn holds_request(&self, tab: TabId) -> bool {
