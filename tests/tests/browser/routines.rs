@@ -308,7 +308,9 @@ fn a_schedules_notification_tells_of_a_server_error() {
     let schedule = Some(Schedule::Minutes { minutes: 60 });
     let routine = harness.save_routine(&Routine { schedule, ..serde_json::from_value(routine).unwrap() });
     let worker = harness.browser.worker().unwrap();
-    worker.eval("void (chrome.notifications.create = async (_, options) => { globalThis.told = options.message; })").unwrap();
+    worker
+        .eval("void (chrome.notifications.create = async (_, options) => { globalThis.told = options.message; })")
+        .unwrap();
     ring_alarm(&harness, &routine);
     assert_has(worker.wait_for("globalThis.told").unwrap().as_str().unwrap(), "check whether it took effect");
 }
