@@ -229,11 +229,13 @@ fn filled(size: usize, report: &Report) -> Result<Harness> {
 fn import(harness: &Harness, records: Vec<Value>) -> Result<()> {
     let file = json!({"format": "shannon-library", "version": 1, "records": records}).to_string();
     let parts: Vec<&[u8]> = file.as_bytes().chunks(PART_BYTES).collect();
-    for (index, part) in parts.iter().enumerate() {
-        let (data, first, last) = (BASE64_STANDARD.encode(part), index == 0, index + 1 == parts.len());
+    // The file is sent twice, to be checked and then written.
+    for (index, part) in parts.iter().chain(&parts).enumerate() {
+        let (data, first, last) = (BASE64_STANDARD.encode(part), index == 0, (index + 1).is_multiple_of(parts.len()));
+        let is_end = index + 1 == 2 * parts.len();
         let command = json!({"type": "library", "op": "import_part", "data": data, "first": first, "last": last});
-        let reply = send(harness, command, if last { json!({"op": "imported"}) } else { Value::Null })?;
-        ensure!(!last || reply["added"] == records.len(), "not every record was added: {reply}");
+        let reply = send(harness, command, json!({"op": if is_end { "imported" } else { "next_part" }}))?;
+        ensure!(!is_end || reply["added"] == records.len(), "not every record was added: {reply}");
     }
     Ok(())
 }
