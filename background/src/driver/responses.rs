@@ -80,19 +80,21 @@ impl Watch {
 }
 
 impl super::watch::State {
+    /// Nothing can be said of a write that Chrome never reported.
+    fn known_writes(&self) -> impl DoubleEndedIterator<Item = &Write> {
+        self.news.writes.iter().filter(|write| !write.is_unanswered || self.reported.contains(&write.id))
+    }
+
     pub fn awaits_answer(&self) -> bool {
-        self.news.writes.iter().any(|write| write.is_unanswered && self.reported.contains(&write.id))
+        self.known_writes().any(|write| write.is_unanswered)
     }
 
     /// Whether the last write failed on the server. One that has only just been sent does not count yet.
     pub fn has_server_error(&self) -> bool {
-        let is_known = |write: &&Write| !write.is_unanswered || self.reported.contains(&write.id);
-        self.news.writes.iter().rfind(is_known).is_some_and(|write| write.response.status >= Some(500))
+        self.known_writes().next_back().is_some_and(|write| write.response.status >= Some(500))
     }
 
-    /// The responses so far. A write that Chrome never reported has none, and nothing can be said of it.
     pub fn responses(&self) -> Vec<Response> {
-        let is_known = |write: &&Write| !write.is_unanswered || self.reported.contains(&write.id);
-        self.news.writes.iter().filter(is_known).map(|write| write.response.clone()).collect()
+        self.known_writes().map(|write| write.response.clone()).collect()
     }
 }
