@@ -12,7 +12,7 @@ export default [
   { files: ['**/*.mjs', 'tests/**/*.js'], languageOptions: { globals: globals.node } },
   {
     // The build joins these files in one function, so they share their top-level names. `tsc` checks those.
-    files: ['page/**/*.js', 'chat-page/**/*.js'],
+    files: ['content-scripts/**/*.js'],
     languageOptions: { sourceType: 'script', parserOptions: { ecmaFeatures: { impliedStrict: true } } },
     rules: {
       'no-undef': 'off',

@@ -1,5 +1,5 @@
 // Runs the service worker's reading jobs, each in a Web Worker of its own, so that a panic or a hang costs one job.
-// A service worker cannot start one itself. `chrome/src/offscreen.rs` is the other end.
+// A service worker cannot start one itself. `crates/chrome/src/offscreen.rs` is the other end.
 
 const JOB_MS = 30_000;
 const IDLE_MS = 30_000;

@@ -80,7 +80,7 @@ async function perform(job) {
   return [];
 }
 
-/** Follows the steps of `typeset/src/drawing.rs`. @param {Element} element @param {string[]} steps */
+/** Follows the steps of `crates/typeset/src/drawing.rs`. @param {Element} element @param {string[]} steps */
 function draw(element, steps) {
   if (!steps.length) return;
   element.replaceChildren();

@@ -1,5 +1,5 @@
 // Runs ahead of each page script, in the scripts' own world, and notes what they throw. That world cannot send a
-// message, so the worker comes to read the notes. `assistant/src/script/launch.rs` is the other end.
+// message, so the worker comes to read the notes. `crates/assistant/src/script/launch.rs` is the other end.
 
 if (!Object.hasOwn(globalThis, 'shannonScripts')) {
   const MAX_KEPT_EACH = 5;

@@ -1,5 +1,5 @@
 // Chrome delivers a waking event only to listeners that are added at once, so they are added here and their events
-// wait for the wasm. `chrome/src/worker.rs` reads them.
+// wait for the wasm. `crates/chrome/src/worker.rs` reads them.
 import { reachTools } from './site-tools.js';
 import init, { dispatch } from './wasm/background.js';
 

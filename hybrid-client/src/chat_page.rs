@@ -1,4 +1,4 @@
-//! What the script in a chat site's page reports, and what that means. `chat-page/types.d.ts` is the contract.
+//! What the script in a chat site's page reports, and what that means. `content-scripts/chat-site/types.d.ts` is the contract.
 
 use protocol::{Failure, FailureKind, SiteState};
 use serde::Deserialize;

@@ -65,7 +65,7 @@ pub fn dist(profile: Profile) -> Result<Tree> {
     files.insert("LICENSE".into(), tools::read(&root.join("LICENSE"))?);
     files.insert("manifest.json".into(), tools::read(&root.join("manifest/manifest.json"))?);
     files.insert("page.js".into(), content_script("page", "shannonPage")?);
-    files.insert("chat.js".into(), content_script("chat-page", "shannonChat")?);
+    files.insert("chat.js".into(), content_script("chat-site", "shannonChat")?);
     for module in MODULES {
         files.extend(
             bindings(module, profile)?.into_iter().map(|(path, content)| (Path::new("wasm").join(path), content)),
@@ -141,7 +141,7 @@ fn content_script(folder: &str, flag: &str) -> Result<Vec<u8>> {
     // The worker may inject it into a document that has it already.
     let guard = format!("if (globalThis.{flag} === true) return;\nglobalThis.{flag} = true;");
     let mut script = format!("(() => {{\n'use strict';\n{guard}\n").into_bytes();
-    for (path, source) in tools::read_tree(&paths::root().join(folder).join("src"))? {
+    for (path, source) in tools::read_tree(&paths::root().join("content-scripts").join(folder).join("src"))? {
         if path.extension().is_some_and(|extension| extension == "js") {
             script.extend(format!("\n// {}\n", path.display()).into_bytes());
             script.extend(source);

@@ -15,7 +15,7 @@ use wasm_bindgen_futures::spawn_local;
 const COMMAND_MS: u32 = 15_000;
 /// A page that is blocked by a dialog answers none of the set-up commands, though they take effect.
 const SET_UP_MS: u32 = 400;
-const BRIEF_TIMERS: &str = include_str!("../../../page/brief-timers.js");
+const BRIEF_TIMERS: &str = include_str!("../../../content-scripts/page/brief-timers.js");
 
 impl Watch {
     pub async fn attach(self: &Rc<Self>) {

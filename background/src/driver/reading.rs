@@ -46,7 +46,7 @@ pub enum Unopened {
     Blocked,
 }
 
-/// `page/types.d.ts` describes the fields.
+/// `content-scripts/page/types.d.ts` describes the fields.
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
 pub struct Readable {

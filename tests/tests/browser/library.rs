@@ -8,7 +8,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 const MARKUP: &str = "<img src=x onerror=alert(1)>";
-const VERSION_1: &str = include_str!("../../../library/tests/version-1.json");
+const VERSION_1: &str = include_str!("../../../crates/library/tests/version-1.json");
 /// Each row of the tree, after a dash for each level below the first.
 const TREE: &str = "[...document.querySelectorAll('[role=treeitem]')]
     .map(row => '-'.repeat(row.ariaLevel - 1) + row.querySelector('.name').textContent)";

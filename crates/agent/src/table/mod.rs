@@ -1,4 +1,4 @@
-//! A page's tables as `page/src/tables.js` copies them, and the user's table that is built from them.
+//! A page's tables as `content-scripts/page/src/tables.js` copies them, and the user's table that is built from them.
 
 mod mapping;
 mod merging;

@@ -15,7 +15,7 @@ fn the_notice_has_the_licence_of_every_bundled_grammar() {
         wanted += &format!("\n==== {}\n\n", licence.rel_path.display());
         wanted.extend(licence.text.trim().lines().flat_map(|line| [line.trim_end(), "\n"]));
     }
-    if !include_str!("../../public/NOTICE.txt").lines().eq(wanted.lines()) {
+    if !include_str!("../../../public/NOTICE.txt").lines().eq(wanted.lines()) {
         let fresh = Path::new(env!("CARGO_TARGET_TMPDIR")).join("NOTICE.txt");
         std::fs::write(&fresh, wanted).unwrap();
         panic!("The grammars have changed. Copy {} to public/.", fresh.display());

@@ -1,4 +1,4 @@
-// Answers the service worker's requests. `chat-page/types.d.ts` describes each of them.
+// Answers the service worker's requests. `content-scripts/chat-site/types.d.ts` describes each of them.
 
 /** @type {Handlers} */
 const HANDLERS = {

@@ -17,7 +17,7 @@ pub const VIEW_TOKENS: [usize; 3] = [3_000, 900, 300];
 const NANO_BUDGET: u32 = 4_800;
 const SELECTOR_CHARS: usize = 400;
 
-/// `page/types.d.ts` describes the fields, as `SelectorSample`.
+/// `content-scripts/page/types.d.ts` describes the fields, as `SelectorSample`.
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default)]
 pub struct Selector {

@@ -1,4 +1,4 @@
-// Answers the service worker's requests. `page/types.d.ts` describes each of them.
+// Answers the service worker's requests. `content-scripts/page/types.d.ts` describes each of them.
 
 /** @type {Handlers} */
 const HANDLERS = {

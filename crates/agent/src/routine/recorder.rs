@@ -1,4 +1,4 @@
-//! Turns what the user does by hand into steps. `page/src/recorder.js` is the other half.
+//! Turns what the user does by hand into steps. `content-scripts/page/src/recorder.js` is the other half.
 
 use super::{draft, target, template};
 use crate::page::{FrameSnapshot, Page, Sensitivity, Snapshot};
@@ -17,7 +17,7 @@ pub struct Recorder {
     unrecorded: Vec<Unrecorded>,
 }
 
-/// `Recorded` in `page/types.d.ts`.
+/// `Recorded` in `content-scripts/page/types.d.ts`.
 #[derive(Deserialize)]
 struct Recorded {
     verb: Verb,

@@ -1,4 +1,4 @@
-//! What the page script reports, and one [`Page`] made of a tab's frames. `page/types.d.ts` explains the fields.
+//! What the page script reports, and one [`Page`] made of a tab's frames. `content-scripts/page/types.d.ts` explains the fields.
 
 pub use crate::table::PageTable;
 
