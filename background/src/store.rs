@@ -31,20 +31,7 @@ pub async fn library() -> Result<Rc<Library<Indexed>>, StoreError> {
     }
     let device = device_id().await.map_err(|error| StoreError::Failed(error.0))?;
     let opened = Rc::new(Library::open(Indexed, device).await?);
-    // Without the words only search suffers, and the next worker goes on from where this one got to.
-    if let Err(error) = index_old_records(&opened).await {
-        chrome::warn(&error.to_string());
-    }
     Ok(LIBRARY.with(|library| Rc::clone(library.get_or_init(|| opened))))
-}
-
-async fn index_old_records(library: &Library<Indexed>) -> Result<(), StoreError> {
-    let mut next = database::state(database::UNINDEXED_KEY).await.map_err(store_error)?;
-    while let Some(after) = next {
-        next = library.index_after(&after).await?;
-        database::change_state(&[(database::UNINDEXED_KEY, next.as_deref())]).await.map_err(store_error)?;
-    }
-    Ok(())
 }
 
 async fn device_id() -> chrome::Result<String> {
@@ -59,6 +46,7 @@ async fn device_id() -> chrome::Result<String> {
 pub fn store_error(error: database::Error) -> StoreError {
     match error {
         database::Error::Full => StoreError::Full,
+        database::Error::Newer => StoreError::Newer,
         database::Error::Failed(cause) => StoreError::Failed(cause),
     }
 }

@@ -7,29 +7,30 @@ use axum::extract::{Request, State};
 use axum::http::{HeaderValue, Method, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
+use std::time::Duration;
+use tower_http::cors::{AllowOrigin, CorsLayer};
 use url::Url;
 
 /// The manifest's `key` fixes it.
 const EXTENSION_ORIGIN: &str = "chrome-extension://nmockfdmcnaccibkgacechcpplflmpgc";
 
 pub async fn admit(State(app): State<App>, request: Request, next: Next) -> Response {
-    let origin = request.headers().get(header::ORIGIN).cloned();
-    let mut response = match &origin {
-        None => next.run(request).await,
-        Some(origin) if !is_admitted(&app, origin, request.headers().get(header::HOST)) => {
-            let message = "This server does not admit that origin. Its operator can add it with --allow-origin.";
-            return Error::new(StatusCode::FORBIDDEN, message).into_response();
-        }
-        Some(_) if request.method() == Method::OPTIONS => preflight(),
-        Some(_) => next.run(request).await,
-    };
-    let headers = response.headers_mut();
-    headers.append(header::VARY, HeaderValue::from_static("origin"));
-    if let Some(origin) = origin {
-        headers.insert(header::ACCESS_CONTROL_ALLOW_ORIGIN, origin);
-        headers.insert(header::ACCESS_CONTROL_EXPOSE_HEADERS, HeaderValue::from_static("retry-after"));
+    let headers = request.headers();
+    if headers.get(header::ORIGIN).is_some_and(|origin| !is_admitted(&app, origin, headers.get(header::HOST))) {
+        let message = "This server does not admit that origin. Its operator can add it with --allow-origin.";
+        return Error::new(StatusCode::FORBIDDEN, message).into_response();
     }
-    response
+    next.run(request).await
+}
+
+/// It allows any origin, so it goes behind [`admit`].
+pub fn cors() -> CorsLayer {
+    CorsLayer::new()
+        .allow_origin(AllowOrigin::mirror_request())
+        .allow_methods([Method::GET, Method::POST, Method::PUT, Method::DELETE])
+        .allow_headers([header::AUTHORIZATION, header::CONTENT_TYPE])
+        .expose_headers([header::RETRY_AFTER])
+        .max_age(Duration::from_secs(7_200))
 }
 
 /// An origin as a browser would send it.
@@ -62,15 +63,6 @@ fn names(origin: &str, host: &str) -> bool {
         _ => return false,
     };
     host.strip_suffix(default_port).unwrap_or(host) == named
-}
-
-fn preflight() -> Response {
-    let headers = [
-        (header::ACCESS_CONTROL_ALLOW_METHODS, "GET, POST, PUT, DELETE"),
-        (header::ACCESS_CONTROL_ALLOW_HEADERS, "authorization, content-type"),
-        (header::ACCESS_CONTROL_MAX_AGE, "7200"),
-    ];
-    (StatusCode::NO_CONTENT, headers).into_response()
 }
 
 #[cfg(test)]

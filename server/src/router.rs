@@ -24,6 +24,7 @@ pub fn router(app: &App) -> Router {
         .merge(web::routes())
         .method_not_allowed_fallback(wrong_method)
         .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
+        .layer(origins::cors())
         .layer(middleware::from_fn_with_state(app.clone(), origins::admit))
         .layer(middleware::from_fn(log))
         .with_state(app.clone())

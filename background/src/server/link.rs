@@ -2,7 +2,7 @@
 
 use super::session::{Session, back_off};
 use chrome::BrowserClock;
-use chrome::socket::{Socket, SocketEvent};
+use chrome::socket::Socket;
 use futures::StreamExt;
 use protocol::Millis;
 use protocol::relay::{CLOSE_SIGNED_OUT, Envelope, HEARTBEAT_MS, PATH, RECONNECT_MS, SILENCE_MS};
@@ -34,8 +34,8 @@ impl Session {
 
     /// Does nothing without an open socket. The server asks again for whatever it still needs.
     pub fn send(&self, message: ToServer) {
-        if let Some(socket) = &*self.socket.borrow() {
-            socket.send(&json!(Envelope { message, timestamp: chrome::now() }).to_string());
+        if let Some(socket) = &mut *self.socket.borrow_mut() {
+            socket.send(json!(Envelope { message, timestamp: chrome::now() }).to_string());
         }
     }
 
@@ -46,22 +46,16 @@ impl Session {
     /// Gives the close code, unless the socket fell silent or is no longer wanted.
     async fn listen(self: &Rc<Self>) -> Option<u16> {
         let url = format!("{}{PATH}?token={}", self.account.origin.replacen("http", "ws", 1), self.account.token.0);
-        let (socket, mut events) = Socket::open(&url).ok()?;
-        let mut opening = Some(socket);
+        let (socket, mut incoming) = hybrid_client::timeout(&BrowserClock, SILENCE_MS, Socket::connect(&url)).await??;
+        self.socket.replace(Some(socket));
+        self.offer_models_anew();
+        self.sync_now.notify_one();
+        self.beat().await;
         while self.wants_socket() {
-            match hybrid_client::timeout(&BrowserClock, SILENCE_MS, events.next()).await?? {
-                SocketEvent::Opened => {
-                    self.socket.replace(opening.take());
-                    self.offer_models_anew();
-                    self.sync_now.notify_one();
-                    self.beat().await;
-                }
-                SocketEvent::Text(text) => {
-                    if let Ok(message) = serde_json::from_str(&text) {
-                        self.obey(message).await;
-                    }
-                }
-                SocketEvent::Closed(code) => return Some(code),
+            match hybrid_client::timeout(&BrowserClock, SILENCE_MS, incoming.next()).await?? {
+                Ok(text) if let Ok(message) = serde_json::from_str(&text) => self.obey(message).await,
+                Ok(_) => {}
+                Err(code) => return Some(code),
             }
         }
         None

@@ -1,57 +1,34 @@
 //! A WebSocket that carries text. A browser follows no redirect of its handshake.
 
-use crate::js::{self, Result};
-use futures::channel::mpsc;
-use js_sys::{Array, Function, Reflect};
-use wasm_bindgen::prelude::*;
+use futures::stream::{LocalBoxStream, SplitSink};
+use futures::{FutureExt, SinkExt, StreamExt, future};
+use gloo_net::websocket::futures::WebSocket;
+use gloo_net::websocket::{Message, State, WebSocketError};
 
-const OPEN: u32 = 1;
-const HANDLERS: [&str; 3] = ["onopen", "onmessage", "onclose"];
+pub struct Socket(SplitSink<WebSocket, Message>);
 
-/// Dropping it closes it.
-pub struct Socket {
-    socket: JsValue,
-    _listener: Closure<dyn FnMut(JsValue)>,
-}
-
-pub enum SocketEvent {
-    Opened,
-    Text(String),
-    /// With the close code. A connection that fails ends this way too.
-    Closed(u16),
-}
+/// Each text that arrives, and then the close code.
+pub type Incoming = LocalBoxStream<'static, Result<String, u16>>;
 
 impl Socket {
-    pub fn open(url: &str) -> Result<(Self, mpsc::UnboundedReceiver<SocketEvent>)> {
-        let class: Function = js::global("WebSocket").unchecked_into();
-        let socket: JsValue = Reflect::construct(&class, &Array::of1(&JsValue::from_str(url)))?;
-        let (sender, events) = mpsc::unbounded();
-        let listener = Closure::<dyn FnMut(JsValue)>::new(move |event: JsValue| {
-            let _ = sender.unbounded_send(match js::get(&event, "type").as_string().as_deref() {
-                Some("open") => SocketEvent::Opened,
-                Some("message") => SocketEvent::Text(js::get(&event, "data").as_string().unwrap_or_default()),
-                _ => SocketEvent::Closed(js::get(&event, "code").as_f64().unwrap_or_default() as u16),
-            });
+    /// `None` if the handshake fails, of which a browser gives no cause. The socket closes once both ends are dropped.
+    pub async fn connect(url: &str) -> Option<(Self, Incoming)> {
+        let mut socket = WebSocket::open(url).ok()?;
+        future::poll_fn(|context| socket.poll_ready_unpin(context)).await.ok()?;
+        let (sink, stream) = matches!(socket.state(), State::Open).then(|| socket.split())?;
+        let incoming = stream.filter_map(|message| {
+            future::ready(match message {
+                Ok(Message::Text(text)) => Some(Ok(text)),
+                Err(WebSocketError::ConnectionClose(close)) => Some(Err(close.code)),
+                // An error is followed by the close.
+                Ok(Message::Bytes(_)) | Err(_) => None,
+            })
         });
-        for handler in HANDLERS {
-            js::set(&socket, handler, listener.as_ref());
-        }
-        Ok((Self { socket, _listener: listener }, events))
+        Some((Self(sink), incoming.boxed_local()))
     }
 
-    /// Does nothing unless the socket is open.
-    pub fn send(&self, text: &str) {
-        if js::get(&self.socket, "readyState").as_f64().map(|state| state as u32) == Some(OPEN) {
-            let _ = js::invoke(&self.socket, "send", &[&text.into()]);
-        }
-    }
-}
-
-impl Drop for Socket {
-    fn drop(&mut self) {
-        for handler in HANDLERS {
-            js::set(&self.socket, handler, &JsValue::NULL);
-        }
-        let _ = js::invoke(&self.socket, "close", &[]);
+    /// The browser buffers it, so there is nothing to wait for.
+    pub fn send(&mut self, text: String) {
+        self.0.send(Message::Text(text)).now_or_never();
     }
 }

@@ -198,13 +198,6 @@ impl<S: Store> Library<S> {
         Ok(self.write(vec![self.amend(record, &conversation)]).await?)
     }
 
-    /// Moves the conversations from before there were workspaces into General.
-    pub(crate) async fn house_old_conversations(&self) -> Result<(), StoreError> {
-        let old = self.all::<Conversation>(Some("")).await?.into_iter().filter(|record| !record.is_newer());
-        self.write(old.map(|record| self.stamp(Record { parent: Domain::Assistant.general().0, ..record })).collect())
-            .await
-    }
-
     async fn placed(&self, id: &ConversationId) -> Result<Option<(Conversation, Place)>, StoreError> {
         let [Some(record)] = self.held([id.0.as_str()]).await? else { return Ok(None) };
         let tree = self.tree().await?;

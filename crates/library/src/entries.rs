@@ -129,7 +129,7 @@ impl<S: Store> Library<S> {
     }
 
     /// The labels of the titles that an entry's mentions quote, as those conversations have them now.
-    pub(crate) async fn quoted_sources(&self, entry: &Entry) -> Result<Sources, StoreError> {
+    async fn quoted_sources(&self, entry: &Entry) -> Result<Sources, StoreError> {
         let mut sources = Sources::default();
         let Entry::Message(message) = entry else { return Ok(sources) };
         for mention in &message.mentions {

@@ -37,12 +37,7 @@ impl<'a> Envelope<'a> {
 impl<S: Store> Library<S> {
     pub async fn open(store: S, device: String) -> Result<Self, StoreError> {
         let clock = AtomicU64::new(store.latest_clock().await?);
-        let library = Self { store, device, clock, turn: Mutex::new(()) };
-        match library.house_old_conversations().await {
-            // A full library has to open, so that something can be deleted.
-            Ok(()) | Err(StoreError::Full) => Ok(library),
-            Err(error) => Err(error),
-        }
+        Ok(Self { store, device, clock, turn: Mutex::new(()) })
     }
 
     pub fn store(&self) -> &S {

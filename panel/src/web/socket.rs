@@ -6,7 +6,7 @@ use crate::library::LibraryState;
 use crate::panel::Panel;
 use crate::transport::Transport;
 use crate::words::t;
-use chrome::socket::{Socket, SocketEvent};
+use chrome::socket::Socket;
 use futures::StreamExt;
 use leptos::prelude::*;
 use protocol::{Command, ConversationId, Event, LibraryCommand, Place, Settings};
@@ -67,17 +67,11 @@ impl SocketTransport {
     /// Lasts as long as one socket does.
     async fn connect(&self, inbox: &dyn Fn(Event)) {
         let origin = window().location().origin().unwrap_or_default().replacen("http", "ws", 1);
-        let Ok((socket, mut events)) = Socket::open(&format!("{origin}{PATH}")) else { return };
-        let (mut opening, mut skipped) = (Some(socket), Vec::new());
-        while let Some(event) = events.next().await {
-            match event {
-                SocketEvent::Opened => {
-                    self.socket.replace(opening.take());
-                    skipped = self.greet();
-                }
-                SocketEvent::Text(text) => self.receive(&text, &mut skipped, inbox),
-                SocketEvent::Closed(_) => break,
-            }
+        let Some((socket, mut incoming)) = Socket::connect(&format!("{origin}{PATH}")).await else { return };
+        self.socket.replace(Some(socket));
+        let mut skipped = self.greet();
+        while let Some(Ok(text)) = incoming.next().await {
+            self.receive(&text, &mut skipped, inbox);
         }
         self.socket.replace(None);
     }
@@ -135,10 +129,10 @@ impl SocketTransport {
 
 impl Transport for SocketTransport {
     fn send(&self, command: &Command) -> Result<(), String> {
-        match (command, self.socket.borrow().as_ref()) {
+        match (command, self.socket.borrow_mut().as_mut()) {
             // What has not been sent stays in this browser.
             (Command::Draft { text, .. }, _) => self.kept.set(DRAFT, text),
-            (_, Some(socket)) => socket.send(&json!(command).to_string()),
+            (_, Some(socket)) => socket.send(json!(command).to_string()),
             (_, None) if can_wait(command) => {}
             (_, None) => return Err(String::new()),
         }

@@ -2,25 +2,27 @@
 
 use super::tokens::Carrier;
 use axum::http::{HeaderMap, HeaderName, header};
+use cookie::time::Duration;
+use cookie::{Cookie, SameSite};
 
 pub(super) const SESSION: &str = "shannon_session";
 pub(super) const REMEMBER: &str = "shannon_remember";
 
-pub(super) fn read<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
+pub(super) fn read(headers: &HeaderMap, name: &str) -> Option<String> {
     // Cookies are shared by all ports of a host, and another program's need not be ASCII.
-    let pairs =
-        headers.get_all(header::COOKIE).into_iter().flat_map(|line| line.as_bytes().split(|byte| *byte == b';'));
-    let mut pairs = pairs.filter_map(|pair| str::from_utf8(pair).ok()?.trim().split_once('='));
-    pairs.find(|(other, _)| *other == name).map(|(_, value)| value)
+    let lines = headers.get_all(header::COOKIE).into_iter().map(|line| String::from_utf8_lossy(line.as_bytes()));
+    let mut cookies = lines.flat_map(Cookie::split_parse).flatten();
+    cookies.find(|cookie| cookie.name() == name).map(|cookie| cookie.value().to_owned())
 }
 
 /// Sets a cookie, or removes it if there is no token.
 pub(super) fn write(name: &str, token: Option<String>, is_secure: bool) -> (HeaderName, String) {
     let age = match token {
-        None => "; Max-Age=0".to_owned(),
-        Some(_) if name == REMEMBER => format!("; Max-Age={}", Carrier::Remember.life() / 1000),
-        Some(_) => String::new(),
+        None => Some(Duration::ZERO),
+        Some(_) => (name == REMEMBER).then(|| Duration::milliseconds(Carrier::Remember.life() as i64)),
     };
-    let (token, secure) = (token.unwrap_or_default(), if is_secure { "; Secure" } else { "" });
-    (header::SET_COOKIE, format!("{name}={token}; Path=/; HttpOnly; SameSite=Strict{secure}{age}"))
+    let cookie = Cookie::build((name, token.unwrap_or_default())).path("/").http_only(true).secure(is_secure);
+    let mut cookie = cookie.same_site(SameSite::Strict).build();
+    cookie.set_max_age(age);
+    (header::SET_COOKIE, cookie.to_string())
 }

@@ -48,7 +48,7 @@ async fn identify(app: &App, route: &str, parts: &Parts) -> Result<User> {
     }
     for (name, carrier) in [(cookies::SESSION, Carrier::Session), (cookies::REMEMBER, Carrier::Remember)] {
         let Some(token) = cookies::read(&parts.headers, name) else { continue };
-        let Some(user) = user_of(app, token, carrier).await? else { continue };
+        let Some(user) = user_of(app, &token, carrier).await? else { continue };
         let proof = parts.headers.get(CSRF_HEADER).and_then(|proof| proof.to_str().ok()).unwrap_or_default();
         if parts.method.is_safe() || app.key.is_csrf_token(&user.session, proof) {
             return Ok(user);

@@ -1,17 +1,13 @@
 //! JSON Web Tokens, signed with HMAC-SHA-256. A token names a session, which must also still be in the database.
 
-use base64::Engine;
-use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+use jsonwebtoken::{Algorithm, DecodingKey, EncodingKey, Header, Validation, crypto};
 use protocol::Millis;
-use ring::hmac;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 
 const HOUR: Millis = 60 * 60 * 1000;
-/// It is never read back, so a token cannot choose its algorithm.
-const HEADER: &str = r#"{"alg":"HS256","typ":"JWT"}"#;
+const ALGORITHM: Algorithm = Algorithm::HS256;
 
-pub struct SigningKey(hmac::Key);
+pub struct SigningKey(EncodingKey, DecodingKey);
 
 /// Where a token counts. One kind cannot stand in for another.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -44,38 +40,31 @@ impl Carrier {
 
 impl SigningKey {
     pub fn new(secret: &[u8]) -> Self {
-        Self(hmac::Key::new(hmac::HMAC_SHA256, secret))
+        Self(EncodingKey::from_secret(secret), DecodingKey::from_secret(secret))
     }
 
     pub(super) fn issue(&self, email: &str, session: &str, carrier: Carrier, now: Millis) -> String {
         let (iat, exp) = (now / 1000, (now + carrier.life()) / 1000);
-        let claims = json!(Claims { sub: email.to_owned(), sid: session.to_owned(), carrier, iat, exp });
-        let signed = format!("{}.{}", URL_SAFE_NO_PAD.encode(HEADER), URL_SAFE_NO_PAD.encode(claims.to_string()));
-        format!("{signed}.{}", self.sign(&signed))
+        let claims = Claims { sub: email.to_owned(), sid: session.to_owned(), carrier, iat, exp };
+        jsonwebtoken::encode(&Header::new(ALGORITHM), &claims, &self.0).expect("HMAC takes any key")
     }
 
     /// The session of a token that is ours, of this kind, and in date.
     pub(super) fn session_of(&self, token: &str, carrier: Carrier, now: Millis) -> Option<String> {
-        let (signed, _) = token.rsplit_once('.').filter(|(signed, signature)| self.has_signed(signed, signature))?;
-        let claims: Claims = serde_json::from_slice(&URL_SAFE_NO_PAD.decode(signed.split_once('.')?.1).ok()?).ok()?;
+        let mut validation = Validation::new(ALGORITHM);
+        // It would go by the system's clock, with a minute of leeway.
+        validation.validate_exp = false;
+        let claims = jsonwebtoken::decode::<Claims>(token, &self.1, &validation).ok()?.claims;
         (claims.carrier == carrier && now / 1000 < claims.exp).then_some(claims.sid)
     }
 
     /// A session's id has no dot, so this is never a token's signature.
     pub(super) fn csrf_token(&self, session: &str) -> String {
-        self.sign(session)
+        crypto::sign(session.as_bytes(), &self.0, ALGORITHM).expect("HMAC takes any key")
     }
 
     pub(super) fn is_csrf_token(&self, session: &str, token: &str) -> bool {
-        self.has_signed(session, token)
-    }
-
-    fn sign(&self, text: &str) -> String {
-        URL_SAFE_NO_PAD.encode(hmac::sign(&self.0, text.as_bytes()))
-    }
-
-    fn has_signed(&self, text: &str, signature: &str) -> bool {
-        URL_SAFE_NO_PAD.decode(signature).is_ok_and(|tag| hmac::verify(&self.0, text.as_bytes(), &tag).is_ok())
+        crypto::verify(token, session.as_bytes(), &self.1, ALGORITHM).unwrap_or(false)
     }
 }
 

@@ -1,10 +1,11 @@
 //! Users, their sessions and settings, and the signing key.
 
-use super::{Database, UserId, failed, signed};
+use super::{Database, UserId, signed};
 use crate::preferences::Preferences;
 use library::StoreError;
 use protocol::Millis;
 use ring::rand::{SecureRandom, SystemRandom};
+use rusqlite::TransactionBehavior;
 use serde_json::json;
 
 type Result<T> = std::result::Result<T, StoreError>;
@@ -30,17 +31,15 @@ impl Database {
     pub async fn signing_key(&self) -> Result<Vec<u8>> {
         let mut fresh = vec![0_u8; 32];
         SystemRandom::new().fill(&mut fresh).expect("the system has a source of randomness");
-        let insert = sqlx::query("INSERT OR IGNORE INTO secrets (name, value) VALUES ('signing key', ?)").bind(fresh);
-        insert.execute(&self.writing).await.map_err(failed)?;
-        let select = sqlx::query_scalar("SELECT value FROM secrets WHERE name = 'signing key'");
-        select.fetch_one(&self.writing).await.map_err(failed)
+        self.writer.execute("INSERT OR IGNORE INTO secrets (name, value) VALUES ('signing key', ?)", [fresh]).await?;
+        let select = "SELECT value FROM secrets WHERE name = 'signing key'";
+        self.writer.run(move |connection| connection.query_one(select, (), |row| row.get(0))).await
     }
 
     /// `false` if the address has an account already.
     pub async fn add_account(&self, email: &str, name: &str, password_hash: &str) -> Result<bool> {
-        let query = sqlx::query("INSERT OR IGNORE INTO users (email, name, password_hash) VALUES (?, ?, ?)");
-        let query = query.bind(normal(email)).bind(name).bind(password_hash);
-        Ok(query.execute(&self.writing).await.map_err(failed)?.rows_affected() > 0)
+        let sql = "INSERT OR IGNORE INTO users (email, name, password_hash) VALUES (?, ?, ?)";
+        self.writer.execute(sql, [normal(email), name.to_owned(), password_hash.to_owned()]).await
     }
 
     pub async fn account(&self, email: &str) -> Result<Option<Account>> {
@@ -56,32 +55,29 @@ impl Database {
 
     /// Also ends all of the user's sessions.
     pub async fn change_password(&self, user: UserId, password_hash: &str) -> Result<()> {
-        let mut transaction = self.writing.begin_with("BEGIN IMMEDIATE").await.map_err(failed)?;
-        let update = sqlx::query("UPDATE users SET password_hash = ? WHERE id = ?").bind(password_hash).bind(user.0);
-        update.execute(&mut *transaction).await.map_err(failed)?;
-        let delete = sqlx::query("DELETE FROM sessions WHERE user = ?").bind(user.0);
-        delete.execute(&mut *transaction).await.map_err(failed)?;
-        transaction.commit().await.map_err(failed)
+        let password_hash = password_hash.to_owned();
+        let change = move |connection: &mut rusqlite::Connection| {
+            let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+            transaction.execute("UPDATE users SET password_hash = ? WHERE id = ?", (password_hash, user.0))?;
+            transaction.execute("DELETE FROM sessions WHERE user = ?", [user.0])?;
+            transaction.commit()
+        };
+        self.writer.run(change).await
     }
 
     pub async fn change_name(&self, user: UserId, name: &str) -> Result<()> {
-        let query = sqlx::query("UPDATE users SET name = ? WHERE id = ?").bind(name).bind(user.0);
-        query.execute(&self.writing).await.map(drop).map_err(failed)
+        self.writer.execute("UPDATE users SET name = ? WHERE id = ?", (name.to_owned(), user.0)).await.map(drop)
     }
 
     /// With all that the user has.
     pub async fn remove_account(&self, user: UserId) -> Result<()> {
-        let query = sqlx::query("DELETE FROM users WHERE id = ?").bind(user.0);
-        query.execute(&self.writing).await.map(drop).map_err(failed)
+        self.writer.execute("DELETE FROM users WHERE id = ?", [user.0]).await.map(drop)
     }
 
     /// `false` if the password has been changed, or the account removed, since `account` was read.
     pub async fn begin_session(&self, id: &str, account: &Account, ends_at: Millis) -> Result<bool> {
-        let query = sqlx::query(
-            "INSERT INTO sessions (id, user, ends_at) SELECT ?, id, ? FROM users WHERE id = ? AND password_hash = ?",
-        );
-        let query = query.bind(id).bind(signed(ends_at)).bind(account.id.0).bind(account.password_hash.as_str());
-        Ok(query.execute(&self.writing).await.map_err(failed)?.rows_affected() > 0)
+        let sql = "INSERT INTO sessions (id, user, ends_at) SELECT ?, id, ? FROM users WHERE id = ? AND password_hash = ?";
+        self.writer.execute(sql, (id.to_owned(), signed(ends_at), account.id.0, account.password_hash.clone())).await
     }
 
     pub async fn signed_in(&self, session: &str, now: Millis) -> Result<Option<SignedIn>> {
@@ -92,13 +88,11 @@ impl Database {
     }
 
     pub async fn end_session(&self, session: &str) -> Result<()> {
-        let query = sqlx::query("DELETE FROM sessions WHERE id = ?").bind(session);
-        query.execute(&self.writing).await.map(drop).map_err(failed)
+        self.writer.execute("DELETE FROM sessions WHERE id = ?", [session.to_owned()]).await.map(drop)
     }
 
     pub async fn forget_ended_sessions(&self, now: Millis) -> Result<()> {
-        let query = sqlx::query("DELETE FROM sessions WHERE ends_at <= ?").bind(signed(now));
-        query.execute(&self.writing).await.map(drop).map_err(failed)
+        self.writer.execute("DELETE FROM sessions WHERE ends_at <= ?", [signed(now)]).await.map(drop)
     }
 
     /// See `protocol::SyncProgress::epoch`.
@@ -122,8 +116,7 @@ impl Database {
 
     pub async fn save_preferences(&self, user: UserId, preferences: &Preferences) -> Result<()> {
         let json = json!(preferences).to_string();
-        let query = sqlx::query("UPDATE users SET preferences = ? WHERE id = ?").bind(json).bind(user.0);
-        query.execute(&self.writing).await.map(drop).map_err(failed)
+        self.writer.execute("UPDATE users SET preferences = ? WHERE id = ?", (json, user.0)).await.map(drop)
     }
 }
 

@@ -1,6 +1,7 @@
 //! The one SQLite file in the data folder. Several processes may have it open, so the commands work while serving.
 
 mod accounts;
+mod migrations;
 mod readers;
 mod receipts;
 mod store;
@@ -12,9 +13,7 @@ pub use store::Sqlite;
 use anyhow::{Context, bail};
 use library::StoreError;
 use readers::Readers;
-use sqlx::migrate::{Migration, MigrationType, Migrator};
-use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous};
-use sqlx::{ConnectOptions, Connection, SqlStr, SqlitePool};
+use rusqlite::{Connection, ErrorCode};
 use std::fs::{self, DirBuilder, File};
 use std::io;
 use std::path::{Path, PathBuf};
@@ -22,15 +21,7 @@ use std::time::Duration;
 use writer::Writer;
 
 pub const FILE_NAME: &str = "shannon.db";
-/// In order. One that has been released is never edited.
-const MIGRATIONS: [(&str, &str); 2] = [
-    ("accounts and records", include_str!("../../migrations/0001_accounts_and_records.sql")),
-    ("sync receipts", include_str!("../../migrations/0002_sync_receipts.sql")),
-];
 const BUSY_TIMEOUT: Duration = Duration::from_secs(30);
-const SQLITE_CORRUPT: &str = "11";
-const SQLITE_FULL: &str = "13";
-const SQLITE_NOTADB: &str = "26";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct UserId(pub i64);
@@ -38,8 +29,6 @@ pub struct UserId(pub i64);
 #[derive(Clone)]
 pub struct Database {
     readers: Readers,
-    /// One connection, so that writers queue here and do not poll SQLite's lock.
-    writing: SqlitePool,
     writer: Writer,
 }
 
@@ -54,24 +43,15 @@ impl Database {
         {
             return Err(error).with_context(advice);
         }
-        let options = SqliteConnectOptions::new()
-            .filename(&path)
-            .journal_mode(SqliteJournalMode::Wal)
-            // A commit is on the disk before it is acknowledged.
-            .synchronous(SqliteSynchronous::Full)
-            .pragma("secure_delete", "FAST")
-            .busy_timeout(BUSY_TIMEOUT)
-            .disable_statement_logging();
-        let pool = SqlitePoolOptions::new().max_connections(1).test_before_acquire(false);
-        let writing = pool.connect_with(options).await.map_err(|error| match is_damage(&error) {
+        let mut connection = connect(&path).map_err(|error| match is_damage(&error) {
             true => anyhow::Error::new(error).context(format!("{} is damaged. Restore a backup", path.display())),
             false => anyhow::Error::new(error).context(advice()),
         })?;
-        migrator().run(&writing).await.with_context(|| {
+        migrations::apply(&mut connection).with_context(|| {
             format!("cannot bring {} up to date. If a newer shannon-server wrote it, use that one", path.display())
         })?;
         let readers = Readers::start(&path, BUSY_TIMEOUT).with_context(advice)?;
-        Ok(Self { readers, writer: Writer::start(writing.clone()), writing })
+        Ok(Self { readers, writer: Writer::start(connection)? })
     }
 
     /// As [`Self::open`], for a command that would make no sense on a new database.
@@ -105,28 +85,27 @@ impl Database {
 
     pub async fn close(&self) {
         self.readers.close().await;
-        self.writing.close().await;
+        self.writer.close().await;
     }
 
     async fn copy_into(&self, path: &Path) -> anyhow::Result<()> {
-        let name = path.to_str().context("its path is not UTF-8")?;
-        sqlx::query("VACUUM INTO ?").bind(name).execute(&self.writing).await?;
-        // If the copy is ever restored, devices must not trust cursors from the history that it lacks.
-        let mut copy = SqliteConnectOptions::new().filename(path).disable_statement_logging().connect().await?;
-        sqlx::query("UPDATE users SET epoch = lower(hex(randomblob(16)))").execute(&mut copy).await?;
-        // Nor may it let in a token that was revoked since.
-        sqlx::query("DELETE FROM sessions").execute(&mut copy).await?;
-        copy.close().await?;
+        let name = path.to_str().context("its path is not UTF-8")?.to_owned();
+        self.writer.execute("VACUUM INTO ?", [name]).await?;
+        // If the copy is ever restored, devices must not trust cursors from the history that it lacks, and it must not
+        // let in a token that was revoked since.
+        Connection::open(path)?.execute_batch("UPDATE users SET epoch = lower(hex(randomblob(16))); DELETE FROM sessions")?;
         Ok(File::options().write(true).open(path)?.sync_all()?)
     }
 }
 
-/// Built by hand, because sqlx's macro would compile SQLite a second time.
-fn migrator() -> Migrator {
-    let migrations = (1..).zip(MIGRATIONS).map(|(version, (name, sql))| {
-        Migration::new(version, name.into(), MigrationType::Simple, SqlStr::from_static(sql), false)
-    });
-    Migrator::with_migrations(migrations.collect())
+/// A commit is on the disk before it is acknowledged.
+fn connect(path: &Path) -> rusqlite::Result<Connection> {
+    let connection = Connection::open(path)?;
+    connection.busy_timeout(BUSY_TIMEOUT)?;
+    for (name, value) in [("journal_mode", "WAL"), ("synchronous", "FULL"), ("secure_delete", "FAST"), ("foreign_keys", "ON")] {
+        connection.pragma_update(None, name, value)?;
+    }
+    Ok(connection)
 }
 
 fn make_private_folder(path: &Path) -> io::Result<()> {
@@ -144,16 +123,15 @@ fn make_private_file(path: &Path) -> io::Result<()> {
     options.write(true).create_new(true).open(path).map(drop)
 }
 
-fn failed(error: sqlx::Error) -> StoreError {
-    match error.as_database_error().and_then(|error| error.code()) {
-        Some(code) if code == SQLITE_FULL => StoreError::Full,
+fn failed(error: rusqlite::Error) -> StoreError {
+    match error.sqlite_error_code() {
+        Some(ErrorCode::DiskFull) => StoreError::Full,
         _ => StoreError::Failed(error.to_string()),
     }
 }
 
-fn is_damage(error: &sqlx::Error) -> bool {
-    let code = error.as_database_error().and_then(|error| error.code());
-    code.is_some_and(|code| code == SQLITE_CORRUPT || code == SQLITE_NOTADB)
+fn is_damage(error: &rusqlite::Error) -> bool {
+    matches!(error.sqlite_error_code(), Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase))
 }
 
 fn stopping() -> StoreError {

@@ -1,7 +1,4 @@
 //! Reads, on a few threads with a connection each.
-//!
-//! They go through rusqlite. sqlx's pool changes threads several times for each query, which costs far more than a
-//! small read does, and a chat makes a dozen of those before it calls the model.
 
 use library::StoreError;
 use rusqlite::config::DbConfig;
@@ -13,9 +10,9 @@ use tokio::sync::oneshot;
 const THREADS: usize = 4;
 
 #[derive(Clone)]
-pub(super) struct Readers(flume::Sender<Job>);
+pub(super) struct Readers(flume::Sender<Request>);
 
-enum Job {
+enum Request {
     Read(Box<dyn FnOnce(&Connection) + Send>),
     /// The sender is dropped once the thread has closed its connection.
     Close(oneshot::Sender<()>),
@@ -44,8 +41,8 @@ impl Readers {
         let read = move |connection: &Connection| -> rusqlite::Result<Vec<T>> {
             connection.prepare_cached(sql)?.query_map(params, |row| T::try_from(row))?.collect()
         };
-        let job = Job::Read(Box::new(move |connection| drop(done.send(read(connection)))));
-        self.0.send(job).map_err(|_| super::stopping())?;
+        let request = Request::Read(Box::new(move |connection| drop(done.send(read(connection)))));
+        self.0.send(request).map_err(|_| super::stopping())?;
         rows.await.map_err(|_| super::stopping())?.map_err(|error| StoreError::Failed(error.to_string()))
     }
 
@@ -60,18 +57,18 @@ impl Readers {
     pub async fn close(&self) {
         for _ in 0..THREADS {
             let (done, closed) = oneshot::channel();
-            if self.0.send(Job::Close(done)).is_ok() {
+            if self.0.send(Request::Close(done)).is_ok() {
                 let _ = closed.await;
             }
         }
     }
 }
 
-fn work(connection: Connection, queue: &flume::Receiver<Job>) {
-    for job in queue {
-        match job {
-            Job::Read(read) => read(&connection),
-            Job::Close(_done) => return drop(connection),
+fn work(connection: Connection, queue: &flume::Receiver<Request>) {
+    for request in queue {
+        match request {
+            Request::Read(read) => read(&connection),
+            Request::Close(_done) => return drop(connection),
         }
     }
 }

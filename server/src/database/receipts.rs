@@ -3,7 +3,7 @@
 //! Each reply to a device has a receipt for the state that it saw, which is stored here after that state. An earlier
 //! copy lacks the receipt, and so begins a new epoch when the device hands it back.
 
-use super::{Database, UserId, failed};
+use super::{Database, UserId};
 use library::StoreError;
 
 /// A device that is further behind only starts over.
@@ -19,8 +19,8 @@ impl Database {
             return Ok(epoch);
         };
         if self.token(user, change.parse().unwrap_or(-1)).await?.as_deref() != Some(token) {
-            let renew = sqlx::query("UPDATE users SET epoch = lower(hex(randomblob(16))) WHERE id = ? AND epoch = ?");
-            renew.bind(user.0).bind(epoch).execute(&self.writing).await.map_err(failed)?;
+            let renew = "UPDATE users SET epoch = lower(hex(randomblob(16))) WHERE id = ? AND epoch = ?";
+            self.writer.execute(renew, (user.0, epoch)).await?;
         }
         self.epoch(user).await
     }
@@ -30,16 +30,10 @@ impl Database {
         let latest = self.readers.one("SELECT coalesce(max(change), 0) FROM records WHERE user = ?", [user.0]).await?;
         let (change,): (i64,) = latest.unwrap_or_default();
         if self.token(user, change).await?.is_none() {
-            let sql = "INSERT OR IGNORE INTO receipts (user, change) VALUES (?1, ?2);
-                DELETE FROM receipts WHERE user = ?1 AND change <
-                    (SELECT change FROM receipts WHERE user = ?1 ORDER BY change DESC LIMIT 1 OFFSET ?3)";
-            sqlx::query(sql)
-                .bind(user.0)
-                .bind(change)
-                .bind(KEPT_RECEIPTS)
-                .execute(&self.writing)
-                .await
-                .map_err(failed)?;
+            let prune = "DELETE FROM receipts WHERE user = ?1 AND change < \
+                (SELECT change FROM receipts WHERE user = ?1 ORDER BY change DESC LIMIT 1 OFFSET ?2)";
+            self.writer.execute("INSERT OR IGNORE INTO receipts (user, change) VALUES (?, ?)", [user.0, change]).await?;
+            self.writer.execute(prune, [user.0, KEPT_RECEIPTS]).await?;
         }
         Ok(format!("{epoch}.{change}.{}", self.token(user, change).await?.unwrap_or_default()))
     }

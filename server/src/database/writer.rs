@@ -1,10 +1,11 @@
-//! Writes records. The changes that wait at one moment share a transaction, and so share one wait for the disk.
+//! Writes, on one thread with one connection, so that writers queue here and do not poll SQLite's lock. The records
+//! that wait at one moment share a transaction, and so share one wait for the disk.
 
 use super::{UserId, failed, signed, stopping};
 use library::{StoreError, Write};
+use rusqlite::{Connection, Params, TransactionBehavior};
 use serde_json::json;
-use sqlx::SqlitePool;
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::oneshot;
 
 const MAX_TOGETHER: usize = 256;
 /// The schema's triggers keep the words and the user's clock in step.
@@ -12,62 +13,101 @@ const PUT: &str = "INSERT OR REPLACE INTO records (user, id, kind, parent, at, c
     VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)";
 
 #[derive(Clone)]
-pub(super) struct Writer(mpsc::UnboundedSender<Job>);
+pub(super) struct Writer(flume::Sender<Request>);
 
-struct Job {
+enum Request {
+    Put(Put),
+    Run(Box<dyn FnOnce(&mut Connection) + Send>),
+    /// The sender is dropped once the thread has closed its connection.
+    Close(oneshot::Sender<()>),
+}
+
+struct Put {
     user: UserId,
     writes: Vec<Write>,
     done: oneshot::Sender<Result<(), StoreError>>,
 }
 
 impl Writer {
-    pub fn start(pool: SqlitePool) -> Self {
-        let (sender, queue) = mpsc::unbounded_channel();
-        tokio::spawn(work(pool, queue));
-        Self(sender)
+    pub fn start(connection: Connection) -> std::io::Result<Self> {
+        let (sender, queue) = flume::unbounded();
+        std::thread::Builder::new().name("writer".to_owned()).spawn(move || work(connection, &queue))?;
+        Ok(Self(sender))
     }
 
     /// Resolves once the writes are on the disk.
     pub async fn put(&self, user: UserId, writes: Vec<Write>) -> Result<(), StoreError> {
         let (done, outcome) = oneshot::channel();
-        self.0.send(Job { user, writes, done }).map_err(|_| stopping())?;
+        self.0.send(Request::Put(Put { user, writes, done })).map_err(|_| stopping())?;
         outcome.await.map_err(|_| stopping())?
     }
-}
 
-async fn work(pool: SqlitePool, mut queue: mpsc::UnboundedReceiver<Job>) {
-    let mut jobs = Vec::new();
-    while queue.recv_many(&mut jobs, MAX_TOGETHER).await > 0 {
-        let together = commit(&pool, &jobs).await.map_err(failed);
-        // One change that fails must not take the others with it.
-        let must_part = together.is_err() && jobs.len() > 1;
-        for job in std::mem::take(&mut jobs) {
-            let outcome = match must_part {
-                true => commit(&pool, std::slice::from_ref(&job)).await.map_err(failed),
-                false => together.clone(),
-            };
-            let _ = job.done.send(outcome);
+    pub async fn run<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&mut Connection) -> rusqlite::Result<T> + Send + 'static,
+    ) -> Result<T, StoreError> {
+        let (done, outcome) = oneshot::channel();
+        self.0.send(Request::Run(Box::new(move |connection| drop(done.send(work(connection)))))).map_err(|_| stopping())?;
+        outcome.await.map_err(|_| stopping())?.map_err(failed)
+    }
+
+    /// Gives whether the statement changed a row.
+    pub async fn execute(&self, sql: &'static str, params: impl Params + Send + 'static) -> Result<bool, StoreError> {
+        Ok(self.run(move |connection| connection.prepare_cached(sql)?.execute(params)).await? > 0)
+    }
+
+    pub async fn close(&self) {
+        let (done, closed) = oneshot::channel();
+        if self.0.send(Request::Close(done)).is_ok() {
+            let _ = closed.await;
         }
     }
 }
 
-async fn commit(pool: &SqlitePool, jobs: &[Job]) -> sqlx::Result<()> {
-    let mut transaction = pool.begin_with("BEGIN IMMEDIATE").await?;
-    for job in jobs {
-        for Write { record, words } in &job.writes {
+fn work(mut connection: Connection, queue: &flume::Receiver<Request>) {
+    while let Ok(first) = queue.recv() {
+        let mut puts = Vec::new();
+        let mut waiting = std::iter::once(first).chain(queue.try_iter()).take(MAX_TOGETHER);
+        let other = loop {
+            match waiting.next() {
+                Some(Request::Put(put)) => puts.push(put),
+                other => break other,
+            }
+        };
+        put_all(&mut connection, puts);
+        match other {
+            Some(Request::Run(work)) => work(&mut connection),
+            Some(Request::Close(_done)) => return drop(connection),
+            Some(Request::Put(_)) | None => {}
+        }
+    }
+}
+
+fn put_all(connection: &mut Connection, puts: Vec<Put>) {
+    if puts.is_empty() {
+        return;
+    }
+    let together = commit(connection, &puts).map_err(failed);
+    // One change that fails must not take the others with it.
+    let must_split = together.is_err() && puts.len() > 1;
+    for put in puts {
+        let outcome = match must_split {
+            true => commit(connection, std::slice::from_ref(&put)).map_err(failed),
+            false => together.clone(),
+        };
+        let _ = put.done.send(outcome);
+    }
+}
+
+fn commit(connection: &mut Connection, puts: &[Put]) -> rusqlite::Result<()> {
+    let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+    for put in puts {
+        for Write { record, words } in &put.writes {
             let (words, json) = (json!(words).to_string(), serde_json::to_string(record).expect("it is plain JSON"));
-            let query = sqlx::query(PUT)
-                .bind(job.user.0)
-                .bind(record.id.as_str())
-                .bind(record.kind.as_str())
-                .bind(record.parent.as_str())
-                .bind(signed(record.at))
-                .bind(signed(record.clock))
-                .bind(record.is_live())
-                .bind(words)
-                .bind(json);
-            query.execute(&mut *transaction).await?;
+            let (at, clock) = (signed(record.at), signed(record.clock));
+            let row = (put.user.0, &record.id, &record.kind, &record.parent, at, clock, record.is_live(), words, json);
+            transaction.prepare_cached(PUT)?.execute(row)?;
         }
     }
-    transaction.commit().await
+    transaction.commit()
 }

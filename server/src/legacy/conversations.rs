@@ -8,7 +8,6 @@ use crate::page_context::{PageContext, image_of};
 use crate::routes::{extension_workspace, save_with_context};
 use crate::state::now;
 use anyhow::Result;
-use futures::TryStreamExt;
 use library::{Body, Conversation, Entry, Recap};
 use protocol::bridge::Role;
 use protocol::{Capture, CaptureId, ConversationId, Domain, Labelled, Mark, Message, Millis, Place, RunId, Sources};
@@ -33,7 +32,7 @@ struct Kept<'a> {
 impl Import<'_> {
     pub(super) async fn conversations(&self, report: &mut Report) -> Result<()> {
         let mut kept: HashMap<String, Option<Kept<'_>>> = HashMap::new();
-        for row in self.file.rows(CONVERSATIONS).await? {
+        for row in self.file.rows(CONVERSATIONS)? {
             let outcome = match row.text(&["conversation_id"]) {
                 None => Outcome::Skipped("it has no id".to_owned()),
                 Some(id) if kept.contains_key(id) => Outcome::Skipped("an earlier row has its id".to_owned()),
@@ -47,8 +46,9 @@ impl Import<'_> {
         }
 
         // One at a time, because each may hold a screenshot.
-        let mut rows = self.file.stream(MESSAGES);
-        while let Some(row) = rows.try_next().await? {
+        let mut messages = self.file.table(MESSAGES)?;
+        for row in messages.rows()? {
+            let row = row?;
             let outcome = match row.text(&["conversation_id"]).and_then(|id| kept.get_mut(id)) {
                 None => Outcome::Skipped("its conversation is not in the file".to_owned()),
                 Some(None) => Outcome::Skipped("its conversation was skipped".to_owned()),
@@ -75,8 +75,8 @@ impl Import<'_> {
             Err(reason) => return Ok((Outcome::Skipped(reason), None)),
         };
         let mut remarks = Vec::new();
-        let created_at = self.file.time(row, "created_at", &mut remarks).await?;
-        let updated_at = self.file.time(row, "updated_at", &mut remarks).await?.or(created_at).unwrap_or_else(now);
+        let created_at = self.file.time(row, "created_at", &mut remarks)?;
+        let updated_at = self.file.time(row, "updated_at", &mut remarks)?.or(created_at).unwrap_or_else(now);
         let (id, created_at) = (ConversationId(id_for(CONVERSATIONS, old_id)), created_at.unwrap_or(updated_at));
         let mut kept =
             Kept { owner, id, created_at, updated_at, last: None, summary: None, sources: Sources::default() };
@@ -101,7 +101,7 @@ impl Import<'_> {
         };
         let Some(text) = row.text(&["content"]) else { return Ok(Outcome::Skipped("it has no content".to_owned())) };
         let mut remarks = Vec::new();
-        let written = self.file.time(row, "created_at", &mut remarks).await?;
+        let written = self.file.time(row, "created_at", &mut remarks)?;
         let written = written.unwrap_or(conversation.last.map_or(conversation.created_at, |(written, _)| written));
         // Messages of one moment keep the order of their rows.
         let at = match conversation.last {

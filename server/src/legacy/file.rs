@@ -1,11 +1,9 @@
 //! Reads the old file by column name. SQLite lets any column hold anything, so every value is taken as text.
 
 use anyhow::Result;
-use futures::stream::{self, BoxStream};
-use futures::{StreamExt, TryStreamExt};
 use protocol::Millis;
-use sqlx::sqlite::{SqliteConnectOptions, SqlitePoolOptions, SqliteRow};
-use sqlx::{AssertSqlSafe, Column, ConnectOptions, Row as _, SqlitePool};
+use rusqlite::types::ValueRef;
+use rusqlite::{Connection, OpenFlags, Statement};
 use std::cell::Cell;
 use std::fs::File;
 use std::io::Read;
@@ -19,9 +17,12 @@ const MAX_SECONDS: f64 = 1e11;
 const WRITE_VERSION_AT: usize = 18;
 
 pub struct OldFile {
-    pool: SqlitePool,
+    connection: Connection,
     pub tables: Vec<String>,
 }
+
+/// A missing table has no rows.
+pub struct Table<'a>(Option<Statement<'a>>);
 
 pub struct Row {
     /// Counted from 1.
@@ -38,42 +39,36 @@ struct Field {
 }
 
 impl OldFile {
-    pub async fn open(path: &Path) -> Result<Self> {
-        let options = SqliteConnectOptions::new().filename(path).read_only(true).disable_statement_logging();
-        let pool = SqlitePoolOptions::new().connect_with(options.immutable(is_wal_at_rest(path)?)).await?;
+    pub fn open(path: &Path) -> Result<Self> {
+        let mut address = url::Url::from_file_path(path.canonicalize()?).expect("a canonical path is absolute");
+        address.set_query(is_wal_at_rest(path)?.then_some("immutable=1"));
+        let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI;
+        let connection = Connection::open_with_flags(address.as_str(), flags)?;
         let sql = "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT GLOB 'sqlite_*' ORDER BY name";
-        let tables: Vec<String> = sqlx::query_scalar(sql).fetch_all(&pool).await?;
-        Ok(Self { pool, tables })
+        let tables = connection.prepare(sql)?.query_map((), |row| row.get(0))?.collect::<Result<_, _>>()?;
+        Ok(Self { connection, tables })
     }
 
-    /// In the order in which they were written. A missing table has none.
-    pub fn stream(&self, table: &str) -> BoxStream<'_, sqlx::Result<Row>> {
-        if !self.tables.iter().any(|held| held.eq_ignore_ascii_case(table)) {
-            return stream::empty().boxed();
-        }
-        let rows = sqlx::query(AssertSqlSafe(format!("SELECT * FROM {}", quoted(table)))).fetch(&self.pool);
-        rows.enumerate().map(|(at, row)| Row::of(at + 1, &row?)).boxed()
+    pub fn table(&self, name: &str) -> Result<Table<'_>> {
+        let exists = self.tables.iter().any(|held| held.eq_ignore_ascii_case(name));
+        Ok(Table(exists.then(|| self.connection.prepare(&format!("SELECT * FROM {}", quoted(name)))).transpose()?))
     }
 
-    pub async fn rows(&self, table: &str) -> Result<Vec<Row>> {
-        Ok(self.stream(table).try_collect().await?)
+    pub fn rows(&self, table: &str) -> Result<Vec<Row>> {
+        Ok(self.table(table)?.rows()?.collect::<Result<_, _>>()?)
     }
 
     /// `None` for a table that cannot be read, such as a virtual one.
-    pub async fn count(&self, table: &str) -> Option<i64> {
-        let sql = AssertSqlSafe(format!("SELECT count(*) FROM {}", quoted(table)));
-        sqlx::query_scalar(sql).fetch_one(&self.pool).await.ok()
+    pub fn count(&self, table: &str) -> Option<i64> {
+        self.connection.query_one(&format!("SELECT count(*) FROM {}", quoted(table)), (), |row| row.get(0)).ok()
     }
 
     /// Reads ISO 8601, in UTC unless it names a zone, or a number since 1970. Anything else gets a remark.
-    pub async fn time(&self, row: &Row, column: &str, remarks: &mut Vec<String>) -> Result<Option<Millis>> {
+    pub fn time(&self, row: &Row, column: &str, remarks: &mut Vec<String>) -> Result<Option<Millis>> {
         let Some(text) = row.text(&[column]).map(str::trim) else { return Ok(None) };
         let millis: Option<f64> = match text.parse::<f64>() {
             Ok(number) => Some(if number < MAX_SECONDS { number * 1000.0 } else { number }),
-            Err(_) => {
-                let query = sqlx::query_scalar("SELECT unixepoch(?, 'subsec') * 1000.0").bind(text);
-                query.fetch_one(&self.pool).await?
-            }
+            Err(_) => self.connection.query_one("SELECT unixepoch(?, 'subsec') * 1000.0", [text], |row| row.get(0))?,
         };
         let millis = millis.filter(|millis| (0.0..MAX_TIME).contains(millis));
         if millis.is_none() {
@@ -83,13 +78,30 @@ impl OldFile {
     }
 }
 
+impl Table<'_> {
+    /// One at a time, in the order in which they were written.
+    pub fn rows(&mut self) -> Result<impl Iterator<Item = rusqlite::Result<Row>>> {
+        let mut number = 0;
+        let read = move |row: &rusqlite::Row<'_>| {
+            number += 1;
+            Row::of(number, row)
+        };
+        Ok(self.0.as_mut().map(|statement| statement.query_map((), read)).transpose()?.into_iter().flatten())
+    }
+}
+
 impl Row {
-    fn of(number: usize, row: &SqliteRow) -> sqlx::Result<Self> {
+    fn of(number: usize, row: &rusqlite::Row<'_>) -> rusqlite::Result<Self> {
         let mut fields = Vec::new();
-        for column in row.columns() {
-            let bytes: Option<Vec<u8>> = row.try_get_unchecked(column.ordinal())?;
-            let text = bytes.map(decoded).filter(|text| !text.trim().is_empty());
-            fields.push(Field { column: column.name().to_lowercase(), text, was_read: Cell::new(false) });
+        for (at, column) in row.as_ref().column_names().into_iter().enumerate() {
+            let text = match row.get_ref(at)? {
+                ValueRef::Null => String::new(),
+                ValueRef::Integer(number) => number.to_string(),
+                ValueRef::Real(number) => format!("{number:?}"),
+                ValueRef::Text(bytes) | ValueRef::Blob(bytes) => decoded(bytes.to_vec()),
+            };
+            let text = Some(text).filter(|text| !text.trim().is_empty());
+            fields.push(Field { column: column.to_lowercase(), text, was_read: Cell::new(false) });
         }
         Ok(Self { number, fields })
     }

@@ -48,7 +48,7 @@ struct Owner {
 
 pub async fn import(database: &Database, path: &Path) -> Result<Report> {
     let advice = || format!("cannot read {}. Name a whole extension.db, which is an SQLite file", path.display());
-    let file = OldFile::open(path).await.with_context(advice)?;
+    let file = OldFile::open(path).with_context(advice)?;
     let is_known = |table: &str| TABLES.iter().any(|known| known.eq_ignore_ascii_case(table));
     ensure!(
         file.tables.iter().any(|table| is_known(table.as_str())),
@@ -64,13 +64,13 @@ pub async fn import(database: &Database, path: &Path) -> Result<Report> {
     let (import, mut report) = (Import { database, file: &file, owners }, Report::default());
     let all = async {
         import.conversations(&mut report).await?;
-        for row in file.rows(SETTINGS).await? {
+        for row in file.rows(SETTINGS)? {
             report.note(SETTINGS, &row, &["user_email"], import.settings(&row).await?);
         }
-        for row in file.rows(SCRIPTS).await? {
+        for row in file.rows(SCRIPTS)? {
             report.note(SCRIPTS, &row, automations::SCRIPT_ID, import.script(&row).await?);
         }
-        for row in file.rows(WORKFLOWS).await? {
+        for row in file.rows(WORKFLOWS)? {
             report.note(WORKFLOWS, &row, automations::WORKFLOW_ID, import.workflow(&row).await?);
         }
         anyhow::Ok(())
@@ -78,7 +78,7 @@ pub async fn import(database: &Database, path: &Path) -> Result<Report> {
     all.await.context("the import stopped part-way. What it brought in is kept, and it can be run again")?;
     for table in &file.tables {
         if !is_known(table.as_str()) {
-            report.skip_table(table, file.count(table).await);
+            report.skip_table(table, file.count(table));
         }
     }
     Ok(report)

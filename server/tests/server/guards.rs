@@ -116,7 +116,7 @@ fn only_the_extension_and_the_configured_origins_are_admitted() {
         let asking = server.stranger().with("Origin", origin).with("Access-Control-Request-Method", "PUT");
         let preflight = asking.send("OPTIONS", "/ext/settings", "").unwrap();
         assert!(preflight.header("access-control-allow-headers").unwrap().contains("authorization"));
-        for (reply, status) in [(preflight, 204), (asking.get("/ext/settings"), 401)] {
+        for (reply, status) in [(preflight, 200), (asking.get("/ext/settings"), 401)] {
             assert_eq!((reply.status, reply.header("access-control-allow-origin")), (status, Some(origin)));
             assert_eq!(reply.header("access-control-allow-credentials"), None);
         }

@@ -2,8 +2,7 @@
 
 use crate::support::{ADA, BOB, Data, PASSWORD};
 use serde_json::json;
-use sqlx::sqlite::SqliteConnectOptions;
-use sqlx::{ConnectOptions, Connection};
+use rusqlite::Connection;
 
 const OTTERS: &str = "0123456789abcdef";
 const FIRST_REPORT: &str = "\
@@ -31,12 +30,7 @@ fn with_old_file() -> Data {
 
 fn with_file_of(sql: &'static str) -> Data {
     let data = Data::with(&[ADA]);
-    let options = SqliteConnectOptions::new().filename(data.path().join("extension.db")).create_if_missing(true);
-    tokio::runtime::Runtime::new().unwrap().block_on(async {
-        let mut connection = options.connect().await.unwrap();
-        sqlx::raw_sql(sql).execute(&mut connection).await.unwrap();
-        connection.close().await.unwrap();
-    });
+    Connection::open(data.path().join("extension.db")).unwrap().execute_batch(sql).unwrap();
     data
 }
 

@@ -8,7 +8,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 const MARKUP: &str = "<img src=x onerror=alert(1)>";
-const VERSION_1: &str = include_str!("../../../crates/library/tests/version-1.json");
+
 /// Each row of the tree, after a dash for each level below the first.
 const TREE: &str = "[...document.querySelectorAll('[role=treeitem]')]
     .map(row => '-'.repeat(row.ariaLevel - 1) + row.querySelector('.name').textContent)";
@@ -530,44 +530,6 @@ fn an_export_imports_into_another_browser_once_and_a_bad_file_changes_nothing() 
     fill(&harness, "query", "sardines");
     in_row(&harness, "Lunch ideas", "open");
     harness.panel.wait_for_text("article.message[data-role=assistant]", "sardines at the café").unwrap();
-}
-
-#[test]
-fn the_first_version_of_the_database_opens_lists_and_is_searchable() {
-    let mut harness = Harness::builder().start();
-    // Both requests wait for the running worker to let go, and the next worker's waits for them.
-    let replace = format!(
-        "void (globalThis.replaced = new Promise((resolve, reject) => {{
-            indexedDB.deleteDatabase('shannon');
-            const request = indexedDB.open('shannon', 1);
-            request.onupgradeneeded = () => {{
-                request.result.createObjectStore('state');
-                const records = request.result.createObjectStore('records', {{keyPath: 'id'}});
-                records.createIndex('family', ['kind', 'parent']);
-                records.createIndex('clock', 'clock');
-                for (const record of {VERSION_1}) records.put(record);
-            }};
-            request.onsuccess = () => {{
-                request.result.close();
-                resolve(request.result.version);
-            }};
-            request.onerror = () => reject(request.error);
-        }}))"
-    );
-    harness.panel.wait_for_chip("none").unwrap();
-    harness.panel.session.eval(&replace).unwrap();
-    harness.kill_worker();
-    assert_eq!(harness.panel.session.eval("replaced").unwrap(), 1);
-    harness.panel.close().unwrap();
-    harness.reopen_panel();
-
-    open_library(&harness);
-    expect(&harness, &texts(ROW), json!(["Book a train"]));
-    fill(&harness, "query", "seats");
-    expect(&harness, &texts(".hits mark"), json!(["seats"]));
-    tap(&harness, &["open"]);
-    harness.panel.wait_for_text("article.run", "The 9:05 has seats.").unwrap();
-    expect(&harness, &texts(".conversation-bar :is(.name, .title)"), json!(["General", "Book a train"]));
 }
 
 #[test]

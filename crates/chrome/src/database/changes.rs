@@ -5,8 +5,6 @@ use crate::js::{self, get, invoke, set};
 use js_sys::{Array, Object};
 use wasm_bindgen::prelude::*;
 
-type Thrown = std::result::Result<(), JsValue>;
-
 /// The numbers above `after` with their records' ids, in order.
 pub async fn changes_after(after: u64, limit: usize) -> Result<Vec<(u64, String)>> {
     let range = invoke(&js::global("IDBKeyRange"), "lowerBound", &[&(after as f64).into(), &JsValue::TRUE])?;
@@ -24,25 +22,11 @@ pub(super) async fn note(store: &JsValue, writes: &[Write]) -> Result<()> {
     let last = result(&invoke(&by_number, "openKeyCursor", &[&JsValue::NULL, &"prev".into()])?).await?;
     let last = if last.is_null() { 0.0 } else { get(&last, "key").as_f64().unwrap_or_default() };
     for (at, write) in writes.iter().enumerate() {
-        put(store, &write.mark.id.as_str().into(), last + 1.0 + at as f64)?;
+        let value = JsValue::from(Object::new());
+        set(&value, "id", &write.mark.id.as_str().into());
+        set(&value, "number", &(last + 1.0 + at as f64).into());
+        invoke(store, "put", &[&value])?;
     }
     Ok(())
 }
 
-/// Numbers the records from before there was such a store, within the upgrade's transaction.
-pub(super) fn note_all(records: &JsValue, store: JsValue) -> Thrown {
-    let request = invoke(records, "getAllKeys", &[])?;
-    let number = Closure::<dyn Fn(JsValue) -> Thrown>::new(move |event: JsValue| {
-        let ids = Array::from(&get(&get(&event, "target"), "result"));
-        ids.iter().enumerate().try_for_each(|(at, id)| put(&store, &id, at as f64 + 1.0))
-    });
-    set(&request, "onsuccess", &number.into_js_value());
-    Ok(())
-}
-
-fn put(store: &JsValue, id: &JsValue, number: f64) -> Thrown {
-    let value = JsValue::from(Object::new());
-    set(&value, "id", id);
-    set(&value, "number", &number.into());
-    invoke(store, "put", &[&value]).map(drop)
-}

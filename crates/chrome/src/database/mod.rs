@@ -6,7 +6,6 @@ mod records;
 mod words;
 
 pub use changes::changes_after;
-pub use connection::UNINDEXED_KEY;
 pub use records::{Write, highest_clock, newest, put_records, records, records_after, records_of};
 pub use words::{postings, words_starting};
 
@@ -19,6 +18,8 @@ use wasm_bindgen_futures::JsFuture;
 pub enum Error {
     #[error("storage is full")]
     Full,
+    #[error("a newer version of Shannon made the database")]
+    Newer,
     #[error("{0}")]
     Failed(String),
 }
@@ -27,6 +28,7 @@ impl From<JsValue> for Error {
     fn from(thrown: JsValue) -> Self {
         match get(&thrown, "name").as_string().as_deref() {
             Some("QuotaExceededError") => Self::Full,
+            Some("VersionError") => Self::Newer,
             _ => Self::Failed(js::Error::from(thrown).0),
         }
     }

@@ -1,9 +1,8 @@
 //! The text that a record is found by, and its words.
 
 use crate::conversations::TEMPORARY;
-use crate::library::SCAN_PAGE;
 use crate::tree::StoredWorkspace;
-use crate::{Body, Conversation, Entry, Library, Record, Store, StoreError, Write};
+use crate::{Body, Conversation, Entry, Record};
 use protocol::{Agent, Capture, HitKind, Memory, PageScript, Routine, RunState, RunView, SavedPrompt, Workflow};
 use std::collections::BTreeSet;
 use text::words;
@@ -108,22 +107,4 @@ pub(crate) fn words_of(record: &Record) -> Vec<String> {
 
 pub(super) fn shortened(word: &str) -> &str {
     word.char_indices().nth(MAX_WORD_CHARS).map_or(word, |(end, _)| &word[..end])
-}
-
-impl<S: Store> Library<S> {
-    /// Indexes the next few records after an id, for a store that has records from before it had an index. Gives the
-    /// id to go on from, or `None` at the end. Doing a part twice does no harm.
-    pub async fn index_after(&self, after: &str) -> Result<Option<String>, StoreError> {
-        let _turn = self.turn.lock().await;
-        let temporary = self.all::<Conversation>(Some(TEMPORARY)).await?;
-        let records = self.store.scan(after, SCAN_PAGE).await?;
-        let next = records.get(SCAN_PAGE - 1).map(|last| last.id.clone());
-        let kept = records.into_iter().filter(|record| temporary.iter().all(|other| other.id != record.parent));
-        let writes: Vec<Write> =
-            kept.map(|record| Write { words: words_of(&record), record }).filter(|w| !w.words.is_empty()).collect();
-        if !writes.is_empty() {
-            self.store.put(writes).await?;
-        }
-        Ok(next)
-    }
 }

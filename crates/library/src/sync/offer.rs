@@ -104,19 +104,13 @@ impl<S: Store> Library<S> {
     /// The record in the form in which it may leave, if there is one. Whatever is held back for being unfinished is
     /// written again when it ends.
     async fn leaving(&self, record: Record, keeping: Keeping<'_>) -> Result<Option<Record>, StoreError> {
-        let mut sources = record.sources.clone();
-        match record.read::<Entry>() {
-            Some(entry) if is_unfinished(&entry) => return Ok(None),
-            // An earlier release did not put these labels on the record.
-            Some(entry) => sources.absorb(&self.quoted_sources(&entry).await?),
-            None => {}
-        }
-        if record.is_opaque() || self.is_titled_by_unfinished_run(&record).await? {
+        let is_unfinished = record.read::<Entry>().is_some_and(|entry| is_unfinished(&entry));
+        if is_unfinished || record.is_opaque() || self.is_titled_by_unfinished_run(&record).await? {
             return Ok(None);
         }
         let record = shared(record);
         // A copy with a placeholder for the secret would come back, and could replace what the user wrote.
-        let stays = sources.iter().any(keeping.is_kept) || keeping.finds_secret_in(&record);
+        let stays = record.sources.iter().any(keeping.is_kept) || keeping.finds_secret_in(&record);
         Ok(if record.is_live() && stays { masked(record) } else { Some(record) })
     }
 

@@ -213,42 +213,6 @@ fn records_of_version_1_open_with_nothing_lost() {
     assert_holds(&serde_json::to_value(&ledger[0]).unwrap(), &stored[2]["body"]);
 }
 
-#[test]
-fn conversations_of_version_1_move_to_general_once_and_open_even_when_storage_is_full() {
-    let disk = Disk::empty();
-    disk.plant(serde_json::from_str(VERSION_1).unwrap());
-    disk.writes_left.store(0, Ordering::Relaxed);
-    assert_eq!(User::of(&disk).browse(None), ["trip"]);
-
-    disk.writes_left.store(usize::MAX, Ordering::Relaxed);
-    assert_eq!(User::of(&disk).browse(Some("general-assistant")), ["trip"]);
-    let moved = disk.everything();
-    disk.open("desktop");
-    assert_eq!(disk.everything(), moved);
-}
-
-#[test]
-fn records_from_before_the_index_get_their_words_a_part_at_a_time_and_do_not_change() {
-    let disk = Disk::empty();
-    let mut records: Vec<Record> = serde_json::from_str(VERSION_1).unwrap();
-    let ledger = records[2].clone();
-    records.extend((0..250).map(|number| Record { id: format!("a{number}"), ..ledger.clone() }));
-    disk.plant(records);
-    let user = User::of(&disk);
-    user.chat("quick", &temporary(), "Lisbon");
-    let before = disk.everything();
-    assert!(user.search("lisbon").is_empty());
-
-    let (mut next, mut parts) = (Some(String::new()), 0);
-    while let Some(after) = next {
-        next = block_on(disk.open("laptop").index_after(&after)).unwrap();
-        parts += 1;
-    }
-    assert_eq!(parts, 3);
-    assert_eq!(user.search("lisbon"), ["booking"]);
-    assert_eq!(disk.everything(), before);
-}
-
 /// Later releases may add fields, so `read` need only hold all that was stored.
 fn assert_holds(read: &Value, stored: &Value) {
     match stored {
