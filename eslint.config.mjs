@@ -10,14 +10,4 @@ export default [
   },
   { files: ['public/**/*.js'], languageOptions: { globals: globals.serviceworker } },
   { files: ['**/*.mjs', 'tests/**/*.js'], languageOptions: { globals: globals.node } },
-  {
-    // The build joins these files in one function, so they share their top-level names. `tsc` checks those.
-    files: ['content-scripts/**/*.js'],
-    languageOptions: { sourceType: 'script', parserOptions: { ecmaFeatures: { impliedStrict: true } } },
-    rules: {
-      'no-undef': 'off',
-      'no-unused-vars': ['error', { vars: 'local' }],
-      'prefer-const': 'off',
-    },
-  },
 ];

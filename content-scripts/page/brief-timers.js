@@ -1,5 +1,5 @@
 // Runs in the page's own world, in documents that load while the debugger is on. It announces each timer that will have
-// fired by the time that the page has settled, so that a run need not wait for it. `src/timing.js` counts them.
+// fired by the time that the page has settled, so that a run need not wait for it. `src/timers.js` counts them.
 {
   const BRIEF_MS = 10;
   const announce = dispatchEvent.bind(window);

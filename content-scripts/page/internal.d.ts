@@ -1,5 +1,7 @@
 // Shapes that the files of the page script share, and that never leave it.
 
+type View = import('./src/view.js').View;
+
 interface Box {
   left: number;
   top: number;

@@ -1,6 +1,6 @@
 //! Assembles the unpacked extension and the web app, and builds the programs. Unchanged files are left alone.
 
-use crate::paths;
+use crate::{bundle, paths};
 use crate::tools::{self, Tree, WASM_TARGET};
 use anyhow::Result;
 use std::fs;
@@ -64,8 +64,8 @@ pub fn dist(profile: Profile) -> Result<Tree> {
     files.retain(|path, _| !path.to_string_lossy().ends_with(".d.ts") && !path.starts_with(WEB_ONLY));
     files.insert("LICENSE".into(), tools::read(&root.join("LICENSE"))?);
     files.insert("manifest.json".into(), tools::read(&root.join("manifest/manifest.json"))?);
-    files.insert("page.js".into(), content_script("page", "shannonPage")?);
-    files.insert("chat.js".into(), content_script("chat-site", "shannonChat")?);
+    files.insert("page.js".into(), bundle::content_script("page", "shannonPage")?);
+    files.insert("chat.js".into(), bundle::content_script("chat-site", "shannonChat")?);
     for module in MODULES {
         files.extend(
             bindings(module, profile)?.into_iter().map(|(path, content)| (Path::new("wasm").join(path), content)),
@@ -134,21 +134,6 @@ fn without_names(wasm: &[u8]) -> Result<Vec<u8>> {
         }
     }
     Ok(module.finish())
-}
-
-/// A content script's files in one function, where they share their top-level names.
-fn content_script(folder: &str, flag: &str) -> Result<Vec<u8>> {
-    // The worker may inject it into a document that has it already.
-    let guard = format!("if (globalThis.{flag} === true) return;\nglobalThis.{flag} = true;");
-    let mut script = format!("(() => {{\n'use strict';\n{guard}\n").into_bytes();
-    for (path, source) in tools::read_tree(&paths::root().join("content-scripts").join(folder).join("src"))? {
-        if path.extension().is_some_and(|extension| extension == "js") {
-            script.extend(format!("\n// {}\n", path.display()).into_bytes());
-            script.extend(source);
-        }
-    }
-    script.extend_from_slice(b"\n})();\n");
-    Ok(script)
 }
 
 /// Makes `folder` hold exactly `files`.

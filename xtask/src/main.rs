@@ -1,6 +1,7 @@
 //! `cargo xtask`: every command that builds, runs, tests or measures Shannon.
 
 mod build;
+mod bundle;
 mod checks;
 mod demo;
 mod fixtures;

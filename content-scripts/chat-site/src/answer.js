@@ -1,7 +1,11 @@
 // Finds the answer to a turn: never an earlier one, a later one or the prompt itself.
 
+import { NOT_ANSWER, PROSE, commonAncestor, follows, gist, hasArea, isShown, lineage, outermost, textNodes } from './dom.js';
+import { findEcho } from './echo.js';
+import { findComposer, matchesOf } from './parts.js';
+
 /** @param {Turn} turn @returns {{parts: HTMLElement[], finding: Finding} | undefined} */
-function findAnswer(turn) {
+export function findAnswer(turn) {
   const echo = findEcho(turn);
   let selectorsWork = false;
   for (const { elements, finding } of matchesOf(turn.adapter, 'answer')) {
@@ -62,7 +66,7 @@ function answerByStructure({ adapter, before }, echo) {
 }
 
 /** What holds a turn's prose without the name and buttons around it. @param {HTMLElement[]} prose @param {HTMLElement} turnElement */
-function bodyAround(prose, turnElement) {
+export function bodyAround(prose, turnElement) {
   const blocks = prose.filter(el => !/^H\d$/.test(el.tagName));
   const [first, last] = blocks.length > 0 ? [blocks[0], blocks[blocks.length - 1]] : [prose[0], prose[0]];
   let body = commonAncestor(first, last);
@@ -73,12 +77,12 @@ function bodyAround(prose, turnElement) {
 }
 
 /** @param {Element} el */
-function isForScreenReaders(el) {
+export function isForScreenReaders(el) {
   return getComputedStyle(el).position === 'absolute' && !hasArea(el);
 }
 
 /** The largest element around an answer that holds nothing of the user's. @param {Turn} turn @param {HTMLElement} answer */
-function turnAround(turn, answer) {
+export function turnAround(turn, answer) {
   const others = [turn.echo?.end, findComposer(turn.adapter)?.el, ...(turn.before?.answers ?? [])];
   return lineage(answer).findLast(above => !others.some(node => node && above.contains(node))) ?? answer;
 }

@@ -1,25 +1,25 @@
-// Small questions about elements and text. Constants that are built from others are here, since files load by name.
+// Small questions about elements and text.
 
-const BUTTONS = 'button, [role=button], input[type=submit], input[type=button]';
-const EDITABLES = 'textarea, [contenteditable]:not([contenteditable=false])';
+export const BUTTONS = 'button, [role=button], input[type=submit], input[type=button]';
+export const EDITABLES = 'textarea, [contenteditable]:not([contenteditable=false])';
 /** Where a site lists other chats, whose titles repeat their prompts. */
-const SIDELINES = 'nav, aside, [role=navigation], [role=complementary], [role=search], search';
-const PROSE = 'p, pre, ul, ol, table, blockquote, h1, h2, h3, h4, h5, h6';
-const NOT_THREAD = `${SIDELINES}, ${EDITABLES}, body > header, [role=banner], svg`;
-const NOT_ANSWER = `${NOT_THREAD}, ${BUTTONS}, form, time, dialog,
+export const SIDELINES = 'nav, aside, [role=navigation], [role=complementary], [role=search], search';
+export const PROSE = 'p, pre, ul, ol, table, blockquote, h1, h2, h3, h4, h5, h6';
+export const NOT_THREAD = `${SIDELINES}, ${EDITABLES}, body > header, [role=banner], svg`;
+export const NOT_ANSWER = `${NOT_THREAD}, ${BUTTONS}, form, time, dialog,
   [role=dialog], [role=alertdialog], [role=alert], [role=status], [role=progressbar], [role=toolbar], [role=tablist], [aria-hidden=true]`;
 /** What a site puts in an answer that the model did not write. */
-const FURNITURE = `${BUTTONS}, script, style, template, svg, select, textarea,
+export const FURNITURE = `${BUTTONS}, script, style, template, svg, select, textarea,
   [role=toolbar], [role=alert], [role=tooltip], [aria-hidden=true]`;
-const BLOCKS = `${PROSE}, hr, li, dl, dt, dd`;
+export const BLOCKS = `${PROSE}, hr, li, dl, dt, dd`;
 
 /** Every match, or none if the selector is invalid. @param {string} selector @param {ParentNode} root */
-function all(selector, root = document) {
+export function all(selector, root = document) {
   return isValidSelector(selector) ? /** @type {HTMLElement[]} */ ([...root.querySelectorAll(selector)]) : [];
 }
 
 /** @param {string} selector */
-function isValidSelector(selector) {
+export function isValidSelector(selector) {
   try {
     document.createDocumentFragment().querySelector(selector);
     return true;
@@ -29,46 +29,46 @@ function isValidSelector(selector) {
 }
 
 /** Opacity is ignored: a fade never ends in a hidden tab. @param {Element} el @returns {boolean} */
-function isShown(el) {
+export function isShown(el) {
   if (el.checkVisibility({ visibilityProperty: true })) return true;
   return getComputedStyle(el).display === 'contents' && el.parentElement !== null && isShown(el.parentElement);
 }
 
 /** Whether it is more than the speck that holds a screen reader's text. @param {Element} el */
-function hasArea(el) {
+export function hasArea(el) {
   const { left, width, height } = el.getBoundingClientRect();
   return width > 2 && height > 2 && left + width + scrollX > 0;
 }
 
 /** @param {Element} el */
-function isEnabled(el) {
+export function isEnabled(el) {
   return !el.matches(':disabled, [aria-disabled=true]');
 }
 
 /** Whether `node` comes after `earlier` or is inside it. @param {Node} node @param {Node} earlier */
-function follows(node, earlier) {
+export function follows(node, earlier) {
   return (earlier.compareDocumentPosition(node) & Node.DOCUMENT_POSITION_FOLLOWING) !== 0;
 }
 
 /** @param {Node} a @param {Node} b */
-function overlaps(a, b) {
+export function overlaps(a, b) {
   return a.contains(b) || b.contains(a);
 }
 
 /** The element and its ancestors below the body, innermost first. @param {HTMLElement | null} el */
-function lineage(el) {
+export function lineage(el) {
   const line = [];
   for (; el && el !== document.body && el !== document.documentElement; el = el.parentElement) line.push(el);
   return line;
 }
 
 /** @param {HTMLElement} el @param {Node} other */
-function commonAncestor(el, other) {
+export function commonAncestor(el, other) {
   return lineage(el).find(above => above.contains(other)) ?? document.body;
 }
 
 /** @param {HTMLElement[]} elements In document order. */
-function outermost(elements) {
+export function outermost(elements) {
   /** @type {HTMLElement[]} */
   const kept = [];
   for (const el of elements) if (!kept.at(-1)?.contains(el)) kept.push(el);
@@ -76,12 +76,12 @@ function outermost(elements) {
 }
 
 /** @template T @param {T[]} items */
-function only(items) {
+export function only(items) {
   return items.length === 1 ? items[0] : undefined;
 }
 
 /** The shown text nodes that are not blank, outside of what `skipped` matches. @param {Node} root @param {string} skipped */
-function textNodes(root, skipped) {
+export function textNodes(root, skipped) {
   const walker = document.createTreeWalker(root, NodeFilter.SHOW_ELEMENT | NodeFilter.SHOW_TEXT, node => {
     if (!(node instanceof Element)) return /\S/.test(node.nodeValue ?? '') ? NodeFilter.FILTER_ACCEPT : NodeFilter.FILTER_SKIP;
     return node.matches(skipped) || !isShown(node) ? NodeFilter.FILTER_REJECT : NodeFilter.FILTER_SKIP;
@@ -92,27 +92,22 @@ function textNodes(root, skipped) {
 }
 
 /** What an element says, apart from its buttons. @param {Element} el */
-function wordsOf(el) {
+export function wordsOf(el) {
   return oneLine(textNodes(el, BUTTONS).map(node => node.data).join(' '));
 }
 
 /** @param {string} text */
-function oneLine(text) {
+export function oneLine(text) {
   return text.replace(/\s+/g, ' ').trim();
 }
 
 /** Letters, digits and emoji, which stay the same however a site lays text out. @param {string | null} text */
-function gist(text) {
+export function gist(text) {
   return (text ?? '').replace(/[^\p{L}\p{N}\p{Extended_Pictographic}]+/gu, '');
 }
 
-/** @param {string} text @param {number} limit */
-function cut(text, limit) {
-  return text.slice(0, limit).toWellFormed();
-}
-
 /** Some buttons act on the press and some on the click. @param {HTMLElement} el */
-function press(el) {
+export function press(el) {
   const init = { bubbles: true, cancelable: true, composed: true, pointerType: 'mouse', isPrimary: true };
   const look = lookOf(el);
   el.dispatchEvent(new PointerEvent('pointerdown', init));
@@ -124,7 +119,7 @@ function press(el) {
 }
 
 /** What tells a button from others in any language, and survives a re-render. @param {Element} button */
-function lookOf(button) {
+export function lookOf(button) {
   const names = ['aria-label', 'title', 'data-testid', 'value'].map(name => button.getAttribute(name));
   const icon = button.querySelector('svg')?.innerHTML ?? button.querySelector('img')?.src ?? '';
   return [...names, oneLine(button.textContent), icon.slice(0, 200)].join('|');

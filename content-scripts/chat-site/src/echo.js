@@ -1,16 +1,19 @@
 // Finds a prompt where the page shows it as the user's turn, which may be rendered as Markdown or cut short.
 
+import { NOT_THREAD, gist, isShown, textNodes, wordsOf } from './dom.js';
+import { everyMatch } from './parts.js';
+
 /** This much of a prompt's gist is enough to know its start or its end by. */
-const ECHO_EDGE = 40;
+export const ECHO_EDGE = 40;
 
 /** @param {string} prompt */
-function gistsOf(prompt) {
+export function gistsOf(prompt) {
   const rendered = prompt.replace(/^[ \t>]*(\d+[.)] |(```|~~~).*)/gm, '').replace(/\]\([^()\s]*\)/g, '');
   return [...new Set([gist(prompt), gist(rendered)])].filter(Boolean);
 }
 
 /** The turn's own echo, as opposed to an earlier one of the same words. @param {Turn} turn */
-function findEcho(turn) {
+export function findEcho(turn) {
   // Holding on to it keeps a title or a quotation that comes later from taking its place.
   if (turn.echo?.whole && turn.echo.end.isConnected && isShown(/** @type {Element} */ (turn.echo.end.parentElement))) return turn.echo;
   const fresh = echoesOf(turn).slice(turn.before?.echoes ?? 0);
@@ -20,7 +23,7 @@ function findEcho(turn) {
 }
 
 /** @param {Pick<Turn, 'prompt' | 'gists'> & {adapter?: Adapter}} turn @returns {Echo[]} In document order. */
-function echoesOf({ adapter, prompt, gists }) {
+export function echoesOf({ adapter, prompt, gists }) {
   if (!document.body) return [];
   const nodes = textNodes(document.body, `${NOT_THREAD}, button`);
   if (gists.length === 0) return nodes.filter(node => node.data.trim() === prompt.trim()).map(end => ({ end, whole: true }));

@@ -1,5 +1,13 @@
 // Reads and writes a composer so that the editor behind it takes the text into its own state.
 
+import { OperationError } from '../../shared/errors.js';
+import { nextTask } from '../../shared/tasks.js';
+import { PROSE, all, gist, overlaps } from './dom.js';
+import { ECHO_EDGE, gistsOf } from './echo.js';
+import { MAX_DEPTH } from './markdown.js';
+import { isField } from './parts.js';
+import { until } from './waits.js';
+
 /** How long an editor may take to draw what it was given. */
 const EDITOR_MS = 600;
 /** What editors put in a composer that is not its content. */
@@ -41,7 +49,7 @@ const INSERTERS = {
  * Writes in an empty composer, and says how. It leaves the composer empty if no way gives the text back.
  * @param {() => HTMLElement} composer Found afresh each time, since a site may replace it. @param {string} text
  */
-async function writeComposer(composer, text) {
+export async function writeComposer(composer, text) {
   /** @type {FillMethod[]} */
   const methods = isField(composer()) ? ['insert', 'value'] : ['input_event', isPlain(composer()) ? 'insert' : 'edit', 'paste'];
   const typing = new AbortController();
@@ -51,7 +59,7 @@ async function writeComposer(composer, text) {
   // The user may type meanwhile, or the site restore a draft. What a failed attempt left begins with words of ours.
   const checkForDraft = () => {
     const start = gist(composerText(composer())).slice(0, ECHO_EDGE);
-    if (typing.signal.aborted || !gistsOf(text).concat('').some(words => words.includes(start))) throw new Refusal('draft');
+    if (typing.signal.aborted || !gistsOf(text).concat('').some(words => words.includes(start))) throw new OperationError('draft');
   };
   try {
     for (const method of methods) {
@@ -69,11 +77,11 @@ async function writeComposer(composer, text) {
     typing.abort();
   }
   await clearComposer(composer());
-  throw new Refusal('rejected');
+  throw new OperationError('rejected');
 }
 
 /** @param {HTMLElement} el */
-async function clearComposer(el) {
+export async function clearComposer(el) {
   if (composerText(el).replace(/^\n$/, '') === '') return;
   await selectContent(el);
   if (!hasFocus(el)) return;
@@ -86,7 +94,7 @@ async function clearComposer(el) {
 async function selectContent(el) {
   el.focus({ preventScroll: true });
   // Editing commands go wherever the focus is, and a dialog may be holding it.
-  if (!hasFocus(el)) throw new Refusal('no_composer', 'the composer does not take the focus');
+  if (!hasFocus(el)) throw new OperationError('no_composer', 'the composer does not take the focus');
   if (isField(el)) el.select();
   else document.execCommand('selectAll');
   // Editors learn of the selection from an event, which is queued.
@@ -135,7 +143,7 @@ function composerText(el) {
 }
 
 /** Text with a newline for each break and between blocks. @param {Element} root @param {string} skipped */
-function linesOf(root, skipped) {
+export function linesOf(root, skipped) {
   let text = '';
   let lineOpen = false;
   const endLine = () => {
@@ -163,12 +171,12 @@ function linesOf(root, skipped) {
 }
 
 /** @param {HTMLElement} el */
-function isEmpty(el) {
+export function isEmpty(el) {
   return evenSpaces(composerText(el)) === '' && all('img', el).every(image => image.matches(EDITOR_PROPS));
 }
 
 /** @param {HTMLElement} el @param {string} text */
-function holds(el, text) {
+export function holds(el, text) {
   return evenSpaces(composerText(el)) === evenSpaces(text);
 }
 

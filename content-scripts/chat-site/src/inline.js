@@ -1,6 +1,9 @@
 // Turns what is in a line of an answer into Markdown, escaping only what would otherwise be read as markup.
 
-const MATHS = '.katex-display, .katex, math, mjx-container, [data-math]';
+import { all, oneLine } from './dom.js';
+import { MAX_DEPTH, isFurniture, longestBackticks } from './markdown.js';
+
+export const MATHS = '.katex-display, .katex, math, mjx-container, [data-math]';
 /** @type {Record<string, string | undefined>} */
 const EMPHASIS = { STRONG: '**', B: '**', EM: '*', I: '*', DEL: '~~', S: '~~' };
 /** Models often write JSON with no fence, and one added backslash would spoil it. */
@@ -8,7 +11,7 @@ const LOOKS_LIKE_JSON = /"\s*:\s*(["[{]|-?\d|true|false|null)|^\s*\[\s*["[{]|^\s
 const BREAK = '  \n';
 
 /** @param {Piece[]} line @param {Node} node @param {Conversion} conversion @param {number} depth */
-function addPieces(line, node, conversion, depth) {
+export function addPieces(line, node, conversion, depth) {
   if (--conversion.nodesLeft < 0) return;
   if (node instanceof Text) return addText(line, node);
   if (!(node instanceof Element)) return;
@@ -53,7 +56,7 @@ function addText(line, node) {
 }
 
 /** @param {Piece[]} pieces @param {boolean} isNested Whether it goes between brackets or marks. */
-function joinPieces(pieces, isNested = false) {
+export function joinPieces(pieces, isNested = false) {
   /** @type {Piece[]} */
   const merged = [];
   for (const piece of pieces) {
@@ -117,14 +120,14 @@ function codeSpan(code) {
 }
 
 /** @param {Element} el */
-function texOf(el) {
+export function texOf(el) {
   const annotation = el.querySelector('annotation[encoding*=tex i]')?.textContent;
   const maths = el.querySelector('math') ?? el;
   return (el.getAttribute('data-math') ?? annotation ?? maths.getAttribute('alttext') ?? maths.textContent).trim();
 }
 
 /** @param {Element} el */
-function isDisplayMaths(el) {
+export function isDisplayMaths(el) {
   return el.matches('.katex-display, [display=block], [display=true], div[data-math]');
 }
 

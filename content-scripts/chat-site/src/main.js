@@ -1,5 +1,12 @@
 // Answers the service worker's requests. `content-scripts/chat-site/types.d.ts` describes each of them.
 
+import { OperationError } from '../../shared/errors.js';
+import { cut } from '../../shared/strings.js';
+import { cancelPointOp, endPointingWith, pointOp } from './picker.js';
+import { MAX_NOTICE_CHARS, probeOp } from './site-state.js';
+import { fillOp, recallOp, sendOp, stopOp, watchOp } from './turns.js';
+import { releaseOp, stayAwake } from './waits.js';
+
 /** @type {Handlers} */
 const HANDLERS = {
   cancel_point: cancelPointOp,
@@ -13,14 +20,6 @@ const HANDLERS = {
   tick: () => ({}),
   watch: watchOp,
 };
-
-class Refusal extends Error {
-  /** @param {ErrorKind} kind */
-  constructor(kind, detail = '') {
-    super(detail);
-    this.kind = kind;
-  }
-}
 
 chrome.runtime.onConnect.addListener(port => {
   if (port.name !== 'shannon-chat') return;
@@ -46,11 +45,11 @@ function announce() {
 /** @param {ChatRequest} request @returns {Promise<ChatReply>} */
 async function replyTo(request) {
   try {
-    if (!Object.hasOwn(HANDLERS, request?.op)) throw new Refusal('failed', 'unknown operation');
+    if (!Object.hasOwn(HANDLERS, request?.op)) throw new OperationError('failed', 'unknown operation');
     stayAwake();
     return { id: request.id, ok: await HANDLERS[request.op](/** @type {never} */ (request)) };
   } catch (error) {
-    const kind = error instanceof Refusal ? error.kind : 'failed';
+    const kind = error instanceof OperationError ? error.kind : 'failed';
     const detail = cut(error instanceof Error ? error.message : String(error), MAX_NOTICE_CHARS);
     return { id: request?.id, error: detail ? { kind, detail } : { kind } };
   }

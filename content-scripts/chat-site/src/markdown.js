@@ -1,14 +1,20 @@
 // Turns an answer's HTML back into Markdown: the blocks. `inline.js` does what is in a line.
 
+import { cut } from '../../shared/strings.js';
+import { isForScreenReaders } from './answer.js';
+import { BLOCKS, FURNITURE, PROSE, all, follows, oneLine, only, outermost, textNodes } from './dom.js';
+import { linesOf } from './editor.js';
+import { MATHS, addPieces, isDisplayMaths, joinPieces, texOf } from './inline.js';
+
 const MAX_ANSWER_CHARS = 400_000;
 const MAX_NODES = 100_000;
 /** Below this, an element counts as its plain text. */
-const MAX_DEPTH = 60;
+export const MAX_DEPTH = 60;
 const MAX_COLUMN_SPAN = 50;
 const LANGUAGE = /^[\w+#.-]{1,30}$/;
 
 /** @param {HTMLElement[]} parts @param {Element[]} citations */
-function toMarkdown(parts, citations) {
+export function toMarkdown(parts, citations) {
   const conversion = { citations: new Set(citations), nodesLeft: MAX_NODES };
   const text = parts.flatMap(part => blockOf(part, conversion, 0)).join('\n\n');
   return { answer: cut(text, MAX_ANSWER_CHARS), truncated: conversion.nodesLeft < 0 || text.length > MAX_ANSWER_CHARS };
@@ -46,7 +52,7 @@ function isBlock(el, conversion) {
 }
 
 /** @param {Element} el */
-function isFurniture(el) {
+export function isFurniture(el) {
   return el.matches(FURNITURE) || getComputedStyle(el).display === 'none' || isForScreenReaders(el);
 }
 
@@ -132,6 +138,6 @@ function languageOf(el) {
 }
 
 /** @param {string} text */
-function longestBackticks(text) {
+export function longestBackticks(text) {
   return (text.match(/`+/g) ?? []).reduce((longest, run) => Math.max(longest, run.length), 0);
 }

@@ -1,13 +1,15 @@
 // Finds the composer and its buttons: by the adapter's selectors, else by role. Look-alikes are never guessed between.
 
+import { BUTTONS, EDITABLES, SIDELINES, all, hasArea, isEnabled, isShown, lineage, lookOf, only, outermost } from './dom.js';
+
 /** @type {Part[]} */
-const PARTS = ['editor', 'send', 'stop', 'answer', 'busy', 'finished', 'signedOut', 'limited', 'captcha', 'citation'];
+export const PARTS = ['editor', 'send', 'stop', 'answer', 'busy', 'finished', 'signedOut', 'limited', 'captcha', 'citation'];
 /** How many ancestors of the composer may hold its buttons. */
 const COMPOSER_DEPTH = 7;
 const MAX_LOOKS = 500;
 
 /** The shown matches of each selector that has some. @param {Adapter} adapter @param {Part} part */
-function* matchesOf(adapter, part) {
+export function* matchesOf(adapter, part) {
   for (const selector of adapter[part] ?? []) {
     const elements = all(selector).filter(isShown);
     if (elements.length > 0) yield { elements, finding: /** @type {Finding} */ ({ by: 'selector', selector }) };
@@ -15,12 +17,12 @@ function* matchesOf(adapter, part) {
 }
 
 /** @param {Adapter} adapter @param {Part} part */
-function everyMatch(adapter, part) {
+export function everyMatch(adapter, part) {
   return [...matchesOf(adapter, part)].flatMap(match => match.elements);
 }
 
 /** @param {Adapter} adapter @returns {Located | undefined} */
-function findComposer(adapter) {
+export function findComposer(adapter) {
   for (const { elements, finding } of matchesOf(adapter, 'editor')) {
     const el = only([...new Set(elements.flatMap(editorsAt))]);
     if (el) return { el, finding };
@@ -31,35 +33,35 @@ function findComposer(adapter) {
   return el && { el, finding: { by: 'role' } };
 }
 
-function composerCandidates() {
+export function composerCandidates() {
   return outermost(all(EDITABLES).filter(isEditor)).filter(
     el => !el.closest(`${SIDELINES}, dialog, [role=dialog], [role=searchbox], [aria-hidden=true], [inert], pre`),
   );
 }
 
 /** The element if it takes text, else those in it that do. @param {HTMLElement} el */
-function editorsAt(el) {
+export function editorsAt(el) {
   return isEditor(el) ? [el] : outermost(all(EDITABLES, el).filter(isEditor));
 }
 
 /** @param {HTMLElement} el */
-function isEditor(el) {
+export function isEditor(el) {
   const takesText = isField(el) ? ['textarea', 'text', 'search'].includes(el.type) && !el.readOnly : el.isContentEditable;
   return takesText && isShown(el) && hasArea(el);
 }
 
 /** @param {Element} el */
-function isField(el) {
+export function isField(el) {
   return el instanceof HTMLTextAreaElement || el instanceof HTMLInputElement;
 }
 
 /** @param {Element} el */
-function editorKindOf(el) {
+export function editorKindOf(el) {
   return isField(el) ? 'textarea' : 'rich';
 }
 
 /** The shown buttons around the composer, nearest first. @param {HTMLElement} composer @param {Turn} [turn] */
-function buttonsBy(composer, turn) {
+export function buttonsBy(composer, turn) {
   // Where Send has no role, neither will what takes its place.
   const place = turn?.signals.sendHasRole === false ? turn.signals.sendParent : undefined;
   const inPlace = place ? all(':scope > *', place).filter(el => isShown(el) && !el.contains(composer)) : [];
@@ -90,7 +92,7 @@ function buttonBySelector(adapter, part, nearby) {
 }
 
 /** @param {Adapter} adapter @param {HTMLElement} composer @param {Turn} [turn] @returns {Located | undefined} */
-function findSend(adapter, composer, turn) {
+export function findSend(adapter, composer, turn) {
   const named = buttonBySelector(adapter, 'send', () => buttonsBy(composer, turn));
   if (named) return named;
   const buttons = buttonsBy(composer, turn).filter(button => !button.matches('[aria-haspopup], [aria-pressed]'));
@@ -105,7 +107,7 @@ function findSend(adapter, composer, turn) {
 }
 
 /** @param {Adapter} adapter @param {Turn} [turn] @returns {Located | undefined} */
-function findStop(adapter, turn) {
+export function findStop(adapter, turn) {
   const composer = findComposer(adapter)?.el;
   const named = buttonBySelector(adapter, 'stop', () => (composer ? buttonsBy(composer, turn) : []));
   if (named || !turn?.signals.control) return named;
@@ -115,12 +117,12 @@ function findStop(adapter, turn) {
 }
 
 /** The looks of whatever could be taken for a button, for want of roles too. @param {HTMLElement} composer @param {Turn} turn */
-function looksNow(composer, turn) {
+export function looksNow(composer, turn) {
   return [...all(BUTTONS).filter(isShown), ...nearComposer(composer, 'div, span, a', turn).slice(0, MAX_LOOKS)].map(lookOf);
 }
 
 /** The working buttons by the composer that the page did not have before. @param {Turn} turn @param {HTMLElement} [composer] */
-function strangerButtons(turn, composer) {
+export function strangerButtons(turn, composer) {
   const { before } = turn;
   if (!composer) return [];
   // After a reload there is nothing to compare with, so only a label can tell.

@@ -1,5 +1,10 @@
 // Writes selectors for an element that the user pointed at, those likeliest to outlast a redesign first.
 
+import { EDITABLES, NOT_ANSWER, all, follows, isShown, lineage, only, textNodes } from './dom.js';
+import { echoesOf, gistsOf } from './echo.js';
+import { isField } from './parts.js';
+import { turns } from './turns.js';
+
 const MAX_SELECTORS = 4;
 const MAX_TRAITS = 12;
 const ANCHOR_DEPTH = 6;
@@ -10,7 +15,7 @@ const PER_ITEM = /(id|index|idx|key|time|timestamp|number|order|seq|turn|start|e
 const GENERATED = /\d|^(css|sc|jsx|svelte)-|^_|[^\w-]/;
 
 /** Selectors that match this element alone. @param {HTMLElement} el */
-function uniqueSelectors(el) {
+export function uniqueSelectors(el) {
   const id = el.id && !GENERATED.test(el.id) ? [`#${CSS.escape(el.id)}`] : [];
   const labels = ['aria-label', 'placeholder', 'title'].flatMap(name => attributeSelector(el, name));
   const kind = el.isContentEditable ? `${el.localName}[contenteditable]` : el.localName;
@@ -26,7 +31,7 @@ function uniqueSelectors(el) {
 }
 
 /** Selectors that match every answer like this one, and no user's turn. @param {HTMLElement} body @param {string} [prompt] */
-function answerSelectors(body, prompt) {
+export function answerSelectors(body, prompt) {
   const line = lineage(body).slice(0, ANCHOR_DEPTH);
   // The answers are the elements that are like this one in every lasting way, and stand in the same kind of place.
   const likeness = line.map(el => {

@@ -1,12 +1,17 @@
 // Tells whether a site is still writing, and which signs there are that it has finished. Silence is not one.
 
+import { turnAround } from './answer.js';
+import { BUTTONS, PROSE, all, follows, isEnabled, lineage, lookOf, textNodes } from './dom.js';
+import { isEmpty } from './editor.js';
+import { buttonsBy, everyMatch, findComposer, matchesOf, strangerButtons } from './parts.js';
+
 /** @param {Adapter} adapter */
-function showsBusy(adapter) {
+export function showsBusy(adapter) {
   return !matchesOf(adapter, 'busy').next().done;
 }
 
 /** Notes the signals that come and go. It runs at every change of the page, so it reads no answer. @param {Turn} turn */
-function sampleSignals(turn) {
+export function sampleSignals(turn) {
   const { adapter, signals } = turn;
   signals.busySeen ||= showsBusy(adapter);
   if (signals.busySeen) return;
@@ -35,7 +40,7 @@ function sampleSignals(turn) {
 }
 
 /** @param {Turn} turn @param {HTMLElement[]} parts @param {string} answer @returns {Pick<Progress, 'busy' | 'finished'>} */
-function readSignals(turn, parts, answer) {
+export function readSignals(turn, parts, answer) {
   const { adapter, signals } = turn;
   if (!answer && signals.controlGone) {
     // What went before the answer began was not its stop button, or will be back.

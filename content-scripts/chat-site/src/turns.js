@@ -1,5 +1,16 @@
 // A prompt's way from the composer to its answer. The record of it outlives the worker, so nothing is sent twice.
 
+import { OperationError } from '../../shared/errors.js';
+import { findAnswer } from './answer.js';
+import { BUTTONS, NOT_THREAD, all, gist, isEnabled, isShown, lookOf, press, textNodes } from './dom.js';
+import { echoesOf, findEcho, gistsOf } from './echo.js';
+import { clearComposer, holds, isEmpty, writeComposer } from './editor.js';
+import { toMarkdown } from './markdown.js';
+import { everyMatch, findComposer, findSend, findStop, isField, looksNow } from './parts.js';
+import { readSignals, sampleSignals, showsBusy } from './signals.js';
+import { noticesBeside, standing } from './site-state.js';
+import { until } from './waits.js';
+
 const MAX_PROMPT_CHARS = 1_000_000;
 const MAX_TURNS = 20;
 const ACKNOWLEDGE_MS = 10_000;
@@ -9,11 +20,11 @@ const SEND_BUTTON_MS = 1000;
 const STOP_BUTTON_MS = 4000;
 
 /** @type {Map<string, Turn>} */
-const turns = new Map();
+export const turns = new Map();
 /** Kept after their turns are forgotten. @type {Set<string>} */
 const submittedKeys = new Set();
 /** @type {Turn | undefined} */
-let currentTurn;
+export let currentTurn;
 /** @type {Promise<unknown>} */
 let composerWork = Promise.resolve();
 
@@ -25,20 +36,20 @@ function withComposer(work) {
 }
 
 /** @param {Args<'fill'>} args */
-function fillOp({ adapter, key, prompt }) {
+export function fillOp({ adapter, key, prompt }) {
   return withComposer(async () => {
-    if (submittedKeys.has(key)) throw new Refusal('already_sent');
+    if (submittedKeys.has(key)) throw new OperationError('already_sent');
     const turn = newTurn(adapter, prompt);
     const composer = () => {
       const el = findComposer(adapter)?.el;
-      if (!el) throw new Refusal('no_composer');
+      if (!el) throw new OperationError('no_composer');
       return el;
     };
     const el = composer();
     const limit = isField(el) && el.maxLength >= 0 ? el.maxLength : MAX_PROMPT_CHARS;
-    if (turn.prompt.length > limit) throw new Refusal('too_long', String(limit));
-    if (hasDraft(el) && !holds(el, turn.prompt)) throw new Refusal('draft');
-    if (showsBusy(adapter)) throw new Refusal('busy');
+    if (turn.prompt.length > limit) throw new OperationError('too_long', String(limit));
+    if (hasDraft(el) && !holds(el, turn.prompt)) throw new OperationError('draft');
+    if (showsBusy(adapter)) throw new OperationError('busy');
 
     await clearComposer(el);
     const enabledLooks = new Set(all(BUTTONS).filter(button => isShown(button) && isEnabled(button)).map(lookOf));
@@ -51,7 +62,7 @@ function fillOp({ adapter, key, prompt }) {
 }
 
 /** @param {Args<'send'>} args @returns {Promise<Sending>} */
-async function sendOp({ adapter, key, wait = ACKNOWLEDGE_MS }) {
+export async function sendOp({ adapter, key, wait = ACKNOWLEDGE_MS }) {
   const { turn, reason } = await withComposer(async () => {
     const turn = turnOf(key, adapter);
     const reason = wasSubmitted(turn) ? undefined : await submit(turn, wait);
@@ -124,7 +135,7 @@ function pressEnter(composer) {
 }
 
 /** @param {Args<'recall'>} args @returns {Promise<Recollection>} */
-async function recallOp({ adapter, key, prompt, wait = 0 }) {
+export async function recallOp({ adapter, key, prompt, wait = 0 }) {
   await composerWork;
   const known = turns.has(key);
   const turn = known ? turnOf(key, adapter) : newTurn(adapter, prompt);
@@ -139,7 +150,7 @@ async function recallOp({ adapter, key, prompt, wait = 0 }) {
 }
 
 /** @param {Args<'watch'>} args @returns {Promise<Progress>} */
-async function watchOp({ adapter, key, since, wait = 0 }) {
+export async function watchOp({ adapter, key, since, wait = 0 }) {
   const turn = turnOf(key, adapter);
   /** @type {Progress | undefined} */
   let progress;
@@ -164,7 +175,7 @@ function progressOf(turn) {
 }
 
 /** @param {Args<'stop'>} args */
-function stopOp({ adapter, key }) {
+export function stopOp({ adapter, key }) {
   const callOff = () => {
     const turn = key === undefined ? currentTurn : turns.get(key);
     if (turn) turn.stopped = true;
@@ -189,7 +200,7 @@ function stopOp({ adapter, key }) {
 
 /** @param {Adapter} adapter @param {string} text @returns {Turn} */
 function newTurn(adapter, text) {
-  if (typeof text !== 'string' || !/\S/.test(text)) throw new Refusal('failed', 'the prompt is empty');
+  if (typeof text !== 'string' || !/\S/.test(text)) throw new OperationError('failed', 'the prompt is empty');
   // HTML has neither carriage returns nor nulls.
   const prompt = text.replace(/\r\n?/g, '\n').replaceAll('\0', '');
   const last = { revision: 0, facts: '', answer: '', state: '', at: performance.now() };
@@ -206,7 +217,7 @@ function keepTurn(key, turn) {
 /** @param {string} key @param {Adapter} adapter The user may have repaired it since the last request. */
 function turnOf(key, adapter) {
   const turn = turns.get(key);
-  if (!turn) throw new Refusal('unknown_key');
+  if (!turn) throw new OperationError('unknown_key');
   turn.adapter = adapter;
   currentTurn = turn;
   return turn;
@@ -225,7 +236,7 @@ function surveyThread(turn) {
 }
 
 /** @param {Turn} turn */
-function wasSubmitted(turn) {
+export function wasSubmitted(turn) {
   return turn.record !== 'filled';
 }
 
@@ -243,6 +254,6 @@ function isKept(turn) {
 }
 
 /** @param {HTMLElement} composer */
-function hasDraft(composer) {
+export function hasDraft(composer) {
   return !isEmpty(composer) && ![...turns.values()].some(turn => holds(composer, turn.prompt));
 }

@@ -1,16 +1,22 @@
 // Recognizes signs that a page is still at work: spinners and animations.
 
-const BUSY_SELECTOR = '[aria-busy=true],[role=progressbar]:not([aria-valuenow]),progress:not([value])';
+import { attr, doc, matches, parentOf, safe } from './dom.js';
+import { overlaps } from './geometry.js';
+import { isListedControl } from './nodes.js';
+import { faceOf } from './roles.js';
+import { viewOf } from './view.js';
+
+export const BUSY_SELECTOR = '[aria-busy=true],[role=progressbar]:not([aria-valuenow]),progress:not([value])';
 const SPINNER_WORDS = /spin|load(ing|er)|throbber|skeleton|busy|progress/i;
 const LOADING_TEXT = /^(loading|searching|saving|please wait|cargando|lädt|wird geladen|chargement|読み込み中)[^.…]{0,20}(\.{3}|…)$/i;
 /** Transitions that change only paint, as most hover and focus effects do. */
 const PAINT_PROPERTIES = /color|shadow|background|border|outline|fill|stroke|filter|decoration/;
 
 /** Spinners that a snapshot has reported already, so that no later action is blamed for them. @type {WeakSet<Element>} */
-const standingSpinners = new WeakSet();
+export const standingSpinners = new WeakSet();
 
 /** The spinners on screen, among `candidates` and the elements that are animated without end. @param {Element[]} candidates */
-function visibleSpinners(candidates) {
+export function visibleSpinners(candidates) {
   const marked = candidates.filter(el => safe(el).isConnected && (matches(el, BUSY_SELECTOR) || saysLoading(el)));
   const turning = doc.getAnimations().slice(0, 200).flatMap(animation => {
     const el = animatedElement(animation);
@@ -36,7 +42,7 @@ function animatedElement({ effect, playState }) {
 }
 
 /** Whether an animation will soon end, and moves or reveals content meanwhile. @param {Animation} animation */
-function movesContent(animation) {
+export function movesContent(animation) {
   const el = animatedElement(animation);
   if (!el || animation.timeline !== doc.timeline) return false;
   if (animation instanceof CSSTransition && PAINT_PROPERTIES.test(animation.transitionProperty)) return false;

@@ -1,5 +1,9 @@
 // Finds behaviour that markup does not declare: listeners that the probe saw, and what `:hover` rules do.
 
+import { matches, safe } from './dom.js';
+import { hasWords } from './strings.js';
+import { UNRENDERED_TAGS, ancestorView } from './view.js';
+
 const RULE_LIMIT = 30_000;
 /** Matching every element against more rules than this may take longer than measuring them all. */
 const FEW_RULES = 30;
@@ -7,11 +11,11 @@ const FEW_RULES = 30;
 const REVEALING_PROPERTIES = ['display', 'visibility', 'opacity', 'left', 'top', 'max-height', 'height', 'transform', 'clip'];
 
 /** @type {WeakSet<EventTarget>} */
-const clickListeners = new WeakSet();
+export const clickListeners = new WeakSet();
 /** @type {WeakSet<EventTarget>} */
 const hoverListeners = new WeakSet();
 /** @type {WeakSet<EventTarget>} */
-const dropListeners = new WeakSet();
+export const dropListeners = new WeakSet();
 const LISTENERS_BY_SIGNAL = new Map([
   ['shannon-probe-click', clickListeners], ['shannon-probe-hover', hoverListeners], ['shannon-probe-drop', dropListeners],
 ]);
@@ -21,7 +25,7 @@ const rulesBySheet = new WeakMap();
 listenForProbe();
 
 /** Hears the worker's `listeners.rs`. Adding the same listener twice does nothing, and `document.open()` removes it. */
-function listenForProbe() {
+export function listenForProbe() {
   for (const signal of LISTENERS_BY_SIGNAL.keys()) addEventListener(signal, noteProbe, true);
 }
 
@@ -32,7 +36,7 @@ function noteProbe(event) {
 }
 
 /** The `:hover` rules of one document or shadow root. */
-class HoverRules {
+export class HoverRules {
   /** @param {Document | ShadowRoot} root */
   constructor(root) {
     const sheets = [...root.styleSheets, ...root.adoptedStyleSheets].map(sheetRules);

@@ -1,7 +1,21 @@
 // Finds a point where input will reach an element, once it is visible, enabled, still and uncovered.
 
+import { OperationError } from '../../shared/errors.js';
+import { movesContent } from './activity.js';
+import { closest, doc, elementAt, hasAttr, holds, matches, parentOf, safe } from './dom.js';
+import { boxOf, centerOf, heightOf, intersect, overlaps, sameBox, widthOf } from './geometry.js';
+import { ClickGuard } from './guard.js';
+import { floats } from './layers.js';
+import { hintOf, regionName } from './names.js';
+import { isListedControl, recordsById, resolve } from './nodes.js';
+import { faceOf, isDisabled, isEditorRoot } from './roles.js';
+import { textOf } from './text.js';
+import { nextFrame, startTimer } from './timers.js';
+import { ancestorView, forgetViews, viewOf } from './view.js';
+import { WAITS, startWatcher } from './watcher.js';
+
 const AIM_LIMIT_MS = 1500;
-const ACCENT = '#7c5cff';
+export const ACCENT = '#7c5cff';
 const OUTLINE_MS = 600;
 /** Places to try within a box, as fractions of its size. */
 const AIM_SPOTS = [[0.5, 0.5], [0.25, 0.5], [0.75, 0.5], [0.5, 0.2], [0.5, 0.8], [0.06, 0.5], [0.94, 0.5], [0.1, 0.1], [0.9, 0.9]];
@@ -9,7 +23,7 @@ const AIM_SPOTS = [[0.5, 0.5], [0.25, 0.5], [0.75, 0.5], [0.5, 0.2], [0.5, 0.8],
 const ALIGNMENTS = ['center', 'end', 'start'];
 
 /** @param {Args<'aim'>} args @returns {Promise<Point>} */
-async function aimOp({ node, purpose, outline = true }) {
+export async function aimOp({ node, purpose, outline = true }) {
   const { el, face, point } = await reach(node, purpose);
   if (outline) flashOutline(face);
   const watcher = startWatcher();
@@ -21,7 +35,11 @@ async function aimOp({ node, purpose, outline = true }) {
 }
 
 /** Where the last `aim` pointed, for DOM events to use. @type {{el: Element, point: Point} | null} */
-let lastAim = null;
+export let lastAim = null;
+
+export function forgetAim() {
+  lastAim = null;
+}
 
 /**
  * Scrolls to an element and waits until it can take input.
@@ -29,7 +47,7 @@ let lastAim = null;
  * @param {Purpose | 'focus'} purpose
  * @returns {Promise<{el: Element, face: Element, point: Point}>}
  */
-async function reach(node, purpose) {
+export async function reach(node, purpose) {
   const deadline = performance.now() + AIM_LIMIT_MS;
   const alignments = [...ALIGNMENTS];
   let known = recordsById.get(node)?.box;
@@ -38,14 +56,14 @@ async function reach(node, purpose) {
     const view = viewOf(resolve(node));
     const face = faceOf(view);
     let refusal;
-    if (!face) refusal = new Refusal('hidden');
-    else if ((purpose === 'click' || purpose === 'focus') && isDisabled(view)) refusal = new Refusal('disabled');
+    if (!face) refusal = new OperationError('hidden');
+    else if ((purpose === 'click' || purpose === 'focus') && isDisabled(view)) refusal = new OperationError('disabled');
     else {
       const found = findPoint(view, face, purpose);
       // Focus needs no coordinates, so it need not wait for them to hold.
       const still = purpose === 'focus' || (sameBox(view.box, known) && (round > 0 || !isAnimating(face)));
       if ('x' in found && still) return { el: view.el, face: face.el, point: found };
-      refusal = 'x' in found ? new Refusal('moving') : found;
+      refusal = 'x' in found ? new OperationError('moving') : found;
       const alignment = 'x' in found ? undefined : alignments.shift();
       if (alignment) safe(face.el).scrollIntoView({ block: alignment, inline: 'nearest', behavior: 'instant' });
     }
@@ -57,13 +75,13 @@ async function reach(node, purpose) {
   }
 }
 
-/** @param {View} view @param {View} face @param {Purpose | 'focus'} purpose @returns {Point | Refusal} */
+/** @param {View} view @param {View} face @param {Purpose | 'focus'} purpose @returns {Point | OperationError} */
 function findPoint(view, face, purpose) {
   const { port } = face.clip;
   // A link that wraps has a box for each line, and nothing in between.
   const parts = [...safe(face.el).getClientRects()].filter(part => overlaps(part, port)).slice(0, 3).map(part => intersect(part, port));
   const sliver = parts.length === 1 && heightOf(parts[0]) < Math.min(6, heightOf(face.box) - 1);
-  if (parts.length === 0 || sliver) return new Refusal('hidden');
+  if (parts.length === 0 || sliver) return new OperationError('hidden');
   let cover = null;
   let fallback = null;
   for (const [across, down] of AIM_SPOTS) {
@@ -81,7 +99,7 @@ function findPoint(view, face, purpose) {
 }
 
 /** Whether input at `hit` goes to a control. @param {Element} hit @param {Element} el @param {Element} face */
-function landsOn(hit, el, face) {
+export function landsOn(hit, el, face) {
   if (holds(face, hit) || holds(el, hit)) return true;
   const label = closest(hit, 'label');
   if (label instanceof HTMLLabelElement && label.control === el) return true;
@@ -102,11 +120,11 @@ function hitsInnerControl(hit, el, face) {
 
 /** @param {Element | null} cover */
 function coveredBy(cover) {
-  if (!cover) return new Refusal('covered');
+  if (!cover) return new OperationError('covered');
   const view = viewOf(cover);
   const layer = ancestorView(view, floats) ?? view;
   const modal = doc.querySelector('dialog:modal');
-  return new Refusal('covered', textOf(modal ? viewOf(modal) : layer, 80) || regionName(layer) || hintOf(layer) || layer.tag);
+  return new OperationError('covered', textOf(modal ? viewOf(modal) : layer, 80) || regionName(layer) || hintOf(layer) || layer.tag);
 }
 
 /** Whether an animation that may move it is running on an element or around it. @param {View} view */
@@ -115,7 +133,7 @@ function isAnimating(view) {
 }
 
 /** An animation draws the outline, because it adds no node and takes no events. Paused, it costs no frames. @param {Element} el */
-function flashOutline(el) {
+export function flashOutline(el) {
   const frame = { outline: `2px solid ${ACCENT}`, outlineOffset: '-1px' };
   const outline = safe(el).animate([frame, frame], { duration: OUTLINE_MS });
   outline.pause();
@@ -123,14 +141,14 @@ function flashOutline(el) {
 }
 
 /** @param {Args<'aim_frame'>} args @returns {Promise<Point>} */
-async function aimFrameOp({ node, x, y }) {
+export async function aimFrameOp({ node, x, y }) {
   /** @type {Element | null} */
   let hit = null;
   for (let attempt = 0; attempt < 4; attempt++) {
     forgetViews();
     const view = viewOf(resolve(node));
     const { el, box, style } = view;
-    if (!view.shown || !(el instanceof HTMLElement)) throw new Refusal('hidden');
+    if (!view.shown || !(el instanceof HTMLElement)) throw new OperationError('hidden');
     const point = {
       x: box.left + (el.clientLeft + parseFloat(style.paddingLeft) + x) * (widthOf(box) / el.offsetWidth),
       y: box.top + (el.clientTop + parseFloat(style.paddingTop) + y) * (heightOf(box) / el.offsetHeight),

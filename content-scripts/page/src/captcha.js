@@ -1,11 +1,17 @@
 // Recognizes CAPTCHA challenges that are on show and unsolved, which only the user may answer.
 
+import { attr, closest, safe } from './dom.js';
+import { heightOf, widthOf } from './geometry.js';
+import { regionName } from './names.js';
+import { entryKind, isNativeField } from './roles.js';
+import { ancestorView } from './view.js';
+
 const CAPTCHA_SOURCES = /\/recaptcha\/(api2|enterprise)\/(anchor|bframe)|hcaptcha\.com\/|challenges\.cloudflare\.com\/|arkoselabs\.com\/|captcha-delivery\.com\//;
 /** The hidden fields in which the widgets leave their token once solved. */
 const CAPTCHA_TOKENS = '[name=g-recaptcha-response],[name=h-captcha-response],[name=cf-turnstile-response]';
 
 /** @param {View} view */
-function isCaptchaFrame(view) {
+export function isCaptchaFrame(view) {
   const src = attr(view.el, 'src');
   if (!CAPTCHA_SOURCES.test(src) && !/captcha/i.test(attr(view.el, 'title'))) return false;
   if (/size=invisible|checkbox-invisible/.test(src) || heightOf(view.box) < 30 || closest(view.el, '.grecaptcha-badge')) return false;
@@ -15,7 +21,7 @@ function isCaptchaFrame(view) {
 }
 
 /** @param {View} view */
-function isCaptchaImage(view) {
+export function isCaptchaImage(view) {
   const { el, box } = view;
   if (widthOf(box) < 60 || widthOf(box) > 400 || heightOf(box) < 20 || heightOf(box) > 150) return false;
   if (!/captcha/i.test(attr(el, 'alt') + attr(el, 'id') + attr(el, 'class') + attr(el, 'src').slice(0, 200))) return false;
@@ -27,11 +33,11 @@ function isCaptchaImage(view) {
 }
 
 /** @param {View} view @param {Item} item */
-function isCaptchaField({ el, role }, item) {
+export function isCaptchaField({ el, role }, item) {
   return role === 'textbox' && !item.value && !item.states?.includes('filled') && /captcha/i.test(item.name + attr(el, 'name'));
 }
 
 /** @param {View} view @returns {Item} */
-function captchaItem(view) {
+export function captchaItem(view) {
   return { role: 'captcha', name: regionName(view) || 'CAPTCHA' };
 }

@@ -1,5 +1,13 @@
 // Finds the lists of a document that are no tables: cards, results and rows that repeat the same markup.
 
+import { cellValues, kindOf, partFor } from './cells.js';
+import { attr, doc, safe } from './dom.js';
+import { ROW_TEXT_LIMIT } from './rows.js';
+import { headingAbove } from './stakes.js';
+import { TOTAL_WORDS, isStyledAsHeader, partsIn } from './tables.js';
+import { textOf } from './text.js';
+import { ancestorView, viewOf } from './view.js';
+
 const MAX_CARD_LISTS = 3;
 const CARD_SAMPLES = 12;
 const MAX_CARD_CANDIDATES = 400;
@@ -8,7 +16,7 @@ const TELLING_VALUES = 6;
 const HEADER_CLASSES = /head|\bth\b/i;
 
 /** @param {View[]} views All that lies outside tables, in document order. @param {number} limit @returns {RawTable[]} */
-function cardLists(views, limit) {
+export function cardLists(views, limit) {
   const largest = cardCandidates(views).sort((a, b) => b.length - a.length).slice(0, MAX_CARD_CANDIDATES);
   const scored = largest.map(cards => ({ cards, ...assessCards(cards) })).filter(({ score }) => score > 0).sort((a, b) => b.score - a.score);
   /** @type {typeof scored} */

@@ -1,5 +1,15 @@
 // Reads the values in one cell of a table or one card of a list, each under a key that its neighbours share.
 
+import { cut } from '../../shared/strings.js';
+import { hrefOf, rawValue } from './controls.js';
+import { attr, matches, safe } from './dom.js';
+import { entryKind, isEditorRoot, isNativeField } from './roles.js';
+import { ROW_TEXT_LIMIT } from './rows.js';
+import { sensitivityOf } from './sensitive.js';
+import { excerpt } from './stakes.js';
+import { identifierWords, tidy } from './strings.js';
+import { breaksWords, imageLabel, traverse, visibleTextBox } from './text.js';
+
 const MAX_CELL_CHARS = 20_000;
 const CELL_ELEMENT_LIMIT = 2000;
 /** Classes that come and go between the rows of one list. */
@@ -10,7 +20,7 @@ const PASSING_CLASSES = /^(is-|has-|ng-)|(^|[-_])(odd|even|active|selected|first
  * @param {View} root
  * @returns {Map<string, CellValue>}
  */
-function cellValues(root) {
+export function cellValues(root) {
   /** @type {Map<string, CellValue>} */
   const values = new Map();
   /** @type {CellPart[]} */
@@ -70,7 +80,7 @@ function cellValues(root) {
 }
 
 /** @param {View} view @param {CellPart | undefined} outer @returns {CellPart} */
-function partFor(view, outer) {
+export function partFor(view, outer) {
   const kind = outer?.label ? `=${outer.label}` : kindOf(view);
   const nth = outer?.kinds.get(kind) ?? 0;
   outer?.kinds.set(kind, nth + 1);
@@ -84,7 +94,7 @@ function partFor(view, outer) {
 }
 
 /** The tag and the first lasting class. @param {View} view */
-function kindOf({ tag, classes }) {
+export function kindOf({ tag, classes }) {
   return `${tag}.${classes.split(/\s+/).find(name => name && !PASSING_CLASSES.test(name)) ?? ''}`;
 }
 

@@ -1,5 +1,9 @@
 // Tells whether an element's text stands out from what is painted behind it.
 
+import { matches, safe } from './dom.js';
+import { boxOf, overlaps } from './geometry.js';
+import { ancestorView } from './view.js';
+
 /** Stands for a background whose colour cannot be told, such as a picture. */
 const UNKNOWN_BACKDROP = '';
 const MEDIA_SELECTOR = 'img,picture,video,canvas,svg,iframe';
@@ -8,7 +12,7 @@ const MEDIA_SELECTOR = 'img,picture,video,canvas,svg,iframe';
 const parsedColors = new Map();
 
 /** @param {View} view */
-function isLegible(view) {
+export function isLegible(view) {
   return (view.legible ??= view.el instanceof SVGElement || hasContrast(view));
 }
 

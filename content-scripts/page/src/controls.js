@@ -1,18 +1,31 @@
 // Reports one control: what it is, what it holds, its states and what can be done with it.
 
+import { cut } from '../../shared/strings.js';
+import { attr, doc, hasAttr, matches, referenced, safe, shadowOf } from './dom.js';
+import { heightOf } from './geometry.js';
+import { NAME_LIMIT, hintOf, isWording, nameOf, regionName } from './names.js';
+import { register, textHolders } from './nodes.js';
+import { nativeOptions } from './options.js';
+import { FIELD_ROLES, TOGGLE_ROLES, VALUE_FORMATS, entryKind, isDisabled, isNativeField, isReadOnly } from './roles.js';
+import { scrollSummary } from './scroll.js';
+import { sensitivityOf } from './sensitive.js';
+import { identifierWords, tidy } from './strings.js';
+import { textOf, traverse, visibleTextBox } from './text.js';
+import { ancestorView, viewOf } from './view.js';
+
 const VALUE_LIMIT = 2000;
 const OPTION_LIMIT = 200;
 const CHOSEN_CLASSES = /(^|\s)(is-)?(selected|active|current|chosen)(\s|$)/;
 const DRAG_CURSORS = new Set('grab move all-scroll -webkit-grab'.split(' '));
 
 /** Fields that the agent has filled, whose validity is therefore worth telling. @type {WeakSet<Element>} */
-const touchedFields = new WeakSet();
+export const touchedFields = new WeakSet();
 /** @type {WeakMap<HTMLFormElement, number>} */
 const formNumbers = new WeakMap();
 let formCount = 0;
 
 /** @param {ControlEntry} entry @param {Set<Node>} used @returns {Item} */
-function controlItem(entry, used) {
+export function controlItem(entry, used) {
   const { view, role } = entry;
   const { el } = view;
   const name = role === 'pane' ? regionName(view) : role === 'dropzone' ? regionName(view) || textOf(view, 40) : nameOf(view, used);
@@ -77,7 +90,7 @@ function abilitiesOf({ view, role, reveals, drags }) {
 }
 
 /** Whether an element's markup or cursor invites dragging. @param {View} view @param {string} cursor Its own, not inherited. */
-function invitesDrag({ el, classes }, cursor) {
+export function invitesDrag({ el, classes }, cursor) {
   if (DRAG_CURSORS.has(cursor) || attr(el, 'draggable') === 'true') return true;
   return /(sortable|draggable|drag|slider)[-_]?handle|ui-draggable(?!\S)/.test(classes) ||
     /^(sortable|draggable)/.test(attr(el, 'aria-roledescription'));
@@ -134,7 +147,7 @@ function problemOf(el, sensitive) {
 }
 
 /** What a field holds or shows, secret or not. @param {View} view @param {Set<Node>} [used] @returns {string} */
-function rawValue(view, used) {
+export function rawValue(view, used) {
   const { el, role } = view;
   if (el instanceof HTMLSelectElement) return [...el.selectedOptions].map(option => tidy(option.label)).join(', ');
   if (el instanceof HTMLInputElement && el.files) return [...el.files].map(file => file.name).join(', ');
@@ -185,7 +198,7 @@ function editorText(root) {
 }
 
 /** A link's absolute URL. @param {Element} el */
-function hrefOf(el) {
+export function hrefOf(el) {
   if (el instanceof HTMLAnchorElement) return cut(el.href, 300);
   const href = attr(el, 'href') || attr(el, 'xlink:href');
   return href && cut(URL.parse(href, doc.baseURI)?.href ?? '', 300);

@@ -1,10 +1,12 @@
 // Turns dates and times as people write them into the values that inputs take.
 
+import { fold } from './strings.js';
+
 const TIME_PATTERN = /(?<!\d)(\d{1,2})(?::(\d\d)(?::(\d\d))?\s*([ap])?|\s*([ap]))(?:\.?m\b\.?)?(?![a-z\d])/i;
 const MONTH_LOCALES = ['en', 'es', 'de', 'fr'];
 
 /** The value for an input of this type, or "" when the text is not understood. @param {string} type @param {string} text @returns {string} */
-function parseValue(type, text) {
+export function parseValue(type, text) {
   switch (type) {
     case 'date':
       return parseDate(text.replace(TIME_PATTERN, '').replace(/T$/, ''));

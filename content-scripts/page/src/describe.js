@@ -1,5 +1,18 @@
 // Gathers the facts that the safety policy needs about an element and the form it would send.
 
+import { cut } from '../../shared/strings.js';
+import { hrefOf, rawValue } from './controls.js';
+import { attr, closest, doc, focusedElement, frameIndex, hasAttr, matches, rootOf, safe } from './dom.js';
+import { areaOf, heightOf, overlaps } from './geometry.js';
+import { hintOf, isWording, nameOf, regionName } from './names.js';
+import { resolve } from './nodes.js';
+import { CONTROL_ROLES, FIELD_ROLES, TOGGLE_ROLES, entryKind, faceOf, isDialog, isNativeField, isReadOnly } from './roles.js';
+import { sensitivityOf } from './sensitive.js';
+import { earlierTexts, editedFields, excerpt, headingAbove, polledAddresses, pricesAround } from './stakes.js';
+import { compact } from './strings.js';
+import { findViews, textOf } from './text.js';
+import { ancestorView, viewOf } from './view.js';
+
 const FORM_FIELD_LIMIT = 200;
 const FIELD_TEXT_LIMIT = 100_000;
 const PARAMETER_LIMIT = 40;
@@ -11,7 +24,7 @@ const SEARCH_WORDING = /search|busca|such|recherch|pesquis|cerca|zoek|поиск
 const WIDGET_CONTROL_LIMIT = 3;
 
 /** @param {Args<'describe'>} args @returns {Description} */
-function describeOp({ node, enter = false }) {
+export function describeOp({ node, enter = false }) {
   const el = typeof node === 'number' ? resolve(node) : focusedElement();
   if (!el || (matches(el, 'body,html') && !entryKind(el))) return { role: '', name: '', context: '', ...compact({ polled: polledAddresses() }) };
   const view = viewOf(el);
@@ -78,12 +91,12 @@ function formOf(el) {
 }
 
 /** The button that Enter presses. `elements` would leave out image buttons. @param {HTMLFormElement} form */
-function defaultButton(form) {
+export function defaultButton(form) {
   return [...rootOf(form).querySelectorAll('button,input')].filter(isSubmitButton).find(button => button.form === form) ?? null;
 }
 
 /** Whether Enter in a field submits its form, by the rules of HTML. @param {HTMLFormElement} form */
-function submitsImplicitly(form) {
+export function submitsImplicitly(form) {
   // A disabled button counts: typing, which comes first, often enables it.
   if (defaultButton(form)) return true;
   return [...safe(form).elements].filter(el => el instanceof HTMLInputElement && entryKind(el)).length <= 1;
@@ -147,12 +160,12 @@ function describeForm(group, submitter, target) {
 }
 
 /** @param {View} view */
-function isSearchField(view) {
+export function isSearchField(view) {
   return view.role === 'searchbox' || /^(q|query)$/.test(attr(view.el, 'name')) || SEARCH_WORDING.test(nameOf(view));
 }
 
 /** A field's name and value, if it is filled or Shannon has emptied it. @param {View} view @returns {FormField[]} */
-function formField(view) {
+export function formField(view) {
   const ticked = TOGGLE_ROLES.has(view.role) && matches(view.el, ':checked,[aria-checked=true]');
   const value = ticked ? 'checked' : FIELD_ROLES.has(view.role) ? rawValue(view) : '';
   const before = earlierTexts.get(view.el);

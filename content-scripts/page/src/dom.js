@@ -14,7 +14,7 @@ const BUILT_INS_ONLY = {
 };
 
 /** The document, proof against markup such as `<img name="body">`. @type {Document} */
-const doc = new Proxy(document, BUILT_INS_ONLY);
+export const doc = new Proxy(document, BUILT_INS_ONLY);
 
 /**
  * Wraps a node that may be a form, whose fields would hide its members (`<input name="parentNode">`).
@@ -23,7 +23,7 @@ const doc = new Proxy(document, BUILT_INS_ONLY);
  * @param {T} node
  * @returns {T}
  */
-function safe(node) {
+export function safe(node) {
   return node instanceof HTMLFormElement ? new Proxy(node, BUILT_INS_ONLY) : node;
 }
 
@@ -41,43 +41,43 @@ function readerOf(prototype, key) {
   return Function.prototype.call.bind(getter);
 }
 
-const tagOf = readerOf(Element.prototype, 'localName');
+export const tagOf = readerOf(Element.prototype, 'localName');
 const openShadowOf = readerOf(Element.prototype, 'shadowRoot');
-const nodeTypeOf = readerOf(Node.prototype, 'nodeType');
-const firstChildOf = readerOf(Node.prototype, 'firstChild');
-const nextSiblingOf = readerOf(Node.prototype, 'nextSibling');
+export const nodeTypeOf = readerOf(Node.prototype, 'nodeType');
+export const firstChildOf = readerOf(Node.prototype, 'firstChild');
+export const nextSiblingOf = readerOf(Node.prototype, 'nextSibling');
 const readyStateOf = readerOf(Document.prototype, 'readyState');
-const { getAttribute, hasAttribute, getBoundingClientRect, matches: matchesSelector } = Element.prototype;
-const { ELEMENT_NODE, TEXT_NODE, CDATA_SECTION_NODE } = Node;
+export const { getAttribute, hasAttribute, getBoundingClientRect, matches: matchesSelector } = Element.prototype;
+export const { ELEMENT_NODE, TEXT_NODE, CDATA_SECTION_NODE } = Node;
 
 /** An attribute's value, or "". @param {Element} el @param {string} name */
-function attr(el, name) {
+export function attr(el, name) {
   return getAttribute.call(el, name) ?? '';
 }
 
 /** @param {Element} el @param {string} name */
-function hasAttr(el, name) {
+export function hasAttr(el, name) {
   return hasAttribute.call(el, name);
 }
 
 /** @param {Element} el @param {string} selector */
-function matches(el, selector) {
+export function matches(el, selector) {
   return matchesSelector.call(el, selector);
 }
 
 /** @param {Element} el */
-function rootNodeOf(el) {
+export function rootNodeOf(el) {
   return Node.prototype.getRootNode.call(el);
 }
 
 /** The document or shadow root that holds an element. @param {Element} el @returns {Document | ShadowRoot} */
-function rootOf(el) {
+export function rootOf(el) {
   const root = rootNodeOf(el);
   return root instanceof ShadowRoot ? root : doc;
 }
 
 /** The elements that an attribute such as `aria-controls` lists by id. @param {Element} el @param {string} name */
-function referenced(el, name) {
+export function referenced(el, name) {
   const ids = attr(el, name);
   return ids ? ids.split(/\s+/).flatMap(id => rootOf(el).getElementById(id) ?? []) : [];
 }
@@ -90,7 +90,7 @@ function referenced(el, name) {
 const plainElements = new WeakSet();
 
 /** An element's open or closed shadow root. @param {Element} el @param {string} [tag] @returns {ShadowRoot | null} */
-function shadowOf(el, tag = tagOf(el)) {
+export function shadowOf(el, tag = tagOf(el)) {
   if (!(SHADOW_HOSTS.has(tag) || tag.includes('-'))) return null;
   if (plainElements.has(el)) return openShadowOf(el);
   if (!(el instanceof HTMLElement)) return null;
@@ -100,7 +100,7 @@ function shadowOf(el, tag = tagOf(el)) {
 }
 
 /** The parent in the flat tree. @param {Node} node @returns {Element | null} */
-function parentOf(node) {
+export function parentOf(node) {
   const parent = safe(node).parentNode;
   if (parent instanceof ShadowRoot) return parent.host;
   if (!(parent instanceof Element)) return null;
@@ -110,26 +110,26 @@ function parentOf(node) {
 }
 
 /** The nearest match among an element and its flat-tree ancestors. @param {Element | null} el @param {string} selector */
-function closest(el, selector) {
+export function closest(el, selector) {
   while (el && !matches(el, selector)) el = parentOf(el);
   return el;
 }
 
 /** Whether `inner` is `outer` or lies below it in the flat tree. @param {Element} outer @param {Element | null} inner */
-function holds(outer, inner) {
+export function holds(outer, inner) {
   while (inner && inner !== outer) inner = parentOf(inner);
   return inner !== null;
 }
 
 /** The focused element, looking inside shadow roots. */
-function focusedElement() {
+export function focusedElement() {
   let el = doc.activeElement;
   for (let inner = el; inner; inner = shadowOf(inner)?.activeElement ?? null) el = inner;
   return el;
 }
 
 /** The topmost element at a point, looking inside shadow roots. @param {Point} point */
-function elementAt({ x, y }) {
+export function elementAt({ x, y }) {
   let el = doc.elementFromPoint(x, y);
   const passed = new Set();
   while (el && !passed.has(el)) {
@@ -140,12 +140,12 @@ function elementAt({ x, y }) {
 }
 
 /** The index of a window among another's frames, or -1. @param {Window} outer @param {Window | null} inner */
-function frameIndex(outer, inner) {
+export function frameIndex(outer, inner) {
   for (let index = 0; index < outer.length; index++) if (outer[index] === inner) return index;
   return -1;
 }
 
 /** Sends a plain bubbling event of each type. @param {Element} el @param {...string} types */
-function fire(el, ...types) {
+export function fire(el, ...types) {
   for (const type of types) safe(el).dispatchEvent(new Event(type, { bubbles: true, composed: type === 'input' }));
 }

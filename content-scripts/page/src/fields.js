@@ -1,7 +1,24 @@
 // Focuses, fills and reads fields.
 
+import { OperationError } from '../../shared/errors.js';
+import { cut } from '../../shared/strings.js';
+import { flashOutline, reach } from './aim.js';
+import { rawValue, touchedFields } from './controls.js';
+import { parseValue } from './dates.js';
+import { doc, fire, focusedElement, holds, matches, safe } from './dom.js';
+import { resolve } from './nodes.js';
+import { FIELD_ROLES, VALUE_FORMATS, entryKind, isDisabled, isNativeField, isReadOnly } from './roles.js';
+import { passwordFields, sensitivityOf } from './sensitive.js';
+import { noteEarlierText } from './stakes.js';
+import { compact } from './strings.js';
+import { findViews } from './text.js';
+import { afterReply } from './timers.js';
+import { endTypingGuard, guardTyping } from './typing-guard.js';
+import { forgetViews, viewOf } from './view.js';
+import { startWatcher } from './watcher.js';
+
 /** @param {Args<'focus'>} args @returns {Promise<Result<'focus'>>} */
-async function focusOp({ node, select = true, secret = false }) {
+export async function focusOp({ node, select = true, secret = false }) {
   endTypingGuard();
   if (select) requireEditable(editableIn(resolve(node)));
   const { el: target, face } = await reach(node, 'focus');
@@ -12,8 +29,8 @@ async function focusOp({ node, select = true, secret = false }) {
   // A field may hand focus to another, as a search box that opens a dialog does.
   const focused = focusedElement();
   const field = focused && entryKind(focused) ? focused : el;
-  if (select && field === el && !holds(el, focused)) throw new Refusal('failed', 'the field does not take focus');
-  if (select && field !== el && !holds(el, field) && rawValue(viewOf(field)) !== '') throw new Refusal('failed', 'focus moved to another field');
+  if (select && field === el && !holds(el, focused)) throw new OperationError('failed', 'the field does not take focus');
+  if (select && field !== el && !holds(el, field) && rawValue(viewOf(field)) !== '') throw new OperationError('failed', 'focus moved to another field');
   if (select) {
     touchedFields.add(field);
     noteEarlierText(field);
@@ -26,41 +43,41 @@ async function focusOp({ node, select = true, secret = false }) {
 }
 
 /** The element itself, or the one field inside a widget that wraps it. @param {Element} el */
-function editableIn(el) {
+export function editableIn(el) {
   if (entryKind(el) || !FIELD_ROLES.has(viewOf(el).role)) return el;
   return findViews(viewOf(el), view => entryKind(view.el) !== null, 1, 100)[0]?.el ?? el;
 }
 
 /** @param {Element} el */
-function requireEditable(el) {
-  if (!entryKind(el) || isReadOnly(el)) throw new Refusal('not_editable');
+export function requireEditable(el) {
+  if (!entryKind(el) || isReadOnly(el)) throw new OperationError('not_editable');
 }
 
 /** @param {Element} el */
-function selectContent(el) {
+export function selectContent(el) {
   if (isNativeField(el)) el.select();
   else getSelection()?.selectAllChildren(el);
 }
 
 /** @param {Args<'set_value'>} args */
-function setValueOp({ node, text }) {
+export function setValueOp({ node, text }) {
   const el = editableIn(resolve(node));
   requireEditable(el);
-  if (!isNativeField(el)) throw new Refusal('not_editable');
-  if (isDisabled(viewOf(el))) throw new Refusal('disabled');
+  if (!isNativeField(el)) throw new OperationError('not_editable');
+  if (isDisabled(viewOf(el))) throw new OperationError('disabled');
   assignValue(el, valueFor(el, text));
   return {};
 }
 
 /** Text in the form that a field's type demands. @param {HTMLInputElement | HTMLTextAreaElement} el @param {string} text */
-function valueFor(el, text) {
+export function valueFor(el, text) {
   const format = VALUE_FORMATS.get(el.type);
   if (!format || !text.trim()) return text;
   const value = parseValue(el.type, text.trim());
   // The browser empties a value that is not valid, such as the 30th of February.
   const trial = Object.assign(doc.createElement('input'), { type: el.type });
   trial.value = value;
-  if (!value || !trial.value) throw new Refusal('bad_value', `The field takes ${format}, and “${cut(text, 40)}” is not that.`);
+  if (!value || !trial.value) throw new OperationError('bad_value', `The field takes ${format}, and “${cut(text, 40)}” is not that.`);
   return value;
 }
 
@@ -69,14 +86,14 @@ function valueFor(el, text) {
  * @param {HTMLInputElement | HTMLTextAreaElement} el
  * @param {string} value
  */
-function assignValue(el, value) {
+export function assignValue(el, value) {
   el.value = value;
   touchedFields.add(el);
   afterReply(() => fire(el, 'input', 'change'));
 }
 
 /** @param {Args<'value'>} args @returns {Result<'value'>} */
-function valueOp({ node }) {
+export function valueOp({ node }) {
   const view = viewOf(editableIn(resolve(node)));
   const value = rawValue(view);
   const sensitive = sensitivityOf(view);
@@ -84,12 +101,12 @@ function valueOp({ node }) {
 }
 
 /** @param {Args<'upload'>} args */
-function uploadOp({ node, name, type, data }) {
+export function uploadOp({ node, name, type, data }) {
   const target = resolve(node);
   const inner = target instanceof HTMLLabelElement ? target.control : safe(target).querySelector('input[type=file]');
   const el = inner ?? target;
-  if (!(el instanceof HTMLInputElement) || el.type !== 'file') throw new Refusal('failed', 'not a file input');
-  if (matches(el, ':disabled')) throw new Refusal('disabled');
+  if (!(el instanceof HTMLInputElement) || el.type !== 'file') throw new OperationError('failed', 'not a file input');
+  if (matches(el, ':disabled')) throw new OperationError('disabled');
 
   const binary = atob(data);
   const bytes = new Uint8Array(binary.length).map((_, index) => binary.charCodeAt(index));

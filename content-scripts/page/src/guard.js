@@ -1,9 +1,15 @@
 // Stops a click from landing on something that moved under the pointer after it was aimed.
 
-const PRESS_EVENTS = ['pointerdown', 'mousedown', 'pointerup', 'mouseup', 'click'];
+import { landsOn } from './aim.js';
+import { elementAt } from './dom.js';
+import { resolve } from './nodes.js';
+import { startTimer } from './timers.js';
+import { forgetViews } from './view.js';
+
+export const PRESS_EVENTS = ['pointerdown', 'mousedown', 'pointerup', 'mouseup', 'click'];
 const GUARD_MS = 1000;
 
-class ClickGuard {
+export class ClickGuard {
   missed = false;
   listening = new AbortController();
 

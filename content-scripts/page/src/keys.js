@@ -1,6 +1,12 @@
 // Presses keys with DOM events, and does by hand what the browser does only for trusted ones.
 
-const FOCUSABLE_SELECTOR = 'a[href],button,input,select,textarea,summary,iframe,[tabindex],[contenteditable]';
+import { defaultButton, submitsImplicitly } from './describe.js';
+import { closest, doc, focusedElement, matches, safe } from './dom.js';
+import { INPUT_ROLES, entryKind, faceOf, isDisabled, isEditorRoot, isNativeField, isReadOnly } from './roles.js';
+import { findViews } from './text.js';
+import { forgetViews, viewOf } from './view.js';
+
+export const FOCUSABLE_SELECTOR = 'a[href],button,input,select,textarea,summary,iframe,[tabindex],[contenteditable]';
 /** The editing command that performs each kind of input. */
 const EDIT_COMMANDS = {
   insertText: 'insertText',
@@ -11,7 +17,7 @@ const EDIT_COMMANDS = {
 };
 
 /** @param {KeyPress} press */
-function pressKey({ key = '', code = '', keyCode = 0, modifiers = 0 }) {
+export function pressKey({ key = '', code = '', keyCode = 0, modifiers = 0 }) {
   const el = focusedElement() ?? doc.documentElement;
   const [altKey, ctrlKey, metaKey, shiftKey] = [1, 2, 4, 8].map(bit => (modifiers & bit) !== 0);
   const init = { key, code, keyCode, which: keyCode, altKey, ctrlKey, metaKey, shiftKey, bubbles: true, cancelable: true, composed: true };
@@ -54,7 +60,7 @@ function performEnter(el, editable, shift) {
  * @param {keyof typeof EDIT_COMMANDS} inputType
  * @param {string} [data]
  */
-function editText(el, inputType, data) {
+export function editText(el, inputType, data) {
   const selection = getSelection();
   const targetRanges = !isNativeField(el) && selection?.rangeCount ? [new StaticRange(selection.getRangeAt(0))] : [];
   const event = new InputEvent('beforeinput', { inputType, data, targetRanges, bubbles: true, cancelable: true, composed: true });

@@ -1,10 +1,17 @@
 // Decides which floating elements are in front of the page, and what they put out of reach.
 
+import { doc, elementAt, hasAttr, holds, matches, rootOf, safe } from './dom.js';
+import { areaOf, centerOf, heightOf, intersect, overlaps, viewportBox } from './geometry.js';
+import { isDialog } from './roles.js';
+import { isAlert } from './survey.js';
+import { findViews, textOf } from './text.js';
+import { clipsOfRoot } from './view.js';
+
 const HIT_TEST_LIMIT = 40;
 const CONSENT_WORDING = /cookie|consent|privacy|privacidad|datenschutz|confidentialit|クッキー|同意/i;
 
 /** Whether an element is lifted above the flow of the page. @param {View} view */
-function floats(view) {
+export function floats(view) {
   if (view.position === 'fixed') return true;
   if (isDialog(view)) return view.shown;
   return view.position === 'absolute' && (Number(view.style.zIndex) > 0 || hasAttr(view.el, 'popover'));
@@ -17,7 +24,7 @@ function floats(view) {
  * @param {ScrollRoom} room
  * @returns {{page: {covered: boolean}, has: (entry: Entry) => boolean}}
  */
-function markLayers(layers, entries, room) {
+export function markLayers(layers, entries, room) {
   const page = { covered: false };
   /** @type {Set<Entry>} */
   const blocked = new Set();
@@ -110,7 +117,7 @@ function isWithin(layer, outer) {
 }
 
 /** Whether an element is what a click in the middle of `box` would reach. @param {View} view @param {Box} [box] */
-function isOnTop(view, box = view.box) {
+export function isOnTop(view, box = view.box) {
   return holds(view.el, elementAt(centerOf(intersect(box, viewportBox()))));
 }
 

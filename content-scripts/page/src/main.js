@@ -1,5 +1,32 @@
 // Answers the service worker's requests. `content-scripts/page/types.d.ts` describes each of them.
 
+import { OperationError } from '../../shared/errors.js';
+import { cut } from '../../shared/strings.js';
+import { nextTask } from '../../shared/tasks.js';
+import { listenForProbe } from './affordances.js';
+import { aimFrameOp, aimOp } from './aim.js';
+import { describeOp } from './describe.js';
+import { focusOp, setValueOp, uploadOp, valueOp } from './fields.js';
+import { markOp, unmarkOp } from './marks.js';
+import { resolve } from './nodes.js';
+import { chooseOp, findOptionOp } from './options.js';
+import { readBytesOp, readOp, readSelectionOp } from './readable.js';
+import { expectInput, receiptOp } from './receipt.js';
+import { recordOp } from './recorder.js';
+import { revealOp } from './reveal.js';
+import { scrollOp } from './scroll.js';
+import { selectorsOp } from './selectors.js';
+import { selectionOp } from './sensitive.js';
+import { ownFrameIndex, snapshotOp } from './snapshot.js';
+import { compact } from './strings.js';
+import { sweepBeginOp, sweepEndOp, sweepNextOp } from './sweep.js';
+import { dragSource, synthesizeOp } from './synthesize.js';
+import { tablesOp } from './tables.js';
+import { deferredWork, loadedOp } from './timers.js';
+import { endTypingGuard, shieldOp } from './typing-guard.js';
+import { forgetViews } from './view.js';
+import { settleOp, watchOp } from './watcher.js';
+
 /** @type {Handlers} */
 const HANDLERS = {
   aim: aimOp,
@@ -71,7 +98,7 @@ async function answer(request) {
     forgetViews();
     return { ok: await HANDLERS[request.op](/** @type {never} */ (request)) };
   } catch (error) {
-    const kind = error instanceof Refusal ? error.kind : 'failed';
+    const kind = error instanceof OperationError ? error.kind : 'failed';
     return { error: compact({ kind, detail: cut(error instanceof Error ? error.message : String(error), 2000) }) };
   } finally {
     forgetViews();

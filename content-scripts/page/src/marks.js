@@ -1,16 +1,28 @@
 // Prepares the page for a screenshot: labels controls and paints over secrets.
 
+import { ACCENT } from './aim.js';
+import { rawValue } from './controls.js';
+import { attr, doc, safe } from './dom.js';
+import { heightOf, intersect, overlaps, viewportBox, widthOf } from './geometry.js';
+import { recordsById } from './nodes.js';
+import { FIELD_ROLES, faceOf } from './roles.js';
+import { sensitivityOf } from './sensitive.js';
+import { ELEMENT_LIMIT } from './survey.js';
+import { traverse } from './text.js';
+import { nextFrame, startTimer } from './timers.js';
+import { viewOf } from './view.js';
+
 /** Marks that nobody removes go by themselves. */
 const MARK_LIFETIME_MS = 30_000;
 /** What could be a card number or an IBAN, in text without spaces. */
 const ACCOUNT_NUMBER = /[2-6]\d{3}(?:-?\d){10,}|[A-Z]{2}\d{2}[A-Z\d]{4}\d{6}[A-Z\d]{1,20}/g;
 
 /** @type {HTMLCanvasElement | null} */
-let markCanvas = null;
+export let markCanvas = null;
 let markTimer = 0;
 
 /** @param {Args<'mark'>} args */
-async function markOp({ marks = [], conceal = [] }) {
+export async function markOp({ marks = [], conceal = [] }) {
   unmarkOp();
   if (!doc.documentElement) return {};
   const secrets = secretBoxes(conceal.filter(Boolean));
@@ -29,7 +41,7 @@ async function markOp({ marks = [], conceal = [] }) {
   return {};
 }
 
-function unmarkOp() {
+export function unmarkOp() {
   clearTimeout(markTimer);
   markCanvas?.remove();
   return {};

@@ -1,7 +1,14 @@
 // Names controls. This follows the accessible name computation, except that visible words win over a hidden label
 // which contradicts them, and hidden text is used only when nothing is visible.
 
-const NAME_LIMIT = 120;
+import { cut } from '../../shared/strings.js';
+import { attr, doc, firstChildOf, hasAttr, matches, referenced, safe } from './dom.js';
+import { CONTROL_ROLES, FIELD_ROLES, TOGGLE_ROLES, labelsOf } from './roles.js';
+import { fold, hasWords, identifierWords, tidy } from './strings.js';
+import { findViews, imageLabel, textOf, visibleTextBox } from './text.js';
+import { childView, viewOf } from './view.js';
+
+export const NAME_LIMIT = 120;
 const HIDDEN_NAME_LIMIT = 80;
 /** Longer text beside a field is its label only if it asks for something. */
 const LABEL_LIMIT = 60;
@@ -17,7 +24,7 @@ const FILLER_WORDS = new Set(
  * @param {View} view
  * @param {Set<Node>} [used] Collects the nodes whose text the name repeats.
  */
-function nameOf(view, used) {
+export function nameOf(view, used) {
   const { el, role } = view;
   const field = FIELD_ROLES.has(role) || (view.tag === 'input' && role !== 'button');
   const visible = captionText(view, used) || (field ? '' : contentText(view, used));
@@ -32,12 +39,12 @@ function nameOf(view, used) {
 }
 
 /** The name of a pane or frame, whose content never names it. @param {View} view */
-function regionName(view) {
+export function regionName(view) {
   return captionText(view) || hiddenName(attr(view.el, 'aria-label') || attr(view.el, 'title'));
 }
 
 /** Whether text is more than a symbol, such as "×" or the "x" that stands for it. @param {string} text */
-function isWording(text) {
+export function isWording(text) {
   return hasWords(text) && text !== 'x' && text !== 'X';
 }
 
@@ -143,7 +150,7 @@ function adjacentText(view, used) {
  * @param {'nextSibling' | 'previousSibling'} side
  * @param {Set<Node>} [used]
  */
-function siblingText(view, side, used) {
+export function siblingText(view, side, used) {
   const parent = /** @type {View} */ (view.parent);
   let node = safe(view.el)[side];
   for (let count = 0; node && count < 8; node = safe(node)[side], count++) {
@@ -170,7 +177,7 @@ function siblingText(view, side, used) {
 }
 
 /** A few words from the markup of a control that has no name, such as "trash". @param {View} view */
-function hintOf(view) {
+export function hintOf(view) {
   const parts = [view.el, ...Array.prototype.slice.call(safe(view.el).querySelectorAll('svg,use,img,i,span'), 0, 4)];
   const clues = parts.flatMap(part => [
     attr(part, 'data-icon'),

@@ -1,18 +1,14 @@
 // Gives elements their ids, finds them again, and names the ways in which an operation fails.
 
-/** A failure that the caller is told about by kind. */
-class Refusal extends Error {
-  /** @param {ErrorKind} kind @param {string} [detail] */
-  constructor(kind, detail = '') {
-    super(detail);
-    this.kind = kind;
-  }
-}
+import { OperationError } from '../../shared/errors.js';
+import { safe } from './dom.js';
+import { optionsIn } from './options.js';
+import { ancestorView, forgetViews, viewOf } from './view.js';
 
 /** @type {WeakMap<Element, NodeRecord>} */
-const recordsByElement = new WeakMap();
+export const recordsByElement = new WeakMap();
 /** @type {Map<number, NodeRecord>} */
-const recordsById = new Map();
+export const recordsById = new Map();
 let lastNodeId = 0;
 let sweepAt = 50_000;
 
@@ -21,7 +17,7 @@ let sweepAt = 50_000;
  * @param {View} view
  * @param {string} [optionName]
  */
-function register(view, optionName) {
+export function register(view, optionName) {
   let record = recordsByElement.get(view.el);
   if (!record) {
     if (recordsById.size >= sweepAt) sweepRecords();
@@ -38,21 +34,21 @@ function register(view, optionName) {
 }
 
 /** Elements that have an id only for their text. @type {WeakSet<Element>} */
-const textHolders = new WeakSet();
+export const textHolders = new WeakSet();
 
 /** @param {View} view */
-function registerText(view) {
+export function registerText(view) {
   if (!recordsByElement.has(view.el)) textHolders.add(view.el);
   return register(view);
 }
 
 /** @param {Element} el */
-function isListedControl(el) {
+export function isListedControl(el) {
   return recordsByElement.has(el) && !textHolders.has(el);
 }
 
 /** The connected element with this id. @param {number | undefined} id @returns {Element} */
-function resolve(id) {
+export function resolve(id) {
   const record = recordsById.get(id ?? 0);
   const el = record?.element.deref();
   if (el && safe(el).isConnected && safe(el).ownerDocument === document) return el;
@@ -64,7 +60,7 @@ function resolve(id) {
     const heirs = optionsIn(viewOf(list)).filter(({ view, name }) => view.role === 'option' && name === record?.option?.name);
     if (heirs.length === 1) return heirs[0].view.el;
   }
-  throw new Refusal('stale');
+  throw new OperationError('stale');
 }
 
 /** Drops the records of collected elements. Their ids are never given out again. */

@@ -1,5 +1,22 @@
 // Chooses from native selects, and finds options in the lists of custom ones.
 
+import { OperationError } from '../../shared/errors.js';
+import { cut } from '../../shared/strings.js';
+import { flashOutline, reach } from './aim.js';
+import { touchedFields } from './controls.js';
+import { attr, closest, doc, fire, holds, matches, referenced, rootOf, safe } from './dom.js';
+import { editableIn } from './fields.js';
+import { boxOf, distanceFrom } from './geometry.js';
+import { NAME_LIMIT, nameOf } from './names.js';
+import { register, resolve } from './nodes.js';
+import { entryKind, isDisabled, isReadOnly } from './roles.js';
+import { SCROLL_SHARE, scrollRoom } from './scroll.js';
+import { bestMatch, tidy } from './strings.js';
+import { findViews } from './text.js';
+import { afterReply, nextFrame } from './timers.js';
+import { ancestorView, forgetViews, viewOf } from './view.js';
+import { startWatcher } from './watcher.js';
+
 const LIST_SELECTOR = '[role=listbox],[role=menu],[role=tree],ul,ol,[class*=menu i],[class*=dropdown i],[class*=options i],[class*=suggest i]';
 const OPTION_ROLES = new Set('option menuitem menuitemradio menuitemcheckbox treeitem'.split(' '));
 /** A list that has not changed for this long is taken to be complete. */
@@ -9,10 +26,10 @@ const LIST_SETTLED_MS = 120;
 let earlierLists = new WeakSet();
 
 /** @param {Args<'choose'>} args @returns {Promise<Result<'choose'>>} */
-async function chooseOp({ node, option }) {
+export async function chooseOp({ node, option }) {
   const el = resolve(node);
   const view = viewOf(el);
-  if (isDisabled(view)) throw new Refusal('disabled');
+  if (isDisabled(view)) throw new OperationError('disabled');
   if (!(el instanceof HTMLSelectElement)) {
     const field = editableIn(el);
     const open = attr(el, 'aria-expanded') === 'true' || [el, ...ownedLists(el)].some(list => optionsIn(viewOf(list), false).length > 0);
@@ -34,7 +51,7 @@ async function chooseOp({ node, option }) {
 }
 
 /** @param {HTMLSelectElement} select */
-function nativeOptions(select) {
+export function nativeOptions(select) {
   return [...select.options]
     .filter(element => !element.hidden && element.style.display !== 'none')
     .map(element => ({ element, name: cut(tidy(element.label), NAME_LIMIT) }));
@@ -42,11 +59,11 @@ function nativeOptions(select) {
 
 /** @param {Iterable<string>} names */
 function noOption(names) {
-  return new Refusal('no_option', [...names].filter(Boolean).slice(0, 20).join(', '));
+  return new OperationError('no_option', [...names].filter(Boolean).slice(0, 20).join(', '));
 }
 
 /** @param {Args<'find_option'>} args @returns {Promise<Result<'find_option'>>} */
-async function findOptionOp({ node, option, timeout }) {
+export async function findOptionOp({ node, option, timeout }) {
   const deadline = performance.now() + timeout;
   /** Every option met so far, with the scroll offset at which it was. @type {Map<string, number>} */
   const seen = new Map();
@@ -94,7 +111,7 @@ function paneOfList(option) {
 }
 
 /** The lists that a widget, or the input in it, says it controls. @param {Element} el */
-function ownedLists(el) {
+export function ownedLists(el) {
   const parts = new Set([el, editableIn(el), closest(el, '[role=combobox]') ?? el]);
   return [...parts].flatMap(part => [...referenced(part, 'aria-controls'), ...referenced(part, 'aria-owns')]);
 }
@@ -129,7 +146,7 @@ function visibleLists(el) {
  * @param {boolean} [guess] Whether list items, or failing that plain blocks of text, may stand in for options.
  * @returns {ListOption[]}
  */
-function optionsIn(list, guess = true) {
+export function optionsIn(list, guess = true) {
   /** @param {(view: View) => boolean} test */
   const find = test => findViews(list, view => view !== list && view.shown && test(view), 5000, 20_000);
   let found = find(view => OPTION_ROLES.has(view.role));

@@ -1,17 +1,29 @@
 // Gives a document for reading: what a person can see in it, as bare HTML and as plain text.
 
+import { OperationError } from '../../shared/errors.js';
+import { cut } from '../../shared/strings.js';
+import { doc, focusedElement, frameIndex, hasAttr } from './dom.js';
+import { areaOf, heightOf, intersect, viewportBox, widthOf } from './geometry.js';
+import { CONTROL_ROLES, entryKind, isEditorRoot, isNativeField } from './roles.js';
+import { sensitivityOf } from './sensitive.js';
+import { ownFrameIndex } from './snapshot.js';
+import { tidy } from './strings.js';
+import { traverse, visibleTextBox } from './text.js';
+import { isClippedAway, viewOf } from './view.js';
+import { HtmlWriter, MAX_HTML_CHARS, TextWriter, escapeHtml } from './writers.js';
+
 const MAX_READ_ELEMENTS = 200_000;
 /** A smaller picture or frame is an icon or a button. */
 const MIN_PICTURE_PX = 80;
 /** The part of the viewport from which a canvas or a pane counts as the page's main thing. */
-const MAIN_SHARE = 0.25;
+export const MAIN_SHARE = 0.25;
 
 const PICTURE_TAGS = new Set('canvas img video svg embed object'.split(' '));
 const TOOLBAR_ROLES = new Set('toolbar menubar menu tablist'.split(' '));
 const MARGIN_ROLES = new Set('link navigation banner contentinfo complementary dialog alertdialog'.split(' '));
 
 /** @param {Args<'read'>} args @returns {Result<'read'>} */
-function readOp({ limit }) {
+export function readOp({ limit }) {
   const [html, text] = [new HtmlWriter(), new TextWriter()];
   const facts = { controls: 0, content: 0, canvas: false, pictures: false, frames: /** @type {string[]} */ ([]) };
   /** What the text in each open element counts as. @type {('controls' | 'content' | null)[]} */
@@ -57,7 +69,7 @@ function readOp({ limit }) {
 }
 
 /** Visits what a person can read in the document, and says whether it got to the end. @param {Visitor} visitor */
-function traverseReadable(visitor) {
+export function traverseReadable(visitor) {
   let budget = MAX_READ_ELEMENTS;
   if (!doc.documentElement) return true;
   traverse(viewOf(doc.documentElement), {
@@ -86,7 +98,7 @@ function admitForReading(view) {
 }
 
 /** @param {View} view */
-function isMainThing(view) {
+export function isMainThing(view) {
   return areaOf(intersect(view.box, view.clip.port)) >= MAIN_SHARE * areaOf(viewportBox());
 }
 
@@ -109,7 +121,7 @@ function withoutInvisibles(text) {
 }
 
 /** @param {Args<'read_selection'>} args @returns {Result<'read_selection'>} */
-function readSelectionOp({ limit }) {
+export function readSelectionOp({ limit }) {
   const focused = focusedElement();
   if (focused && sensitivityOf(viewOf(focused))) return { text: '', cut: false };
   const field = focused && isNativeField(focused) && focused.selectionStart !== null ? focused : null;
@@ -118,10 +130,10 @@ function readSelectionOp({ limit }) {
 }
 
 /** @param {Args<'read_bytes'>} args @returns {Promise<Result<'read_bytes'>>} */
-async function readBytesOp({ limit, timeout }) {
+export async function readBytesOp({ limit, timeout }) {
   const response = await fetch(location.href, { mode: 'same-origin', cache: 'force-cache', signal: AbortSignal.timeout(timeout) });
   const stream = response.ok ? response.body?.getReader() : null;
-  if (!stream) throw new Refusal('failed', `status ${response.status}`);
+  if (!stream) throw new OperationError('failed', `status ${response.status}`);
   const chunks = [];
   for (let size = 0, next = await stream.read(); !next.done; next = await stream.read()) {
     if ((size += next.value.length) > limit) return stream.cancel().then(() => ({ data: null }));

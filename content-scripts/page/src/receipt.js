@@ -4,7 +4,7 @@
 let receipt = null;
 
 /** @param {string} stamp */
-function expectInput(stamp) {
+export function expectInput(stamp) {
   if (!receipt) {
     for (const type of ['pointerup', 'click', 'keydown', 'change', 'drop']) {
       addEventListener(type, () => receipt && (receipt.delivered = true), { capture: true, passive: true });
@@ -14,6 +14,6 @@ function expectInput(stamp) {
 }
 
 /** @param {Args<'receipt'>} args @returns {Result<'receipt'>} */
-function receiptOp({ of }) {
+export function receiptOp({ of }) {
   return { delivered: receipt?.stamp === of && receipt.delivered };
 }

@@ -1,6 +1,17 @@
 // Tells the worker what the user does by hand. Each message carries a snapshot from just before the action, so that
 // the target is described by the code that will look for it again.
 
+import { rawValue } from './controls.js';
+import { elementAt, focusedElement, holds, matches, parentOf, safe, shadowOf } from './dom.js';
+import { recordsByElement } from './nodes.js';
+import { entryKind, isNativeField } from './roles.js';
+import { sensitivityOf } from './sensitive.js';
+import { snapshotOp } from './snapshot.js';
+import { compact, tidy } from './strings.js';
+import { pause, startTimer } from './timers.js';
+import { forgetViews, viewOf } from './view.js';
+import { suggests } from './watcher.js';
+
 /** A pointer that moves further than this is dragging or scrolling. */
 const CLICK_SLACK_PX = 8;
 /** How long a click on plain text, or Enter in a text area, has to show that it did something. */
@@ -23,7 +34,7 @@ let lastClicked = null;
 let lastSent = Promise.resolve();
 
 /** @param {Args<'record'>} args */
-async function recordOp({ on }) {
+export async function recordOp({ on }) {
   if (on && !recording) startRecording();
   if (on) return {};
   sendTyping();

@@ -1,5 +1,11 @@
 // Finds a cited passage, scrolls to it and highlights it. The document's nodes stay as they are.
 
+import { doc, parentOf, rootOf, safe } from './dom.js';
+import { boxOf, heightOf, intersect, viewportBox } from './geometry.js';
+import { traverseReadable } from './readable.js';
+import { scrollerAround } from './scroll.js';
+import { ancestorView, forgetViews, viewOf } from './view.js';
+
 const HIGHLIGHT_NAME = 'shannon-passage';
 const MAX_PASSAGE_LETTERS = 8000;
 /** A shorter stretch of a passage could be a coincidence. */
@@ -11,7 +17,7 @@ const MAX_STRETCH_PLACES = 200;
 let highlightSheet = null;
 
 /** @param {Args<'reveal'>} args @returns {Result<'reveal'>} */
-function revealOp({ passage }) {
+export function revealOp({ passage }) {
   /** @type {{node: Text, start: number, end: number}[]} */
   const spans = [];
   let letters = '';

@@ -1,13 +1,18 @@
 // Classifies elements by their markup: role, kind of field, and whether they are disabled.
 
+import { attr, doc, focusedElement, hasAttr, matches, rootOf, safe, tagOf } from './dom.js';
+import { overlaps, widthOf } from './geometry.js';
+import { findViews } from './text.js';
+import { ancestorView, viewOf } from './view.js';
+
 /** Roles that are operated directly. */
-const CONTROL_ROLES = new Set(
+export const CONTROL_ROLES = new Set(
   `link button textbox searchbox checkbox radio switch combobox listbox option tab menuitem menuitemcheckbox
    menuitemradio slider spinbutton treeitem file`.split(/\s+/),
 );
 /** Roles whose content is a value or a list, and never their name. */
-const FIELD_ROLES = new Set('textbox searchbox combobox listbox slider spinbutton file'.split(' '));
-const TOGGLE_ROLES = new Set('checkbox radio switch menuitemcheckbox menuitemradio'.split(' '));
+export const FIELD_ROLES = new Set('textbox searchbox combobox listbox slider spinbutton file'.split(' '));
+export const TOGGLE_ROLES = new Set('checkbox radio switch menuitemcheckbox menuitemradio'.split(' '));
 
 /** @type {Map<string, string>} */
 const TAG_ROLES = new Map(Object.entries({
@@ -17,12 +22,12 @@ const TAG_ROLES = new Map(Object.entries({
   h2: 'heading', h3: 'heading', h4: 'heading', h5: 'heading', h6: 'heading',
 }));
 /** @type {Map<string, string>} */
-const INPUT_ROLES = new Map(Object.entries({
+export const INPUT_ROLES = new Map(Object.entries({
   button: 'button', submit: 'button', reset: 'button', image: 'button', checkbox: 'checkbox', radio: 'radio',
   range: 'slider', number: 'spinbutton', search: 'searchbox', file: 'file', hidden: '',
 }));
 /** Input types that take a whole value rather than key presses, and the form it has. */
-const VALUE_FORMATS = new Map(Object.entries({
+export const VALUE_FORMATS = new Map(Object.entries({
   date: 'YYYY-MM-DD', time: 'HH:MM', 'datetime-local': 'YYYY-MM-DDTHH:MM', month: 'YYYY-MM', week: 'YYYY-Www',
   color: '#rrggbb', range: 'a number',
 }));
@@ -30,7 +35,7 @@ const LABELLED_TAGS = new Set('input select textarea button'.split(' '));
 const KEYED_TYPES = new Set('text search email url tel password number'.split(' '));
 
 /** The ARIA role, or "" if there is none of interest. @param {Element} el @param {string} tag */
-function roleOf(el, tag) {
+export function roleOf(el, tag) {
   const implicit = implicitRole(el, tag);
   const explicit = attr(el, 'role');
   if (!explicit || implicit === 'file' || tag === 'select') return implicit;
@@ -49,14 +54,14 @@ function implicitRole(el, tag) {
 }
 
 /** Whether a rich text editor begins at this element. @param {Element} el */
-function isEditorRoot(el) {
+export function isEditorRoot(el) {
   if (!hasAttr(el, 'contenteditable') || !(el instanceof HTMLElement)) return false;
   const parent = safe(el).parentElement;
   return safe(el).isContentEditable && !(parent && safe(parent).isContentEditable);
 }
 
 /** How text gets into an element, or null if it takes none. @param {Element} el @returns {EntryKind | null} */
-function entryKind(el) {
+export function entryKind(el) {
   if (el instanceof HTMLInputElement) {
     if (KEYED_TYPES.has(el.type)) return 'keys';
     return VALUE_FORMATS.has(el.type) ? 'value' : null;
@@ -66,33 +71,33 @@ function entryKind(el) {
 }
 
 /** @param {Element} el @returns {el is HTMLInputElement | HTMLTextAreaElement} */
-function isNativeField(el) {
+export function isNativeField(el) {
   return el instanceof HTMLInputElement || el instanceof HTMLTextAreaElement;
 }
 
 /** @param {Element} el */
-function isReadOnly(el) {
+export function isReadOnly(el) {
   return (isNativeField(el) && el.readOnly) || attr(el, 'aria-readonly') === 'true';
 }
 
 /** @param {View} view */
-function isDisabled(view) {
+export function isDisabled(view) {
   return matches(view.el, ':disabled') || ancestorView(view, above => attr(above.el, 'aria-disabled') === 'true', 2) !== null;
 }
 
 /** @param {View} view */
-function isDialog({ role }) {
+export function isDialog({ role }) {
   return role === 'dialog' || role === 'alertdialog';
 }
 
 /** The `<label>` elements of a control. @param {Element} el @returns {HTMLLabelElement[]} */
-function labelsOf(el) {
+export function labelsOf(el) {
   if (!LABELLED_TAGS.has(tagOf(el))) return [];
   return labelIndex(rootOf(el)).get(el) ?? [];
 }
 
 /** Labels by control for each tree. `labels` searches the whole tree for every field. @type {Map<object, Map<Element, HTMLLabelElement[]>>} */
-const labelIndexes = new Map();
+export const labelIndexes = new Map();
 
 /** @param {Document | ShadowRoot} root */
 function labelIndex(root) {
@@ -112,7 +117,7 @@ function labelIndex(root) {
  * @param {View} view
  * @returns {View | null}
  */
-function faceOf(view) {
+export function faceOf(view) {
   const { el, role, box } = view;
   const native = view.tag === 'input' || view.tag === 'select' || view.tag === 'textarea';
   if (!native) return view.shown ? view : (findViews(view, inner => inner.shown, 1, 50)[0] ?? null);

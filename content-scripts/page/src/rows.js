@@ -1,8 +1,17 @@
 // Reads the rows of data tables, and finds the text that tells equally named controls apart.
 
+import { cut } from '../../shared/strings.js';
+import { hasAttr, safe } from './dom.js';
+import { heightOf } from './geometry.js';
+import { siblingText } from './names.js';
+import { SPAN_TEXT_LIMIT } from './spans.js';
+import { hasWords } from './strings.js';
+import { textOf, traverse } from './text.js';
+import { ancestorView } from './view.js';
+
 const CELL_LIMIT = 400;
-const ROW_TEXT_LIMIT = 80;
-const CELL_ROLES = new Set('cell gridcell columnheader rowheader'.split(' '));
+export const ROW_TEXT_LIMIT = 80;
+export const CELL_ROLES = new Set('cell gridcell columnheader rowheader'.split(' '));
 const TABLE_ROLES = new Set('table grid treegrid'.split(' '));
 
 /**
@@ -10,7 +19,7 @@ const TABLE_ROLES = new Set('table grid treegrid'.split(' '));
  * @param {View} row
  * @param {Map<View, boolean>} dataTables Remembers the verdict on each table.
  */
-function dataCells(row, dataTables) {
+export function dataCells(row, dataTables) {
   const table = ancestorView(row, above => above.tag === 'table' || TABLE_ROLES.has(above.role), 6);
   if (!table) return null;
   if (!dataTables.has(table)) dataTables.set(table, isDataTable(table));
@@ -29,12 +38,12 @@ function dataCells(row, dataTables) {
 }
 
 /** @param {View} row */
-function isHeaderRow({ el }) {
+export function isHeaderRow({ el }) {
   return !safe(el).querySelector('td, [role=cell], [role=gridcell]') || el.parentElement?.localName === 'thead';
 }
 
 /** @param {View} table */
-function isDataTable({ el, role }) {
+export function isDataTable({ el, role }) {
   if (!TABLE_ROLES.has(role)) return false;
   if (!(el instanceof HTMLTableElement) || el.tHead || el.caption || hasAttr(el, 'role')) return true;
   const rows = [el.rows[0], el.rows[1]].filter(Boolean);
@@ -43,7 +52,7 @@ function isDataTable({ el, role }) {
 }
 
 /** Sets `row` on the controls whose names are empty or repeat. @param {Map<ControlEntry, Item>} controls */
-function addRowContext(controls) {
+export function addRowContext(controls) {
   const named = [...controls].filter(([entry]) => entry.role !== 'pane');
   const groups = [...Map.groupBy(named, ([, item]) => item.name || `\n${item.hint}`).values()].filter(isAmbiguous);
   // Buttons that every row has, such as "Edit" and "Delete", say nothing about any one of them.
@@ -64,7 +73,7 @@ function addRowContext(controls) {
 }
 
 /** The places of a control's neighbours in its group. @param {[ControlEntry, Item][]} group @param {number} index */
-function twinsOf(group, index) {
+export function twinsOf(group, index) {
   const places = [];
   if (index > 0) places.push(group[index - 1][0].scope.first);
   if (index + 1 < group.length) places.push(group[index + 1][0].scope.first);
@@ -84,7 +93,7 @@ function isOneLink(group) {
 }
 
 /** Whether the next element out is a card whose heading `scope` lacks. @param {Scope} scope @param {number[]} twins */
-function lacksCardTitle({ view, outer }, twins) {
+export function lacksCardTitle({ view, outer }, twins) {
   if (!outer || twins.length === 0 || twins.some(place => place > outer.first && place <= outer.last)) return false;
   const heading = outer.prose <= SPAN_TEXT_LIMIT && safe(outer.view.el).querySelector('h2,h3,h4');
   return !!heading && !safe(view.el).contains(heading);

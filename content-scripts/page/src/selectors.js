@@ -1,5 +1,10 @@
 // Lists CSS selectors for what can be seen in the document, for a model that writes a page script.
 
+import { cut } from '../../shared/strings.js';
+import { attr, doc, rootOf } from './dom.js';
+import { traverseReadable } from './readable.js';
+import { tidy } from './strings.js';
+
 const MAX_SELECTORS = 2_000;
 const SAMPLE_CHARS = 60;
 /** A text is a sample for this many of the elements around it. */
@@ -8,7 +13,7 @@ const SELECTOR_ATTRIBUTES = ['name', 'type', 'role', 'data-testid', 'aria-label'
 const SCOPE_TAGS = new Set('article aside dialog footer form header main nav table'.split(' '));
 
 /** @returns {Result<'selectors'>} */
-function selectorsOp() {
+export function selectorsOp() {
   /** @type {Map<string, SelectorSample>} */
   const samples = new Map();
   /** For each open element, its sample and what its children's selectors begin with. @type {{sample?: SelectorSample, scope: string}[]} */

@@ -1,5 +1,13 @@
 // Recognizes fields whose values must never leave the page: passwords, card details and one-time codes.
 
+import { cut } from '../../shared/strings.js';
+import { rawValue } from './controls.js';
+import { attr, focusedElement } from './dom.js';
+import { nameOf } from './names.js';
+import { entryKind, isNativeField } from './roles.js';
+import { identifierWords } from './strings.js';
+import { viewOf } from './view.js';
+
 /** Wording in English, Spanish, Japanese, German and French. @type {[Sensitivity, RegExp][]} */
 const SENSITIVE_WORDING = [
   ['card', /\b(card ?(number|num|no\b|verification|security)|(credit|debit) ?card|cc ?(num|no\b|exp|csc)|cv[vc]2?\b|csc\b)|n[uú]mero de (la )?tarjeta|カード番号|セキュリティコード|karten(prüf)?nummer|prüfziffer|num[eé]ro de (la )?carte|cryptogramme/],
@@ -8,10 +16,10 @@ const SENSITIVE_WORDING = [
 ];
 
 /** Fields that were given a secret, and passwords that a "show" button may since have turned to text. @type {WeakSet<Element>} */
-const passwordFields = new WeakSet();
+export const passwordFields = new WeakSet();
 
 /** @param {View} view @param {string} [name] @returns {Sensitivity | undefined} */
-function sensitivityOf(view, name) {
+export function sensitivityOf(view, name) {
   const { el } = view;
   const select = el instanceof HTMLSelectElement;
   if (!select && !entryKind(el)) return undefined;
@@ -29,7 +37,7 @@ function sensitivityOf(view, name) {
 }
 
 /** Whether text has a run of 13 to 19 digits that passes the Luhn check. @param {string} text */
-function holdsCardNumber(text) {
+export function holdsCardNumber(text) {
   return (text.match(/(?<!\d)\d(?:[ -]?\d){12,18}(?!\d)/g) ?? []).some(run => {
     const digits = [...run.replace(/\D/g, '')].reverse().map(Number);
     const sum = digits.reduce((total, digit, place) => total + (place % 2 ? digit * 2 - (digit > 4 ? 9 : 0) : digit), 0);
@@ -38,7 +46,7 @@ function holdsCardNumber(text) {
 }
 
 /** @returns {Result<'selection'>} */
-function selectionOp() {
+export function selectionOp() {
   const focused = focusedElement();
   if (focused && sensitivityOf(viewOf(focused))) return { text: '' };
   const text = focused && isNativeField(focused) && focused.selectionStart !== null

@@ -1,10 +1,27 @@
 // Turns a survey of the document into the items of a snapshot.
 
+import { cut } from '../../shared/strings.js';
+import { standingSpinners, visibleSpinners } from './activity.js';
+import { captchaItem, isCaptchaField, isCaptchaFrame } from './captcha.js';
+import { controlItem } from './controls.js';
+import { doc, frameIndex } from './dom.js';
+import { NOWHERE, distanceFrom, heightOf } from './geometry.js';
+import { markLayers } from './layers.js';
+import { regionName } from './names.js';
+import { register, registerText } from './nodes.js';
+import { addRowContext, isHeaderRow } from './rows.js';
+import { scrollRoom } from './scroll.js';
+import { addSpans } from './spans.js';
+import { compact, hasWords, splitSentences, tidy } from './strings.js';
+import { Survey } from './survey.js';
+import { traverse } from './text.js';
+import { ancestorView, viewOf } from './view.js';
+
 const TEXT_PART_SIZE = 400;
 const SHORT_TEXT = 60;
 
 /** @returns {Snapshot} */
-function snapshotOp() {
+export function snapshotOp() {
   const survey = new Survey();
   if (doc.documentElement) traverse(viewOf(doc.documentElement), survey);
   const entries = survey.entries.filter(entry => entry.box !== NOWHERE);
@@ -100,7 +117,7 @@ function frameItem(view) {
 }
 
 /** @returns {number} */
-function ownFrameIndex() {
+export function ownFrameIndex() {
   return window === parent ? -1 : frameIndex(parent, window);
 }
 

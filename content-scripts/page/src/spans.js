@@ -1,12 +1,14 @@
 // Says which row or card each control belongs to. A routine needs that even where a control has no twin today.
 
-const LISTED_ROLES = new Set(['row', 'listitem', 'article']);
+import { lacksCardTitle, twinsOf } from './rows.js';
+
+export const LISTED_ROLES = new Set(['row', 'listitem', 'article']);
 /** With more text than this, an element is a part of the page and no row. */
-const SPAN_TEXT_LIMIT = 600;
+export const SPAN_TEXT_LIMIT = 600;
 const TELLING_TEXT = 25;
 
 /** Sets `span` and `listed`. It reads no text, so it costs little. @param {Map<ControlEntry, Item>} controls */
-function addSpans(controls) {
+export function addSpans(controls) {
   for (const group of Map.groupBy(controls, ([, item]) => `${item.role}\n${item.name || item.hint}`).values()) {
     group.forEach(([entry, item], index) => {
       const twins = twinsOf(group, index);

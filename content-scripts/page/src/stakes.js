@@ -1,6 +1,18 @@
 // Finds what an action would affect: the prices near its control, the heading above it, and the text that was replaced.
 
-const PRICE = /[$€£¥￥₹₽₩₺₪฿]\s?\d|\d\s?([$€£₽₺円元]|zł|kč|руб|kr\b)|\b(USD|EUR|GBP|CHF|CAD|AUD|JPY|CNY|BRL|INR)\s?\d|\d\s?(USD|EUR|GBP|CHF|CAD|AUD|JPY|CNY|BRL|INR)\b/i;
+import { cut } from '../../shared/strings.js';
+import { rawValue } from './controls.js';
+import { formField, isSearchField } from './describe.js';
+import { doc, safe } from './dom.js';
+import { heightOf } from './geometry.js';
+import { NAME_LIMIT } from './names.js';
+import { isDialog } from './roles.js';
+import { sensitivityOf } from './sensitive.js';
+import { tidy } from './strings.js';
+import { textOf } from './text.js';
+import { viewOf } from './view.js';
+
+export const PRICE = /[$€£¥￥₹₽₩₺₪฿]\s?\d|\d\s?([$€£₽₺円元]|zł|kč|руб|kr\b)|\b(USD|EUR|GBP|CHF|CAD|AUD|JPY|CNY|BRL|INR)\s?\d|\d\s?(USD|EUR|GBP|CHF|CAD|AUD|JPY|CNY|BRL|INR)\b/i;
 const PRICE_LINE_LIMIT = 160;
 const PRICE_COUNT_LIMIT = 5;
 const NEAR_HEIGHT = 300;
@@ -8,12 +20,12 @@ const NEAR_HEIGHT = 300;
 const RHYTHM_TOLERANCE = 0.25;
 
 /** The text that each field held before Shannon first typed into it. @type {Map<Element, string>} */
-const earlierTexts = new Map();
+export const earlierTexts = new Map();
 /** @type {string[] | null} */
 let polledAtFirstInput = null;
 
 /** The last lines with an amount of money in the closest element around `view` that has any. @param {View} view */
-function pricesAround(view) {
+export function pricesAround(view) {
   for (let at = view.parent; at && at.tag !== 'html'; at = at.parent) {
     const text = PRICE.test(safe(at.el).textContent ?? '') && at.el instanceof HTMLElement ? safe(at.el).innerText : '';
     const lines = text.split('\n').map(tidy).filter(Boolean);
@@ -29,32 +41,32 @@ function pricesAround(view) {
 }
 
 /** At most `limit` characters of `text` around the index `at`, with any cut marked. @param {string} text @param {number} at @param {number} limit */
-function excerpt(text, at, limit) {
+export function excerpt(text, at, limit) {
   const start = Math.max(0, Math.min(at - limit / 2, text.length - limit));
   return `${start > 0 ? '…' : ''}${cut(text.slice(start), limit)}${start + limit < text.length ? '…' : ''}`;
 }
 
 /** @param {Element} el @param {string} [selector] */
-function headingAbove(el, selector = 'h1,h2') {
+export function headingAbove(el, selector = 'h1,h2') {
   const isAbove = (/** @type {Element} */ heading) => (safe(heading).compareDocumentPosition(el) & Node.DOCUMENT_POSITION_FOLLOWING) !== 0;
   const heading = [...doc.querySelectorAll(selector)].findLast(candidate => isAbove(candidate) && safe(candidate).checkVisibility());
   return heading ? textOf(viewOf(heading), NAME_LIMIT) : '';
 }
 
 /** @param {Element} field */
-function noteEarlierText(field) {
+export function noteEarlierText(field) {
   const view = viewOf(field);
   if (!earlierTexts.has(field)) earlierTexts.set(field, sensitivityOf(view) ? '' : rawValue(view));
 }
 
 /** The fields on show that Shannon has typed into. */
-function editedFields() {
+export function editedFields() {
   for (const field of earlierTexts.keys()) if (!safe(field).isConnected) earlierTexts.delete(field);
   return [...earlierTexts.keys()].map(viewOf).filter(view => view.shown && !isSearchField(view)).flatMap(formField);
 }
 
 /** The addresses that the page requested again and again, or sent a beacon to, of its own accord. Later repeats may be Shannon's doing. */
-function polledAddresses() {
+export function polledAddresses() {
   if (polledAtFirstInput) return polledAtFirstInput;
   const entries = /** @type {PerformanceResourceTiming[]} */ (performance.getEntriesByType('resource'));
   const sent = entries.filter(entry => ['fetch', 'xmlhttprequest', 'beacon'].includes(entry.initiatorType));

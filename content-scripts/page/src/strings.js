@@ -1,7 +1,9 @@
 // Cleans, cuts and compares the text that goes into replies.
 
+import { cut } from '../../shared/strings.js';
+
 /** Collapses white space and drops invisible and private-use characters. @param {string} text */
-function tidy(text) {
+export function tidy(text) {
   // Most text is printable ASCII with single spaces.
   if (!/[^ -~]| {2}/.test(text)) return text.trim();
   return text
@@ -11,30 +13,24 @@ function tidy(text) {
     .trim();
 }
 
-/** At most `limit` UTF-16 units, never ending in half a character. @param {string} text @param {number} limit */
-function cut(text, limit) {
-  if (text.length <= limit) return text.toWellFormed();
-  return text.slice(0, limit).replace(/[\ud800-\udbff]$/, '').toWellFormed();
-}
-
 /** Whether text has a letter or a digit, in any script. @param {string} text */
-function hasWords(text) {
+export function hasWords(text) {
   // The class of all letters is slow to compile, and most text is settled without it.
   return /[A-Za-z\d]/.test(text) || (/[^ -~]/.test(text) && /[\p{L}\p{N}]/u.test(text));
 }
 
 /** Text without differences of case, spacing, width or accents. @param {string} text */
-function fold(text) {
+export function fold(text) {
   return text.normalize('NFKD').replace(/[\u0300-\u036f\s]/g, '').toLowerCase();
 }
 
 /** Spaces out an identifier such as `cardNumber` or `icon-trash`. @param {string} text */
-function identifierWords(text) {
+export function identifierWords(text) {
   return text.replace(/([a-z])([A-Z])/g, '$1 $2').replace(/[-_.[\]]+/g, ' ').toLowerCase();
 }
 
 /** Splits text into parts of about `size`, at sentence ends where there are any. @param {string} text @param {number} size */
-function splitSentences(text, size) {
+export function splitSentences(text, size) {
   const parts = [];
   let start = 0;
   while (text.length - start > size * 1.25) {
@@ -56,7 +52,7 @@ function splitSentences(text, size) {
  * @param {string} wanted
  * @returns {{match: T, whole: boolean} | null}
  */
-function bestMatch(candidates, wanted) {
+export function bestMatch(candidates, wanted) {
   const folded = fold(wanted);
   const whole = candidates.find(({ name }) => name === wanted) ?? candidates.find(({ name }) => fold(name) === folded);
   if (whole) return { match: whole, whole: true };
@@ -67,7 +63,7 @@ function bestMatch(candidates, wanted) {
 }
 
 /** Drops the fields that are empty, false or zero. @template {object} T @param {T} fields @returns {T} */
-function compact(fields) {
+export function compact(fields) {
   const kept = /** @type {T} */ ({});
   for (const key in fields) {
     const value = fields[key];

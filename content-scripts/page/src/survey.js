@@ -1,6 +1,19 @@
 // Walks the document once and lists, in order, its runs of text, table rows, frames and controls.
 
-const ELEMENT_LIMIT = 150_000;
+import { HoverRules, clickListeners, dropListeners } from './affordances.js';
+import { isCaptchaImage } from './captcha.js';
+import { invitesDrag } from './controls.js';
+import { attr, doc, hasAttr, rootNodeOf } from './dom.js';
+import { NOWHERE, areaOf, heightOf, overlaps, widthOf } from './geometry.js';
+import { floats } from './layers.js';
+import { CONTROL_ROLES, FIELD_ROLES, TOGGLE_ROLES, entryKind, faceOf, isDialog } from './roles.js';
+import { ROW_TEXT_LIMIT, dataCells } from './rows.js';
+import { LISTED_ROLES } from './spans.js';
+import { identifierWords } from './strings.js';
+import { breaksWords, imageLabel, knownRoots, textOf, visibleTextBox } from './text.js';
+import { ancestorView } from './view.js';
+
+export const ELEMENT_LIMIT = 150_000;
 const ITEM_LIMIT = 20_000;
 /** A role-less element with more text or controls than this only delegates events. */
 const CLICKABLE_MAX = { chars: 400, controls: 6 };
@@ -20,7 +33,7 @@ const LANDMARKS = new Map([
 ]);
 
 /** @implements {Visitor} */
-class Survey {
+export class Survey {
   /** @type {Entry[]} */
   entries = [];
   /** Elements that float above the flow of the page. @type {Layer[]} */
@@ -256,7 +269,7 @@ function startsBlock(view) {
 }
 
 /** Whether an element announces news to the user. @param {View} view */
-function isAlert(view) {
+export function isAlert(view) {
   const { el, role } = view;
   if (role === 'alert' || role === 'status') return true;
   const live = !['', 'off'].includes(attr(el, 'aria-live')) || ALERT_CLASSES.test(view.classes);

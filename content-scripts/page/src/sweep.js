@@ -1,5 +1,13 @@
 // Steps through the main scroll area for screenshots, and puts it back as it was.
 
+import { doc, elementAt, safe } from './dom.js';
+import { areaOf, boxOf, centerOf, heightOf, intersect, viewportBox } from './geometry.js';
+import { MAIN_SHARE, isMainThing } from './readable.js';
+import { mainScroller, scrollRoom } from './scroll.js';
+import { findViews } from './text.js';
+import { nextFrame, pause, startTimer } from './timers.js';
+import { ancestorView, forgetViews, scrollsViewport, viewOf } from './view.js';
+
 /** Each step keeps a quarter of the screen in view, so that the readings can be joined. */
 const SWEEP_SHARE = 0.75;
 /** How long an app gets to draw what was scrolled to. */
@@ -13,7 +21,7 @@ const MAX_CLIMB_MS = 8000;
 let sweep = null;
 let sweepTimer = 0;
 
-async function sweepBeginOp() {
+export async function sweepBeginOp() {
   sweepEndOp();
   forgetViews();
   sweep = chooseSweep();
@@ -23,13 +31,13 @@ async function sweepBeginOp() {
 }
 
 /** @returns {Promise<Result<'sweep_next'>>} */
-async function sweepNextOp() {
+export async function sweepNextOp() {
   const moved = sweep?.next() ?? false;
   if (moved) await afterSweepStep();
   return { moved };
 }
 
-function sweepEndOp() {
+export function sweepEndOp() {
   clearTimeout(sweepTimer);
   sweep?.end();
   sweep = null;

@@ -1,14 +1,27 @@
 // Performs pointer actions and typing with DOM events, for when Chrome refuses the debugger.
 
+import { OperationError } from '../../shared/errors.js';
+import { lastAim } from './aim.js';
+import { closest, doc, elementAt, fire, focusedElement, holds, parentOf, safe } from './dom.js';
+import { assignValue, editableIn, requireEditable, selectContent, valueFor } from './fields.js';
+import { boxOf, centerOf } from './geometry.js';
+import { FOCUSABLE_SELECTOR, editText, pressKey } from './keys.js';
+import { resolve } from './nodes.js';
+import { entryKind, faceOf, isNativeField } from './roles.js';
+import { holdsCardNumber } from './sensitive.js';
+import { afterReply } from './timers.js';
+import { viewOf } from './view.js';
+import { activeWatcher, startWatcher } from './watcher.js';
+
 /** @param {Args<'synthesize'>} args */
-function synthesizeOp(args) {
+export function synthesizeOp(args) {
   if (!activeWatcher) startWatcher();
   if (args.action === 'press') {
     afterReply(() => pressKey(args));
     return {};
   }
   const el = args.action === 'type' && typeof args.node !== 'number' ? focusedElement() : resolve(args.node);
-  if (!el) throw new Refusal('not_editable');
+  if (!el) throw new OperationError('not_editable');
   if (args.action === 'type') typeText(editableIn(el), withFittingDigits(editableIn(el), args.text ?? ''));
   else if (args.action === 'drag') dragOnto(el, resolve(args.to));
   else {
@@ -79,7 +92,7 @@ function clickAt(spot) {
 }
 
 /** The element whose HTML drag and drop a press on `el` would start. @param {Element} el */
-function dragSource(el) {
+export function dragSource(el) {
   return [...lineageOf(el)].find(at => at instanceof HTMLElement && safe(at).draggable) ?? null;
 }
 

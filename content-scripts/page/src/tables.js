@@ -1,11 +1,22 @@
 // Copies the cells of a document's tables and grids. `cards.js` does the same for lists that only repeat their markup.
 
+import { cut } from '../../shared/strings.js';
+import { cardLists } from './cards.js';
+import { cellValues } from './cells.js';
+import { attr, doc, hasAttr, safe } from './dom.js';
+import { registerText } from './nodes.js';
+import { CELL_ROLES, ROW_TEXT_LIMIT, isDataTable, isHeaderRow } from './rows.js';
+import { PRICE, headingAbove } from './stakes.js';
+import { tidy } from './strings.js';
+import { findViews, textOf, traverse } from './text.js';
+import { viewOf } from './view.js';
+
 const TABLE_SEARCH_LIMIT = 400_000;
 const MAX_TABLES = 6;
-const TOTAL_WORDS = /^((grand |sub-?)?totals?|totale|totaal|sum(me)?|gesamt\S*|итого|всего|合計|合计|总计)(\s*[:：(].*)?$/i;
+export const TOTAL_WORDS = /^((grand |sub-?)?totals?|totale|totaal|sum(me)?|gesamt\S*|итого|всего|合計|合计|总计)(\s*[:：(].*)?$/i;
 
 /** @param {Args<'tables'>} args @returns {Result<'tables'>} */
-function tablesOp({ limit }) {
+export function tablesOp({ limit }) {
   if (!doc.body) return [];
   /** @type {View[]} */
   const roots = [];
@@ -83,7 +94,7 @@ function rowsOf(root) {
 }
 
 /** The outermost views below `root` that pass `test`. @param {View} root @param {(view: View) => boolean} test */
-function partsIn(root, test) {
+export function partsIn(root, test) {
   /** @type {View[]} */
   const found = [];
   traverse(root, { enter: view => !view.gone && !(view !== root && test(view) && found.push(view)) });
@@ -111,7 +122,7 @@ function placeCells(cells, spans) {
 }
 
 /** Old pages write a header as ordinary cells in bold. @param {View[]} cells */
-function isStyledAsHeader(cells) {
+export function isStyledAsHeader(cells) {
   const isBold = (/** @type {View} */ view) => Number(view.style.fontWeight) >= 600;
   return cells.length > 1 && cells.every(cell => findViews(cell, isBold, 1, 5).length > 0 && !/\d/.test(textOf(cell, ROW_TEXT_LIMIT)));
 }

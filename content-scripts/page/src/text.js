@@ -1,21 +1,29 @@
 // Walks the flat tree without recursion, and reads the text that a person can see in it.
 
+import { cut } from '../../shared/strings.js';
+import { isLegible } from './contrast.js';
+import { CDATA_SECTION_NODE, ELEMENT_NODE, TEXT_NODE, attr, firstChildOf, nextSiblingOf, nodeTypeOf, shadowOf } from './dom.js';
+import { boxOf, heightOf, overlaps } from './geometry.js';
+import { isEditorRoot } from './roles.js';
+import { tidy } from './strings.js';
+import { LEAF_TAGS, childView } from './view.js';
+
 /** Text that is drawn lower than this cannot be read. */
 const MIN_TEXT_PX = 6;
 /** How many elements one reading may visit, so that naming stays linear in the size of the page. */
 const READ_BUDGET = 400;
 
 /** @type {Map<Text, Box | null>} */
-let textBoxes = new Map();
+export const textBoxes = new Map();
 /** @type {Range | null} */
 let textRange = null;
 /** Shadow roots met so far, for the watcher. @type {Set<WeakRef<ShadowRoot>>} */
-const knownRoots = new Set();
+export const knownRoots = new Set();
 /** @type {WeakSet<ShadowRoot>} */
 const notedRoots = new WeakSet();
 
 /** Visits `root` and what is rendered below it in document order. @param {View} root @param {Visitor} visitor */
-function traverse(root, visitor) {
+export function traverse(root, visitor) {
   /** @type {Cursor[]} */
   const stack = [];
   /** @param {View} view */
@@ -56,7 +64,7 @@ function cursorInto(view) {
 }
 
 /** The rendered views at and below `root` that pass `test`. @param {View} root @param {(view: View) => boolean} test */
-function findViews(root, test, limit = Infinity, budget = 5000) {
+export function findViews(root, test, limit = Infinity, budget = 5000) {
   /** @type {View[]} */
   const found = [];
   traverse(root, {
@@ -71,7 +79,7 @@ function findViews(root, test, limit = Infinity, budget = 5000) {
 }
 
 /** Where a text node is drawn, or null if it is hidden. @param {Text} node @param {View} parent */
-function visibleTextBox(node, parent) {
+export function visibleTextBox(node, parent) {
   let box = textBoxes.get(node);
   if (box === undefined) {
     box = null;
@@ -100,7 +108,7 @@ function rangeBox(node) {
 }
 
 /** Whether an element's edges separate words. @param {View} view */
-function breaksWords({ display, tag }) {
+export function breaksWords({ display, tag }) {
   return (display !== 'inline' && display !== 'contents') || tag === 'br' || tag === 'img';
 }
 
@@ -110,7 +118,7 @@ function breaksWords({ display, tag }) {
  * @param {number} limit
  * @param {ReadOptions} [options]
  */
-function textOf(root, limit, { skip, used, images } = {}) {
+export function textOf(root, limit, { skip, used, images } = {}) {
   let text = '';
   let length = 0;
   let budget = READ_BUDGET;
@@ -145,7 +153,7 @@ function textOf(root, limit, { skip, used, images } = {}) {
 }
 
 /** What a picture says of itself. @param {View} view */
-function imageLabel({ el, tag, role }) {
+export function imageLabel({ el, tag, role }) {
   if (tag === 'img') return cut(tidy(attr(el, 'alt')), 200);
   return role === 'img' ? cut(tidy(attr(el, 'aria-label')), 200) : '';
 }

@@ -1,9 +1,16 @@
 // Works out how each element is laid out and whether a person could see it. Views are measured on demand and
 // kept until the operation ends or waits.
 
-const UNRENDERED_TAGS = new Set('head script style template noscript link meta title desc defs symbol datalist'.split(' '));
+import { attr, doc, hasAttr, matches, parentOf, safe, tagOf } from './dom.js';
+import { NOWHERE, boxOf, heightOf, intersect, overlaps, viewportBox, widthOf } from './geometry.js';
+import { markCanvas } from './marks.js';
+import { labelIndexes, roleOf } from './roles.js';
+import { scrollRoom } from './scroll.js';
+import { textBoxes } from './text.js';
+
+export const UNRENDERED_TAGS = new Set('head script style template noscript link meta title desc defs symbol datalist'.split(' '));
 /** Elements whose children are not page text. */
-const LEAF_TAGS = new Set('input textarea select iframe frame img canvas video audio object embed progress meter'.split(' '));
+export const LEAF_TAGS = new Set('input textarea select iframe frame img canvas video audio object embed progress meter'.split(' '));
 /** A box with hidden overflow that is smaller than this crops its content; a larger one may be scrolled by script. */
 const MIN_SCROLLER_PX = 100;
 
@@ -14,7 +21,7 @@ let rootClips = null;
 /** A computed style is live, so it serves every operation. @type {WeakMap<Element, CSSStyleDeclaration>} */
 const computedStyles = new WeakMap();
 
-class View {
+export class View {
   /** @param {Element} el @param {View | null} parent */
   constructor(el, parent) {
     this.el = el;
@@ -124,15 +131,15 @@ function styleOf(el) {
 }
 
 /** Forgets all measurements, because the page may have changed. */
-function forgetViews() {
+export function forgetViews() {
   if (views.size > 0) views = new Map();
   rootClips = null;
-  textBoxes = new Map();
+  textBoxes.clear();
   labelIndexes.clear();
 }
 
 /** @param {Element} el @returns {View} */
-function viewOf(el) {
+export function viewOf(el) {
   const unmeasured = [];
   let view = null;
   for (let /** @type {Element | null} */ at = el; at && !view; at = view ? null : parentOf(at)) {
@@ -144,7 +151,7 @@ function viewOf(el) {
 }
 
 /** @param {Element} el @param {View | null} parent */
-function childView(el, parent) {
+export function childView(el, parent) {
   let view = views.get(el);
   if (!view) views.set(el, (view = new View(el, parent)));
   return view;
@@ -155,13 +162,13 @@ function childView(el, parent) {
  * @param {View | null} view
  * @param {(view: View) => boolean} test
  */
-function ancestorView(view, test, levels = Infinity) {
+export function ancestorView(view, test, levels = Infinity) {
   for (; view && levels >= 0; view = view.parent, levels--) if (test(view)) return view;
   return null;
 }
 
 /** The clips of ordinary content and of fixed content. */
-function clipsOfRoot() {
+export function clipsOfRoot() {
   if (!rootClips) {
     const port = viewportBox();
     const scroller = doc.scrollingElement;
@@ -184,7 +191,7 @@ function absoluteClipOf({ parent }) {
 }
 
 /** Whether an element's overflow belongs to the viewport instead. @param {View} view */
-function scrollsViewport({ parent, tag }) {
+export function scrollsViewport({ parent, tag }) {
   return !parent || (tag === 'body' && parent.style.overflow === 'visible');
 }
 
@@ -194,7 +201,7 @@ function canScroll(overflow, size) {
 }
 
 /** Whether `clip` or `clip-path` leaves nothing of an element. @param {View} view */
-function isClippedAway(view) {
+export function isClippedAway(view) {
   const { style, position } = view;
   if (position === 'absolute' || position === 'fixed') {
     const [top, right, bottom, left] = style.clip.match(/-?[\d.]+|auto/g)?.map(Number) ?? [];

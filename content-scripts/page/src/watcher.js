@@ -1,8 +1,20 @@
 // Watches the page from just before an action until it has settled.
 
+import { BUSY_SELECTOR, movesContent, standingSpinners, visibleSpinners } from './activity.js';
+import { forgetAim } from './aim.js';
+import { attr, doc, focusedElement, parentOf, safe } from './dom.js';
+import { markCanvas } from './marks.js';
+import { ownedLists } from './options.js';
+import { entryKind } from './roles.js';
+import { passwordFields } from './sensitive.js';
+import { compact } from './strings.js';
+import { findViews, knownRoots } from './text.js';
+import { FRAME_MS, pageTimerCount, pause, startTimer } from './timers.js';
+import { forgetViews, viewOf } from './view.js';
+
 const CHANGE_EVENTS = ['input', 'change', 'scroll', 'focusin', 'toggle', 'invalid', 'submit'];
 /** Waits, in milliseconds. */
-const WAITS = {
+export const WAITS = {
   /** Quiet after a change. */
   quiet: 14,
   /** Quiet after a style was changed, since a scripted animation may skip a frame. */
@@ -24,7 +36,7 @@ const WAITS = {
 };
 
 /** @type {Watcher | null} */
-let activeWatcher = null;
+export let activeWatcher = null;
 /** Elements that were changing without end during the last watch. @type {WeakSet<Node>} */
 let restlessNodes = new WeakSet();
 /** The page's count of timers when the first watcher since the last `settle` started. @type {number | null} */
@@ -38,7 +50,7 @@ class Watcher {
   quietNeeded = WAITS.quiet;
   /** Content that is likely to follow: how long to wait for it, and from when. @type {{since: number, ms: number} | null} */
   expected = null;
-  /** @type {ClickGuard | null} */
+  /** @type {import('./guard.js').ClickGuard | null} */
   guard = null;
   /** @type {(() => boolean) | null} */
   revealed = null;
@@ -165,19 +177,19 @@ function isShownOrHidden(el, before) {
 }
 
 /** Starts afresh, so that only what follows counts as a change. */
-function startWatcher() {
+export function startWatcher() {
   activeWatcher?.stop();
   timersBefore ??= pageTimerCount();
   return (activeWatcher = new Watcher());
 }
 
-function watchOp() {
+export function watchOp() {
   startWatcher();
   return {};
 }
 
 /** @param {Args<'settle'>} args @returns {Promise<Result<'settle'>>} */
-async function settleOp({ patience, limit }) {
+export async function settleOp({ patience, limit }) {
   const watcher = activeWatcher ?? startWatcher();
   const start = performance.now();
   watcher.guard?.disarm();
@@ -191,14 +203,14 @@ async function settleOp({ patience, limit }) {
     watcher.stop();
   }
   restlessNodes = watcher.restless;
-  lastAim = null;
+  forgetAim();
   const setTimer = timersBefore !== null && pageTimerCount() > timersBefore;
   timersBefore = null;
   return { changed: watcher.changed, ...compact({ missed: watcher.guard?.missed, setTimer }) };
 }
 
 /** Whether typing in a field is likely to bring up suggestions. @param {Element} el */
-function suggests(el) {
+export function suggests(el) {
   if (entryKind(el) !== 'keys') return false;
   if (attr(el, 'role') === 'combobox' || /list|both/.test(attr(el, 'aria-autocomplete'))) return true;
   return /auto-?(complete|suggest)|typeahead/i.test(attr(el, 'class') + attr(el, 'id')) || safe(el).closest('[role=combobox]') !== null;

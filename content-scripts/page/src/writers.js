@@ -1,6 +1,10 @@
 // Writes out a walk through the document, as bare HTML and as plain text.
 
-const MAX_HTML_CHARS = 12_000_000;
+import { attr, hasAttr } from './dom.js';
+import { heightOf } from './geometry.js';
+import { breaksWords } from './text.js';
+
+export const MAX_HTML_CHARS = 12_000_000;
 /** Deeper elements give their text without their tags. */
 const MAX_HTML_DEPTH = 200;
 /** Tags that tell an article from its surroundings. Any other becomes a `div` or a `span`. */
@@ -12,7 +16,7 @@ const VOID_HTML = new Map([['br', '<br>'], ['hr', '<hr>'], ['img', '<img src="/"
 const MEANINGFUL_ATTRIBUTES = ['class', 'id', 'role', 'rel', 'itemprop', 'start'];
 
 /** @param {string} text */
-function escapeHtml(text) {
+export function escapeHtml(text) {
   return text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('"', '&quot;');
 }
 
@@ -26,7 +30,7 @@ function keepsLines({ style }) {
   return style.getPropertyValue('white-space-collapse') !== 'collapse';
 }
 
-class HtmlWriter {
+export class HtmlWriter {
   /** @type {string[]} */
   parts = [];
   length = 0;
@@ -78,7 +82,7 @@ const MAX_ROW_PX = 300;
 /** From the weakest to the strongest. Of several in a row, the strongest is written. */
 const TEXT_GAPS = ['', ' ', '\n', '\n\n'];
 
-class TextWriter {
+export class TextWriter {
   /** @type {string[]} */
   parts = [];
   length = 0;

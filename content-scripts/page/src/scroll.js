@@ -1,10 +1,18 @@
 // Scrolls the document or a pane, and tells how much room is left.
 
+import { doc, safe } from './dom.js';
+import { areaOf, intersect } from './geometry.js';
+import { isOnTop } from './layers.js';
+import { resolve } from './nodes.js';
+import { findViews } from './text.js';
+import { ancestorView, viewOf } from './view.js';
+import { WAITS, startWatcher } from './watcher.js';
+
 /** A scroll keeps some of the last screen in view. */
-const SCROLL_SHARE = 0.85;
+export const SCROLL_SHARE = 0.85;
 
 /** @param {Args<'scroll'>} args @returns {Result<'scroll'>} */
-function scrollOp({ node, direction }) {
+export function scrollOp({ node, direction }) {
   const el = (typeof node === 'number' ? scrollerAround(resolve(node)) : null) ?? mainScroller();
   const watcher = startWatcher();
   if (!el) return { moved: false, more: false };
@@ -24,7 +32,7 @@ function scrollOp({ node, direction }) {
 }
 
 /** @param {Element} el @returns {ScrollRoom} */
-function scrollRoom(el) {
+export function scrollRoom(el) {
   const { scrollTop, scrollHeight, clientHeight } = safe(el);
   const spare = Math.max(0, scrollHeight - clientHeight);
   // A reversed column, as in a chat, starts at its end and counts backwards.
@@ -34,19 +42,19 @@ function scrollRoom(el) {
 }
 
 /** @param {Element} el */
-function scrollSummary(el) {
+export function scrollSummary(el) {
   const { above, below } = scrollRoom(el);
   const sides = [above > 1 && 'above', below > 1 && 'below'].filter(Boolean);
   return sides.length > 0 ? `more ${sides.join(' and ')}` : '';
 }
 
 /** The pane that an element is or lies in. @param {Element} el */
-function scrollerAround(el) {
+export function scrollerAround(el) {
   return ancestorView(viewOf(el), view => view.scrolls)?.el ?? null;
 }
 
 /** The document if the user could scroll it, or else the largest pane on screen. */
-function mainScroller() {
+export function mainScroller() {
   const root = doc.scrollingElement;
   if (!doc.documentElement) return null;
   const locked = [doc.documentElement, doc.body].some(el => el && /hidden|clip/.test(getComputedStyle(el).overflowY));

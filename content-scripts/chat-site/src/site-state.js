@@ -1,6 +1,15 @@
 // Reports what needs the user: signing in, a CAPTCHA, a usage limit.
 
-const MAX_NOTICE_CHARS = 500;
+import { cut } from '../../shared/strings.js';
+import { findAnswer } from './answer.js';
+import { EDITABLES, PROSE, all, gist, hasArea, isShown, isValidSelector, outermost, wordsOf } from './dom.js';
+import { isEmpty } from './editor.js';
+import { PARTS, composerCandidates, everyMatch, findComposer, findSend, matchesOf } from './parts.js';
+import { showsBusy } from './signals.js';
+import { currentTurn, hasDraft, wasSubmitted } from './turns.js';
+import { until } from './waits.js';
+
+export const MAX_NOTICE_CHARS = 500;
 const ALERTS = 'dialog[open], [role=alert], [role=alertdialog], [role=dialog]';
 const BANNERS = `${ALERTS}, [role=status], [aria-live], [class*=banner i], [class*=toast i], [class*=snackbar i]`;
 const SIGN_IN_FIELDS = 'input:is([type=email], [autocomplete~=email], [autocomplete~=username], [autocomplete=one-time-code])';
@@ -8,7 +17,7 @@ const CHALLENGES = '[id*=captcha i], [class*=captcha i]:not([class*=grecaptcha])
 const CAPTCHA_FRAMES = /\/recaptcha\/(api2|enterprise)\/(anchor|bframe)|hcaptcha\.com\/|challenges\.cloudflare\.com\/|arkoselabs\.com\//;
 
 /** @param {Args<'probe'>} args @returns {Promise<Probe>} */
-async function probeOp({ adapter, wait = 0 }) {
+export async function probeOp({ adapter, wait = 0 }) {
   // Before its script has run, a site may show a composer that nothing listens to, or one without its draft.
   await until(wait, () => hasRunScripts() && stateOf(adapter, standing(adapter)) !== 'no_composer');
   const now = standing(adapter);
@@ -47,7 +56,7 @@ function stateOf(adapter, now) {
 }
 
 /** @param {Adapter} adapter @param {Turn} [turn] @returns {Standing} */
-function standing(adapter, turn) {
+export function standing(adapter, turn) {
   const content = conversation(adapter);
   /** @param {HTMLElement} el */
   const isSites = el => !content.some(node => node.contains(el)) && !(el.matches('a') && el.closest(PROSE) && content.length > 0);
@@ -82,7 +91,7 @@ function conversation(adapter) {
 }
 
 /** @param {Node[]} content */
-function noticesBeside(content) {
+export function noticesBeside(content) {
   /** @param {HTMLElement} el Markdown cannot make an alert, so one inside an answer is the site's. */
   const isApart = el => !content.some(node => el.contains(node) || (node.contains(el) && !el.matches('[role=alert]')));
   /** @param {string} words A live region may repeat an answer. */

@@ -1,5 +1,8 @@
 // Keeps typed text in the field that it is meant for, whatever the user clicks meanwhile.
 
+import { focusedElement, holds, safe } from './dom.js';
+import { PRESS_EVENTS } from './guard.js';
+
 const TYPING_GUARD_MS = 10_000;
 /** A box of a split code holds no more than this before it passes the focus on. */
 const CODE_BOX_CHARS = 4;
@@ -9,7 +12,7 @@ let typingGuard = null;
 let isShielded = false;
 
 /** Until the next `settle`, `aim` or Enter, presses do nothing and the focus stays in `field`. In a frame that is not typed into, `field` is null and keys do nothing. @param {Element | null} field */
-function guardTyping(field) {
+export function guardTyping(field) {
   endTypingGuard();
   isShielded = field === null;
   const guard = (typingGuard = new AbortController());
@@ -42,13 +45,13 @@ function passesFocusOn(field, next) {
   return next instanceof HTMLInputElement && (isFull || isCodeBox);
 }
 
-function endTypingGuard() {
+export function endTypingGuard() {
   typingGuard?.abort();
   typingGuard = null;
 }
 
 /** @param {Args<'shield'>} args */
-function shieldOp({ on }) {
+export function shieldOp({ on }) {
   if (on) guardTyping(null);
   // The frame that was typed into keeps its guard for the Enter that may follow.
   else if (isShielded) endTypingGuard();

@@ -1,5 +1,11 @@
 // Lets the user point at a part of the page, to repair an adapter. The page never gets the click.
 
+import { OperationError } from '../../shared/errors.js';
+import { bodyAround } from './answer.js';
+import { BUTTONS, EDITABLES, PROSE, SIDELINES, all, lineage, only, outermost, wordsOf } from './dom.js';
+import { editorKindOf, editorsAt, isEditor } from './parts.js';
+import { answerSelectors, uniqueSelectors } from './selectors.js';
+
 const PRESS_EVENTS = ['pointerdown', 'mousedown', 'pointerup', 'mouseup', 'click', 'dblclick', 'auxclick'];
 /** How long after the release its click may come. */
 const CLICK_MS = 500;
@@ -12,9 +18,9 @@ const BANNER_STYLE = `position: fixed; top: 12px; left: 50%; translate: -50%; ma
 let endPointing;
 
 /** @param {Args<'point'>} args @returns {Promise<Pointed>} */
-function pointOp({ part, instruction, prompt }) {
+export function pointOp({ part, instruction, prompt }) {
   cancelPointOp();
-  if (!['editor', 'send', 'answer'].includes(part)) throw new Refusal('failed', 'unknown part');
+  if (!['editor', 'send', 'answer'].includes(part)) throw new OperationError('failed', 'unknown part');
   const overlay = showOverlay(instruction);
   const listening = new AbortController();
   const options = { capture: true, signal: listening.signal };
@@ -53,13 +59,13 @@ function pointOp({ part, instruction, prompt }) {
   });
 }
 
-function cancelPointOp() {
+export function cancelPointOp() {
   endPointing?.({ outcome: 'cancelled' });
   return {};
 }
 
 /** @param {AbortSignal} signal */
-function endPointingWith(signal) {
+export function endPointingWith(signal) {
   const end = endPointing;
   signal.addEventListener('abort', () => endPointing === end && cancelPointOp());
 }

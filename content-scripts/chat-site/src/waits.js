@@ -1,5 +1,9 @@
 // Waits that need neither frames nor punctual timers: they end when the page changes or the worker speaks.
 
+import { nextTask } from '../../shared/tasks.js';
+import { sampleSignals } from './signals.js';
+import { currentTurn, wasSubmitted } from './turns.js';
+
 const AWAKE_MS = 60_000;
 const MAX_WAIT_MS = 60_000;
 /** A style can change with no mutation, so a wait also looks this often. */
@@ -19,7 +23,7 @@ const pageObserver = new MutationObserver(() => {
   if (performance.now() - lookedAt >= MIN_LOOK_GAP_MS) wakeWaiters();
 });
 
-function stayAwake() {
+export function stayAwake() {
   awakeUntil = performance.now() + AWAKE_MS;
   pageObserver.observe(document, { subtree: true, childList: true, characterData: true, attributes: true });
   // `public/chat-frames.js` hears this in the page's own world.
@@ -27,7 +31,7 @@ function stayAwake() {
   wakeWaiters();
 }
 
-function releaseOp() {
+export function releaseOp() {
   pageObserver.disconnect();
   dispatchEvent(new Event('shannon-chat-rest'));
   return {};
@@ -41,7 +45,7 @@ function wakeWaiters() {
  * Gives the first truthy result of `look`, or its last one after `wait` ms.
  * @template T @param {number} wait @param {() => T} look @returns {Promise<T>}
  */
-async function until(wait, look) {
+export async function until(wait, look) {
   const end = performance.now() + Math.min(wait, MAX_WAIT_MS);
   for (;;) {
     const seen = look();
@@ -63,14 +67,5 @@ function nextStir(limit) {
       done();
     }
     waiters.add(wake);
-  });
-}
-
-/** Resolves in a task of its own. Messages are not throttled. @returns {Promise<void>} */
-function nextTask() {
-  return new Promise(done => {
-    const { port1, port2 } = new MessageChannel();
-    port1.onmessage = () => done(port1.close());
-    port2.postMessage(null);
   });
 }
