@@ -269,8 +269,9 @@ interface Description {
   priceIsNear?: boolean;
   /** The fields that Shannon has typed into, in any form or none. */
   edits?: FormField[];
-  /** The addresses, without queries, that the document was polling before Shannon's first input. `beacon ` is before one that it sent a beacon to before anyone's. */
+  /** The addresses, without queries, that the page polled before any input, and those that it sent a beacon to. */
   polled?: string[];
+  beacons?: string[];
   /** The click, or Enter, submits a `<form>`. */
   submits?: boolean;
   form?: FormFacts;

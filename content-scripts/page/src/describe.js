@@ -6,9 +6,10 @@ import { attr, closest, doc, focusedElement, frameIndex, hasAttr, matches, rootO
 import { areaOf, heightOf, overlaps } from './geometry.js';
 import { hintOf, isWording, nameOf, regionName } from './names.js';
 import { resolve } from './nodes.js';
+import { backgroundTraffic } from './polls.js';
 import { CONTROL_ROLES, FIELD_ROLES, TOGGLE_ROLES, entryKind, faceOf, isDialog, isNativeField, isReadOnly } from './roles.js';
 import { sensitivityOf } from './sensitive.js';
-import { earlierTexts, editedFields, excerpt, headingAbove, polledAddresses, pricesAround } from './stakes.js';
+import { earlierTexts, editedFields, excerpt, headingAbove, pricesAround } from './stakes.js';
 import { compact } from './strings.js';
 import { findViews, textOf } from './text.js';
 import { ancestorView, viewOf } from './view.js';
@@ -23,10 +24,11 @@ const CONTEXT_LIMIT = 200;
 const SEARCH_WORDING = /search|busca|such|recherch|pesquis|cerca|zoek|поиск|検索|搜索/i;
 const WIDGET_CONTROL_LIMIT = 3;
 
-/** @param {Args<'describe'>} args @returns {Description} */
-export function describeOp({ node, enter = false }) {
+/** @param {Args<'describe'>} args @returns {Promise<Description>} */
+export async function describeOp({ node, enter = false }) {
+  const traffic = await backgroundTraffic();
   const el = typeof node === 'number' ? resolve(node) : focusedElement();
-  if (!el || (matches(el, 'body,html') && !entryKind(el))) return { role: '', name: '', context: '', ...compact({ polled: polledAddresses() }) };
+  if (!el || (matches(el, 'body,html') && !entryKind(el))) return { role: '', name: '', context: '', ...traffic };
   const view = viewOf(el);
   const role = CONTROL_ROLES.has(view.role) ? view.role : 'clickable';
   if (view.tag === 'iframe' || view.tag === 'frame') {
@@ -47,6 +49,7 @@ export function describeOp({ node, enter = false }) {
     role,
     name,
     context: contextOf(view, group),
+    ...traffic,
     ...compact({
       hint: isWording(name) ? '' : hintOf(view),
       href: link ? hrefOf(link) : '',
@@ -58,7 +61,6 @@ export function describeOp({ node, enter = false }) {
       inDialog: ancestorView(view, isDialog) !== null,
       heading: headingAbove(el),
       ...(entry && !enter ? {} : { ...pricesAround(view), edits: editedFields() }),
-      polled: polledAddresses(),
       editable: entry !== null && !isReadOnly(el),
       multiline: el instanceof HTMLTextAreaElement || (entry === 'editor' && attr(el, 'aria-multiline') !== 'false'),
       toggle: TOGGLE_ROLES.has(role) || hasAttr(el, 'aria-pressed'),

@@ -16,13 +16,9 @@ export const PRICE = /[$€£¥￥₹₽₩₺₪฿]\s?\d|\d\s?([$€£₽₺�
 const PRICE_LINE_LIMIT = 160;
 const PRICE_COUNT_LIMIT = 5;
 const NEAR_HEIGHT = 300;
-/** Requests whose gaps differ by less than this share come from a timer. */
-const RHYTHM_TOLERANCE = 0.25;
 
 /** The text that each field held before Shannon first typed into it. @type {Map<Element, string>} */
 export const earlierTexts = new Map();
-/** @type {string[] | null} */
-let polledAtFirstInput = null;
 
 /** The last lines with an amount of money in the closest element around `view` that has any. @param {View} view */
 export function pricesAround(view) {
@@ -63,23 +59,4 @@ export function noteEarlierText(field) {
 export function editedFields() {
   for (const field of earlierTexts.keys()) if (!safe(field).isConnected) earlierTexts.delete(field);
   return [...earlierTexts.keys()].map(viewOf).filter(view => view.shown && !isSearchField(view)).flatMap(formField);
-}
-
-/** The addresses that the page requested again and again, or sent a beacon to, of its own accord. Later repeats may be Shannon's doing. */
-export function polledAddresses() {
-  if (polledAtFirstInput) return polledAtFirstInput;
-  const entries = /** @type {PerformanceResourceTiming[]} */ (performance.getEntriesByType('resource'));
-  const sent = entries.filter(entry => ['fetch', 'xmlhttprequest', 'beacon'].includes(entry.initiatorType));
-  const isPolled = (/** @type {PerformanceEntry[]} */ same) => {
-    const gaps = same.slice(1).map((entry, index) => entry.startTime - same[index].startTime).slice(-3);
-    const isSteady = gaps.every(gap => gap > 100 && Math.abs(gap - gaps[0]) < gaps[0] * RHYTHM_TOLERANCE);
-    return isSteady && gaps.length >= (navigator.userActivation.hasBeenActive ? 3 : 2);
-  };
-  const byAddress = [...Map.groupBy(sent, entry => entry.name.split('?')[0])];
-  const isTracker = (/** @type {PerformanceResourceTiming[]} */ [first]) => first.initiatorType === 'beacon' && first.startTime < (firstInputAt() ?? Infinity);
-  return (polledAtFirstInput = byAddress.flatMap(([address, same]) => (isTracker(same) ? [`beacon ${address}`] : isPolled(same) ? [address] : [])));
-}
-
-function firstInputAt() {
-  return performance.getEntriesByType('first-input')[0]?.startTime;
 }

@@ -365,6 +365,7 @@ pub struct Description {
     pub price_is_near: bool,
     pub edits: Vec<Field>,
     pub polled: Vec<String>,
+    pub beacons: Vec<String>,
     pub submits: bool,
     pub form: Option<Form>,
     /// The document that the element is in. The driver fills it in.

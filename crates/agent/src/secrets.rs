@@ -154,8 +154,8 @@ impl Scrubber {
     }
 
     pub fn description(&self, target: &mut Description) {
-        let Description { name, hint, value, context, heading, prices, edits, form, polled, .. } = target;
-        [name, hint, value, context, heading].into_iter().chain(prices).chain(polled).for_each(|text| self.text(text));
+        let Description { name, hint, value, context, heading, prices, edits, form, polled, beacons, .. } = target;
+        [name, hint, value, context, heading].into_iter().chain(prices).chain(polled).chain(beacons).for_each(|text| self.text(text));
         for field in form.iter_mut().flat_map(|form| &mut form.fields).chain(edits) {
             [&mut field.name, &mut field.value].into_iter().chain(&mut field.before).for_each(|text| self.text(text));
         }

@@ -142,7 +142,7 @@ fn a_forms_cancel_and_a_poll_raise_no_card() {
     let poll = "<script>setInterval(() => fetch('/x/u', {method: 'POST', body: 'n=' + Date.now()}), 150)</script>";
     let (harness, _) =
         followed(&format!("{COUNTER}{form}{poll}"), json!([click("Count"), {"do": "wait"}, click("Cancel")]));
-    eventually("the page to poll", || harness.server.hits("/x/u").len() >= 3);
+    eventually("the page to poll", || harness.server.hits("/x/u").len() >= 10);
     finish(&harness, "Count and cancel");
     assert!(harness.server.hits("/page.html").iter().any(|hit| hit.form("do").as_deref() == Some("cancel")));
 }

@@ -70,6 +70,13 @@ pub struct Request {
 }
 
 impl Request {
+    /// `addresses` have no queries.
+    pub(crate) fn is_to_any(&self, addresses: &[String]) -> bool {
+        addresses.iter().any(|address| self.url.split('?').next() == Some(address))
+    }
+}
+
+impl Request {
     pub(super) fn get(url: &str) -> Self {
         Self { method: "GET".to_owned(), url: url.to_owned(), body: Some(String::new()), ..Self::default() }
     }

@@ -58,6 +58,9 @@ struct Cause {
     follows_write: bool,
     /// The addresses, without queries, that the page was polling before any input.
     polled: Vec<String>,
+    /// And those that it had sent a beacon to.
+    #[serde(default)]
+    beacons: Vec<String>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -94,8 +97,10 @@ impl Run {
         }
         let risk = self.writes.cause.as_ref().and_then(|cause| cause.risk_of(request, &self.writes.unprompted));
         let (Some(cause), Some(risk)) = (&self.writes.cause, risk) else {
+            let is_poll = |cause: &Cause| !request.is_prompt && request.is_to_any(&cause.polled);
+            let is_unprompted = request.is_after_load || self.writes.cause.as_ref().is_none_or(is_poll);
             let unprompted = &mut self.writes.unprompted;
-            if !is_read && (self.writes.cause.is_none() || request.is_after_load) && !unprompted.contains(&shape()) {
+            if !is_read && is_unprompted && !unprompted.contains(&shape()) {
                 unprompted.push(shape());
                 unprompted.drain(..unprompted.len().saturating_sub(MAX_UNPROMPTED));
             }
@@ -170,10 +175,10 @@ impl Run {
                 let could_write = |cause: &Cause| cause.expected.nature != Nature::Reads || cause.follows_write;
                 let follows_write =
                     (self.writes.may_follow || class == Class::Pointing) && before.as_ref().is_some_and(could_write);
-                let polled = if class == Class::Pointing {
-                    before.map(|cause| cause.polled).unwrap_or_default()
+                let (polled, beacons) = if class == Class::Pointing {
+                    before.map(|cause| (cause.polled, cause.beacons)).unwrap_or_default()
                 } else {
-                    target.polled.clone()
+                    (target.polled.clone(), target.beacons.clone())
                 };
                 let (deed, spot) = (pending.deed.clone(), pending.operation.spot().cloned());
                 let (allowed, approved) = (pending.allowed.clone(), self.approved_writes().to_vec());
@@ -190,6 +195,7 @@ impl Run {
                     has_written: false,
                     follows_write,
                     polled,
+                    beacons,
                 })
             }
         };
@@ -416,9 +422,8 @@ impl Run {
 
 impl Cause {
     fn risk_of(&self, request: &Request, unprompted: &[u64]) -> Option<Risk> {
-        let address = request.url.split('?').next().unwrap_or_default();
-        let is_polled = self.polled.iter().any(|polled| polled == address);
-        let is_tracked = request.is_beacon && self.polled.iter().any(|it| it.strip_prefix("beacon ") == Some(address));
+        let is_polled = request.is_to_any(&self.polled);
+        let is_tracked = request.is_beacon && request.is_to_any(&self.beacons);
         let is_telling = self.expected.risk.is_some() || self.expected.nature == Nature::Saves;
         let is_poll = is_polled && (!request.is_prompt || (request.body.as_deref() == Some("") && !is_telling));
         let nature = match self.expected.nature {
