@@ -8,7 +8,7 @@ use hybrid_client::engines::Cloud;
 use hybrid_client::gemini::Gemini;
 use privacy::Cleared;
 use protocol::bridge::{Completion, Payload, Request, Response};
-use protocol::{Failure, FailureKind};
+use protocol::{ModelError, ModelErrorKind};
 use serde::Deserialize;
 use serde_json::Value;
 use std::cell::{Cell, RefCell};
@@ -66,7 +66,7 @@ impl Bridge {
         self.0.calls.borrow_mut().retain(|(holder, _), _| *holder != panel);
     }
 
-    async fn through_panel(&self, payload: &Payload, chunks: &dyn Fn(&str)) -> Option<Result<Completion, Failure>> {
+    async fn through_panel(&self, payload: &Payload, chunks: &dyn Fn(&str)) -> Option<Result<Completion, ModelError>> {
         let shared = &*self.0;
         let (panel, id) = (shared.panels.eldest()?, shared.last_id.get() + 1);
         shared.last_id.set(id);
@@ -81,15 +81,15 @@ impl Bridge {
             }
         }
         // Sending it again is a new departure, so it goes back to be retried through the exit gate.
-        Some(Err(Failure {
+        Some(Err(ModelError {
             retry_after_ms: Some(0),
-            ..Failure::new(FailureKind::Server, "the panel closed in mid-call")
+            ..ModelError::new(ModelErrorKind::Server, "the panel closed in mid-call")
         }))
     }
 }
 
 impl Cloud for Bridge {
-    async fn generate(&self, payload: Cleared<Payload>, chunks: &dyn Fn(&str)) -> Result<Completion, Failure> {
+    async fn generate(&self, payload: Cleared<Payload>, chunks: &dyn Fn(&str)) -> Result<Completion, ModelError> {
         let payload = payload.into_inner();
         match self.through_panel(&payload, chunks).await {
             Some(result) => result,

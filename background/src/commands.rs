@@ -5,19 +5,19 @@ use crate::store::library;
 use crate::worker::{Worker, awake};
 use agent::view::{DEFAULT_BUDGET, Goal, Ranking};
 use library::StoreError;
-use protocol::{Command, Event, LibraryCommand, LibraryEvent, Refusal, TabId, TroubleKind, WindowId};
+use protocol::{Command, ErrorCode, Event, LibraryCommand, LibraryEvent, RunErrorKind, TabId, WindowId};
 use serde_json::Value;
 use std::rc::Rc;
 
 /// Why a command was not carried out.
 #[derive(Debug, Clone)]
-pub struct Refused {
-    pub kind: Refusal,
+pub struct CommandError {
+    pub kind: ErrorCode,
     pub detail: String,
 }
 
-impl Refused {
-    pub fn new(kind: Refusal, detail: impl AsRef<str>) -> Self {
+impl CommandError {
+    pub fn new(kind: ErrorCode, detail: impl AsRef<str>) -> Self {
         Self { kind, detail: protocol::clip(detail.as_ref(), 300) }
     }
 
@@ -26,28 +26,28 @@ impl Refused {
     }
 }
 
-impl std::fmt::Display for Refused {
+impl std::fmt::Display for CommandError {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "{}: {}", <&str>::from(self.kind), self.detail)
     }
 }
 
-impl From<Refusal> for Refused {
-    fn from(kind: Refusal) -> Self {
+impl From<ErrorCode> for CommandError {
+    fn from(kind: ErrorCode) -> Self {
         Self::new(kind, "")
     }
 }
 
-impl From<StoreError> for Refused {
+impl From<StoreError> for CommandError {
     fn from(error: StoreError) -> Self {
         match error {
-            StoreError::Newer => Refusal::NewerRecord.into(),
-            error => Self::new(Refusal::Storage, error.to_string()),
+            StoreError::Newer => ErrorCode::NewerRecord.into(),
+            error => Self::new(ErrorCode::Storage, error.to_string()),
         }
     }
 }
 
-impl From<library::Error> for Refused {
+impl From<library::Error> for CommandError {
     fn from(error: library::Error) -> Self {
         match error {
             library::Error::Store(error) => error.into(),
@@ -56,38 +56,38 @@ impl From<library::Error> for Refused {
     }
 }
 
-impl From<chrome::Error> for Refused {
+impl From<chrome::Error> for CommandError {
     fn from(error: chrome::Error) -> Self {
-        Self::new(Refusal::Storage, error.0)
+        Self::new(ErrorCode::Storage, error.0)
     }
 }
 
 /// The user's text without the blanks around it, unless it is empty or has more than `limit` characters.
-pub fn checked(text: &str, limit: usize, too_long: Refusal) -> Result<&str, Refused> {
-    Ok(assistant::asking::typed(text, limit, too_long)?)
+pub fn checked(text: &str, limit: usize, too_long: ErrorCode) -> Result<&str, CommandError> {
+    Ok(assistant::question::typed(text, limit, too_long)?)
 }
 
 impl Worker {
-    pub async fn obey(self: &Rc<Self>, panel: u32, message: Value) {
+    pub async fn handle_command(self: &Rc<Self>, panel: u32, message: Value) {
         let result = match serde_json::from_value(message) {
             Ok(command) => {
                 // A slow command skips the turnstile, and so may overtake the hello that came before it.
                 if let Command::Hello { window } = command {
                     self.panels.greet(panel, window);
                 }
-                let _turn = if is_slow(&command) { None } else { Some(self.turnstile.lock().await) };
+                let _turn = if is_slow(&command) { None } else { Some(self.command_lock.lock().await) };
                 self.carry_out(panel, command).await
             }
-            Err(error) => Err(Refused::new(Refusal::BadCommand, error.to_string())),
+            Err(error) => Err(CommandError::new(ErrorCode::BadCommand, error.to_string())),
         };
         if let Some(event) = result.unwrap_or_else(|refused| Some(refused.event())) {
             self.panels.post(panel, &event);
         }
     }
 
-    async fn carry_out(self: &Rc<Self>, panel: u32, command: Command) -> Result<Option<Event>, Refused> {
+    async fn carry_out(self: &Rc<Self>, panel: u32, command: Command) -> Result<Option<Event>, CommandError> {
         let window =
-            || self.panels.window_of(panel).ok_or_else(|| Refused::new(Refusal::BadCommand, "say hello first"));
+            || self.panels.window_of(panel).ok_or_else(|| CommandError::new(ErrorCode::BadCommand, "say hello first"));
         match command {
             Command::Hello { window } => self.welcome(panel, window).await?,
             Command::Start(task) => {
@@ -102,7 +102,7 @@ impl Worker {
                 Some(job) => self.stop_chat(&job).await,
                 None => self.steer(&run, agent::Run::stop)?,
             },
-            Command::Pause { run } => self.steer(&run, |run| run.interrupt(TroubleKind::UserPaused))?,
+            Command::Pause { run } => self.steer(&run, |run| run.interrupt(RunErrorKind::UserPaused))?,
             Command::Resume { run } => {
                 self.resume(&run, window()?).await?;
                 self.follow_step(window()?, &run).await?;
@@ -121,7 +121,7 @@ impl Worker {
             Command::DeleteConversation { conversation } => self.delete_conversation(&conversation).await?,
             Command::DeleteEntry { entry } => {
                 let conversation = self.panels.state(window()?).and_then(|state| state.conversation);
-                self.delete_entries(&conversation.ok_or(Refusal::NotFound)?, vec![entry]).await?;
+                self.delete_entries(&conversation.ok_or(ErrorCode::NotFound)?, vec![entry]).await?;
             }
             Command::ShowLedger { run } => {
                 return Ok(Some(Event::Ledger { entries: self.ledger_of(&run).await?, run }));
@@ -157,7 +157,7 @@ impl Worker {
             Command::Scripts(command) => {
                 return Ok(parts::scripts().await(self, window()?, command).await?.map(Event::Scripts));
             }
-            Command::Server(command) => self.tell_server(crate::server::News::Command(command)),
+            Command::Server(command) => self.notify_sync(crate::server::SyncEvent::Command(command)),
             Command::ChangeSettings { fields } => self.change_preferences(self.preferences.change(fields)).await?,
             Command::AddSiteRule { site, rule } => {
                 self.change_preferences(self.preferences.add_site_rule(&site, rule)).await?
@@ -166,9 +166,9 @@ impl Worker {
             Command::DeleteSecret { name, site } => {
                 self.change_preferences(self.preferences.replace_secret(&name, &site, None)).await?
             }
-            Command::Host(command) => self.obey_host(panel, command),
+            Command::Host(command) => self.handle_host_command(panel, command),
             Command::RefreshStatus => {
-                self.obey_host(panel, protocol::HostCommand::Refresh);
+                self.handle_host_command(panel, protocol::HostCommand::Refresh);
                 self.probe().await
             }
             Command::DownloadNano => awake(self.client.download()).await,
@@ -184,15 +184,18 @@ impl Worker {
     }
 
     /// The change holds from the very next command, without waiting for Chrome to announce it.
-    pub async fn change_preferences(&self, change: impl Future<Output = Result<(), Refused>>) -> Result<(), Refused> {
+    pub async fn change_preferences(
+        &self,
+        change: impl Future<Output = Result<(), CommandError>>,
+    ) -> Result<(), CommandError> {
         change.await?;
         self.reload_preferences().await;
         Ok(())
     }
 
-    async fn welcome(self: &Rc<Self>, panel: u32, window: WindowId) -> Result<(), Refused> {
-        self.tell_server(crate::server::News::Wake);
-        self.obey_host(panel, protocol::HostCommand::Refresh);
+    async fn welcome(self: &Rc<Self>, panel: u32, window: WindowId) -> Result<(), CommandError> {
+        self.notify_sync(crate::server::SyncEvent::Wake);
+        self.handle_host_command(panel, protocol::HostCommand::Refresh);
         self.spawn(async move |worker| {
             // The first status waits for Chrome's answer, so that the set-up card does not flash at someone with Nano.
             worker.client.probe().await;
@@ -219,7 +222,7 @@ impl Worker {
         self.panels.post(panel, &Event::Context { captures: state.context });
         self.show(window, conversation, None).await?;
         self.spawn(async |worker| worker.announce_scripts().await);
-        self.panels.post(panel, &Event::Library(LibraryEvent::Shelves(library().await?.shelves().await?)));
+        self.panels.post(panel, &Event::Library(LibraryEvent::Overview(library().await?.overview().await?)));
         self.announce_workflows().await;
         self.announce_routines().await;
         if let Some(draft) = crate::routines::recording::kept_draft().await {
@@ -228,8 +231,8 @@ impl Worker {
         Ok(())
     }
 
-    async fn look(&self, tab: TabId, goal: &str, budget: Option<u32>) -> Result<Event, Refused> {
-        let page = self.driver.look(tab).await.map_err(|_| Refusal::NoTab)?;
+    async fn look(&self, tab: TabId, goal: &str, budget: Option<u32>) -> Result<Event, CommandError> {
+        let page = self.driver.look(tab).await.map_err(|_| ErrorCode::NoTab)?;
         let ranking =
             Ranking::new(&page, &Goal { task: &protocol::clip(goal, protocol::MAX_TASK_CHARS), ..Goal::default() });
         let budget = budget.map_or(DEFAULT_BUDGET, |budget| budget as usize);

@@ -1,14 +1,14 @@
 //! Which conversation a window shows, and keeping its panels in step with the library.
 
-use crate::commands::Refused;
+use crate::commands::CommandError;
 use crate::store::{library, store_error};
 use crate::worker::{Worker, awake, log};
 use base64::Engine;
 use library::Import;
 use library::{Entry, Record, Store};
 use protocol::{
-    ConversationId, ConversationInfo, Event, LedgerEntry, LibraryCommand, LibraryEvent, Mark, Message, Millis, Place,
-    Refusal, RunId, RunState, RunView, UNDO_MS, WindowId,
+    ConversationId, ConversationInfo, ErrorCode, Event, LedgerEntry, LibraryCommand, LibraryEvent, Mark, Message,
+    Millis, Place, RunId, RunState, RunView, UNDO_MS, WindowId,
 };
 use std::rc::Rc;
 
@@ -19,7 +19,7 @@ impl Worker {
         window: WindowId,
         conversation: Option<ConversationId>,
         entry: Option<&RunId>,
-    ) -> Result<(), Refused> {
+    ) -> Result<(), CommandError> {
         let left = self.panels.change(window, |state| std::mem::replace(&mut state.conversation, conversation.clone()));
         let (mut runs, mut messages, mut earlier) = (Vec::new(), Vec::new(), None);
         if let Some(id) = &conversation {
@@ -28,20 +28,20 @@ impl Worker {
         }
         self.panels.tell_window(window, &Event::Conversation { id: conversation.clone(), runs, messages, earlier });
         self.tell_info(window).await?;
-        self.call_attention();
+        self.update_notifications();
         if left.is_some() && left != conversation {
             self.spawn(async |worker| worker.sweep().await);
         }
         Ok(())
     }
 
-    pub async fn begin_anew(self: &Rc<Self>, window: WindowId, place: Place) -> Result<(), Refused> {
+    pub async fn begin_anew(self: &Rc<Self>, window: WindowId, place: Place) -> Result<(), CommandError> {
         self.panels.change(window, |state| state.place = place);
         self.show(window, None, None).await
     }
 
-    pub async fn earlier(&self, window: WindowId, before: &Mark) -> Result<Event, Refused> {
-        let conversation = self.panels.state(window).and_then(|state| state.conversation).ok_or(Refusal::NotFound)?;
+    pub async fn earlier(&self, window: WindowId, before: &Mark) -> Result<Event, CommandError> {
+        let conversation = self.panels.state(window).and_then(|state| state.conversation).ok_or(ErrorCode::NotFound)?;
         let (entries, earlier) = library().await?.entries(&conversation, Some(before), library::ENTRY_PAGE).await?;
         let (runs, messages) = self.as_shown(&conversation, entries).await;
         Ok(Event::Earlier { conversation, runs, messages, earlier })
@@ -79,14 +79,14 @@ impl Worker {
         window: WindowId,
         held: Option<ConversationId>,
         opening: &str,
-    ) -> Result<ConversationId, Refused> {
+    ) -> Result<ConversationId, CommandError> {
         let library = library().await?;
         if let Some(id) = held {
             if library.conversation(&id).await?.is_some() {
                 return Ok(id);
             }
             if library.store().get(&[&id.0]).await?.iter().flatten().any(Record::is_newer) {
-                return Err(Refusal::NewerRecord.into());
+                return Err(ErrorCode::NewerRecord.into());
             }
         }
         let id = ConversationId(chrome::random_id());
@@ -96,11 +96,11 @@ impl Worker {
     }
 
     /// Now, unless the clock has been set back since the conversation's last entry.
-    pub async fn next_moment(&self, id: &ConversationId) -> Result<Millis, Refused> {
-        Ok(library().await?.next_moment(id, chrome::now()).await?)
+    pub async fn next_entry_time(&self, id: &ConversationId) -> Result<Millis, CommandError> {
+        Ok(library().await?.next_entry_time(id, chrome::now()).await?)
     }
 
-    pub async fn tell_info(&self, window: WindowId) -> Result<(), Refused> {
+    pub async fn tell_info(&self, window: WindowId) -> Result<(), CommandError> {
         let (library, state) = (library().await?, self.panels.state(window).unwrap_or_default());
         let info = match &state.conversation {
             Some(id) => library.info(id).await?,
@@ -115,7 +115,7 @@ impl Worker {
     }
 
     /// All that left the device for an entry, the reading of its question's screenshots included.
-    pub async fn ledger_of(&self, id: &RunId) -> Result<Vec<LedgerEntry>, Refused> {
+    pub async fn ledger_of(&self, id: &RunId) -> Result<Vec<LedgerEntry>, CommandError> {
         let (library, mut entries) = (library().await?, Vec::new());
         if let Some(question) = self.message(id).await.ok().and_then(|answer| answer.question) {
             for summary in self.message(&question).await.map(|question| question.context).unwrap_or_default() {
@@ -126,7 +126,11 @@ impl Worker {
         Ok(entries)
     }
 
-    pub async fn obey_library(self: &Rc<Self>, panel: u32, command: LibraryCommand) -> Result<(), Refused> {
+    pub async fn handle_library_command(
+        self: &Rc<Self>,
+        panel: u32,
+        command: LibraryCommand,
+    ) -> Result<(), CommandError> {
         let library = library().await?;
         let is_deletion = matches!(command, LibraryCommand::DeleteWorkspace { .. });
         let (sender, events) = std::sync::mpsc::channel();
@@ -139,16 +143,16 @@ impl Worker {
                         self.announce_workflows().await;
                         self.announce_routines().await;
                         self.announce_scripts().await;
-                        let news = [LibraryEvent::Shelves(library.shelves().await?), LibraryEvent::Changed];
+                        let news = [LibraryEvent::Overview(library.overview().await?), LibraryEvent::Changed];
                         news.into_iter().for_each(|event| drop(sender.send(event)));
                     }
                     drop(sender.send(reply));
                     Ok(())
                 }
                 command => library
-                    .obey(command, chrome::now(), &chrome::random_id(), &mut |event| drop(sender.send(event)))
+                    .handle_command(command, chrome::now(), &chrome::random_id(), &mut |event| drop(sender.send(event)))
                     .await
-                    .map_err(Refused::from),
+                    .map_err(CommandError::from),
             }
         };
         // An export's pieces go out as they are made, so that they are never all held at once.
@@ -157,7 +161,7 @@ impl Worker {
         let result = std::future::poll_fn(|context| {
             let poll = work.as_mut().poll(context);
             for event in events.try_iter() {
-                let is_news = matches!(event, LibraryEvent::Shelves(_) | LibraryEvent::Changed);
+                let is_news = matches!(event, LibraryEvent::Overview(_) | LibraryEvent::Changed);
                 has_changed |= is_news;
                 if is_news {
                     self.panels.tell_all(&Event::Library(event));
@@ -188,9 +192,9 @@ impl Worker {
         Ok(())
     }
 
-    async fn import_part(&self, panel: u32, data: &str, first: bool, last: bool) -> Result<LibraryEvent, Refused> {
+    async fn import_part(&self, panel: u32, data: &str, first: bool, last: bool) -> Result<LibraryEvent, CommandError> {
         let held = self.panels.imports.borrow_mut().remove(&panel);
-        let broken = |cause| Refused::new(Refusal::BadImport, cause);
+        let broken = |cause| CommandError::new(ErrorCode::BadImport, cause);
         let mut import =
             if first { Import::default() } else { held.ok_or_else(|| broken("the file's start did not arrive"))? };
         let mut bytes =
@@ -217,15 +221,15 @@ impl Worker {
         }
     }
 
-    pub async fn delete_conversation(self: &Rc<Self>, id: &ConversationId) -> Result<(), Refused> {
+    pub async fn delete_conversation(self: &Rc<Self>, id: &ConversationId) -> Result<(), CommandError> {
         self.forget_runs(id).await?;
         library().await?.delete_conversation(id).await?;
-        self.bury(std::slice::from_ref(id)).await
+        self.clean_up_deleted(std::slice::from_ref(id)).await
     }
 
     /// Deletes the temporary conversations that have been left, and the workspaces that can no longer be restored.
     pub async fn sweep(self: &Rc<Self>) {
-        let _turn = self.turnstile.lock().await;
+        let _turn = self.command_lock.lock().await;
         let swept = async {
             let open = chrome::tabs::all().await?;
             let windows =
@@ -240,20 +244,20 @@ impl Worker {
             for id in &gone {
                 self.forget_runs(id).await?;
             }
-            if gone.is_empty() { Ok(()) } else { self.bury(&gone).await }
+            if gone.is_empty() { Ok(()) } else { self.clean_up_deleted(&gone).await }
         };
         log(swept.await);
     }
 
     /// Masks, once, the private values that the first release stored.
-    pub async fn mask_stored_values(self: &Rc<Self>) -> Result<(), Refused> {
+    pub async fn mask_stored_values(self: &Rc<Self>) -> Result<(), CommandError> {
         const KEY: &str = "private-values-masked";
         if chrome::database::state(KEY).await.map_err(store_error)?.is_some() {
             return Ok(());
         }
         self.mask_paused_batches().await?;
         if awake(library().await?.mask_private_values()).await? {
-            let _turn = self.turnstile.lock().await;
+            let _turn = self.command_lock.lock().await;
             for window in self.panels.windows().into_iter().filter(|window| self.panels.is_open_in(*window)) {
                 self.show(window, self.panels.state(window).and_then(|state| state.conversation), None).await?;
             }
@@ -262,7 +266,7 @@ impl Worker {
     }
 
     /// Lets go of what belonged to conversations that the library has deleted.
-    pub async fn bury(self: &Rc<Self>, gone: &[ConversationId]) -> Result<(), Refused> {
+    pub async fn clean_up_deleted(self: &Rc<Self>, gone: &[ConversationId]) -> Result<(), CommandError> {
         self.drop_deleted_chats().await?;
         self.sites.sweep().await?;
         for window in gone.iter().flat_map(|id| self.panels.windows_showing(id)) {

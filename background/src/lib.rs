@@ -1,6 +1,5 @@
 //! The service worker: it performs the cores' effects and owns every run.
 
-mod attention;
 mod bridge;
 mod capture;
 mod chat;
@@ -10,6 +9,7 @@ mod driver;
 mod host;
 mod ledger;
 mod menu;
+mod notifications;
 mod panels;
 mod parts;
 mod preferences;

@@ -1,6 +1,6 @@
 //! The context menu's entries. `worker.js` has opened the panel already.
 
-use crate::commands::Refused;
+use crate::commands::CommandError;
 use crate::worker::{Worker, log};
 use chrome::{i18n, menus};
 use protocol::{Event, Question, Source, TabId, WindowId};
@@ -16,7 +16,7 @@ pub async fn install() {
 
 impl Worker {
     pub async fn menu_clicked(self: &Rc<Self>, entry: &str, tab: TabId, window: WindowId, has_selection: bool) {
-        let _turn = self.turnstile.lock().await;
+        let _turn = self.command_lock.lock().await;
         let source = if has_selection { Source::Selection { tab } } else { Source::Tab { tab } };
         let chosen = async {
             self.attach(window, source, false, false).await?;
@@ -28,6 +28,6 @@ impl Worker {
             };
             self.ask(window, Question { text, ..Question::default() }).await
         };
-        chosen.await.unwrap_or_else(|refused: Refused| self.panels.tell_window(window, &refused.event()));
+        chosen.await.unwrap_or_else(|refused: CommandError| self.panels.tell_window(window, &refused.event()));
     }
 }

@@ -22,7 +22,7 @@ impl Worker {
                 let Some(window) = window.or(active.as_ref().map(|tab| tab.window_id)) else { return };
                 let tab = tab.filter(|tab| tab.0 >= 0).or(active.map(|tab| tab.id));
                 let Some(number) = routine else { return self.run_agent(window, tab).await };
-                let _turn = self.turnstile.lock().await;
+                let _turn = self.command_lock.lock().await;
                 if let Err(refused) = self.routine_shortcut(number, window, tab).await {
                     // The panel may not be open yet to hear of it.
                     self.panels.tell_window(window, &refused.event());
@@ -40,7 +40,7 @@ impl Worker {
 
     pub async fn omnibox(self: &Rc<Self>, task: String) {
         if let Some(tab) = tabs::active(None).await {
-            let _turn = self.turnstile.lock().await;
+            let _turn = self.command_lock.lock().await;
             self.start_unattended(tab.window_id, NewTask { task, tab: Some(tab.id), ..NewTask::default() }, None).await;
         }
     }
@@ -54,7 +54,7 @@ impl Worker {
         if let Some(selection) = &mut selection {
             self.capture_scrubber().text(&mut selection.value);
         }
-        let _turn = self.turnstile.lock().await;
+        let _turn = self.command_lock.lock().await;
         let WindowState { draft, is_asking, .. } = self.panels.state(window).unwrap_or_default();
         // A reply or a question is no task, and the panel knows how to send those.
         if !draft.trim().is_empty() && (is_asking || draft.starts_with('/') || self.waiting_run(window).is_some()) {

@@ -110,7 +110,7 @@ impl Store for Indexed {
     async fn put(&self, writes: Vec<Write>) -> Result<(), StoreError> {
         let writes: Vec<_> = writes.into_iter().map(encode).collect();
         detached(async move { database::put_records(&writes).await }).await?;
-        crate::server::tell(crate::server::News::LibraryChanged);
+        crate::server::tell(crate::server::SyncEvent::LibraryChanged);
         Ok(())
     }
 

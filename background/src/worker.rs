@@ -8,7 +8,7 @@ use crate::panels::Panels;
 use crate::preferences::Preferences;
 use crate::routines::Routines;
 use crate::runs::Runs;
-use crate::server::{self, News};
+use crate::server::{self, SyncEvent};
 use crate::sites::Sites;
 use crate::workflows::Workflows;
 use chrome::storage::Area;
@@ -16,7 +16,7 @@ use chrome::worker::Event;
 use chrome::{BrowserClock, LocalFetch, PromptApi};
 use hybrid_client::HybridAIClient;
 use hybrid_client::engines::{CloudEngine, Engine, LocalEngine, NanoEngine, TabEngine};
-use protocol::{Availability, PANEL_PORT, TroubleKind};
+use protocol::{Availability, PANEL_PORT, RunErrorKind};
 use std::rc::Rc;
 use tokio::sync::Mutex;
 use wasm_bindgen_futures::spawn_local;
@@ -36,7 +36,7 @@ pub struct Worker {
     pub host: crate::host::Host,
     pub sites: Rc<Sites>,
     /// Held while a command is carried out, so that commands take effect in the order they were sent.
-    pub turnstile: Mutex<()>,
+    pub command_lock: Mutex<()>,
 }
 
 impl Worker {
@@ -46,10 +46,10 @@ impl Worker {
         let (preferences, panels, runs) = futures::join!(Preferences::load(), Panels::load(), Runs::new());
         let (preferences, panels) = (Rc::new(preferences), Rc::new(panels));
         let bridge = Bridge::new(Rc::clone(&panels), Rc::clone(&preferences));
-        let audience = Rc::clone(&panels);
+        let observer = Rc::clone(&panels);
         let on_status = move |status: &protocol::Status| {
-            audience.tell_all(&protocol::Event::Status(status.clone()));
-            server::tell(News::ModelsChanged);
+            observer.tell_all(&protocol::Event::Status(status.clone()));
+            server::tell(SyncEvent::ModelsChanged);
         };
         let validator: hybrid_client::Validator = |schema, value| Box::pin(crate::parts::validate(schema, value));
         let sites = Rc::new(Sites::new(Rc::clone(&preferences), Rc::clone(&panels), runs.epoch.clone()));
@@ -75,7 +75,7 @@ impl Worker {
             scripts: Default::default(),
             host: Default::default(),
             sites,
-            turnstile: Mutex::new(()),
+            command_lock: Mutex::new(()),
         });
         futures::join!(worker.restore_chats(), worker.restore_context());
         log(futures::join!(worker.restore_batches(), worker.restore_recording()).0);
@@ -86,7 +86,7 @@ impl Worker {
         worker.spawn(async |worker| worker.sweep().await);
         worker.spawn(async |_| log(crate::ledger::prune(false).await));
         worker.spawn(async |worker| log(worker.mask_stored_values().await));
-        worker.tell_server(News::Wake);
+        worker.notify_sync(SyncEvent::Wake);
         worker.spawn(async |worker| worker.follow_grants().await);
         // An update drops the page scripts, and while Chrome's switch was off they could not be changed.
         worker.spawn(async |worker| log(worker.register_page_scripts().await));
@@ -106,19 +106,19 @@ impl Worker {
             Event::Connected { port, .. } => port.disconnect(),
             Event::Message { id, message } if self.panels.is_connected(id) => {
                 if !self.bridge.receive(id, &message) {
-                    self.spawn(async move |worker| worker.obey(id, message).await);
+                    self.spawn(async move |worker| worker.handle_command(id, message).await);
                 }
             }
             Event::Message { .. } => {}
             Event::Started => self.spawn(async |worker| {
-                worker.tell_server(News::Wake);
+                worker.notify_sync(SyncEvent::Wake);
                 log(worker.keep_appointments().await);
             }),
-            Event::Witnessed(news) => self.witness(news),
+            Event::RecorderEvent(news) => self.handle_recorder_event(news),
             Event::Disconnected { id } => {
                 self.panels.disconnect(id);
                 self.bridge.abandon(id);
-                self.call_attention();
+                self.update_notifications();
             }
             Event::Shortcut { name, tab, window } => {
                 self.spawn(async move |worker| worker.shortcut(&name, tab, window).await)
@@ -133,10 +133,10 @@ impl Worker {
                 // An update drops the registered scripts.
                 futures::join!(crate::menu::install(), worker.sites.register_scripts());
             }),
-            Event::PanelClosed => self.call_attention(),
+            Event::PanelClosed => self.update_notifications(),
             Event::StorageChanged => self.spawn(async |worker| {
                 worker.reload_preferences().await;
-                worker.tell_server(News::Wake);
+                worker.notify_sync(SyncEvent::Wake);
                 worker.follow_grants().await;
                 worker.sites.register_scripts().await;
             }),
@@ -149,7 +149,7 @@ impl Worker {
             Event::Debugger { tab, session, method, params } => match method.as_str() {
                 "Fetch.requestPaused" if self.driver.is_held(&params) => {}
                 "Fetch.requestPaused" => self.rule_on_request(Paused::new(tab, session, &params), &params),
-                "Inspector.targetCrashed" if session.is_none() => self.interrupt_tab(tab, TroubleKind::TabCrashed),
+                "Inspector.targetCrashed" if session.is_none() => self.interrupt_tab(tab, RunErrorKind::TabCrashed),
                 _ => self.driver.debugger_event(tab, session, &method, params),
             },
             Event::SocketOpened { tab, frame } => {
@@ -158,7 +158,7 @@ impl Worker {
             Event::DebuggerDetached { tab, reason } => {
                 self.driver.detached(tab);
                 if reason == "canceled_by_user" {
-                    self.interrupt_tab(tab, TroubleKind::DebuggerCancelled);
+                    self.interrupt_tab(tab, RunErrorKind::DebuggerCancelled);
                 }
             }
         }

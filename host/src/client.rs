@@ -63,13 +63,13 @@ fn updates(body: Body) -> Pending {
 
 async fn refusal(body: Body) -> CallError {
     #[derive(Deserialize)]
-    struct Refusal {
+    struct ErrorBody {
         error: String,
         kind: ErrorKind,
     }
     let bytes = axum::body::to_bytes(body, MAX_BODY_BYTES).await.unwrap_or_default();
-    match serde_json::from_slice::<Refusal>(&bytes) {
-        Ok(Refusal { error, kind }) => CallError::new(kind, error),
+    match serde_json::from_slice::<ErrorBody>(&bytes) {
+        Ok(ErrorBody { error, kind }) => CallError::new(kind, error),
         Err(error) => call::unreadable_answer(error),
     }
 }

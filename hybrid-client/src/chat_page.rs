@@ -1,6 +1,6 @@
 //! What the script in a chat site's page reports, and what that means. `content-scripts/chat-site/types.d.ts` is the contract.
 
-use protocol::{Failure, FailureKind, SiteState};
+use protocol::{ModelError, ModelErrorKind, SiteState};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -36,11 +36,11 @@ pub struct Facts {
 
 impl Facts {
     /// What only the user can clear.
-    pub fn obstacle(&self) -> Option<Failure> {
+    pub fn obstacle(&self) -> Option<ModelError> {
         match (self.captcha, self.signed_out, &self.limited) {
-            (true, ..) => Some(FailureKind::SiteCaptcha.into()),
-            (_, true, _) => Some(FailureKind::SiteSignedOut.into()),
-            (.., words) => words.as_ref().map(|words| Failure::new(FailureKind::SiteLimit, words)),
+            (true, ..) => Some(ModelErrorKind::SiteCaptcha.into()),
+            (_, true, _) => Some(ModelErrorKind::SiteSignedOut.into()),
+            (.., words) => words.as_ref().map(|words| ModelError::new(ModelErrorKind::SiteLimit, words)),
         }
     }
 
@@ -56,7 +56,7 @@ impl Facts {
     }
 
     /// Of a watch: how the answer has ended, if it has.
-    pub fn ending(&self) -> Option<Result<(), Failure>> {
+    pub fn ending(&self) -> Option<Result<(), ModelError>> {
         let has = |signs: &[&str]| self.finished.iter().any(|sign| signs.contains(&sign.as_str()));
         let is_sure = has(&["marker", "busy_gone", "control_gone"]);
         // The last answer that a limit allows comes with its banner, and is whole all the same.
@@ -69,10 +69,10 @@ impl Facts {
         }
         match (&self.notice, self.answer.is_empty()) {
             (Some(notice), true) if self.quiet_ms >= NOTICE_MS => {
-                Some(Err(Failure::new(FailureKind::SiteError, notice)))
+                Some(Err(ModelError::new(ModelErrorKind::SiteError, notice)))
             }
             (_, true) => (self.quiet_ms >= QUIET_MS[2])
-                .then(|| Err(Failure::new(FailureKind::SiteChanged, "no answer was found"))),
+                .then(|| Err(ModelError::new(ModelErrorKind::SiteChanged, "no answer was found"))),
             (_, false) => {
                 let needed = QUIET_MS[if is_sure { 0 } else { 1 + usize::from(self.finished.is_empty()) }];
                 (self.quiet_ms >= needed).then_some(Ok(()))
@@ -86,7 +86,7 @@ mod tests {
     use super::*;
     use serde_json::json;
 
-    fn ending(facts: Value) -> Option<Result<(), FailureKind>> {
+    fn ending(facts: Value) -> Option<Result<(), ModelErrorKind>> {
         Facts::deserialize(facts).unwrap().ending().map(|ending| ending.map_err(|failure| failure.kind))
     }
 
@@ -106,8 +106,8 @@ mod tests {
             facts[field] = value;
             ending(facts)
         };
-        assert_eq!(with("signedOut", json!(true)), Some(Err(FailureKind::SiteSignedOut)));
+        assert_eq!(with("signedOut", json!(true)), Some(Err(ModelErrorKind::SiteSignedOut)));
         assert_eq!(with("limited", json!("Limit reached")), Some(Ok(())));
-        assert_eq!(ending(json!({"limited": ""})), Some(Err(FailureKind::SiteLimit)));
+        assert_eq!(ending(json!({"limited": ""})), Some(Err(ModelErrorKind::SiteLimit)));
     }
 }

@@ -1,6 +1,6 @@
 //! What the client needs from Chrome's Prompt API, and what its errors mean.
 
-use protocol::{Availability, Failure, FailureKind, bridge::Turn};
+use protocol::{Availability, ModelError, ModelErrorKind, bridge::Turn};
 use serde_json::Value;
 
 /// The options that both `availability()` and `create()` get.
@@ -66,21 +66,21 @@ pub struct NanoError {
     pub message: String,
 }
 
-impl From<NanoError> for Failure {
+impl From<NanoError> for ModelError {
     fn from(error: NanoError) -> Self {
         let kind = match error.name.as_str() {
-            "NotAllowedError" => FailureKind::NanoUnavailable,
-            "QuotaExceededError" if error.message.contains("output") => FailureKind::CutOff,
-            "QuotaExceededError" => FailureKind::TooLarge,
-            "NotSupportedError" => FailureKind::NanoUnsupported,
-            "NotReadableError" => FailureKind::Blocked,
-            "SyntaxError" => FailureKind::InvalidReply,
-            "TypeError" | "RangeError" => FailureKind::BadRequest,
-            "EncodingError" | "SecurityError" => FailureKind::BadImage,
+            "NotAllowedError" => ModelErrorKind::NanoUnavailable,
+            "QuotaExceededError" if error.message.contains("output") => ModelErrorKind::CutOff,
+            "QuotaExceededError" => ModelErrorKind::TooLarge,
+            "NotSupportedError" => ModelErrorKind::NanoUnsupported,
+            "NotReadableError" => ModelErrorKind::Blocked,
+            "SyntaxError" => ModelErrorKind::InvalidReply,
+            "TypeError" | "RangeError" => ModelErrorKind::BadRequest,
+            "EncodingError" | "SecurityError" => ModelErrorKind::BadImage,
             // InvalidStateError, UnknownError and OperationError mean a lost instance or model process. So does
             // AbortError: when we abort a call ourselves, nobody is left to see the error.
-            _ => FailureKind::NanoFault,
+            _ => ModelErrorKind::NanoFault,
         };
-        Failure::new(kind, format!("{}: {}", error.name, error.message))
+        ModelError::new(kind, format!("{}: {}", error.name, error.message))
     }
 }

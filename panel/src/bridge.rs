@@ -6,7 +6,7 @@ use chrome::{BrowserClock, Fetch};
 use futures::future::{AbortHandle, abortable};
 use hybrid_client::gemini::Gemini;
 use protocol::bridge::{Completion, Payload, Reply, Request, Response};
-use protocol::{ACCOUNT_KEY, Account, Failure, FailureKind, Mode, SETTINGS_KEY, Settings};
+use protocol::{ACCOUNT_KEY, Account, Mode, ModelError, ModelErrorKind, SETTINGS_KEY, Settings};
 use std::cell::RefCell;
 use std::rc::Rc;
 use wasm_bindgen_futures::spawn_local;
@@ -61,13 +61,14 @@ async fn generate(
     gemini: &Gemini<Fetch, BrowserClock>,
     payload: &Payload,
     on_chunk: impl FnMut(&str),
-) -> Result<Completion, Failure> {
-    let stored = Area::Local.get(SETTINGS_KEY).await.map_err(|error| Failure::new(FailureKind::NoKey, error.0))?;
+) -> Result<Completion, ModelError> {
+    let stored =
+        Area::Local.get(SETTINGS_KEY).await.map_err(|error| ModelError::new(ModelErrorKind::NoKey, error.0))?;
     let account = Account::read(&Area::Local.get(ACCOUNT_KEY).await.unwrap_or_default());
     let settings = Settings { account, ..Settings::read(&stored).0 };
     // The mode may have changed since the worker routed this call.
     if settings.mode == Mode::OnlyOnDevice {
-        return Err(FailureKind::KeptOnDevice.into());
+        return Err(ModelErrorKind::KeptOnDevice.into());
     }
     gemini.generate(&settings, payload, on_chunk).await
 }

@@ -2,7 +2,7 @@
 
 use leptos::prelude::{ArcRwSignal, Set, Update};
 use protocol::bridge::Role;
-use protocol::{ConversationId, FailureKind, LedgerEntry, Message, Millis, RunId, RunState, RunView, Spent};
+use protocol::{ConversationId, LedgerEntry, Message, Millis, ModelErrorKind, RunId, RunState, RunView, Spent};
 use std::sync::Arc;
 
 #[derive(Clone)]
@@ -27,7 +27,7 @@ pub struct Extra {
     pub partial_answer: String,
     /// The index of the earlier answer that the user has paged to.
     pub version: Option<usize>,
-    pub retry: Option<(Millis, FailureKind)>,
+    pub retry: Option<(Millis, ModelErrorKind)>,
     pub ledger: Option<Arc<Vec<LedgerEntry>>>,
 }
 

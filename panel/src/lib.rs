@@ -7,6 +7,7 @@ mod bridge;
 mod dom;
 mod draft;
 mod entry;
+mod environment;
 mod export;
 mod intent;
 mod library;
@@ -17,7 +18,6 @@ mod scripts;
 mod sites;
 mod state;
 mod stored;
-mod surroundings;
 mod transport;
 mod typeset;
 mod views;
@@ -25,8 +25,8 @@ mod web;
 mod words;
 mod workflows;
 
+use environment::Environment;
 use panel::Panel;
-use surroundings::Surroundings;
 use transport::ChromeTransport;
 use wasm_bindgen::prelude::wasm_bindgen;
 
@@ -40,7 +40,7 @@ pub fn start() {
         }
         let window = chrome::tabs::current_window().await.expect("an extension page is always in a window");
         leptos::mount::mount_to_body(move || {
-            let panel = Panel::new(window, Surroundings::EXTENSION);
+            let panel = Panel::new(window, Environment::EXTENSION);
             stored::watch(panel);
             sites::watch(panel);
             panel.attach(ChromeTransport::open(window, panel.inbox(), move || panel.has_work()));

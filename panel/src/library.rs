@@ -8,8 +8,8 @@ use crate::words::t;
 use js_sys::{Array, Uint8Array};
 use leptos::prelude::*;
 use protocol::{
-    Agent, Command, ConversationSummary, Domain, Hit, LibraryCommand, LibraryEvent, Mark, Memory, Mention, SavedPrompt,
-    Shelves, Workspace, WorkspaceId,
+    Agent, Command, ConversationSummary, Domain, Hit, LibraryCommand, LibraryEvent, LibraryOverview, Mark, Memory,
+    Mention, SavedPrompt, Workspace, WorkspaceId,
 };
 use std::cell::RefCell;
 use std::time::Duration;
@@ -24,7 +24,7 @@ const BLOB_LIFETIME: Duration = Duration::from_secs(600);
 
 #[derive(Debug, Default)]
 pub struct LibraryState {
-    pub shelves: Shelves,
+    pub overview: LibraryOverview,
     /// The letters after an `@`, and what they could mean.
     pub suggestions: (String, Vec<Mention>),
     pub section: Section,
@@ -130,7 +130,7 @@ pub struct Paged<T> {
 
 /// What an event asks of the panel.
 #[derive(Debug, PartialEq)]
-enum Cue {
+enum Reaction {
     Ask(LibraryCommand),
     Focus(&'static str),
     /// A prompt's old and new name.
@@ -140,7 +140,7 @@ enum Cue {
 pub fn receive(panel: Panel, event: LibraryEvent) {
     match &event {
         LibraryEvent::NextPart => return crate::views::library::send_next_part(panel),
-        LibraryEvent::Shelves(shelves) => crate::views::library::restore_undos(panel, shelves),
+        LibraryEvent::Overview(overview) => crate::views::library::restore_undos(panel, overview),
         _ => {}
     }
     if let LibraryEvent::FilePart { name, mime_type, text, first, last } = &event
@@ -148,12 +148,12 @@ pub fn receive(panel: Panel, event: LibraryEvent) {
     {
         return panel.warn(t("library_error_download"), String::new());
     }
-    let is_shown = panel.surroundings.sidebar || panel.screen.get_untracked() == Screen::History;
+    let is_shown = panel.environment.sidebar || panel.screen.get_untracked() == Screen::History;
     for cue in panel.library.try_update(|state| state.apply(event)).unwrap_or_default() {
         match cue {
-            Cue::Ask(command) if is_shown => panel.send(Command::Library(command)),
-            Cue::Focus(selector) if is_shown => dom::focus_soon(selector),
-            Cue::Renamed(old, new) if panel.settings.with_untracked(|settings| settings.default_prompt == old) => {
+            Reaction::Ask(command) if is_shown => panel.send(Command::Library(command)),
+            Reaction::Focus(selector) if is_shown => dom::focus_soon(selector),
+            Reaction::Renamed(old, new) if panel.settings.with_untracked(|settings| settings.default_prompt == old) => {
                 panel.change_setting("defaultPrompt", new.into());
             }
             _ => {}
@@ -198,7 +198,7 @@ impl LibraryState {
         if !matches!(self.transfer, Transfer::Importing(_)) {
             self.transfer = Transfer::Idle;
         }
-        let is_gone = !self.shelves.workspaces.is_empty() && self.workspace(&workspace.0).is_none();
+        let is_gone = !self.overview.workspaces.is_empty() && self.workspace(&workspace.0).is_none();
         self.conversations = Paged::default();
         self.choose(if is_gone { Domain::Assistant.general() } else { workspace });
     }
@@ -233,7 +233,7 @@ impl LibraryState {
     }
 
     pub fn workspace(&self, id: &str) -> Option<&Workspace> {
-        self.shelves.workspaces.iter().find(|workspace| workspace.id.0 == id)
+        self.overview.workspaces.iter().find(|workspace| workspace.id.0 == id)
     }
 
     pub fn domain(&self) -> Domain {
@@ -246,8 +246,8 @@ impl LibraryState {
         (self.workspace(id).cloned().map(Item::Workspace))
             .or_else(|| conversation.cloned().map(Item::Conversation))
             .or_else(|| memory.cloned().map(Item::Memory))
-            .or_else(|| self.shelves.prompts.iter().find(|prompt| prompt.id == id).cloned().map(Item::Prompt))
-            .or_else(|| self.shelves.agents.iter().find(|agent| agent.id == id).cloned().map(Item::Agent))
+            .or_else(|| self.overview.prompts.iter().find(|prompt| prompt.id == id).cloned().map(Item::Prompt))
+            .or_else(|| self.overview.agents.iter().find(|agent| agent.id == id).cloned().map(Item::Agent))
     }
 
     /// The deletions that the worker has carried out. One that it refused offers no undo.
@@ -263,20 +263,20 @@ impl LibraryState {
         self.transfer = Transfer::Idle;
     }
 
-    fn apply(&mut self, event: LibraryEvent) -> Vec<Cue> {
+    fn apply(&mut self, event: LibraryEvent) -> Vec<Reaction> {
         let mut cues = Vec::new();
         let is_stale =
-            matches!(event, LibraryEvent::Shelves(_) | LibraryEvent::Changed | LibraryEvent::Imported { .. });
+            matches!(event, LibraryEvent::Overview(_) | LibraryEvent::Changed | LibraryEvent::Imported { .. });
         let mut next_page = None;
         match event {
-            LibraryEvent::Shelves(shelves) => {
+            LibraryEvent::Overview(overview) => {
                 let (domain, undoable) = (self.domain(), self.undoable().count());
-                self.shelves = shelves;
+                self.overview = overview;
                 if self.workspace(&self.chosen.0).is_none() {
                     self.choose(domain.general());
                 }
                 if self.undoable().count() > undoable {
-                    cues.push(Cue::Focus(UNDO_BUTTON));
+                    cues.push(Reaction::Focus(UNDO_BUTTON));
                 }
             }
             LibraryEvent::Listing { workspace, before, list, more } if workspace.as_ref() == Some(&self.chosen) => {
@@ -300,12 +300,12 @@ impl LibraryState {
         }
         let has_arrived = self.take_awaited(&mut cues);
         if is_stale || has_arrived || next_page.is_some() {
-            cues.extend(self.request(next_page).map(Cue::Ask));
+            cues.extend(self.request(next_page).map(Reaction::Ask));
         }
         cues
     }
 
-    fn close_form(&mut self, id: String, added: bool) -> Option<Cue> {
+    fn close_form(&mut self, id: String, added: bool) -> Option<Reaction> {
         let is_answered = |form: &mut Form| form.sent.is_some() && form.item.id() == if added { "" } else { &id };
         let form = self.form.take_if(is_answered)?;
         match (form.item, form.sent?) {
@@ -314,23 +314,23 @@ impl LibraryState {
                 None
             }
             (Item::Prompt(old), LibraryCommand::SavePrompt { prompt }) if old.id == id && old.name != prompt.name => {
-                Some(Cue::Renamed(old.name, prompt.name))
+                Some(Reaction::Renamed(old.name, prompt.name))
             }
             _ => None,
         }
     }
 
     /// Tells whether another workspace was chosen.
-    fn take_awaited(&mut self, cues: &mut Vec<Cue>) -> bool {
+    fn take_awaited(&mut self, cues: &mut Vec<Reaction>) -> bool {
         let Some(item) = self.awaited.as_ref().and_then(|id| self.item(id)) else { return false };
         self.awaited = None;
         if let Item::Workspace(workspace) = item {
             self.choose(workspace.id);
-            cues.push(Cue::Focus(CHOSEN_ROW));
+            cues.push(Reaction::Focus(CHOSEN_ROW));
             return true;
         }
         self.form.get_or_insert_with(|| Form::new(item));
-        cues.push(Cue::Focus(FIRST_FIELD));
+        cues.push(Reaction::Focus(FIRST_FIELD));
         false
     }
 }
@@ -405,9 +405,12 @@ mod tests {
         WorkspaceId(name.into())
     }
 
-    fn shelves(ids: &[&str]) -> LibraryEvent {
+    fn overview(ids: &[&str]) -> LibraryEvent {
         let workspace = |name: &&str| Workspace { id: id(name), domain: Domain::Search, ..Workspace::default() };
-        LibraryEvent::Shelves(Shelves { workspaces: ids.iter().map(workspace).collect(), ..Shelves::default() })
+        LibraryEvent::Overview(LibraryOverview {
+            workspaces: ids.iter().map(workspace).collect(),
+            ..LibraryOverview::default()
+        })
     }
 
     fn mark(id: &str) -> Option<Mark> {
@@ -427,13 +430,13 @@ mod tests {
         LibraryEvent::Listing { workspace: Some(id(workspace)), before: mark(before), list, more: mark(more) }
     }
 
-    fn browse(workspace: &str, before: &str) -> Cue {
-        Cue::Ask(LibraryCommand::Browse { workspace: Some(id(workspace)), before: mark(before) })
+    fn browse(workspace: &str, before: &str) -> Reaction {
+        Reaction::Ask(LibraryCommand::Browse { workspace: Some(id(workspace)), before: mark(before) })
     }
 
     fn on(workspace: &str) -> LibraryState {
         let mut state = LibraryState::default();
-        state.apply(shelves(&["general-search", workspace]));
+        state.apply(overview(&["general-search", workspace]));
         state.open(id(workspace));
         state
     }
@@ -511,13 +514,13 @@ mod tests {
         state.apply(saved("p"));
         assert_eq!(state.form.as_ref().map(|form| form.name.as_str()), Some("old"));
         state.form = Some(form);
-        assert_eq!(state.apply(saved("p")), [Cue::Renamed("old".into(), "new".into())]);
+        assert_eq!(state.apply(saved("p")), [Reaction::Renamed("old".into(), "new".into())]);
         assert_eq!(state.form, None);
     }
 
     #[test]
     fn a_new_workspace_is_chosen_whichever_event_comes_first() {
-        let made = || shelves(&["general-search", "w", "new"]);
+        let made = || overview(&["general-search", "w", "new"]);
         for [first, second] in [[added("new"), made()], [made(), added("new")]] {
             let sent = Some(LibraryCommand::SaveWorkspace { workspace: Workspace::default() });
             let form = Form { sent, ..Form::new(Item::Workspace(Workspace::default())) };
@@ -525,7 +528,7 @@ mod tests {
             // The answer to expanding its parent can come after the form was sent.
             state.apply(saved("w"));
             state.apply(first);
-            assert_eq!(state.apply(second), [Cue::Focus(CHOSEN_ROW), browse("new", "")]);
+            assert_eq!(state.apply(second), [Reaction::Focus(CHOSEN_ROW), browse("new", "")]);
         }
     }
 
@@ -534,7 +537,10 @@ mod tests {
         let deletions = vec![Deletion { id: id("w"), name: "Trips".into(), serial: 1 }];
         let mut state = LibraryState { deletions, ..on("w") };
         assert_eq!(state.undoable().count(), 0);
-        assert_eq!(state.apply(shelves(&["general-search"])), [Cue::Focus(UNDO_BUTTON), browse("general-search", "")]);
+        assert_eq!(
+            state.apply(overview(&["general-search"])),
+            [Reaction::Focus(UNDO_BUTTON), browse("general-search", "")]
+        );
         assert_eq!(state.undoable().count(), 1);
     }
 }

@@ -2,18 +2,18 @@
 
 use crate::dom;
 use crate::draft::Draft;
+use crate::environment::Environment;
 use crate::library::{self, LibraryState};
 use crate::routines::{self, RoutinesState};
 use crate::scripts::{self, ScriptsState};
 use crate::sites::{self, Sites};
-use crate::state::{Cue, State};
-use crate::surroundings::Surroundings;
+use crate::state::{Reaction, State};
 use crate::transport::Transport;
 use crate::words::{t, word};
 use crate::workflows::{self, WorkflowsState};
 use leptos::prelude::*;
 use protocol::{
-    CapturePage, Command, ConversationId, Event, Place, Refusal, RunId, ScriptEvent, Settings, Status, WindowId,
+    CapturePage, Command, ConversationId, ErrorCode, Event, Place, RunId, ScriptEvent, Settings, Status, WindowId,
 };
 use serde_json::{Map, Value};
 use std::rc::Rc;
@@ -25,7 +25,7 @@ const COPIED_MS: u32 = 2_000;
 #[derive(Clone, Copy)]
 pub struct Panel {
     pub window: WindowId,
-    pub surroundings: Surroundings,
+    pub environment: Environment,
     pub state: RwSignal<State>,
     pub library: RwSignal<LibraryState>,
     pub routines: RwSignal<RoutinesState>,
@@ -72,7 +72,7 @@ pub struct Notice {
 }
 
 impl Panel {
-    pub fn new(window: WindowId, surroundings: Surroundings) -> Self {
+    pub fn new(window: WindowId, environment: Environment) -> Self {
         let state = RwSignal::new(State::default());
         let sites = RwSignal::new(Sites::default());
         let names = |sites: &Sites| -> Vec<(String, String)> {
@@ -80,7 +80,7 @@ impl Panel {
         };
         Self {
             window,
-            surroundings,
+            environment,
             state,
             library: RwSignal::new(LibraryState::default()),
             routines: RwSignal::new(RoutinesState::default()),
@@ -230,20 +230,20 @@ impl Panel {
     fn apply(self, event: Event) {
         let Some(cue) = self.state.try_update(|state| state.apply(event)).flatten() else { return };
         match cue {
-            Cue::Accepted => {
+            Reaction::Accepted => {
                 self.draft.accepted();
                 routines::change(self, |state| state.sent_form = None);
             }
-            Cue::Asked(question) => {
+            Reaction::Asked(question) => {
                 if self.draft.asked(&question) {
                     self.send_draft();
                 }
             }
-            Cue::Refused(kind, detail) => {
+            Reaction::Refused(kind, detail) => {
                 let message = word("refusal", kind);
                 // Each of several files is refused by itself.
                 let earlier =
-                    self.notice.get_untracked().filter(|it| kind == Refusal::UnreadableFile && it.message == message);
+                    self.notice.get_untracked().filter(|it| kind == ErrorCode::UnreadableFile && it.message == message);
                 self.warn(message, earlier.map_or(detail.clone(), |earlier| format!("{}\n{detail}", earlier.detail)));
                 self.sites.update(Sites::refused);
                 routines::refused(self);
@@ -251,28 +251,28 @@ impl Panel {
                     self.send_draft();
                 }
             }
-            Cue::Fill(text) => self.draft.fill(&text),
-            Cue::Compose(selection) => {
+            Reaction::Fill(text) => self.draft.fill(&text),
+            Reaction::Compose(selection) => {
                 self.draft.selection.set(selection.filter(|text| !text.trim().is_empty()));
                 self.show(Screen::Conversation);
             }
-            Cue::Asking => {
+            Reaction::Asking => {
                 self.draft.asking.set(true);
                 self.show(Screen::Conversation);
             }
-            Cue::Submit => crate::views::submit(self),
-            Cue::Prepended => dom::hold_still(".conversation", ".entries > article"),
-            Cue::Capture(page) if page.page == CapturePage::ALL => self.copy(page.text),
-            Cue::Capture(page) => {
+            Reaction::Submit => crate::views::submit(self),
+            Reaction::Prepended => dom::hold_still(".conversation", ".entries > article"),
+            Reaction::Capture(page) if page.page == CapturePage::ALL => self.copy(page.text),
+            Reaction::Capture(page) => {
                 // The viewer repeats any notice, and an old one would seem to be about this capture.
                 self.notice.set(None);
                 self.viewed.set(Some(page.into()));
             }
-            Cue::Library(event) => library::receive(self, *event),
-            Cue::Sites(event) => sites::receive(self, event),
-            Cue::Routines(event) => routines::receive(self, *event),
-            Cue::Workflows(event) => workflows::receive(self, event),
-            Cue::Scripts(event) => {
+            Reaction::Library(event) => library::receive(self, *event),
+            Reaction::Sites(event) => sites::receive(self, event),
+            Reaction::Routines(event) => routines::receive(self, *event),
+            Reaction::Workflows(event) => workflows::receive(self, event),
+            Reaction::Scripts(event) => {
                 if matches!(event, ScriptEvent::Writing { .. }) {
                     self.draft.accepted();
                 }

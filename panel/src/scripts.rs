@@ -4,7 +4,7 @@ use crate::dom;
 use crate::panel::Panel;
 use crate::words::t;
 use leptos::prelude::*;
-use protocol::{Command, PageScript, RouteFailure, ScriptCommand, ScriptEvent, ScriptFault, ScriptSurvey};
+use protocol::{Command, PageScript, RouteError, ScriptCommand, ScriptEvent, ScriptSurvey, SyntaxError};
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct ScriptsState {
@@ -29,7 +29,7 @@ pub struct Editor {
     /// One pattern a line.
     pub matches: String,
     pub excludes: String,
-    pub fault: Option<ScriptFault>,
+    pub fault: Option<SyntaxError>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -38,21 +38,21 @@ pub enum Writing {
     Idle,
     Working,
     Mending,
-    Failed(Vec<RouteFailure>),
+    Failed(Vec<RouteError>),
     /// The worker was stopped in the middle.
     Lost,
 }
 
 /// What is left to do once the state has changed.
 #[derive(Debug, PartialEq)]
-enum Sequel {
+enum FollowUp {
     Focus(&'static str),
     Run(String),
     Download(String, String),
 }
 
 impl Editor {
-    pub fn new(script: PageScript, fault: Option<ScriptFault>) -> Self {
+    pub fn new(script: PageScript, fault: Option<SyntaxError>) -> Self {
         Self { matches: script.matches.join("\n"), excludes: script.excludes.join("\n"), script, fault }
     }
 }
@@ -64,7 +64,7 @@ impl Writing {
 }
 
 impl ScriptsState {
-    fn apply(&mut self, event: ScriptEvent) -> Option<Sequel> {
+    fn apply(&mut self, event: ScriptEvent) -> Option<FollowUp> {
         match event {
             ScriptEvent::List { scripts } => self.list = scripts,
             ScriptEvent::Survey(survey) => {
@@ -76,15 +76,16 @@ impl ScriptsState {
             ScriptEvent::Opened { script } => return self.open(*script, None),
             ScriptEvent::Saved { id } => {
                 let was_reviewed = self.editor.take_if(|editor| editor.script.id == id)?.script.needs_review;
-                return Some(if was_reviewed { Sequel::Run(id) } else { Sequel::Focus(".automations h2") });
+                return Some(if was_reviewed { FollowUp::Run(id) } else { FollowUp::Focus(".automations h2") });
             }
             ScriptEvent::Unparsed { id, fault } => {
                 self.editor.as_mut().filter(|editor| editor.script.id == id)?.fault = Some(fault);
             }
             ScriptEvent::Imported { name } => self.imported = name,
-            ScriptEvent::Exported { name, text } => return Some(Sequel::Download(name, text)),
-            ScriptEvent::Writing { request, is_mending } => {
-                (self.request, self.writing) = (request, if is_mending { Writing::Mending } else { Writing::Working });
+            ScriptEvent::Exported { name, text } => return Some(FollowUp::Download(name, text)),
+            ScriptEvent::Writing { request, is_repairing } => {
+                (self.request, self.writing) =
+                    (request, if is_repairing { Writing::Mending } else { Writing::Working });
             }
             ScriptEvent::Written { script, fault } => {
                 (self.request, self.writing) = (String::new(), Writing::Idle);
@@ -96,10 +97,10 @@ impl ScriptsState {
     }
 
     /// An edit that is under way is never replaced. The script is in the list all the same.
-    fn open(&mut self, script: PageScript, fault: Option<ScriptFault>) -> Option<Sequel> {
+    fn open(&mut self, script: PageScript, fault: Option<SyntaxError>) -> Option<FollowUp> {
         self.editor.is_none().then(|| {
             self.editor = Some(Editor::new(script, fault));
-            Sequel::Focus(".script-editor h3")
+            FollowUp::Focus(".script-editor h3")
         })
     }
 }
@@ -107,12 +108,12 @@ impl ScriptsState {
 pub fn receive(panel: Panel, event: ScriptEvent) {
     let Some(sequel) = panel.scripts.try_update(|state| state.apply(event)).flatten() else { return };
     match sequel {
-        Sequel::Focus(selector) => dom::focus_soon(selector),
-        Sequel::Run(id) => {
+        FollowUp::Focus(selector) => dom::focus_soon(selector),
+        FollowUp::Run(id) => {
             send(panel, ScriptCommand::Run { id, tab: None });
             dom::focus_soon(".automations h2");
         }
-        Sequel::Download(name, text) => {
+        FollowUp::Download(name, text) => {
             if dom::save(&name, "text/javascript", &text).is_err() {
                 panel.warn(t("scripts_error_export"), String::new());
             }
@@ -140,16 +141,16 @@ mod tests {
     #[test]
     fn a_written_script_replaces_no_edit_and_runs_only_once_it_is_saved() {
         let mut state = ScriptsState::default();
-        assert!(matches!(state.apply(written("a")), Some(Sequel::Focus(_))));
+        assert!(matches!(state.apply(written("a")), Some(FollowUp::Focus(_))));
         assert_eq!(state.apply(written("b")), None);
         assert_eq!(state.apply(ScriptEvent::Saved { id: "b".into() }), None);
-        assert_eq!(state.apply(ScriptEvent::Saved { id: "a".into() }), Some(Sequel::Run("a".into())));
+        assert_eq!(state.apply(ScriptEvent::Saved { id: "a".into() }), Some(FollowUp::Run("a".into())));
     }
 
     #[test]
     fn writing_that_the_worker_forgot_is_reported_and_the_request_is_kept() {
         let mut state = ScriptsState::default();
-        state.apply(ScriptEvent::Writing { request: "hide it".into(), is_mending: false });
+        state.apply(ScriptEvent::Writing { request: "hide it".into(), is_repairing: false });
         state.apply(ScriptEvent::Survey(ScriptSurvey::default()));
         assert_eq!((state.request.as_str(), state.writing), ("hide it", Writing::Lost));
     }

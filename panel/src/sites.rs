@@ -4,7 +4,7 @@ use crate::dom;
 use crate::panel::{Panel, Screen};
 use crate::words::{t, tf};
 use leptos::prelude::*;
-use protocol::{Choice, Command, PagePart, RouteFailure, SiteCommand, SiteEvent, SiteStatus};
+use protocol::{Choice, Command, PagePart, RouteError, SiteCommand, SiteEvent, SiteStatus};
 use wasm_bindgen_futures::spawn_local;
 
 const REFRESH_MS: u32 = 30_000;
@@ -31,7 +31,7 @@ pub struct Sites {
 #[derive(Debug, Clone, PartialEq)]
 pub enum Report {
     Testing,
-    Tested(Result<String, Vec<RouteFailure>>),
+    Tested(Result<String, Vec<RouteError>>),
     Pointing(PagePart),
     Pointed(PagePart, Option<String>),
     Saved,
@@ -59,7 +59,7 @@ impl<T> Keyed<T> {
 
 /// What an event asks of the panel beyond its state.
 #[derive(Debug, PartialEq)]
-enum Cue {
+enum Reaction {
     Copy(String),
     /// This site's editor has closed.
     Closed(String),
@@ -75,7 +75,7 @@ impl Sites {
         self.reports.0.retain(|(_, report)| !matches!(report, Report::Pointing(_)));
     }
 
-    fn apply(&mut self, event: SiteEvent) -> Option<Cue> {
+    fn apply(&mut self, event: SiteEvent) -> Option<Reaction> {
         match event {
             SiteEvent::Sites { list } => self.list = list,
             SiteEvent::Tested { site, result } => self.reports.set(&site, Some(Report::Tested(result))),
@@ -86,11 +86,11 @@ impl Sites {
                 self.reports.set(self.saving.as_deref().unwrap_or(NEW_SITE), Some(Report::Saved));
                 let site = self.saving.take()?;
                 self.drafts.set(&site, None);
-                return Some(Cue::Closed(site));
+                return Some(Reaction::Closed(site));
             }
-            SiteEvent::Prompt { errand, text } => {
-                self.prompts.set(&errand, Some(text.clone()));
-                return self.copying.take_if(|wanted| *wanted == errand).map(|_| Cue::Copy(text));
+            SiteEvent::Prompt { site_request, text } => {
+                self.prompts.set(&site_request, Some(text.clone()));
+                return self.copying.take_if(|wanted| *wanted == site_request).map(|_| Reaction::Copy(text));
             }
         }
         None
@@ -99,8 +99,8 @@ impl Sites {
 
 pub fn receive(panel: Panel, event: SiteEvent) {
     match panel.sites.try_update(|sites| sites.apply(event)).flatten() {
-        Some(Cue::Copy(text)) => panel.copy(text),
-        Some(Cue::Closed(site)) => focus_opener(&site),
+        Some(Reaction::Copy(text)) => panel.copy(text),
+        Some(Reaction::Closed(site)) => focus_opener(&site),
         None => {}
     }
 }
@@ -142,7 +142,7 @@ pub fn watch(panel: Panel) {
 fn is_in_use(panel: Panel) -> bool {
     let (settings, library) = (panel.settings.read(), panel.library.read());
     let picked = Choice::parse(&settings.chat_model);
-    let agent = library.shelves.agents.iter().find(|agent| matches!(&picked, Choice::Agent(id) if *id == agent.id));
+    let agent = library.overview.agents.iter().find(|agent| matches!(&picked, Choice::Agent(id) if *id == agent.id));
     let named = [agent.map_or(&settings.chat_model, |agent| &agent.model), &settings.planner_model];
     panel.screen.get() == Screen::Models
         || named.into_iter().chain(&settings.council_members).any(|model| is_site(model))
@@ -194,7 +194,7 @@ mod tests {
         for site in ["claude", NEW_SITE] {
             sites.drafts.set(site, Some("{}".into()));
         }
-        assert_eq!(sites.apply(SiteEvent::Saved), Some(Cue::Closed("claude".into())));
+        assert_eq!(sites.apply(SiteEvent::Saved), Some(Reaction::Closed("claude".into())));
         assert_eq!((sites.drafts.get("claude"), sites.reports.get("claude")), (None, Some(&Report::Saved)));
 
         let imported = sites.apply(SiteEvent::Saved);
@@ -205,9 +205,12 @@ mod tests {
     #[test]
     fn a_prompt_is_copied_once_and_only_when_that_was_asked() {
         let mut sites = Sites { copying: Some("b".into()), ..Sites::default() };
-        let prompt = |errand: &str| SiteEvent::Prompt { errand: errand.into(), text: errand.to_uppercase() };
-        let cues = ["a", "b", "b"].map(|errand| sites.apply(prompt(errand)));
-        assert_eq!(cues, [None, Some(Cue::Copy("B".into())), None]);
+        let prompt = |site_request: &str| SiteEvent::Prompt {
+            site_request: site_request.into(),
+            text: site_request.to_uppercase(),
+        };
+        let cues = ["a", "b", "b"].map(|site_request| sites.apply(prompt(site_request)));
+        assert_eq!(cues, [None, Some(Reaction::Copy("B".into())), None]);
         assert_eq!(sites.prompts.get("a").map(String::as_str), Some("A"));
     }
 }

@@ -1,6 +1,6 @@
 //! The wording, all of which lives in `_locales`. An enum's key is a prefix and the variant's name.
 
-use protocol::{Deed, Verb};
+use protocol::{ActionSummary, Verb};
 use std::cell::Cell;
 
 /// Stand-ins for a deed's target and value, so that a translation can put them in any order.
@@ -46,15 +46,15 @@ pub enum Tense {
 }
 
 /// The key of a deed's sentence, in which `$1` is the target and `$2` the value.
-pub fn deed_key(deed: &Deed, tense: Tense) -> String {
+pub fn summary_key(summary: &ActionSummary, tense: Tense) -> String {
     use Verb::*;
-    let (names_target, names_value) = match deed.verb {
+    let (names_target, names_value) = match summary.verb {
         Type | TypeAndSubmit | Select | Press | Drag | Scroll | Upload | AcceptDialog | Tool => (true, true),
         Click | Hover | DismissDialog | Go | OpenTab | SwitchTab | CloseTab => (true, false),
         Find | Read | Search | Wait | Note | Ask => (false, true),
         Back | Screenshot | Done => (false, false),
     };
-    let shape = match (names_target && !deed.target.is_empty(), names_value && !deed.value.is_empty()) {
+    let shape = match (names_target && !summary.target.is_empty(), names_value && !summary.value.is_empty()) {
         (true, true) => "_both",
         (true, false) => "_target",
         (false, true) => "_value",
@@ -64,7 +64,7 @@ pub fn deed_key(deed: &Deed, tense: Tense) -> String {
         Tense::Did => "did",
         Tense::Will => "will",
     };
-    format!("{tense}_{}{shape}", <&str>::from(deed.verb))
+    format!("{tense}_{}{shape}", <&str>::from(summary.verb))
 }
 
 /// A scroll's direction in the user's language.
@@ -109,7 +109,7 @@ mod tests {
         check(keys::<Approvals>(&["approvals", "approvals_hint"]));
         check(keys::<Availability>(&["availability"]));
         check(keys::<CloudEndpoint>(&["endpoint"]));
-        check(keys::<FailureKind>(&["failure", "failure_remedy"]));
+        check(keys::<ModelErrorKind>(&["failure", "failure_remedy"]));
         check(keys::<HostLink>(&["host_link"]));
         check(keys::<LocalApi>(&["local_api"]));
         check(keys::<MentionKind>(&["mention"]));
@@ -118,7 +118,7 @@ mod tests {
         check(keys::<PagePart>(&["part"]));
         check(keys::<Provider>(&["provider", "by"]));
         check(keys::<Purpose>(&["purpose"]));
-        check(keys::<Refusal>(&["refusal"]));
+        check(keys::<ErrorCode>(&["refusal"]));
         check(keys::<Risk>(&["risk"]));
         let allowable = Risk::VARIANTS.iter().filter(|risk| risk.can_be_allowed_always());
         check(allowable.map(|risk| format!("kind_{}", <&str>::from(risk))).collect());
@@ -128,13 +128,13 @@ mod tests {
         check(keys::<RunState>(&["state"]));
         check(keys::<ScriptType>(&["script_type"]));
         check(keys::<SeatState>(&["seat_state"]));
-        check(keys::<ServerFault>(&["server_fault"]));
+        check(keys::<ServerError>(&["server_fault"]));
         check(keys::<SiteState>(&["site_state"]));
-        check(keys::<SnagKind>(&["snag"]));
+        check(keys::<ActionErrorKind>(&["snag"]));
         check(keys::<Stage>(&["stage"]));
         check(keys::<StepKind>(&["step_kind"]));
         check(keys::<SyncState>(&["sync_state"]));
-        check(keys::<TroubleKind>(&["trouble", "trouble_remedy"]));
+        check(keys::<RunErrorKind>(&["trouble", "trouble_remedy"]));
         check(keys::<Unrecorded>(&["unrecorded"]));
     }
 
@@ -143,8 +143,8 @@ mod tests {
         let mut keys = Vec::new();
         for &verb in Verb::VARIANTS {
             for (target, value) in [("", ""), ("x", ""), ("", "x"), ("x", "x")] {
-                let deed = Deed { verb, target: target.into(), value: value.into() };
-                keys.extend([Tense::Did, Tense::Will].map(|tense| deed_key(&deed, tense)));
+                let summary = ActionSummary { verb, target: target.into(), value: value.into() };
+                keys.extend([Tense::Did, Tense::Will].map(|tense| summary_key(&summary, tense)));
             }
         }
         check(keys);

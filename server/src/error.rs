@@ -3,7 +3,7 @@
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use library::StoreError;
-use protocol::Refusal;
+use protocol::ErrorCode;
 use serde::Serialize;
 use std::fmt;
 use utoipa::ToSchema;
@@ -96,17 +96,17 @@ impl From<library::Error> for Error {
     fn from(error: library::Error) -> Self {
         match error {
             library::Error::Store(error) => error.into(),
-            library::Error::Refused(Refusal::NotFound, _) => Self::not_found("record"),
-            library::Error::Refused(Refusal::NameTaken, name) => {
+            library::Error::Refused(ErrorCode::NotFound, _) => Self::not_found("record"),
+            library::Error::Refused(ErrorCode::NameTaken, name) => {
                 Self::new(StatusCode::CONFLICT, format!("The name “{name}” is in use. Choose another."))
             }
-            library::Error::Refused(Refusal::Cycle, _) => {
+            library::Error::Refused(ErrorCode::Cycle, _) => {
                 Self::bad_request("A workspace cannot move into itself or into one of its own. Choose another parent.")
             }
-            library::Error::Refused(Refusal::BuiltIn, _) => {
+            library::Error::Refused(ErrorCode::BuiltIn, _) => {
                 Self::bad_request("This is built in, so it cannot be moved or deleted. Make one of your own instead.")
             }
-            library::Error::Refused(Refusal::BadText, limit) => {
+            library::Error::Refused(ErrorCode::BadText, limit) => {
                 Self::bad_request(format!("A name or a text does not fit. {limit}"))
             }
             library::Error::Refused(_, cause) => {

@@ -93,19 +93,19 @@ fn without_lone_surrogates(json: &[u8]) -> Cow<'_, [u8]> {
         let digits = json.get(start..start + 6)?.strip_prefix(b"\\u")?;
         u16::from_str_radix(str::from_utf8(digits).ok()?, 16).ok()
     };
-    let (mut mended, mut at) = (Cow::Borrowed(json), 0_usize);
+    let (mut repaired, mut at) = (Cow::Borrowed(json), 0_usize);
     while let Some(offset) = json.get(at..).and_then(|rest| rest.iter().position(|byte| *byte == b'\\')) {
         let escape = at + offset;
         at = match (unit(escape), unit(escape + 6)) {
             (Some(0xd800..=0xdbff), Some(0xdc00..=0xdfff)) => escape + 12,
             (Some(0xd800..=0xdfff), _) => {
-                mended.to_mut()[escape + 2..escape + 6].copy_from_slice(b"fffd");
+                repaired.to_mut()[escape + 2..escape + 6].copy_from_slice(b"fffd");
                 escape + 6
             }
             _ => escape + 2,
         };
     }
-    mended
+    repaired
 }
 
 /// Without the preamble that axum gives it.

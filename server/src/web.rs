@@ -33,13 +33,15 @@ fn respond(name: &str, request: &HeaderMap) -> Response {
     let policy = [(header::CONTENT_SECURITY_POLICY, POLICY), (header::REFERRER_POLICY, "no-referrer")];
     let Some(file) = Files::get(name) else { return (policy, Html(NOT_BUILT)).into_response() };
     let tag = format!("\"{}\"", BASE64_URL_SAFE_NO_PAD.encode(file.metadata.sha256_hash()));
-    let is_cached = request.get(header::IF_NONE_MATCH).is_some_and(|held| held.to_str().is_ok_and(|it| it.contains(&tag)));
+    let is_cached =
+        request.get(header::IF_NONE_MATCH).is_some_and(|held| held.to_str().is_ok_and(|it| it.contains(&tag)));
     let media_type = match file.metadata.mimetype() {
         text if text.starts_with("text/") => format!("{text}; charset=utf-8"),
         other => other.to_owned(),
     };
     // The names stay the same from one release to the next, so a browser has to ask each time.
-    let headers = [(header::CONTENT_TYPE, media_type), (header::CACHE_CONTROL, "no-cache".to_owned()), (header::ETAG, tag)];
+    let headers =
+        [(header::CONTENT_TYPE, media_type), (header::CACHE_CONTROL, "no-cache".to_owned()), (header::ETAG, tag)];
     match is_cached {
         true => (StatusCode::NOT_MODIFIED, policy, headers).into_response(),
         false => (policy, headers, file.data).into_response(),

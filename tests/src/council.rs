@@ -115,9 +115,10 @@ pub fn received(harness: &Harness, site: &str, stage: Stage) -> usize {
 pub fn halfway(harness: &Harness, site: &str, limit: Duration) -> Result<String> {
     poll_within(limit, &format!("{site} to come halfway"), || Ok(harness.chats.is_holding(site).then_some(())))?;
     let address = |state: &Value| {
-        let errand: Value = serde_json::from_str(state.as_str()?).ok()?;
-        let is_under_way = errand["site"] == site && errand["stage"].is_string() && errand["failure"].is_null();
-        errand["url"].as_str().filter(|url| is_under_way && !url.is_empty()).map(str::to_owned)
+        let site_request: Value = serde_json::from_str(state.as_str()?).ok()?;
+        let is_under_way =
+            site_request["site"] == site && site_request["stage"].is_string() && site_request["failure"].is_null();
+        site_request["url"].as_str().filter(|url| is_under_way && !url.is_empty()).map(str::to_owned)
     };
     poll(&format!("the address of the chat on {site}"), || Ok(harness.stored("state").iter().find_map(address)))
 }

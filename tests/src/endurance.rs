@@ -118,7 +118,7 @@ pub fn act_at_random(steps: usize, seed: u64) -> Result<RandomTally> {
         harness.begin_visit(page);
         harness.panel.submit("Try everything")?;
         let state = harness.panel.wait_until_settled_within(Duration::from_secs(180));
-        let is_silent = harness.panel.trouble()?.contains("respond");
+        let is_silent = harness.panel.error()?.contains("respond");
         tally.hangs += usize::from(state.is_err() || is_silent);
         if !state.is_ok_and(RunState::is_over) {
             eprintln!("On {page}: {}", harness.panel.text("article.run")?);

@@ -1,7 +1,7 @@
 //! Assembles the unpacked extension and the web app, and builds the programs. Unchanged files are left alone.
 
-use crate::{bundle, paths};
 use crate::tools::{self, Tree, WASM_TARGET};
+use crate::{bundle, paths};
 use anyhow::Result;
 use std::fs;
 use std::path::Path;

@@ -75,7 +75,8 @@ impl Bundle {
         self.code += &format!("\n{code}{}", &source[from..]);
 
         let scoping = SemanticBuilder::new().build(&parsed.program).semantic.into_scoping();
-        self.globals.extend(scoping.root_unresolved_references().keys().map(|global| (global.to_string(), path.clone())));
+        self.globals
+            .extend(scoping.root_unresolved_references().keys().map(|global| (global.to_string(), path.clone())));
         let declared = scoping.get_bindings(scoping.root_scope_id()).keys().map(ToString::to_string);
         for own in declared.filter(|own| !imported.contains(own)) {
             if let Some(other) = self.declared.insert(own.clone(), path.clone()) {

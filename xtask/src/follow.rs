@@ -22,7 +22,7 @@ pub fn task(panel: &SidePanel, task: &str) -> Result<RunState> {
             shown = steps;
             Ok((state != RunState::Running).then_some(state))
         })?;
-        for message in [panel.trouble()?, panel.request()?].iter().filter(|message| !message.is_empty()) {
+        for message in [panel.error()?, panel.request()?].iter().filter(|message| !message.is_empty()) {
             eprintln!("{}", printable(message));
         }
         if state.is_over() {

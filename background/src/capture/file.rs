@@ -1,20 +1,20 @@
 //! Reads an attached file by what it holds, whatever it is called.
 
 use super::words;
-use crate::commands::Refused;
+use crate::commands::CommandError;
 use assistant::context::image_type;
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use chrome::offscreen;
 use protocol::{
-    Attachment, Capture, CaptureSummary, FileFault, FileText, MAX_CAPTURE_CHARS, MAX_FILE_BYTES, Method, Refusal,
+    Attachment, Capture, CaptureSummary, ErrorCode, FileError, FileText, MAX_CAPTURE_CHARS, MAX_FILE_BYTES, Method,
 };
 
 /// This leaves a refusal room for the cause.
 const MAX_NAME_CHARS: usize = 60;
 
-pub async fn read(file: &Attachment) -> Result<Capture, Refused> {
-    let bytes = BASE64_STANDARD.decode(&file.data).map_err(|_| faulty(&file.name, FileFault::Damaged))?;
+pub async fn read(file: &Attachment) -> Result<Capture, CommandError> {
+    let bytes = BASE64_STANDARD.decode(&file.data).map_err(|_| faulty(&file.name, FileError::Damaged))?;
     if bytes.len() > MAX_FILE_BYTES {
         return Err(too_large(&file.name, MAX_FILE_BYTES));
     }
@@ -27,22 +27,22 @@ pub async fn read(file: &Attachment) -> Result<Capture, Refused> {
     Ok(Capture { summary: CaptureSummary { method, unread_pages, ..summary }, text, ..Capture::default() })
 }
 
-pub async fn text_of(name: &str, data: &str) -> Result<FileText, Refused> {
+pub async fn text_of(name: &str, data: &str) -> Result<FileText, CommandError> {
     offscreen::file(data, MAX_CAPTURE_CHARS).await.map_err(|fault| faulty(name, fault))
 }
 
-pub fn faulty(name: &str, fault: FileFault) -> Refused {
+pub fn faulty(name: &str, fault: FileError) -> CommandError {
     unreadable(name, &format!("capture_{}", <&str>::from(fault)))
 }
 
-pub fn unreadable(name: &str, key: &str) -> Refused {
+pub fn unreadable(name: &str, key: &str) -> CommandError {
     because(name, &words(key))
 }
 
-pub fn too_large(name: &str, limit: usize) -> Refused {
+pub fn too_large(name: &str, limit: usize) -> CommandError {
     because(name, &chrome::i18n::message("capture_too_large", &[&(limit / (1024 * 1024)).to_string()]))
 }
 
-fn because(name: &str, cause: &str) -> Refused {
-    Refused::new(Refusal::UnreadableFile, format!("{}: {cause}", protocol::clip(name, MAX_NAME_CHARS)))
+fn because(name: &str, cause: &str) -> CommandError {
+    CommandError::new(ErrorCode::UnreadableFile, format!("{}: {cause}", protocol::clip(name, MAX_NAME_CHARS)))
 }

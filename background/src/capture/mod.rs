@@ -7,14 +7,14 @@ mod page;
 mod reveal;
 mod vision;
 
-use crate::commands::Refused;
-use crate::driver::reading::{OpenPage, Unopened};
+use crate::commands::CommandError;
+use crate::driver::page_reader::{OpenPage, OpenPageError};
 use crate::worker::{Worker, awake};
 use agent::Scrubber;
 use chrome::frames::Frame;
 use privacy::SiteRules;
 use protocol::{
-    Capture, CaptureId, CaptureSummary, Image, Labelled, MAX_CAPTURE_CHARS, Method, Refusal, RunId, Source, Sources,
+    Capture, CaptureId, CaptureSummary, ErrorCode, Image, Labelled, MAX_CAPTURE_CHARS, Method, RunId, Source, Sources,
     TabId,
 };
 use std::rc::Rc;
@@ -34,7 +34,7 @@ pub struct Order<'a> {
 }
 
 impl Worker {
-    pub async fn capture(self: &Rc<Self>, source: Source, order: &Order<'_>) -> Result<Capture, Refused> {
+    pub async fn capture(self: &Rc<Self>, source: Source, order: &Order<'_>) -> Result<Capture, CommandError> {
         let work = async {
             match source {
                 Source::Tab { tab } => self.capture_page(tab, order).await,
@@ -47,21 +47,21 @@ impl Worker {
     }
 
     /// [`Self::capture`] for what the user has attached, which may leave the device even if it is a local file's page.
-    pub async fn capture_attached(self: &Rc<Self>, source: Source, order: &Order<'_>) -> Result<Capture, Refused> {
+    pub async fn capture_attached(self: &Rc<Self>, source: Source, order: &Order<'_>) -> Result<Capture, CommandError> {
         let capture = self.capture(source, order).await?;
         Ok(Capture { sources: privacy::with_files_shared(&capture.sources), ..capture })
     }
 
-    async fn capture_selection(&self, tab: TabId, order: &Order<'_>) -> Result<Capture, Refused> {
+    async fn capture_selection(&self, tab: TabId, order: &Order<'_>) -> Result<Capture, CommandError> {
         let page = self.open_page(tab).await?;
-        let (frame, text, cut) = page.selection(MAX_CAPTURE_CHARS).await.ok_or(Refusal::NoSelection)?;
+        let (frame, text, cut) = page.selection(MAX_CAPTURE_CHARS).await.ok_or(ErrorCode::NoSelection)?;
         let mut capture = Capture { text, ..blank(&page, Method::Selection) };
         capture.summary.cut = cut;
         label(&mut capture.sources, &page, frame);
         Ok(self.finish_capture(capture, order))
     }
 
-    async fn capture_screen(&self, tab: TabId, order: &Order<'_>) -> Result<Capture, Refused> {
+    async fn capture_screen(&self, tab: TabId, order: &Order<'_>) -> Result<Capture, CommandError> {
         let page = self.open_page(tab).await?;
         let picture = self.picture_of(&page).await?;
         let mut capture = Capture { image: Some(picture.value), ..blank(&page, Method::Screenshot) };
@@ -69,26 +69,26 @@ impl Worker {
         Ok(self.finish_capture(capture, order))
     }
 
-    async fn open_page(&self, tab: TabId) -> Result<OpenPage, Refused> {
+    async fn open_page(&self, tab: TabId) -> Result<OpenPage, CommandError> {
         OpenPage::open(tab, &self.capture_rules()).await.map_err(|unopened| match unopened {
-            Unopened::NoTab => Refused::from(Refusal::NoTab),
-            Unopened::Unreadable => Refused::from(Refusal::UnreadablePage),
-            Unopened::Blocked => Refused::from(Refusal::BlockedPage),
+            OpenPageError::NoTab => CommandError::from(ErrorCode::NoTab),
+            OpenPageError::Unreadable => CommandError::from(ErrorCode::UnreadablePage),
+            OpenPageError::Blocked => CommandError::from(ErrorCode::BlockedPage),
         })
     }
 
-    async fn picture_of(&self, page: &OpenPage) -> Result<Labelled<Image>, Refused> {
+    async fn picture_of(&self, page: &OpenPage) -> Result<Labelled<Image>, CommandError> {
         if !page.is_in_front().await {
-            return Err(Refusal::TabHidden.into());
+            return Err(ErrorCode::TabHidden.into());
         }
         let Ok(picture) = page.picture(self.capture_scrubber().values()).await else {
             return Err(match page.is_in_front().await {
-                true => Refused::new(Refusal::UnreadablePage, words("capture_no_picture")),
-                false => Refusal::TabHidden.into(),
+                true => CommandError::new(ErrorCode::UnreadablePage, words("capture_no_picture")),
+                false => ErrorCode::TabHidden.into(),
             });
         };
         match self.first_blocked(&picture.sources) {
-            Some(origin) => Err(Refused::new(Refusal::BlockedPage, origin)),
+            Some(origin) => Err(CommandError::new(ErrorCode::BlockedPage, origin)),
             None => Ok(picture),
         }
     }

@@ -1,12 +1,12 @@
 //! Captures a tab, choosing between its article, its whole text, its PDF and what a model sees in it.
 
 use super::{Order, blank, file, label, words};
-use crate::commands::Refused;
-use crate::driver::Halt;
-use crate::driver::reading::{OpenPage, Readable};
+use crate::commands::CommandError;
+use crate::driver::DriverError;
+use crate::driver::page_reader::{OpenPage, Readable};
 use crate::worker::Worker;
 use chrome::frames::Frame;
-use protocol::{Capture, FileText, MAX_CAPTURE_CHARS, Method, Refusal, TabId};
+use protocol::{Capture, ErrorCode, FileText, MAX_CAPTURE_CHARS, Method, TabId};
 
 /// Less than this is neither an article nor enough to answer from.
 const MIN_TEXT_CHARS: usize = 500;
@@ -19,7 +19,7 @@ const DRAW_MS: u32 = 1_000;
 type Documents<'a> = [(&'a Frame, Readable)];
 
 impl Worker {
-    pub(super) async fn capture_page(&self, tab: TabId, order: &Order<'_>) -> Result<Capture, Refused> {
+    pub(super) async fn capture_page(&self, tab: TabId, order: &Order<'_>) -> Result<Capture, CommandError> {
         let page = self.open_page(tab).await?;
         let mut documents = page.read(MAX_CAPTURE_CHARS).await.map_err(unanswered)?;
         if page.is_fresh && Tally::of(&documents).is_thin() {
@@ -48,7 +48,7 @@ impl Worker {
             }
         };
         if capture.text.is_empty() {
-            return Err(Refused::new(Refusal::UnreadablePage, words("capture_blank_page")));
+            return Err(CommandError::new(ErrorCode::UnreadablePage, words("capture_blank_page")));
         }
         let capture = self.finish_capture(capture, order);
         let is_same = |earlier: &&Capture| {
@@ -88,7 +88,7 @@ impl Tally {
 }
 
 /// The text of the top document and of its content frames.
-async fn written_text(page: &OpenPage, documents: &Documents<'_>) -> Result<Capture, Refused> {
+async fn written_text(page: &OpenPage, documents: &Documents<'_>) -> Result<Capture, CommandError> {
     let mut capture = blank(page, Method::WholeText);
     let has_little_else = Tally::of(documents).is_thin();
     for (frame, document) in documents {
@@ -134,15 +134,15 @@ async fn text_of(document: &Readable) -> (Method, String) {
     (Method::WholeText, document.text.clone())
 }
 
-async fn pdf_text(page: &OpenPage, frame: &Frame) -> Result<FileText, Refused> {
+async fn pdf_text(page: &OpenPage, frame: &Frame) -> Result<FileText, CommandError> {
     let name = &page.tab.title;
     let data = page.bytes(frame, MAX_PDF_BYTES).await.map_err(|_| file::unreadable(name, "capture_not_fetched"))?;
     file::text_of(name, &data.ok_or_else(|| file::too_large(name, MAX_PDF_BYTES))?).await
 }
 
-pub(super) fn unanswered(halt: Halt) -> Refused {
+pub(super) fn unanswered(halt: DriverError) -> CommandError {
     match halt {
-        Halt::Silent => Refused::new(Refusal::UnreadablePage, words("capture_silent_page")),
-        _ => Refusal::UnreadablePage.into(),
+        DriverError::Silent => CommandError::new(ErrorCode::UnreadablePage, words("capture_silent_page")),
+        _ => ErrorCode::UnreadablePage.into(),
     }
 }

@@ -1,9 +1,9 @@
 //! Shows a cited passage on its page.
 
-use crate::commands::Refused;
+use crate::commands::CommandError;
 use crate::worker::{Worker, log};
 use chrome::tabs::{self, Tab};
-use protocol::{CaptureSummary, Refusal, WindowId};
+use protocol::{CaptureSummary, ErrorCode, WindowId};
 use std::rc::Rc;
 
 /// An app that has just loaded may draw its text late.
@@ -16,18 +16,18 @@ impl Worker {
         capture: &CaptureSummary,
         passage: &str,
         window: WindowId,
-    ) -> Result<(), Refused> {
+    ) -> Result<(), CommandError> {
         if self.capture_rules().blocks(&capture.url) {
-            return Err(Refusal::BlockedPage.into());
+            return Err(ErrorCode::BlockedPage.into());
         }
         let tab = match self.tab_showing(capture, window).await {
             Some(tab) => tab,
             None if capture.url.starts_with("http://") || capture.url.starts_with("https://") => {
-                tabs::create(&capture.url, Some(window), true).await.map_err(|_| Refusal::NoTab)?
+                tabs::create(&capture.url, Some(window), true).await.map_err(|_| ErrorCode::NoTab)?
             }
-            None => return Err(Refusal::PassageGone.into()),
+            None => return Err(ErrorCode::PassageGone.into()),
         };
-        tabs::activate(tab.id).await.map_err(|_| Refusal::NoTab)?;
+        tabs::activate(tab.id).await.map_err(|_| ErrorCode::NoTab)?;
         if tab.window_id != window {
             log(tabs::focus_window(tab.window_id).await);
         }
@@ -41,7 +41,7 @@ impl Worker {
                 return Ok(());
             }
         }
-        Err(Refusal::PassageGone.into())
+        Err(ErrorCode::PassageGone.into())
     }
 
     /// A tab at the capture's address: its own if it can, else one in `window`.

@@ -2,15 +2,15 @@
 
 use super::page::unanswered;
 use super::{Order, blank, words};
-use crate::commands::Refused;
-use crate::driver::reading::OpenPage;
+use crate::commands::CommandError;
+use crate::driver::page_reader::OpenPage;
 use crate::worker::Worker;
 use assistant::context::{MAX_SCREENS, READINGS_AT_ONCE, transcription};
 use chrome::frames::{self, Frame};
 use futures::channel::mpsc::{self, UnboundedSender};
 use futures::{StreamExt, TryStreamExt};
-use hybrid_client::{Call, NoAnswer};
-use protocol::{Capture, Image, Labelled, Method, Refusal, Sources};
+use hybrid_client::{Call, InvokeError};
+use protocol::{Capture, ErrorCode, Image, Labelled, Method, Sources};
 use std::cell::Cell;
 
 impl Worker {
@@ -20,21 +20,21 @@ impl Worker {
         page: &OpenPage,
         frame: &Frame,
         order: &Order<'_>,
-    ) -> Result<Capture, Refused> {
+    ) -> Result<Capture, CommandError> {
         // The page is not scrolled for pictures that nobody could read.
         let mut shown = Sources::default();
-        let frames = frames::all(page.tab.id).await.map_err(|_| Refusal::NoTab)?;
+        let frames = frames::all(page.tab.id).await.map_err(|_| ErrorCode::NoTab)?;
         let loaded = frames.iter().filter(|frame| !frame.error_occurred);
         loaded.filter_map(|frame| privacy::origin_of(&frame.url)).for_each(|origin| shown.add(origin));
         if let Some(origin) = self.first_blocked(&shown) {
-            return Err(Refused::new(Refusal::BlockedPage, origin));
+            return Err(CommandError::new(ErrorCode::BlockedPage, origin));
         }
         self.client.probe().await;
         if !self.client.abilities(&shown).images {
-            return Err(Refusal::NoVision.into());
+            return Err(ErrorCode::NoVision.into());
         }
         if !page.is_in_front().await {
-            return Err(Refusal::TabHidden.into());
+            return Err(ErrorCode::TabHidden.into());
         }
 
         // The channel has no bound, so that a slow model does not keep the page from being scrolled back.
@@ -49,7 +49,7 @@ impl Worker {
         let screens: Vec<String> = readings.into_iter().map(|reading| reading.value).collect();
         (capture.text, capture.summary.cut) = (text::merge_overlapping(&screens), cut);
         match capture.text.is_empty() {
-            true => Err(Refused::new(Refusal::UnreadablePage, words("capture_blank_page"))),
+            true => Err(CommandError::new(ErrorCode::UnreadablePage, words("capture_blank_page"))),
             false => Ok(capture),
         }
     }
@@ -60,7 +60,7 @@ impl Worker {
         page: &OpenPage,
         frame: &Frame,
         pictures: UnboundedSender<Labelled<Image>>,
-    ) -> Result<bool, Refused> {
+    ) -> Result<bool, CommandError> {
         let sweep = page.sweep(frame).await.map_err(unanswered)?;
         // Two, because a blinking caret makes a still page alternate.
         let mut latest = [String::new(), String::new()];
@@ -84,7 +84,7 @@ impl Worker {
         picture: Labelled<Image>,
         order: &Order<'_>,
         done: &Cell<u32>,
-    ) -> Result<Labelled, Refused> {
+    ) -> Result<Labelled, CommandError> {
         let call = Call { route: order.route.clone(), run: order.run.clone(), ..transcription(picture) };
         let answer = self.client.invoke(&call, &|_| {}, None).await.map_err(no_vision)?;
         done.set(done.get() + 1);
@@ -94,11 +94,11 @@ impl Worker {
 }
 
 /// The detail is the last route's failure, in the panel's words for it.
-fn no_vision(no_answer: NoAnswer) -> Refused {
+fn no_vision(no_answer: InvokeError) -> CommandError {
     let kind = match no_answer {
-        NoAnswer::Failed(failures) => failures.last().map(|last| last.failure.kind),
-        NoAnswer::Cancelled => None,
+        InvokeError::Failed(failures) => failures.last().map(|last| last.failure.kind),
+        InvokeError::Cancelled => None,
     };
     let cause = kind.map(|kind| words(&format!("failure_{}", <&str>::from(kind))));
-    Refused::new(Refusal::NoVision, cause.unwrap_or_default())
+    CommandError::new(ErrorCode::NoVision, cause.unwrap_or_default())
 }

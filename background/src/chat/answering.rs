@@ -2,16 +2,16 @@
 
 use super::{Job, saving};
 use crate::capture::Order;
-use crate::commands::Refused;
+use crate::commands::CommandError;
 use crate::store::library;
 use crate::worker::{Worker, awake, log};
-use assistant::{Assistant, Audience};
+use assistant::{AnswerObserver, Assistant};
 use chrome::storage::Area;
 use futures::channel::mpsc;
 use futures::future::{AbortHandle, Abortable};
 use library::{Entry, StoreError};
 use protocol::{
-    CaptureId, ConversationId, Event, FailureKind, Headway, Millis, Refusal, RunId, RunState, Source, Stage,
+    AnswerProgress, CaptureId, ConversationId, ErrorCode, Event, Millis, ModelErrorKind, RunId, RunState, Source, Stage,
 };
 use std::rc::Rc;
 
@@ -30,7 +30,7 @@ impl Watchers<'_> {
     }
 }
 
-impl Audience for Watchers<'_> {
+impl AnswerObserver for Watchers<'_> {
     fn nonce(&self) -> String {
         chrome::random_id()[..8].to_owned()
     }
@@ -39,7 +39,7 @@ impl Audience for Watchers<'_> {
         self.tell(|run| Event::PartialAnswer { run, text: text.to_owned() });
     }
 
-    fn retrying(&self, at: Millis, because: FailureKind) {
+    fn retrying(&self, at: Millis, because: ModelErrorKind) {
         self.tell(|run| Event::Retrying { run, at, because });
     }
 
@@ -101,7 +101,7 @@ impl Worker {
         });
     }
 
-    pub async fn converse(self: &Rc<Self>, job: &Rc<Job>) {
+    pub async fn exchange(self: &Rc<Self>, job: &Rc<Job>) {
         let (sender, nudges) = mpsc::unbounded();
         job.nudge.replace(Some(sender));
         let (library, read, _, ()) =
@@ -113,18 +113,18 @@ impl Worker {
         if matches!(read, Ok(true)) {
             return;
         }
-        let library = match read.and(library.map_err(Refused::from)) {
+        let library = match read.and(library.map_err(CommandError::from)) {
             Ok(library) => library,
             Err(refused) => {
                 job.turn.borrow_mut().answer.refusal = Some((refused.kind, refused.detail));
                 return self.end_chat(job, RunState::Failed).await;
             }
         };
-        let (audience, settings) = (Watchers { worker: self, job }, self.preferences.settings());
+        let (observer, settings) = (Watchers { worker: self, job }, self.preferences.settings());
         let assistant = Assistant {
             library: &library,
             models: &self.client,
-            audience: &audience,
+            observer: &observer,
             settings: &settings,
             turn: &job.turn,
         };
@@ -138,7 +138,7 @@ impl Worker {
         let tldr = assistant.digest().await;
         job.turn.borrow_mut().answer.tldr = tldr;
         self.publish_message(job.answer());
-        if assistant.entitle().await.is_some() {
+        if assistant.write_title().await.is_some() {
             self.announce_library_change().await;
         }
         if job.answer().spent != spent {
@@ -150,7 +150,7 @@ impl Worker {
     pub(super) async fn end_chat(&self, job: &Job, state: RunState) {
         job.turn.borrow_mut().end(state);
         if let Err(error) = self.keep(job).await {
-            self.panels.tell_watchers(&job.answer().conversation, &Refused::from(error).event());
+            self.panels.tell_watchers(&job.answer().conversation, &CommandError::from(error).event());
         }
         job.waiters.borrow_mut().clear();
         self.tidy().await;
@@ -168,18 +168,18 @@ impl Worker {
     }
 
     /// Waits for what is still being attached, reads the page, and files it all with the question.
-    async fn read_context(self: &Rc<Self>, job: &Job) -> Result<(), Refused> {
+    async fn read_context(self: &Rc<Self>, job: &Job) -> Result<(), CommandError> {
         let (library, answer) = (library().await?, job.answer());
         let Some(Entry::Message(mut question)) = library.entry(&answer.question.clone().unwrap_or_default()).await?
         else {
-            return Err(Refusal::NotFound.into());
+            return Err(ErrorCode::NotFound.into());
         };
         let unread = job.setting.borrow().unread.clone();
         if unread.is_none() && question.context.iter().all(|summary| summary.pending.is_none()) {
             return Ok(());
         }
         let report = |stage, done| {
-            job.turn.borrow_mut().answer.headway = Some(Headway { stage, done, total: 0 });
+            job.turn.borrow_mut().answer.progress = Some(AnswerProgress { stage, done, total: 0 });
             self.publish_message(job.answer());
         };
         report(Stage::Capturing, 0);
@@ -212,13 +212,13 @@ impl Worker {
             };
             let captured = match self.page_in(tab).await {
                 Some(shown) if shown == page => self.capture_attached(Source::Tab { tab }, &order).await,
-                _ => Err(Refusal::NoTab.into()),
+                _ => Err(ErrorCode::NoTab.into()),
             };
             match captured {
                 Ok(capture) => captures.insert(0, capture),
                 // The page goes along by default, so one with nothing to read must not stand in a question's way.
                 Err(refused)
-                    if matches!(refused.kind, Refusal::UnreadablePage | Refusal::NoTab | Refusal::NoVision) =>
+                    if matches!(refused.kind, ErrorCode::UnreadablePage | ErrorCode::NoTab | ErrorCode::NoVision) =>
                 {
                     job.turn.borrow_mut().answer.unread = Some(refused.kind);
                 }

@@ -3,18 +3,18 @@
 //! A window's state lists the summaries. Each capture's content waits in the database until a question takes it.
 
 use crate::capture::Order;
-use crate::commands::Refused;
+use crate::commands::CommandError;
 use crate::store::{library, store_error};
 use crate::worker::{Worker, awake, log};
-use assistant::context::{has_room, page_of};
+use assistant::context::{check_capacity, page_of};
 use chrome::database;
 use futures::FutureExt;
 use futures::future::{AbortHandle, LocalBoxFuture, Shared, abortable};
 use hybrid_client::Route;
 use library::Entry;
 use protocol::{
-    Capture, CaptureId, CaptureSummary, Choice, ConversationId, Event, Labelled, Method, Refusal, RunId, Source, TabId,
-    WindowId,
+    Capture, CaptureId, CaptureSummary, Choice, ConversationId, ErrorCode, Event, Labelled, Method, RunId, Source,
+    TabId, WindowId,
 };
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -23,7 +23,7 @@ use std::rc::Rc;
 /// How far back an earlier capture of the same page is looked for.
 const RECENT_ENTRIES: usize = 40;
 
-type Outcome = Shared<LocalBoxFuture<'static, Result<(), Refused>>>;
+type Outcome = Shared<LocalBoxFuture<'static, Result<(), CommandError>>>;
 
 /// The captures that this worker has begun, until a question takes them or the user removes them.
 #[derive(Default)]
@@ -34,23 +34,23 @@ fn key(id: &CaptureId) -> String {
 }
 
 impl Drafts {
-    async fn keep(id: &CaptureId, capture: Option<&Capture>) -> Result<(), Refused> {
+    async fn keep(id: &CaptureId, capture: Option<&Capture>) -> Result<(), CommandError> {
         let text = capture.map(|capture| serde_json::to_string(capture).expect("a capture is plain data"));
         Ok(database::change_state(&[(&key(id), text.as_deref())]).await.map_err(store_error)?)
     }
 
-    async fn get(id: &CaptureId) -> Result<Option<Capture>, Refused> {
+    async fn get(id: &CaptureId) -> Result<Option<Capture>, CommandError> {
         Ok(database::state(&key(id)).await.map_err(store_error)?.and_then(|text| serde_json::from_str(&text).ok()))
     }
 
     /// Forgets a capture that no question will take, and the screenshots that were sent to read it.
-    pub(super) async fn discard(id: &CaptureId) -> Result<(), Refused> {
+    pub(super) async fn discard(id: &CaptureId) -> Result<(), CommandError> {
         Self::keep(id, None).await?;
         Ok(library().await?.discard_draft(id).await?)
     }
 
     /// The capture, once it is made.
-    pub async fn take(&self, summary: &CaptureSummary) -> Result<Capture, Refused> {
+    pub async fn take(&self, summary: &CaptureSummary) -> Result<Capture, CommandError> {
         let outcome = self.0.borrow().get(&summary.id).map(|(outcome, _)| outcome.clone());
         let made = match outcome {
             Some(outcome) => outcome.await,
@@ -62,7 +62,7 @@ impl Drafts {
             Some(capture) => Some(capture),
             None => library().await?.capture(&summary.id).await?,
         };
-        capture.ok_or_else(|| Refused::new(Refusal::NotFound, &summary.title))
+        capture.ok_or_else(|| CommandError::new(ErrorCode::NotFound, &summary.title))
     }
 }
 
@@ -92,7 +92,7 @@ impl Worker {
         source: Source,
         show: bool,
         refresh: bool,
-    ) -> Result<(), Refused> {
+    ) -> Result<(), CommandError> {
         let mut summary = CaptureSummary { id: CaptureId(chrome::random_id()), pending: Some(0), ..Default::default() };
         let tab = match &source {
             Source::File(file) => {
@@ -106,7 +106,7 @@ impl Worker {
             Source::Screenshot { tab } => Some((*tab, Method::Screenshot)),
         };
         if let Some((tab, method)) = tab {
-            let open = chrome::tabs::get(tab).await.map_err(|_| Refusal::NoTab)?;
+            let open = chrome::tabs::get(tab).await.map_err(|_| ErrorCode::NoTab)?;
             summary = CaptureSummary { method, title: open.title, url: open.url, tab: Some(tab), ..summary };
         }
         let scrubber = self.capture_scrubber();
@@ -119,7 +119,7 @@ impl Worker {
             Some(rival) if !refresh && (rival.pending.is_some() || !show) => return Ok(()),
             Some(rival) if !refresh => return self.show_capture(window, &rival.id, 0, None).await,
             Some(_) => {}
-            None => has_room(&state.context, &summary)?,
+            None => check_capacity(&state.context, &summary)?,
         }
         let earlier = match (&rival, &source) {
             (Some(rival), _) => Drafts::get(&rival.id).await?,
@@ -131,7 +131,7 @@ impl Worker {
         let (worker, own_id) = (Rc::clone(self), id.clone());
         let (work, handle) =
             abortable(async move { worker.make_draft(window, own_id, source, earlier, refresh).await });
-        let outcome = work.map(|made| made.unwrap_or(Err(Refusal::NotFound.into()))).boxed_local().shared();
+        let outcome = work.map(|made| made.unwrap_or(Err(ErrorCode::NotFound.into()))).boxed_local().shared();
         self.drafts.0.borrow_mut().insert(id.clone(), (outcome.clone(), handle));
         self.spawn(async move |worker| {
             let made = awake(outcome).await;
@@ -155,7 +155,7 @@ impl Worker {
         source: Source,
         earlier: Option<Capture>,
         refresh: bool,
-    ) -> Result<(), Refused> {
+    ) -> Result<(), CommandError> {
         let update = |change: &dyn Fn(&mut CaptureSummary)| {
             self.change_context(window, |context| context.iter_mut().filter(|held| held.id == id).for_each(change));
         };
@@ -173,13 +173,13 @@ impl Worker {
         // A file's kind is only known now.
         let mut others = self.panels.state(window).unwrap_or_default().context;
         others.retain(|held| held.id != id && held.pending.is_none());
-        has_room(&others, &capture.summary)?;
+        check_capacity(&others, &capture.summary)?;
         Drafts::keep(&id, Some(&capture)).await?;
         update(&|held| *held = capture.summary.clone());
         Ok(())
     }
 
-    pub async fn detach(&self, window: WindowId, id: &CaptureId) -> Result<(), Refused> {
+    pub async fn detach(&self, window: WindowId, id: &CaptureId) -> Result<(), CommandError> {
         self.drafts.0.borrow_mut().remove(id).inspect(|(_, handle)| handle.abort());
         self.change_context(window, |context| context.retain(|held| held.id != *id));
         Drafts::discard(id).await
@@ -190,7 +190,7 @@ impl Worker {
         &self,
         window: WindowId,
         with_selection: bool,
-    ) -> Result<Vec<CaptureSummary>, Refused> {
+    ) -> Result<Vec<CaptureSummary>, CommandError> {
         if let Some(Labelled { value, sources }) =
             self.panels.change(window, |state| state.selection.take()).filter(|_| with_selection)
         {
@@ -215,7 +215,7 @@ impl Worker {
     }
 
     /// Removes the waiting copy of a capture that the library now has.
-    pub(super) async fn release_draft(&self, id: &CaptureId) -> Result<(), Refused> {
+    pub(super) async fn release_draft(&self, id: &CaptureId) -> Result<(), CommandError> {
         Drafts::keep(id, None).await
     }
 
@@ -246,7 +246,7 @@ impl Worker {
 
     /// Chat sites take no pictures, so their user's screenshots are read as the mode says.
     pub async fn route_for_pictures(&self, choice: &str) -> Route {
-        let model = async { assistant::asking::model_of(&*library().await?, choice).await };
+        let model = async { assistant::question::model_of(&*library().await?, choice).await };
         let choice = model.await.unwrap_or_default();
         if matches!(choice, Choice::Tab(_)) { Route::Auto } else { Route::of(&choice).0 }
     }
@@ -256,7 +256,7 @@ impl Worker {
         &self,
         id: Option<&ConversationId>,
         tab: TabId,
-    ) -> Result<Option<Capture>, Refused> {
+    ) -> Result<Option<Capture>, CommandError> {
         let (Some(id), Ok(open)) = (id, chrome::tabs::get(tab).await) else { return Ok(None) };
         let library = library().await?;
         let (entries, _) = library.entries(id, None, RECENT_ENTRIES).await?;
@@ -270,10 +270,10 @@ impl Worker {
         }
     }
 
-    async fn find_capture(&self, id: &CaptureId) -> Result<Capture, Refused> {
+    async fn find_capture(&self, id: &CaptureId) -> Result<Capture, CommandError> {
         match Drafts::get(id).await? {
             Some(capture) => Ok(capture),
-            None => Ok(library().await?.capture(id).await?.ok_or(Refusal::NotFound)?),
+            None => Ok(library().await?.capture(id).await?.ok_or(ErrorCode::NotFound)?),
         }
     }
 
@@ -284,17 +284,17 @@ impl Worker {
         id: &CaptureId,
         page: u32,
         passage: Option<&str>,
-    ) -> Result<(), Refused> {
+    ) -> Result<(), CommandError> {
         let page = page_of(self.find_capture(id).await?, page, passage);
         self.panels.tell_window(window, &Event::Capture(Box::new(page)));
         Ok(())
     }
 
-    pub async fn recapture(self: &Rc<Self>, window: WindowId, id: &CaptureId) -> Result<(), Refused> {
+    pub async fn recapture(self: &Rc<Self>, window: WindowId, id: &CaptureId) -> Result<(), CommandError> {
         let summary = self.find_capture(id).await?.summary;
         let mut open = chrome::tabs::all().await?;
         open.retain(|tab| tab.url == summary.url);
-        let tab = open.iter().find(|tab| Some(tab.id) == summary.tab).or(open.first()).ok_or(Refusal::NoTab)?.id;
+        let tab = open.iter().find(|tab| Some(tab.id) == summary.tab).or(open.first()).ok_or(ErrorCode::NoTab)?.id;
         let source = match summary.method {
             Method::Selection => Source::Selection { tab },
             Method::Screenshot => Source::Screenshot { tab },
@@ -313,9 +313,9 @@ impl Worker {
         answer: &RunId,
         version: Option<usize>,
         number: u32,
-    ) -> Result<(), Refused> {
+    ) -> Result<(), CommandError> {
         let answer = self.message(answer).await?;
-        let citation = answer.citation(version, number).ok_or(Refusal::NotFound)?;
+        let citation = answer.citation(version, number).ok_or(ErrorCode::NotFound)?;
         let summary = self.find_capture(&citation.capture).await?.summary;
         let is_in_page = !summary.url.is_empty()
             && matches!(summary.method, Method::Article | Method::WholeText | Method::Selection);
@@ -323,6 +323,6 @@ impl Worker {
             return Ok(());
         }
         self.show_capture(window, &citation.capture, 0, Some(&citation.text)).await?;
-        if is_in_page { Err(Refusal::PassageGone.into()) } else { Ok(()) }
+        if is_in_page { Err(ErrorCode::PassageGone.into()) } else { Ok(()) }
     }
 }

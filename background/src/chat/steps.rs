@@ -1,7 +1,7 @@
 //! Where chat meets workflows: a step is asked as any question is, and an agent may answer by a workflow.
 
 use super::{Job, saving};
-use crate::commands::Refused;
+use crate::commands::CommandError;
 use crate::store::library;
 use crate::worker::Worker;
 use futures::channel::oneshot;
@@ -17,7 +17,7 @@ impl Worker {
         question: Message,
         captures: &[Capture],
         choice: String,
-    ) -> Result<(), Refused> {
+    ) -> Result<(), CommandError> {
         let (council, library) = (self.council_for(&choice).await?, library().await?);
         for capture in captures {
             library.save_capture(&question.conversation, capture).await?;
@@ -43,14 +43,14 @@ impl Worker {
     }
 
     /// Gives whether a workflow's card has taken the answer's place.
-    pub(super) async fn pass_to_workflow(self: &Rc<Self>, job: &Job) -> Result<bool, Refused> {
+    pub(super) async fn pass_to_workflow(self: &Rc<Self>, job: &Job) -> Result<bool, CommandError> {
         let Some(flow) = self.flow_for(job.answer()).await? else { return Ok(false) };
         // A capture may be older than the browser's last start, and its tab's id some other tab's by now.
         let open = chrome::tabs::all().await?;
         let tab = flow.card.context.iter().find_map(|summary| {
             open.iter().find(|tab| Some(tab.id) == summary.tab && tab.url == summary.url).map(|tab| tab.id)
         });
-        let _turn = self.turnstile.lock().await;
+        let _turn = self.command_lock.lock().await;
         // The turn goes first, or the next worker might take up both.
         saving::forget(&flow.card.id).await?;
         self.panels.tell_watchers(&flow.card.conversation, &Event::Removed { entries: vec![flow.card.id.clone()] });

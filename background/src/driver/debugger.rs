@@ -1,7 +1,7 @@
 //! Attaching and detaching the debugger, and what its events mean.
 
 use super::watch::{Link, Watch};
-use super::{Driver, Halt, failed};
+use super::{Driver, DriverError, failed};
 use crate::worker::log;
 use chrome::storage::Area;
 use chrome::{BrowserClock, debugger, tabs};
@@ -27,7 +27,7 @@ impl Watch {
             let mut attempt = Attempt { watch: self, link: Link::Attached };
             match debugger::attach(self.tab).await {
                 Ok(()) => self.set_up().await,
-                Err(_) => attempt.link = Link::Refused,
+                Err(_) => attempt.link = Link::CommandError,
             }
         }
         self.until(|state| state.link != Link::Attaching).await;
@@ -59,12 +59,12 @@ impl Watch {
         }
     }
 
-    pub async fn command(&self, method: &str, params: Value) -> Result<Value, Halt> {
+    pub async fn command(&self, method: &str, params: Value) -> Result<Value, DriverError> {
         self.guard(COMMAND_MS, debugger::send(self.tab, method, params)).await?.map_err(failed)
     }
 
     /// Sends commands back to back. Chrome keeps their order, and one round trip serves them all.
-    pub async fn commands(&self, commands: Vec<(&str, Value)>) -> Result<(), Halt> {
+    pub async fn commands(&self, commands: Vec<(&str, Value)>) -> Result<(), DriverError> {
         self.update(|state| state.input_at = chrome::now());
         let sent = commands.into_iter().map(|(method, params)| debugger::send(self.tab, method, params));
         let sent: futures::stream::FuturesOrdered<_> = sent.collect();
@@ -137,7 +137,7 @@ impl Driver {
             watches.iter().filter(|watch| !is_in_use(watch.tab) && !self.holds_request(watch.tab)).collect();
         for watch in &idle {
             watch.update(|state| {
-                (state.wants_debugger, state.navigating, state.settled_document, state.news) = Default::default();
+                (state.wants_debugger, state.navigating, state.settled_document, state.changes) = Default::default();
                 (state.without_tools, state.reported) = Default::default();
             });
         }
@@ -178,25 +178,25 @@ impl Driver {
             "Page.javascriptDialogOpening" => watch.set_dialog(params),
             "Page.javascriptDialogClosed" => watch.set_dialog(Value::Null),
             "Page.frameRequestedNavigation" | "Page.windowOpen" => watch.update(|state| {
-                if !state.news.has_moved && state.news.opened.is_none() {
-                    state.news.announced = Some(chrome::now());
+                if !state.changes.has_moved && state.changes.opened.is_none() {
+                    state.changes.announced = Some(chrome::now());
                 }
             }),
             "Page.downloadWillBegin" => {
                 let name = params["suggestedFilename"].as_str().map(str::to_owned);
                 let opener = self.opener_of(tab).map_or(watch, |opener| self.watch(opener));
-                opener.update(|state| (state.news.download, state.news.announced) = (name, None));
+                opener.update(|state| (state.changes.download, state.changes.announced) = (name, None));
             }
-            "Input.dragIntercepted" => watch.update(|state| state.news.drag = Some(params["data"].clone())),
+            "Input.dragIntercepted" => watch.update(|state| state.changes.drag = Some(params["data"].clone())),
             "Network.requestWillBeSent" if params["type"] == "XHR" || params["type"] == "Fetch" => {
                 watch.update(|state| {
-                    state.news.requests.insert(request.to_owned());
-                    state.news.has_fetched = true;
+                    state.changes.requests.insert(request.to_owned());
+                    state.changes.has_fetched = true;
                 })
             }
             "Network.loadingFinished" | "Network.loadingFailed" => watch.update(|state| {
-                if state.news.requests.remove(request) {
-                    state.news.last_response = chrome::now();
+                if state.changes.requests.remove(request) {
+                    state.changes.last_response = chrome::now();
                 }
             }),
             _ => {}
@@ -213,7 +213,7 @@ impl Driver {
     pub fn divert(&self, tab: TabId, paused: &Value) {
         if let Some(watch) = self.known(tab).filter(|_| self.is_for_top_frame(tab, paused)) {
             let opener = self.opener_of(tab).map_or(watch, |opener| self.watch(opener));
-            opener.update(|state| state.news.diverted = paused["request"]["url"].as_str().map(str::to_owned));
+            opener.update(|state| state.changes.diverted = paused["request"]["url"].as_str().map(str::to_owned));
         }
     }
 }

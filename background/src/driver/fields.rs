@@ -1,12 +1,12 @@
 //! Typing into fields and choosing from lists, and checking what came of it.
 
-use super::Halt;
+use super::DriverError;
 use super::input::key_events;
 use super::settle::Settled;
 use super::watch::Watch;
 use agent::Chord;
 use agent::page::{Description, Node, Spot};
-use protocol::{Snag, SnagKind};
+use protocol::{ActionError, ActionErrorKind};
 use serde_json::{Value, json};
 
 /// Longer text is never typed key by key.
@@ -14,7 +14,7 @@ const MAX_KEYED_CHARS: usize = 200;
 const OPTIONS_MS: u32 = 2_500;
 
 #[derive(Clone, Copy, PartialEq)]
-enum Manner {
+enum TypingMethod {
     /// All at once but for the last key, which is enough for a page that listens to keys.
     Quick,
     KeyByKey,
@@ -26,46 +26,47 @@ enum Manner {
 
 impl Watch {
     /// Replaces a field's text. Gives what the field holds afterwards, if that is something else.
-    pub async fn fill(&self, field: &Node, text: &str, is_confined: bool) -> Result<Option<String>, Halt> {
+    pub async fn fill(&self, field: &Node, text: &str, is_confined: bool) -> Result<Option<String>, DriverError> {
         let manner = if is_confined || !self.has_trusted_input() {
-            Manner::Scripted { is_secret: is_confined }
+            TypingMethod::Scripted { is_secret: is_confined }
         } else {
-            Manner::Quick
+            TypingMethod::Quick
         };
         let takes_keys = self.enter(field, text, manner).await?;
         let held = self.read_back(field, text).await?;
         let letters = |text: &str| text.chars().filter(|c| c.is_alphanumeric()).collect::<String>().to_lowercase();
         let is_lost = held.as_ref().is_some_and(|held| !letters(held).contains(&letters(text)));
         // Masks and boxes that pass the focus on take text only a key at a time.
-        if is_lost && takes_keys && manner == Manner::Quick && text.chars().count() <= MAX_KEYED_CHARS {
-            self.enter(field, text, Manner::KeyByKey).await?;
+        if is_lost && takes_keys && manner == TypingMethod::Quick && text.chars().count() <= MAX_KEYED_CHARS {
+            self.enter(field, text, TypingMethod::KeyByKey).await?;
             return self.read_back(field, text).await;
         }
         Ok(held)
     }
 
     /// Gives whether the field is one that takes key presses.
-    async fn enter(&self, field: &Node, text: &str, manner: Manner) -> Result<bool, Halt> {
-        let focused =
-            self.ask_about(field, "focus", json!({"secret": manner == Manner::Scripted { is_secret: true }})).await?;
+    async fn enter(&self, field: &Node, text: &str, manner: TypingMethod) -> Result<bool, DriverError> {
+        let focused = self
+            .ask_about(field, "focus", json!({"secret": manner == TypingMethod::Scripted { is_secret: true }}))
+            .await?;
         let takes_keys = focused["entry"] == "keys";
         if focused["entry"] == "value" {
             self.ask_about(field, "set_value", json!({"text": text})).await?;
             return Ok(false);
         }
-        if matches!(manner, Manner::Scripted { .. }) {
+        if matches!(manner, TypingMethod::Scripted { .. }) {
             self.ask_about(field, "synthesize", json!({"action": "type", "text": text})).await?;
             self.ask::<Value>(&field.document, json!({"op": "idle"})).await?;
             return Ok(takes_keys);
         }
         let keyed_from = match manner {
-            Manner::KeyByKey => 0,
+            TypingMethod::KeyByKey => 0,
             _ => text.char_indices().next_back().filter(|_| takes_keys).map_or(text.len(), |(last, _)| last),
         };
         let (whole, keyed) = text.split_at(keyed_from);
         let insert = |text: &str| ("Input.insertText", json!({"text": text}));
         let mut commands = Vec::new();
-        if focused["empty"] != true && (text.is_empty() || manner == Manner::KeyByKey) {
+        if focused["empty"] != true && (text.is_empty() || manner == TypingMethod::KeyByKey) {
             commands.extend(key_events(&Chord::parse("Backspace").expect("it is a named key")));
         }
         commands.extend((!whole.is_empty()).then(|| insert(whole)));
@@ -80,10 +81,10 @@ impl Watch {
         Ok(takes_keys)
     }
 
-    async fn read_back(&self, field: &Node, text: &str) -> Result<Option<String>, Halt> {
+    async fn read_back(&self, field: &Node, text: &str) -> Result<Option<String>, DriverError> {
         let held = match self.ask_about(field, "value", json!({})).await {
             // Some fields are replaced as soon as they are filled in.
-            Err(Halt::Snag(_)) => return Ok(None),
+            Err(DriverError::ActionError(_)) => return Ok(None),
             held => held?,
         };
         if !held["sensitive"].is_null() {
@@ -94,14 +95,14 @@ impl Watch {
         Ok((!is_same).then(|| value.to_owned()))
     }
 
-    pub async fn choose(&self, spot: &Spot, option: &str, stamp: &str) -> Result<Settled, Halt> {
+    pub async fn choose(&self, spot: &Spot, option: &str, stamp: &str) -> Result<Settled, DriverError> {
         let list = &spot.at;
         let widget = self.ask_about(list, "choose", json!({"option": option, "stamp": stamp})).await?;
         if widget["custom"] != true {
             return self.react(&list.document, async { Ok(()) }).await;
         }
         let find = |ms: u32| self.ask_about(list, "find_option", json!({"option": option, "timeout": ms}));
-        let mut found = Err(Halt::Gone);
+        let mut found = Err(DriverError::Gone);
         if widget["editable"] == true {
             self.fill(list, option, false).await?;
             found = find(OPTIONS_MS).await;
@@ -120,13 +121,14 @@ impl Watch {
         let mut found = found?;
         // The policy judged the option as the model wrote it, and a loose match may mean something graver.
         if let Some(name) = found["name"].as_str().filter(|name| agent::is_graver(name, option)) {
-            return Err(Snag::new(SnagKind::NoOption, name).into());
+            return Err(ActionError::new(ActionErrorKind::NoOption, name).into());
         }
-        let node: u32 = serde_json::from_value(found["node"].take()).map_err(|_| Snag::from(SnagKind::NoOption))?;
+        let node: u32 =
+            serde_json::from_value(found["node"].take()).map_err(|_| ActionError::from(ActionErrorKind::NoOption))?;
         // The policy saw the list and not this option, which may be a link.
         let chosen: Description = self.ask(&list.document, json!({"op": "describe", "node": node})).await?;
         if agent::runs_script(&chosen.href) {
-            return Err(Snag::new(SnagKind::ForbiddenAddress, "javascript:").into());
+            return Err(ActionError::new(ActionErrorKind::ForbiddenAddress, "javascript:").into());
         }
         self.click(&Spot { at: Node { node, ..list.clone() }, via: spot.via.clone() }, Some(stamp)).await
     }

@@ -1,13 +1,13 @@
 //! The mouse and the keyboard: trusted through the debugger, or else DOM events from the page script.
 
-use super::Halt;
+use super::DriverError;
 use super::requests::TIMER_MS;
 use super::settle::{PATIENCE_MS, Settled};
 use super::watch::Watch;
 use agent::Chord;
 use agent::page::Spot;
 use futures::future::{Either, select};
-use protocol::{Snag, SnagKind};
+use protocol::{ActionError, ActionErrorKind};
 use serde_json::{Value, json};
 use std::pin::pin;
 
@@ -39,11 +39,11 @@ impl Watch {
     /// Whether input can be trusted. If not, the panel is told.
     pub fn has_trusted_input(&self) -> bool {
         let is_attached = self.is_attached();
-        self.update(|state| state.news.is_untrusted |= !is_attached);
+        self.update(|state| state.changes.is_untrusted |= !is_attached);
         is_attached
     }
 
-    pub async fn click(&self, spot: &Spot, stamp: Option<&str>) -> Result<Settled, Halt> {
+    pub async fn click(&self, spot: &Spot, stamp: Option<&str>) -> Result<Settled, DriverError> {
         for _ in 0..CLICK_ATTEMPTS {
             let point = self.aim(spot, "click", stamp).await?;
             let press = async {
@@ -62,10 +62,10 @@ impl Watch {
                 return Ok(settled);
             }
         }
-        Err(Snag::from(SnagKind::Moving).into())
+        Err(ActionError::from(ActionErrorKind::Moving).into())
     }
 
-    pub async fn hover(&self, spot: &Spot) -> Result<Settled, Halt> {
+    pub async fn hover(&self, spot: &Spot) -> Result<Settled, DriverError> {
         let point = self.aim(spot, "hover", None).await?;
         let enter = async {
             match self.has_trusted_input() {
@@ -76,12 +76,12 @@ impl Watch {
         self.react(&spot.at.document, enter).await
     }
 
-    pub async fn press(&self, document: &str, chord: &Chord, stamp: &str) -> Result<Settled, Halt> {
+    pub async fn press(&self, document: &str, chord: &Chord, stamp: &str) -> Result<Settled, DriverError> {
         self.ask::<Value>(document, json!({"op": "watch", "stamp": stamp})).await?;
         self.react(document, self.send_key(document, chord)).await
     }
 
-    pub async fn send_key(&self, document: &str, chord: &Chord) -> Result<(), Halt> {
+    pub async fn send_key(&self, document: &str, chord: &Chord) -> Result<(), DriverError> {
         if self.has_trusted_input() {
             return self.commands(key_events(chord).into()).await;
         }
@@ -90,20 +90,20 @@ impl Watch {
         self.ask::<Value>(document, request).await.map(drop)
     }
 
-    pub async fn drag(&self, spot: &Spot, to: &Spot, stamp: &str) -> Result<Settled, Halt> {
+    pub async fn drag(&self, spot: &Spot, to: &Spot, stamp: &str) -> Result<Settled, DriverError> {
         self.aim(to, "drop", None).await?;
         let from = self.aim(spot, "drop", Some(stamp)).await?;
         if self.has_trusted_input() {
             return self.react(&spot.at.document, self.drag_mouse(from, to)).await;
         }
         if spot.at.document != to.at.document {
-            return Err(Snag::new(SnagKind::Failed, "dragging between frames needs the debugger").into());
+            return Err(ActionError::new(ActionErrorKind::Failed, "dragging between frames needs the debugger").into());
         }
         let dragged = self.ask_about(&spot.at, "synthesize", json!({"action": "drag", "to": to.at.node}));
         self.react(&spot.at.document, async { dragged.await.map(drop) }).await
     }
 
-    async fn drag_mouse(&self, from: Point, target: &Spot) -> Result<(), Halt> {
+    async fn drag_mouse(&self, from: Point, target: &Spot) -> Result<(), DriverError> {
         let to = self.aim(target, "drop", None).await?;
         let to = Point(to.0, to.1 + DRAG_OVERSHOOT * ((to.1 - from.1) / 10.0).clamp(-1.0, 1.0));
         // A real drag would be the operating system's, and would not end until the user's own mouse was released.
@@ -111,7 +111,7 @@ impl Watch {
         self.commands(vec![intercept(true), mouse("mouseMoved", from, false), mouse("mousePressed", from, true)])
             .await?;
         let drag = |kind: &str, Point(x, y)| {
-            let data = self.state().news.drag.clone()?;
+            let data = self.state().changes.drag.clone()?;
             Some(("Input.dispatchDragEvent", json!({"type": kind, "x": x, "y": y, "data": data})))
         };
         let mut has_entered = false;
@@ -131,7 +131,11 @@ impl Watch {
     }
 
     /// Sends input and waits for the page. Once it is sent, a dialog or a vanished page is its effect, not a failure.
-    pub async fn react(&self, document: &str, input: impl Future<Output = Result<(), Halt>>) -> Result<Settled, Halt> {
+    pub async fn react(
+        &self,
+        document: &str,
+        input: impl Future<Output = Result<(), DriverError>>,
+    ) -> Result<Settled, DriverError> {
         let reaction = async {
             // A page that waits for a held request takes in no input, and so never confirms this one.
             let is_stuck = async {
@@ -148,13 +152,13 @@ impl Watch {
             Ok(settled)
         };
         match reaction.await {
-            Err(Halt::Dialog | Halt::Silent | Halt::Gone) => Ok(Settled::CHANGED),
+            Err(DriverError::Dialog | DriverError::Silent | DriverError::Gone) => Ok(Settled::CHANGED),
             result => result,
         }
     }
 
     /// The point of the tab's viewport at which input will reach the node.
-    async fn aim(&self, spot: &Spot, purpose: &str, stamp: Option<&str>) -> Result<Point, Halt> {
+    async fn aim(&self, spot: &Spot, purpose: &str, stamp: Option<&str>) -> Result<Point, DriverError> {
         let mut point = self.ask_about(&spot.at, "aim", json!({"purpose": purpose, "stamp": stamp})).await?;
         for frame in &spot.via {
             point = self.ask_about(frame, "aim_frame", point).await?;

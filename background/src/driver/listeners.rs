@@ -1,6 +1,6 @@
 //! Tells the page script which elements have pointer listeners, which only the debugger can see.
 
-use super::Halt;
+use super::DriverError;
 use super::watch::Watch;
 use futures::future::join_all;
 use serde_json::json;
@@ -26,7 +26,7 @@ pub struct Listeners {
 }
 
 impl Watch {
-    pub async fn signal_listeners(&self, document: &str) -> Result<(), Halt> {
+    pub async fn signal_listeners(&self, document: &str) -> Result<(), DriverError> {
         let mut known = self.update(|state| std::mem::take(&mut state.listeners));
         if known.document != document {
             // With no object group, the debugger lists listeners without making a handle for each.

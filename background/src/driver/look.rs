@@ -2,13 +2,13 @@
 
 use super::script::SCRIPT;
 use super::watch::Watch;
-use super::{Driver, Halt};
+use super::{Driver, DriverError};
 use agent::page::{Description, FrameSnapshot, Page, PageTable, Snapshot, Spot};
 use chrome::frames::{self, Frame};
 use chrome::tabs;
 use futures::future::{OptionFuture, join_all};
 use privacy::SiteRules;
-use protocol::{Labelled, Settings, Snag, SnagKind, Sources, TabId};
+use protocol::{ActionError, ActionErrorKind, Labelled, Settings, Sources, TabId};
 use serde_json::{Value, json};
 use std::rc::Rc;
 
@@ -21,31 +21,31 @@ const ATTEMPTS: usize = 8;
 const MAX_SELECTION_CHARS: usize = 4_000;
 
 impl Driver {
-    pub async fn look(&self, tab: TabId) -> Result<Page, Halt> {
+    pub async fn look(&self, tab: TabId) -> Result<Page, DriverError> {
         let watch = self.watch(tab);
-        let mut result = Err(Halt::Gone);
+        let mut result = Err(DriverError::Gone);
         for attempt in 0..ATTEMPTS {
             result = watch.read().await;
             // A page that falls silent while it is read gets one more try, which begins by unblocking it.
-            if !matches!((&result, attempt), (Err(Halt::Gone), _) | (Err(Halt::Silent), 0)) {
+            if !matches!((&result, attempt), (Err(DriverError::Gone), _) | (Err(DriverError::Silent), 0)) {
                 break;
             }
         }
         if let Ok(Some(page)) = result {
             return Ok(page);
         }
-        let tab = tabs::get(tab).await.map_err(|_| Halt::Closed)?;
+        let tab = tabs::get(tab).await.map_err(|_| DriverError::Closed)?;
         let page = Page::unreadable(if tab.url.is_empty() { &tab.pending_url } else { &tab.url }, &tab.title);
         match result {
-            Err(Halt::Gone) if tab.status == "unloaded" && !tab.discarded => Err(Halt::Crashed),
-            Err(Halt::Dialog) => Ok(Page { dialog: watch.state().dialog.clone(), ..page }),
-            Err(halt @ (Halt::Silent | Halt::Closed | Halt::Crashed)) => Err(halt),
+            Err(DriverError::Gone) if tab.status == "unloaded" && !tab.discarded => Err(DriverError::Crashed),
+            Err(DriverError::Dialog) => Ok(Page { dialog: watch.state().dialog.clone(), ..page }),
+            Err(halt @ (DriverError::Silent | DriverError::Closed | DriverError::Crashed)) => Err(halt),
             _ => Ok(page),
         }
     }
 
     /// The top document's tables come first. A frame that does not answer has none.
-    pub async fn look_with_tables(&self, tab: TabId) -> Result<Page, Halt> {
+    pub async fn look_with_tables(&self, tab: TabId) -> Result<Page, DriverError> {
         let (mut page, watch) = (self.look(tab).await?, self.watch(tab));
         let request = json!({"op": "tables", "limit": PageTable::ROW_LIMIT});
         for (document, frame) in page.documents.iter().enumerate() {
@@ -64,18 +64,19 @@ impl Driver {
         Page::assemble(vec![frame_snapshot(&top, Snapshot::default())])
     }
 
-    pub async fn inspect(&self, tab: TabId, spot: Option<&Spot>, enter: bool) -> Result<Description, Halt> {
+    pub async fn inspect(&self, tab: TabId, spot: Option<&Spot>, enter: bool) -> Result<Description, DriverError> {
         let is_blind = self.watch(tab).is_blind().await?;
         Ok(Description { is_blind, ..self.describe(tab, spot, enter).await? })
     }
 
-    async fn describe(&self, tab: TabId, spot: Option<&Spot>, enter: bool) -> Result<Description, Halt> {
+    async fn describe(&self, tab: TabId, spot: Option<&Spot>, enter: bool) -> Result<Description, DriverError> {
         let watch = self.watch(tab);
         if let Some(Spot { at, .. }) = spot {
             return watch.ask(&at.document, json!({"op": "describe", "node": at.node, "enter": enter})).await;
         }
-        let frames = frames::all(tab).await.map_err(|_| Halt::Closed)?;
-        let mut document = frames.iter().find(|frame| frame.frame_id == 0).ok_or(Halt::Gone)?.document_id.clone();
+        let frames = frames::all(tab).await.map_err(|_| DriverError::Closed)?;
+        let mut document =
+            frames.iter().find(|frame| frame.frame_id == 0).ok_or(DriverError::Gone)?.document_id.clone();
         loop {
             let target: Description = watch.ask(&document, json!({"op": "describe", "enter": enter})).await?;
             let Some(index) = target.focused_frame else { return Ok(Description { document, ..target }) };
@@ -89,8 +90,8 @@ impl Driver {
                 .zip(join_all(pings).await)
                 .filter(|(_, ping)| ping.as_ref().is_ok_and(|ping| ping["index"] == index));
             let (Some((child, _)), None) = (found.next(), found.next()) else {
-                return Err(Snag::new(
-                    SnagKind::Failed,
+                return Err(ActionError::new(
+                    ActionErrorKind::Failed,
                     "the focus is in a frame that cannot be read; click a control first",
                 )
                 .into());
@@ -119,8 +120,8 @@ impl Driver {
 }
 
 impl Watch {
-    /// `None` for a page that takes no script. [`Halt::Gone`] means that the page changed under the reading.
-    async fn read(self: &Rc<Self>) -> Result<Option<Page>, Halt> {
+    /// `None` for a page that takes no script. [`DriverError::Gone`] means that the page changed under the reading.
+    async fn read(self: &Rc<Self>) -> Result<Option<Page>, DriverError> {
         self.await_navigation().await?;
         // Most looks are at the page of the one before, so its listeners need not wait for the list of frames.
         let settled = self.state().settled_document.clone();
@@ -128,11 +129,11 @@ impl Watch {
         let signalled = OptionFuture::from(settled.as_deref().map(|document| self.signal_listeners(document)));
         // The page is worth reading even without its listeners.
         let (frames, _) = futures::join!(frames::all(self.tab), signalled);
-        let frames = frames.map_err(|_| Halt::Closed)?;
+        let frames = frames.map_err(|_| DriverError::Closed)?;
         let top = frames.iter().find(|frame| frame.frame_id == 0);
         let is_new = top.is_none_or(|top| self.state().settled_document.as_ref() != Some(&top.document_id));
         if is_new && self.await_first_page(top.is_none()).await? {
-            return Err(Halt::Gone);
+            return Err(DriverError::Gone);
         }
         let Some(top) = top.filter(|top| privacy::origin_of(&top.url).is_some() || top.url == "about:blank") else {
             return Ok(None);
@@ -142,18 +143,18 @@ impl Watch {
         }
         if is_new {
             match self.greet(&top.document_id).await {
-                Err(Halt::Silent) => self.unblock(&top.document_id).await?,
-                Err(Halt::Gone) if top.url == "about:blank" => return Ok(None),
+                Err(DriverError::Silent) => self.unblock(&top.document_id).await?,
+                Err(DriverError::Gone) if top.url == "about:blank" => return Ok(None),
                 result => result?,
             }
             self.settle_new(&top.document_id).await?;
             self.update(|state| state.settled_document = Some(top.document_id.clone()));
             // Frames may have come since they were listed, so the reading starts over.
-            return Err(Halt::Gone);
+            return Err(DriverError::Gone);
         }
         // It is back from the back-forward cache, or its arrival was told late, so its listeners were passed over.
         if self.update(|state| std::mem::take(&mut state.has_just_arrived)) {
-            return Err(Halt::Gone);
+            return Err(DriverError::Gone);
         }
         let snapshot = self.ask(&top.document_id, json!({"op": "snapshot"}));
         let (snapshot, tools) = futures::join!(snapshot, self.offered_tools(&top.document_id));
@@ -181,28 +182,31 @@ impl Watch {
     }
 
     /// Finds out whether a document answers. One that was seen to arrive has no script yet, so it is not asked first.
-    async fn greet(&self, document: &str) -> Result<(), Halt> {
+    async fn greet(&self, document: &str) -> Result<(), DriverError> {
         if self.update(|state| std::mem::take(&mut state.has_just_arrived)) {
-            return self.guard(PING_MS, frames::inject(self.tab, document, SCRIPT)).await?.map_err(|_| Halt::Gone);
+            return self
+                .guard(PING_MS, frames::inject(self.tab, document, SCRIPT))
+                .await?
+                .map_err(|_| DriverError::Gone);
         }
         self.ask_within::<Value>(PING_MS, document, json!({"op": "ping"})).await.map(drop)
     }
 
     /// A page that does not answer is busy, or is blocked by a dialog that opened before the debugger was there.
     /// Such a dialog can be neither read nor answered, but any navigation dismisses it.
-    async fn unblock(self: &Rc<Self>, document: &str) -> Result<(), Halt> {
+    async fn unblock(self: &Rc<Self>, document: &str) -> Result<(), DriverError> {
         let ping = async |ms| self.ask_within::<Value>(ms, document, json!({"op": "ping"})).await.map(drop);
         if self.state().wants_debugger {
             self.attach().await;
         }
-        if self.is_attached() && ping(PING_MS).await == Err(Halt::Silent) {
-            let tab = tabs::get(self.tab).await.map_err(|_| Halt::Closed)?;
+        if self.is_attached() && ping(PING_MS).await == Err(DriverError::Silent) {
+            let tab = tabs::get(self.tab).await.map_err(|_| DriverError::Closed)?;
             if tab.status == "loading" {
                 // Nothing can have been entered yet, and this time the debugger will see the dialog open.
-                self.update(|state| state.news.has_moved = false);
-                tabs::reload(self.tab).await.map_err(|_| Halt::Closed)?;
-                self.wait(PING_MS, |state| state.news.has_moved).await?;
-                return Err(Halt::Gone);
+                self.update(|state| state.changes.has_moved = false);
+                tabs::reload(self.tab).await.map_err(|_| DriverError::Closed)?;
+                self.wait(PING_MS, |state| state.changes.has_moved).await?;
+                return Err(DriverError::Gone);
             }
             // Going to a fragment keeps the document and all that the user has entered.
             let fragment = if tab.url.contains('#') { tab.url } else { format!("{}#", tab.url) };

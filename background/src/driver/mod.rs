@@ -7,8 +7,8 @@ mod fields;
 mod input;
 mod listeners;
 mod look;
+pub mod page_reader;
 mod perform;
-pub mod reading;
 mod recall;
 mod recorder;
 mod requests;
@@ -22,7 +22,7 @@ mod watch;
 
 pub use requests::Paused;
 
-use protocol::{Snag, TabId};
+use protocol::{ActionError, TabId};
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -36,9 +36,9 @@ pub struct Driver {
 
 /// Why work in a tab stopped short.
 #[derive(Debug, Clone, PartialEq)]
-pub enum Halt {
+pub enum DriverError {
     /// The action failed, and the model can try another.
-    Snag(Snag),
+    ActionError(ActionError),
     /// A dialog blocks the page.
     Dialog,
     /// The document went away or takes no script.
@@ -48,20 +48,20 @@ pub enum Halt {
     Crashed,
 }
 
-impl From<Snag> for Halt {
-    fn from(snag: Snag) -> Self {
-        Self::Snag(snag)
+impl From<ActionError> for DriverError {
+    fn from(error: ActionError) -> Self {
+        Self::ActionError(error)
     }
 }
 
-impl Halt {
+impl DriverError {
     /// Parts what the model is told from what stops the run.
-    pub fn split<T>(result: Result<T, Self>) -> Result<Result<T, Snag>, Self> {
-        use protocol::SnagKind::{Failed, Stale, Unresponsive};
+    pub fn split<T>(result: Result<T, Self>) -> Result<Result<T, ActionError>, Self> {
+        use protocol::ActionErrorKind::{Failed, Stale, Unresponsive};
         match result {
             Ok(value) => Ok(Ok(value)),
-            Err(Self::Snag(snag)) => Ok(Err(snag)),
-            Err(Self::Dialog) => Ok(Err(Snag::new(Failed, "a dialog opened first"))),
+            Err(Self::ActionError(error)) => Ok(Err(error)),
+            Err(Self::Dialog) => Ok(Err(ActionError::new(Failed, "a dialog opened first"))),
             Err(Self::Gone) => Ok(Err(Stale.into())),
             Err(Self::Silent) => Ok(Err(Unresponsive.into())),
             Err(halt @ (Self::Closed | Self::Crashed)) => Err(halt),
@@ -89,10 +89,10 @@ impl Driver {
     /// The tab whose action has just opened `tab`.
     pub fn opener_of(&self, tab: TabId) -> Option<TabId> {
         let watches = self.watches.borrow();
-        watches.values().find(|watch| watch.state().news.opened == Some(tab)).map(|watch| watch.tab)
+        watches.values().find(|watch| watch.state().changes.opened == Some(tab)).map(|watch| watch.tab)
     }
 }
 
-fn failed(error: chrome::Error) -> Halt {
-    Snag::new(protocol::SnagKind::Failed, error.0).into()
+fn failed(error: chrome::Error) -> DriverError {
+    ActionError::new(protocol::ActionErrorKind::Failed, error.0).into()
 }

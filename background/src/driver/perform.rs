@@ -1,13 +1,13 @@
 //! Performs one operation and reports what came of it.
 
 use super::settle::Settled;
-use super::tools::ToolFailure;
-use super::watch::{Link, News, Watch};
-use super::{Driver, Halt, failed};
+use super::tools::ToolError;
+use super::watch::{Link, TabChanges, Watch};
+use super::{Driver, DriverError, failed};
 use agent::{Chord, Operation, Order, Report};
 use chrome::{debugger, tabs};
 use futures::future::select;
-use protocol::{Attachment, Snag, SnagKind, TabId, WindowId};
+use protocol::{ActionError, ActionErrorKind, Attachment, TabId, WindowId};
 use serde_json::{Value, json};
 use std::pin::pin;
 use std::rc::Rc;
@@ -20,10 +20,10 @@ const WAIT_MS: u32 = 2_000;
 const WAIT_FOR_TEXT_MS: u64 = 12_000;
 
 impl Driver {
-    pub async fn perform(&self, order: &Order, file: Option<&Attachment>) -> Result<Report, Halt> {
+    pub async fn perform(&self, order: &Order, file: Option<&Attachment>) -> Result<Report, DriverError> {
         let watch = self.watch(order.tab);
         watch.update(|state| {
-            (state.news, state.input_at) = (News::default(), chrome::now());
+            (state.changes, state.input_at) = (TabChanges::default(), chrome::now());
             if order.operation.reaches_page() {
                 (state.has_loaded, state.has_shifted) = (false, false);
             }
@@ -36,7 +36,7 @@ impl Driver {
 
     /// Waits for any tab that has opened, and adds the news to `report`. `in_front` is the tab that the user had.
     pub(super) async fn conclude(&self, watch: &Watch, in_front: Option<TabId>, mut report: Report) -> Report {
-        let opened = watch.state().news.opened;
+        let opened = watch.state().changes.opened;
         if let Some(opened) = opened {
             // Chrome brings a new tab to the front, which must not take the user away from their own.
             if let Some(users) = in_front.filter(|tab| *tab != watch.tab && *tab != opened) {
@@ -46,8 +46,9 @@ impl Driver {
                 let has_page = new.wait(FIRST_PAGE_MS, |state| {
                     !state.first_address.as_ref().is_some_and(|url| url.starts_with("http"))
                 });
-                let needs_none = watch
-                    .until(|state| state.news.diverted.is_some() || state.news.download.is_some() || state.is_holding);
+                let needs_none = watch.until(|state| {
+                    state.changes.diverted.is_some() || state.changes.download.is_some() || state.is_holding
+                });
                 select(pin!(has_page), pin!(needs_none)).await;
             }
         }
@@ -55,24 +56,24 @@ impl Driver {
         let is_cut_short = watch.state().is_holding || watch.state().dialog.is_some();
         let mut responses = watch.state().responses();
         responses.retain(|response| response.status.is_some() || !is_cut_short);
-        let news = watch.update(|state| {
-            let mut news = std::mem::take(&mut state.news);
+        let changes = watch.update(|state| {
+            let mut changes = std::mem::take(&mut state.changes);
             // A held request is waited for once it is sent.
-            state.news.requests.extend(news.requests.extract_if(.., |_| state.is_holding));
-            news
+            state.changes.requests.extend(changes.requests.extract_if(.., |_| state.is_holding));
+            changes
         });
         // A tab that was opened only for a download closes by itself.
-        report.opened = opened.filter(|tab| self.knows(*tab) && news.download.is_none());
-        if let Some(blank) = report.opened.take_if(|_| news.diverted.is_some()) {
+        report.opened = opened.filter(|tab| self.knows(*tab) && changes.download.is_none());
+        if let Some(blank) = report.opened.take_if(|_| changes.diverted.is_some()) {
             let _ = tabs::close(blank).await;
         }
         let may_write_later = watch.is_attached() && self.timers_left(watch.tab) > 0;
         Report {
-            download: news.download,
-            diverted: news.diverted,
-            untrusted: news.is_untrusted,
+            download: changes.download,
+            diverted: changes.diverted,
+            untrusted: changes.is_untrusted,
             may_write_later,
-            has_written: news.has_written,
+            has_written: changes.has_written,
             rejection: agent::rejection::of_responses(&responses),
             ..report
         }
@@ -84,7 +85,7 @@ impl Driver {
         order: &Order,
         file: Option<&Attachment>,
         report: &mut Report,
-    ) -> Result<Settled, Halt> {
+    ) -> Result<Settled, DriverError> {
         let Order { tab, operation, document, stamp, is_confined, has_frames, .. } = order;
         let done = Ok(Settled::CHANGED);
         let settle = || watch.react(document, async { Ok(()) });
@@ -103,15 +104,17 @@ impl Driver {
                 let held = watch.fill(&spot.at, text, *is_confined).await;
                 shield(false).await;
                 report.read_back = match held {
-                    Err(Halt::Dialog) => return done,
+                    Err(DriverError::Dialog) => return done,
                     held => held?,
                 };
                 match (submit, &report.read_back) {
-                    (_, Some(held)) if !is_confined && text::notation::is_altered(text, held) => {
-                        Err(Snag::new(SnagKind::BadValue, format!("The field turned “{text}” into “{held}”.")).into())
-                    }
+                    (_, Some(held)) if !is_confined && text::notation::is_altered(text, held) => Err(ActionError::new(
+                        ActionErrorKind::BadValue,
+                        format!("The field turned “{text}” into “{held}”."),
+                    )
+                    .into()),
                     (true, Some(held)) if held.is_empty() => {
-                        Err(Snag::new(SnagKind::Failed, "the field did not take the text").into())
+                        Err(ActionError::new(ActionErrorKind::Failed, "the field did not take the text").into())
                     }
                     (true, _) => watch.press(document, &Chord::parse("Enter").expect("it is a named key"), stamp).await,
                     (false, _) => settle().await,
@@ -128,7 +131,7 @@ impl Driver {
                 Ok(Settled { changed: settled.changed || scrolled["moved"] == true, ..settled })
             }
             Operation::Upload { spot, .. } => {
-                let file = file.ok_or_else(|| Snag::new(SnagKind::NotOffered, "that file"))?;
+                let file = file.ok_or_else(|| ActionError::new(ActionErrorKind::NotOffered, "that file"))?;
                 watch
                     .ask_about(
                         &spot.at,
@@ -140,7 +143,7 @@ impl Driver {
             }
             Operation::Dialog { accept, text } => {
                 if *accept && watch.state().dialog.as_ref().is_some_and(|open| !order.may_accept(open)) {
-                    return Err(Snag::from(SnagKind::Stale).into());
+                    return Err(ActionError::from(ActionErrorKind::Stale).into());
                 }
                 let mut answer = json!({"accept": accept});
                 text.iter().for_each(|text| answer["promptText"] = json!(text));
@@ -153,10 +156,10 @@ impl Driver {
             }
             Operation::Go { url } => {
                 // Chrome's own pages refuse the debugger, without which a redirect could not be stopped.
-                if document.is_empty() && watch.state().link == Link::Refused {
+                if document.is_empty() && watch.state().link == Link::CommandError {
                     navigate(watch, tabs::navigate(*tab, "about:blank")).await?;
                     watch.attach().await;
-                    watch.update(|state| state.news = News::default());
+                    watch.update(|state| state.changes = TabChanges::default());
                 }
                 depart(watch, stamp, tabs::navigate(*tab, url)).await
             }
@@ -172,8 +175,8 @@ impl Driver {
             }
             Operation::Close(other) => match self.watch(*other).guard(CLOSE_MS, tabs::close(*other)).await {
                 Ok(closed) => closed.map_err(failed).and(done),
-                Err(Halt::Closed) => done,
-                Err(_) => Err(Snag::new(SnagKind::Failed, "the page asks before it closes").into()),
+                Err(DriverError::Closed) => done,
+                Err(_) => Err(ActionError::new(ActionErrorKind::Failed, "the page asks before it closes").into()),
             },
             Operation::Wait { text } => self.wait_for(watch, document, text).await,
             Operation::Tool { name, args } => {
@@ -181,8 +184,10 @@ impl Driver {
                 match self.call_tool(*tab, document, name, args).await {
                     Ok(returned) => report.returned = Some(Box::new(returned)),
                     // The next look shows where it led.
-                    Err(ToolFailure::Left) => {}
-                    Err(failure) => return Err(Snag::new(SnagKind::Failed, failure.error().message).into()),
+                    Err(ToolError::Left) => {}
+                    Err(failure) => {
+                        return Err(ActionError::new(ActionErrorKind::Failed, failure.error().message).into());
+                    }
                 }
                 settle().await.and(done)
             }
@@ -194,7 +199,7 @@ impl Driver {
     }
 
     /// It does not say whether the text came: this page is not yet cleared of secrets and blocked frames.
-    async fn wait_for(&self, watch: &Watch, document: &str, text: &str) -> Result<Settled, Halt> {
+    async fn wait_for(&self, watch: &Watch, document: &str, text: &str) -> Result<Settled, DriverError> {
         let deadline = chrome::now() + WAIT_FOR_TEXT_MS;
         let wanted = text.trim();
         let mut document = document.to_owned();
@@ -214,7 +219,7 @@ impl Driver {
                 document => watch.settle(document, patience).await.map(|settled| settled.changed),
             };
             match changed {
-                Err(halt @ (Halt::Closed | Halt::Crashed)) => return Err(halt),
+                Err(halt @ (DriverError::Closed | DriverError::Crashed)) => return Err(halt),
                 changed if wanted.is_empty() => {
                     return Ok(Settled { changed: changed.unwrap_or(true), ..Settled::default() });
                 }
@@ -224,14 +229,14 @@ impl Driver {
     }
 
     /// Opens a blank tab, in front only if the user is looking at the tab that it follows from.
-    pub async fn new_tab(&self, beside: Option<TabId>, window: WindowId) -> Result<TabId, Halt> {
+    pub async fn new_tab(&self, beside: Option<TabId>, window: WindowId) -> Result<TabId, DriverError> {
         let is_watched = match beside {
             Some(tab) => tabs::get(tab).await.is_ok_and(|tab| tab.active),
             None => true,
         };
         let tab = match tabs::create("about:blank", Some(window), is_watched).await {
             Ok(tab) => tab,
-            Err(_) => tabs::create("about:blank", None, false).await.map_err(|_| Halt::Silent)?,
+            Err(_) => tabs::create("about:blank", None, false).await.map_err(|_| DriverError::Silent)?,
         };
         self.watch(tab.id).await_first_page(false).await?;
         Ok(tab.id)
@@ -251,19 +256,23 @@ async fn front_tab(tab: TabId) -> Option<TabId> {
 }
 
 /// A navigation that the next worker can find out about.
-async fn depart(watch: &Watch, stamp: &str, start: impl Future<Output = chrome::Result<()>>) -> Result<Settled, Halt> {
+async fn depart(
+    watch: &Watch,
+    stamp: &str,
+    start: impl Future<Output = chrome::Result<()>>,
+) -> Result<Settled, DriverError> {
     watch.note_departure(stamp).await.map_err(failed)?;
     navigate(watch, start).await
 }
 
-async fn navigate(watch: &Watch, start: impl Future<Output = chrome::Result<()>>) -> Result<Settled, Halt> {
+async fn navigate(watch: &Watch, start: impl Future<Output = chrome::Result<()>>) -> Result<Settled, DriverError> {
     start.await.map_err(failed)?;
     let arrived = async {
-        watch.wait(NAVIGATION_START_MS, |state| state.news.has_moved || state.is_holding).await?;
+        watch.wait(NAVIGATION_START_MS, |state| state.changes.has_moved || state.is_holding).await?;
         watch.await_navigation().await
     };
     match arrived.await {
-        Ok(()) | Err(Halt::Dialog) => Ok(Settled::CHANGED),
+        Ok(()) | Err(DriverError::Dialog) => Ok(Settled::CHANGED),
         Err(halt) => Err(halt),
     }
 }

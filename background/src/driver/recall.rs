@@ -4,7 +4,7 @@
 //! document, so it is kept in `storage.session`.
 
 use super::watch::Watch;
-use super::{Driver, Halt};
+use super::{Driver, DriverError};
 use agent::{Arrival, Delivery};
 use chrome::storage::Area;
 use chrome::{frames, tabs};
@@ -18,10 +18,10 @@ const IS_FIRST_LOAD: &str =
     "!document.wasDiscarded && performance.getEntriesByType('navigation')[0].type == 'navigate'";
 
 impl Driver {
-    pub async fn recall(&self, tab: TabId, stamp: &str, document: &str) -> Result<Delivery, Halt> {
+    pub async fn recall(&self, tab: TabId, stamp: &str, document: &str) -> Result<Delivery, DriverError> {
         let watch = self.watch(tab);
-        watch.update(|state| state.news.has_moved = false);
-        tabs::get(tab).await.map_err(|_| Halt::Closed)?;
+        watch.update(|state| state.changes.has_moved = false);
+        tabs::get(tab).await.map_err(|_| DriverError::Closed)?;
         match Area::Session.get(&departure_key(tab)).await {
             Ok(begun) if begun == stamp => return Ok(Delivery::Sent),
             Ok(_) => {}
@@ -29,8 +29,8 @@ impl Driver {
         }
         Ok(match watch.receipt(stamp, document).await {
             Ok(receipt) if receipt["delivered"] == false => Delivery::NotSent,
-            Ok(_) | Err(Halt::Dialog) => Delivery::Sent,
-            Err(Halt::Gone) => Delivery::Replaced(watch.arrival().await?),
+            Ok(_) | Err(DriverError::Dialog) => Delivery::Sent,
+            Err(DriverError::Gone) => Delivery::Replaced(watch.arrival().await?),
             Err(_) => Delivery::Unknown,
         })
     }
@@ -41,15 +41,15 @@ impl Watch {
         Area::Session.set(&departure_key(self.tab), json!(stamp)).await
     }
 
-    async fn receipt(&self, stamp: &str, document: &str) -> Result<Value, Halt> {
+    async fn receipt(&self, stamp: &str, document: &str) -> Result<Value, DriverError> {
         if !self.shows(document).await {
-            return Err(Halt::Gone);
+            return Err(DriverError::Gone);
         }
         // A document that is being left may never answer. A download or `pushState` moves the tab without leaving it.
         let left = async {
             loop {
-                self.until(|state| state.news.has_moved && state.navigating.is_empty()).await;
-                self.update(|state| state.news.has_moved = false);
+                self.until(|state| state.changes.has_moved && state.navigating.is_empty()).await;
+                self.update(|state| state.changes.has_moved = false);
                 if !self.shows(document).await {
                     break;
                 }
@@ -58,11 +58,11 @@ impl Watch {
         let asked = self.ask::<Value>(document, json!({"op": "receipt", "of": stamp}));
         let receipt = match select(pin!(asked), pin!(left)).await {
             Either::Left((receipt, _)) => receipt,
-            Either::Right(_) => return Err(Halt::Gone),
+            Either::Right(_) => return Err(DriverError::Gone),
         };
         // A document hangs up a moment before Chrome lists the next one.
-        if receipt == Err(Halt::Gone) && self.shows(document).await {
-            self.wait(COMMIT_MS, |state| state.news.has_moved && state.navigating.is_empty()).await?;
+        if receipt == Err(DriverError::Gone) && self.shows(document).await {
+            self.wait(COMMIT_MS, |state| state.changes.has_moved && state.navigating.is_empty()).await?;
         }
         receipt
     }
@@ -72,8 +72,8 @@ impl Watch {
     }
 
     /// The history entry keeps its transition through a script's reload and a step back, so the page is asked too.
-    async fn arrival(&self) -> Result<Arrival, Halt> {
-        let tab = tabs::get(self.tab).await.map_err(|_| Halt::Closed)?;
+    async fn arrival(&self) -> Result<Arrival, DriverError> {
+        let tab = tabs::get(self.tab).await.map_err(|_| DriverError::Closed)?;
         if tab.discarded || tab.status == "unloaded" {
             return Ok(Arrival::Otherwise);
         }

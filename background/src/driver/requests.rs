@@ -6,8 +6,8 @@
 
 use super::responses::BODY_BYTES;
 use super::settle::PATIENCE_MS;
-use super::watch::{News, Watch};
-use super::{Driver, Halt};
+use super::watch::{TabChanges, Watch};
+use super::{Driver, DriverError};
 use crate::worker::log;
 use agent::{PageRequest, Report};
 use base64::Engine;
@@ -113,11 +113,14 @@ impl Driver {
     }
 
     /// Sends or refuses held requests. Gives `None` if the page had given up on all of them.
-    pub async fn release(&self, tab: TabId, ids: &[String], send: bool) -> Result<Option<Report>, Halt> {
+    pub async fn release(&self, tab: TabId, ids: &[String], send: bool) -> Result<Option<Report>, DriverError> {
         let watch = self.watch(tab);
         watch.update(|state| {
-            state.news =
-                News { requests: std::mem::take(&mut state.news.requests), has_fetched: true, ..News::default() };
+            state.changes = TabChanges {
+                requests: std::mem::take(&mut state.changes.requests),
+                has_fetched: true,
+                ..TabChanges::default()
+            };
         });
         let top = chrome::frames::all(tab).await.unwrap_or_default().into_iter().find(|frame| frame.frame_id == 0);
         self.held.borrow().iter().filter(|held| send && ids.contains(&held.id)).for_each(|held| self.follow(tab, held));
@@ -125,7 +128,7 @@ impl Driver {
             return Ok(None);
         }
         match watch.settle(&top.unwrap_or_default().document_id, PATIENCE_MS).await {
-            Err(halt @ (Halt::Closed | Halt::Crashed)) => Err(halt),
+            Err(halt @ (DriverError::Closed | DriverError::Crashed)) => Err(halt),
             _ => Ok(Some(self.conclude(&watch, None, Report::default()).await)),
         }
     }
@@ -164,9 +167,9 @@ impl Driver {
         self.known(tab).map_or(0, |watch| watch.state().timers_until.saturating_sub(chrome::now()) as u32)
     }
 
-    pub async fn await_timers(&self, tab: TabId) -> Result<(), Halt> {
+    pub async fn await_timers(&self, tab: TabId) -> Result<(), DriverError> {
         match self.watch(tab).wait(self.timers_left(tab), |state| state.is_holding || state.timers_until == 0).await {
-            Err(halt @ (Halt::Closed | Halt::Crashed)) => Err(halt),
+            Err(halt @ (DriverError::Closed | DriverError::Crashed)) => Err(halt),
             _ => Ok(()),
         }
     }
@@ -201,7 +204,7 @@ impl Watch {
     }
 
     /// Whether a write could leave without being held.
-    pub async fn is_blind(&self) -> Result<bool, Halt> {
+    pub async fn is_blind(&self) -> Result<bool, DriverError> {
         let is_ready = self.is_attached() && self.wait(SET_UP_MS, |state| state.setting_up == 0).await?;
         Ok(!is_ready || self.state().is_blind)
     }

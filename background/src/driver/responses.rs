@@ -30,9 +30,9 @@ impl Watch {
         self.update(|state| {
             let write =
                 Write { id: id.to_owned(), response, is_json: false, is_unanswered: true, is_being_read: false };
-            state.news.has_written = true;
-            state.news.writes.retain(|earlier| earlier.id != id);
-            state.news.writes.extend((!id.is_empty()).then_some(write));
+            state.changes.has_written = true;
+            state.changes.writes.retain(|earlier| earlier.id != id);
+            state.changes.writes.extend((!id.is_empty()).then_some(write));
         });
     }
 
@@ -46,8 +46,8 @@ impl Watch {
         if matches!(method, "Network.loadingFinished" | "Network.loadingFailed") {
             self.update(|state| state.reported.remove(&id));
         }
-        let Some(at) = self.state().news.writes.iter().position(|write| write.id == id) else { return };
-        let change = |change: &dyn Fn(&mut Write)| self.update(|state| change(&mut state.news.writes[at]));
+        let Some(at) = self.state().changes.writes.iter().position(|write| write.id == id) else { return };
+        let change = |change: &dyn Fn(&mut Write)| self.update(|state| change(&mut state.changes.writes[at]));
         match method {
             "Network.responseReceived" => change(&|write| {
                 let response = &params["response"];
@@ -57,10 +57,10 @@ impl Watch {
                 (write.is_unanswered, write.is_being_read) = (false, write.is_json);
             }),
             "Network.loadingFailed" if WITHDRAWN.iter().any(|error| params["errorText"] == *error) => {
-                self.update(|state| state.news.writes.retain(|write| write.id != id || !write.is_unanswered));
+                self.update(|state| state.changes.writes.retain(|write| write.id != id || !write.is_unanswered));
             }
             "Network.loadingFailed" => change(&|write| (write.is_unanswered, write.is_being_read) = (false, false)),
-            "Network.loadingFinished" if self.state().news.writes[at].is_json => {
+            "Network.loadingFinished" if self.state().changes.writes[at].is_json => {
                 let watch = Rc::clone(self);
                 wasm_bindgen_futures::spawn_local(async move { watch.read_body(session, id).await });
             }
@@ -72,7 +72,7 @@ impl Watch {
         let read = debugger::send_in(self.tab, session.as_deref(), "Network.getResponseBody", json!({"requestId": id}));
         let body = read.await.unwrap_or_default()["body"].as_str().unwrap_or_default().to_owned();
         self.update(|state| {
-            if let Some(write) = state.news.writes.iter_mut().find(|write| write.id == id) {
+            if let Some(write) = state.changes.writes.iter_mut().find(|write| write.id == id) {
                 (write.response.body, write.is_being_read) = (body, false);
             }
         });
@@ -82,7 +82,7 @@ impl Watch {
 impl super::watch::State {
     /// Nothing can be said of a write that Chrome never reported.
     fn known_writes(&self) -> impl DoubleEndedIterator<Item = &Write> {
-        self.news.writes.iter().filter(|write| !write.is_unanswered || self.reported.contains(&write.id))
+        self.changes.writes.iter().filter(|write| !write.is_unanswered || self.reported.contains(&write.id))
     }
 
     pub fn awaits_answer(&self) -> bool {

@@ -1,10 +1,10 @@
 //! Requests to the page script, which is injected when a document first needs it.
 
-use super::Halt;
+use super::DriverError;
 use super::watch::Watch;
 use agent::page::Node;
 use chrome::frames;
-use protocol::Snag;
+use protocol::ActionError;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -17,15 +17,20 @@ const ANSWER_MS: u32 = 20_000;
 #[serde(rename_all = "snake_case")]
 enum Reply<T> {
     Ok(T),
-    Error(Snag),
+    Error(ActionError),
 }
 
 impl Watch {
-    pub async fn ask<T: DeserializeOwned>(&self, document: &str, request: Value) -> Result<T, Halt> {
+    pub async fn ask<T: DeserializeOwned>(&self, document: &str, request: Value) -> Result<T, DriverError> {
         self.ask_within(ANSWER_MS, document, request).await
     }
 
-    pub async fn ask_within<T: DeserializeOwned>(&self, ms: u32, document: &str, request: Value) -> Result<T, Halt> {
+    pub async fn ask_within<T: DeserializeOwned>(
+        &self,
+        ms: u32,
+        document: &str,
+        request: Value,
+    ) -> Result<T, DriverError> {
         let send = || frames::send(self.tab, document, &request);
         let sent = async {
             match send().await {
@@ -38,21 +43,23 @@ impl Watch {
             }
         };
         let answer = self.guard(ms, sent).await;
-        if answer == Err(Halt::Silent) {
+        if answer == Err(DriverError::Silent) {
             // The next look then finds out what is wrong, as it does for a new page.
             self.update(|state| drop(state.settled_document.take_if(|settled| settled == document)));
         }
-        match serde_json::from_str(&answer?.map_err(|_| Halt::Gone)?) {
+        match serde_json::from_str(&answer?.map_err(|_| DriverError::Gone)?) {
             Ok(Reply::Ok(value)) => Ok(value),
-            Ok(Reply::Error(snag)) => Err(Snag::new(snag.kind, snag.detail).into()),
-            Err(error) => {
-                Err(Snag::new(protocol::SnagKind::Failed, format!("the page's answer is not valid: {error}")).into())
-            }
+            Ok(Reply::Error(error)) => Err(ActionError::new(error.kind, error.detail).into()),
+            Err(error) => Err(ActionError::new(
+                protocol::ActionErrorKind::Failed,
+                format!("the page's answer is not valid: {error}"),
+            )
+            .into()),
         }
     }
 
     /// A request about one node. `request` holds the other arguments.
-    pub async fn ask_about(&self, node: &Node, op: &str, mut request: Value) -> Result<Value, Halt> {
+    pub async fn ask_about(&self, node: &Node, op: &str, mut request: Value) -> Result<Value, DriverError> {
         (request["op"], request["node"]) = (json!(op), json!(node.node));
         self.ask(&node.document, request).await
     }

@@ -1,6 +1,6 @@
 //! Waiting, within bounds, until a page has finished reacting or loading.
 
-use super::Halt;
+use super::DriverError;
 use super::responses::ANSWER_MS;
 use super::watch::Watch;
 use chrome::tabs;
@@ -41,78 +41,81 @@ impl Settled {
 
 impl Watch {
     /// Waits for the effects of an action in `document`, unless they wait for the user.
-    pub async fn settle(&self, document: &str, patience: u32) -> Result<Settled, Halt> {
+    pub async fn settle(&self, document: &str, patience: u32) -> Result<Settled, DriverError> {
         match select(pin!(self.until(|state| state.is_holding)), pin!(self.await_effects(document, patience))).await {
             Either::Left(_) => Ok(Settled::CHANGED),
             Either::Right((settled, _)) => settled,
         }
     }
 
-    async fn await_effects(&self, document: &str, patience: u32) -> Result<Settled, Halt> {
+    async fn await_effects(&self, document: &str, patience: u32) -> Result<Settled, DriverError> {
         let mut settled = self.quiet(document, patience).await?;
-        self.wait(ANNOUNCEMENT_MS, |state| state.news.announced.is_none()).await?;
+        self.wait(ANNOUNCEMENT_MS, |state| state.changes.announced.is_none()).await?;
         self.wait(ANSWER_MS, |state| !state.awaits_answer()).await?;
         if self.state().has_server_error() {
             self.wait(RETRY_MS, |state| !state.has_server_error()).await?;
             self.wait(ANSWER_MS, |state| !state.awaits_answer()).await?;
         }
-        if self.state().news.has_fetched && self.state().navigating.is_empty() {
+        if self.state().changes.has_fetched && self.state().navigating.is_empty() {
             self.await_fetches(document).await?;
             settled.changed = true;
         }
         settled.changed |= !self.state().navigating.is_empty();
         self.await_navigation().await?;
-        self.wait(BODY_MS, |state| state.news.writes.iter().all(|write| !write.is_being_read)).await?;
+        self.wait(BODY_MS, |state| state.changes.writes.iter().all(|write| !write.is_being_read)).await?;
         Ok(settled)
     }
 
-    async fn quiet(&self, document: &str, patience: u32) -> Result<Settled, Halt> {
+    async fn quiet(&self, document: &str, patience: u32) -> Result<Settled, DriverError> {
         let quiet =
             self.ask_within(2 * SETTLE_MS, document, json!({"op": "settle", "patience": patience, "limit": SETTLE_MS}));
         let left = self.until(|state| {
-            state.navigating.contains_key(&0) || state.news.opened.is_some() || state.news.download.is_some()
+            state.navigating.contains_key(&0) || state.changes.opened.is_some() || state.changes.download.is_some()
         });
         match select(pin!(quiet), pin!(left)).await {
-            Either::Left((Err(Halt::Gone), _)) | Either::Right(_) => Ok(Settled::CHANGED),
+            Either::Left((Err(DriverError::Gone), _)) | Either::Right(_) => Ok(Settled::CHANGED),
             Either::Left((result, _)) => result,
         }
     }
 
-    async fn await_fetches(&self, document: &str) -> Result<(), Halt> {
+    async fn await_fetches(&self, document: &str) -> Result<(), DriverError> {
         // The watcher is started first, so that what the response draws is seen however soon it comes.
         let _ = self.ask::<Value>(document, json!({"op": "watch"})).await;
-        self.wait(FETCH_MS, |state| state.news.requests.is_empty() || state.navigating.contains_key(&0)).await?;
-        let since_response = chrome::now().saturating_sub(self.state().news.last_response);
+        self.wait(FETCH_MS, |state| state.changes.requests.is_empty() || state.navigating.contains_key(&0)).await?;
+        let since_response = chrome::now().saturating_sub(self.state().changes.last_response);
         self.quiet(document, DRAWING_MS - since_response.min(DRAWING_MS.into()) as u32).await.map(drop)
     }
 
-    pub async fn await_navigation(&self) -> Result<(), Halt> {
+    pub async fn await_navigation(&self) -> Result<(), DriverError> {
         self.wait(NAVIGATION_MS, |state| !state.navigating.contains_key(&0) || state.is_holding).await?;
         if self.state().is_holding {
             return Ok(());
         }
         self.wait(FRAME_NAVIGATION_MS, |state| state.navigating.is_empty()).await?;
-        self.wait(ANNOUNCEMENT_MS, |state| state.news.announced.is_none() || state.news.diverted.is_some()).await?;
-        self.update(|state| (state.navigating, state.news.announced) = Default::default());
+        self.wait(ANNOUNCEMENT_MS, |state| state.changes.announced.is_none() || state.changes.diverted.is_some())
+            .await?;
+        self.update(|state| (state.navigating, state.changes.announced) = Default::default());
         Ok(())
     }
 
     /// Waits for a navigation that began before the tab was watched, and gives whether there was one.
-    pub async fn await_first_page(&self, is_empty: bool) -> Result<bool, Halt> {
-        self.update(|state| state.news.has_moved = false);
-        let tab = tabs::get(self.tab).await.map_err(|_| Halt::Closed)?;
+    pub async fn await_first_page(&self, is_empty: bool) -> Result<bool, DriverError> {
+        self.update(|state| state.changes.has_moved = false);
+        let tab = tabs::get(self.tab).await.map_err(|_| DriverError::Closed)?;
         if tab.discarded || (is_empty && tab.status == "unloaded") {
-            tabs::reload(self.tab).await.map_err(|_| Halt::Closed)?;
+            tabs::reload(self.tab).await.map_err(|_| DriverError::Closed)?;
         } else if tab.status != "loading" || (tab.pending_url.is_empty() && !tab.url.is_empty()) {
             return Ok(false);
         }
-        self.wait(NAVIGATION_MS / 4, |state| state.news.has_moved).await?;
+        self.wait(NAVIGATION_MS / 4, |state| state.changes.has_moved).await?;
         Ok(true)
     }
 
     /// Gives a new document time to be parsed and to draw what it fetches.
-    pub async fn settle_new(self: &Rc<Self>, document: &str) -> Result<(), Halt> {
-        if tabs::get(self.tab).await.map_err(|_| Halt::Closed)?.status == "complete" && !self.state().news.has_fetched {
+    pub async fn settle_new(self: &Rc<Self>, document: &str) -> Result<(), DriverError> {
+        if tabs::get(self.tab).await.map_err(|_| DriverError::Closed)?.status == "complete"
+            && !self.state().changes.has_fetched
+        {
             return Ok(());
         }
         // A page that is still loading may yet open a dialog, which only an attached debugger hears of.
@@ -120,7 +123,7 @@ impl Watch {
             self.attach().await;
         }
         self.ask_within::<Value>(LOAD_MS + 2 * SETTLE_MS, document, json!({"op": "loaded", "limit": LOAD_MS})).await?;
-        self.update(|state| (state.news.opened, state.news.download) = (None, None));
+        self.update(|state| (state.changes.opened, state.changes.download) = (None, None));
         self.settle(document, FRAME_MS).await.map(drop)
     }
 }

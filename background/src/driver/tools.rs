@@ -4,7 +4,7 @@
 //! checked and bounded here. Site rules are the caller's to apply.
 
 use super::watch::Watch;
-use super::{Driver, Halt};
+use super::{Driver, DriverError};
 use agent::page::Page;
 use protocol::host::{CallError, ErrorKind, SiteTool};
 use protocol::{TabId, clip};
@@ -18,7 +18,7 @@ const WRAPPING_BYTES: usize = 16;
 const MAX_ERROR_CHARS: usize = 200;
 
 #[derive(Debug, Clone, PartialEq)]
-pub enum ToolFailure {
+pub enum ToolError {
     Missing,
     /// What the function threw, which is the page's text.
     Threw(String),
@@ -28,7 +28,7 @@ pub enum ToolFailure {
     Silent,
 }
 
-impl ToolFailure {
+impl ToolError {
     pub fn error(&self) -> CallError {
         let (kind, message) = match self {
             Self::Missing => (ErrorKind::NotFound, "The page offers no function of that name. List its tools."),
@@ -54,22 +54,22 @@ impl Driver {
 
     /// Calls a function once and awaits its result. `args` is JSON: a list is spread over a `vuserMcp` function, and
     /// anything else but `null` is its one argument. A WebMCP tool gets the object, or the first item of the list.
-    pub async fn call_tool(&self, tab: TabId, document: &str, name: &str, args: &str) -> Result<Value, ToolFailure> {
+    pub async fn call_tool(&self, tab: TabId, document: &str, name: &str, args: &str) -> Result<Value, ToolError> {
         let (watch, call) = (self.watch(tab), json!({"name": name, "args": args}));
         let text = match watch.guard(CALL_MS, chrome::scripts::reach_tools(tab, document, &call)).await {
             Ok(Ok(text)) => text,
-            Err(Halt::Silent) => return Err(ToolFailure::Silent),
-            Ok(Err(_)) | Err(_) => return Err(ToolFailure::Left),
+            Err(DriverError::Silent) => return Err(ToolError::Silent),
+            Ok(Err(_)) | Err(_) => return Err(ToolError::Left),
         };
         if text.len() > MAX_RESULT_BYTES + WRAPPING_BYTES {
-            return Err(ToolFailure::TooLarge);
+            return Err(ToolError::TooLarge);
         }
         let mut answer: Value = serde_json::from_str(&text)
-            .map_err(|_| ToolFailure::Threw("its result is nested too deeply, or is not JSON".into()))?;
+            .map_err(|_| ToolError::Threw("its result is nested too deeply, or is not JSON".into()))?;
         match (answer.get_mut("result").map(Value::take), answer["thrown"].as_str()) {
             (Some(result), _) => Ok(result),
-            (None, Some(thrown)) => Err(ToolFailure::Threw(clip(thrown, MAX_ERROR_CHARS))),
-            (None, None) if answer["missing"] == true => Err(ToolFailure::Missing),
+            (None, Some(thrown)) => Err(ToolError::Threw(clip(thrown, MAX_ERROR_CHARS))),
+            (None, None) if answer["missing"] == true => Err(ToolError::Missing),
             (None, None) => Ok(Value::Null),
         }
     }
@@ -86,7 +86,7 @@ impl Watch {
 
     async fn list_tools(&self, document: &str) -> Option<Vec<SiteTool>> {
         let listed = self.guard(LIST_MS, chrome::scripts::reach_tools(self.tab, document, &Value::Null)).await;
-        if listed == Err(Halt::Dialog) {
+        if listed == Err(DriverError::Dialog) {
             return None;
         }
         let tools = listed.ok().map(|text| Page::read_tools(&text.unwrap_or_default()));

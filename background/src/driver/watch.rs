@@ -1,7 +1,7 @@
 //! What is going on in one tab, as told by Chrome's events, and waiting for it to change.
 
 use super::listeners::Listeners;
-use super::{Driver, Halt};
+use super::{Driver, DriverError};
 use agent::page::Dialog;
 use chrome::BrowserClock;
 use chrome::worker::Stage;
@@ -56,7 +56,7 @@ pub struct State {
     pub has_shifted: bool,
     /// The requests under way whose end Chrome will report.
     pub reported: BTreeSet<String>,
-    pub news: News,
+    pub changes: TabChanges,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -66,12 +66,12 @@ pub enum Link {
     Attaching,
     Attached,
     /// Chrome would not attach. It may once the tab shows another page.
-    Refused,
+    CommandError,
 }
 
 /// What has happened since an action began.
 #[derive(Default)]
-pub struct News {
+pub struct TabChanges {
     /// When the page said that it was about to navigate or open a window. Chrome's own event follows shortly.
     pub announced: Option<Millis>,
     pub has_moved: bool,
@@ -122,21 +122,21 @@ impl Watch {
     }
 
     /// Waits at most `ms` for something to hold, and gives whether it did.
-    pub async fn wait(&self, ms: u32, holds: impl Fn(&State) -> bool) -> Result<bool, Halt> {
+    pub async fn wait(&self, ms: u32, holds: impl Fn(&State) -> bool) -> Result<bool, DriverError> {
         match self.guard(ms, self.until(holds)).await {
-            Err(Halt::Silent) => Ok(false),
+            Err(DriverError::Silent) => Ok(false),
             result => result.map(|()| true),
         }
     }
 
     /// Does `work` unless a dialog, the tab's end or `ms` of silence comes first.
-    pub async fn guard<T>(&self, ms: u32, work: impl Future<Output = T>) -> Result<T, Halt> {
+    pub async fn guard<T>(&self, ms: u32, work: impl Future<Output = T>) -> Result<T, DriverError> {
         let blocked = pin!(self.until(|state| state.is_closed || state.dialog.is_some()));
         match timeout(&BrowserClock, ms, select(blocked, pin!(work))).await {
             Some(Either::Right((result, _))) => Ok(result),
-            Some(Either::Left(_)) if self.state().is_closed => Err(Halt::Closed),
-            Some(Either::Left(_)) => Err(Halt::Dialog),
-            None => Err(Halt::Silent),
+            Some(Either::Left(_)) if self.state().is_closed => Err(DriverError::Closed),
+            Some(Either::Left(_)) => Err(DriverError::Dialog),
+            None => Err(DriverError::Silent),
         }
     }
 }
@@ -146,9 +146,9 @@ impl Driver {
         let Some(watch) = self.known(tab) else { return };
         watch.update(|state| {
             // A navigation that ends without a page may be about to be announced as a download.
-            state.news.announced =
-                (stage == Stage::Ended && frame == 0 && state.news.download.is_none()).then(chrome::now);
-            state.news.has_moved |= frame == 0;
+            state.changes.announced =
+                (stage == Stage::Ended && frame == 0 && state.changes.download.is_none()).then(chrome::now);
+            state.changes.has_moved |= frame == 0;
             state.has_shifted |= frame == 0 && stage == Stage::Shifted;
             match stage {
                 Stage::Begun => drop(state.navigating.insert(frame, url)),
@@ -157,8 +157,8 @@ impl Driver {
                     (state.first_address, state.has_just_arrived) = (None, true);
                     (state.has_loaded, state.is_blind, state.timers_until) = (true, false, 0);
                     state.navigating.clear();
-                    state.news.requests.clear();
-                    if state.link == Link::Refused {
+                    state.changes.requests.clear();
+                    if state.link == Link::CommandError {
                         state.link = Link::Detached;
                     }
                 }
@@ -169,7 +169,7 @@ impl Driver {
 
     pub fn tab_opened(&self, tab: TabId, opener: TabId, url: String) {
         let Some(opener) = self.known(opener) else { return };
-        opener.update(|state| (state.news.opened, state.news.announced) = (Some(tab), None));
+        opener.update(|state| (state.changes.opened, state.changes.announced) = (Some(tab), None));
         let watch = self.watch(tab);
         watch.update(|state| state.first_address = Some(url));
         // At once, so that a dialog that the new page opens as it loads is not missed.
@@ -185,7 +185,7 @@ impl Driver {
             (watch.as_ref().and_then(|watch| watch.state().first_address.clone()), self.opener_of(tab))
         {
             let name = address.split(['?', '#']).next().and_then(|path| path.rsplit('/').next()).map(str::to_owned);
-            self.watch(opener).update(|state| state.news.download = state.news.download.take().or(name));
+            self.watch(opener).update(|state| state.changes.download = state.changes.download.take().or(name));
         }
         watch.inspect(|watch| watch.update(|state| state.is_closed = true));
     }

@@ -1,8 +1,8 @@
 //! What the panels are told of programs, and the user's say over them.
 
 use super::words::refusal;
-use super::{Answer, Switchboard, ledger};
-use crate::commands::Refused;
+use super::{Answer, HostService, ledger};
+use crate::commands::CommandError;
 use crate::store::library;
 use crate::worker::log;
 use chrome::BrowserClock;
@@ -25,8 +25,8 @@ const DRIVING_MS: u32 = 20_000;
 const TELLING_MS: u32 = 200;
 const STOPPED_KEY: &str = "hostStopped";
 
-impl Switchboard {
-    pub(super) async fn obey(self: &Rc<Self>, panel: u32, command: HostCommand) {
+impl HostService {
+    pub(super) async fn handle_command(self: &Rc<Self>, panel: u32, command: HostCommand) {
         let event = match command {
             HostCommand::Refresh => {
                 self.redial.notify_waiters();
@@ -41,7 +41,7 @@ impl Switchboard {
             HostCommand::ShowLedger => ledger::entries().await.map(|entries| HostEvent::Ledger { entries }),
             HostCommand::ClearLedger => ledger::clear().await.map(|()| HostEvent::Ledger { entries: Vec::new() }),
         };
-        self.worker.panels.post(panel, &event.map_or_else(|error| Refused::from(error).event(), Event::Host));
+        self.worker.panels.post(panel, &event.map_or_else(|error| CommandError::from(error).event(), Event::Host));
     }
 
     pub(super) async fn restore_stop(&self) {
@@ -130,14 +130,14 @@ impl Switchboard {
     pub(super) async fn new_conversation(&self, title: &str) -> Answer<ConversationId> {
         let id = ConversationId(chrome::random_id());
         let begun = async { library().await?.begin(&id, title, &Place::default(), chrome::now()).await };
-        begun.await.map_err(Refused::from)?;
+        begun.await.map_err(CommandError::from)?;
         Ok(id)
     }
 
     /// Shows a program's conversation in the window's open panel, unless the user has one of their own there.
     pub(super) async fn present(&self, window: WindowId, conversation: &ConversationId) {
         let worker = &self.worker;
-        let _turn = worker.turnstile.lock().await;
+        let _turn = worker.command_lock.lock().await;
         let state = worker.panels.state(window).unwrap_or_default();
         let is_spare = |held: &ConversationId| {
             let is_asking = worker.runs.of_conversation(held).is_some_and(|slot| slot.view().request.is_some());

@@ -1,8 +1,8 @@
 //! One call, from the check of its grant to its answer.
 
-use super::exit::{self, Exit};
+use super::exit_gate::{self, OutgoingGate};
 use super::words::{kept_on_device, refusal};
-use super::{Answer, Switchboard};
+use super::{Answer, HostService};
 use crate::worker::log;
 use chrome::runtime::Port;
 use futures::channel::{mpsc, oneshot};
@@ -24,7 +24,7 @@ pub struct Open {
 }
 
 /// What the work on a call knows of it.
-pub struct Exchange {
+pub struct CallContext {
     pub caller: String,
     /// Its number in the panel's log.
     pub number: u32,
@@ -33,24 +33,25 @@ pub struct Exchange {
     progress: mpsc::UnboundedSender<Progress>,
 }
 
-impl Exchange {
+impl CallContext {
     pub fn report(&self, progress: Progress) {
         let _ = self.progress.unbounded_send(progress);
     }
 }
 
-impl Switchboard {
+impl HostService {
     pub(super) fn take_call(self: &Rc<Self>, port: &Port, id: u32, caller: &str, call: Call) {
         let (interrupt, interrupted) = oneshot::channel();
         self.open.borrow_mut().insert(id, Open { grant: call.grant(), interrupt });
         let (caller, op) = (protocol::clip(caller, MAX_CALLER_CHARS), <&str>::from(&call));
         let (progress, reports) = mpsc::unbounded();
-        let exchange = Exchange { number: self.log_call(&caller, op), caller, sources: RefCell::default(), progress };
+        let exchange =
+            CallContext { number: self.log_call(&caller, op), caller, sources: RefCell::default(), progress };
         let (board, port) = (Rc::clone(self), port.clone());
         spawn_local(async move {
             // Half a start would leave a saved run that nobody knows of.
             let is_brief = matches!(call, Call::StartTask { .. } | Call::StartRoutine { .. });
-            let exit = Exit::new(&board.worker, &port, id, &exchange, op);
+            let exit = OutgoingGate::new(&board.worker, &port, id, &exchange, op);
             let answering = board.answer(&exchange, call, reports, &exit).boxed_local();
             let answer = match select(answering, interrupted).await {
                 Either::Left((answer, _)) => Some(answer),
@@ -63,7 +64,7 @@ impl Switchboard {
             let failure = answer.as_ref().err().cloned();
             let withheld = exit.answer(answer).await.err();
             if let Some(error) = withheld.clone() {
-                exit::post_own(&port, &ToHost::Error { id, error });
+                exit_gate::post_own(&port, &ToHost::Error { id, error });
             }
             match withheld.or(failure) {
                 Some(error) => board.log_end(exchange.number, RunState::Failed, &error.message),
@@ -74,10 +75,10 @@ impl Switchboard {
 
     async fn answer(
         self: &Rc<Self>,
-        exchange: &Exchange,
+        exchange: &CallContext,
         call: Call,
         reports: mpsc::UnboundedReceiver<Progress>,
-        exit: &Exit<'_>,
+        exit: &OutgoingGate<'_>,
     ) -> Answer {
         let work = async {
             let answer = self.carry_out(exchange, call).await;
@@ -94,7 +95,7 @@ impl Switchboard {
         futures::future::try_join(work, relay).await?.0
     }
 
-    async fn carry_out(self: &Rc<Self>, exchange: &Exchange, call: Call) -> Answer {
+    async fn carry_out(self: &Rc<Self>, exchange: &CallContext, call: Call) -> Answer {
         // Whatever the user has said, a program can learn how its task ended, and can end it.
         match call {
             Call::GetTask { .. } | Call::WatchTask { .. } | Call::CancelTask { .. } => self.require(call.grant())?,
@@ -138,7 +139,7 @@ impl Switchboard {
     }
 
     /// Labels the call, and refuses at once what the gate would refuse at the end.
-    pub(super) fn label(&self, exchange: &Exchange, sources: &Sources) -> Answer<()> {
+    pub(super) fn label(&self, exchange: &CallContext, sources: &Sources) -> Answer<()> {
         if !self.may_leave(sources) {
             return Err(kept_on_device());
         }

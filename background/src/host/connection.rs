@@ -4,7 +4,7 @@
 //! alarm then starts another.
 
 use super::words::refusal;
-use super::{ALARM, News, Switchboard, exit};
+use super::{ALARM, HostMessage, HostService, exit_gate};
 use crate::worker::{Worker, log};
 use chrome::runtime::{self, Port};
 use chrome::storage::Area;
@@ -28,22 +28,22 @@ const WATCHDOG_MS: Millis = 30_000;
 const WAIT_KEY: &str = "hostWait";
 const PROFILE_KEY: &str = "hostProfile";
 
-impl Switchboard {
-    pub(super) fn begin(worker: Rc<Worker>) -> UnboundedSender<News> {
+impl HostService {
+    pub(super) fn begin(worker: Rc<Worker>) -> UnboundedSender<HostMessage> {
         let (sender, mut inbox) = mpsc::unbounded();
         let board = Rc::new(Self {
             worker,
             port: Default::default(),
             redial: Notify::new(),
             open: Default::default(),
-            tickets: Default::default(),
+            handles: Default::default(),
             status: Default::default(),
             changed: Notify::new(),
             last_call_ended: Default::default(),
             shown: Default::default(),
         });
         spawn_local(async move {
-            futures::join!(board.restore_tickets(), board.restore_stop());
+            futures::join!(board.restore_handles(), board.restore_stop());
             let listen = async {
                 let mut grants = board.worker.preferences.settings().host_grants.clone();
                 while let Some(news) = inbox.next().await {
@@ -51,8 +51,8 @@ impl Switchboard {
                     if std::mem::replace(&mut grants, now) != grants {
                         board.regrant();
                     }
-                    if let News::Command { panel, command } = news {
-                        board.obey(panel, command).await;
+                    if let HostMessage::Command { panel, command } = news {
+                        board.handle_command(panel, command).await;
                     }
                 }
             };
@@ -66,7 +66,7 @@ impl Switchboard {
         self.end_work(&|grant| (!grants.contains(&grant)).then(|| CallError::missing_grant(grant)));
         let port = self.port.borrow().clone();
         if let Some(port) = port {
-            exit::post_own(&port, &ToHost::Grants { grants });
+            exit_gate::post_own(&port, &ToHost::Grants { grants });
         }
         self.redial.notify_waiters();
     }
@@ -89,7 +89,7 @@ impl Switchboard {
             }
             let began = chrome::now();
             log(alarms::set(ALARM, began + WATCHDOG_MS, 1).await);
-            let Some(cause) = self.converse().await else { continue };
+            let Some(cause) = self.exchange().await else { continue };
             let asked = self.redial.notified();
             match cause.contains("not found") || cause.contains("forbidden") {
                 true => self.set_link(HostLink::Missing, String::new()),
@@ -109,7 +109,7 @@ impl Switchboard {
     }
 
     /// Serves one host. Gives Chrome's words for why it has gone, or `None` if it is no longer wanted.
-    async fn converse(self: &Rc<Self>) -> Option<String> {
+    async fn exchange(self: &Rc<Self>) -> Option<String> {
         if self.status.borrow().link == HostLink::Off {
             self.set_link(HostLink::Connecting, String::new());
         }
@@ -124,7 +124,10 @@ impl Switchboard {
             port.on_disconnect(move || drop(last.unbounded_send(Err(runtime::last_error())))),
         ];
         let grants = self.worker.preferences.settings().host_grants.clone();
-        exit::post_own(&port, &ToHost::Hello { version: VERSION, profile, browser: runtime::browser_name(), grants });
+        exit_gate::post_own(
+            &port,
+            &ToHost::Hello { version: VERSION, profile, browser: runtime::browser_name(), grants },
+        );
         self.port.replace(Some(port.clone()));
         let listen = async {
             let mut joiner = Joiner::default();
@@ -159,7 +162,7 @@ impl Switchboard {
             Err(_) => {
                 if let Some(id) = host::id_in(message) {
                     let error = refusal(ErrorKind::BadRequest, "host_error_unreadable", &[]);
-                    exit::post_own(port, &ToHost::Error { id, error });
+                    exit_gate::post_own(port, &ToHost::Error { id, error });
                 }
             }
         }

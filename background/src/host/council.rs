@@ -2,22 +2,22 @@
 
 use super::models::Stream;
 use super::words::{refusal, unanswered};
-use super::{Answer, Switchboard};
-use crate::commands::{Refused, checked};
-use assistant::{Assistant, Audience, Turn};
+use super::{Answer, HostService};
+use crate::commands::{CommandError, checked};
+use assistant::{AnswerObserver, Assistant, Turn};
 use futures::channel::mpsc;
 use library::{Library, MemoryStore};
 use protocol::bridge::Role;
 use protocol::host::{Chat, ChatReply, ErrorKind};
 use protocol::{
-    Choice, ConversationId, FailureKind, Labelled, MAX_QUESTION_CHARS, Message, Millis, Refusal, RunId, RunState,
+    Choice, ConversationId, ErrorCode, Labelled, MAX_QUESTION_CHARS, Message, Millis, ModelErrorKind, RunId, RunState,
     Settings, Usage,
 };
 use std::cell::RefCell;
 
 struct Listener<'a, 'b>(Option<&'a Stream<'b>>);
 
-impl Audience for Listener<'_, '_> {
+impl AnswerObserver for Listener<'_, '_> {
     fn nonce(&self) -> String {
         chrome::random_id()[..8].to_owned()
     }
@@ -27,14 +27,14 @@ impl Audience for Listener<'_, '_> {
         self.0.inspect(|stream| stream.show(text, true));
     }
 
-    fn retrying(&self, _: Millis, _: FailureKind) {}
+    fn retrying(&self, _: Millis, _: ModelErrorKind) {}
 
     /// The call ends with the worker, so there is nothing to save.
     async fn changed(&self) {}
 }
 
-impl Switchboard {
-    pub(super) async fn convene(
+impl HostService {
+    pub(super) async fn ask_council(
         &self,
         run: &RunId,
         chat: Chat,
@@ -44,8 +44,8 @@ impl Switchboard {
         if chat.messages.iter().any(|turn| !turn.images.is_empty()) {
             return Err(refusal(ErrorKind::BadRequest, "host_error_council_images", &[]));
         }
-        let text = checked(&as_one_question(&chat), MAX_QUESTION_CHARS, Refusal::QuestionTooLong)?.to_owned();
-        let answer = self.sit(run, &text, language, stream).await?;
+        let text = checked(&as_one_question(&chat), MAX_QUESTION_CHARS, ErrorCode::QuestionTooLong)?.to_owned();
+        let answer = self.run_council(run, &text, language, stream).await?;
         if answer.state != RunState::Done {
             let members = answer.council.iter().flat_map(|council| &council.members);
             let routes: Vec<_> = members.flat_map(|member| &member.answer.failures).cloned().collect();
@@ -60,13 +60,13 @@ impl Switchboard {
         Ok(ChatReply { text, model: Choice::Council.to_string(), usage })
     }
 
-    async fn sit(
+    async fn run_council(
         &self,
         run: &RunId,
         text: &str,
         language: Option<String>,
         stream: Option<&Stream<'_>>,
-    ) -> Result<Message, Refused> {
+    ) -> Result<Message, CommandError> {
         let choice = Choice::Council.to_string();
         let council = self.worker.council_for(&choice).await?;
         let library = Library::open(MemoryStore::default(), String::new()).await?;
@@ -86,9 +86,9 @@ impl Switchboard {
         let turn = RefCell::new(Turn::new(answer, language));
         let settings =
             Settings { default_prompt: String::new(), ..Settings::clone(&self.worker.preferences.settings()) };
-        let (models, audience) = (&self.worker.client, Listener(stream));
+        let (models, observer) = (&self.worker.client, Listener(stream));
         let (_user, nudges) = mpsc::unbounded();
-        Assistant { library: &library, models, audience: &audience, settings: &settings, turn: &turn }
+        Assistant { library: &library, models, observer: &observer, settings: &settings, turn: &turn }
             .answer(nudges)
             .await;
         Ok(turn.into_inner().answer)

@@ -6,7 +6,7 @@ mod activity;
 mod calls;
 mod connection;
 mod council;
-mod exit;
+mod exit_gate;
 pub mod ledger;
 mod models;
 mod pages;
@@ -28,22 +28,22 @@ use tokio::sync::{Notify, OnceCell};
 const ALARM: &str = "host";
 
 #[derive(Default)]
-pub struct Host(OnceCell<UnboundedSender<News>>);
+pub struct Host(OnceCell<UnboundedSender<HostMessage>>);
 
-enum News {
+enum HostMessage {
     Preferences,
     Command { panel: u32, command: HostCommand },
 }
 
 /// All that the worker holds for programs.
-struct Switchboard {
+struct HostService {
     worker: Rc<Worker>,
     port: RefCell<Option<Port>>,
     /// Cuts the wait for the next attempt short.
     redial: Notify,
     open: RefCell<BTreeMap<u32, calls::Open>>,
     /// The tasks and routines that came through the host, the oldest first.
-    tickets: RefCell<Vec<Rc<tasks::Ticket>>>,
+    handles: RefCell<Vec<Rc<tasks::TaskHandle>>>,
     /// Without its drivers, which follow from the rest.
     status: RefCell<HostStatus>,
     changed: Notify,
@@ -60,13 +60,13 @@ impl Worker {
         if self.is_host_unused() {
             log(chrome::alarms::clear(ALARM).await);
         } else {
-            self.tell_host(News::Preferences).await;
+            self.notify_host(HostMessage::Preferences).await;
         }
     }
 
-    pub fn obey_host(self: &Rc<Self>, panel: u32, command: HostCommand) {
+    pub fn handle_host_command(self: &Rc<Self>, panel: u32, command: HostCommand) {
         if command != HostCommand::Refresh || !self.is_host_unused() {
-            self.spawn(async move |worker| worker.tell_host(News::Command { panel, command }).await);
+            self.spawn(async move |worker| worker.notify_host(HostMessage::Command { panel, command }).await);
         }
     }
 
@@ -74,7 +74,7 @@ impl Worker {
         self.preferences.settings().host_grants.is_empty() && !self.host.0.initialized()
     }
 
-    async fn tell_host(self: &Rc<Self>, news: News) {
+    async fn notify_host(self: &Rc<Self>, news: HostMessage) {
         let begin = || async {
             let open = load().await;
             open(Rc::clone(self))
@@ -83,9 +83,9 @@ impl Worker {
     }
 }
 
-type Opener = fn(Rc<Worker>) -> UnboundedSender<News>;
+type Opener = fn(Rc<Worker>) -> UnboundedSender<HostMessage>;
 
 #[wasm_split_helpers::wasm_split(host)]
 fn load() -> Opener {
-    Switchboard::begin
+    HostService::begin
 }

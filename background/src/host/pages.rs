@@ -1,10 +1,10 @@
 //! Seeing and using a page, through the tab's driven run and so under the same policy as any task.
 
-use super::calls::Exchange;
+use super::calls::CallContext;
 use super::words::{self, refusal};
-use super::{Answer, Switchboard, ledger};
+use super::{Answer, HostService, ledger};
 use crate::capture::Order;
-use crate::runs::snag_error;
+use crate::runs::action_error;
 use agent::{Action, Request, Served};
 use hybrid_client::Route;
 use protocol::host::{Acted, ErrorKind, Grant, PageText, Progress};
@@ -14,10 +14,10 @@ use serde_json::{Value, json};
 /// What a `read` with a query keeps of a longer page.
 const QUERY_TOKENS: usize = 2_000;
 
-impl Switchboard {
+impl HostService {
     pub(super) async fn look(
         &self,
-        exchange: &Exchange,
+        exchange: &CallContext,
         tab: Option<TabId>,
         goal: String,
         budget: Option<u32>,
@@ -27,7 +27,7 @@ impl Switchboard {
         Ok(json!(PageText { tab_id: served.tab.unwrap_or(tab), text: served.view.unwrap_or_default() }))
     }
 
-    pub(super) async fn act(&self, exchange: &Exchange, tab: Option<TabId>, action: Value, look: bool) -> Answer {
+    pub(super) async fn act(&self, exchange: &CallContext, tab: Option<TabId>, action: Value, look: bool) -> Answer {
         let action: Action = serde_json::from_value(action).map_err(|error| {
             refusal(ErrorKind::BadRequest, "host_error_bad_action", &[&protocol::clip(&error.to_string(), 400)])
         })?;
@@ -41,13 +41,13 @@ impl Switchboard {
         Ok(json!(Acted { tab_id: served.tab.unwrap_or(tab), changed: served.told, view: served.view }))
     }
 
-    pub(super) async fn screenshot(&self, exchange: &Exchange, tab: Option<TabId>) -> Answer {
+    pub(super) async fn screenshot(&self, exchange: &CallContext, tab: Option<TabId>) -> Answer {
         let tab = self.tab(exchange, tab).await?.id;
         let image = self.perform(exchange, tab, Action::Screenshot, false).await?.image;
         Ok(json!(image.ok_or_else(|| refusal(ErrorKind::Failed, "host_error_unreadable_page", &[]))?))
     }
 
-    pub(super) async fn read(&self, exchange: &Exchange, tab: Option<TabId>, query: &str) -> Answer {
+    pub(super) async fn read(&self, exchange: &CallContext, tab: Option<TabId>, query: &str) -> Answer {
         let tab = self.tab(exchange, tab).await?.id;
         let (id, run) = (CaptureId(chrome::random_id()), Some(ledger::new_run()));
         let order = Order { id, run, route: Route::Auto, earlier: None, refresh: false, progress: &|_| {} };
@@ -65,7 +65,7 @@ impl Switchboard {
         Ok(json!(PageText { tab_id: tab, text }))
     }
 
-    pub(super) async fn site_tools(&self, exchange: &Exchange, tab: Option<TabId>) -> Answer {
+    pub(super) async fn site_tools(&self, exchange: &CallContext, tab: Option<TabId>) -> Answer {
         let tab = self.tab(exchange, tab).await?.id;
         let tools = self.worker.site_tools(tab).await?;
         self.label(exchange, &tools.sources)?;
@@ -74,7 +74,7 @@ impl Switchboard {
 
     pub(super) async fn call_tool(
         &self,
-        exchange: &Exchange,
+        exchange: &CallContext,
         tab: Option<TabId>,
         function: &str,
         args: Value,
@@ -89,12 +89,18 @@ impl Switchboard {
     }
 
     /// An action that did not happen is an error.
-    pub(super) async fn perform(&self, exchange: &Exchange, tab: TabId, action: Action, look: bool) -> Answer<Served> {
+    pub(super) async fn perform(
+        &self,
+        exchange: &CallContext,
+        tab: TabId,
+        action: Action,
+        look: bool,
+    ) -> Answer<Served> {
         let served = self.drive(exchange, tab, Request::Act { action, look }).await?;
-        snag_error(&served).map_or(Ok(served), Err)
+        action_error(&served).map_or(Ok(served), Err)
     }
 
-    async fn drive(&self, exchange: &Exchange, tab: TabId, request: Request) -> Answer<Served> {
+    async fn drive(&self, exchange: &CallContext, tab: TabId, request: Request) -> Answer<Served> {
         let on_wait = |run: &RunView| self.report_wait(exchange, run);
         let served = self.worker.drive(tab, &exchange.caller, request, &on_wait).await?;
         self.label(exchange, &served.sources)?;
@@ -102,7 +108,7 @@ impl Switchboard {
     }
 
     /// The run may have been on a site that is kept on the device, and then the program learns only that it waits.
-    fn report_wait(&self, exchange: &Exchange, run: &RunView) {
+    fn report_wait(&self, exchange: &CallContext, run: &RunView) {
         let reason = self.label(exchange, &run.sources).ok().and_then(|()| words::reason(run));
         exchange
             .report(Progress::Waiting { text: reason.unwrap_or_else(|| chrome::i18n::message("host_waits", &[""])) });

@@ -1,8 +1,8 @@
 //! Listing, switching and opening tabs. To a program, a tab on a site that is kept on the device is not there.
 
-use super::calls::Exchange;
+use super::calls::CallContext;
 use super::words::{self, refusal};
-use super::{Answer, Switchboard};
+use super::{Answer, HostService};
 use crate::worker::log;
 use agent::Action;
 use chrome::tabs::{self, Tab};
@@ -13,20 +13,20 @@ use serde_json::json;
 
 const MAX_ADDRESS_BYTES: usize = 32 * 1024;
 
-impl Switchboard {
-    pub(super) async fn list_tabs(&self, exchange: &Exchange) -> Answer {
+impl HostService {
+    pub(super) async fn list_tabs(&self, exchange: &CallContext) -> Answer {
         let mut open = tabs::all().await.map_err(failed)?;
         open.retain(|tab| self.label(exchange, &sources_of(tab)).is_ok());
         Ok(json!(open.into_iter().map(shown).collect::<Vec<_>>()))
     }
 
-    pub(super) async fn switch(&self, exchange: &Exchange, id: TabId) -> Answer {
+    pub(super) async fn switch(&self, exchange: &CallContext, id: TabId) -> Answer {
         let tab = self.tab(exchange, Some(id)).await?;
         futures::try_join!(tabs::activate(id), tabs::focus_window(tab.window_id)).map_err(failed)?;
         Ok(json!(shown(Tab { active: true, ..tab })))
     }
 
-    pub(super) async fn create(&self, exchange: &Exchange, written: &str, active: bool) -> Answer {
+    pub(super) async fn create(&self, exchange: &CallContext, written: &str, active: bool) -> Answer {
         if written.len() > MAX_ADDRESS_BYTES {
             return Err(refusal(ErrorKind::TooLarge, "host_error_long_address", &[]));
         }
@@ -38,14 +38,14 @@ impl Switchboard {
         }
         // An approval needs a run, and a run needs a tab.
         let id = tabs::create("about:blank", None, active).await.map_err(failed)?.id;
-        let mut blank = Blank(Some(id));
+        let mut blank = BlankTabGuard(Some(id));
         self.perform(exchange, id, Action::Go { url }, false).await?;
         blank.0 = None;
         Ok(json!(shown(self.tab(exchange, Some(id)).await?)))
     }
 
     /// The tab that a call names, or else the one in front, unless its site is kept on the device.
-    pub(super) async fn tab(&self, exchange: &Exchange, id: Option<TabId>) -> Answer<Tab> {
+    pub(super) async fn tab(&self, exchange: &CallContext, id: Option<TabId>) -> Answer<Tab> {
         let found = match id {
             Some(id) => tabs::get(id).await.ok(),
             None => tabs::active(None).await,
@@ -55,16 +55,16 @@ impl Switchboard {
         Ok(tab)
     }
 
-    fn concern(&self, exchange: &Exchange, tab: &Tab) -> Answer<()> {
+    fn concern(&self, exchange: &CallContext, tab: &Tab) -> Answer<()> {
         Site::of_address(&tab.url).inspect(|site| self.log_subject(exchange.number, &site.to_string()));
         self.label(exchange, &sources_of(tab))
     }
 }
 
 /// Closes a tab whose address was never allowed.
-struct Blank(Option<TabId>);
+struct BlankTabGuard(Option<TabId>);
 
-impl Drop for Blank {
+impl Drop for BlankTabGuard {
     fn drop(&mut self) {
         if let Some(tab) = self.0 {
             wasm_bindgen_futures::spawn_local(async move { log(tabs::close(tab).await) });

@@ -1,16 +1,16 @@
 //! Tasks and routines. They are ordinary runs, and a ticket marks each as one that a program may ask about.
 
-use super::calls::Exchange;
+use super::calls::CallContext;
 use super::words::{self, refusal};
-use super::{Answer, Switchboard, models};
-use crate::commands::{Refused, checked};
-use crate::runs::{Launch, Occasion};
+use super::{Answer, HostService, models};
+use crate::commands::{CommandError, checked};
+use crate::runs::{Launch, Trigger};
 use crate::store::library;
 use crate::worker::log;
 use agent::{Replay, Run};
 use chrome::storage::Area;
 use protocol::host::{ErrorKind, Grant, Progress, RoutineInfo, Task};
-use protocol::{Labelled, MAX_TASK_CHARS, Refusal, Routine, RunId, RunState, RunView, Sources, TabId, Values};
+use protocol::{ErrorCode, Labelled, MAX_TASK_CHARS, Routine, RunId, RunState, RunView, Sources, TabId, Values};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use std::rc::Rc;
@@ -20,7 +20,7 @@ const MAX_TICKETS: usize = 100;
 const TICKETS_KEY: &str = "hostTasks";
 
 #[derive(Serialize, Deserialize)]
-pub struct Ticket {
+pub struct TaskHandle {
     id: RunId,
     /// As text, since Chrome's storage sorts the keys of an object.
     schema: Option<String>,
@@ -29,26 +29,26 @@ pub struct Ticket {
     result: OnceCell<Answer>,
 }
 
-impl Switchboard {
-    pub(super) async fn restore_tickets(&self) {
+impl HostService {
+    pub(super) async fn restore_handles(&self) {
         let stored = Area::Session.get(TICKETS_KEY).await.unwrap_or_default();
-        let tickets: Vec<Ticket> = serde_json::from_value(stored).unwrap_or_default();
-        self.tickets.replace(tickets.into_iter().map(Rc::new).collect());
+        let handles: Vec<TaskHandle> = serde_json::from_value(stored).unwrap_or_default();
+        self.handles.replace(handles.into_iter().map(Rc::new).collect());
     }
 
     pub(super) async fn start_task(
         self: &Rc<Self>,
-        exchange: &Exchange,
+        exchange: &CallContext,
         task: &str,
         tab: Option<TabId>,
         schema: Option<Value>,
     ) -> Answer {
-        let task = checked(task, MAX_TASK_CHARS, Refusal::TaskTooLong)?;
+        let task = checked(task, MAX_TASK_CHARS, ErrorCode::TaskTooLong)?;
         models::check_schema(schema.as_ref()).await?;
         self.launch(exchange, task, tab, schema, None).await
     }
 
-    pub(super) async fn list_routines(&self, exchange: &Exchange) -> Answer {
+    pub(super) async fn list_routines(&self, exchange: &CallContext) -> Answer {
         let mut list = Vec::new();
         for routine in self.routines().await? {
             self.label(exchange, &sources_of(&routine))?;
@@ -61,7 +61,7 @@ impl Switchboard {
 
     pub(super) async fn start_routine(
         self: &Rc<Self>,
-        exchange: &Exchange,
+        exchange: &CallContext,
         wanted: &str,
         values: Values,
         tab: Option<TabId>,
@@ -78,7 +78,7 @@ impl Switchboard {
             (None, _) => return Err(refusal(ErrorKind::NotFound, "host_error_no_routine", &[&wanted])),
         };
         self.label(exchange, &sources_of(&routine))?;
-        agent::routine::check(&routine).map_err(|cause| Refused::new(Refusal::BadRoutine, cause))?;
+        agent::routine::check(&routine).map_err(|cause| CommandError::new(ErrorCode::BadRoutine, cause))?;
         if let Some(name) = values.keys().find(|name| routine.parameters.iter().all(|known| known.name != **name)) {
             return Err(refusal(ErrorKind::BadRequest, "host_error_no_parameter", &[&protocol::clip(name, 80)]));
         }
@@ -87,7 +87,7 @@ impl Switchboard {
     }
 
     /// Those that are on, and that hold nothing of a site that is kept on the device.
-    async fn routines(&self) -> Result<Vec<Routine>, Refused> {
+    async fn routines(&self) -> Result<Vec<Routine>, CommandError> {
         let mut routines = library().await?.automations::<Routine>().await?;
         routines.retain(|routine| routine.enabled && self.may_leave(&sources_of(routine)));
         Ok(routines)
@@ -95,7 +95,7 @@ impl Switchboard {
 
     async fn launch(
         self: &Rc<Self>,
-        exchange: &Exchange,
+        exchange: &CallContext,
         task: &str,
         tab: Option<TabId>,
         schema: Option<Value>,
@@ -106,46 +106,46 @@ impl Switchboard {
         self.worker.check_free(Some(tab.id))?;
         let (id, conversation) = (RunId(chrome::random_id()), self.new_conversation(task).await?);
         let schema = schema.map(|schema| schema.to_string());
-        self.keep(Ticket { id: id.clone(), schema, result: OnceCell::new() }).await;
+        self.keep(TaskHandle { id: id.clone(), schema, result: OnceCell::new() }).await;
         self.present(tab.window_id, &conversation).await;
         let (window, task, tab) = (tab.window_id, task.to_owned(), Some(tab.id));
         let launch = Launch { id: id.clone(), conversation, window, task, tab, replay, given: None };
-        self.worker.start_on(Occasion::Called(exchange.caller.clone()), launch).await?;
+        self.worker.start_on(Trigger::Called(exchange.caller.clone()), launch).await?;
         // The user may have said no while it was starting.
         self.admit(Grant::Page).inspect_err(|_| self.stop_runs())?;
         Ok(json!(Task { id, ..Task::default() }))
     }
 
-    async fn keep(&self, ticket: Ticket) {
+    async fn keep(&self, handle: TaskHandle) {
         let stored = {
-            let mut tickets = self.tickets.borrow_mut();
-            let oldest = tickets.iter().position(|ticket| self.worker.runs.get(&ticket.id).is_none());
-            if let Some(oldest) = oldest.filter(|_| tickets.len() >= MAX_TICKETS) {
-                tickets.remove(oldest);
+            let mut handles = self.handles.borrow_mut();
+            let oldest = handles.iter().position(|handle| self.worker.runs.get(&handle.id).is_none());
+            if let Some(oldest) = oldest.filter(|_| handles.len() >= MAX_TICKETS) {
+                handles.remove(oldest);
             }
-            tickets.push(Rc::new(ticket));
-            tickets.iter().map(|ticket| json!(**ticket)).collect::<Value>()
+            handles.push(Rc::new(handle));
+            handles.iter().map(|handle| json!(**handle)).collect::<Value>()
         };
         log(Area::Session.set(TICKETS_KEY, stored).await);
     }
 
-    pub(super) async fn get_task(&self, exchange: &Exchange, id: &RunId) -> Answer {
-        let (ticket, run) = self.find(id).await?;
-        self.describe(exchange, &ticket, run).await
+    pub(super) async fn get_task(&self, exchange: &CallContext, id: &RunId) -> Answer {
+        let (handle, run) = self.find(id).await?;
+        self.describe(exchange, &handle, run).await
     }
 
-    pub(super) async fn watch_task(&self, exchange: &Exchange, id: &RunId) -> Answer {
+    pub(super) async fn watch_task(&self, exchange: &CallContext, id: &RunId) -> Answer {
         let (mut told, mut waited_for) = (0, None);
         loop {
             let changed = self.worker.runs.changed.notified();
-            let (ticket, run) = self.find(id).await?;
+            let (handle, run) = self.find(id).await?;
             self.label(exchange, &run.sources)?;
             run.steps.iter().skip(told).for_each(|step| exchange.report(Progress::Step { text: words::step(step) }));
             told = run.steps.len();
             if run.state.is_over() {
                 // It has let go of its tab by then, so that the program's next call finds the tab free.
                 let run = self.worker.until_rested(id).await?;
-                return self.describe(exchange, &ticket, run).await;
+                return self.describe(exchange, &handle, run).await;
             }
             let reason = words::reason(&run);
             if let Some(text) = reason.clone().filter(|_| reason != waited_for) {
@@ -156,14 +156,14 @@ impl Switchboard {
         }
     }
 
-    pub(super) async fn cancel_task(&self, exchange: &Exchange, id: &RunId) -> Answer {
+    pub(super) async fn cancel_task(&self, exchange: &CallContext, id: &RunId) -> Answer {
         self.find(id).await?;
         if self.worker.steer(id, Run::stop).is_ok() {
             self.worker.until_rested(id).await?;
         }
-        let (ticket, run) = self.find(id).await?;
+        let (handle, run) = self.find(id).await?;
         if self.may_leave(&run.sources) {
-            return self.describe(exchange, &ticket, run).await;
+            return self.describe(exchange, &handle, run).await;
         }
         Ok(json!(Task {
             id: run.id,
@@ -173,20 +173,20 @@ impl Switchboard {
         }))
     }
 
-    async fn find(&self, id: &RunId) -> Answer<(Rc<Ticket>, RunView)> {
+    async fn find(&self, id: &RunId) -> Answer<(Rc<TaskHandle>, RunView)> {
         let missing = || refusal(ErrorKind::NotFound, "host_error_no_task", &[]);
-        let ticket = self.tickets.borrow().iter().find(|ticket| ticket.id == *id).cloned().ok_or_else(missing)?;
-        Ok((ticket, self.worker.find_run(id).await?.ok_or_else(missing)?))
+        let handle = self.handles.borrow().iter().find(|handle| handle.id == *id).cloned().ok_or_else(missing)?;
+        Ok((handle, self.worker.find_run(id).await?.ok_or_else(missing)?))
     }
 
-    async fn describe(&self, exchange: &Exchange, ticket: &Ticket, run: RunView) -> Answer {
+    async fn describe(&self, exchange: &CallContext, handle: &TaskHandle, run: RunView) -> Answer {
         self.label(exchange, &run.sources)?;
         let (mut state, mut reason, mut result) = (run.state, words::reason(&run), None);
-        let schema: Option<Value> = ticket.schema.as_ref().and_then(|schema| serde_json::from_str(schema).ok());
+        let schema: Option<Value> = handle.schema.as_ref().and_then(|schema| serde_json::from_str(schema).ok());
         if let Some(schema) = schema.filter(|_| state == RunState::Done) {
             let table = run.table.as_ref().map(|table| format!("\n\n{}", json!(table))).unwrap_or_default();
             let findings = Labelled::new(format!("{}{table}", run.answer), run.sources.clone());
-            match ticket.result.get_or_init(|| self.shape(&run.id, &run.task, findings, schema)).await {
+            match handle.result.get_or_init(|| self.shape(&run.id, &run.task, findings, schema)).await {
                 Ok(value) => result = Some(value.clone()),
                 Err(error) => {
                     (state, reason) =

@@ -1,9 +1,11 @@
 //! Errors and steps as a program gets them: in the panel's words, but as plain text.
 
-use crate::commands::Refused;
+use crate::commands::CommandError;
 use chrome::i18n::message;
 use protocol::host::{CallError, ErrorKind};
-use protocol::{Deed, FailureKind, Need, Refusal, RouteFailure, RunView, Snag, SnagKind, Step};
+use protocol::{
+    ActionError, ActionErrorKind, ActionSummary, ErrorCode, ModelErrorKind, Need, RouteError, RunView, Step,
+};
 
 const MAX_NAME_CHARS: usize = 200;
 
@@ -16,9 +18,9 @@ pub fn kept_on_device() -> CallError {
     refusal(ErrorKind::Denied, "host_error_kept", &[])
 }
 
-impl From<Refused> for CallError {
-    fn from(Refused { kind: why, detail }: Refused) -> Self {
-        use Refusal::*;
+impl From<CommandError> for CallError {
+    fn from(CommandError { kind: why, detail }: CommandError) -> Self {
+        use ErrorCode::*;
         let kind = match why {
             BlockedPage => return kept_on_device(),
             Busy | StillAnswering => return refusal(ErrorKind::Busy, "host_error_busy", &[]),
@@ -34,9 +36,9 @@ impl From<Refused> for CallError {
     }
 }
 
-pub fn bad_address(snag: Snag) -> CallError {
-    match snag.kind {
-        SnagKind::Failed => refusal(ErrorKind::BadRequest, "host_error_bad_address", &[]),
+pub fn bad_address(error: ActionError) -> CallError {
+    match error.kind {
+        ActionErrorKind::Failed => refusal(ErrorKind::BadRequest, "host_error_bad_address", &[]),
         kind => {
             CallError::new(ErrorKind::Denied, joined(&[word("snag", kind.into()), message("host_other_address", &[])]))
         }
@@ -44,8 +46,8 @@ pub fn bad_address(snag: Snag) -> CallError {
 }
 
 /// Why no model answered.
-pub fn unanswered(routes: &[RouteFailure]) -> CallError {
-    use FailureKind::*;
+pub fn unanswered(routes: &[RouteError]) -> CallError {
+    use ModelErrorKind::*;
     let kind = match routes.last().map(|route| route.failure.kind) {
         None
         | Some(NanoUnavailable | NanoNotDownloaded | NanoDownloading | NoKey | SiteOff | SiteSignedOut)
@@ -57,7 +59,7 @@ pub fn unanswered(routes: &[RouteFailure]) -> CallError {
         Some(_) => ErrorKind::Failed,
     };
     let mut parts = vec![word("trouble", "no_model")];
-    for RouteFailure { failure, .. } in routes {
+    for RouteError { failure, .. } in routes {
         let detail = if failure.detail.is_empty() { String::new() } else { format!("({})", failure.detail) };
         parts.extend([word("failure", failure.kind.into()), detail, word("failure_remedy", failure.kind.into())]);
     }
@@ -65,9 +67,9 @@ pub fn unanswered(routes: &[RouteFailure]) -> CallError {
 }
 
 pub fn step(step: &Step) -> String {
-    match &step.snag {
-        Some(snag) => format!("{}. {}", sentence("will", &step.deed), word("snag", snag.kind.into())),
-        None => sentence("did", &step.deed),
+    match &step.error {
+        Some(error) => format!("{}. {}", sentence("will", &step.summary), word("snag", error.kind.into())),
+        None => sentence("did", &step.summary),
     }
 }
 
@@ -76,7 +78,7 @@ pub fn reason(run: &RunView) -> Option<String> {
     if let Some(request) = &run.request {
         let need = match &request.need {
             Need::Approval(approval) => {
-                message("host_waits_approval", &[&sentence("will", &approval.deed), &approval.site])
+                message("host_waits_approval", &[&sentence("will", &approval.summary), &approval.site])
             }
             Need::Answer { question } => message("host_waits_answer", &[question]),
             Need::Handover { .. } => message("notify_handover", &[]),
@@ -84,21 +86,21 @@ pub fn reason(run: &RunView) -> Option<String> {
         };
         return Some(message("host_waits", &[&need]));
     }
-    let trouble = run.trouble.as_ref()?;
-    let cause = match trouble.routes.is_empty() {
-        true => word("trouble", trouble.kind.into()),
-        false => unanswered(&trouble.routes).message,
+    let error = run.error.as_ref()?;
+    let cause = match error.routes.is_empty() {
+        true => word("trouble", error.kind.into()),
+        false => unanswered(&error.routes).message,
     };
-    Some(joined(&[cause, trouble.detail.clone(), word("trouble_remedy", trouble.kind.into())]))
+    Some(joined(&[cause, error.detail.clone(), word("trouble_remedy", error.kind.into())]))
 }
 
 /// The fullest of the verb's sentences that the deed has the parts for.
-fn sentence(tense: &str, deed: &Deed) -> String {
-    let (has_target, has_value) = (!deed.target.is_empty(), !deed.value.is_empty());
+fn sentence(tense: &str, summary: &ActionSummary) -> String {
+    let (has_target, has_value) = (!summary.target.is_empty(), !summary.value.is_empty());
     let shapes = [("_both", has_target && has_value), ("_target", has_target), ("_value", has_value), ("", true)];
     let [target, value] =
-        [&deed.target, &deed.value].map(|text| format!("\"{}\"", protocol::clip(text, MAX_NAME_CHARS)));
-    let verb: &str = deed.verb.into();
+        [&summary.target, &summary.value].map(|text| format!("\"{}\"", protocol::clip(text, MAX_NAME_CHARS)));
+    let verb: &str = summary.verb.into();
     let say = |shape: &str| message(&format!("{tense}_{verb}{shape}"), &[&target, &value]);
     shapes
         .iter()

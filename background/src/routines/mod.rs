@@ -5,13 +5,13 @@ mod batch;
 pub mod recording;
 mod schedule;
 
-use crate::commands::Refused;
+use crate::commands::CommandError;
 use crate::runs::Launch;
 use crate::store::library;
 use crate::worker::{Worker, log};
 use agent::Replay;
 use protocol::{
-    ConversationId, Event, Refusal, Routine, RoutineCommand, RoutineEvent, RunId, TabId, Values, WindowId, Workflow,
+    ConversationId, ErrorCode, Event, Routine, RoutineCommand, RoutineEvent, RunId, TabId, Values, WindowId, Workflow,
 };
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -27,14 +27,14 @@ pub struct Routines {
 }
 
 impl Worker {
-    pub async fn obey_routines(
+    pub async fn handle_routine_command(
         self: &Rc<Self>,
         window: WindowId,
         command: RoutineCommand,
-    ) -> Result<Option<RoutineEvent>, Refused> {
+    ) -> Result<Option<RoutineEvent>, CommandError> {
         match command {
             RoutineCommand::FromRun { run } => {
-                let run = self.find_run(&run).await?.ok_or(Refusal::NoSuchRun)?;
+                let run = self.find_run(&run).await?.ok_or(ErrorCode::NoSuchRun)?;
                 let routine = agent::routine::from_run(&run).map_err(bad_routine)?;
                 return Ok(Some(RoutineEvent::Draft { routine, unrecorded: Vec::new(), is_recording: false }));
             }
@@ -73,14 +73,14 @@ impl Worker {
             }
             let due = self.update_timetable(&list).await?;
             self.panels.tell_all(&Event::Routines(RoutineEvent::Routines { list, due }));
-            Ok::<(), Refused>(())
+            Ok::<(), CommandError>(())
         };
         log(announced.await);
         self.announce_recording();
     }
 
     /// Gives a stopped replay its routine as it is now. One that has been deleted goes on as it was.
-    pub async fn refresh_replay(&self, id: &str, adopt: impl FnOnce(Routine) -> bool) -> Result<(), Refused> {
+    pub async fn refresh_replay(&self, id: &str, adopt: impl FnOnce(Routine) -> bool) -> Result<(), CommandError> {
         let Some(mut routine) = library().await?.automation::<Routine>(id).await? else { return Ok(()) };
         agent::routine::check(&routine).map_err(bad_routine)?;
         routine.approved = approvals::of(&routine).await?;
@@ -94,15 +94,15 @@ impl Worker {
         number: u8,
         window: WindowId,
         tab: Option<TabId>,
-    ) -> Result<(), Refused> {
+    ) -> Result<(), CommandError> {
         let mut routines = library().await?.automations::<Routine>().await?;
         routines.retain(|routine| routine.shortcut == Some(number));
-        let routine = routines.iter().max_by_key(|routine| routine.enabled).ok_or(Refusal::NoShortcut)?;
+        let routine = routines.iter().max_by_key(|routine| routine.enabled).ok_or(ErrorCode::NoShortcut)?;
         self.run_routine(window, &routine.id, Values::new(), tab).await
     }
 
     /// A shortcut starts one routine, so the one that had it before loses it.
-    async fn save_routine(&self, mut routine: Routine) -> Result<String, Refused> {
+    async fn save_routine(&self, mut routine: Routine) -> Result<String, CommandError> {
         let (library, is_new) = (library().await?, routine.id.is_empty());
         if is_new {
             routine.id = chrome::random_id();
@@ -133,7 +133,7 @@ impl Worker {
         id: &str,
         values: Values,
         tab: Option<TabId>,
-    ) -> Result<(), Refused> {
+    ) -> Result<(), CommandError> {
         let (routine, ()) = futures::join!(runnable(id), self.reload_preferences());
         let routine = routine?;
         let is_known = |name: &&String| routine.parameters.iter().any(|parameter| parameter.name == **name);
@@ -156,25 +156,25 @@ impl Worker {
         self.start_in(Launch { id, conversation, window, task, tab, replay, given: None }).await
     }
 
-    async fn settle_repairs(&self, id: &RunId, keep: bool) -> Result<(), Refused> {
-        let run = self.find_run(id).await?.ok_or(Refusal::NoSuchRun)?;
+    async fn settle_repairs(&self, id: &RunId, keep: bool) -> Result<(), CommandError> {
+        let run = self.find_run(id).await?.ok_or(ErrorCode::NoSuchRun)?;
         if let Some(replay) = run.replay.as_ref().filter(|replay| keep && !replay.repairs.is_empty()) {
             let mut routine =
-                library().await?.automation::<Routine>(&replay.routine).await?.ok_or(Refusal::NotFound)?;
+                library().await?.automation::<Routine>(&replay.routine).await?.ok_or(ErrorCode::NotFound)?;
             if routine.steps.len() != replay.total {
                 return Err(bad_routine("Its steps have changed since this run. Run it again to mend it.".to_owned()));
             }
             routine.approved = approvals::of(&routine).await?;
-            mend(&mut routine, &run);
+            repair(&mut routine, &run);
             self.save_routine(routine).await?;
         }
         self.clear_repairs(run).await
     }
 
     /// A run would be recorded as the user's own doing, and would take a batch's page from under it.
-    pub fn check_free(&self, tab: Option<TabId>) -> Result<(), Refused> {
+    pub fn check_free(&self, tab: Option<TabId>) -> Result<(), CommandError> {
         let is_taken = |tab| self.runs.is_held(tab) || self.is_reserved(tab);
-        if tab.is_some_and(is_taken) { Err(Refusal::Busy.into()) } else { Ok(()) }
+        if tab.is_some_and(is_taken) { Err(ErrorCode::Busy.into()) } else { Ok(()) }
     }
 
     /// Whether the tab is being recorded, or is that of a batch, which keeps it between its rows.
@@ -187,10 +187,10 @@ impl Worker {
     }
 }
 
-async fn runnable(id: &str) -> Result<Routine, Refused> {
-    let routine = library().await?.automation::<Routine>(id).await?.ok_or(Refusal::NotFound)?;
+async fn runnable(id: &str) -> Result<Routine, CommandError> {
+    let routine = library().await?.automation::<Routine>(id).await?.ok_or(ErrorCode::NotFound)?;
     if !routine.enabled {
-        return Err(Refused::new(Refusal::SwitchedOff, &routine.name));
+        return Err(CommandError::new(ErrorCode::SwitchedOff, &routine.name));
     }
     // An import does not check it.
     agent::routine::check(&routine).map_err(bad_routine)?;
@@ -198,7 +198,7 @@ async fn runnable(id: &str) -> Result<Routine, Refused> {
 }
 
 /// Puts a run's repairs into its routine. They name controls of its pages, so its labels come along.
-fn mend(routine: &mut Routine, run: &protocol::RunView) {
+fn repair(routine: &mut Routine, run: &protocol::RunView) {
     for (index, repaired) in run.replay.iter().flat_map(|replay| &replay.repairs) {
         if let Some(step) = routine.steps.get_mut(*index) {
             step.clone_from(repaired);
@@ -207,6 +207,6 @@ fn mend(routine: &mut Routine, run: &protocol::RunView) {
     }
 }
 
-fn bad_routine(cause: String) -> Refused {
-    Refused::new(Refusal::BadRoutine, cause)
+fn bad_routine(cause: String) -> CommandError {
+    CommandError::new(ErrorCode::BadRoutine, cause)
 }

@@ -3,18 +3,18 @@
 //! The recording is kept in `storage.session`. A step or a navigation wakes a sleeping worker, which finds it there.
 
 use super::{Routines, bad_routine};
-use crate::commands::Refused;
+use crate::commands::CommandError;
 use crate::store::store_error;
 use crate::worker::{Worker, log};
 use agent::Scrubber;
 use agent::routine::Recorder;
 use chrome::frames::{self, Frame};
 use chrome::storage::Area;
-use chrome::worker::{Witnessed, watch_recording};
+use chrome::worker::{RecorderEvent, watch_recording};
 use chrome::{database, tabs};
 use futures::future::join_all;
 use privacy::SiteRules;
-use protocol::{Event, Refusal, RoutineEvent, TabId};
+use protocol::{ErrorCode, Event, RoutineEvent, TabId};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use std::rc::Rc;
@@ -37,7 +37,7 @@ pub struct Recording {
 }
 
 /// Keeps a recording's draft until the user has saved it or thrown it away.
-pub(super) async fn keep_draft(draft: Option<&RoutineEvent>) -> Result<(), Refused> {
+pub(super) async fn keep_draft(draft: Option<&RoutineEvent>) -> Result<(), CommandError> {
     let text = draft.map(|draft| json!(draft).to_string());
     Ok(database::change_state(&[(DRAFT_KEY, text.as_deref())]).await.map_err(store_error)?)
 }
@@ -68,14 +68,14 @@ impl Worker {
     }
 
     /// It may begin on one of Chrome's own pages. The first address that the user goes to is then the start.
-    pub(super) async fn start_recording(&self, tab: TabId) -> Result<(), Refused> {
+    pub(super) async fn start_recording(&self, tab: TabId) -> Result<(), CommandError> {
         self.reload_preferences().await;
-        let address = tabs::get(tab).await.map_err(|_| Refusal::NoTab)?.url;
+        let address = tabs::get(tab).await.map_err(|_| ErrorCode::NoTab)?.url;
         if self.is_blocked(&address) {
-            return Err(Refusal::BlockedPage.into());
+            return Err(ErrorCode::BlockedPage.into());
         }
         if self.routines.recording.borrow().is_some() {
-            return Err(Refusal::Busy.into());
+            return Err(ErrorCode::Busy.into());
         }
         self.check_free(Some(tab))?;
         let (recorder, history) = (Recorder::new(&address, &self.preferences.secrets()), vec![self.scrubbed(&address)]);
@@ -90,7 +90,7 @@ impl Worker {
     }
 
     /// Gives the draft, if it is to be kept.
-    pub(super) async fn stop_recording(&self, keep: bool) -> Result<Option<RoutineEvent>, Refused> {
+    pub(super) async fn stop_recording(&self, keep: bool) -> Result<Option<RoutineEvent>, CommandError> {
         watch_recording(false);
         // A document first hands over what is being typed, so the recording has to outlast this.
         for tab in self.routines.recorded_tabs() {
@@ -108,10 +108,10 @@ impl Worker {
     }
 
     /// Takes news for the recording. A page's message can add a step or a gap to it, and can do nothing else.
-    pub fn witness(self: &Rc<Self>, news: Witnessed) {
+    pub fn handle_recorder_event(self: &Rc<Self>, news: RecorderEvent) {
         let secrets = self.preferences.secrets();
         match news {
-            Witnessed::Step { tab, document, top, url, origin, message } => {
+            RecorderEvent::Step { tab, document, top, url, origin, message } => {
                 // A frame with no address of its own has the origin of its maker.
                 let address = if privacy::origin_of(&url).is_some() { url } else { origin };
                 if !self.routines.records(tab) || self.is_blocked(&address) || self.is_blocked(&top) {
@@ -121,7 +121,7 @@ impl Worker {
                     self.change_recording(|recording| recording.recorder.take(&message, &address, &secrets));
                 }
             }
-            Witnessed::Opened { tab, opener } if self.routines.records(opener) => {
+            RecorderEvent::Opened { tab, opener } if self.routines.records(opener) => {
                 self.change_recording(|recording| {
                     recording.tabs.push(tab);
                     false
@@ -129,7 +129,7 @@ impl Worker {
                 // Its first page may be there already.
                 self.spawn(async move |worker| drop(worker.listen_in(tab, None).await));
             }
-            Witnessed::Arrived { tab, frame, document, url, is_new, transition } if self.routines.records(tab) => {
+            RecorderEvent::Arrived { tab, frame, document, url, is_new, transition } if self.routines.records(tab) => {
                 if frame == 0 && !self.is_blocked(&url) && !self.runs.is_held(tab) {
                     let address = self.scrubbed(&url);
                     self.change_recording(|recording| recording.arrive(address, is_new, &transition));
@@ -139,7 +139,7 @@ impl Worker {
                     self.spawn(async move |worker| drop(worker.listen_in(tab, Some(&document)).await));
                 }
             }
-            Witnessed::Opened { .. } | Witnessed::Arrived { .. } => {}
+            RecorderEvent::Opened { .. } | RecorderEvent::Arrived { .. } => {}
         }
     }
 
@@ -149,7 +149,7 @@ impl Worker {
     }
 
     /// Puts the recorder into one document of the tab, or into all. Fails if a web page in the top frame takes none.
-    async fn listen_in(&self, tab: TabId, only: Option<&str>) -> Result<(), Refused> {
+    async fn listen_in(&self, tab: TabId, only: Option<&str>) -> Result<(), CommandError> {
         let frames = frames::all(tab).await.unwrap_or_default();
         let parent = |id: &Option<String>| frames.iter().find(|other| id.as_ref() == Some(&other.document_id));
         let is_meant = |frame: &&Frame| {
@@ -168,7 +168,7 @@ impl Worker {
                 });
                 Ok(())
             }
-            Some((top, false)) if privacy::origin_of(&top.url).is_some() => Err(Refusal::UnreadablePage.into()),
+            Some((top, false)) if privacy::origin_of(&top.url).is_some() => Err(ErrorCode::UnreadablePage.into()),
             _ => Ok(()),
         }
     }

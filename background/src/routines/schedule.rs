@@ -1,14 +1,14 @@
 //! Scheduled routines. The timetable in IndexedDB says when each is due, and one alarm wakes the worker for the
 //! earliest. A time that has passed is made up once, however many went by.
 
-use crate::commands::Refused;
-use crate::runs::{Launch, Occasion};
+use crate::commands::CommandError;
+use crate::runs::{Launch, Trigger};
 use crate::store::{library, store_error};
 use crate::worker::{Worker, log};
 use agent::Replay;
 use chrome::storage::Area;
 use chrome::{action, alarms, database, i18n, tabs};
-use protocol::{ConversationId, Millis, Place, Routine, RunId, RunState, RunView, Schedule, TabId, TroubleKind};
+use protocol::{ConversationId, Millis, Place, Routine, RunErrorKind, RunId, RunState, RunView, Schedule, TabId};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use std::collections::BTreeMap;
@@ -20,16 +20,16 @@ const ALARM: &str = "schedule";
 const RETRY_MINUTES: u32 = 5;
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
-struct Appointment {
+struct ScheduledRun {
     schedule: Schedule,
     due: Millis,
 }
 
-type Timetable = BTreeMap<String, Appointment>;
+type Timetable = BTreeMap<String, ScheduledRun>;
 
 impl Worker {
     /// Starts what is due. It runs at every start of the worker, so it reads no more than it must.
-    pub async fn keep_appointments(self: &Rc<Self>) -> Result<(), Refused> {
+    pub async fn keep_appointments(self: &Rc<Self>) -> Result<(), CommandError> {
         let _turn = self.routines.timetable.lock().await;
         let mut timetable = read().await?;
         if timetable.is_empty() {
@@ -56,7 +56,10 @@ impl Worker {
     }
 
     /// Brings the timetable in step with the routines, and gives when each is next due.
-    pub(super) async fn update_timetable(&self, routines: &[Routine]) -> Result<BTreeMap<String, Millis>, Refused> {
+    pub(super) async fn update_timetable(
+        &self,
+        routines: &[Routine],
+    ) -> Result<BTreeMap<String, Millis>, CommandError> {
         let _turn = self.routines.timetable.lock().await;
         let old = read().await?;
         let appoint = |routine: &Routine| {
@@ -74,12 +77,12 @@ impl Worker {
     }
 
     /// The ids come from the due time, so a worker that was killed half way does not start it a second time.
-    async fn start_scheduled(self: &Rc<Self>, routine: Routine, due: Millis) -> Result<(), Refused> {
+    async fn start_scheduled(self: &Rc<Self>, routine: Routine, due: Millis) -> Result<(), CommandError> {
         let (library, id) = (library().await?, RunId(format!("{}-run-{due}", routine.id)));
         if self.find_run(&id).await?.is_some() {
             return Ok(());
         }
-        for slot in self.runs.all().iter().filter(|slot| matches!(slot.occasion(), Occasion::Scheduled(_))) {
+        for slot in self.runs.all().iter().filter(|slot| matches!(slot.occasion(), Trigger::Scheduled(_))) {
             let earlier = slot.view();
             match earlier.state {
                 _ if earlier.replay.as_ref().is_none_or(|replay| replay.routine != routine.id) => {}
@@ -100,7 +103,7 @@ impl Worker {
         let started = async {
             self.driver.await_blank(tab.id).await;
             library.begin(&launch.conversation, &launch.task, &Place::default(), chrome::now()).await?;
-            self.start_on(Occasion::Scheduled(tab.id), launch).await
+            self.start_on(Trigger::Scheduled(tab.id), launch).await
         };
         if let Err(refused) = started.await {
             log(tabs::close(tab.id).await);
@@ -119,13 +122,13 @@ impl Worker {
                 log(tabs::close(own.id).await);
             }
         }
-        let result = match run.trouble.as_ref().map(|trouble| trouble.kind) {
+        let result = match run.error.as_ref().map(|error| error.kind) {
             _ if run.state == RunState::Done => "notify_routine_done",
-            Some(TroubleKind::Rejected) => "notify_routine_rejected",
-            Some(TroubleKind::Uncertain) => "notify_routine_uncertain",
+            Some(RunErrorKind::Rejected) => "notify_routine_rejected",
+            Some(RunErrorKind::Uncertain) => "notify_routine_uncertain",
             _ => "notify_routine_failed",
         };
-        let id = crate::attention::result_id(&run.conversation);
+        let id = crate::notifications::result_id(&run.conversation);
         log(action::inform(&id, &replay.name, &i18n::message(result, &[])).await);
         self.announce_library_change().await;
     }
@@ -142,22 +145,22 @@ async fn keeps_failed_tab(routine: &str, tab: TabId, open: &[tabs::Tab]) -> bool
     is_first
 }
 
-fn next(schedule: Schedule) -> Appointment {
-    Appointment { schedule, due: schedule.next_after(chrome::now(), chrome::utc_offset) }
+fn next(schedule: Schedule) -> ScheduledRun {
+    ScheduledRun { schedule, due: schedule.next_after(chrome::now(), chrome::utc_offset) }
 }
 
-async fn read() -> Result<Timetable, Refused> {
+async fn read() -> Result<Timetable, CommandError> {
     let text = database::state(TIMETABLE_KEY).await.map_err(store_error)?;
     Ok(text.and_then(|text| serde_json::from_str(&text).ok()).unwrap_or_default())
 }
 
-async fn write(timetable: &Timetable) -> Result<(), Refused> {
+async fn write(timetable: &Timetable) -> Result<(), CommandError> {
     let text = json!(timetable).to_string();
     Ok(database::change_state(&[(TIMETABLE_KEY, Some(text.as_str()))]).await.map_err(store_error)?)
 }
 
 /// What was due by `tried` has been tried, and waits for a retry. Chrome rings at once for any other past time.
-async fn set_alarm(timetable: &Timetable, tried: Millis) -> Result<(), Refused> {
+async fn set_alarm(timetable: &Timetable, tried: Millis) -> Result<(), CommandError> {
     let at = |due| if due > tried { due } else { tried + Millis::from(RETRY_MINUTES) * 60_000 };
     match timetable.values().map(|appointment| at(appointment.due)).min() {
         Some(when) => alarms::set(ALARM, when, RETRY_MINUTES).await?,

@@ -3,13 +3,13 @@
 //! A tab's driven run has a conversation of its own. It ends when it has been idle for a while, and the next request
 //! revives it from where it was saved, refs and all.
 
-use super::{Slot, Surroundings, saving};
+use super::{ActiveRun, RunContext, saving};
 use crate::store::library;
 use crate::worker::{Worker, log};
 use agent::{Request, Run, Served, Start};
 use chrome::storage::Area;
 use protocol::host::{CallError, ErrorKind};
-use protocol::{ConversationId, Labelled, Place, RunId, RunState, RunView, SnagKind, TabId};
+use protocol::{ActionErrorKind, ConversationId, Labelled, Place, RunId, RunState, RunView, TabId};
 use std::rc::Rc;
 
 /// How long the debugger stays attached after a request.
@@ -21,7 +21,7 @@ impl Worker {
     /// Carries out one request in `tab`, after any earlier ones for it. Dropping the future withdraws the request.
     ///
     /// `on_wait` is given the run whenever it begins to wait for the user, whose card is in the run's conversation.
-    /// An action that did not happen is an `Ok`, for which [`snag_error`] gives the error: its words may be a page's,
+    /// An action that did not happen is an `Ok`, for which [`action_error`] gives the error: its words may be a page's,
     /// so they have labels too. An `Err` holds nothing of a page.
     pub async fn drive(
         self: &Rc<Self>,
@@ -63,7 +63,7 @@ impl Worker {
     }
 
     /// The tab's driven run, at a moment when it takes a request.
-    async fn await_turn(self: &Rc<Self>, tab: TabId, caller: &str) -> Result<Rc<Slot>, CallError> {
+    async fn await_turn(self: &Rc<Self>, tab: TabId, caller: &str) -> Result<Rc<ActiveRun>, CallError> {
         loop {
             let Some(slot) = self.runs.holder(tab) else {
                 self.take_up(tab, caller).await?;
@@ -108,10 +108,10 @@ impl Worker {
                 library.begin(&conversation, &task, &Place::default(), now).await.map_err(unsaved)?;
                 remember(tab, &conversation).await.map_err(unsaved)?;
                 let start = Start { id, conversation, now, task, tab: Some(tab), ..Start::default() };
-                (Run::driven(start), Surroundings::default())
+                (Run::driven(start), RunContext::default())
             }
         };
-        let slot = Slot::new(run, Surroundings { window: found.window_id, epoch: self.runs.epoch.clone(), ..old });
+        let slot = ActiveRun::new(run, RunContext { window: found.window_id, epoch: self.runs.epoch.clone(), ..old });
         slot.run.borrow_mut().name_driver(caller);
         if !self.runs.is_held(tab) {
             slot.notified.set(Some(false));
@@ -123,7 +123,7 @@ impl Worker {
     }
 
     /// The driven run that was last in `tab`, if it is paused or over and has not moved on.
-    async fn last_driven(&self, tab: TabId) -> Result<Option<(Run, Surroundings)>, CallError> {
+    async fn last_driven(&self, tab: TabId) -> Result<Option<(Run, RunContext)>, CallError> {
         let stored = Area::Session.get(&key(tab)).await.map_err(unsaved)?;
         let Some(conversation) = stored.as_str().map(|id| ConversationId(id.to_owned())) else { return Ok(None) };
         let last = match self.runs.of_conversation(&conversation) {
@@ -139,7 +139,7 @@ impl Worker {
     }
 
     /// Has an idle run wait for its next request, which aborts this, and ends the run if none comes.
-    pub(super) async fn linger(&self, slot: &Rc<Slot>) {
+    pub(super) async fn linger(&self, slot: &Rc<ActiveRun>) {
         self.runs.rested.notify_waiters();
         chrome::sleep(SAVE_AFTER_MS).await;
         log(saving::save(slot).await);
@@ -159,7 +159,7 @@ impl Worker {
 /// One request's hold on a run.
 struct Turn<'a> {
     worker: &'a Rc<Worker>,
-    slot: &'a Rc<Slot>,
+    slot: &'a Rc<ActiveRun>,
     is_open: bool,
 }
 
@@ -173,9 +173,9 @@ impl Drop for Turn<'_> {
 }
 
 /// The error for an action that did not happen, or `None` if it did.
-pub fn snag_error(served: &Served) -> Option<CallError> {
-    use SnagKind::*;
-    let kind = match served.snag? {
+pub fn action_error(served: &Served) -> Option<CallError> {
+    use ActionErrorKind::*;
+    let kind = match served.error? {
         Denied | Unsent | BlockedSite | ForbiddenAddress => ErrorKind::Denied,
         WrongSiteForSecret | UnencryptedForSecret | WrongFieldForValue => ErrorKind::Denied,
         NotOffered | UnknownSecret => ErrorKind::BadRequest,

@@ -1,12 +1,12 @@
 //! Runs that a routine, a batch or a workflow starts, and waiting for them.
 
-use super::{Slot, Surroundings, saving};
-use crate::commands::Refused;
+use super::{ActiveRun, RunContext, saving};
+use crate::commands::CommandError;
 use crate::store::library;
 use crate::worker::Worker;
 use agent::{Replay, Run, Start};
 use library::Entry;
-use protocol::{ConversationId, Labelled, Need, Refusal, RunId, RunState, RunView, TabId, WindowId};
+use protocol::{ConversationId, ErrorCode, Labelled, Need, RunId, RunState, RunView, TabId, WindowId};
 use serde::{Deserialize, Serialize};
 use std::rc::Rc;
 
@@ -24,7 +24,7 @@ pub struct Launch {
 /// Why a run was started, where that changes how it is kept and how it ends.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Occasion {
+pub enum Trigger {
     #[default]
     Asked,
     /// The tab was opened for it.
@@ -40,7 +40,7 @@ pub fn is_in_doubt(run: &RunView) -> bool {
     run.request.as_ref().is_some_and(|request| matches!(request.need, Need::Uncertain { .. }))
 }
 
-impl Slot {
+impl ActiveRun {
     pub fn has_card(&self) -> bool {
         self.batch().is_none() || (self.state() == RunState::Waiting && !self.is_doubted_row())
     }
@@ -53,26 +53,26 @@ impl Slot {
 
 impl Worker {
     /// Does nothing if that run exists, so a caller that was cut off can simply call again.
-    pub async fn start_in(self: &Rc<Self>, launch: Launch) -> Result<(), Refused> {
+    pub async fn start_in(self: &Rc<Self>, launch: Launch) -> Result<(), CommandError> {
         if self.find_run(&launch.id).await?.is_some() {
             return Ok(());
         }
-        self.start_on(Occasion::Asked, launch).await
+        self.start_on(Trigger::Asked, launch).await
     }
 
-    pub async fn start_on(self: &Rc<Self>, occasion: Occasion, launch: Launch) -> Result<(), Refused> {
+    pub async fn start_on(self: &Rc<Self>, occasion: Trigger, launch: Launch) -> Result<(), CommandError> {
         let Launch { id, conversation, window, task, tab, mut replay, given } = launch;
         if let Some(Replay { routine, .. }) = &mut replay {
             routine.approved = crate::routines::approvals::of_saved(&routine.id).await?;
         }
         match self.runs.of_conversation(&conversation) {
             Some(slot) if slot.state() == RunState::Paused => drop(self.retire(&slot).await?),
-            Some(slot) if !slot.state().is_over() => return Err(Refusal::StillAnswering.into()),
+            Some(slot) if !slot.state().is_over() => return Err(ErrorCode::StillAnswering.into()),
             _ => {}
         }
         self.dismiss_driven(tab);
         if tab.is_some_and(|tab| self.runs.is_held(tab)) {
-            return Err(Refusal::Busy.into());
+            return Err(ErrorCode::Busy.into());
         }
         let library = library().await?;
         let (mut memories, mut language) = (Vec::new(), None);
@@ -82,15 +82,15 @@ impl Worker {
             (language, _) = futures::join!(chrome::i18n::detect_language(&task), self.client.probe());
         }
         // The entry before a row is its batch, which is too large to read for each.
-        let is_row = matches!(occasion, Occasion::Row(_));
-        let now = if is_row { chrome::now() } else { self.next_moment(&conversation).await? };
+        let is_row = matches!(occasion, Trigger::Row(_));
+        let now = if is_row { chrome::now() } else { self.next_entry_time(&conversation).await? };
         let start = Start { id, conversation, now, task, tab, selection: given, memories, replay, ..Start::default() };
         let epoch = self.runs.epoch.clone();
         let mut run = Run::new(start, None);
-        if let Occasion::Called(caller) = &occasion {
+        if let Trigger::Called(caller) = &occasion {
             run.name_driver(caller);
         }
-        let slot = Slot::new(run, Surroundings { window, epoch, language, occasion, ..Default::default() });
+        let slot = ActiveRun::new(run, RunContext { window, epoch, language, occasion, ..Default::default() });
         if !is_row {
             library.save_run(&slot.view(), chrome::now()).await?;
         }
@@ -102,10 +102,10 @@ impl Worker {
     }
 
     /// Resolves when the run is over or paused. Waiting does not keep the worker awake.
-    pub async fn until_rested(self: &Rc<Self>, id: &RunId) -> Result<RunView, Refused> {
+    pub async fn until_rested(self: &Rc<Self>, id: &RunId) -> Result<RunView, CommandError> {
         match self.rested(id).await {
             Some(view) => Ok(view),
-            None => Ok(self.find_run(id).await?.ok_or(Refusal::NoSuchRun)?),
+            None => Ok(self.find_run(id).await?.ok_or(ErrorCode::NoSuchRun)?),
         }
     }
 
@@ -123,7 +123,7 @@ impl Worker {
     }
 
     /// The run as it stands, unless it was never started or was cut off before it was saved.
-    pub async fn find_run(&self, id: &RunId) -> Result<Option<RunView>, Refused> {
+    pub async fn find_run(&self, id: &RunId) -> Result<Option<RunView>, CommandError> {
         if let Some(slot) = self.runs.get(id) {
             return Ok(Some(slot.view()));
         }
@@ -133,7 +133,7 @@ impl Worker {
     }
 
     /// Stops a run, if this worker holds it, and waits until that is saved.
-    pub async fn retire_run(self: &Rc<Self>, id: &RunId) -> Result<(), Refused> {
+    pub async fn retire_run(self: &Rc<Self>, id: &RunId) -> Result<(), CommandError> {
         match self.runs.get(id) {
             Some(slot) => self.retire(&slot).await.map(drop),
             None => Ok(()),
@@ -141,12 +141,12 @@ impl Worker {
     }
 
     /// Takes the offer to keep a run's repairs off its card.
-    pub async fn clear_repairs(&self, mut view: RunView) -> Result<(), Refused> {
+    pub async fn clear_repairs(&self, mut view: RunView) -> Result<(), CommandError> {
         let slot = match self.runs.get(&view.id) {
             Some(slot) => Some(slot),
             None => {
                 let saved = saving::latest(&view.conversation).await?.filter(|(run, _)| run.view().id == view.id);
-                saved.map(|(run, surroundings)| Slot::new(run, surroundings))
+                saved.map(|(run, surroundings)| ActiveRun::new(run, surroundings))
             }
         };
         if let Some(slot) = slot {

@@ -7,25 +7,25 @@ mod runner;
 mod saving;
 mod site_tools;
 
-pub use driven::snag_error;
-pub use launching::{Launch, Occasion, is_in_doubt};
+pub use driven::action_error;
+pub use launching::{Launch, Trigger, is_in_doubt};
 pub use saving::{forget_row, saved_row};
 
-use crate::commands::Refused;
+use crate::commands::CommandError;
 use crate::driver::Paused;
 use crate::worker::{Worker, log};
 use agent::{Context, Ruling, Run};
 use chrome::storage::Area;
 use futures::future::AbortHandle;
-use protocol::{ConversationId, Event, Refusal, RunId, RunState, RunView, TabId, TroubleKind, WindowId};
-use saving::Surroundings;
+use protocol::{ConversationId, ErrorCode, Event, RunErrorKind, RunId, RunState, RunView, TabId, WindowId};
+use saving::RunContext;
 use serde_json::Value;
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use tokio::sync::{Mutex, Notify};
 
 pub struct Runs {
-    slots: RefCell<Vec<Rc<Slot>>>,
+    slots: RefCell<Vec<Rc<ActiveRun>>>,
     /// Changes when the browser or the extension restarts, and with it the meaning of tab and window ids.
     pub epoch: String,
     /// Whether this is the first worker of its epoch.
@@ -39,9 +39,9 @@ pub struct Runs {
     taking_up: Mutex<()>,
 }
 
-pub struct Slot {
+pub struct ActiveRun {
     run: RefCell<Run>,
-    surroundings: RefCell<Surroundings>,
+    surroundings: RefCell<RunContext>,
     /// Aborts the effect under way.
     task: RefCell<Option<AbortHandle>>,
     /// Whether a notification is up. `None` when an earlier worker may have put one up.
@@ -52,8 +52,8 @@ pub struct Slot {
     published: RefCell<Option<RunView>>,
 }
 
-impl Slot {
-    fn new(run: Run, surroundings: Surroundings) -> Rc<Self> {
+impl ActiveRun {
+    fn new(run: Run, surroundings: RunContext) -> Rc<Self> {
         Rc::new(Self {
             is_shown: Cell::new(run.view().state == RunState::Waiting),
             published: RefCell::default(),
@@ -72,14 +72,14 @@ impl Slot {
         self.surroundings.borrow().window
     }
 
-    pub fn occasion(&self) -> Occasion {
+    pub fn occasion(&self) -> Trigger {
         self.surroundings.borrow().occasion.clone()
     }
 
     /// The batch that the run is a row of.
     pub fn batch(&self) -> Option<RunId> {
         match self.occasion() {
-            Occasion::Row(batch) => Some(batch),
+            Trigger::Row(batch) => Some(batch),
             _ => None,
         }
     }
@@ -113,19 +113,19 @@ impl Runs {
         Self { slots, epoch, is_first: stored.is_null(), is_working: Cell::new(None), rested, changed, taking_up }
     }
 
-    pub fn all(&self) -> Vec<Rc<Slot>> {
+    pub fn all(&self) -> Vec<Rc<ActiveRun>> {
         self.slots.borrow().clone()
     }
 
-    pub fn get(&self, id: &RunId) -> Option<Rc<Slot>> {
+    pub fn get(&self, id: &RunId) -> Option<Rc<ActiveRun>> {
         self.all().into_iter().find(|slot| slot.id() == *id)
     }
 
-    pub fn of_conversation(&self, id: &ConversationId) -> Option<Rc<Slot>> {
+    pub fn of_conversation(&self, id: &ConversationId) -> Option<Rc<ActiveRun>> {
         self.all().into_iter().rfind(|slot| slot.run.borrow().view().conversation == *id)
     }
 
-    fn holder(&self, tab: TabId) -> Option<Rc<Slot>> {
+    fn holder(&self, tab: TabId) -> Option<Rc<ActiveRun>> {
         self.all().into_iter().find(|slot| slot.holds(tab))
     }
 
@@ -133,20 +133,20 @@ impl Runs {
         self.holder(tab).is_some()
     }
 
-    fn is_held_by_another(&self, tab: TabId, slot: &Rc<Slot>) -> bool {
+    fn is_held_by_another(&self, tab: TabId, slot: &Rc<ActiveRun>) -> bool {
         self.all().iter().any(|other| !Rc::ptr_eq(other, slot) && other.holds(tab))
     }
 }
 
 impl Worker {
     /// Changes a run from outside. Whatever it was doing is dropped at once, which aborts a model call.
-    pub fn steer(self: &Rc<Self>, id: &RunId, change: impl FnOnce(&mut Run)) -> Result<(), Refused> {
-        let slot = self.runs.get(id).ok_or(Refusal::NoSuchRun)?;
+    pub fn steer(self: &Rc<Self>, id: &RunId, change: impl FnOnce(&mut Run)) -> Result<(), CommandError> {
+        let slot = self.runs.get(id).ok_or(ErrorCode::NoSuchRun)?;
         self.steer_slot(&slot, change);
         Ok(())
     }
 
-    fn steer_slot(self: &Rc<Self>, slot: &Rc<Slot>, change: impl FnOnce(&mut Run)) {
+    fn steer_slot(self: &Rc<Self>, slot: &Rc<ActiveRun>, change: impl FnOnce(&mut Run)) {
         let turn = slot.run.borrow().turn();
         change(&mut slot.run.borrow_mut());
         if slot.run.borrow().turn() != turn {
@@ -167,7 +167,7 @@ impl Worker {
         }
     }
 
-    pub fn interrupt_tab(self: &Rc<Self>, tab: TabId, why: TroubleKind) {
+    pub fn interrupt_tab(self: &Rc<Self>, tab: TabId, why: RunErrorKind) {
         if let Some(slot) = self.runs.holder(tab) {
             self.steer_slot(&slot, |run| run.interrupt(why));
         }
@@ -213,7 +213,7 @@ impl Worker {
         })
     }
 
-    fn publish(&self, slot: &Slot) {
+    fn publish(&self, slot: &ActiveRun) {
         let run = slot.run.borrow();
         let is_old_news = || slot.published.replace(Some(slot.view())).as_ref() == Some(run.view());
         if run.is_driven() && (run.is_glancing() || is_old_news()) {
@@ -240,7 +240,7 @@ impl Worker {
         let in_use = |tab| {
             let may_write = self.driver.timers_left(tab) > 0;
             let is_used =
-                |slot: Rc<Slot>| slot.state() == RunState::Running || self.driver.has_dialog(tab) || may_write;
+                |slot: Rc<ActiveRun>| slot.state() == RunState::Running || self.driver.has_dialog(tab) || may_write;
             self.runs.holder(tab).is_some_and(is_used) || batches.contains(&Some(tab))
         };
         self.driver.refuse_unless(|id| self.runs.all().iter().any(|slot| slot.run.borrow().holds(id))).await;

@@ -1,42 +1,42 @@
 //! The loop that performs a run's effects, saving the run before each.
 
-use super::{Occasion, Slot, saving};
-use crate::driver::Halt;
+use super::{ActiveRun, Trigger, saving};
+use crate::driver::DriverError;
 use crate::store::library;
 use crate::worker::{Worker, awake, log};
 use agent::page::{Page, TabInfo};
 use agent::small_model::prompt as small;
-use agent::{Context, Effect, Operation, Order, Outcome, Prompt, Reply, Thought};
+use agent::{Context, Effect, ModelRequest, Operation, Order, Outcome, Prompt, Reply};
 use futures::future::{AbortHandle, Abortable};
-use hybrid_client::{Call, Draft, NoAnswer, Prefix, Progress, Route};
+use hybrid_client::{Call, Draft, InvokeError, Prefix, Progress, Route};
 use protocol::bridge::Turn;
 use protocol::{
-    Activity, Choice, Event, Labelled, Mode, Need, Provider, Purpose, RunState, RunView, Snag, SnagKind, Sources,
-    TabId, TroubleKind, UserRequest,
+    ActionError, ActionErrorKind, Activity, Choice, Event, Labelled, Mode, Need, Provider, Purpose, RunErrorKind,
+    RunState, RunView, Sources, TabId, UserRequest,
 };
 use std::cell::RefCell;
 use std::rc::Rc;
 
 impl Worker {
     /// Drops the effect under way, if any, and carries on from the run's present state.
-    pub(super) fn launch(self: &Rc<Self>, slot: &Rc<Slot>) {
+    pub(super) fn launch(self: &Rc<Self>, slot: &Rc<ActiveRun>) {
         let (handle, registration) = AbortHandle::new_pair();
         slot.task.replace(Some(handle)).inspect(AbortHandle::abort);
         let slot = Rc::clone(slot);
         self.spawn(async move |worker| Abortable::new(awake(worker.work(&slot)), registration).await.unwrap_or(()));
     }
 
-    async fn work(self: &Rc<Self>, slot: &Rc<Slot>) {
+    async fn work(self: &Rc<Self>, slot: &Rc<ActiveRun>) {
         self.publish(slot);
         if slot.notified.get() != Some(false) || !slot.run.borrow().is_driven() {
-            self.call_attention();
+            self.update_notifications();
         }
         self.tidy().await;
         while slot.state() == RunState::Running {
             let (turn, tab, steps) = (slot.run.borrow().turn(), slot.tab(), slot.run.borrow().view().steps.len());
             if tab.is_some_and(|tab| self.runs.is_held_by_another(tab, slot)) {
                 // It fell back to a tab that another run has taken since.
-                slot.run.borrow_mut().interrupt(TroubleKind::TabClosed);
+                slot.run.borrow_mut().interrupt(RunErrorKind::TabClosed);
                 self.publish(slot);
                 break;
             }
@@ -54,7 +54,7 @@ impl Worker {
             let outcome = match effect {
                 Effect::Perform(_) | Effect::Release { .. } => match saving::save(slot).await {
                     Ok(()) => self.bring_about(slot, effect).await,
-                    Err(_) => Ok(Outcome::Interrupted(TroubleKind::StorageFull)),
+                    Err(_) => Ok(Outcome::Interrupted(RunErrorKind::StorageFull)),
                 },
                 // A program's look changes nothing, and its answer would queue behind the write.
                 Effect::Look { .. } if slot.run.borrow().is_driven() => self.bring_about(slot, effect).await,
@@ -66,9 +66,9 @@ impl Worker {
             };
             match (outcome, tab) {
                 (Ok(outcome), _) => self.with_context(|context| slot.run.borrow_mut().advance(turn, outcome, &context)),
-                (Err(Halt::Closed), Some(tab)) => slot.run.borrow_mut().lose_tab(tab),
-                (Err(Halt::Crashed), _) => slot.run.borrow_mut().interrupt(TroubleKind::TabCrashed),
-                (Err(_), _) => slot.run.borrow_mut().interrupt(TroubleKind::Unresponsive),
+                (Err(DriverError::Closed), Some(tab)) => slot.run.borrow_mut().lose_tab(tab),
+                (Err(DriverError::Crashed), _) => slot.run.borrow_mut().interrupt(RunErrorKind::TabCrashed),
+                (Err(_), _) => slot.run.borrow_mut().interrupt(RunErrorKind::Unresponsive),
             }
             if slot.tab() != tab {
                 self.tidy().await;
@@ -83,7 +83,7 @@ impl Worker {
     }
 
     /// Saves a run that has stopped working, and lets go of what it held.
-    pub(super) async fn rest(self: &Rc<Self>, slot: &Rc<Slot>) {
+    pub(super) async fn rest(self: &Rc<Self>, slot: &Rc<ActiveRun>) {
         let mut view = slot.view();
         // A page's own requests are no part of what can be exported.
         if let Some(UserRequest { need: Need::Approval(card), .. }) = &mut view.request {
@@ -94,7 +94,7 @@ impl Worker {
         };
         let (saved, entered, ()) = futures::join!(saving::save(slot), entered, self.tidy());
         if let Err(error) = saved.and(entered) {
-            self.panels.tell_watchers(&view.conversation, &crate::commands::Refused::from(error).event());
+            self.panels.tell_watchers(&view.conversation, &crate::commands::CommandError::from(error).event());
         }
         if slot.state().is_over() {
             log(self.sites.settle(&view.id).await);
@@ -102,12 +102,12 @@ impl Worker {
             if slot.notified.get() != Some(false) {
                 log(chrome::action::clear_notification(&view.id.0).await);
             }
-            if let Occasion::Scheduled(tab) = slot.occasion() {
+            if let Trigger::Scheduled(tab) = slot.occasion() {
                 self.spawn(async move |worker| worker.wind_up_scheduled(&view, tab).await);
             }
         }
         self.runs.rested.notify_waiters();
-        self.call_attention();
+        self.update_notifications();
         // A waiting run keeps the debugger only while its last input could still make the page write.
         if let Some(ms @ 1..) = slot.tab().map(|tab| self.driver.timers_left(tab)) {
             self.spawn(async move |worker| {
@@ -117,7 +117,7 @@ impl Worker {
         }
     }
 
-    fn next_effect(&self, slot: &Slot) -> Option<Effect> {
+    fn next_effect(&self, slot: &ActiveRun) -> Option<Effect> {
         let sources = Some(slot.run.borrow()).filter(|run| run.is_thinking()).map(|run| run.view().sources.clone());
         let abilities = sources.as_ref().map(|sources| self.client.abilities(sources)).unwrap_or_default();
         let plans_on_device =
@@ -145,7 +145,7 @@ impl Worker {
         }
     }
 
-    async fn bring_about(&self, slot: &Rc<Slot>, effect: Effect) -> Result<Outcome, Halt> {
+    async fn bring_about(&self, slot: &Rc<ActiveRun>, effect: Effect) -> Result<Outcome, DriverError> {
         let driver = &self.driver;
         if let Some(tab) = slot.tab() {
             let is_wanted = self.preferences.settings().trusted_input && !slot.surroundings.borrow().without_debugger;
@@ -155,22 +155,22 @@ impl Worker {
         }
         Ok(match effect {
             Effect::Look { tab } => self.look_around(slot, tab).await?,
-            Effect::Think(thought) => self.think(slot, *thought).await,
+            Effect::Think(model_request) => self.think(slot, *model_request).await,
             Effect::Inspect { tab, spot, enter } => {
-                Outcome::Inspected(Halt::split(driver.inspect(tab, spot.as_ref(), enter).await)?.map(Box::new))
+                Outcome::Inspected(DriverError::split(driver.inspect(tab, spot.as_ref(), enter).await)?.map(Box::new))
             }
             Effect::NewTab { beside } => Outcome::TabOpened(driver.new_tab(beside, slot.window()).await?),
-            Effect::Perform(order) => Outcome::Performed(Halt::split(self.perform(slot, &order).await)?),
+            Effect::Perform(order) => Outcome::Performed(DriverError::split(self.perform(slot, &order).await)?),
             Effect::Release { tab, requests, send } => Outcome::Released(driver.release(tab, &requests, send).await?),
             Effect::AwaitTimers { tab } => driver.await_timers(tab).await.map(|()| Outcome::TimersAwaited)?,
             Effect::Recall { tab, stamp, document } => Outcome::Recalled(driver.recall(tab, &stamp, &document).await?),
         })
     }
 
-    async fn perform(&self, slot: &Rc<Slot>, order: &Order) -> Result<agent::Report, Halt> {
+    async fn perform(&self, slot: &Rc<ActiveRun>, order: &Order) -> Result<agent::Report, DriverError> {
         let file = match &order.operation {
             Operation::Switch(tab) | Operation::Close(tab) if self.runs.is_held_by_another(*tab, slot) => {
-                return Err(Snag::new(SnagKind::Failed, "another task is working in that tab").into());
+                return Err(ActionError::new(ActionErrorKind::Failed, "another task is working in that tab").into());
             }
             Operation::Upload { file, .. } => saving::file(&slot.view().conversation, file).await,
             _ => None,
@@ -178,7 +178,7 @@ impl Worker {
         self.driver.perform(order, file.as_ref()).await
     }
 
-    async fn look_around(&self, slot: &Rc<Slot>, tab: Option<TabId>) -> Result<Outcome, Halt> {
+    async fn look_around(&self, slot: &Rc<ActiveRun>, tab: Option<TabId>) -> Result<Outcome, DriverError> {
         let page = async {
             let Some(tab) = tab else { return Ok(Page::unreadable("about:blank", "")) };
             let is_setting_out = slot.run.borrow().is_setting_out();
@@ -193,7 +193,7 @@ impl Worker {
         Ok(Outcome::Seen { page: Box::new(page?), tabs })
     }
 
-    async fn free_tabs(&self, slot: &Rc<Slot>) -> Vec<TabInfo> {
+    async fn free_tabs(&self, slot: &Rc<ActiveRun>) -> Vec<TabInfo> {
         let open = chrome::tabs::all().await.unwrap_or_default().into_iter();
         let is_near = |tab: &chrome::tabs::Tab| {
             tab.window_id == slot.window()
@@ -204,9 +204,9 @@ impl Worker {
         free.map(|tab| TabInfo { id: tab.id, opener: tab.opener_tab_id, url: tab.url, title: tab.title }).collect()
     }
 
-    async fn think(&self, slot: &Slot, thought: Thought) -> Outcome {
-        let Thought { purpose, system, is_small, drafts, cloud_draft, image, sources, escalate, reply_tokens } =
-            thought;
+    async fn think(&self, slot: &ActiveRun, model_request: ModelRequest) -> Outcome {
+        let ModelRequest { purpose, system, is_small, drafts, cloud_draft, image, sources, escalate, reply_tokens } =
+            model_request;
         let RunView { id: run, conversation, spent, .. } = slot.view();
         let is_planning = matches!(purpose, Purpose::Plan | Purpose::Confirm);
         let route = if is_planning { self.planner(&sources) } else { Route::Auto };
@@ -259,8 +259,8 @@ impl Worker {
                 usage: answer.usage,
                 ms: answer.ms,
             }),
-            Err(NoAnswer::Failed(routes)) => Outcome::Unanswered(routes),
-            Err(NoAnswer::Cancelled) => Outcome::Interrupted(TroubleKind::UserPaused),
+            Err(InvokeError::Failed(routes)) => Outcome::Unanswered(routes),
+            Err(InvokeError::Cancelled) => Outcome::Interrupted(RunErrorKind::UserPaused),
         }
     }
 }

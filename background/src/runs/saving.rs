@@ -1,7 +1,7 @@
 //! Where runs are saved. A conversation has one saved run, its latest: `live` while it is unfinished, and `ended`
 //! afterwards, for a follow-up or a second try. A batch has one too, under its own id, which no other run can displace.
 
-use super::{Occasion, Slot};
+use super::{ActiveRun, Trigger};
 use crate::store::store_error;
 use agent::{RestoreError, Run};
 use chrome::database;
@@ -13,13 +13,13 @@ use serde_json::Value;
 /// What the worker knows of a run beyond the run itself.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Surroundings {
+pub struct RunContext {
     pub window: WindowId,
     pub epoch: String,
     pub language: Option<String>,
     /// The user cancelled Chrome's debugging bar and chose to go on.
     pub without_debugger: bool,
-    pub occasion: Occasion,
+    pub occasion: Trigger,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -32,7 +32,7 @@ fn keys(owner: &dyn std::fmt::Display) -> [String; 3] {
     ["live", "ended", "files"].map(|shelf| format!("{shelf}:{owner}"))
 }
 
-pub async fn save(slot: &Slot) -> Result<(), StoreError> {
+pub async fn save(slot: &ActiveRun) -> Result<(), StoreError> {
     let saved = Saved { run: &slot.run, surroundings: &slot.surroundings };
     let text = serde_json::to_string(&saved).expect("a run is plain data");
     let [live, ended, _] = match slot.batch() {
@@ -44,12 +44,12 @@ pub async fn save(slot: &Slot) -> Result<(), StoreError> {
 }
 
 /// The unfinished runs. One from a newer version is left where it is.
-pub async fn live() -> Result<Vec<(Run, Surroundings)>, StoreError> {
+pub async fn live() -> Result<Vec<(Run, RunContext)>, StoreError> {
     let texts = database::states("live:").await.map_err(store_error)?;
     Ok(texts.iter().filter_map(|text| read(text).ok()).collect())
 }
 
-pub async fn latest(conversation: &ConversationId) -> Result<Option<(Run, Surroundings)>, StoreError> {
+pub async fn latest(conversation: &ConversationId) -> Result<Option<(Run, RunContext)>, StoreError> {
     let [live, ended, _] = keys(conversation);
     let (live, ended) = futures::try_join!(database::state(&live), database::state(&ended)).map_err(store_error)?;
     match live.or(ended).map(|text| read(&text)) {
@@ -76,8 +76,8 @@ pub async fn forget_row(batch: &RunId) -> Result<(), StoreError> {
     database::change_state(&keys(batch).each_ref().map(|key| (key.as_str(), None))).await.map_err(store_error)
 }
 
-fn read(text: &str) -> Result<(Run, Surroundings), RestoreError> {
-    let saved: Saved<Value, Surroundings> =
+fn read(text: &str) -> Result<(Run, RunContext), RestoreError> {
+    let saved: Saved<Value, RunContext> =
         serde_json::from_str(text).map_err(|error| RestoreError::Damaged(error.to_string()))?;
     Ok((Run::restore(saved.run)?, saved.surroundings))
 }

@@ -1,7 +1,7 @@
 //! A page's tools for an outside program. A call that the policy would ask about goes through a driven run.
 
-use super::driven::{blocked, busy, no_tab, snag_error};
-use crate::driver::tools::ToolFailure;
+use super::driven::{action_error, blocked, busy, no_tab};
+use crate::driver::tools::ToolError;
 use crate::worker::Worker;
 use agent::{Action, Request, Scrubber};
 use privacy::{Site, SiteRules};
@@ -42,7 +42,7 @@ impl Worker {
         args: Value,
         on_wait: &dyn Fn(&RunView),
     ) -> Result<Labelled<Result<Value, CallError>>, CallError> {
-        let missing = || ToolFailure::Missing.error();
+        let missing = || ToolError::Missing.error();
         let Offering { document, sources, must_ask } = self.offering(tab).await?.ok_or_else(missing)?;
         if self.runs.holder(tab).is_some_and(|slot| !slot.run.borrow().is_driven()) {
             return Err(busy());
@@ -53,9 +53,9 @@ impl Worker {
             }
             let action = Action::Tool { name: name.to_owned(), args: Some(args) };
             let request = Request::Act { action, look: false };
-            return Ok(self.drive(tab, caller, request, on_wait).await?.map(|served| match snag_error(&served) {
+            return Ok(self.drive(tab, caller, request, on_wait).await?.map(|served| match action_error(&served) {
                 Some(error) => Err(error),
-                None => served.returned.ok_or_else(|| ToolFailure::Left.error()),
+                None => served.returned.ok_or_else(|| ToolError::Left.error()),
             }));
         }
         let called = self.driver.call_tool(tab, &document, name, &args.to_string()).await;

@@ -1,18 +1,18 @@
 //! Page scripts: the panel's commands, carried out on the library and on `chrome.userScripts`.
 
-mod generating;
-mod running;
+mod execution;
+mod generation;
 
-use crate::commands::Refused;
+use crate::commands::CommandError;
 use crate::store::library;
 use crate::worker::{Worker, awake, log};
-use assistant::script::{self, Barred};
+use assistant::script::{self, BlockedSites};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use chrome::i18n::message;
 use futures::future::AbortHandle;
 use protocol::{
-    Attachment, Event, MAX_SCRIPT_FILE_BYTES, PageScript, Refusal, ScriptCommand, ScriptEvent, ScriptFault, WindowId,
+    Attachment, ErrorCode, Event, MAX_SCRIPT_FILE_BYTES, PageScript, ScriptCommand, ScriptEvent, SyntaxError, WindowId,
 };
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -23,16 +23,16 @@ pub struct Scripts {
     /// Held while a script is changed, so that changes take effect in the order they were sent.
     changing: Mutex<()>,
     /// The blocked sites that Chrome's registrations are in step with. `None` while its switch is off.
-    registered: Mutex<Option<Barred>>,
+    registered: Mutex<Option<BlockedSites>>,
     writing: RefCell<Vec<(WindowId, AbortHandle)>>,
 }
 
 impl Worker {
-    pub async fn obey_scripts(
+    pub async fn handle_script_command(
         self: &Rc<Self>,
         window: WindowId,
         command: ScriptCommand,
-    ) -> Result<Option<ScriptEvent>, Refused> {
+    ) -> Result<Option<ScriptEvent>, CommandError> {
         Ok(match command {
             ScriptCommand::Survey { tab } => Some(ScriptEvent::Survey(self.survey_scripts(window, tab).await?)),
             ScriptCommand::Open { id } => Some(ScriptEvent::Opened { script: Box::new(stored(&id).await?) }),
@@ -77,7 +77,7 @@ impl Worker {
         }));
     }
 
-    async fn save_script(&self, typed: PageScript) -> Result<ScriptEvent, Refused> {
+    async fn save_script(&self, typed: PageScript) -> Result<ScriptEvent, CommandError> {
         let _turn = self.scripts.changing.lock().await;
         let tidied = script::tidy(PageScript { needs_review: false, ..typed.clone() }).map_err(bad)?;
         // As it was typed, so that the line is the editor's.
@@ -88,7 +88,7 @@ impl Worker {
         Ok(ScriptEvent::Saved { id: tidied.id })
     }
 
-    async fn toggle_script(&self, id: &str, enabled: bool) -> Result<(), Refused> {
+    async fn toggle_script(&self, id: &str, enabled: bool) -> Result<(), CommandError> {
         let _turn = self.scripts.changing.lock().await;
         let mut held = PageScript { enabled, ..stored(id).await? };
         // One that came with a library has not been checked yet.
@@ -102,9 +102,9 @@ impl Worker {
         self.keep_script(&held).await
     }
 
-    async fn import_script(&self, file: &Attachment) -> Result<ScriptEvent, Refused> {
+    async fn import_script(&self, file: &Attachment) -> Result<ScriptEvent, CommandError> {
         let name = protocol::clip(&file.name, 60);
-        let named = |refused: Refused| Refused::new(refused.kind, format!("{name}: {}", refused.detail));
+        let named = |refused: CommandError| CommandError::new(refused.kind, format!("{name}: {}", refused.detail));
         let bytes = BASE64_STANDARD.decode(&file.data).unwrap_or_default();
         if bytes.len() > MAX_SCRIPT_FILE_BYTES {
             return Err(bad(message("scripts_too_large", &[&name, &(MAX_SCRIPT_FILE_BYTES >> 20).to_string()])));
@@ -118,32 +118,32 @@ impl Worker {
     }
 
     /// Adds or replaces it. A new one comes with its id, so that saving twice makes one record.
-    async fn keep_script(&self, script: &PageScript) -> Result<(), Refused> {
+    async fn keep_script(&self, script: &PageScript) -> Result<(), CommandError> {
         library().await?.save_automation(script, true, chrome::now()).await?;
         self.announce_scripts().await;
         Ok(())
     }
 }
 
-async fn all() -> Result<Vec<PageScript>, Refused> {
+async fn all() -> Result<Vec<PageScript>, CommandError> {
     Ok(library().await?.automations::<PageScript>().await?)
 }
 
-async fn stored(id: &str) -> Result<PageScript, Refused> {
-    Ok(library().await?.automation::<PageScript>(id).await?.ok_or(Refusal::NotFound)?)
+async fn stored(id: &str) -> Result<PageScript, CommandError> {
+    Ok(library().await?.automation::<PageScript>(id).await?.ok_or(ErrorCode::NotFound)?)
 }
 
-async fn syntax_error(code: &str) -> Result<Option<ScriptFault>, Refused> {
+async fn syntax_error(code: &str) -> Result<Option<SyntaxError>, CommandError> {
     chrome::offscreen::syntax_error(code).await.map_err(|_| bad(message("scripts_unchecked", &[])))
 }
 
-async fn parses(code: &str) -> Result<(), Refused> {
+async fn parses(code: &str) -> Result<(), CommandError> {
     let Some(fault) = syntax_error(code).await? else { return Ok(()) };
     Err(bad(message("scripts_fault_at", &[&fault.line.to_string(), &fault.column.to_string(), &fault.message])))
 }
 
-fn bad(cause: String) -> Refused {
-    Refused::new(Refusal::BadScript, cause)
+fn bad(cause: String) -> CommandError {
+    CommandError::new(ErrorCode::BadScript, cause)
 }
 
 /// The tab that a command names, or the window's active one.

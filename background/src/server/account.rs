@@ -1,9 +1,9 @@
 //! Signing in and out, and keeping one session for as long as the account can be used. News is taken one at a time.
 
-use super::api::{self, Api, Fault};
+use super::api::{self, Api, ApiError};
 use super::report::Report;
 use super::session::{self, Session};
-use super::{News, relay, sync};
+use super::{SyncEvent, relay, sync};
 use crate::worker::{Worker, awake, log};
 use chrome::storage::Area;
 use futures::StreamExt;
@@ -12,16 +12,16 @@ use protocol::{ACCOUNT_KEY, Account, Credential, Mode, SIGN_OUTS_KEY, ServerComm
 use serde_json::json;
 use std::rc::Rc;
 
-struct Keeper {
+struct AccountService {
     worker: Rc<Worker>,
     report: Rc<Report>,
     session: Option<Rc<Session>>,
 }
 
-pub async fn serve(worker: Rc<Worker>, mut inbox: UnboundedReceiver<News>) {
-    let mut keeper = Keeper { worker, report: Rc::new(Report::load().await), session: None };
+pub async fn serve(worker: Rc<Worker>, mut inbox: UnboundedReceiver<SyncEvent>) {
+    let mut keeper = AccountService { worker, report: Rc::new(Report::load().await), session: None };
     while let Some(news) = inbox.next().await {
-        if let Err(Fault(kind, detail)) = keeper.obey(&news).await {
+        if let Err(ApiError(kind, detail)) = keeper.handle_command(&news).await {
             keeper.report.change(|status| status.fault = Some((kind, detail)));
         }
         keeper.follow_account().await;
@@ -31,17 +31,17 @@ pub async fn serve(worker: Rc<Worker>, mut inbox: UnboundedReceiver<News>) {
     }
 }
 
-impl Keeper {
-    async fn obey(&mut self, news: &News) -> Result<(), Fault> {
+impl AccountService {
+    async fn handle_command(&mut self, news: &SyncEvent) -> Result<(), ApiError> {
         match (news, self.worker.preferences.settings().account.clone()) {
-            (News::Command(ServerCommand::SignIn { address, email, password }), old) => {
+            (SyncEvent::Command(ServerCommand::SignIn { address, email, password }), old) => {
                 awake(self.sign_in(address, email, password, old)).await
             }
-            (News::Command(ServerCommand::SignOut), Some(account)) => awake(self.sign_out(&account)).await,
-            (News::Command(ServerCommand::AllowRelay { on }), Some(account)) => {
+            (SyncEvent::Command(ServerCommand::SignOut), Some(account)) => awake(self.sign_out(&account)).await,
+            (SyncEvent::Command(ServerCommand::AllowRelay { on }), Some(account)) => {
                 self.store(Some(Account { relay: *on, ..account })).await
             }
-            (News::Expired(token), Some(account)) if account.token == *token => {
+            (SyncEvent::Expired(token), Some(account)) if account.token == *token => {
                 self.report.set(SyncState::Expired, None);
                 self.store(Some(Account { token: Credential::default(), ..account })).await
             }
@@ -55,15 +55,15 @@ impl Keeper {
         email: &str,
         password: &Credential,
         old: Option<Account>,
-    ) -> Result<(), Fault> {
-        let origin = privacy::server_origin(address).map_err(|kind| Fault::new(kind, ""))?;
+    ) -> Result<(), ApiError> {
+        let origin = privacy::server_origin(address).map_err(|kind| ApiError::new(kind, ""))?;
         self.report.set(SyncState::SigningIn, None);
         let mut account = api::sign_in(origin, email, password).await?;
         if let Some(old) = old {
             // Renewing an expired sign-in keeps the switch and the place in the sync.
             if old.is_expired() && (&old.origin, &old.email) == (&account.origin, &account.email) {
                 account.relay = old.relay;
-            } else if let Err(Fault(_, detail)) = self.sign_out(&old).await {
+            } else if let Err(ApiError(_, detail)) = self.sign_out(&old).await {
                 chrome::warn(&detail);
             }
         }
@@ -71,7 +71,7 @@ impl Keeper {
     }
 
     /// The token is forgotten first, so that a server which is down cannot keep the user signed in.
-    async fn sign_out(&mut self, account: &Account) -> Result<(), Fault> {
+    async fn sign_out(&mut self, account: &Account) -> Result<(), ApiError> {
         log(note_sign_out(account).await);
         self.store(None).await?;
         self.follow_account().await;
@@ -81,7 +81,7 @@ impl Keeper {
         if account.is_expired() { Ok(()) } else { Api(account).revoke().await }
     }
 
-    async fn store(&self, account: Option<Account>) -> Result<(), Fault> {
+    async fn store(&self, account: Option<Account>) -> Result<(), ApiError> {
         match account {
             Some(account) => Area::Local.set(ACCOUNT_KEY, json!(account)).await?,
             None => Area::Local.remove(ACCOUNT_KEY).await?,

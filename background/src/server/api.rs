@@ -4,7 +4,7 @@ use agent::Scrubber;
 use chrome::{BrowserClock, Fetch};
 use hybrid_client::gemini::{Body, Http, HttpRequest};
 use library::{Hub, StoreError};
-use protocol::{Account, Credential, MAX_SYNC_RECORD_BYTES, SYNC_PULL_PATH, SYNC_PUSH_PATH, ServerFault};
+use protocol::{Account, Credential, MAX_SYNC_RECORD_BYTES, SYNC_PULL_PATH, SYNC_PUSH_PATH, ServerError};
 use protocol::{SyncPage, SyncPush, SyncPushed};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -16,29 +16,29 @@ const SLOWEST_BYTES_A_MS: usize = 20;
 const MAX_REPLY_BYTES: usize = 4 * MAX_SYNC_RECORD_BYTES;
 
 /// What went wrong, with the server's or the browser's own words.
-pub struct Fault(pub ServerFault, pub String);
+pub struct ApiError(pub ServerError, pub String);
 
-impl Fault {
-    pub fn new(kind: ServerFault, detail: &str) -> Self {
+impl ApiError {
+    pub fn new(kind: ServerError, detail: &str) -> Self {
         Self(kind, protocol::clip(detail, 300))
     }
 }
 
-impl From<StoreError> for Fault {
+impl From<StoreError> for ApiError {
     fn from(error: StoreError) -> Self {
-        Self::new(ServerFault::Storage, &error.to_string())
+        Self::new(ServerError::Storage, &error.to_string())
     }
 }
 
-impl From<chrome::Error> for Fault {
+impl From<chrome::Error> for ApiError {
     fn from(error: chrome::Error) -> Self {
-        Self::new(ServerFault::Storage, &error.0)
+        Self::new(ServerError::Storage, &error.0)
     }
 }
 
 pub struct Api<'a>(pub &'a Account);
 
-pub async fn sign_in(origin: String, email: &str, password: &Credential) -> Result<Account, Fault> {
+pub async fn sign_in(origin: String, email: &str, password: &Credential) -> Result<Account, ApiError> {
     let stranger = Account { origin, email: email.trim().to_owned(), token: Credential::default(), relay: false };
     let credentials = json!({"email": stranger.email, "password": password});
     let reply = Api(&stranger).call("/ext/auth/login", Some(credentials)).await?;
@@ -48,20 +48,20 @@ pub async fn sign_in(origin: String, email: &str, password: &Credential) -> Resu
         (Some(token), Some(email)) if !token.is_empty() => {
             Ok(Account { email: email.to_owned(), token: Credential(token.to_owned()), ..stranger })
         }
-        _ => Err(Fault::new(ServerFault::Foreign, "")),
+        _ => Err(ApiError::new(ServerError::Foreign, "")),
     }
 }
 
 impl Api<'_> {
-    pub async fn revoke(&self) -> Result<(), Fault> {
+    pub async fn revoke(&self) -> Result<(), ApiError> {
         match self.call("/ext/auth/logout", Some(json!({}))).await {
-            Ok(_) | Err(Fault(ServerFault::Denied, _)) => Ok(()),
-            Err(Fault(_, detail)) => Err(Fault(ServerFault::NotRevoked, detail)),
+            Ok(_) | Err(ApiError(ServerError::Denied, _)) => Ok(()),
+            Err(ApiError(_, detail)) => Err(ApiError(ServerError::NotRevoked, detail)),
         }
     }
 
     /// With a body it is a POST.
-    async fn call(&self, path: &str, body: Option<Value>) -> Result<Value, Fault> {
+    async fn call(&self, path: &str, body: Option<Value>) -> Result<Value, ApiError> {
         let Account { origin, token, .. } = self.0;
         let bearer = (!token.0.is_empty()).then(|| ("authorization", Credential(format!("Bearer {}", token.0))));
         let body = body.map(|body| body.to_string());
@@ -72,7 +72,7 @@ impl Api<'_> {
         while let Some(chunk) = within(PATIENCE_MS, response.chunk()).await? {
             bytes.extend(chunk);
             if bytes.len() > MAX_REPLY_BYTES {
-                return Err(Fault::new(ServerFault::Foreign, "the reply is too long"));
+                return Err(ApiError::new(ServerError::Foreign, "the reply is too long"));
             }
         }
         let reply: Value = serde_json::from_slice(&bytes).unwrap_or_default();
@@ -80,11 +80,11 @@ impl Api<'_> {
             return Ok(reply);
         }
         Err(match (status, reply["error"].as_str()) {
-            (401, Some(error)) => Fault::new(ServerFault::Denied, error),
+            (401, Some(error)) => ApiError::new(ServerError::Denied, error),
             // A proxy answers so for a server that is down.
-            (500..=599, None) => Fault(ServerFault::Unreachable, format!("HTTP {status}")),
-            (404, _) | (_, None) => Fault(ServerFault::Foreign, format!("HTTP {status}")),
-            (_, Some(error)) => Fault::new(ServerFault::Refused, error),
+            (500..=599, None) => ApiError(ServerError::Unreachable, format!("HTTP {status}")),
+            (404, _) | (_, None) => ApiError(ServerError::Foreign, format!("HTTP {status}")),
+            (_, Some(error)) => ApiError::new(ServerError::Refused, error),
         })
     }
 }
@@ -93,13 +93,13 @@ impl Api<'_> {
 pub struct SyncHub<'a>(pub Api<'a>, pub Scrubber);
 
 impl Hub for SyncHub<'_> {
-    type Error = Fault;
+    type Error = ApiError;
 
-    async fn push(&self, push: SyncPush) -> Result<SyncPushed, Fault> {
+    async fn push(&self, push: SyncPush) -> Result<SyncPushed, ApiError> {
         read(self.0.call(SYNC_PUSH_PATH, Some(json!(push))).await?)
     }
 
-    async fn pull(&self, after: u64, receipt: &str) -> Result<SyncPage, Fault> {
+    async fn pull(&self, after: u64, receipt: &str) -> Result<SyncPage, ApiError> {
         let receipt = receipt.replace(|c: char| !c.is_ascii_alphanumeric() && c != '.', "");
         read(self.0.call(&format!("{SYNC_PULL_PATH}?after={after}&receipt={receipt}"), None).await?)
     }
@@ -110,12 +110,12 @@ impl Hub for SyncHub<'_> {
     }
 }
 
-fn read<T: DeserializeOwned>(reply: Value) -> Result<T, Fault> {
-    serde_json::from_value(reply).map_err(|error| Fault::new(ServerFault::Foreign, &error.to_string()))
+fn read<T: DeserializeOwned>(reply: Value) -> Result<T, ApiError> {
+    serde_json::from_value(reply).map_err(|error| ApiError::new(ServerError::Foreign, &error.to_string()))
 }
 
-async fn within<T>(ms: u32, work: impl Future<Output = Result<T, String>>) -> Result<T, Fault> {
+async fn within<T>(ms: u32, work: impl Future<Output = Result<T, String>>) -> Result<T, ApiError> {
     let result = hybrid_client::timeout(&BrowserClock, ms, work).await;
     let result = result.unwrap_or_else(|| Err("no answer came in time".to_owned()));
-    result.map_err(|cause| Fault::new(ServerFault::Unreachable, &cause))
+    result.map_err(|cause| ApiError::new(ServerError::Unreachable, &cause))
 }

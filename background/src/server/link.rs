@@ -53,7 +53,7 @@ impl Session {
         self.beat().await;
         while self.wants_socket() {
             match hybrid_client::timeout(&BrowserClock, SILENCE_MS, incoming.next()).await?? {
-                Ok(text) if let Ok(message) = serde_json::from_str(&text) => self.obey(message).await,
+                Ok(text) if let Ok(message) = serde_json::from_str(&text) => self.handle_command(message).await,
                 Ok(_) => {}
                 Err(code) => return Some(code),
             }
@@ -61,7 +61,7 @@ impl Session {
         None
     }
 
-    async fn obey(self: &Rc<Self>, message: ToExtension) {
+    async fn handle_command(self: &Rc<Self>, message: ToExtension) {
         match message {
             ToExtension::Run { prompt_id, model, text, images, sources } => {
                 self.take_prompt(super::relay::Prompt { id: prompt_id, model, text, images, sources })

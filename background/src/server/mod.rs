@@ -3,8 +3,8 @@
 
 mod account;
 mod api;
-mod arrivals;
 mod link;
+mod merged_records;
 mod relay;
 mod report;
 mod session;
@@ -20,7 +20,7 @@ use std::rc::Rc;
 /// The start of a relayed prompt's errand key, and of the key that its outcome is kept under.
 pub const RELAY_PREFIX: &str = "relay:";
 
-pub enum News {
+pub enum SyncEvent {
     Command(ServerCommand),
     /// The worker has started, an alarm has rung, a panel has opened or the settings have changed.
     Wake,
@@ -31,14 +31,14 @@ pub enum News {
     Expired(Credential),
 }
 
-type Serve = fn(Rc<Worker>, UnboundedReceiver<News>) -> LocalBoxFuture<'static, ()>;
+type Serve = fn(Rc<Worker>, UnboundedReceiver<SyncEvent>) -> LocalBoxFuture<'static, ()>;
 
 thread_local! {
-    static INBOX: OnceCell<UnboundedSender<News>> = const { OnceCell::new() };
+    static INBOX: OnceCell<UnboundedSender<SyncEvent>> = const { OnceCell::new() };
 }
 
 /// Does nothing while the part is not loaded.
-pub fn tell(news: News) {
+pub fn tell(news: SyncEvent) {
     INBOX.with(|inbox| {
         if let Some(inbox) = inbox.get() {
             let _ = inbox.unbounded_send(news);
@@ -48,8 +48,8 @@ pub fn tell(news: News) {
 
 impl Worker {
     /// [`tell`], after loading the part if there is a command or an account.
-    pub fn tell_server(self: &Rc<Self>, news: News) {
-        if matches!(news, News::Command(_)) || self.preferences.settings().account.is_some() {
+    pub fn notify_sync(self: &Rc<Self>, news: SyncEvent) {
+        if matches!(news, SyncEvent::Command(_)) || self.preferences.settings().account.is_some() {
             let start = || {
                 let (sender, inbox) = mpsc::unbounded();
                 self.spawn(async move |worker| {

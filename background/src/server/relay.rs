@@ -10,12 +10,12 @@ use crate::worker::{Worker, awake, log};
 use chrome::database;
 use futures::future::{AbortHandle, AbortRegistration};
 use hybrid_client::engines::ChatTabs;
-use hybrid_client::{Call, Draft, NoAnswer, Progress, Route};
+use hybrid_client::{Call, Draft, InvokeError, Progress, Route};
 use library::StoreError;
 use protocol::bridge::Turn;
 use protocol::relay::{MAX_MESSAGE_BYTES, MAX_MODELS, Offer, ToServer};
 use protocol::{
-    Availability, Choice, Failure, FailureKind, Image, Labelled, Millis, Purpose, RunId, SiteState, Sources,
+    Availability, Choice, Image, Labelled, Millis, ModelError, ModelErrorKind, Purpose, RunId, SiteState, Sources,
 };
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -51,7 +51,7 @@ struct Receipt {
     /// Its own key, and the owner of its errand.
     run: RunId,
     at: Millis,
-    outcome: Option<Result<String, Failure>>,
+    outcome: Option<Result<String, ModelError>>,
 }
 
 impl Relay {
@@ -132,7 +132,7 @@ impl Session {
         }
         if self.relay.answering.borrow().len() >= MAX_PROMPTS_AT_ONCE {
             let cause = format!("This browser is answering {MAX_PROMPTS_AT_ONCE} prompts already.");
-            return self.conclude(&prompt, Err(Failure::new(FailureKind::SiteLimit, cause)));
+            return self.conclude(&prompt, Err(ModelError::new(ModelErrorKind::SiteLimit, cause)));
         }
         let (handle, cancel) = AbortHandle::new_pair();
         self.relay.answering.borrow_mut().insert(prompt.id.clone(), handle);
@@ -144,10 +144,10 @@ impl Session {
         });
     }
 
-    async fn answer_once(&self, prompt: &Prompt, cancel: AbortRegistration) -> Result<String, Failure> {
+    async fn answer_once(&self, prompt: &Prompt, cancel: AbortRegistration) -> Result<String, ModelError> {
         self.may_answer(prompt)?;
         let receipt = Receipt::load(RunId(format!("{RELAY_PREFIX}{}", prompt.id))).await;
-        let mut receipt = receipt.map_err(|error| Failure::new(FailureKind::LedgerFull, error.to_string()))?;
+        let mut receipt = receipt.map_err(|error| ModelError::new(ModelErrorKind::LedgerFull, error.to_string()))?;
         if let Some(outcome) = receipt.outcome {
             return outcome;
         }
@@ -161,7 +161,7 @@ impl Session {
         outcome
     }
 
-    async fn ask(&self, prompt: &Prompt, run: &RunId, cancel: AbortRegistration) -> Result<String, Failure> {
+    async fn ask(&self, prompt: &Prompt, run: &RunId, cancel: AbortRegistration) -> Result<String, ModelError> {
         let turn = Turn { images: prompt.images.clone(), ..Turn::user(prompt.text.as_str()) };
         let draft = Draft { messages: vec![Labelled::new(turn, prompt.sources.clone())], schema: None };
         let call = Call {
@@ -191,14 +191,15 @@ impl Session {
         };
         match self.worker.client.invoke(&call, &progress, Some(cancel)).await {
             Ok(answer) => Ok(answer.content.value),
-            Err(NoAnswer::Failed(mut routes)) if !routes.is_empty() => Err(routes.swap_remove(0).failure),
-            Err(_) => Err(FailureKind::Cancelled.into()),
+            Err(InvokeError::Failed(mut routes)) if !routes.is_empty() => Err(routes.swap_remove(0).failure),
+            Err(_) => Err(ModelErrorKind::Cancelled.into()),
         }
     }
 
     /// The user's switch, and the exit gate's check of an answer. It owes to the prompt's sources and to its chat site.
-    fn may_answer(&self, prompt: &Prompt) -> Result<(), Failure> {
-        let refused = || Failure::new(FailureKind::SiteOff, format!("This browser does not offer {}.", prompt.model));
+    fn may_answer(&self, prompt: &Prompt) -> Result<(), ModelError> {
+        let refused =
+            || ModelError::new(ModelErrorKind::SiteOff, format!("This browser does not offer {}.", prompt.model));
         let mut sources = prompt.sources.clone();
         match Choice::parse(&prompt.model) {
             _ if !self.is_relaying() => return Err(refused()),
@@ -210,26 +211,27 @@ impl Session {
         privacy::may_leave(&self.worker.preferences.settings(), &sources)
     }
 
-    fn cleared(&self, prompt: &Prompt, mut text: String) -> Result<String, Failure> {
+    fn cleared(&self, prompt: &Prompt, mut text: String) -> Result<String, ModelError> {
         self.may_answer(prompt)?;
         self.worker.capture_scrubber().text(&mut text);
         if json!(text).to_string().len() > MAX_ANSWER_BYTES {
-            return Err(Failure::new(FailureKind::CutOff, "the answer is over 1 MB"));
+            return Err(ModelError::new(ModelErrorKind::CutOff, "the answer is over 1 MB"));
         }
         Ok(text)
     }
 
-    fn conclude(&self, prompt: &Prompt, outcome: Result<String, Failure>) {
+    fn conclude(&self, prompt: &Prompt, outcome: Result<String, ModelError>) {
         let prompt_id = prompt.id.clone();
         match outcome.and_then(|text| self.cleared(prompt, text)) {
             Ok(text) => self.send(ToServer::Result { prompt_id, text }),
-            Err(Failure { kind, detail, .. }) => {
-                if let (FailureKind::SiteSignedOut, Choice::Tab(provider_id)) = (kind, Choice::parse(&prompt.model)) {
+            Err(ModelError { kind, detail, .. }) => {
+                if let (ModelErrorKind::SiteSignedOut, Choice::Tab(provider_id)) = (kind, Choice::parse(&prompt.model))
+                {
                     let user_id = self.account.email.clone();
                     self.send(ToServer::SessionInvalid { user_id, provider_id, tab_id: None });
                 }
                 // The detail of this one is a site that the user keeps to themselves.
-                let mut error = if kind == FailureKind::KeptOnDevice { String::new() } else { detail };
+                let mut error = if kind == ModelErrorKind::KeptOnDevice { String::new() } else { detail };
                 self.worker.capture_scrubber().text(&mut error);
                 self.send(ToServer::Error { prompt_id, error, kind: Some(kind) });
             }

@@ -1,6 +1,6 @@
 //! The status that the panel's card shows. It is in `storage.session`, so it outlives the worker.
 
-use super::api::Fault;
+use super::api::ApiError;
 use crate::worker::log;
 use chrome::storage::Area;
 use protocol::{SERVER_STATUS_KEY, ServerStatus, SyncState};
@@ -15,8 +15,10 @@ impl Report {
         Self(RefCell::new(serde_json::from_value(stored).unwrap_or_default()))
     }
 
-    pub fn set(&self, state: SyncState, fault: Option<Fault>) {
-        self.change(|status| (status.state, status.fault) = (state, fault.map(|Fault(kind, detail)| (kind, detail))));
+    pub fn set(&self, state: SyncState, fault: Option<ApiError>) {
+        self.change(|status| {
+            (status.state, status.fault) = (state, fault.map(|ApiError(kind, detail)| (kind, detail)))
+        });
     }
 
     pub fn change(&self, change: impl FnOnce(&mut ServerStatus)) {

@@ -1,6 +1,6 @@
 //! One token's time of use: a task that syncs, a task that holds the socket, and the bells that call them.
 
-use super::News;
+use super::SyncEvent;
 use super::relay::Relay;
 use super::report::Report;
 use crate::worker::{Worker, log};
@@ -68,14 +68,14 @@ impl Session {
         self.report.change(|status| status.offered.clear());
     }
 
-    pub fn hear(self: &Rc<Self>, news: &News) {
+    pub fn hear(self: &Rc<Self>, news: &SyncEvent) {
         match news {
-            News::Command(ServerCommand::SyncNow) => {
+            SyncEvent::Command(ServerCommand::SyncNow) => {
                 self.report.set(SyncState::Syncing, None);
                 self.sync_now.notify_one();
                 self.connect_now.notify_one();
             }
-            News::Command(ServerCommand::AllowRelay { on }) => {
+            SyncEvent::Command(ServerCommand::AllowRelay { on }) => {
                 if !on {
                     self.relay.cancel_all();
                 }
@@ -84,14 +84,14 @@ impl Session {
                 let session = Rc::clone(self);
                 wasm_bindgen_futures::spawn_local(async move { session.set_alarm().await });
             }
-            News::Wake => {
+            SyncEvent::Wake => {
                 self.offer_models();
                 self.sync_soon.notify_one();
                 self.connect_soon.notify_one();
             }
-            News::LibraryChanged | News::Command(ServerCommand::SignIn { .. }) => self.sync_soon.notify_one(),
-            News::ModelsChanged => self.offer_models(),
-            News::Command(ServerCommand::SignOut) | News::Expired(_) => {}
+            SyncEvent::LibraryChanged | SyncEvent::Command(ServerCommand::SignIn { .. }) => self.sync_soon.notify_one(),
+            SyncEvent::ModelsChanged => self.offer_models(),
+            SyncEvent::Command(ServerCommand::SignOut) | SyncEvent::Expired(_) => {}
         }
     }
 
@@ -108,7 +108,7 @@ impl Session {
     }
 
     pub fn expire(&self) {
-        super::tell(News::Expired(self.account.token.clone()));
+        super::tell(SyncEvent::Expired(self.account.token.clone()));
     }
 }
 

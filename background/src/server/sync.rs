@@ -1,6 +1,6 @@
 //! When to sync, and where the last sync got to. What is sent and how it merges is `library`'s to say.
 
-use super::api::{Api, Fault, SyncHub};
+use super::api::{Api, ApiError, SyncHub};
 use super::relay;
 use super::session::{Session, back_off};
 use crate::store::{library, store_error};
@@ -9,7 +9,7 @@ use chrome::database;
 use futures::future::select;
 use library::StoreError;
 use privacy::SiteRules;
-use protocol::{Millis, Mode, Rule, ServerFault, SiteRule, SyncProgress, SyncState};
+use protocol::{Millis, Mode, Rule, ServerError, SiteRule, SyncProgress, SyncState};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use std::pin::pin;
@@ -23,7 +23,7 @@ const RELEASE: &str = env!("CARGO_PKG_VERSION");
 /// Kept in the library's own database, whose changes it counts.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
-struct Bookmark {
+struct SyncCursor {
     origin: String,
     email: String,
     release: String,
@@ -53,7 +53,7 @@ impl Session {
                     };
                     select(pin!(self.sync_now.notified()), pin!(gathered)).await;
                 }
-                Err(Fault(ServerFault::Denied, _)) => return self.expire(),
+                Err(ApiError(ServerError::Denied, _)) => return self.expire(),
                 Err(fault) => {
                     failures += 1;
                     self.report.set(SyncState::Behind, Some(fault));
@@ -63,7 +63,7 @@ impl Session {
         }
     }
 
-    async fn sync(&self) -> Result<(), Fault> {
+    async fn sync(&self) -> Result<(), ApiError> {
         let (library, mut bookmark, mut left_out) = (library().await?, self.bookmark().await?, None);
         self.report.change(|status| status.synced_at = bookmark.synced_at);
         loop {
@@ -94,24 +94,24 @@ impl Session {
         }
         self.report.change(|status| {
             // A record that was left out is not met again, so the word of it stays until Sync now.
-            let earlier = status.fault.take().filter(|(kind, _)| *kind == ServerFault::LeftOut);
-            status.fault = left_out.map(|reason| (ServerFault::LeftOut, reason)).or(earlier);
+            let earlier = status.fault.take().filter(|(kind, _)| *kind == ServerError::LeftOut);
+            status.fault = left_out.map(|reason| (ServerError::LeftOut, reason)).or(earlier);
             (status.state, status.synced_at) = (SyncState::Synced, bookmark.synced_at);
         });
         Ok(())
     }
 
     /// Another account's is of no use.
-    async fn bookmark(&self) -> Result<Bookmark, StoreError> {
+    async fn bookmark(&self) -> Result<SyncCursor, StoreError> {
         let (origin, email) = (self.account.origin.clone(), self.account.email.clone());
         let text = database::state(BOOKMARK_KEY).await.map_err(store_error)?.unwrap_or_default();
-        let held = serde_json::from_str::<Bookmark>(&text).ok();
+        let held = serde_json::from_str::<SyncCursor>(&text).ok();
         let held = held.filter(|held| held.origin == origin && held.email == email);
-        Ok(held.unwrap_or_else(|| Bookmark { origin, email, ..Bookmark::default() }))
+        Ok(held.unwrap_or_else(|| SyncCursor { origin, email, ..SyncCursor::default() }))
     }
 }
 
-impl Bookmark {
+impl SyncCursor {
     /// A rule that is lifted may free what it held back, and a new release may read what the last had to refuse.
     fn follow(&mut self, rules: &[SiteRule]) {
         let is_new_allowance = |rule: &SiteRule| rule.rule != Rule::OnDeviceOnly && !self.rules.contains(rule);

@@ -1,14 +1,14 @@
 //! The user's commands for chat sites: turning them on, mending their adapters, and manual mode.
 
-use super::errands::{Errand, Stage};
 use super::link::Link;
-use crate::commands::Refused;
+use super::requests::{ChatSiteRequest, Stage};
+use crate::commands::CommandError;
 use crate::worker::{Worker, awake, log};
 use chrome::{i18n, tabs};
-use hybrid_client::{Call, Draft, NoAnswer, Route};
+use hybrid_client::{Call, Draft, InvokeError, Route};
 use protocol::bridge::Turn;
 use protocol::{
-    Adapter, Labelled, MAX_ADAPTERS, MAX_PASTED_CHARS, PagePart, Purpose, Refusal, SeatOrder, SiteCommand, SiteEvent,
+    Adapter, ErrorCode, Labelled, MAX_ADAPTERS, MAX_PASTED_CHARS, PagePart, Purpose, SeatOrder, SiteCommand, SiteEvent,
     TabId, WindowId,
 };
 use serde_json::{Map, Value, json};
@@ -20,11 +20,11 @@ const POINTING_MS: u32 = 300_000;
 const MAX_SELECTORS: usize = 12;
 
 impl Worker {
-    pub async fn obey_sites(
+    pub async fn handle_site_command(
         self: &Rc<Self>,
         window: WindowId,
         command: SiteCommand,
-    ) -> Result<Option<SiteEvent>, Refused> {
+    ) -> Result<Option<SiteEvent>, CommandError> {
         match command {
             SiteCommand::Refresh => self.sites.check().await,
             SiteCommand::Enable { site, on } => {
@@ -40,7 +40,7 @@ impl Worker {
             SiteCommand::Save { json } => return self.save_adapters(&json).await,
             SiteCommand::Import { file } => {
                 let json = chrome::offscreen::text(&file.data).await;
-                let json = json.map_err(|_| Refused::new(Refusal::BadAdapter, "it is not a text file"))?;
+                let json = json.map_err(|_| CommandError::new(ErrorCode::BadAdapter, "it is not a text file"))?;
                 return self.save_adapters(&json).await;
             }
             SiteCommand::Reset { site } => {
@@ -52,30 +52,30 @@ impl Worker {
                 .await?;
             }
             SiteCommand::Point { site, part } => return awake(self.point(site, part, window)).await.map(Some),
-            SiteCommand::ShowPrompt { errand } => {
-                let text = Errand::load(&errand).await?.ok_or(Refusal::NotFound)?.prompt;
-                return Ok(Some(SiteEvent::Prompt { errand, text }));
+            SiteCommand::ShowPrompt { site_request } => {
+                let text = ChatSiteRequest::load(&site_request).await?.ok_or(ErrorCode::NotFound)?.prompt;
+                return Ok(Some(SiteEvent::Prompt { site_request, text }));
             }
-            SiteCommand::Paste { errand, text } => self.paste_answer(&errand, &text, window).await?,
+            SiteCommand::Paste { site_request, text } => self.paste_answer(&site_request, &text, window).await?,
         }
         Ok(None)
     }
 
-    fn known_adapter(&self, site: &str) -> Result<Adapter, Refused> {
-        self.preferences.settings().adapter(site).ok_or_else(|| Refused::new(Refusal::NotFound, site))
+    fn known_adapter(&self, site: &str) -> Result<Adapter, CommandError> {
+        self.preferences.settings().adapter(site).ok_or_else(|| CommandError::new(ErrorCode::NotFound, site))
     }
 
     /// `change` gets the ids of the sites that are on, and the user's own adapters.
     async fn change_sites(
         self: &Rc<Self>,
         change: impl FnOnce(&mut Vec<String>, &mut Vec<Adapter>),
-    ) -> Result<(), Refused> {
-        let _turn = self.turnstile.lock().await;
+    ) -> Result<(), CommandError> {
+        let _turn = self.command_lock.lock().await;
         let settings = self.preferences.settings();
         let (mut enabled, mut own) = (settings.chat_sites.clone(), settings.adapters.clone());
         change(&mut enabled, &mut own);
         if own.len() > MAX_ADAPTERS {
-            return Err(Refused::new(Refusal::BadAdapter, format!("there is room for {MAX_ADAPTERS} adapters")));
+            return Err(CommandError::new(ErrorCode::BadAdapter, format!("there is room for {MAX_ADAPTERS} adapters")));
         }
         let fields = Map::from_iter([("chatSites".to_owned(), json!(enabled)), ("adapters".to_owned(), json!(own))]);
         self.change_preferences(self.preferences.change(fields)).await?;
@@ -85,12 +85,13 @@ impl Worker {
         Ok(())
     }
 
-    async fn save_adapters(self: &Rc<Self>, json: &str) -> Result<Option<SiteEvent>, Refused> {
-        self.put_adapters(Adapter::read(json).map_err(|cause| Refused::new(Refusal::BadAdapter, cause))?).await?;
+    async fn save_adapters(self: &Rc<Self>, json: &str) -> Result<Option<SiteEvent>, CommandError> {
+        self.put_adapters(Adapter::read(json).map_err(|cause| CommandError::new(ErrorCode::BadAdapter, cause))?)
+            .await?;
         Ok(Some(SiteEvent::Saved))
     }
 
-    async fn put_adapters(self: &Rc<Self>, adapters: Vec<Adapter>) -> Result<(), Refused> {
+    async fn put_adapters(self: &Rc<Self>, adapters: Vec<Adapter>) -> Result<(), CommandError> {
         self.change_sites(|enabled, own| {
             for adapter in adapters {
                 // The user agreed to prompts going to those hosts, and to no other.
@@ -105,11 +106,13 @@ impl Worker {
     }
 
     /// The tab of a failed errand comes first, since it shows what went wrong.
-    async fn bring_forward(&self, adapter: &Adapter, window: WindowId) -> Result<TabId, Refused> {
-        let (errands, open) = (Errand::all("").await?, tabs::all().await?);
-        let failed = errands.into_iter().filter(|errand| errand.site == adapter.id && errand.failure.is_some());
+    async fn bring_forward(&self, adapter: &Adapter, window: WindowId) -> Result<TabId, CommandError> {
+        let (site_requests, open) = (ChatSiteRequest::all("").await?, tabs::all().await?);
+        let failed = site_requests
+            .into_iter()
+            .filter(|site_request| site_request.site == adapter.id && site_request.failure.is_some());
         let failed: Vec<_> =
-            failed.filter_map(|errand| errand.tab.filter(|(_, epoch)| *epoch == self.runs.epoch)).collect();
+            failed.filter_map(|site_request| site_request.tab.filter(|(_, epoch)| *epoch == self.runs.epoch)).collect();
         let has_failed = |tab: &tabs::Tab| failed.iter().any(|(id, _)| *id == tab.id);
         let own = open.into_iter().filter(|tab| adapter.serves(&tab.url) || has_failed(tab));
         let tab = match own.max_by_key(|tab| (tab.active, has_failed(tab), tab.id)) {
@@ -126,18 +129,18 @@ impl Worker {
         let call = Call { route: Route::Tab(site.clone()), ..Call::new(Purpose::Chat, draft) };
         let result = match awake(self.client.invoke(&call, &|_| {}, None)).await {
             Ok(answer) => Ok(protocol::clip(&answer.content.value, 300)),
-            Err(NoAnswer::Failed(mut routes)) => {
+            Err(InvokeError::Failed(mut routes)) => {
                 // Nothing waits for a test's answer, so manual mode has no use.
-                routes.iter_mut().for_each(|route| route.failure.errand = None);
+                routes.iter_mut().for_each(|route| route.failure.site_request = None);
                 Err(routes)
             }
-            Err(NoAnswer::Cancelled) => Err(Vec::new()),
+            Err(InvokeError::Cancelled) => Err(Vec::new()),
         };
         log(self.sites.sweep().await);
         SiteEvent::Tested { site, result }
     }
 
-    async fn point(self: &Rc<Self>, site: String, part: PagePart, window: WindowId) -> Result<SiteEvent, Refused> {
+    async fn point(self: &Rc<Self>, site: String, part: PagePart, window: WindowId) -> Result<SiteEvent, CommandError> {
         let adapter = self.known_adapter(&site)?;
         let tab = self.bring_forward(&adapter, window).await?;
         while tabs::get(tab).await.is_ok_and(|tab| tab.status == "loading" && !adapter.serves(&tab.url)) {
@@ -146,7 +149,7 @@ impl Worker {
         let field: &str = part.into();
         let instruction = i18n::message(&format!("point_at_{field}"), &[]);
         let request = json!({"op": "point", "part": field, "instruction": instruction, "wait": POINTING_MS});
-        let mut link = Link::open(tab, &adapter).await.map_err(|_| Refusal::UnreadablePage)?;
+        let mut link = Link::open(tab, &adapter).await.map_err(|_| ErrorCode::UnreadablePage)?;
         let picked = link.ask(request).await;
         if picked.is_err() {
             let _ = link.ask(json!({"op": "cancel_point"})).await;
@@ -163,21 +166,26 @@ impl Worker {
         Ok(SiteEvent::Pointed { site, part, selector: picked.into_iter().next() })
     }
 
-    async fn paste_answer(self: &Rc<Self>, key: &str, text: &str, window: WindowId) -> Result<(), Refused> {
-        let text = crate::commands::checked(text, MAX_PASTED_CHARS, Refusal::QuestionTooLong)?;
-        let _turn = self.turnstile.lock().await;
-        let errand = Errand::load(key).await?.filter(|errand| errand.failure.is_some()).ok_or(Refusal::NotFound)?;
-        let owner = errand.owner();
-        Errand { stage: Stage::Answered(text.to_owned()), failure: None, ..errand }.save().await?;
+    async fn paste_answer(self: &Rc<Self>, key: &str, text: &str, window: WindowId) -> Result<(), CommandError> {
+        let text = crate::commands::checked(text, MAX_PASTED_CHARS, ErrorCode::QuestionTooLong)?;
+        let _turn = self.command_lock.lock().await;
+        let site_request = ChatSiteRequest::load(key)
+            .await?
+            .filter(|site_request| site_request.failure.is_some())
+            .ok_or(ErrorCode::NotFound)?;
+        let owner = site_request.owner();
+        ChatSiteRequest { stage: Stage::Answered(text.to_owned()), failure: None, ..site_request }.save().await?;
         match self.message(&owner).await.map(|answer| answer.council) {
             Err(_) => self.resume(&owner, window).await?,
             Ok(None) => self.retry(window, &owner, None).await?,
             Ok(Some(council)) => {
                 let has_it = |id: &_| {
                     let mut failures = council.seat(*id).into_iter().flat_map(|seat| &seat.failures);
-                    failures.any(|route| route.failure.errand.as_ref().is_some_and(|errand| errand.key == key))
+                    failures.any(|route| {
+                        route.failure.site_request.as_ref().is_some_and(|site_request| site_request.key == key)
+                    })
                 };
-                let seat = council.seats().find(has_it).ok_or(Refusal::NotFound)?;
+                let seat = council.seats().find(has_it).ok_or(ErrorCode::NotFound)?;
                 self.order_seat(window, &owner, seat, SeatOrder::Paste(text.to_owned())).await?;
             }
         }

@@ -1,10 +1,10 @@
 //! Signed-in chat sites as models. Each prompt gets a background tab of its own, so the user's tabs are only read.
 
 mod commands;
-mod conversing;
-mod errands;
+mod exchange;
 mod link;
 mod registry;
+mod requests;
 
 use crate::panels::Panels;
 use crate::preferences::Preferences;
@@ -13,7 +13,7 @@ use futures::future::LocalBoxFuture;
 use hybrid_client::engines::ChatTabs;
 use privacy::{Cleared, SiteRules};
 use protocol::bridge::Payload;
-use protocol::{Adapter, Failure, FailureKind, SiteStatus};
+use protocol::{Adapter, ModelError, ModelErrorKind, SiteStatus};
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -48,12 +48,12 @@ impl Sites {
     }
 
     /// The site's adapter, if the user has turned it on and no site rule forbids it.
-    fn adapter(&self, site: &str) -> Result<Adapter, Failure> {
+    fn adapter(&self, site: &str) -> Result<Adapter, ModelError> {
         let settings = self.preferences.settings();
         let adapter = settings.adapter(site).filter(|adapter| settings.chat_sites.contains(&adapter.id));
-        let adapter = adapter.ok_or_else(|| Failure::new(FailureKind::SiteOff, site))?;
+        let adapter = adapter.ok_or_else(|| ModelError::new(ModelErrorKind::SiteOff, site))?;
         match SiteRules::new(&settings.site_rules).blocks(&adapter.new_chat) {
-            true => Err(Failure::new(FailureKind::SiteOff, format!("a site rule blocks {}", adapter.hosts[0]))),
+            true => Err(ModelError::new(ModelErrorKind::SiteOff, format!("a site rule blocks {}", adapter.hosts[0]))),
             false => Ok(adapter),
         }
     }
@@ -64,23 +64,23 @@ impl Sites {
 }
 
 impl ChatTabs for Sites {
-    fn host(&self, site: &str) -> Result<String, Failure> {
+    fn host(&self, site: &str) -> Result<String, ModelError> {
         Ok(self.adapter(site)?.hosts.swap_remove(0))
     }
 
-    fn knows<'a>(&'a self, errand: &'a str) -> LocalBoxFuture<'a, bool> {
+    fn knows<'a>(&'a self, site_request: &'a str) -> LocalBoxFuture<'a, bool> {
         // If the store cannot say, the errand may exist, and following it then fails without sending anything.
-        errands::Errand::load(errand).map(|found| !matches!(found, Ok(None))).boxed_local()
+        requests::ChatSiteRequest::load(site_request).map(|found| !matches!(found, Ok(None))).boxed_local()
     }
 
     fn ask<'a>(
         &'a self,
         site: &'a str,
-        errand: &'a str,
+        site_request: &'a str,
         prompt: Option<Cleared<Payload>>,
         progress: &'a dyn Fn(&str),
-    ) -> LocalBoxFuture<'a, Result<String, Failure>> {
+    ) -> LocalBoxFuture<'a, Result<String, ModelError>> {
         let prompt = prompt.map(|prompt| prompt.into_inner().prompt);
-        Box::pin(async move { crate::parts::ask_site().await(self, site, errand, prompt, progress).await })
+        Box::pin(async move { crate::parts::ask_site().await(self, site, site_request, prompt, progress).await })
     }
 }

@@ -6,7 +6,7 @@ use crate::worker::log;
 use chrome::scripts::{self, World};
 use chrome::tabs::{self, Tab};
 use futures::future::join_all;
-use protocol::{Adapter, Event, Failure, FailureKind, SiteEvent, SiteState, SiteStatus, clip};
+use protocol::{Adapter, Event, ModelError, ModelErrorKind, SiteEvent, SiteState, SiteStatus, clip};
 use serde_json::json;
 
 /// A tab that has just announced itself has yet to draw its composer.
@@ -73,12 +73,12 @@ impl Sites {
     }
 
     /// Takes what an errand's end says about its site.
-    pub(super) fn note(&self, site: &str, failure: Option<&Failure>) {
+    pub(super) fn note(&self, site: &str, failure: Option<&ModelError>) {
         let state = match failure.map(|failure| failure.kind) {
-            Some(FailureKind::SiteSignedOut) => SiteState::SignedOut,
-            Some(FailureKind::SiteCaptcha) => SiteState::Captcha,
-            Some(FailureKind::SiteLimit) => SiteState::Limited,
-            Some(FailureKind::SiteChanged) => SiteState::NoComposer,
+            Some(ModelErrorKind::SiteSignedOut) => SiteState::SignedOut,
+            Some(ModelErrorKind::SiteCaptcha) => SiteState::Captcha,
+            Some(ModelErrorKind::SiteLimit) => SiteState::Limited,
+            Some(ModelErrorKind::SiteChanged) => SiteState::NoComposer,
             _ => SiteState::Ready,
         };
         let detail =
@@ -89,7 +89,7 @@ impl Sites {
 
     pub fn announce(&self) {
         self.panels.tell_all(&Event::Sites(SiteEvent::Sites { list: self.statuses() }));
-        crate::server::tell(crate::server::News::ModelsChanged);
+        crate::server::tell(crate::server::SyncEvent::ModelsChanged);
     }
 
     pub fn statuses(&self) -> Vec<SiteStatus> {

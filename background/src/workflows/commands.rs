@@ -1,26 +1,26 @@
 //! Saving, switching, deleting and starting workflows.
 
-use crate::commands::Refused;
+use crate::commands::CommandError;
 use crate::store::library;
 use crate::worker::{Worker, log};
-use assistant::asking;
+use assistant::question;
 use assistant::workflow::{Flow, checked};
 use protocol::{
-    Event, Labelled, Message, Refusal, Routine, RunId, TabId, Values, WindowId, Workflow, WorkflowCommand,
+    ErrorCode, Event, Labelled, Message, Routine, RunId, TabId, Values, WindowId, Workflow, WorkflowCommand,
     WorkflowEvent,
 };
 use std::rc::Rc;
 
-pub(super) fn bad(cause: String) -> Refused {
-    Refused::new(Refusal::BadWorkflow, cause)
+pub(super) fn bad(cause: String) -> CommandError {
+    CommandError::new(ErrorCode::BadWorkflow, cause)
 }
 
 impl Worker {
-    pub async fn obey_workflows(
+    pub async fn handle_workflow_command(
         self: &Rc<Self>,
         window: WindowId,
         command: WorkflowCommand,
-    ) -> Result<Option<WorkflowEvent>, Refused> {
+    ) -> Result<Option<WorkflowEvent>, CommandError> {
         let library = library().await?;
         let mut reply = None;
         match command {
@@ -34,7 +34,7 @@ impl Worker {
                 reply = Some(WorkflowEvent::Saved { id: workflow.id });
             }
             WorkflowCommand::Switch { id, enabled } => {
-                let held: Workflow = library.automation(&id).await?.ok_or(Refusal::NotFound)?;
+                let held: Workflow = library.automation(&id).await?.ok_or(ErrorCode::NotFound)?;
                 library.save_automation(&Workflow { enabled, ..held }, false, chrome::now()).await?;
             }
             WorkflowCommand::Delete { id } => library.delete_automation::<Workflow>(&id).await?,
@@ -60,29 +60,29 @@ impl Worker {
         id: &str,
         values: &Values,
         tab: Option<TabId>,
-    ) -> Result<(), Refused> {
-        let workflow = asking::runnable(&*library().await?, id).await?;
+    ) -> Result<(), CommandError> {
+        let workflow = question::runnable(&*library().await?, id).await?;
         let name = workflow.name.clone();
         let card = Message { id: RunId(chrome::random_id()), ..Message::default() };
         let mut flow = Flow::new(card, workflow, values).map_err(bad)?;
         let held = self.panels.state(window).and_then(|state| state.conversation);
         if let Some(id) = &held {
-            self.make_way(id).await?;
+            self.ensure_idle(id).await?;
         }
         let conversation = self.conversation_for(window, held.clone(), &name).await?;
         if held.as_ref() != Some(&conversation) {
             // Otherwise a model would name it after the first step.
             library().await?.name(&conversation, Labelled::own(name)).await?;
         }
-        (flow.card.at, flow.card.conversation) = (self.next_moment(&conversation).await?, conversation.clone());
+        (flow.card.at, flow.card.conversation) = (self.next_entry_time(&conversation).await?, conversation.clone());
         self.panels.change(window, |state| state.conversation = Some(conversation));
         self.begin_workflow(flow, window, tab).await?;
         self.tell_info(window).await
     }
 
     /// The flow that takes the place of `answer`, if its agent has a workflow.
-    pub async fn flow_for(&self, answer: Message) -> Result<Option<Flow>, Refused> {
+    pub async fn flow_for(&self, answer: Message) -> Result<Option<Flow>, CommandError> {
         let Some(question) = &answer.question else { return Ok(None) };
-        Ok(asking::flow_for(&*library().await?, &self.message(question).await?, &answer).await?)
+        Ok(question::flow_for(&*library().await?, &self.message(question).await?, &answer).await?)
     }
 }

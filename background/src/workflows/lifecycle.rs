@@ -1,12 +1,12 @@
 //! Beginning, restoring, stopping and resuming a flow. Each of these, and the start of a step, holds the turnstile.
 
 use super::{Job, Setting, saving};
-use crate::commands::Refused;
+use crate::commands::CommandError;
 use crate::store::library;
 use crate::worker::{Worker, log};
 use assistant::workflow::{Flow, card_of};
 use library::{Entry, StoreError};
-use protocol::{Refusal, RunId, RunState, TabId, WindowId};
+use protocol::{ErrorCode, RunId, RunState, TabId, WindowId};
 use std::cell::RefCell;
 use std::rc::Rc;
 
@@ -16,7 +16,7 @@ impl Worker {
         flow: Flow,
         window: WindowId,
         tab: Option<TabId>,
-    ) -> Result<(), Refused> {
+    ) -> Result<(), CommandError> {
         let setting = RefCell::new(Setting { window, epoch: self.runs.epoch.clone(), tab });
         let job = Rc::new(Job { flow: RefCell::new(flow), setting, task: RefCell::default() });
         self.carry_on(&job, window).await
@@ -42,15 +42,15 @@ impl Worker {
 
     /// For the `stop-agent` shortcut. One that is between steps or reads its page has no step to be stopped by.
     pub async fn stop_workflows(self: &Rc<Self>) {
-        let _turn = self.turnstile.lock().await;
+        let _turn = self.command_lock.lock().await;
         while let Some(job) = self.workflows.running().pop() {
             log(self.stop_workflow(&job.card().id).await);
         }
     }
 
     /// Stops its step too.
-    pub async fn stop_workflow(self: &Rc<Self>, card: &RunId) -> Result<(), Refused> {
-        let job = self.workflows.get(card).ok_or(Refusal::NoSuchRun)?;
+    pub async fn stop_workflow(self: &Rc<Self>, card: &RunId) -> Result<(), CommandError> {
+        let job = self.workflows.get(card).ok_or(ErrorCode::NoSuchRun)?;
         self.workflows.remove(card);
         job.flow.borrow_mut().halt(RunState::Cancelled);
         if let Some(id) = job.entry() {
@@ -71,9 +71,9 @@ impl Worker {
         window: WindowId,
         card: &RunId,
         tab: Option<TabId>,
-    ) -> Result<(), Refused> {
+    ) -> Result<(), CommandError> {
         let Some(job) = self.halted_workflow(card).await? else { return Ok(()) };
-        self.make_way(&job.card().conversation).await?;
+        self.ensure_idle(&job.card().conversation).await?;
         if let Some(id) = job.entry() {
             let is_halted = |entry: &Entry| matches!(entry.state(), RunState::Paused | RunState::Failed);
             let revived = match self.step_entry(&id).await?.filter(is_halted) {
@@ -81,7 +81,10 @@ impl Worker {
                 Some(Entry::Run(_)) => self.resume(&id, window).await,
                 None => Ok(()),
             };
-            if !revived.as_ref().is_err_and(|refused| matches!(refused.kind, Refusal::NotFound | Refusal::NoSuchRun)) {
+            if !revived
+                .as_ref()
+                .is_err_and(|refused| matches!(refused.kind, ErrorCode::NotFound | ErrorCode::NoSuchRun))
+            {
                 revived?;
             }
             let entry = self.step_entry(&id).await?;
@@ -96,7 +99,7 @@ impl Worker {
     }
 
     /// Lets a workflow go on with its step, which the user has just retried or resumed by itself.
-    pub async fn follow_step(self: &Rc<Self>, window: WindowId, entry: &RunId) -> Result<(), Refused> {
+    pub async fn follow_step(self: &Rc<Self>, window: WindowId, entry: &RunId) -> Result<(), CommandError> {
         let Some(card) = card_of(entry) else { return Ok(()) };
         match self.halted_workflow(&card).await {
             Ok(Some(job)) if job.entry().as_ref() == Some(entry) => self.carry_on(&job, window).await,
@@ -106,7 +109,7 @@ impl Worker {
     }
 
     /// Drops the flows whose cards are no longer in the library, since they hold a copy of their results.
-    pub async fn drop_deleted_workflows(&self) -> Result<(), Refused> {
+    pub async fn drop_deleted_workflows(&self) -> Result<(), CommandError> {
         let library = library().await?;
         for shelf in [saving::RUNNING, saving::HALTED] {
             for job in saving::all(shelf).await? {
@@ -127,14 +130,14 @@ impl Worker {
     }
 
     /// `None` if it is running or has just finished.
-    async fn halted_workflow(&self, card: &RunId) -> Result<Option<Rc<Job>>, Refused> {
+    async fn halted_workflow(&self, card: &RunId) -> Result<Option<Rc<Job>>, CommandError> {
         if let Some(job) = self.workflows.get(card) {
             return Ok(Some(job).filter(|job| !matches!(job.card().state, RunState::Running | RunState::Done)));
         }
-        Ok(Some(Rc::new(saving::find(card).await?.ok_or(Refusal::NoSuchRun)?)))
+        Ok(Some(Rc::new(saving::find(card).await?.ok_or(ErrorCode::NoSuchRun)?)))
     }
 
-    async fn carry_on(self: &Rc<Self>, job: &Rc<Job>, window: WindowId) -> Result<(), Refused> {
+    async fn carry_on(self: &Rc<Self>, job: &Rc<Job>, window: WindowId) -> Result<(), CommandError> {
         self.workflows.remove(&job.card().id);
         let old = job.setting.take();
         // A restart gives the tab's id to some other tab.

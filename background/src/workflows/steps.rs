@@ -3,7 +3,7 @@
 use super::Job;
 use super::commands::bad;
 use crate::capture::Order;
-use crate::commands::Refused;
+use crate::commands::CommandError;
 use crate::runs::Launch;
 use crate::store::library;
 use crate::worker::Worker;
@@ -11,7 +11,7 @@ use agent::Replay;
 use assistant::workflow::Work;
 use futures::future::{AbortHandle, Abortable};
 use library::Entry;
-use protocol::{CaptureId, Refusal, Routine, RunId, RunState, Source};
+use protocol::{CaptureId, ErrorCode, Routine, RunId, RunState, Source};
 use std::rc::Rc;
 
 impl Worker {
@@ -22,21 +22,21 @@ impl Worker {
         let job = Rc::clone(job);
         self.spawn(async move |worker| {
             // Its steps keep the worker awake while they work.
-            if Abortable::new(worker.pursue(&job), registration).await.is_ok() {
+            if Abortable::new(worker.run_flow(&job), registration).await.is_ok() {
                 worker.workflows.remove(&job.card().id);
                 worker.tidy().await;
             }
         });
     }
 
-    async fn pursue(self: &Rc<Self>, job: &Job) {
+    async fn run_flow(self: &Rc<Self>, job: &Job) {
         self.tidy().await;
         while job.is_running() {
             let taken = Box::pin(self.take_step(job)).await;
             if let Err(refused) = &taken {
                 job.flow.borrow_mut().fail(refused.kind, refused.detail.clone());
             }
-            let kept = self.keep_workflow(job).await.map_err(Refused::from);
+            let kept = self.keep_workflow(job).await.map_err(CommandError::from);
             self.publish_message(job.card());
             // The card may be far above what the user is looking at.
             if let Err(refused) = taken.and(kept) {
@@ -45,7 +45,7 @@ impl Worker {
         }
     }
 
-    async fn take_step(self: &Rc<Self>, job: &Job) -> Result<(), Refused> {
+    async fn take_step(self: &Rc<Self>, job: &Job) -> Result<(), CommandError> {
         if job.flow.borrow().lacks_page() {
             return self.read_page(job).await;
         }
@@ -63,8 +63,8 @@ impl Worker {
         Ok(())
     }
 
-    async fn read_page(self: &Rc<Self>, job: &Job) -> Result<(), Refused> {
-        let tab = job.setting.borrow().tab.ok_or(Refusal::NoTab)?;
+    async fn read_page(self: &Rc<Self>, job: &Job) -> Result<(), CommandError> {
+        let tab = job.setting.borrow().tab.ok_or(ErrorCode::NoTab)?;
         let card = job.card();
         let order = Order {
             id: CaptureId(chrome::random_id()),
@@ -83,8 +83,8 @@ impl Worker {
     }
 
     /// Gives the id of the step's entry, which an earlier worker may have made already.
-    async fn begin_step(self: &Rc<Self>, job: &Job) -> Result<RunId, Refused> {
-        let _turn = self.turnstile.lock().await;
+    async fn begin_step(self: &Rc<Self>, job: &Job) -> Result<RunId, CommandError> {
+        let _turn = self.command_lock.lock().await;
         let id = job.flow.borrow_mut().open_step(&chrome::random_id()[..8]);
         if self.step_entry(&id).await?.is_some() {
             return Ok(id);
@@ -95,10 +95,10 @@ impl Worker {
         let (conversation, window) = (card.conversation, setting.window);
         let mut page = Vec::new();
         for summary in &card.context {
-            page.push(library.capture(&summary.id).await?.ok_or(Refusal::NotFound)?);
+            page.push(library.capture(&summary.id).await?.ok_or(ErrorCode::NotFound)?);
         }
         let routines = library.automations::<Routine>().await?;
-        let now = self.next_moment(&conversation).await?;
+        let now = self.next_entry_time(&conversation).await?;
         let work = job.flow.borrow().work(&page, &routines, now).map_err(bad)?;
         let (task, replay, given) = match work {
             Work::Ask { question, captures, choice } => {
@@ -118,7 +118,7 @@ impl Worker {
     }
 
     /// A step's answer or run as it stands, unless it was deleted, never begun, or cut off before it was saved.
-    pub(super) async fn step_entry(&self, id: &RunId) -> Result<Option<Entry>, Refused> {
+    pub(super) async fn step_entry(&self, id: &RunId) -> Result<Option<Entry>, CommandError> {
         if let Some(job) = self.chats.get(id) {
             return Ok(Some(Entry::Message(job.answer())));
         }

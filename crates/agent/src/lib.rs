@@ -11,7 +11,6 @@ pub mod page;
 mod policy;
 mod private_values;
 pub mod prompt;
-mod reading;
 mod refs;
 pub mod rejection;
 pub mod routine;
@@ -19,6 +18,7 @@ mod run;
 mod secrets;
 pub mod small_model;
 mod table;
+mod text_parts;
 mod tools;
 pub mod view;
 

@@ -5,7 +5,7 @@ use crate::private_values::PrivateValues;
 use crate::routine::template::{self, Piece};
 use privacy::{Site, Spellings};
 use protocol::host::SiteTool;
-use protocol::{Secret, Snag, SnagKind};
+use protocol::{ActionError, ActionErrorKind, Secret};
 use serde_json::Value;
 
 pub fn is_secret_name(name: &str) -> bool {
@@ -21,13 +21,15 @@ pub fn belongs_at(secret: &Secret, address: &str) -> bool {
 }
 
 /// Anyone on the network can pose as a plain `http` page, so one gets a secret only if the user wrote `http://`.
-fn refusal(secret: &Secret, address: &str) -> Option<SnagKind> {
+fn refusal(secret: &Secret, address: &str) -> Option<ActionErrorKind> {
     let is_home = |url: &url::Url| {
         Site::parse(&secret.site).ok().zip(Site::of(url)).is_some_and(|(home, site)| home.covers(&site))
     };
-    let Some(url) = url::Url::parse(address).ok().filter(is_home) else { return Some(SnagKind::WrongSiteForSecret) };
+    let Some(url) = url::Url::parse(address).ok().filter(is_home) else {
+        return Some(ActionErrorKind::WrongSiteForSecret);
+    };
     let is_genuine = url.scheme() != "http" || privacy::is_private(&url) || secret.site.starts_with("http://");
-    (!is_genuine).then_some(SnagKind::UnencryptedForSecret)
+    (!is_genuine).then_some(ActionErrorKind::UnencryptedForSecret)
 }
 
 pub fn is_mentioned(text: &str, secrets: &[Secret]) -> bool {
@@ -35,7 +37,7 @@ pub fn is_mentioned(text: &str, secrets: &[Secret]) -> bool {
 }
 
 /// `text` with its secrets and private values filled in, provided that each secret belongs to the frame at `address`.
-pub fn fill(text: &str, address: &str, secrets: &[Secret], private: &PrivateValues) -> Result<String, Snag> {
+pub fn fill(text: &str, address: &str, secrets: &[Secret], private: &PrivateValues) -> Result<String, ActionError> {
     let mut filled = String::new();
     for piece in template::pieces(text) {
         match piece {
@@ -45,10 +47,10 @@ pub fn fill(text: &str, address: &str, secrets: &[Secret], private: &PrivateValu
             Piece::Secret(name) => {
                 let named = secrets.iter().filter(|secret| secret.name == name);
                 let closeness =
-                    |secret: &&Secret| refusal(secret, address).map(|kind| kind == SnagKind::WrongSiteForSecret);
+                    |secret: &&Secret| refusal(secret, address).map(|kind| kind == ActionErrorKind::WrongSiteForSecret);
                 match named.min_by_key(closeness) {
                     Some(secret) if let Some(kind) = refusal(secret, address) => {
-                        return Err(Snag::new(kind, placeholder(secret)));
+                        return Err(ActionError::new(kind, placeholder(secret)));
                     }
                     Some(secret) => filled += &secret.value.0,
                     None => filled += &format!("{{{{{name}}}}}"),
@@ -155,7 +157,12 @@ impl Scrubber {
 
     pub fn description(&self, target: &mut Description) {
         let Description { name, hint, value, context, heading, prices, edits, form, polled, beacons, .. } = target;
-        [name, hint, value, context, heading].into_iter().chain(prices).chain(polled).chain(beacons).for_each(|text| self.text(text));
+        [name, hint, value, context, heading]
+            .into_iter()
+            .chain(prices)
+            .chain(polled)
+            .chain(beacons)
+            .for_each(|text| self.text(text));
         for field in form.iter_mut().flat_map(|form| &mut form.fields).chain(edits) {
             [&mut field.name, &mut field.value].into_iter().chain(&mut field.before).for_each(|text| self.text(text));
         }

@@ -3,11 +3,11 @@
 use hybrid_client::{Call, Draft};
 use protocol::bridge::Turn;
 use protocol::{
-    Capture, CapturePage, CaptureSummary, Image, Labelled, MAX_CAPTURES, MAX_IMAGES, Purpose, Refusal,
+    Capture, CapturePage, CaptureSummary, ErrorCode, Image, Labelled, MAX_CAPTURES, MAX_IMAGES, Purpose,
     VIEWER_PAGE_CHARS,
 };
 
-pub use crate::material::PAGE_CHARS;
+pub use crate::source_texts::PAGE_CHARS;
 
 pub const MAX_SCREENS: usize = 40;
 pub const READINGS_AT_ONCE: usize = 8;
@@ -27,11 +27,11 @@ pub fn image_type(bytes: &[u8]) -> Option<&'static str> {
     }
 }
 
-pub fn has_room(context: &[CaptureSummary], new: &CaptureSummary) -> Result<(), Refusal> {
+pub fn check_capacity(context: &[CaptureSummary], new: &CaptureSummary) -> Result<(), ErrorCode> {
     if new.method.is_picture() && context.iter().filter(|held| held.method.is_picture()).count() >= MAX_IMAGES {
-        return Err(Refusal::TooManyImages);
+        return Err(ErrorCode::TooManyImages);
     }
-    if context.len() >= MAX_CAPTURES { Err(Refusal::TooMuchContext) } else { Ok(()) }
+    if context.len() >= MAX_CAPTURES { Err(ErrorCode::TooMuchContext) } else { Ok(()) }
 }
 
 /// The call that reads the text in a picture.

@@ -14,7 +14,7 @@ const BACKSTORY_LINE_TOKENS: usize = 220;
 
 /// One side's words. A run is two: its task and its answer.
 #[derive(Debug, Clone)]
-pub struct Said {
+pub struct EarlierMessage {
     pub role: Role,
     pub text: String,
     pub sources: Sources,
@@ -22,7 +22,7 @@ pub struct Said {
     pub context: Vec<CaptureSummary>,
 }
 
-impl Said {
+impl EarlierMessage {
     pub fn all(entries: Vec<Entry>) -> Vec<Self> {
         let mut all = Vec::new();
         for entry in entries {
@@ -51,12 +51,11 @@ impl Said {
 }
 
 /// The latest of `said` that fit. One long message is cut rather than left to crowd out the others.
-pub fn window(said: &[Said], length: usize, budget: usize) -> Vec<Said> {
-    let mut room = budget;
+pub fn window(said: &[EarlierMessage], length: usize, mut budget: usize) -> Vec<EarlierMessage> {
     let fitting = said.iter().rev().take(length).map_while(|said| {
         let text = tokens::clip(&said.text, budget / 2);
-        room = room.checked_sub(tokens::estimate(&text) + 4)?;
-        Some(Said { text, context: Vec::new(), ..said.clone() })
+        budget = budget.checked_sub(tokens::estimate(&text) + 4)?;
+        Some(EarlierMessage { text, context: Vec::new(), ..said.clone() })
     });
     let mut window: Vec<_> = fitting.collect();
     window.reverse();
@@ -65,17 +64,17 @@ pub fn window(said: &[Said], length: usize, budget: usize) -> Vec<Said> {
 
 /// The chat that a task follows from.
 #[derive(Debug, Default)]
-pub struct Backstory {
+pub struct ChatHistory {
     /// The messages since the conversation's last run, oldest first.
     pub chat: Vec<Labelled>,
     pub recap: Option<Labelled>,
 }
 
-pub async fn backstory<S: Store>(library: &Library<S>, id: &ConversationId) -> Result<Backstory, StoreError> {
+pub async fn chat_history<S: Store>(library: &Library<S>, id: &ConversationId) -> Result<ChatHistory, StoreError> {
     let (mut entries, _) = library.entries(id, None, BACKSTORY_ENTRIES).await?;
     let since = entries.iter().rposition(|entry| matches!(entry, Entry::Run(_))).map_or(0, |at| at + 1);
-    let said = Said::all(entries.split_off(since));
+    let said = EarlierMessage::all(entries.split_off(since));
     let chat = said.iter().map(|said| Labelled::new(said.line(BACKSTORY_LINE_TOKENS), said.sources.clone())).collect();
     let conversation = library.conversation(id).await?;
-    Ok(Backstory { chat, recap: conversation.and_then(|held| Some(Labelled::new(held.recap?.text, held.sources))) })
+    Ok(ChatHistory { chat, recap: conversation.and_then(|held| Some(Labelled::new(held.recap?.text, held.sources))) })
 }

@@ -1,14 +1,14 @@
 //! Requests about the whole of a text, read part by part when it does not fit one prompt.
 
-use crate::brief::Brief;
-use crate::material::Material;
 use crate::prompt::{CITE, fenced};
-use crate::turn::Fault;
-use crate::{Assistant, Audience, Models, Room};
+use crate::prompt_context::PromptContext;
+use crate::source_texts::SourceTexts;
+use crate::turn::AnswerError;
+use crate::{AnswerObserver, Assistant, Models, TokenBudget};
 use hybrid_client::{Call, Draft, Route};
 use library::Store;
 use protocol::bridge::Turn;
-use protocol::{Coverage, FailureKind, Labelled, Purpose, Reading, Stage};
+use protocol::{Coverage, Labelled, ModelErrorKind, Purpose, Reading, Stage};
 use text::tokens;
 
 const NOTES: &str = include_str!("instructions/notes.txt");
@@ -18,31 +18,31 @@ const NOTES_PER_PART: usize = 5;
 /// A reply that gives the text back is as long as the part, and has to fit the model's output.
 const MAX_REWRITTEN_TOKENS: usize = 3_000;
 
-impl<S: Store, M: Models, A: Audience> Assistant<'_, S, M, A> {
+impl<S: Store, M: Models, A: AnswerObserver> Assistant<'_, S, M, A> {
     /// Gives the passages that the answer may cite.
     pub(crate) async fn answer_from_whole(
         &self,
-        brief: &Brief,
-        material: &Material<'_>,
+        context: &PromptContext,
+        material: &SourceTexts<'_>,
         route: &Route,
-        room: Room,
-    ) -> Result<Vec<usize>, Fault> {
-        let room = self
+        budget: TokenBudget,
+    ) -> Result<Vec<usize>, AnswerError> {
+        let budget = self
             .turn
             .borrow()
-            .notes_room
-            .filter(|held| room == Room::DEVICE && *held == Room::DEVICE_SMALL)
-            .unwrap_or(room);
-        let reader = |room| Reader { assistant: self, brief, material, route, room };
-        match reader(room).read().await {
+            .notes_budget
+            .filter(|held| budget == TokenBudget::DEVICE && *held == TokenBudget::DEVICE_SMALL)
+            .unwrap_or(budget);
+        let reader = |budget| Reader { assistant: self, context, material, route, budget };
+        match reader(budget).read().await {
             // The window of a model on the device may be smaller than usual.
-            Err(Fault::Models(routes))
-                if room == Room::DEVICE
+            Err(AnswerError::Models(routes))
+                if budget == TokenBudget::DEVICE
                     && routes.iter().any(|route| {
-                        matches!(route.failure.kind, FailureKind::TooLarge | FailureKind::LocalWindow)
+                        matches!(route.failure.kind, ModelErrorKind::TooLarge | ModelErrorKind::LocalWindow)
                     }) =>
             {
-                reader(Room::DEVICE_SMALL).read().await
+                reader(TokenBudget::DEVICE_SMALL).read().await
             }
             result => result,
         }
@@ -51,38 +51,44 @@ impl<S: Store, M: Models, A: Audience> Assistant<'_, S, M, A> {
 
 struct Reader<'a, S, M, A> {
     assistant: &'a Assistant<'a, S, M, A>,
-    brief: &'a Brief,
-    material: &'a Material<'a>,
+    context: &'a PromptContext,
+    material: &'a SourceTexts<'a>,
     route: &'a Route,
-    room: Room,
+    budget: TokenBudget,
 }
 
-impl<S: Store, M: Models, A: Audience> Reader<'_, S, M, A> {
-    async fn read(&self) -> Result<Vec<usize>, Fault> {
+impl<S: Store, M: Models, A: AnswerObserver> Reader<'_, S, M, A> {
+    async fn read(&self) -> Result<Vec<usize>, AnswerError> {
         {
             let mut turn = self.assistant.turn.borrow_mut();
-            if turn.notes_room.replace(self.room) != Some(self.room) {
+            if turn.notes_budget.replace(self.budget) != Some(self.budget) {
                 turn.notes.clear();
             }
         }
-        if self.brief.request.reading == Reading::EachPart {
+        if self.context.request.reading == Reading::EachPart {
             return self.rewrite().await.map(|()| Vec::new());
         }
         let all: Vec<_> = self.material.own().collect();
         // On Nano this leaves a margin, since a call that does not fit would move to the cloud.
-        let spare = self.brief.spare(if self.room == Room::DEVICE { Room::DEVICE_SELECTIVE } else { self.room });
+        let spare = self.context.spare(if self.budget == TokenBudget::DEVICE {
+            TokenBudget::DEVICE_SELECTIVE
+        } else {
+            self.budget
+        });
         let (data, advice) = match self.material.parts(spare).len() {
             1 => (self.material.cited(&all), CITE.to_owned()),
             _ => (self.notes(spare).await?, format!("{NOTES_ADVICE} {CITE}")),
         };
-        let draft = self.brief.draft(self.room, &self.assistant.audience.nonce(), &data, &advice);
-        self.assistant.speak(&self.assistant.call(self.brief, self.route, "answer", Purpose::Chat, draft), "").await?;
+        let draft = self.context.draft(self.budget, &self.assistant.observer.nonce(), &data, &advice);
+        self.assistant
+            .call_streamed(&self.assistant.call(self.context, self.route, "answer", Purpose::Chat, draft), "")
+            .await?;
         Ok(all)
     }
 
     /// Notes on every part, merged until they fit `spare` tokens.
-    async fn notes(&self, spare: usize) -> Result<String, Fault> {
-        let parts = self.material.parts(self.room.part);
+    async fn notes(&self, spare: usize) -> Result<String, AnswerError> {
+        let parts = self.material.parts(self.budget.part);
         self.assistant.change(|answer| answer.coverage = Some(Coverage::Parts { total: parts.len() as u32 }));
         let mut texts: Vec<_> = parts.into_iter().map(|part| self.material.cited(&part.collect::<Vec<_>>())).collect();
         let mut done = 0;
@@ -101,8 +107,8 @@ impl<S: Store, M: Models, A: Audience> Reader<'_, S, M, A> {
         }
     }
 
-    async fn rewrite(&self) -> Result<(), Fault> {
-        let parts = self.material.parts((self.room.part / 2).min(MAX_REWRITTEN_TOKENS));
+    async fn rewrite(&self) -> Result<(), AnswerError> {
+        let parts = self.material.parts((self.budget.part / 2).min(MAX_REWRITTEN_TOKENS));
         let total = parts.len();
         let mut written = String::new();
         for (at, part) in parts.into_iter().enumerate() {
@@ -117,17 +123,17 @@ impl<S: Store, M: Models, A: Audience> Reader<'_, S, M, A> {
     }
 
     /// What the call numbered `at` gives. If an earlier worker made it, it is not made again.
-    async fn step(&self, at: usize, total: usize, text: &str, written: &str) -> Result<String, Fault> {
+    async fn step(&self, at: usize, total: usize, text: &str, written: &str) -> Result<String, AnswerError> {
         let assistant = self.assistant;
         if let Some(known) = assistant.turn.borrow().notes.get(at) {
             return Ok(known.clone());
         }
         assistant.report(Stage::Reading, at, total).await;
-        let (data, request) = (fenced(&assistant.audience.nonce(), text), &self.brief.request);
+        let (data, request) = (fenced(&assistant.observer.nonce(), text), &self.context.request);
         let call = |ending: String| {
-            let messages = vec![Labelled::new(Turn::user(format!("{data}{ending}")), self.brief.sources.clone())];
+            let messages = vec![Labelled::new(Turn::user(format!("{data}{ending}")), self.context.sources.clone())];
             assistant.call(
-                self.brief,
+                self.context,
                 self.route,
                 &format!("part-{at}"),
                 Purpose::Part,
@@ -137,11 +143,11 @@ impl<S: Store, M: Models, A: Audience> Reader<'_, S, M, A> {
         let result = if request.reading == Reading::EachPart {
             let ending =
                 format!("This is part {} of {total}. Reply with the result alone.\nQuestion: {}", at + 1, request.text);
-            assistant.speak(&call(ending), written).await?.content.value.trim().to_owned()
+            assistant.call_streamed(&call(ending), written).await?.content.value.trim().to_owned()
         } else {
             let call = call(format!("The request: {}\nYour notes:", tokens::clip(&request.text, 200)));
-            let notes = assistant.consult(&Call { system: Some(NOTES.to_owned()), ..call }).await?.content.value;
-            tokens::clip(notes.trim(), self.room.part / NOTES_PER_PART)
+            let notes = assistant.call_silently(&Call { system: Some(NOTES.to_owned()), ..call }).await?.content.value;
+            tokens::clip(notes.trim(), self.budget.part / NOTES_PER_PART)
         };
         assistant.turn.borrow_mut().notes.push(result.clone());
         Ok(result)

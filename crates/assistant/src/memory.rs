@@ -96,13 +96,15 @@ pub fn recall(memories: &[Memory], wanted: &[String], text: &str) -> Vec<Recalle
         by_topic.max(if has_word { score } else { 0.0 })
     };
     let scores: Vec<_> = memories.iter().zip(scores).map(score).collect();
-    let mut room = RECALL_TOKENS;
+    let mut budget = RECALL_TOKENS;
     let relevant = best_first(&scores)
         .into_iter()
         .take_while(|at| scores[*at] >= MIN_SCORE)
         .map(|at| &memories[at])
         .filter(|memory| !memory.archived && !wanted.contains(&memory.id))
-        .filter(|memory| room.checked_sub(tokens::estimate(&memory.statement)).inspect(|left| room = *left).is_some())
+        .filter(|memory| {
+            budget.checked_sub(tokens::estimate(&memory.statement)).inspect(|left| budget = *left).is_some()
+        })
         .take(MAX_RECALLED);
     let named = memories.iter().filter(|memory| wanted.contains(&memory.id));
     named

@@ -1,17 +1,17 @@
 //! What the pipeline needs of the models, and how much each kind can take.
 
-use hybrid_client::{Answer, Call, Clock, HybridAIClient, Ledger, NoAnswer, Progress, Route};
+use hybrid_client::{Answer, Call, Clock, HybridAIClient, InvokeError, Ledger, Progress, Route};
 use protocol::{Provider, Sources};
 use serde::{Deserialize, Serialize};
 
 pub trait Models {
-    async fn invoke(&self, call: &Call, progress: &dyn Fn(Progress<'_>)) -> Result<Answer, NoAnswer>;
+    async fn invoke(&self, call: &Call, progress: &dyn Fn(Progress<'_>)) -> Result<Answer, InvokeError>;
     /// The providers that could take a call with these labels just now, in the order they would be tried.
     async fn providers(&self, route: &Route, sources: &Sources) -> Vec<Provider>;
 }
 
 impl<L: Ledger, T: Clock> Models for HybridAIClient<L, T> {
-    async fn invoke(&self, call: &Call, progress: &dyn Fn(Progress<'_>)) -> Result<Answer, NoAnswer> {
+    async fn invoke(&self, call: &Call, progress: &dyn Fn(Progress<'_>)) -> Result<Answer, InvokeError> {
         self.invoke(call, progress, None).await
     }
 
@@ -22,7 +22,7 @@ impl<L: Ledger, T: Clock> Models for HybridAIClient<L, T> {
 
 /// How much a prompt may hold, in estimated tokens.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Room {
+pub struct TokenBudget {
     /// The whole prompt.
     pub tokens: usize,
     /// The share that earlier messages may take.
@@ -31,7 +31,7 @@ pub struct Room {
     pub part: usize,
 }
 
-impl Room {
+impl TokenBudget {
     /// Nano's window is about 9,200 tokens, and the answer needs its share.
     pub const DEVICE: Self = Self { tokens: 7_000, history: 1_500, part: 3_000 };
     /// For a text that does not fit anyway: Nano reads slowly, and answers better from fewer passages.

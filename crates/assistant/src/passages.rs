@@ -38,7 +38,7 @@ fn end_of_passage(text: &str) -> usize {
 
 /// `text` within `budget` tokens, and whether anything went. It keeps the start, the end, and what bears most on
 /// `about`. No model is asked, so condensing costs no time and sends nothing anywhere.
-pub fn condense(text: &str, about: &str, budget: usize) -> (String, bool) {
+pub fn condense(text: &str, about: &str, mut budget: usize) -> (String, bool) {
     if tokens::estimate(text) <= budget {
         return (text.to_owned(), false);
     }
@@ -48,9 +48,8 @@ pub fn condense(text: &str, about: &str, budget: usize) -> (String, bool) {
     let mut scores = query.scores(passages.iter().map(|passage| [(*passage, 1.0)]));
     scores.last_mut().into_iter().for_each(|score| *score += 50.0);
     scores.first_mut().into_iter().for_each(|score| *score += 100.0);
-    let mut room = budget;
     let mut kept = best_first(&scores);
-    kept.retain(|at| room.checked_sub(tokens::estimate(passages[*at]) + 3).inspect(|left| room = *left).is_some());
+    kept.retain(|at| budget.checked_sub(tokens::estimate(passages[*at]) + 3).inspect(|left| budget = *left).is_some());
     kept.sort_unstable();
     let kept: Vec<_> = kept.into_iter().map(|at| passages[at]).collect();
     (if kept.is_empty() { tokens::clip(text, budget) } else { kept.join("\n…\n") }, true)

@@ -1,8 +1,8 @@
 //! The wording of a chat prompt. Text from pages, files and models stands between two marks that hold a nonce.
 
-use crate::Room;
-use crate::brief::Brief;
-use crate::material::Material;
+use crate::TokenBudget;
+use crate::prompt_context::PromptContext;
+use crate::source_texts::SourceTexts;
 use hybrid_client::Draft;
 use protocol::Labelled;
 use protocol::bridge::{Role, Turn};
@@ -24,30 +24,31 @@ pub fn fenced(nonce: &str, data: &str) -> String {
     format!("<<<{nonce}\n{data}\n{nonce}>>>\n")
 }
 
-impl Brief {
-    /// The tokens that a prompt in `room` has left for passages.
-    pub fn spare(&self, room: Room) -> usize {
-        let turns = self.draft(room, "", "", "").messages;
+impl PromptContext {
+    /// The tokens that a prompt in `budget` has left for passages.
+    pub fn spare(&self, budget: TokenBudget) -> usize {
+        let turns = self.draft(budget, "", "", "").messages;
         let taken: usize = turns.iter().map(|turn| tokens::estimate(&turn.value.text) + 4).sum();
-        room.tokens
+        budget
+            .tokens
             .saturating_sub(taken + tokens::estimate(&self.system) + self.images.len() * IMAGE_TOKENS + FRAME_TOKENS)
     }
 
     /// The prompt with the passages of `ranked` that fit, and which those are.
     pub fn with_passages(
         &self,
-        room: Room,
+        budget: TokenBudget,
         nonce: &str,
-        material: &Material<'_>,
+        material: &SourceTexts<'_>,
         ranked: &[usize],
     ) -> (Draft, Vec<usize>) {
-        let chosen = material.best(ranked, self.spare(room));
+        let chosen = material.best(ranked, self.spare(budget));
         let advice = if chosen.is_empty() { "" } else { CITE };
-        (self.draft(room, nonce, &material.cited(&chosen), advice), chosen)
+        (self.draft(budget, nonce, &material.cited(&chosen), advice), chosen)
     }
 
     /// The conversation so far, then one turn with `data`, `advice` on using it, and the question.
-    pub fn draft(&self, room: Room, nonce: &str, data: &str, advice: &str) -> Draft {
+    pub fn draft(&self, budget: TokenBudget, nonce: &str, data: &str, advice: &str) -> Draft {
         let mut text = String::new();
         if !self.memories.is_empty() {
             text += "About the user:\n";
@@ -64,7 +65,7 @@ impl Brief {
         }
         text += &format!("Question: {}", self.request.text);
 
-        let earlier = self.history(room).into_iter().map(|said| Turn { role: said.role, ..Turn::user(said.text) });
+        let earlier = self.history(budget).into_iter().map(|said| Turn { role: said.role, ..Turn::user(said.text) });
         let mut turns: Vec<Turn> = Vec::new();
         // Models expect the sides to take turns, beginning with the user, whatever was deleted or failed.
         for turn in earlier.chain([Turn { images: self.images.clone(), ..Turn::user(text) }]) {

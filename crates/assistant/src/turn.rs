@@ -1,14 +1,14 @@
 //! One answer, from the saved question to the last word.
 
-use crate::brief::Brief;
-use crate::material::Material;
-use crate::{Models, Room, citations, council};
-use hybrid_client::{Answer, Call, Draft, NoAnswer, Progress, Route};
+use crate::prompt_context::PromptContext;
+use crate::source_texts::SourceTexts;
+use crate::{Models, TokenBudget, citations, council};
+use hybrid_client::{Answer, Call, Draft, InvokeError, Progress, Route};
 use library::{Entry, Library, Store, StoreError};
 use protocol::bridge::Role;
 use protocol::{
-    Coverage, FailureKind, Headway, Message, Millis, Provider, Purpose, Reading, Refusal, RouteFailure, RunState,
-    Settings, Spent, Stage,
+    AnswerProgress, Coverage, ErrorCode, Message, Millis, ModelErrorKind, Provider, Purpose, Reading, RouteError,
+    RunState, Settings, Spent, Stage,
 };
 use serde::{Deserialize, Serialize};
 use std::cell::RefCell;
@@ -28,10 +28,11 @@ pub struct Turn {
     pub language: Option<String>,
     /// What each part of a long text has given so far, and the room by which it was cut into parts.
     pub(crate) notes: Vec<String>,
-    pub(crate) notes_room: Option<Room>,
+    #[serde(rename = "notesRoom")]
+    pub(crate) notes_budget: Option<TokenBudget>,
     /// The question, while it is still on its way to the library.
     #[serde(skip)]
-    pub unfiled: Option<crate::asking::Unfiled>,
+    pub unsaved: Option<crate::question::UnsavedQuestion>,
 }
 
 impl Turn {
@@ -44,18 +45,18 @@ impl Turn {
     /// Ends the turn, unless it has ended.
     pub fn end(&mut self, state: RunState) {
         if self.answer.state == RunState::Running {
-            (self.answer.state, self.answer.headway) = (state, None);
+            (self.answer.state, self.answer.progress) = (state, None);
         }
     }
 }
 
 /// Whoever waits for the answer.
-pub trait Audience {
+pub trait AnswerObserver {
     /// A few characters that no page can guess.
     fn nonce(&self) -> String;
     /// The answer's text so far. It replaces what came before.
     fn stream(&self, text: &str);
-    fn retrying(&self, at: Millis, because: FailureKind);
+    fn retrying(&self, at: Millis, because: ModelErrorKind);
     /// Takes the stored secrets out of a text that is bound for a prompt.
     fn scrub(&self, _text: &mut String) {}
     /// The turn has changed, and is to be shown and saved.
@@ -65,69 +66,69 @@ pub trait Audience {
 pub struct Assistant<'a, S, M, A> {
     pub library: &'a Library<S>,
     pub models: &'a M,
-    pub audience: &'a A,
+    pub observer: &'a A,
     pub settings: &'a Settings,
     /// Shared, so that the owner can show, save or stop it at any await.
     pub turn: &'a RefCell<Turn>,
 }
 
 /// Why there is no answer.
-pub(crate) enum Fault {
-    Models(Vec<RouteFailure>),
-    Refused(Refusal, String),
+pub(crate) enum AnswerError {
+    Models(Vec<RouteError>),
+    Refused(ErrorCode, String),
 }
 
-impl From<StoreError> for Fault {
+impl From<StoreError> for AnswerError {
     fn from(error: StoreError) -> Self {
-        Self::Refused(Refusal::Storage, error.to_string())
+        Self::Refused(ErrorCode::Storage, error.to_string())
     }
 }
 
-impl From<NoAnswer> for Fault {
-    fn from(none: NoAnswer) -> Self {
+impl From<InvokeError> for AnswerError {
+    fn from(none: InvokeError) -> Self {
         match none {
-            NoAnswer::Failed(routes) => Self::Models(routes),
-            NoAnswer::Cancelled => Self::Models(Vec::new()),
+            InvokeError::Failed(routes) => Self::Models(routes),
+            InvokeError::Cancelled => Self::Models(Vec::new()),
         }
     }
 }
 
-impl<S: Store, M: Models, A: Audience> Assistant<'_, S, M, A> {
-    /// Leaves the turn done or failed. `nudges` tells a council that the user has changed one of its seats.
-    pub async fn answer(&self, nudges: council::Nudges) {
-        let result = self.try_to_answer(nudges).await;
+impl<S: Store, M: Models, A: AnswerObserver> Assistant<'_, S, M, A> {
+    /// Leaves the turn done or failed. `seat_changes` tells a council that the user has changed one of its seats.
+    pub async fn answer(&self, seat_changes: council::SeatChanges) {
+        let result = self.try_to_answer(seat_changes).await;
         let mut turn = self.turn.borrow_mut();
         turn.end(if result.is_ok() { RunState::Done } else { RunState::Failed });
         match result {
             Ok(()) => turn.notes.clear(),
-            Err(Fault::Models(routes)) => turn.answer.failures = routes,
-            Err(Fault::Refused(kind, detail)) => turn.answer.refusal = Some((kind, detail)),
+            Err(AnswerError::Models(routes)) => turn.answer.failures = routes,
+            Err(AnswerError::Refused(kind, detail)) => turn.answer.refusal = Some((kind, detail)),
         }
     }
 
-    async fn try_to_answer(&self, nudges: council::Nudges) -> Result<(), Fault> {
+    async fn try_to_answer(&self, seat_changes: council::SeatChanges) -> Result<(), AnswerError> {
         let choice = self.turn.borrow().answer.choice.clone();
-        let mut brief = self.brief(&self.question().await?, &choice).await?;
+        let mut context = self.context(&self.question().await?, &choice).await?;
         self.change(|answer| {
-            answer.sources.absorb(&brief.sources);
-            answer.omissions.clone_from(&brief.omissions);
-            (answer.agent, answer.memories) = (brief.agent.clone(), brief.memories.clone());
-            (answer.failures, answer.refusal, answer.suggestion) = (Vec::new(), None, brief.suggestion.clone());
+            answer.sources.absorb(&context.sources);
+            answer.omissions.clone_from(&context.omissions);
+            (answer.agent, answer.memories) = (context.agent.clone(), context.memories.clone());
+            (answer.failures, answer.refusal, answer.suggestion) = (Vec::new(), None, context.suggestion.clone());
         });
-        let providers = self.models.providers(&brief.route, &brief.sources).await;
-        let room = Room::of(providers.first().copied());
-        self.catch_up(&mut brief, room).await;
-        let material = Material::new(&brief.own, &brief.earlier);
+        let providers = self.models.providers(&context.route, &context.sources).await;
+        let budget = TokenBudget::of(providers.first().copied());
+        self.update_recap(&mut context, budget).await;
+        let material = SourceTexts::new(&context.own, &context.earlier);
         let shown = if self.change(|answer| answer.council.is_some()) {
-            self.convene(&brief, &material, nudges).await?
-        } else if brief.request.reading == Reading::Passages || material.own().is_empty() {
-            self.answer_from_passages(&brief, &material).await?
+            self.run_council(&context, &material, seat_changes).await?
+        } else if context.request.reading == Reading::Passages || material.own().is_empty() {
+            self.answer_from_passages(&context, &material).await?
         } else {
             let can_fall_back = matches!(providers[..], [Provider::Cloud, _, ..]);
-            match self.answer_from_whole(&brief, &material, &brief.route, room).await {
+            match self.answer_from_whole(&context, &material, &context.route, budget).await {
                 // Parts that were cut for the cloud are too large for the device, so falling back means cutting anew.
-                Err(Fault::Models(_)) if can_fall_back => {
-                    self.answer_from_whole(&brief, &material, &Route::Device, Room::DEVICE).await?
+                Err(AnswerError::Models(_)) if can_fall_back => {
+                    self.answer_from_whole(&context, &material, &Route::Device, TokenBudget::DEVICE).await?
                 }
                 result => result?,
             }
@@ -142,21 +143,25 @@ impl<S: Store, M: Models, A: Audience> Assistant<'_, S, M, A> {
         Ok(())
     }
 
-    pub(crate) async fn question(&self) -> Result<Message, Fault> {
-        if let Some(question) = self.turn.borrow().unfiled_question() {
+    pub(crate) async fn question(&self) -> Result<Message, AnswerError> {
+        if let Some(question) = self.turn.borrow().unsaved_question() {
             return Ok(question);
         }
         let id = self.turn.borrow().answer.question.clone().unwrap_or_default();
         match self.library.entry(&id).await? {
             Some(Entry::Message(question)) => Ok(question),
-            _ => Err(Fault::Refused(Refusal::NotFound, String::new())),
+            _ => Err(AnswerError::Refused(ErrorCode::NotFound, String::new())),
         }
     }
 
     /// Gives the passages that the model was shown.
-    async fn answer_from_passages(&self, brief: &Brief, material: &Material<'_>) -> Result<Vec<usize>, Fault> {
-        let (call, mut chosen) = self.call_with_passages(brief, material, &brief.route, "answer");
-        let answer = self.speak(&call, "").await?;
+    async fn answer_from_passages(
+        &self,
+        context: &PromptContext,
+        material: &SourceTexts<'_>,
+    ) -> Result<Vec<usize>, AnswerError> {
+        let (call, mut chosen) = self.call_with_passages(context, material, &context.route, "answer");
+        let answer = self.call_streamed(&call, "").await?;
         let chosen = chosen.swap_remove(answer.draft.unwrap_or(chosen.len() - 1));
         let (used, total) = (chosen.len() as u32, material.len() as u32);
         self.change(|answer| answer.coverage = (used < total).then_some(Coverage::Passages { used, total }));
@@ -166,36 +171,43 @@ impl<S: Store, M: Models, A: Audience> Assistant<'_, S, M, A> {
     /// The question at each size that the route's models may need, with the passages of each. The cloud's is last.
     pub(crate) fn call_with_passages(
         &self,
-        brief: &Brief,
-        material: &Material<'_>,
+        context: &PromptContext,
+        material: &SourceTexts<'_>,
         route: &Route,
         step: &str,
     ) -> (Call, Vec<Vec<usize>>) {
         let mut query = Query::default();
-        query.add(&brief.request.text, 1.0);
-        let previous = brief.said.iter().rfind(|said| said.role == Role::User);
+        query.add(&context.request.text, 1.0);
+        let previous = context.said.iter().rfind(|said| said.role == Role::User);
         previous.into_iter().for_each(|said| query.add(&said.text, PREVIOUS_QUESTION_WEIGHT));
-        let (ranked, nonce) = (material.ranked(&query), self.audience.nonce());
-        let fits_whole = material.best(&ranked, brief.spare(Room::DEVICE)).len() == material.len();
-        let device = [Room::DEVICE, Room::DEVICE_SELECTIVE, Room::DEVICE_SMALL];
-        let far = if matches!(route, Route::Tab(_)) { Room::TAB } else { Room::CLOUD };
-        let rooms = device.into_iter().skip(usize::from(!fits_whole)).chain([far]);
+        let (ranked, nonce) = (material.ranked(&query), self.observer.nonce());
+        let fits_whole = material.best(&ranked, context.spare(TokenBudget::DEVICE)).len() == material.len();
+        let device = [TokenBudget::DEVICE, TokenBudget::DEVICE_SELECTIVE, TokenBudget::DEVICE_SMALL];
+        let far = if matches!(route, Route::Tab(_)) { TokenBudget::TAB } else { TokenBudget::CLOUD };
+        let budgets = device.into_iter().skip(usize::from(!fits_whole)).chain([far]);
         let (mut drafts, chosen): (Vec<_>, _) =
-            rooms.map(|room| brief.with_passages(room, &nonce, material, &ranked)).unzip();
+            budgets.map(|budget| context.with_passages(budget, &nonce, material, &ranked)).unzip();
         let cloud_draft = drafts.pop();
-        let call = self.call(brief, route, step, Purpose::Chat, drafts[0].clone());
+        let call = self.call(context, route, step, Purpose::Chat, drafts[0].clone());
         (Call { drafts, cloud_draft, ..call }, chosen)
     }
 
     /// `step` tells this call from the turn's others, so that a chat tab is never sent it twice.
-    pub(crate) fn call(&self, brief: &Brief, route: &Route, step: &str, purpose: Purpose, draft: Draft) -> Call {
+    pub(crate) fn call(
+        &self,
+        context: &PromptContext,
+        route: &Route,
+        step: &str,
+        purpose: Purpose,
+        draft: Draft,
+    ) -> Call {
         let turn = self.turn.borrow();
         Call {
             run: Some(turn.answer.id.clone()),
-            system: Some(brief.system.clone()),
+            system: Some(context.system.clone()),
             is_dated: true,
             route: route.clone(),
-            model: brief.cloud_model.clone(),
+            model: context.cloud_model.clone(),
             language: turn.language.clone(),
             step: step.to_owned(),
             ..Call::new(purpose, draft)
@@ -203,13 +215,13 @@ impl<S: Store, M: Models, A: Audience> Assistant<'_, S, M, A> {
     }
 
     /// Makes a call whose reply, after `before`, is the answer's text.
-    pub(crate) async fn speak(&self, call: &Call, before: &str) -> Result<Answer, NoAnswer> {
+    pub(crate) async fn call_streamed(&self, call: &Call, before: &str) -> Result<Answer, InvokeError> {
         if before.is_empty() && call.purpose == Purpose::Chat {
             self.report(Stage::Answering, 0, 0).await;
         }
         let progress = |progress: Progress<'_>| {
             let text = match progress {
-                Progress::Retrying { at, because } => return self.audience.retrying(at, because),
+                Progress::Retrying { at, because } => return self.observer.retrying(at, because),
                 Progress::Attempt(provider) => self.change(|answer| {
                     (answer.text, answer.provider) = (before.to_owned(), Some(provider));
                     answer.text.clone()
@@ -219,7 +231,7 @@ impl<S: Store, M: Models, A: Audience> Assistant<'_, S, M, A> {
                     answer.text.clone()
                 }),
             };
-            self.audience.stream(&text);
+            self.observer.stream(&text);
         };
         let reply = self.models.invoke(&Call { stream: true, ..call.clone() }, &progress).await?;
         self.count(&reply);
@@ -230,10 +242,10 @@ impl<S: Store, M: Models, A: Audience> Assistant<'_, S, M, A> {
     }
 
     /// Makes a call whose reply is not shown as it comes.
-    pub(crate) async fn consult(&self, call: &Call) -> Result<Answer, NoAnswer> {
+    pub(crate) async fn call_silently(&self, call: &Call) -> Result<Answer, InvokeError> {
         let progress = |progress: Progress<'_>| {
             if let Progress::Retrying { at, because } = progress {
-                self.audience.retrying(at, because);
+                self.observer.retrying(at, because);
             }
         };
         self.models.invoke(call, &progress).await.inspect(|reply| self.count(reply))
@@ -244,8 +256,8 @@ impl<S: Store, M: Models, A: Audience> Assistant<'_, S, M, A> {
     }
 
     pub(crate) async fn report(&self, stage: Stage, done: usize, total: usize) {
-        self.change(|answer| answer.headway = Some(Headway { stage, done: done as u32, total: total as u32 }));
-        self.audience.changed().await;
+        self.change(|answer| answer.progress = Some(AnswerProgress { stage, done: done as u32, total: total as u32 }));
+        self.observer.changed().await;
     }
 
     pub(crate) fn change<T>(&self, change: impl FnOnce(&mut Message) -> T) -> T {

@@ -83,20 +83,20 @@ pub(crate) fn to_value(value: &JsValue) -> Value {
 
 /// `JSON.stringify` escapes a surrogate only when it stands alone.
 fn without_lone_surrogates(json: &str) -> String {
-    let mut mended = String::with_capacity(json.len());
+    let mut repaired = String::with_capacity(json.len());
     let mut rest = json;
     while let Some((before, escape)) = rest.split_once('\\') {
-        mended += before;
+        repaired += before;
         let is_lone = escape.starts_with("ud") && escape.as_bytes().get(2).is_some_and(|digit| *digit >= b'8');
         if is_lone {
-            mended.push(char::REPLACEMENT_CHARACTER);
+            repaired.push(char::REPLACEMENT_CHARACTER);
         } else {
-            mended.push('\\');
-            mended += &escape[..1];
+            repaired.push('\\');
+            repaired += &escape[..1];
         }
         rest = &escape[if is_lone { 5 } else { 1 }..];
     }
-    mended + rest
+    repaired + rest
 }
 
 /// Calls a function of `chrome`, such as `tabs.get`, and awaits its result.

@@ -1,7 +1,7 @@
 //! Jobs for `public/offscreen.js`, which is opened when one needs it and closes itself when idle.
 
 use crate::js;
-use protocol::{FileFault as Fault, FileText, Image, ScriptFault};
+use protocol::{FileError as Fault, FileText, Image, SyntaxError};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -13,7 +13,7 @@ struct Outcome {
     text: Option<String>,
     file: Option<FileText>,
     image: Option<Image>,
-    syntax: Option<ScriptFault>,
+    syntax: Option<SyntaxError>,
     fault: Option<Fault>,
 }
 
@@ -43,7 +43,7 @@ pub async fn image(data: &str, mime_type: &str) -> Result<Image, Fault> {
 }
 
 /// The first syntax error in a page script, if it has one.
-pub async fn syntax_error(code: &str) -> Result<Option<ScriptFault>, Fault> {
+pub async fn syntax_error(code: &str) -> Result<Option<SyntaxError>, Fault> {
     Ok(run(json!({"kind": "script", "code": code})).await?.syntax)
 }
 

@@ -46,7 +46,7 @@ pub enum Event {
     StorageChanged,
     /// The browser has started, or an alarm has rung.
     Started,
-    Witnessed(Witnessed),
+    RecorderEvent(RecorderEvent),
     /// `opener` made `tab`, by a link or a script.
     TabOpened {
         tab: TabId,
@@ -83,7 +83,7 @@ pub enum Event {
 /// News for a recording. All but a step's `message` is Chrome's own account.
 #[derive(Deserialize)]
 #[serde(tag = "what", rename_all = "snake_case")]
-pub enum Witnessed {
+pub enum RecorderEvent {
     Step {
         tab: TabId,
         document: String,
@@ -136,7 +136,7 @@ pub fn watch_browsing(on: bool) {
     let _ = js::invoke(&js_sys::global(), "watchBrowsing", &[&on.into()]);
 }
 
-/// Switches the navigations of [`Witnessed`] on or off. They are on when the worker starts.
+/// Switches the navigations of [`RecorderEvent`] on or off. They are on when the worker starts.
 pub fn watch_recording(on: bool) {
     let _ = js::invoke(&js_sys::global(), "watchRecording", &[&on.into()]);
 }

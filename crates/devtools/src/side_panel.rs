@@ -123,7 +123,7 @@ impl SidePanel {
     }
 
     /// Why the last run is paused or failed.
-    pub fn trouble(&self) -> Result<String> {
+    pub fn error(&self) -> Result<String> {
         self.text_of(&format!("{CARD}?.querySelector('.trouble')"))
     }
 

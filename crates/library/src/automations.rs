@@ -4,7 +4,7 @@ use crate::error::required;
 use crate::library::Envelope;
 use crate::prompts::RESERVED_NAMES;
 use crate::{Body, Error, Kind, Library, Record, Store, StoreError};
-use protocol::{MAX_NAME_CHARS, Millis, PageScript, Refusal, Routine, Sources, Workflow};
+use protocol::{ErrorCode, MAX_NAME_CHARS, Millis, PageScript, Routine, Sources, Workflow};
 use serde_json::Value;
 use text::words::fold;
 
@@ -114,19 +114,19 @@ impl<S: Store> Library<S> {
         let _turn = self.turn.lock().await;
         let (held, old) = self.load::<T>(automation.id()).await?.unzip();
         if automation.id().is_empty() || (!is_new && held.is_none()) {
-            return Err(Refusal::NotFound.into());
+            return Err(ErrorCode::NotFound.into());
         }
         // An import can bring a second holder of a command. Each may keep it.
         let command = automation.command();
         if !command.is_empty() && old.is_none_or(|old| old.command() != command) && self.is_taken(command).await? {
-            return Err(Error::Refused(Refusal::NameTaken, format!("/{command}")));
+            return Err(Error::Refused(ErrorCode::NameTaken, format!("/{command}")));
         }
         let mut sources = automation.sources();
         held.iter().for_each(|held| sources.absorb(&held.sources));
         // A tombstone, or a record of another kind, is not what `load` gives.
         let [held] = self.held([automation.id()]).await?;
         let envelope = Envelope { id: automation.id(), parent: "", at: now, sources };
-        let record = self.revise(held, envelope, automation)?.ok_or(Refusal::NotFound)?;
+        let record = self.revise(held, envelope, automation)?.ok_or(ErrorCode::NotFound)?;
         Ok(self.write(vec![record]).await?)
     }
 

@@ -1,25 +1,25 @@
 //! Carries out a view's commands.
 
 use crate::{Error, Library, MaybeSend, Store, StoreError};
-use protocol::{Agent, LibraryCommand, LibraryEvent, Memory, Millis, Refusal, Shelves};
+use protocol::{Agent, ErrorCode, LibraryCommand, LibraryEvent, LibraryOverview, Memory, Millis};
 
 /// What views have to show anew after a change.
 #[derive(Clone, Copy, PartialEq)]
 enum Stale {
-    Shelves,
+    Overview,
     Lists,
     Both,
 }
 
 impl<S: Store> Library<S> {
-    pub async fn shelves(&self) -> Result<Shelves, StoreError> {
+    pub async fn overview(&self) -> Result<LibraryOverview, StoreError> {
         let (tree, prompts, agents) = futures::try_join!(self.tree(), self.prompts(), self.agents())?;
-        Ok(Shelves { workspaces: tree.workspaces(), prompts, agents, deleted: tree.deleted() })
+        Ok(LibraryOverview { workspaces: tree.workspaces(), prompts, agents, deleted: tree.deleted() })
     }
 
-    /// Emits the replies, and after a change `Shelves` or `Changed`, which are meant for every view. `new_id` is for
+    /// Emits the replies, and after a change `LibraryOverview` or `Changed`, which are meant for every view. `new_id` is for
     /// the record that the command may make. The parts of an import go to [`Self::import_part`].
-    pub async fn obey(
+    pub async fn handle_command(
         &self,
         command: LibraryCommand,
         now: Millis,
@@ -52,13 +52,13 @@ impl<S: Store> Library<S> {
                 let (saved, stale) = self.change(command, now, new_id).await?;
                 // A view is told of a record only once it has the shelves that hold it.
                 if stale != Stale::Lists {
-                    let shelves = self.shelves().await?;
-                    emit(LibraryEvent::Shelves(shelves));
+                    let overview = self.overview().await?;
+                    emit(LibraryEvent::Overview(overview));
                 }
                 if let Some(id) = saved {
                     emit(LibraryEvent::Saved { id, added });
                 }
-                if stale == Stale::Shelves {
+                if stale == Stale::Overview {
                     return Ok(());
                 }
                 LibraryEvent::Changed
@@ -77,7 +77,7 @@ impl<S: Store> Library<S> {
     ) -> Result<(Option<String>, Stale), Error> {
         Ok(match command {
             LibraryCommand::SaveWorkspace { workspace } => {
-                (Some(self.save_workspace(workspace, new_id, now).await?), Stale::Shelves)
+                (Some(self.save_workspace(workspace, new_id, now).await?), Stale::Overview)
             }
             LibraryCommand::DeleteWorkspace { id } => {
                 self.delete_workspace(&id, now).await?;
@@ -105,19 +105,19 @@ impl<S: Store> Library<S> {
                 (None, Stale::Lists)
             }
             LibraryCommand::SavePrompt { prompt } => {
-                (Some(self.save_prompt(prompt, new_id, now).await?), Stale::Shelves)
+                (Some(self.save_prompt(prompt, new_id, now).await?), Stale::Overview)
             }
             LibraryCommand::DeletePrompt { id } => {
                 self.delete_prompt(&id).await?;
-                (None, Stale::Shelves)
+                (None, Stale::Overview)
             }
-            LibraryCommand::SaveAgent { agent } => (Some(self.save_agent(agent, new_id, now).await?), Stale::Shelves),
+            LibraryCommand::SaveAgent { agent } => (Some(self.save_agent(agent, new_id, now).await?), Stale::Overview),
             LibraryCommand::DeleteAgent { id } => {
                 self.delete_item::<Agent>(&id).await?;
-                (None, Stale::Shelves)
+                (None, Stale::Overview)
             }
             LibraryCommand::ImportPart { .. } => {
-                return Err(Error::Refused(Refusal::BadCommand, "A file is imported by itself.".to_owned()));
+                return Err(Error::Refused(ErrorCode::BadCommand, "A file is imported by itself.".to_owned()));
             }
             LibraryCommand::Browse { .. }
             | LibraryCommand::Search { .. }

@@ -5,8 +5,8 @@ use crate::library::Envelope;
 use crate::tree::Tree;
 use crate::{Body, Error, Kind, Library, Record, Store, StoreError};
 use protocol::{
-    ConversationId, ConversationInfo, ConversationSummary, Domain, Labelled, MAX_NAME_CHARS, Mark, Memory, Millis,
-    Place, Recalled, Refusal, RunState, Sources, WorkspaceId,
+    ConversationId, ConversationInfo, ConversationSummary, Domain, ErrorCode, Labelled, MAX_NAME_CHARS, Mark, Memory,
+    Millis, Place, Recalled, RunState, Sources, WorkspaceId,
 };
 use serde::{Deserialize, Serialize};
 
@@ -169,7 +169,7 @@ impl<S: Store> Library<S> {
     pub(crate) async fn rename(&self, id: &ConversationId, title: &str) -> Result<(), Error> {
         let title = required(&one_line(title), MAX_NAME_CHARS)?;
         let _turn = self.turn.lock().await;
-        let (record, conversation) = self.load::<Conversation>(&id.0).await?.ok_or(Refusal::NotFound)?;
+        let (record, conversation) = self.load::<Conversation>(&id.0).await?.ok_or(ErrorCode::NotFound)?;
         let renames = conversation.renames.saturating_add(1);
         let renamed = Conversation { title, is_named: true, renames, ..conversation };
         Ok(self.write(vec![self.amend(record, &renamed)]).await?)
@@ -177,8 +177,8 @@ impl<S: Store> Library<S> {
 
     pub(crate) async fn move_conversation(&self, id: &ConversationId, workspace: WorkspaceId) -> Result<(), Error> {
         let _turn = self.turn.lock().await;
-        let (record, conversation) = self.load::<Conversation>(&id.0).await?.ok_or(Refusal::NotFound)?;
-        self.tree().await?.get(&workspace.0).ok_or(Refusal::NotFound)?;
+        let (record, conversation) = self.load::<Conversation>(&id.0).await?.ok_or(ErrorCode::NotFound)?;
+        self.tree().await?.get(&workspace.0).ok_or(ErrorCode::NotFound)?;
         // What a temporary conversation holds gets its words by being written again.
         let mut records = if record.parent == TEMPORARY { self.contents(&id.0).await? } else { Vec::new() };
         records.retain(|record| !record.is_newer());
@@ -189,10 +189,10 @@ impl<S: Store> Library<S> {
 
     pub(crate) async fn pin(&self, id: &ConversationId, memory: String, is_pinned: bool) -> Result<(), Error> {
         let _turn = self.turn.lock().await;
-        let (record, mut conversation) = self.load::<Conversation>(&id.0).await?.ok_or(Refusal::NotFound)?;
+        let (record, mut conversation) = self.load::<Conversation>(&id.0).await?.ok_or(ErrorCode::NotFound)?;
         conversation.pinned.retain(|other| *other != memory);
         if is_pinned {
-            self.read::<Memory>(&memory).await?.ok_or(Refusal::NotFound)?;
+            self.read::<Memory>(&memory).await?.ok_or(ErrorCode::NotFound)?;
             conversation.pinned.push(memory);
         }
         Ok(self.write(vec![self.amend(record, &conversation)]).await?)

@@ -1,7 +1,7 @@
 //! Why a change was not made, and the checks of what the user typed.
 
 use crate::StoreError;
-use protocol::Refusal;
+use protocol::ErrorCode;
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum Error {
@@ -9,17 +9,17 @@ pub enum Error {
     Store(#[from] StoreError),
     /// With its detail, which may be empty.
     #[error("the change was refused. {1}")]
-    Refused(Refusal, String),
+    Refused(ErrorCode, String),
 }
 
-impl From<Refusal> for Error {
-    fn from(kind: Refusal) -> Self {
+impl From<ErrorCode> for Error {
+    fn from(kind: ErrorCode) -> Self {
         Self::Refused(kind, String::new())
     }
 }
 
 fn bad_text(max_chars: usize) -> Error {
-    Error::Refused(Refusal::BadText, format!("It must have 1 to {max_chars} characters."))
+    Error::Refused(ErrorCode::BadText, format!("It must have 1 to {max_chars} characters."))
 }
 
 /// The text without the space around it, unless it is too long.

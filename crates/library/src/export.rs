@@ -3,7 +3,7 @@
 use crate::conversations::TEMPORARY;
 use crate::library::SCAN_PAGE;
 use crate::{Body, Conversation, Error, Library, Record, Store, StoreError, markdown};
-use protocol::{ConversationId, LedgerEntry, LibraryEvent, Refusal};
+use protocol::{ConversationId, ErrorCode, LedgerEntry, LibraryEvent};
 use std::collections::BTreeSet;
 use std::mem;
 
@@ -44,7 +44,7 @@ impl<S: Store> Library<S> {
         id: &ConversationId,
         emit: &mut impl FnMut(LibraryEvent),
     ) -> Result<(), Error> {
-        let Conversation { title, .. } = self.conversation(id).await?.ok_or(Refusal::NotFound)?;
+        let Conversation { title, .. } = self.conversation(id).await?.ok_or(ErrorCode::NotFound)?;
         let (entries, _) = self.entries(id, None, usize::MAX).await?;
         let mut file = Pieces::new(markdown::file_name(&title), "text/markdown", emit);
         file.push(&markdown::document(&title, &entries));
@@ -68,7 +68,7 @@ impl<S: Store> Library<S> {
         for parent in tree.trashed().into_iter().chain([TEMPORARY]) {
             hidden.insert(parent.to_owned());
             for conversation in self.all::<Conversation>(Some(parent)).await? {
-                hidden.extend(self.belongings(&conversation.id).await?.into_iter().map(|record| record.id));
+                hidden.extend(self.owned_records(&conversation.id).await?.into_iter().map(|record| record.id));
                 hidden.insert(conversation.id);
             }
         }

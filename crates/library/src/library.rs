@@ -4,7 +4,7 @@ use crate::search::words_of;
 use crate::sync::conflicts;
 use crate::{Body, Error, RECORD_VERSION, Record, Store, StoreError, Write, parts};
 use futures::lock::Mutex;
-use protocol::{Millis, Refusal, Sources};
+use protocol::{ErrorCode, Millis, Sources};
 use serde_json::{Value, json};
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -127,7 +127,7 @@ impl<S: Store> Library<S> {
     }
 
     /// A tombstone, which holds none of the record's text.
-    pub(crate) fn bury(&self, record: Record) -> Record {
+    pub(crate) fn tombstone(&self, record: Record) -> Record {
         self.stamp(Record { sources: Sources::default(), replaced: Default::default(), body: None, ..record })
     }
 
@@ -156,15 +156,15 @@ impl<S: Store> Library<S> {
     pub(crate) async fn save_item<B: Body>(&self, id: &str, is_new: bool, body: &B, now: Millis) -> Result<(), Error> {
         let [held] = self.held([id]).await?;
         if !is_new && !held.as_ref().is_some_and(|held| held.kind == B::KIND || held.is_newer()) {
-            return Err(Refusal::NotFound.into());
+            return Err(ErrorCode::NotFound.into());
         }
-        let record = self.revise(held, Envelope::own(id, "", now), body)?.ok_or(Refusal::NotFound)?;
+        let record = self.revise(held, Envelope::own(id, "", now), body)?.ok_or(ErrorCode::NotFound)?;
         Ok(self.write(vec![record]).await?)
     }
 
     pub(crate) async fn delete_item<B: Body>(&self, id: &str) -> Result<(), Error> {
         let _turn = self.turn.lock().await;
-        let (record, _) = self.load::<B>(id).await?.ok_or(Refusal::NotFound)?;
-        Ok(self.write(vec![self.bury(record)]).await?)
+        let (record, _) = self.load::<B>(id).await?.ok_or(ErrorCode::NotFound)?;
+        Ok(self.write(vec![self.tombstone(record)]).await?)
     }
 }

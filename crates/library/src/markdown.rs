@@ -116,11 +116,11 @@ fn run(view: &RunView) -> Vec<String> {
 }
 
 fn step(step: &Step) -> String {
-    let verb = <&str>::from(step.deed.verb).replace('_', " ");
+    let verb = <&str>::from(step.summary.verb).replace('_', " ");
     let mut parts = vec![verb[..1].to_uppercase() + &verb[1..]];
-    parts.extend((!step.deed.target.is_empty()).then(|| format!("*{}*", inline(&step.deed.target))));
-    parts.extend((!step.deed.value.is_empty()).then(|| format!("“{}”", inline(&step.deed.value))));
-    parts.extend(step.snag.is_some().then(|| "(not done)".to_owned()));
+    parts.extend((!step.summary.target.is_empty()).then(|| format!("*{}*", inline(&step.summary.target))));
+    parts.extend((!step.summary.value.is_empty()).then(|| format!("“{}”", inline(&step.summary.value))));
+    parts.extend(step.error.is_some().then(|| "(not done)".to_owned()));
     parts.join(" ")
 }
 

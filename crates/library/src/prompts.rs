@@ -3,7 +3,7 @@
 use crate::error::{one_line, optional, required};
 use crate::{Error, Library, Record, Store, StoreError};
 use protocol::{
-    Agent, Choice, DEFAULT_PROMPT, MAX_NAME_CHARS, MAX_PROMPT_CHARS, Millis, Reading, Refusal, SavedPrompt,
+    Agent, Choice, DEFAULT_PROMPT, ErrorCode, MAX_NAME_CHARS, MAX_PROMPT_CHARS, Millis, Reading, SavedPrompt,
 };
 use text::words::fold;
 
@@ -81,7 +81,7 @@ impl<S: Store> Library<S> {
 
     pub(crate) async fn delete_prompt(&self, id: &str) -> Result<(), Error> {
         if id.starts_with(BUILT_IN_ID) {
-            return Err(Refusal::BuiltIn.into());
+            return Err(ErrorCode::BuiltIn.into());
         }
         self.delete_item::<SavedPrompt>(id).await
     }
@@ -114,17 +114,17 @@ fn check_name(namesakes: Vec<String>, id: &str, name: &str) -> Result<(), Error>
     if namesakes.is_empty() || namesakes.iter().any(|other| other == id) {
         return Ok(());
     }
-    Err(Error::Refused(Refusal::NameTaken, name.to_owned()))
+    Err(Error::Refused(ErrorCode::NameTaken, name.to_owned()))
 }
 
 pub(crate) fn checked_prompt(prompt: SavedPrompt) -> Result<SavedPrompt, Error> {
     let name = one_line(prompt.name.trim().trim_start_matches('/')).to_lowercase().replace(' ', "-");
     let name = required(&name, MAX_NAME_CHARS)?;
     if !name.chars().all(|c| c.is_alphanumeric() || matches!(c, '-' | '_')) {
-        return Err(Error::Refused(Refusal::BadText, "A name may have only letters, digits, - and _.".to_owned()));
+        return Err(Error::Refused(ErrorCode::BadText, "A name may have only letters, digits, - and _.".to_owned()));
     }
     if RESERVED_NAMES.contains(&name.as_str()) {
-        return Err(Error::Refused(Refusal::NameTaken, name));
+        return Err(Error::Refused(ErrorCode::NameTaken, name));
     }
     Ok(SavedPrompt { name, text: required(&prompt.text, MAX_PROMPT_CHARS)?, built_in: false, ..prompt })
 }
@@ -132,7 +132,7 @@ pub(crate) fn checked_prompt(prompt: SavedPrompt) -> Result<SavedPrompt, Error> 
 pub(crate) fn checked_agent(agent: Agent) -> Result<Agent, Error> {
     let model = Choice::parse(&optional(&agent.model, MAX_NAME_CHARS)?);
     if matches!(model, Choice::Agent(_)) {
-        return Err(Error::Refused(Refusal::BadCommand, "An agent's model cannot be another agent.".to_owned()));
+        return Err(Error::Refused(ErrorCode::BadCommand, "An agent's model cannot be another agent.".to_owned()));
     }
     Ok(Agent {
         name: required(&one_line(&agent.name), MAX_NAME_CHARS)?,

@@ -24,12 +24,12 @@ pub type IsKept<'a> = &'a (dyn Fn(&str) -> bool + Sync);
 
 /// All the reasons for which a text stays on this device.
 #[derive(Clone, Copy)]
-struct Keeping<'a> {
+struct SyncFilter<'a> {
     is_kept: IsKept<'a>,
     has_secret: &'a (dyn Fn(&str) -> bool + Sync),
 }
 
-impl Keeping<'_> {
+impl SyncFilter<'_> {
     fn finds_secret_in(self, record: &Record) -> bool {
         record.body.as_ref().is_some_and(|body| secrets::is_in(body, self.has_secret))
     }
@@ -67,8 +67,8 @@ impl<S: Store> Library<S> {
         now: Millis,
     ) -> Result<SyncStep, H::Error> {
         let has_secret = hub.secret_finder();
-        let keeping = Keeping { is_kept, has_secret: &has_secret };
-        let Offer { records, cursor, more, mut refused } = self.offer_keeping(progress.pushed, keeping).await?;
+        let filter = SyncFilter { is_kept, has_secret: &has_secret };
+        let Offer { records, cursor, more, mut refused } = self.offer_keeping(progress.pushed, filter).await?;
         if !records.is_empty() {
             let pushed = hub.push(SyncPush { records, receipt: progress.receipt.clone() }).await?;
             if pushed.epoch != progress.epoch {

@@ -4,7 +4,7 @@ use crate::error::{one_line, required};
 use crate::library::Envelope;
 use crate::tree::{StoredWorkspace, Tree, has_expired, is_general};
 use crate::{Error, Library, Record, Store, StoreError};
-use protocol::{MAX_NAME_CHARS, Millis, Refusal, Workspace, WorkspaceId};
+use protocol::{ErrorCode, MAX_NAME_CHARS, Millis, Workspace, WorkspaceId};
 
 impl<S: Store> Library<S> {
     pub(crate) async fn tree(&self) -> Result<Tree, StoreError> {
@@ -20,9 +20,9 @@ impl<S: Store> Library<S> {
         let is_new = id.0.is_empty();
         let id = if is_new { new_id } else { id.0.as_str() };
         if !is_new {
-            let current = tree.get(id).ok_or(Refusal::NotFound)?;
+            let current = tree.get(id).ok_or(ErrorCode::NotFound)?;
             if is_general(id) && (parent.is_some() || domain != current.domain) {
-                return Err(Refusal::BuiltIn.into());
+                return Err(ErrorCode::BuiltIn.into());
             }
             // Its parent cannot come along to another domain.
             if domain != current.domain && parent == current.parent {
@@ -30,9 +30,9 @@ impl<S: Store> Library<S> {
             }
         }
         if let Some(parent) = &parent {
-            domain = tree.get(&parent.0).ok_or(Refusal::NotFound)?.domain;
+            domain = tree.get(&parent.0).ok_or(ErrorCode::NotFound)?.domain;
             if tree.is_within(&parent.0, id) {
-                return Err(Refusal::Cycle.into());
+                return Err(ErrorCode::Cycle.into());
             }
         }
 
@@ -51,7 +51,7 @@ impl<S: Store> Library<S> {
         let unmoved = held.as_ref().filter(|held| !parent.0.is_empty() && held.parent == parent.0);
         let domain = unmoved.and_then(Record::read::<StoredWorkspace>).map_or(domain, |stored| stored.domain);
         let body = StoredWorkspace { domain, name, color, expanded, trashed_at: None };
-        records.push(self.revise(held, Envelope::own(id, &parent.0, at), &body)?.ok_or(Refusal::NotFound)?);
+        records.push(self.revise(held, Envelope::own(id, &parent.0, at), &body)?.ok_or(ErrorCode::NotFound)?);
         self.write(records).await?;
         Ok(id.to_owned())
     }
@@ -59,19 +59,19 @@ impl<S: Store> Library<S> {
     /// Hides the workspace and all that is in it. A later sweep deletes them.
     pub(crate) async fn delete_workspace(&self, id: &WorkspaceId, now: Millis) -> Result<(), Error> {
         if is_general(&id.0) {
-            return Err(Refusal::BuiltIn.into());
+            return Err(ErrorCode::BuiltIn.into());
         }
         let _turn = self.turn.lock().await;
-        let (record, workspace) = self.load::<StoredWorkspace>(&id.0).await?.ok_or(Refusal::NotFound)?;
+        let (record, workspace) = self.load::<StoredWorkspace>(&id.0).await?.ok_or(ErrorCode::NotFound)?;
         let trashed_at = workspace.trashed_at.or(Some(now));
         Ok(self.write(vec![self.amend(record, &StoredWorkspace { trashed_at, ..workspace })]).await?)
     }
 
     pub(crate) async fn restore_workspace(&self, id: &WorkspaceId, now: Millis) -> Result<(), Error> {
         let _turn = self.turn.lock().await;
-        let (record, workspace) = self.load::<StoredWorkspace>(&id.0).await?.ok_or(Refusal::NotFound)?;
+        let (record, workspace) = self.load::<StoredWorkspace>(&id.0).await?.ok_or(ErrorCode::NotFound)?;
         if workspace.trashed_at.is_some_and(|at| has_expired(at, now)) {
-            return Err(Refusal::NotFound.into());
+            return Err(ErrorCode::NotFound.into());
         }
         let revivals = record.revivals.saturating_add(u32::from(workspace.trashed_at.is_some()));
         let record = Record { revivals, ..record };

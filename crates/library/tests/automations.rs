@@ -4,7 +4,7 @@ mod importing;
 
 use futures::executor::block_on;
 use protocol::{
-    HitKind, LibraryCommand, LibraryEvent, Millis, PageScript, Refusal, Routine, Sources, Workflow, WorkflowStep,
+    ErrorCode, HitKind, LibraryCommand, LibraryEvent, Millis, PageScript, Routine, Sources, Workflow, WorkflowStep,
 };
 use shannon_library::{Automation, Error, Library, MemoryStore, Store};
 
@@ -43,20 +43,22 @@ fn stocked() -> Library<MemoryStore> {
     library
 }
 
-fn obey(library: &Library<MemoryStore>, command: LibraryCommand) -> LibraryEvent {
+fn handle_command(library: &Library<MemoryStore>, command: LibraryCommand) -> LibraryEvent {
     let mut events = Vec::new();
-    block_on(library.obey(command, NOW, "new", &mut |event: LibraryEvent| events.push(event))).unwrap();
+    block_on(library.handle_command(command, NOW, "new", &mut |event: LibraryEvent| events.push(event))).unwrap();
     events.remove(0)
 }
 
 fn export(library: &Library<MemoryStore>) -> String {
-    let LibraryEvent::FilePart { text, .. } = obey(library, LibraryCommand::Export) else { panic!("not a file") };
+    let LibraryEvent::FilePart { text, .. } = handle_command(library, LibraryCommand::Export) else {
+        panic!("not a file")
+    };
     text
 }
 
 fn found(library: &Library<MemoryStore>) -> Vec<HitKind> {
     let search = LibraryCommand::Search { query: "otters".into(), before: None };
-    let LibraryEvent::Found { hits, .. } = obey(library, search) else { panic!("not hits") };
+    let LibraryEvent::Found { hits, .. } = handle_command(library, search) else { panic!("not hits") };
     hits.iter().map(|hit| hit.kind).collect()
 }
 
@@ -75,7 +77,7 @@ fn they_are_listed_by_name_found_and_deleted() {
     block_on(library.save_automation(&workflow("x", "Digest", "digest"), true, NOW + 3)).unwrap();
     assert_eq!(all::<Workflow>(&library), [workflow("w", "census", "count"), workflow("x", "Digest", "digest")]);
     assert_eq!(block_on(library.automation::<Routine>("w")), Ok(None));
-    assert_eq!(block_on(library.delete_automation::<Routine>("w")), Err(Error::from(Refusal::NotFound)));
+    assert_eq!(block_on(library.delete_automation::<Routine>("w")), Err(Error::from(ErrorCode::NotFound)));
     block_on(library.delete_automation::<Routine>("r")).unwrap();
     assert_eq!(found(&library), [HitKind::Workflow, HitKind::Script, HitKind::Workflow]);
 }
@@ -88,13 +90,13 @@ fn a_save_needs_a_name_a_free_command_and_a_live_record() {
         other => other.map(|()| None).unwrap(),
     };
     for command in ["feed", "count", "summarize", "ask"] {
-        assert_eq!(save(workflow("x", "Other", command), true), Some(Refusal::NameTaken), "{command}");
+        assert_eq!(save(workflow("x", "Other", command), true), Some(ErrorCode::NameTaken), "{command}");
     }
-    assert_eq!(save(workflow("x", " ", "x"), true), Some(Refusal::BadText));
-    assert_eq!(save(workflow("x", "Other", "x"), false), Some(Refusal::NotFound));
+    assert_eq!(save(workflow("x", " ", "x"), true), Some(ErrorCode::BadText));
+    assert_eq!(save(workflow("x", "Other", "x"), false), Some(ErrorCode::NotFound));
     assert_eq!(save(workflow("w", "Renamed", "count"), false), None);
     block_on(library.delete_automation::<Workflow>("w")).unwrap();
-    assert_eq!(save(workflow("w", "Back", "count"), true), Some(Refusal::NotFound));
+    assert_eq!(save(workflow("w", "Back", "count"), true), Some(ErrorCode::NotFound));
 }
 
 #[test]
@@ -112,5 +114,7 @@ fn they_are_imported_switched_off() {
 
     let damaged = file.replace(r#""name":"census""#, r#""name":7"#);
     let outcome = crate::importing::import(&empty(), damaged.as_bytes(), usize::MAX, NOW);
-    assert!(matches!(outcome, Err(Error::Refused(Refusal::BadImport, cause)) if cause.contains("workflow is damaged")));
+    assert!(
+        matches!(outcome, Err(Error::Refused(ErrorCode::BadImport, cause)) if cause.contains("workflow is damaged"))
+    );
 }

@@ -1,7 +1,9 @@
 //! The exit gate. Whatever sends text off the device takes a [`Cleared`], and only the gate makes one.
 
 use crate::SiteRules;
-use protocol::{Failure, FailureKind, Labelled, LedgerEntry, Millis, Purpose, RunId, Settings, Usage, bridge::Payload};
+use protocol::{
+    Labelled, LedgerEntry, Millis, ModelError, ModelErrorKind, Purpose, RunId, Settings, Usage, bridge::Payload,
+};
 
 pub struct Gate<L>(pub L);
 
@@ -29,11 +31,11 @@ pub struct Departure<'a> {
     pub at: Millis,
     pub recipient: &'a str,
     pub purpose: Purpose,
-    pub reason: Option<FailureKind>,
+    pub reason: Option<ModelErrorKind>,
 }
 
 /// Something that can leave the device and say exactly what it holds.
-pub trait Parcel {
+pub trait Outbound {
     fn text(&self) -> String;
     fn images(&self) -> Vec<String>;
 }
@@ -50,30 +52,30 @@ impl<T> Cleared<T> {
 impl<L: Ledger> Gate<L> {
     /// Checks the labels against the site rules and the count against the caps, then writes the ledger. The entry
     /// is written first, so nothing can leave unrecorded.
-    pub async fn pass<T: Parcel>(
+    pub async fn pass<T: Outbound>(
         &self,
         settings: &Settings,
         departure: Departure<'_>,
         parcel: Labelled<T>,
-    ) -> Result<(Cleared<T>, L::Receipt), Failure> {
+    ) -> Result<(Cleared<T>, L::Receipt), ModelError> {
         may_leave(settings, &parcel.sources)?;
         let calls = self.0.calls(departure.run).await;
         if calls.in_run >= settings.max_cloud_calls_per_run {
-            return Err(FailureKind::RunCap.into());
+            return Err(ModelErrorKind::RunCap.into());
         }
         if calls.today >= settings.max_cloud_calls_per_day {
-            return Err(FailureKind::DailyCap.into());
+            return Err(ModelErrorKind::DailyCap.into());
         }
         self.pass_uncapped(settings, departure, parcel).await
     }
 
     /// [`Self::pass`] for a recipient that is no model, and so costs nothing that the caps guard.
-    pub async fn pass_uncapped<T: Parcel>(
+    pub async fn pass_uncapped<T: Outbound>(
         &self,
         settings: &Settings,
         departure: Departure<'_>,
         parcel: Labelled<T>,
-    ) -> Result<(Cleared<T>, L::Receipt), Failure> {
+    ) -> Result<(Cleared<T>, L::Receipt), ModelError> {
         may_leave(settings, &parcel.sources)?;
         let entry = LedgerEntry {
             extent: None,
@@ -87,18 +89,18 @@ impl<L: Ledger> Gate<L> {
             images: parcel.value.images(),
             usage: None,
         };
-        let receipt = self.0.write(entry).await.map_err(|cause| Failure::new(FailureKind::LedgerFull, cause))?;
+        let receipt = self.0.write(entry).await.map_err(|cause| ModelError::new(ModelErrorKind::LedgerFull, cause))?;
         Ok((Cleared(parcel.value), receipt))
     }
 }
 
 /// Refuses what a site rule keeps on the device.
-pub fn may_leave(settings: &Settings, sources: &protocol::Sources) -> Result<(), Failure> {
+pub fn may_leave(settings: &Settings, sources: &protocol::Sources) -> Result<(), ModelError> {
     let kept = SiteRules::new(&settings.site_rules).first_kept(sources);
-    kept.map_or(Ok(()), |origin| Err(Failure::new(FailureKind::KeptOnDevice, origin)))
+    kept.map_or(Ok(()), |origin| Err(ModelError::new(ModelErrorKind::KeptOnDevice, origin)))
 }
 
-impl Parcel for Payload {
+impl Outbound for Payload {
     fn text(&self) -> String {
         let turns = self.history.iter().map(|turn| turn.text.clone());
         let schema = self.schema.iter().map(ToString::to_string);

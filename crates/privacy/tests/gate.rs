@@ -3,7 +3,7 @@
 use futures::executor::block_on;
 use protocol::bridge::{Payload, Turn};
 use protocol::{
-    Failure, FailureKind, Image, Labelled, LedgerEntry, Purpose, Rule, RunId, Settings, SiteRule, Sources, Usage,
+    Image, Labelled, LedgerEntry, ModelError, ModelErrorKind, Purpose, Rule, RunId, Settings, SiteRule, Sources, Usage,
 };
 use shannon_privacy::{Calls, Departure, Gate, Ledger, origin_of};
 use std::cell::RefCell;
@@ -36,14 +36,14 @@ impl Ledger for Book {
 }
 
 /// What the gate let through, and what it wrote.
-fn pass(book: Book, settings: &Settings, parcel: Labelled<Payload>) -> (Result<Payload, Failure>, Vec<LedgerEntry>) {
+fn pass(book: Book, settings: &Settings, parcel: Labelled<Payload>) -> (Result<Payload, ModelError>, Vec<LedgerEntry>) {
     let (gate, run) = (Gate(book), RunId("run".to_owned()));
     let departure = Departure {
         run: Some(&run),
         at: 7,
         recipient: "cloud.example",
         purpose: Purpose::Plan,
-        reason: Some(FailureKind::TooLarge),
+        reason: Some(ModelErrorKind::TooLarge),
     };
     let result = block_on(gate.pass(settings, departure, parcel)).map(|(cleared, _)| cleared.into_inner());
     (result, gate.0.entries.take())
@@ -51,7 +51,7 @@ fn pass(book: Book, settings: &Settings, parcel: Labelled<Payload>) -> (Result<P
 
 /// Sends text read at `addresses`. It must be entered in the ledger exactly when it is let through.
 #[track_caller]
-fn check(book: Book, settings: &Settings, addresses: &[&str], refusal: Option<FailureKind>) {
+fn check(book: Book, settings: &Settings, addresses: &[&str], refusal: Option<ModelErrorKind>) {
     let mut sources = Sources::default();
     for address in addresses {
         sources.add(origin_of(address).expect("a web address has an origin"));
@@ -87,7 +87,7 @@ fn the_entry_holds_every_text_and_image_of_the_parcel() {
         at: 7,
         recipient: "cloud.example".to_owned(),
         purpose: Purpose::Plan,
-        reason: Some(FailureKind::TooLarge),
+        reason: Some(ModelErrorKind::TooLarge),
         sources,
         text: "Rules\n\nBefore\n\nNow\n\n{\"enum\":[\"Order 1042\"]}".to_owned(),
         images: vec!["data:image/png;base64,AAAA".to_owned(), "data:image/png;base64,BBBB".to_owned()],
@@ -108,7 +108,7 @@ fn one_on_device_source_keeps_the_whole_parcel() {
         "blob:https://bank.example/1234",
         "https://BÜCHER.example/",
     ] {
-        check(Book::default(), &settings, &["https://a.example/", address], Some(FailureKind::KeptOnDevice));
+        check(Book::default(), &settings, &["https://a.example/", address], Some(ModelErrorKind::KeptOnDevice));
     }
     check(Book::default(), &settings, &["https://notbank.example/", "https://bank.example.test/"], None);
     check(Book::default(), &settings, &[], None);
@@ -116,7 +116,7 @@ fn one_on_device_source_keeps_the_whole_parcel() {
 
 #[test]
 fn a_block_keeps_text_too_and_rules_about_approval_do_not() {
-    for (rule, refusal) in [(Rule::Block, Some(FailureKind::KeptOnDevice)), (Rule::Ask, None), (Rule::Allow, None)] {
+    for (rule, refusal) in [(Rule::Block, Some(ModelErrorKind::KeptOnDevice)), (Rule::Ask, None), (Rule::Allow, None)] {
         check(Book::default(), &with_rules(&[("a.example", rule)]), &["https://a.example/"], refusal);
     }
 }
@@ -124,7 +124,7 @@ fn a_block_keeps_text_too_and_rules_about_approval_do_not() {
 #[test]
 fn allowing_a_subdomain_does_not_send_it_to_the_cloud() {
     let settings = with_rules(&[("bank.example", Rule::OnDeviceOnly), ("help.bank.example", Rule::Allow)]);
-    check(Book::default(), &settings, &["https://help.bank.example/"], Some(FailureKind::KeptOnDevice));
+    check(Book::default(), &settings, &["https://help.bank.example/"], Some(ModelErrorKind::KeptOnDevice));
 }
 
 #[test]
@@ -132,12 +132,12 @@ fn a_cap_allows_exactly_that_many_calls() {
     let after = |in_run: u32, today: u32| Book { earlier: Calls { in_run, today }, ..Book::default() };
     let settings = Settings { max_cloud_calls_per_run: 3, max_cloud_calls_per_day: 10, ..Settings::default() };
     check(after(2, 9), &settings, &[], None);
-    check(after(3, 9), &settings, &[], Some(FailureKind::RunCap));
-    check(after(2, 10), &settings, &[], Some(FailureKind::DailyCap));
-    check(after(0, 0), &Settings { max_cloud_calls_per_day: 0, ..settings }, &[], Some(FailureKind::DailyCap));
+    check(after(3, 9), &settings, &[], Some(ModelErrorKind::RunCap));
+    check(after(2, 10), &settings, &[], Some(ModelErrorKind::DailyCap));
+    check(after(0, 0), &Settings { max_cloud_calls_per_day: 0, ..settings }, &[], Some(ModelErrorKind::DailyCap));
 }
 
 #[test]
 fn nothing_is_cleared_unrecorded() {
-    check(Book { is_full: true, ..Book::default() }, &Settings::default(), &[], Some(FailureKind::LedgerFull));
+    check(Book { is_full: true, ..Book::default() }, &Settings::default(), &[], Some(ModelErrorKind::LedgerFull));
 }

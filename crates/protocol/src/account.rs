@@ -60,7 +60,7 @@ pub struct ServerStatus {
     /// When a sync last ran to its end.
     pub synced_at: Option<Millis>,
     /// What last went wrong, with the server's or the browser's own words.
-    pub fault: Option<(ServerFault, String)>,
+    pub fault: Option<(ServerError, String)>,
     /// The names of the models that the server has been offered.
     pub offered: Vec<String>,
 }
@@ -84,7 +84,7 @@ pub enum SyncState {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, IntoStaticStr, VariantArray)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
-pub enum ServerFault {
+pub enum ServerError {
     BadAddress,
     /// Plain HTTP to another machine.
     Unencrypted,

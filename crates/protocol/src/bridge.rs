@@ -1,6 +1,6 @@
 //! The `HYBRID_SDK_INVOKE` bridge: the worker asks one panel to call the cloud.
 
-use crate::{Failure, FailureKind, Image, Provider, Usage};
+use crate::{Image, ModelError, ModelErrorKind, Provider, Usage};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -107,11 +107,11 @@ pub struct Reply {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub failure: Option<Failure>,
+    pub failure: Option<ModelError>,
 }
 
 impl Reply {
-    pub fn new(id: u32, result: Result<Completion, Failure>) -> Self {
+    pub fn new(id: u32, result: Result<Completion, ModelError>) -> Self {
         match result {
             Ok(Completion { text, usage, model_version }) => Self {
                 id,
@@ -126,14 +126,14 @@ impl Reply {
         }
     }
 
-    pub fn into_result(self) -> Result<Completion, Failure> {
+    pub fn into_result(self) -> Result<Completion, ModelError> {
         match (self.ok, self.text) {
             (true, Some(text)) => {
                 Ok(Completion { text, usage: self.usage.unwrap_or_default(), model_version: self.model_version })
             }
             _ => Err(self
                 .failure
-                .unwrap_or_else(|| Failure::new(FailureKind::InvalidReply, self.error.unwrap_or_default()))),
+                .unwrap_or_else(|| ModelError::new(ModelErrorKind::InvalidReply, self.error.unwrap_or_default()))),
         }
     }
 }
@@ -155,7 +155,7 @@ mod tests {
 
     #[test]
     fn a_failure_is_sent_with_ok_false_and_a_text_error() {
-        let sent = json!(Response::Result(Reply::new(3, Err(Failure::new(FailureKind::BadKey, "refused")))));
+        let sent = json!(Response::Result(Reply::new(3, Err(ModelError::new(ModelErrorKind::BadKey, "refused")))));
         assert_eq!((&sent["ok"], &sent["error"]), (&json!(false), &json!("bad_key: refused")));
     }
 }

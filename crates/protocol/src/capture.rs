@@ -84,7 +84,7 @@ pub struct FileText {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, IntoStaticStr, VariantArray)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
-pub enum FileFault {
+pub enum FileError {
     /// It opens only with a password.
     Encrypted,
     Damaged,

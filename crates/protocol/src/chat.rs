@@ -2,7 +2,7 @@
 
 use crate::bridge::Role;
 use crate::{
-    CaptureId, CaptureSummary, ConversationId, Millis, Provider, RouteFailure, RunId, RunState, Sources, Spent, TabId,
+    CaptureId, CaptureSummary, ConversationId, Millis, Provider, RouteError, RunId, RunState, Sources, Spent, TabId,
 };
 use serde::{Deserialize, Serialize};
 use std::fmt;
@@ -112,7 +112,8 @@ pub struct Message {
     /// The name of the agent, if one was asked.
     pub agent: Option<String>,
     pub provider: Option<Provider>,
-    pub headway: Option<Headway>,
+    #[serde(rename = "headway")]
+    pub progress: Option<AnswerProgress>,
     /// The passages that the text cites as `[1]`.
     pub citations: Vec<Citation>,
     /// How much of the context the answer rests on, when that is not all of it at once.
@@ -122,11 +123,11 @@ pub struct Message {
     pub suggestion: Option<String>,
     pub tldr: Option<String>,
     /// Why each route to a model failed.
-    pub failures: Vec<RouteFailure>,
+    pub failures: Vec<RouteError>,
     /// Why the context could not be read.
-    pub refusal: Option<(crate::Refusal, String)>,
+    pub refusal: Option<(crate::ErrorCode, String)>,
     /// Why the page that was to go along is missing from an answer that was given all the same.
-    pub unread: Option<crate::Refusal>,
+    pub unread: Option<crate::ErrorCode>,
     /// What the user attached that the answer does not rest on.
     pub omissions: Vec<Omission>,
     /// The finished answers that this one is in the place of, the oldest first.
@@ -155,7 +156,7 @@ impl Default for Message {
             choice: String::new(),
             agent: None,
             provider: None,
-            headway: None,
+            progress: None,
             citations: Vec::new(),
             coverage: None,
             memories: Vec::new(),
@@ -214,7 +215,7 @@ pub enum Omission {
 
 /// What a running answer is busy with. `total` is 0 when it is not known.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Headway {
+pub struct AnswerProgress {
     pub stage: Stage,
     pub done: u32,
     pub total: u32,

@@ -1,6 +1,6 @@
 //! Chat sites as models: the adapters that describe them, their state, and the user's commands for them.
 
-use crate::{Attachment, RouteFailure};
+use crate::{Attachment, RouteError};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use std::sync::OnceLock;
@@ -141,11 +141,13 @@ pub enum SiteCommand {
     },
     /// Manual mode: asks for an errand's prompt.
     ShowPrompt {
-        errand: String,
+        #[serde(rename = "errand")]
+        site_request: String,
     },
     /// Manual mode: gives an errand its answer. Whatever waited for it goes on.
     Paste {
-        errand: String,
+        #[serde(rename = "errand")]
+        site_request: String,
         text: String,
     },
 }
@@ -161,7 +163,7 @@ pub enum SiteEvent {
     Saved,
     Tested {
         site: String,
-        result: Result<String, Vec<RouteFailure>>,
+        result: Result<String, Vec<RouteError>>,
     },
     /// `selector` is `None` when the user gave up, or nothing tells the element from others like it.
     Pointed {
@@ -170,7 +172,8 @@ pub enum SiteEvent {
         selector: Option<String>,
     },
     Prompt {
-        errand: String,
+        #[serde(rename = "errand")]
+        site_request: String,
         text: String,
     },
 }

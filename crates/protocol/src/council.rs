@@ -1,6 +1,6 @@
 //! A council's state. It is both what the panel shows and all that is needed to go on after a restart.
 
-use crate::{Provider, RouteFailure};
+use crate::{Provider, RouteError};
 use serde::{Deserialize, Serialize};
 use std::ops::RangeInclusive;
 use strum::{IntoStaticStr, VariantArray};
@@ -44,7 +44,7 @@ pub struct Seat {
     pub state: SeatState,
     pub text: String,
     pub provider: Option<Provider>,
-    pub failures: Vec<RouteFailure>,
+    pub failures: Vec<RouteError>,
     /// What it was given had to be shortened.
     pub condensed: bool,
     pub pasted: bool,

@@ -1,6 +1,6 @@
 //! The privacy ledger: what left the device, to whom and why.
 
-use crate::{FailureKind, Millis, Place, Purpose, RunId, Sources, Usage};
+use crate::{Millis, ModelErrorKind, Place, Purpose, RunId, Sources, Usage};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -16,7 +16,7 @@ pub struct LedgerEntry {
     pub recipient: String,
     pub purpose: Purpose,
     /// Why Nano did not take the call. `None` when the mode puts the cloud first.
-    pub reason: Option<FailureKind>,
+    pub reason: Option<ModelErrorKind>,
     pub sources: Sources,
     /// Exactly the text that was sent.
     pub text: String,

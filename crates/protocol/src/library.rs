@@ -97,7 +97,8 @@ pub enum LibraryCommand {
 #[serde(tag = "op", rename_all = "snake_case")]
 pub enum LibraryEvent {
     /// Sent to a new panel, and to all after each change.
-    Shelves(Shelves),
+    #[serde(rename = "shelves")]
+    Overview(LibraryOverview),
     /// `before` is the command's, and `more` is where the list goes on.
     Listing {
         workspace: Option<WorkspaceId>,
@@ -154,7 +155,7 @@ pub struct Mark {
 
 /// The parts of the library that are small enough to be shown whole.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Shelves {
+pub struct LibraryOverview {
     /// Each domain's General first, then by name.
     pub workspaces: Vec<Workspace>,
     /// The built-in ones too, by name.

@@ -76,17 +76,17 @@ impl Availability {
     }
 
     /// Why Nano cannot be asked in this state.
-    pub fn obstacle(self) -> Option<FailureKind> {
+    pub fn obstacle(self) -> Option<ModelErrorKind> {
         match self {
             Self::Available => None,
-            Self::Downloading => Some(FailureKind::NanoDownloading),
-            Self::Downloadable => Some(FailureKind::NanoNotDownloaded),
-            Self::Unavailable => Some(FailureKind::NanoUnavailable),
+            Self::Downloading => Some(ModelErrorKind::NanoDownloading),
+            Self::Downloadable => Some(ModelErrorKind::NanoNotDownloaded),
+            Self::Unavailable => Some(ModelErrorKind::NanoUnavailable),
         }
     }
 
     /// The state that has this [`obstacle`](Self::obstacle).
-    pub fn with_obstacle(obstacle: Option<FailureKind>) -> Self {
+    pub fn with_obstacle(obstacle: Option<ModelErrorKind>) -> Self {
         Self::VARIANTS.iter().copied().find(|state| state.obstacle() == obstacle).unwrap_or_default()
     }
 }
@@ -123,7 +123,7 @@ impl std::fmt::Debug for Image {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, IntoStaticStr, VariantArray)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
-pub enum FailureKind {
+pub enum ModelErrorKind {
     NanoUnavailable,
     NanoNotDownloaded,
     NanoDownloading,
@@ -193,8 +193,8 @@ pub enum FailureKind {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
 #[serde(rename_all = "camelCase")]
 #[error("{}: {detail}", <&str>::from(kind))]
-pub struct Failure {
-    pub kind: FailureKind,
+pub struct ModelError {
+    pub kind: ModelErrorKind,
     /// The service's own words, with keys removed.
     #[serde(default)]
     pub detail: String,
@@ -202,33 +202,34 @@ pub struct Failure {
     pub retry_after_ms: Option<u32>,
     /// The prompt that a chat site did not answer, for the user to carry there by hand.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub errand: Option<Box<Errand>>,
+    #[serde(rename = "errand")]
+    pub site_request: Option<Box<ChatSiteRequestRef>>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Errand {
+pub struct ChatSiteRequestRef {
     pub site: String,
     pub key: String,
 }
 
-impl Failure {
-    pub fn new(kind: FailureKind, detail: impl AsRef<str>) -> Self {
-        Self { kind, detail: crate::clip(detail.as_ref(), 400), retry_after_ms: None, errand: None }
+impl ModelError {
+    pub fn new(kind: ModelErrorKind, detail: impl AsRef<str>) -> Self {
+        Self { kind, detail: crate::clip(detail.as_ref(), 400), retry_after_ms: None, site_request: None }
     }
 }
 
-impl From<FailureKind> for Failure {
-    fn from(kind: FailureKind) -> Self {
+impl From<ModelErrorKind> for ModelError {
+    fn from(kind: ModelErrorKind) -> Self {
         Self::new(kind, "")
     }
 }
 
 /// Why one route gave no answer.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct RouteFailure {
+pub struct RouteError {
     pub provider: Provider,
     #[serde(flatten)]
-    pub failure: Failure,
+    pub failure: ModelError,
 }
 
 /// What the status chip shows.
@@ -245,9 +246,9 @@ pub struct Status {
     pub local: LocalStatus,
     /// Why `provider` is not the mode's first choice.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub reason: Option<RouteFailure>,
+    pub reason: Option<RouteError>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub last_error: Option<RouteFailure>,
+    pub last_error: Option<RouteError>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
@@ -273,7 +274,7 @@ pub struct LocalStatus {
     /// The chosen model, if it can be asked.
     pub model: Option<ModelProfile>,
     /// Why the chosen model cannot be asked.
-    pub failure: Option<Failure>,
+    pub failure: Option<ModelError>,
     pub is_loading: bool,
     /// The servers on this machine, once they have been looked for.
     pub found: Option<Vec<LocalServer>>,

@@ -1,8 +1,9 @@
 //! Commands from a panel and events from the worker, over the port named [`PANEL_PORT`].
 
 use crate::{
-    CaptureId, CapturePage, CaptureSummary, ConversationId, ConversationInfo, FailureKind, LedgerEntry, LibraryCommand,
-    LibraryEvent, Message, Millis, Place, Question, Rule, RunId, RunView, Secret, Source, Status, TabId, WindowId,
+    CaptureId, CapturePage, CaptureSummary, ConversationId, ConversationInfo, LedgerEntry, LibraryCommand,
+    LibraryEvent, Message, Millis, ModelErrorKind, Place, Question, Rule, RunId, RunView, Secret, Source, Status,
+    TabId, WindowId,
 };
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -247,7 +248,7 @@ pub enum Event {
     Retrying {
         run: RunId,
         at: Millis,
-        because: FailureKind,
+        because: ModelErrorKind,
     },
     Conversations {
         list: Vec<ConversationSummary>,
@@ -268,7 +269,7 @@ pub enum Event {
         selection: Option<String>,
     },
     Refused {
-        kind: Refusal,
+        kind: ErrorCode,
         #[serde(default)]
         detail: String,
     },
@@ -289,7 +290,7 @@ pub struct ConversationSummary {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, IntoStaticStr, VariantArray)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
-pub enum Refusal {
+pub enum ErrorCode {
     BadCommand,
     EmptyTask,
     TaskTooLong,

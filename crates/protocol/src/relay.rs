@@ -9,7 +9,7 @@
 //! - Answer each heartbeat with one, which also keeps its service worker awake.
 //! - Reconnect with back-off and jitter, unless the socket was closed with [`CLOSE_SIGNED_OUT`].
 
-use crate::{FailureKind, Image, Millis, SiteState, TabId};
+use crate::{Image, Millis, ModelErrorKind, SiteState, TabId};
 use serde::{Deserialize, Serialize};
 
 /// The query is `?token=` and the bearer token.
@@ -86,7 +86,7 @@ pub enum ToServer {
         prompt_id: String,
         error: String,
         #[serde(default, skip_serializing_if = "Option::is_none")]
-        kind: Option<FailureKind>,
+        kind: Option<ModelErrorKind>,
     },
     /// A chat tab is signed out. The prompts that wait for it fail with that reason.
     #[serde(rename = "extension:session:invalid")]

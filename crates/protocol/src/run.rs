@@ -1,6 +1,6 @@
 //! A run as the panel shows it and the library keeps it. It holds facts; the wording is the panel's.
 
-use crate::{ConversationId, Millis, Provider, RouteFailure, RunId, Sources, Usage};
+use crate::{ConversationId, Millis, Provider, RouteError, RunId, Sources, Usage};
 use serde::{Deserialize, Serialize};
 use strum::{IntoStaticStr, VariantArray};
 
@@ -28,7 +28,8 @@ pub struct RunView {
     /// What the run is waiting for the user to do.
     pub request: Option<UserRequest>,
     /// Why the run is paused or failed.
-    pub trouble: Option<Trouble>,
+    #[serde(rename = "trouble")]
+    pub error: Option<RunError>,
     /// Whether input was sent as DOM events, which some pages ignore.
     pub untrusted_input: bool,
     pub spent: Vec<Spent>,
@@ -81,7 +82,7 @@ pub enum Activity {
 
 /// An action in the words a person needs: what was done, to what, with which value.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Deed {
+pub struct ActionSummary {
     pub verb: Verb,
     #[serde(default)]
     pub target: String,
@@ -124,7 +125,8 @@ pub enum Verb {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Step {
     #[serde(flatten)]
-    pub deed: Deed,
+    #[serde(rename = "deed")]
+    pub summary: ActionSummary,
     /// `None` when no model chose it, as in a replay.
     pub provider: Option<Provider>,
     /// The model's reason.
@@ -132,7 +134,8 @@ pub struct Step {
     pub why: String,
     /// Why the action did not happen.
     #[serde(default)]
-    pub snag: Option<Snag>,
+    #[serde(rename = "snag")]
+    pub error: Option<ActionError>,
     /// The name of a file that the action downloaded.
     #[serde(default)]
     pub download: Option<String>,
@@ -140,26 +143,26 @@ pub struct Step {
 
 /// Why one action failed. The run goes on, and the model is told.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Snag {
-    pub kind: SnagKind,
+pub struct ActionError {
+    pub kind: ActionErrorKind,
     #[serde(default)]
     pub detail: String,
 }
 
-impl Snag {
-    pub fn new(kind: SnagKind, detail: impl AsRef<str>) -> Self {
+impl ActionError {
+    pub fn new(kind: ActionErrorKind, detail: impl AsRef<str>) -> Self {
         Self { kind, detail: crate::clip(detail.as_ref(), 300) }
     }
 }
 
-impl SnagKind {
+impl ActionErrorKind {
     pub fn is_denial(self) -> bool {
         matches!(self, Self::Denied | Self::Unsent)
     }
 }
 
-impl From<SnagKind> for Snag {
-    fn from(kind: SnagKind) -> Self {
+impl From<ActionErrorKind> for ActionError {
+    fn from(kind: ActionErrorKind) -> Self {
         Self::new(kind, "")
     }
 }
@@ -167,7 +170,7 @@ impl From<SnagKind> for Snag {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, IntoStaticStr, VariantArray)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
-pub enum SnagKind {
+pub enum ActionErrorKind {
     Stale,
     Hidden,
     Disabled,
@@ -235,13 +238,15 @@ pub enum Need {
     },
     /// The worker stopped in mid-action, and the page does not show whether the action happened.
     Uncertain {
-        deed: Deed,
+        #[serde(rename = "deed")]
+        summary: ActionSummary,
     },
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Approval {
-    pub deed: Deed,
+    #[serde(rename = "deed")]
+    pub summary: ActionSummary,
     pub site: String,
     pub risk: Risk,
     /// The names and values of the fields that would be sent.
@@ -330,23 +335,23 @@ impl Risk {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Trouble {
-    pub kind: TroubleKind,
+pub struct RunError {
+    pub kind: RunErrorKind,
     #[serde(default)]
     pub detail: String,
     /// Why each route to a model failed.
     #[serde(default)]
-    pub routes: Vec<RouteFailure>,
+    pub routes: Vec<RouteError>,
 }
 
-impl Trouble {
-    pub fn new(kind: TroubleKind, detail: impl Into<String>) -> Self {
+impl RunError {
+    pub fn new(kind: RunErrorKind, detail: impl Into<String>) -> Self {
         Self { kind, detail: detail.into(), routes: Vec::new() }
     }
 }
 
-impl From<TroubleKind> for Trouble {
-    fn from(kind: TroubleKind) -> Self {
+impl From<RunErrorKind> for RunError {
+    fn from(kind: RunErrorKind) -> Self {
         Self::new(kind, "")
     }
 }
@@ -354,7 +359,7 @@ impl From<TroubleKind> for Trouble {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, IntoStaticStr, VariantArray)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
-pub enum TroubleKind {
+pub enum RunErrorKind {
     NoModel,
     StepLimit,
     FailureLimit,

@@ -1,6 +1,6 @@
 //! Page scripts: the user's own JavaScript for the pages that match.
 
-use crate::{Attachment, RouteFailure, Sources, TabId};
+use crate::{Attachment, RouteError, Sources, TabId};
 use serde::{Deserialize, Serialize};
 use strum::{IntoStaticStr, VariantArray};
 
@@ -59,7 +59,7 @@ pub enum RunAt {
 /// A syntax error, or something that a script threw.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct ScriptFault {
+pub struct SyntaxError {
     pub message: String,
     /// Both count from 1, and are 0 when they are not known.
     pub line: u32,
@@ -78,7 +78,7 @@ pub struct ScriptSurvey {
     pub applying: Vec<String>,
     pub ran: Vec<String>,
     /// Each under its script's id, which is empty when the error does not show whose it is.
-    pub thrown: Vec<(String, ScriptFault)>,
+    pub thrown: Vec<(String, SyntaxError)>,
     /// A model is writing a script for this window.
     pub is_writing: bool,
 }
@@ -146,7 +146,7 @@ pub enum ScriptEvent {
     /// The script was not saved, because its code does not parse.
     Unparsed {
         id: String,
-        fault: ScriptFault,
+        fault: SyntaxError,
     },
     Imported {
         name: String,
@@ -155,18 +155,19 @@ pub enum ScriptEvent {
         name: String,
         text: String,
     },
-    /// A model is at work. `is_mending` marks the second try, after a syntax error.
+    /// A model is at work. `is_repairing` marks the second try, after a syntax error.
     Writing {
         request: String,
-        is_mending: bool,
+        #[serde(rename = "is_mending")]
+        is_repairing: bool,
     },
     /// `fault` is a syntax error that the second try did not mend.
     Written {
         script: Box<PageScript>,
-        fault: Option<ScriptFault>,
+        fault: Option<SyntaxError>,
     },
     /// With no failures, it was stopped or refused.
     Unwritten {
-        failures: Vec<RouteFailure>,
+        failures: Vec<RouteError>,
     },
 }

@@ -9,9 +9,9 @@ mod syntax;
 
 pub use article::article_text;
 pub use file::{decode, read_file, read_rows};
-pub use syntax::{Mistake, syntax_error};
+pub use syntax::{ParseError, syntax_error};
 
-use protocol::FileFault;
+use protocol::FileError;
 use serde_json::json;
 use wasm_bindgen::prelude::*;
 
@@ -31,6 +31,6 @@ pub fn plain_text(bytes: &[u8]) -> Result<String, String> {
     decode(bytes).map_err(name)
 }
 
-fn name(fault: FileFault) -> String {
+fn name(fault: FileError) -> String {
     <&str>::from(fault).to_owned()
 }

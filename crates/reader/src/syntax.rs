@@ -9,7 +9,7 @@ const OPENING: &str = "async function script() {\n";
 
 #[wasm_bindgen(getter_with_clone)]
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Mistake {
+pub struct ParseError {
     pub message: String,
     /// Both count from 1.
     pub line: u32,
@@ -17,11 +17,11 @@ pub struct Mistake {
 }
 
 #[wasm_bindgen]
-pub fn syntax_error(code: &str) -> Option<Mistake> {
+pub fn syntax_error(code: &str) -> Option<ParseError> {
     let (message, offset) = find(code)?;
     let before = &code[..code.floor_char_boundary(offset)];
     let column = before.chars().rev().take_while(|c| *c != '\n').count() + 1;
-    Some(Mistake { message, line: before.matches('\n').count() as u32 + 1, column: column as u32 })
+    Some(ParseError { message, line: before.matches('\n').count() as u32 + 1, column: column as u32 })
 }
 
 /// A message and its byte offset.

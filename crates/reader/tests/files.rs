@@ -1,6 +1,6 @@
 //! Files as real programs save them. `tests/files/README.md` says where each comes from.
 
-use protocol::{FileFault, Method};
+use protocol::{FileError, Method};
 use shannon_reader::{decode, read_file, read_rows};
 use std::collections::HashMap;
 use std::fs;
@@ -65,9 +65,9 @@ fn a_pdf_gives_its_text_or_the_cause() {
     let tides = file("tides.pdf");
     assert_eq!(read(&tides, 1_000).unwrap(), "High tide is at noon.\n\nThe café closes at six.");
     assert_eq!(read(&tides, 5).unwrap(), "High tide is at noon.");
-    assert_eq!(read(&tides[..40], 1_000), Err(FileFault::Damaged));
-    assert_eq!(read(&file("locked.pdf"), 1_000), Err(FileFault::Encrypted));
-    assert_eq!(read(&file("drawing.pdf"), 1_000), Err(FileFault::NoText));
+    assert_eq!(read(&tides[..40], 1_000), Err(FileError::Damaged));
+    assert_eq!(read(&file("locked.pdf"), 1_000), Err(FileError::Encrypted));
+    assert_eq!(read(&file("drawing.pdf"), 1_000), Err(FileError::NoText));
     assert_eq!(read_file(b"A file begins with %PDF-1.4.", 100).unwrap().method, Method::TextFile);
 }
 
@@ -92,7 +92,7 @@ fn text_reads_the_same_in_any_encoding() {
     {
         assert_eq!(decode(&file).as_deref(), Ok(clean), "{file:?}");
     }
-    assert_eq!(decode(b"\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR"), Err(FileFault::UnknownKind));
+    assert_eq!(decode(b"\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR"), Err(FileError::UnknownKind));
 }
 
 #[test]

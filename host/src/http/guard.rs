@@ -11,12 +11,12 @@ use protocol::host::{CallError, ErrorKind, Grant};
 use std::sync::Arc;
 use subtle::ConstantTimeEq;
 
-pub struct Door {
+pub struct RequestGuard {
     pub token: String,
     pub port: u16,
 }
 
-pub async fn admit(State(door): State<Arc<Door>>, request: Request, next: Next) -> Reply {
+pub async fn admit(State(door): State<Arc<RequestGuard>>, request: Request, next: Next) -> Reply {
     door.check(request.headers())?;
     Ok(next.run(request).await)
 }
@@ -27,7 +27,7 @@ pub async fn grant(State((link, needed)): State<(Arc<Link>, Grant)>, request: Re
     Ok(next.run(request).await)
 }
 
-impl Door {
+impl RequestGuard {
     fn check(&self, headers: &HeaderMap) -> Result<()> {
         let text = |name: HeaderName| headers.get(name).map(|value| value.to_str().unwrap_or_default());
         // A page whose own name has been pointed at 127.0.0.1 still sends that name.

@@ -1,6 +1,6 @@
 //! What a request says: who calls, and the fields of its body, query and path as one object.
 
-use super::reply::Refusal;
+use super::reply::ErrorReply;
 use crate::call::{self, Fields, Pending};
 use crate::link::Link;
 use axum::extract::{FromRequest, Request};
@@ -27,9 +27,9 @@ impl Input {
 }
 
 impl FromRequest<Arc<Link>> for Input {
-    type Rejection = Refusal;
+    type Rejection = ErrorReply;
 
-    async fn from_request(request: Request, link: &Arc<Link>) -> Result<Self, Refusal> {
+    async fn from_request(request: Request, link: &Arc<Link>) -> Result<Self, ErrorReply> {
         let (head, body) = request.into_parts();
         // The other way to fail is that the caller has gone, and then nobody reads the answer.
         let body = axum::body::to_bytes(body, MAX_BODY_BYTES).await.map_err(|_| too_large())?;

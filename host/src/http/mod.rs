@@ -21,7 +21,7 @@ use axum::routing::{get, post};
 use futures::StreamExt;
 use input::Input;
 use protocol::host::{Call, CallError, ErrorKind, Grant};
-use reply::{Refusal, Reply};
+use reply::{ErrorReply, Reply};
 use serde_json::{Value, json};
 use std::convert::Infallible;
 use std::sync::Arc;
@@ -62,7 +62,7 @@ pub fn router(link: Arc<Link>, token: String, port: u16) -> Router {
         .route_service("/rpc", mcp::over_http(link.clone()))
         .fallback(no_route)
         .method_not_allowed_fallback(wrong_method)
-        .layer(from_fn_with_state(Arc::new(guard::Door { token, port }), guard::admit))
+        .layer(from_fn_with_state(Arc::new(guard::RequestGuard { token, port }), guard::admit))
         .with_state(link)
 }
 
@@ -98,12 +98,12 @@ async fn any_call(input: Input) -> Reply {
     Ok(([(header::CONTENT_TYPE, "application/x-ndjson")], Body::from_stream(lines)).into_response())
 }
 
-async fn no_route(request: Request) -> Refusal {
+async fn no_route(request: Request) -> ErrorReply {
     let message = format!("There is no route {}. They are listed in docs/host.md.", request.uri().path());
-    Refusal(CallError::new(ErrorKind::NotFound, message))
+    ErrorReply(CallError::new(ErrorKind::NotFound, message))
 }
 
 async fn wrong_method(request: Request) -> Response {
     let message = format!("{} does not take {}. See the Allow header.", request.uri().path(), request.method());
-    (StatusCode::METHOD_NOT_ALLOWED, Refusal(call::bad_request(message))).into_response()
+    (StatusCode::METHOD_NOT_ALLOWED, ErrorReply(call::bad_request(message))).into_response()
 }

@@ -8,17 +8,17 @@ use protocol::host::{CallError, ErrorKind};
 use serde_json::{Value, json};
 use std::convert::Infallible;
 
-pub type Reply = Result<Response, Refusal>;
+pub type Reply = Result<Response, ErrorReply>;
 
-pub struct Refusal(pub CallError);
+pub struct ErrorReply(pub CallError);
 
-impl From<CallError> for Refusal {
+impl From<CallError> for ErrorReply {
     fn from(error: CallError) -> Self {
         Self(error)
     }
 }
 
-impl IntoResponse for Refusal {
+impl IntoResponse for ErrorReply {
     fn into_response(self) -> Response {
         error(self.0.kind, &json!({"error": self.0.message, "kind": self.0.kind}))
     }

@@ -5,7 +5,7 @@ use crate::gemini::Endpoint;
 use crate::{Clock, Route, timeout};
 use privacy::Cleared;
 use protocol::bridge::{Completion, Payload};
-use protocol::{Failure, FailureKind, ModelProfile, Provider, Settings};
+use protocol::{ModelError, ModelErrorKind, ModelProfile, Provider, Settings};
 
 /// Bounds a whole call, in case the panel that took it goes silent without closing.
 const CALL_MS: u32 = 280_000;
@@ -14,7 +14,7 @@ const WINDOW: u32 = 1_000_000;
 /// Carries a cleared call to Gemini: through a panel when one is open, else directly.
 pub trait Cloud {
     /// `chunks` gets each piece of new text.
-    async fn generate(&self, payload: Cleared<Payload>, chunks: &dyn Fn(&str)) -> Result<Completion, Failure>;
+    async fn generate(&self, payload: Cleared<Payload>, chunks: &dyn Fn(&str)) -> Result<Completion, ModelError>;
 }
 
 pub struct CloudEngine<C, T> {
@@ -31,7 +31,7 @@ impl<C: Cloud, T: Clock> Engine for CloudEngine<C, T> {
         Locality::Remote
     }
 
-    fn recipient(&self, settings: &Settings, _: &Route) -> Result<String, Failure> {
+    fn recipient(&self, settings: &Settings, _: &Route) -> Result<String, ModelError> {
         Ok(Endpoint::of(settings)?.host().to_owned())
     }
 
@@ -41,10 +41,10 @@ impl<C: Cloud, T: Clock> Engine for CloudEngine<C, T> {
 
     fn generate<'a>(&'a self, input: Input, attempt: &'a Attempt<'a>) -> Pending<'a, Completion> {
         Box::pin(async move {
-            let Input::Cleared(payload) = input else { return Err(FailureKind::KeptOnDevice.into()) };
+            let Input::Cleared(payload) = input else { return Err(ModelErrorKind::KeptOnDevice.into()) };
             (attempt.begin)();
             let chunks = |text: &str| attempt.chunk(text);
-            timeout(&self.clock, CALL_MS, self.cloud.generate(payload, &chunks)).await.ok_or(FailureKind::Timeout)?
+            timeout(&self.clock, CALL_MS, self.cloud.generate(payload, &chunks)).await.ok_or(ModelErrorKind::Timeout)?
         })
     }
 }

@@ -9,17 +9,17 @@ mod tab;
 pub use cloud::{Cloud, CloudEngine};
 pub use local::LocalEngine;
 pub use nano::NanoEngine;
-pub use tab::{ChatTabs, TabEngine, as_one_message, errand_key, in_words};
+pub use tab::{ChatTabs, TabEngine, as_one_message, in_words, site_request_key};
 
 use crate::{Call, Progress, Route};
 use futures::FutureExt;
 use futures::future::{LocalBoxFuture, ready};
 use privacy::Cleared;
 use protocol::bridge::{Completion, Payload};
-use protocol::{Failure, FailureKind, ModelProfile, Provider, Settings};
+use protocol::{ModelError, ModelErrorKind, ModelProfile, Provider, Settings};
 use std::cell::RefCell;
 
-pub type Pending<'a, T> = LocalBoxFuture<'a, Result<T, Failure>>;
+pub type Pending<'a, T> = LocalBoxFuture<'a, Result<T, ModelError>>;
 
 /// One way to a model. The router picks the engine, passes the exit gate, validates the reply and tries again.
 pub trait Engine {
@@ -28,7 +28,7 @@ pub trait Engine {
     fn locality(&self) -> Locality;
 
     /// The host that a call goes to, or why the settings rule this engine out.
-    fn recipient(&self, _: &Settings, _: &Route) -> Result<String, Failure> {
+    fn recipient(&self, _: &Settings, _: &Route) -> Result<String, ModelError> {
         Ok(String::new())
     }
 
@@ -36,7 +36,7 @@ pub trait Engine {
     fn probe<'a>(&'a self, settings: &'a Settings) -> Pending<'a, ModelProfile>;
 
     /// The request in the form that is sent, which is what the ledger records.
-    fn prepare(&self, payload: Payload) -> Result<Payload, Failure> {
+    fn prepare(&self, payload: Payload) -> Result<Payload, ModelError> {
         Ok(payload)
     }
 
@@ -49,7 +49,7 @@ pub trait Engine {
 
     /// Fetches the model. `progress` gets the share done, from 0 to 1.
     fn download<'a>(&'a self, _progress: &'a dyn Fn(f64)) -> Pending<'a, ()> {
-        ready(Err(Failure::new(FailureKind::BadRequest, "this model has no download"))).boxed_local()
+        ready(Err(ModelError::new(ModelErrorKind::BadRequest, "this model has no download"))).boxed_local()
     }
 
     /// Frees what is kept between calls.
@@ -73,11 +73,11 @@ pub enum Input {
 }
 
 impl Input {
-    pub fn into_payload(self) -> Result<Payload, Failure> {
+    pub fn into_payload(self) -> Result<Payload, ModelError> {
         match self {
             Self::Private(payload) => Ok(payload),
             Self::Cleared(cleared) => Ok(cleared.into_inner()),
-            Self::Sent => Err(Failure::new(FailureKind::BadRequest, "the request was sent already")),
+            Self::Sent => Err(ModelError::new(ModelErrorKind::BadRequest, "the request was sent already")),
         }
     }
 }

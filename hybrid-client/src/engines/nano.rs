@@ -5,7 +5,7 @@ use super::{Attempt, Engine, Input, Locality, Pending};
 use crate::nano::{Constraint, Instance, Needs, OnDevice};
 use crate::{Clock, Prefix, schema, timeout};
 use protocol::bridge::{Completion, Payload};
-use protocol::{Availability, Failure, FailureKind, Millis, ModelProfile, Provider, Settings, Usage};
+use protocol::{Availability, Millis, ModelError, ModelErrorKind, ModelProfile, Provider, Settings, Usage};
 use serde_json::json;
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
@@ -64,7 +64,7 @@ impl<N: OnDevice, T: Clock> Engine for NanoEngine<N, T> {
         Box::pin(async move {
             let created = self.api.create(&Prefix::default(), &Needs::default(), progress).await;
             // Chrome has no one exception for a failed download.
-            created.map(drop).map_err(|error| Failure { kind: FailureKind::NanoDownloadFailed, ..error.into() })
+            created.map(drop).map_err(|error| ModelError { kind: ModelErrorKind::NanoDownloadFailed, ..error.into() })
         })
     }
 
@@ -78,7 +78,7 @@ impl<N: OnDevice, T: Clock> NanoEngine<N, T> {
         Self { api, clock, warm: RefCell::default(), queue: tokio::sync::Mutex::new(()), resting_until: Cell::new(0) }
     }
 
-    async fn take_turn(&self, payload: &Payload, attempt: &Attempt<'_>) -> Result<Completion, Failure> {
+    async fn take_turn(&self, payload: &Payload, attempt: &Attempt<'_>) -> Result<Completion, ModelError> {
         self.ensure_rested(attempt)?;
         let needs = self.needs(payload, attempt).await?;
         let _turn = match self.queue.try_lock() {
@@ -94,7 +94,7 @@ impl<N: OnDevice, T: Clock> NanoEngine<N, T> {
         let was_warm = !self.warm.borrow().is_empty();
         match self.try_once(payload, &needs, attempt).await {
             // Chrome unloads an idle model, which kills warm instances. A new one is cheaper than the cloud.
-            Err(Failure { kind: FailureKind::NanoFault, detail, .. })
+            Err(ModelError { kind: ModelErrorKind::NanoFault, detail, .. })
                 if attempt.is_last || (was_warm && detail.starts_with("InvalidState")) =>
             {
                 self.try_once(payload, &needs, attempt).await
@@ -103,7 +103,12 @@ impl<N: OnDevice, T: Clock> NanoEngine<N, T> {
         }
     }
 
-    async fn try_once(&self, payload: &Payload, needs: &Needs, attempt: &Attempt<'_>) -> Result<Completion, Failure> {
+    async fn try_once(
+        &self,
+        payload: &Payload,
+        needs: &Needs,
+        attempt: &Attempt<'_>,
+    ) -> Result<Completion, ModelError> {
         (attempt.begin)();
         let limits = Limits {
             first_ms: FIRST_TOKEN_MS,
@@ -114,10 +119,10 @@ impl<N: OnDevice, T: Clock> NanoEngine<N, T> {
         let work = async |chunks: &dyn Fn(&str)| self.prompt(payload, needs, attempt, chunks).await;
         let result = watched(&self.clock, &limits, |text| attempt.chunk(text), work).await;
         let kind = result.as_ref().err().map(|failure| failure.kind);
-        if kind == Some(FailureKind::Timeout) {
+        if kind == Some(ModelErrorKind::Timeout) {
             self.resting_until.set(self.clock.now() + REST_MS);
         }
-        if matches!(kind, Some(FailureKind::NanoFault | FailureKind::Timeout)) {
+        if matches!(kind, Some(ModelErrorKind::NanoFault | ModelErrorKind::Timeout)) {
             self.release();
         }
         result
@@ -129,7 +134,7 @@ impl<N: OnDevice, T: Clock> NanoEngine<N, T> {
         needs: &Needs,
         attempt: &Attempt<'_>,
         chunks: &dyn Fn(&str),
-    ) -> Result<Completion, Failure> {
+    ) -> Result<Completion, ModelError> {
         let mut turns = payload.turns();
         let examples = turns.drain(..attempt.call.examples().len()).collect();
         let instance = self.base(Prefix { system: payload.system.clone(), examples }, needs).await?.fork().await?;
@@ -142,14 +147,17 @@ impl<N: OnDevice, T: Clock> NanoEngine<N, T> {
         let room = instance.window().saturating_sub(REPLY_ROOM).min(attempt.budget.unwrap_or(u32::MAX));
         let input_tokens = instance.used().saturating_add(instance.measure(&turns, constraint.as_ref()).await?);
         if input_tokens > room {
-            return Err(Failure::new(FailureKind::TooLarge, format!("{input_tokens} tokens, with room for {room}")));
+            return Err(ModelError::new(
+                ModelErrorKind::TooLarge,
+                format!("{input_tokens} tokens, with room for {room}"),
+            ));
         }
         let text = instance.prompt(&turns, constraint.as_ref(), chunks).await?;
         let usage = Usage { input_tokens, output_tokens: instance.used().saturating_sub(input_tokens) };
         Ok(Completion { text, usage, model_version: None })
     }
 
-    async fn base(&self, prefix: Prefix, needs: &Needs) -> Result<Rc<N::Instance>, Failure> {
+    async fn base(&self, prefix: Prefix, needs: &Needs) -> Result<Rc<N::Instance>, ModelError> {
         let position = self.warm.borrow().iter().position(|warm| warm.prefix == prefix && warm.needs == *needs);
         let instance = match position {
             Some(position) => self.warm.borrow_mut().remove(position).instance,
@@ -172,18 +180,18 @@ impl<N: OnDevice, T: Clock> NanoEngine<N, T> {
     }
 
     /// Unless the model is there, `create()` would start a 4 GB download that nobody asked for.
-    async fn ensure_present(&self) -> Result<(), Failure> {
+    async fn ensure_present(&self) -> Result<(), ModelError> {
         let Some(obstacle) = self.availability(&Needs::default()).await.obstacle() else { return Ok(()) };
         self.release();
         Err(obstacle.into())
     }
 
-    fn ensure_rested(&self, attempt: &Attempt<'_>) -> Result<(), Failure> {
+    fn ensure_rested(&self, attempt: &Attempt<'_>) -> Result<(), ModelError> {
         let is_resting = !attempt.is_last && self.clock.now() < self.resting_until.get();
-        if is_resting { Err(FailureKind::Timeout.into()) } else { Ok(()) }
+        if is_resting { Err(ModelErrorKind::Timeout.into()) } else { Ok(()) }
     }
 
-    async fn needs(&self, payload: &Payload, attempt: &Attempt<'_>) -> Result<Needs, Failure> {
+    async fn needs(&self, payload: &Payload, attempt: &Attempt<'_>) -> Result<Needs, ModelError> {
         let english = Needs { images: payload.has_images(), greedy: attempt.call.is_greedy(), ..Needs::default() };
         let language = attempt.call.language.clone().unwrap_or_else(|| english.language.clone());
         let wanted = Needs { language, ..english.clone() };
@@ -194,8 +202,8 @@ impl<N: OnDevice, T: Clock> NanoEngine<N, T> {
         match is_met(&english).await {
             // The language is a guess from a few words, so with no other route Nano still gets to try.
             true if attempt.is_last => Ok(english),
-            true => Err(Failure::new(FailureKind::NanoUnsupported, format!("language \"{}\"", wanted.language))),
-            false => Err(Failure::new(FailureKind::NanoUnsupported, "images")),
+            true => Err(ModelError::new(ModelErrorKind::NanoUnsupported, format!("language \"{}\"", wanted.language))),
+            false => Err(ModelError::new(ModelErrorKind::NanoUnsupported, "images")),
         }
     }
 }

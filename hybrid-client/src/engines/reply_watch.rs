@@ -3,7 +3,7 @@
 use crate::{Clock, timeout};
 use futures::future::{Either, select};
 use futures::{StreamExt, channel::mpsc};
-use protocol::{Failure, FailureKind};
+use protocol::{ModelError, ModelErrorKind};
 use std::pin::pin;
 
 /// Under a schema, a model that has nothing valid to say can write blanks until its window is full.
@@ -25,8 +25,8 @@ pub async fn watched<R>(
     clock: &impl Clock,
     limits: &Limits,
     chunk: impl Fn(&str),
-    work: impl AsyncFnOnce(&dyn Fn(&str)) -> Result<R, Failure>,
-) -> Result<R, Failure> {
+    work: impl AsyncFnOnce(&dyn Fn(&str)) -> Result<R, ModelError>,
+) -> Result<R, ModelError> {
     let (sender, mut pieces) = mpsc::unbounded::<String>();
     let report = |piece: &str| {
         chunk(piece);
@@ -38,14 +38,14 @@ pub async fn watched<R>(
             (wait, bytes) = (limits.silence_ms, bytes + piece.len());
             blanks = piece.chars().fold(blanks, |run, c| if c.is_whitespace() { run + 1 } else { 0 });
             if limits.is_constrained && blanks > MAX_BLANK_RUN {
-                return Failure::new(FailureKind::CutOff, "the reply ran into endless whitespace");
+                return ModelError::new(ModelErrorKind::CutOff, "the reply ran into endless whitespace");
             }
             if let Some(most) = limits.reply_tokens.filter(|most| bytes > *most as usize * BYTES_PER_TOKEN) {
-                return Failure::new(FailureKind::CutOff, format!("the reply went past {most} tokens"));
+                return ModelError::new(ModelErrorKind::CutOff, format!("the reply went past {most} tokens"));
             }
         }
         let stage = if bytes == 0 { "no first token" } else { "silence in mid-reply" };
-        Failure::new(FailureKind::Timeout, format!("{stage} for {} seconds", wait / 1_000))
+        ModelError::new(ModelErrorKind::Timeout, format!("{stage} for {} seconds", wait / 1_000))
     };
     match select(pin!(work(&report)), pin!(watch)).await {
         Either::Left((result, _)) => result,

@@ -5,7 +5,7 @@ use crate::Route;
 use futures::future::LocalBoxFuture;
 use privacy::Cleared;
 use protocol::bridge::{Completion, Payload, Role, Turn};
-use protocol::{Failure, FailureKind, ModelProfile, Provider, RunId, Settings};
+use protocol::{ModelError, ModelErrorKind, ModelProfile, Provider, RunId, Settings};
 use serde_json::Value;
 use std::rc::Rc;
 
@@ -18,20 +18,20 @@ const WINDOW: u32 = 7_500;
 /// asking again under the same key follows the errand rather than repeat it.
 pub trait ChatTabs {
     /// The site's host, if the user has turned it on.
-    fn host(&self, site: &str) -> Result<String, Failure>;
-    fn knows<'a>(&'a self, errand: &'a str) -> LocalBoxFuture<'a, bool>;
+    fn host(&self, site: &str) -> Result<String, ModelError>;
+    fn knows<'a>(&'a self, site_request: &'a str) -> LocalBoxFuture<'a, bool>;
     /// `prompt` is `None` for a known errand. `progress` gets the whole answer so far.
     fn ask<'a>(
         &'a self,
         site: &'a str,
-        errand: &'a str,
+        site_request: &'a str,
         prompt: Option<Cleared<Payload>>,
         progress: &'a dyn Fn(&str),
-    ) -> LocalBoxFuture<'a, Result<String, Failure>>;
+    ) -> LocalBoxFuture<'a, Result<String, ModelError>>;
 }
 
 /// The key of a run's errand. With an empty `step` it is the start of all of that run's keys.
-pub fn errand_key(run: &RunId, step: &str) -> String {
+pub fn site_request_key(run: &RunId, step: &str) -> String {
     format!("{run}/{step}")
 }
 
@@ -46,7 +46,7 @@ impl Engine for TabEngine {
         Locality::Remote
     }
 
-    fn recipient(&self, _: &Settings, route: &Route) -> Result<String, Failure> {
+    fn recipient(&self, _: &Settings, route: &Route) -> Result<String, ModelError> {
         self.0.host(site_of(route)?)
     }
 
@@ -54,7 +54,7 @@ impl Engine for TabEngine {
         Box::pin(async { Ok(ModelProfile { window: WINDOW, ..ModelProfile::default() }) })
     }
 
-    fn prepare(&self, payload: Payload) -> Result<Payload, Failure> {
+    fn prepare(&self, payload: Payload) -> Result<Payload, ModelError> {
         as_one_message(payload)
     }
 
@@ -67,7 +67,7 @@ impl Engine for TabEngine {
             let prompt = match input {
                 Input::Cleared(prompt) => Some(prompt),
                 Input::Sent => None,
-                Input::Private(_) => return Err(FailureKind::KeptOnDevice.into()),
+                Input::Private(_) => return Err(ModelErrorKind::KeptOnDevice.into()),
             };
             (attempt.begin)();
             let text = self.0.ask(site_of(&attempt.call.route)?, attempt.key, prompt, &attempt.redrawn()).await?;
@@ -76,14 +76,14 @@ impl Engine for TabEngine {
     }
 }
 
-fn site_of(route: &Route) -> Result<&str, Failure> {
-    if let Route::Tab(site) = route { Ok(site) } else { Err(FailureKind::SiteOff.into()) }
+fn site_of(route: &Route) -> Result<&str, ModelError> {
+    if let Route::Tab(site) = route { Ok(site) } else { Err(ModelErrorKind::SiteOff.into()) }
 }
 
 /// The request as a chat site takes it.
-pub fn as_one_message(payload: Payload) -> Result<Payload, Failure> {
+pub fn as_one_message(payload: Payload) -> Result<Payload, ModelError> {
     if payload.has_images() {
-        return Err(FailureKind::SiteTakesNoImages.into());
+        return Err(ModelErrorKind::SiteTakesNoImages.into());
     }
     let prompt = in_words(payload.system.as_deref(), &payload.turns(), payload.schema.as_ref());
     Ok(Payload { prompt, ..Payload::default() })

@@ -2,7 +2,7 @@
 
 use super::{Endpoint, Gemini, Http, HttpRequest, endpoint::escaped, errors::duration_ms};
 use crate::Clock;
-use protocol::{Credential, Failure, FailureKind, Firebase, Millis};
+use protocol::{Credential, Firebase, Millis, ModelError, ModelErrorKind};
 use serde_json::json;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -32,7 +32,7 @@ impl AppCheck {
 
 impl<H: Http, C: Clock> Gemini<H, C> {
     /// The token for the next call. It is renewed when a call needs it, because a worker cannot keep a timer.
-    pub(super) async fn app_check_token(&self, endpoint: &Endpoint) -> Result<Option<Credential>, Failure> {
+    pub(super) async fn app_check_token(&self, endpoint: &Endpoint) -> Result<Option<Credential>, ModelError> {
         let project = match endpoint {
             Endpoint::Firebase(project) if !project.app_check_debug_token.0.is_empty() => project,
             _ => return Ok(None),
@@ -47,7 +47,7 @@ impl<H: Http, C: Clock> Gemini<H, C> {
         Ok(Some(token.value))
     }
 
-    async fn exchange(&self, project: &Firebase) -> Result<Token, Failure> {
+    async fn exchange(&self, project: &Firebase) -> Result<Token, ModelError> {
         let request = HttpRequest {
             url: format!(
                 "https://content-firebaseappcheck.googleapis.com/v1/projects/{}/apps/{}:exchangeDebugToken",
@@ -58,11 +58,11 @@ impl<H: Http, C: Clock> Gemini<H, C> {
             body: Some(json!({"debug_token": project.app_check_debug_token}).to_string()),
         };
         let reply = self.json(request).await.map_err(|failure| match failure.kind {
-            FailureKind::Offline | FailureKind::Timeout | FailureKind::Server => failure,
-            _ => Failure { kind: FailureKind::AppCheck, ..failure },
+            ModelErrorKind::Offline | ModelErrorKind::Timeout | ModelErrorKind::Server => failure,
+            _ => ModelError { kind: ModelErrorKind::AppCheck, ..failure },
         })?;
         let (Some(value), Some(life)) = (reply["token"].as_str(), reply["ttl"].as_str().and_then(duration_ms)) else {
-            return Err(Failure::new(FailureKind::AppCheck, "the exchange gave no token with a lifetime"));
+            return Err(ModelError::new(ModelErrorKind::AppCheck, "the exchange gave no token with a lifetime"));
         };
         let (now, life) = (self.clock.now(), Millis::from(life));
         Ok(Token {

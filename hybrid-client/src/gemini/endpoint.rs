@@ -1,6 +1,6 @@
 //! Where a call goes and how it is authorized. Keys travel in headers and never in a URL.
 
-use protocol::{Account, CloudEndpoint, Credential, Failure, FailureKind, Firebase, Settings};
+use protocol::{Account, CloudEndpoint, Credential, Firebase, ModelError, ModelErrorKind, Settings};
 
 const GEMINI_HOST: &str = "generativelanguage.googleapis.com";
 const FIREBASE_HOST: &str = "firebasevertexai.googleapis.com";
@@ -14,24 +14,24 @@ pub enum Endpoint {
 
 impl Endpoint {
     /// The endpoint that the settings choose, or what is missing from them.
-    pub fn of(settings: &Settings) -> Result<Self, Failure> {
+    pub fn of(settings: &Settings) -> Result<Self, ModelError> {
         let firebase = match settings.cloud_route() {
             CloudEndpoint::Gemini => return Self::gemini(&settings.gemini_api_key),
             CloudEndpoint::Server => {
                 let account = settings.account.clone().filter(|account| !account.is_expired());
-                return account.map(Self::Server).ok_or_else(|| FailureKind::ServerSignedOut.into());
+                return account.map(Self::Server).ok_or_else(|| ModelErrorKind::ServerSignedOut.into());
             }
             CloudEndpoint::Firebase => &settings.firebase,
         };
         let (project_id, app_id) = (firebase.project_id.trim().to_owned(), firebase.app_id.trim().to_owned());
         if project_id.is_empty() || app_id.is_empty() {
-            return Err(Failure::new(FailureKind::NoKey, "Firebase needs a project id, an app id and a key"));
+            return Err(ModelError::new(ModelErrorKind::NoKey, "Firebase needs a project id, an app id and a key"));
         }
         let app_check_debug_token = Credential(firebase.app_check_debug_token.as_key().to_owned());
         Ok(Self::Firebase(Firebase { project_id, app_id, api_key: checked(&firebase.api_key)?, app_check_debug_token }))
     }
 
-    pub(super) fn gemini(key: &Credential) -> Result<Self, Failure> {
+    pub(super) fn gemini(key: &Credential) -> Result<Self, ModelError> {
         Ok(Self::Gemini { key: checked(key)? })
     }
 
@@ -43,10 +43,10 @@ impl Endpoint {
         }
     }
 
-    pub(super) fn generate_url(&self, model: &str, stream: bool) -> Result<String, Failure> {
+    pub(super) fn generate_url(&self, model: &str, stream: bool) -> Result<String, ModelError> {
         let model = model.trim().trim_start_matches("models/");
         if model.is_empty() {
-            return Err(FailureKind::UnknownModel.into());
+            return Err(ModelErrorKind::UnknownModel.into());
         }
         let project = match self {
             Self::Gemini { .. } => String::new(),
@@ -70,7 +70,7 @@ impl Endpoint {
     }
 
     /// Removes our credentials, and anything shaped like a Google key, from a service's message.
-    pub(super) fn redact(&self, mut failure: Failure) -> Failure {
+    pub(super) fn redact(&self, mut failure: ModelError) -> ModelError {
         let credentials = match self {
             Self::Gemini { key } => vec![key],
             Self::Firebase(firebase) => vec![&firebase.api_key, &firebase.app_check_debug_token],
@@ -88,11 +88,11 @@ impl Endpoint {
     }
 }
 
-fn checked(key: &Credential) -> Result<Credential, Failure> {
+fn checked(key: &Credential) -> Result<Credential, ModelError> {
     match key.as_key() {
-        "" => Err(FailureKind::NoKey.into()),
+        "" => Err(ModelErrorKind::NoKey.into()),
         key if key.bytes().all(|byte| byte.is_ascii_graphic()) => Ok(Credential(key.to_owned())),
-        _ => Err(Failure::new(FailureKind::BadKey, "the key has a space or another character that no key has")),
+        _ => Err(ModelError::new(ModelErrorKind::BadKey, "the key has a space or another character that no key has")),
     }
 }
 

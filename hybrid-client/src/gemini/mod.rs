@@ -15,7 +15,7 @@ pub use reply::ReplyReader;
 use crate::{Clock, timeout};
 use app_check::AppCheck;
 use protocol::bridge::{Completion, Payload};
-use protocol::{Credential, Failure, FailureKind, Settings};
+use protocol::{Credential, ModelError, ModelErrorKind, Settings};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -68,7 +68,7 @@ impl<H: Http, C: Clock> Gemini<H, C> {
         settings: &Settings,
         payload: &Payload,
         mut on_chunk: impl FnMut(&str),
-    ) -> Result<Completion, Failure> {
+    ) -> Result<Completion, ModelError> {
         let endpoint = Endpoint::of(settings)?;
         let url = endpoint.generate_url(payload.model.as_deref().unwrap_or(&settings.model), payload.stream)?;
         if matches!(endpoint, Endpoint::Server(_)) {
@@ -93,11 +93,11 @@ impl<H: Http, C: Clock> Gemini<H, C> {
                 None => return Ok(whole),
             }
         }
-        Err(Failure::new(FailureKind::CutOff, "the reply did not end"))
+        Err(ModelError::new(ModelErrorKind::CutOff, "the reply did not end"))
     }
 
     /// The models that this key can generate text with. It costs no quota, so it also serves to test a key.
-    pub async fn list_models(&self, key: &Credential) -> Result<Vec<ModelInfo>, Failure> {
+    pub async fn list_models(&self, key: &Credential) -> Result<Vec<ModelInfo>, ModelError> {
         #[derive(Deserialize, Default)]
         #[serde(rename_all = "camelCase", default)]
         struct Model {
@@ -130,9 +130,9 @@ impl<H: Http, C: Clock> Gemini<H, C> {
         Ok(models)
     }
 
-    async fn authorized_post(&self, endpoint: &Endpoint, url: &str, body: String) -> Result<H::Body, Failure> {
+    async fn authorized_post(&self, endpoint: &Endpoint, url: &str, body: String) -> Result<H::Body, ModelError> {
         if body.len() > MAX_REQUEST_BYTES {
-            return Err(Failure::new(FailureKind::TooLarge, "the request is over 20 MB"));
+            return Err(ModelError::new(ModelErrorKind::TooLarge, "the request is over 20 MB"));
         }
         let post = async || {
             let mut headers = endpoint.headers();
@@ -143,12 +143,12 @@ impl<H: Http, C: Clock> Gemini<H, C> {
         };
         match post().await {
             // A token can be revoked before its time, so one refusal earns a new one.
-            Err(failure) if failure.kind == FailureKind::AppCheck && self.app_check.forget() => post().await,
+            Err(failure) if failure.kind == ModelErrorKind::AppCheck && self.app_check.forget() => post().await,
             result => result,
         }
     }
 
-    async fn open(&self, request: HttpRequest) -> Result<H::Body, Failure> {
+    async fn open(&self, request: HttpRequest) -> Result<H::Body, ModelError> {
         let (status, body) = self.patiently(self.http.send(request)).await?;
         if (200..300).contains(&status) {
             return Ok(body);
@@ -156,12 +156,12 @@ impl<H: Http, C: Clock> Gemini<H, C> {
         Err(errors::classify(status, &self.bytes(body).await.unwrap_or_default()))
     }
 
-    async fn json(&self, request: HttpRequest) -> Result<Value, Failure> {
+    async fn json(&self, request: HttpRequest) -> Result<Value, ModelError> {
         let bytes = self.bytes(self.open(request).await?).await?;
-        serde_json::from_slice(&bytes).map_err(|error| Failure::new(FailureKind::InvalidReply, error.to_string()))
+        serde_json::from_slice(&bytes).map_err(|error| ModelError::new(ModelErrorKind::InvalidReply, error.to_string()))
     }
 
-    async fn bytes(&self, body: H::Body) -> Result<Vec<u8>, Failure> {
+    async fn bytes(&self, body: H::Body) -> Result<Vec<u8>, ModelError> {
         let mut all = Vec::new();
         self.drain(body, |bytes| {
             all.extend_from_slice(bytes);
@@ -174,21 +174,21 @@ impl<H: Http, C: Clock> Gemini<H, C> {
     async fn drain(
         &self,
         mut body: H::Body,
-        mut take: impl FnMut(&[u8]) -> Result<(), Failure>,
-    ) -> Result<(), Failure> {
+        mut take: impl FnMut(&[u8]) -> Result<(), ModelError>,
+    ) -> Result<(), ModelError> {
         let mut size = 0;
         while let Some(bytes) = self.patiently(body.chunk()).await? {
             size += bytes.len();
             if size > MAX_RESPONSE_BYTES {
-                return Err(Failure::new(FailureKind::InvalidReply, "the response is over 32 MB"));
+                return Err(ModelError::new(ModelErrorKind::InvalidReply, "the response is over 32 MB"));
             }
             take(&bytes)?;
         }
         Ok(())
     }
 
-    async fn patiently<T>(&self, work: impl Future<Output = Result<T, String>>) -> Result<T, Failure> {
-        let result = timeout(&self.clock, SILENCE_MS, work).await.ok_or(FailureKind::Timeout)?;
-        result.map_err(|cause| Failure::new(FailureKind::Offline, cause))
+    async fn patiently<T>(&self, work: impl Future<Output = Result<T, String>>) -> Result<T, ModelError> {
+        let result = timeout(&self.clock, SILENCE_MS, work).await.ok_or(ModelErrorKind::Timeout)?;
+        result.map_err(|cause| ModelError::new(ModelErrorKind::Offline, cause))
     }
 }

@@ -5,7 +5,7 @@
 
 use super::errors;
 use protocol::bridge::Completion;
-use protocol::{Failure, FailureKind, Usage};
+use protocol::{ModelError, ModelErrorKind, Usage};
 use serde_json::Value;
 
 #[derive(Default)]
@@ -29,7 +29,7 @@ impl ReplyReader {
         Self { streamed, ..Self::default() }
     }
 
-    pub fn push(&mut self, bytes: &[u8], on_chunk: &mut impl FnMut(&str)) -> Result<(), Failure> {
+    pub fn push(&mut self, bytes: &[u8], on_chunk: &mut impl FnMut(&str)) -> Result<(), ModelError> {
         for piece in bytes.split_inclusive(|byte| *byte == b'\n') {
             self.pending.extend_from_slice(piece);
             if piece.ends_with(b"\n") {
@@ -40,12 +40,12 @@ impl ReplyReader {
     }
 
     /// The text, and the token to ask for more with if the model has not finished.
-    pub fn finish(&mut self, on_chunk: &mut impl FnMut(&str)) -> Result<(Completion, Option<String>), Failure> {
+    pub fn finish(&mut self, on_chunk: &mut impl FnMut(&str)) -> Result<(Completion, Option<String>), ModelError> {
         let ended_in_mid_line = !self.pending.is_empty() && self.streamed;
         let last_event = self.end_line(on_chunk).and_then(|()| self.end_event(on_chunk));
         match last_event {
-            Err(failure) if ended_in_mid_line && failure.kind == FailureKind::InvalidReply => {
-                return Err(Failure::new(FailureKind::CutOff, "the stream ended early"));
+            Err(failure) if ended_in_mid_line && failure.kind == ModelErrorKind::InvalidReply => {
+                return Err(ModelError::new(ModelErrorKind::CutOff, "the stream ended early"));
             }
             other => other?,
         }
@@ -59,19 +59,19 @@ impl ReplyReader {
                 return Ok((std::mem::take(&mut self.completion), self.continuation.take()));
             }
             Some("STOP") | None if !self.had_candidate => {
-                (FailureKind::InvalidReply, "the response has no reply in it")
+                (ModelErrorKind::InvalidReply, "the response has no reply in it")
             }
-            Some("STOP") | None if is_empty => (FailureKind::InvalidReply, "the reply has no text"),
-            None if self.streamed => (FailureKind::CutOff, "the stream ended early"),
+            Some("STOP") | None if is_empty => (ModelErrorKind::InvalidReply, "the reply has no text"),
+            None if self.streamed => (ModelErrorKind::CutOff, "the stream ended early"),
             Some("STOP") | None => return Ok((std::mem::take(&mut self.completion), None)),
-            Some(reason @ ("MAX_TOKENS" | "CONTINUATION")) => (FailureKind::CutOff, reason),
-            Some(reason) if is_refusal(reason) => (FailureKind::Blocked, reason),
-            Some(reason) => (FailureKind::CutOff, reason),
+            Some(reason @ ("MAX_TOKENS" | "CONTINUATION")) => (ModelErrorKind::CutOff, reason),
+            Some(reason) if is_refusal(reason) => (ModelErrorKind::Blocked, reason),
+            Some(reason) => (ModelErrorKind::CutOff, reason),
         };
-        Err(Failure::new(kind, format!("{detail} {}", self.finish_message).trim_end()))
+        Err(ModelError::new(kind, format!("{detail} {}", self.finish_message).trim_end()))
     }
 
-    fn end_line(&mut self, on_chunk: &mut impl FnMut(&str)) -> Result<(), Failure> {
+    fn end_line(&mut self, on_chunk: &mut impl FnMut(&str)) -> Result<(), ModelError> {
         let line = std::mem::take(&mut self.pending);
         let line = line.trim_ascii_end();
         let is_other_field = [&b":"[..], b"event:", b"id:", b"retry:"].iter().any(|field| line.starts_with(field));
@@ -84,20 +84,21 @@ impl ReplyReader {
         Ok(())
     }
 
-    fn end_event(&mut self, on_chunk: &mut impl FnMut(&str)) -> Result<(), Failure> {
+    fn end_event(&mut self, on_chunk: &mut impl FnMut(&str)) -> Result<(), ModelError> {
         let event = std::mem::take(&mut self.event);
         if event.is_empty() { Ok(()) } else { self.response(&event, on_chunk) }
     }
 
-    fn response(&mut self, bytes: &[u8], on_chunk: &mut impl FnMut(&str)) -> Result<(), Failure> {
-        let response: Value = serde_json::from_slice(bytes)
-            .map_err(|error| Failure::new(FailureKind::InvalidReply, format!("the response is not JSON: {error}")))?;
+    fn response(&mut self, bytes: &[u8], on_chunk: &mut impl FnMut(&str)) -> Result<(), ModelError> {
+        let response: Value = serde_json::from_slice(bytes).map_err(|error| {
+            ModelError::new(ModelErrorKind::InvalidReply, format!("the response is not JSON: {error}"))
+        })?;
         if response["error"].is_object() {
             return Err(errors::of_error(500, &response["error"]));
         }
         let feedback = &response["promptFeedback"];
         if let Some(reason) = feedback["blockReason"].as_str().or(feedback["blockReasonMessage"].as_str()) {
-            return Err(Failure::new(FailureKind::Blocked, reason));
+            return Err(ModelError::new(ModelErrorKind::Blocked, reason));
         }
         let candidate = &response["candidates"][0];
         self.had_candidate |= candidate.is_object();

@@ -4,7 +4,7 @@
 use super::{Endpoint, Gemini, Http, HttpRequest, MAX_REQUEST_BYTES};
 use crate::Clock;
 use protocol::bridge::{Completion, Payload, Reply};
-use protocol::{DEFAULT_MODEL, Failure, FailureKind, Settings};
+use protocol::{DEFAULT_MODEL, ModelError, ModelErrorKind, Settings};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -16,7 +16,7 @@ impl<H: Http, C: Clock> Gemini<H, C> {
         settings: &Settings,
         payload: &Payload,
         on_chunk: &mut impl FnMut(&str),
-    ) -> Result<Completion, Failure> {
+    ) -> Result<Completion, ModelError> {
         let mut body = json!(payload);
         // A user who has chosen no model gets the operator's.
         if payload.model.is_none() && settings.model != DEFAULT_MODEL {
@@ -24,14 +24,15 @@ impl<H: Http, C: Clock> Gemini<H, C> {
         }
         let body = body.to_string();
         if body.len() > MAX_REQUEST_BYTES {
-            return Err(Failure::new(FailureKind::TooLarge, "the request is over 20 MB"));
+            return Err(ModelError::new(ModelErrorKind::TooLarge, "the request is over 20 MB"));
         }
         let sending = self.http.send(HttpRequest { url, headers: endpoint.headers(), body: Some(body) });
-        let named = |failure: Failure| Failure::new(failure.kind, format!("{}: {}", endpoint.host(), failure.detail));
+        let named =
+            |failure: ModelError| ModelError::new(failure.kind, format!("{}: {}", endpoint.host(), failure.detail));
         let (status, response) = self.patiently(sending).await.map_err(named)?;
         if status != 200 {
             let reply = read(&self.bytes(response).await.unwrap_or_default());
-            return Err(Failure::deserialize(&reply["failure"]).unwrap_or_else(|_| named(refusal(status, &reply))));
+            return Err(ModelError::deserialize(&reply["failure"]).unwrap_or_else(|_| named(refusal(status, &reply))));
         }
         if !payload.stream {
             return completion(&read(&self.bytes(response).await?));
@@ -52,7 +53,7 @@ impl<H: Http, C: Clock> Gemini<H, C> {
             Ok(())
         };
         self.drain(response, take).await.map_err(named)?;
-        result.unwrap_or_else(|| Err(named(Failure::new(FailureKind::Server, "the reply did not end"))))
+        result.unwrap_or_else(|| Err(named(ModelError::new(ModelErrorKind::Server, "the reply did not end"))))
     }
 }
 
@@ -60,18 +61,18 @@ fn read(bytes: &[u8]) -> Value {
     serde_json::from_slice(bytes).unwrap_or_default()
 }
 
-fn completion(reply: &Value) -> Result<Completion, Failure> {
+fn completion(reply: &Value) -> Result<Completion, ModelError> {
     Reply::deserialize(reply).unwrap_or_default().into_result()
 }
 
 /// An error of the server's own, as opposed to one that it passes on from Gemini.
-fn refusal(status: u16, reply: &Value) -> Failure {
+fn refusal(status: u16, reply: &Value) -> ModelError {
     let kind = match status {
-        401 => FailureKind::ServerSignedOut,
-        413 => FailureKind::TooLarge,
-        429 => FailureKind::MinuteQuota,
-        408 | 500..=599 => FailureKind::Server,
-        _ => FailureKind::BadRequest,
+        401 => ModelErrorKind::ServerSignedOut,
+        413 => ModelErrorKind::TooLarge,
+        429 => ModelErrorKind::MinuteQuota,
+        408 | 500..=599 => ModelErrorKind::Server,
+        _ => ModelErrorKind::BadRequest,
     };
-    Failure::new(kind, reply["error"].as_str().map_or_else(|| format!("HTTP {status}"), str::to_owned))
+    ModelError::new(kind, reply["error"].as_str().map_or_else(|| format!("HTTP {status}"), str::to_owned))
 }

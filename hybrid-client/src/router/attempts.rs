@@ -2,11 +2,11 @@
 
 use super::{Call, Draft, HybridAIClient, Progress, Route, validate};
 use crate::Clock;
-use crate::engines::{Attempt, Engine, Input, Locality, errand_key};
+use crate::engines::{Attempt, Engine, Input, Locality, site_request_key};
 use privacy::numbers::Placeholders;
 use privacy::{Departure, Ledger};
 use protocol::bridge::{Completion, Payload};
-use protocol::{Failure, FailureKind, Labelled, Millis, Mode, Provider};
+use protocol::{Labelled, Millis, Mode, ModelError, ModelErrorKind, Provider};
 use std::cell::RefCell;
 
 const MAX_ATTEMPTS: u32 = 5;
@@ -14,11 +14,11 @@ const MAX_ATTEMPTS: u32 = 5;
 const MAX_WAIT_MS: u32 = 120_000;
 
 /// A call, as one engine gets it.
-pub(super) struct Leg<'a> {
+pub(super) struct EngineCall<'a> {
     pub engine: &'a dyn Engine,
     pub call: &'a Call,
     /// Why the engine before it gave no answer.
-    pub reason: Option<FailureKind>,
+    pub reason: Option<ModelErrorKind>,
     pub is_last: bool,
     pub begin: &'a dyn Fn(),
     pub progress: &'a dyn Fn(Progress<'_>),
@@ -26,33 +26,35 @@ pub(super) struct Leg<'a> {
 
 impl<L: Ledger, T: Clock> HybridAIClient<L, T> {
     /// Gives the reply and the index of its draft, or `None` for the cloud's own.
-    pub(super) async fn ask(&self, leg: &Leg<'_>) -> Result<(Completion, Option<usize>), Failure> {
-        let Leg { engine, call, .. } = *leg;
+    pub(super) async fn ask(&self, engine_call: &EngineCall<'_>) -> Result<(Completion, Option<usize>), ModelError> {
+        let EngineCall { engine, call, .. } = *engine_call;
         let is_on_device = engine.locality() == Locality::Device;
         let mut drafts: Vec<_> = call.drafts.iter().enumerate().map(|(index, draft)| (Some(index), draft)).collect();
         if !is_on_device {
             drafts = Vec::from_iter(call.cloud_draft.as_ref().map(|own| (None, own)).or(drafts.first().copied()));
         }
         let mut key = match (&call.run, &call.route) {
-            (Some(run), Route::Tab(site)) if !call.step.is_empty() => errand_key(run, &format!("{}@{site}", call.step)),
+            (Some(run), Route::Tab(site)) if !call.step.is_empty() => {
+                site_request_key(run, &format!("{}@{site}", call.step))
+            }
             (_, Route::Tab(_)) => format!("once/{}-{}", self.clock.now(), (self.clock.random() * 1e9) as u32),
             _ => String::new(),
         };
         let (mut attempts, mut correction, mut drafts) = (0, "", drafts.as_slice());
         loop {
             let Some(((index, draft), smaller)) = drafts.split_first() else {
-                return Err(Failure::new(FailureKind::BadRequest, "the call has no draft"));
+                return Err(ModelError::new(ModelErrorKind::BadRequest, "the call has no draft"));
             };
             attempts += 1;
             let budget = call.budget.filter(|_| !smaller.is_empty());
-            let failure = match self.attempt(leg, draft, correction, &key, budget).await {
+            let failure = match self.attempt(engine_call, draft, correction, &key, budget).await {
                 Ok(completion) => return Ok((completion, *index)),
                 Err(failure) => failure,
             };
             match remedy(&failure, attempts, self.clock.random()) {
                 Remedy::Shrink if !smaller.is_empty() => drafts = smaller,
                 // A chat site's reply that is cut off would be cut off again, in the user's own account.
-                Remedy::Correct if failure.kind == FailureKind::CutOff && engine.provider() == Provider::Tab => {
+                Remedy::Correct if failure.kind == ModelErrorKind::CutOff && engine.provider() == Provider::Tab => {
                     return Err(failure);
                 }
                 Remedy::Correct if correction.is_empty() => {
@@ -61,7 +63,7 @@ impl<L: Ledger, T: Clock> HybridAIClient<L, T> {
                 }
                 Remedy::Wait(ms) if attempts < MAX_ATTEMPTS && ms <= MAX_WAIT_MS => {
                     let at = self.clock.now() + Millis::from(ms);
-                    (leg.progress)(Progress::Retrying { at, because: failure.kind });
+                    (engine_call.progress)(Progress::Retrying { at, because: failure.kind });
                     self.clock.sleep(ms).await;
                 }
                 _ => return Err(failure),
@@ -71,19 +73,19 @@ impl<L: Ledger, T: Clock> HybridAIClient<L, T> {
 
     async fn attempt(
         &self,
-        leg: &Leg<'_>,
+        engine_call: &EngineCall<'_>,
         draft: &Draft,
         correction: &str,
         key: &str,
         budget: Option<u32>,
-    ) -> Result<Completion, Failure> {
-        let Leg { engine, call, reason, is_last, begin, progress } = *leg;
+    ) -> Result<Completion, ModelError> {
+        let EngineCall { engine, call, reason, is_last, begin, progress } = *engine_call;
         // The user may have changed the settings since the engines were chosen.
         let settings = self.settings();
         let mut payload = engine.prepare(self.payload(call, draft, engine.locality())?)?;
         payload.prompt += correction;
         if engine.locality() == Locality::Remote && settings.mode == Mode::OnlyOnDevice {
-            return Err(FailureKind::KeptOnDevice.into());
+            return Err(ModelErrorKind::KeptOnDevice.into());
         }
         let mut numbers = Placeholders::default();
         if engine.locality() == Locality::Remote {
@@ -133,7 +135,7 @@ impl<L: Ledger, T: Clock> HybridAIClient<L, T> {
         })
     }
 
-    fn payload(&self, call: &Call, draft: &Draft, locality: Locality) -> Result<Payload, Failure> {
+    fn payload(&self, call: &Call, draft: &Draft, locality: Locality) -> Result<Payload, ModelError> {
         let prefix = call.device_prefix.clone().filter(|_| locality == Locality::Device);
         let (mut system, mut history) =
             prefix.map_or((call.system.clone(), Vec::new()), |own| (own.system, own.examples));
@@ -142,7 +144,8 @@ impl<L: Ledger, T: Clock> HybridAIClient<L, T> {
             system = Some(format!("{}\n{}", system.unwrap_or_default().trim_end(), text::dates::announce(today)));
         }
         history.extend(draft.messages.iter().map(|message| message.value.clone()));
-        let last = history.pop().ok_or_else(|| Failure::new(FailureKind::BadRequest, "the call has no message"))?;
+        let last =
+            history.pop().ok_or_else(|| ModelError::new(ModelErrorKind::BadRequest, "the call has no message"))?;
         let (schema, model) = (draft.schema.clone(), call.model.clone());
         Ok(Payload { prompt: last.text, system, schema, stream: call.stream, model, images: last.images, history })
     }
@@ -156,8 +159,8 @@ enum Remedy {
     GiveUp,
 }
 
-fn remedy(failure: &Failure, attempts: u32, random: f64) -> Remedy {
-    use FailureKind::*;
+fn remedy(failure: &ModelError, attempts: u32, random: f64) -> Remedy {
+    use ModelErrorKind::*;
     let backoff = (f64::from(500 << attempts) * (0.75 + random / 2.0)) as u32;
     match failure.kind {
         MinuteQuota | Server => Remedy::Wait(failure.retry_after_ms.unwrap_or(backoff)),

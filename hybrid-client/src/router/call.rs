@@ -2,7 +2,7 @@
 
 use crate::Prefix;
 use protocol::bridge::Turn;
-use protocol::{Choice, FailureKind, Labelled, Millis, Provider, Purpose, RouteFailure, RunId, Sources, Usage};
+use protocol::{Choice, Labelled, Millis, ModelErrorKind, Provider, Purpose, RouteError, RunId, Sources, Usage};
 use serde_json::Value;
 
 pub type Message = Labelled<Turn>;
@@ -151,14 +151,14 @@ pub struct Answer {
     /// The index of the draft that was answered. `None` stands for the cloud's own.
     pub draft: Option<usize>,
     /// Why the call did not stay on its first route.
-    pub moved: Option<RouteFailure>,
+    pub moved: Option<RouteError>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
-pub enum NoAnswer {
+pub enum InvokeError {
     Cancelled,
     /// Why each route failed, in the order they were tried.
-    Failed(Vec<RouteFailure>),
+    Failed(Vec<RouteError>),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -168,6 +168,6 @@ pub enum Progress<'a> {
     Chunk(&'a str),
     Retrying {
         at: Millis,
-        because: FailureKind,
+        because: ModelErrorKind,
     },
 }

@@ -5,17 +5,17 @@ mod call;
 mod status;
 mod validate;
 
-pub use call::{Answer, Call, Draft, Message, NoAnswer, Progress, Route};
+pub use call::{Answer, Call, Draft, InvokeError, Message, Progress, Route};
 pub use privacy::Ledger;
 pub use status::Abilities;
 pub use validate::{Validator, validate};
 
 use crate::Clock;
 use crate::engines::{Engine, Locality};
-use attempts::Leg;
+use attempts::EngineCall;
 use futures::future::{AbortRegistration, Abortable};
 use privacy::Gate;
-use protocol::{Failure, FailureKind, Labelled, Mode, ModelProfile, Provider, RouteFailure, Settings, Status};
+use protocol::{Labelled, Mode, ModelError, ModelErrorKind, ModelProfile, Provider, RouteError, Settings, Status};
 use std::cell::RefCell;
 use std::rc::Rc;
 
@@ -23,7 +23,7 @@ pub struct HybridAIClient<L, T> {
     /// In their usual order of preference within a locality.
     engines: Vec<Box<dyn Engine>>,
     /// What the last probe of each engine found, in the same order.
-    probed: RefCell<Vec<Option<Result<ModelProfile, Failure>>>>,
+    probed: RefCell<Vec<Option<Result<ModelProfile, ModelError>>>>,
     gate: Gate<L>,
     validator: Validator,
     clock: T,
@@ -59,21 +59,21 @@ impl<L: Ledger, T: Clock> HybridAIClient<L, T> {
         call: &Call,
         progress: &dyn Fn(Progress<'_>),
         cancel: Option<AbortRegistration>,
-    ) -> Result<Answer, NoAnswer> {
+    ) -> Result<Answer, InvokeError> {
         match cancel {
             Some(cancel) => {
-                Abortable::new(self.route(call, progress), cancel).await.unwrap_or(Err(NoAnswer::Cancelled))
+                Abortable::new(self.route(call, progress), cancel).await.unwrap_or(Err(InvokeError::Cancelled))
             }
             None => self.route(call, progress).await,
         }
     }
 
-    async fn route(&self, call: &Call, progress: &dyn Fn(Progress<'_>)) -> Result<Answer, NoAnswer> {
+    async fn route(&self, call: &Call, progress: &dyn Fn(Progress<'_>)) -> Result<Answer, InvokeError> {
         let mode = self.settings().mode;
         let escalated = call.escalate && mode == Mode::PreferOnDevice && call.route == Route::Auto;
         let engines = self.engines_for(&call.route, if escalated { Mode::PreferInCloud } else { mode });
         let sources = call.sources();
-        let mut failures: Vec<RouteFailure> = Vec::new();
+        let mut failures: Vec<RouteError> = Vec::new();
         for (position, &engine) in engines.iter().enumerate() {
             let (provider, is_on_device) = (engine.provider(), engine.locality() == Locality::Device);
             let moved = self.reason_for_move(&failures, engine).or_else(|| escalated.then(|| self.stuck(&sources)));
@@ -90,7 +90,7 @@ impl<L: Ledger, T: Clock> HybridAIClient<L, T> {
             let is_last = engines[position + 1..].iter().all(|later| !self.is_usable(*later, &call.route, &sources));
             let reason = moved.as_ref().map(|moved| moved.failure.kind);
             let started = self.clock.now();
-            match self.ask(&Leg { engine, call, reason, is_last, begin: &begin, progress }).await {
+            match self.ask(&EngineCall { engine, call, reason, is_last, begin: &begin, progress }).await {
                 Ok((completion, draft)) => {
                     return Ok(Answer {
                         content: Labelled::new(completion.text, sources),
@@ -103,7 +103,7 @@ impl<L: Ledger, T: Clock> HybridAIClient<L, T> {
                     });
                 }
                 Err(failure) => {
-                    let failure = RouteFailure { provider, failure };
+                    let failure = RouteError { provider, failure };
                     if !call.is_quiet && !is_about_set_up(failure.failure.kind) {
                         self.update(|status| status.last_error = Some(failure.clone()));
                     }
@@ -119,7 +119,7 @@ impl<L: Ledger, T: Clock> HybridAIClient<L, T> {
         if failures.iter().any(|route| route.provider == Provider::Local) {
             failures.retain(|route| route.provider != Provider::Nano || !is_about_set_up(route.failure.kind));
         }
-        Err(NoAnswer::Failed(failures))
+        Err(InvokeError::Failed(failures))
     }
 
     /// The engines that a call on `route` tries, in order.
@@ -150,16 +150,16 @@ impl<L: Ledger, T: Clock> HybridAIClient<L, T> {
     }
 
     /// A local model that serves where there is no Nano is the first choice, and no fallback.
-    fn reason_for_move(&self, failures: &[RouteFailure], to: &dyn Engine) -> Option<RouteFailure> {
-        let is_news = |route: &&RouteFailure| !is_about_set_up(route.failure.kind);
+    fn reason_for_move(&self, failures: &[RouteError], to: &dyn Engine) -> Option<RouteError> {
+        let is_news = |route: &&RouteError| !is_about_set_up(route.failure.kind);
         let fallback =
             failures.last().filter(|route| to.provider() != Provider::Local || route.provider != Provider::Nano);
         failures.iter().rfind(is_news).or(fallback).cloned()
     }
 
-    fn stuck(&self, sources: &protocol::Sources) -> RouteFailure {
+    fn stuck(&self, sources: &protocol::Sources) -> RouteError {
         let provider = self.providers(&Route::Device, sources).first().copied().unwrap_or(Provider::Nano);
-        RouteFailure { provider, failure: FailureKind::NanoStuck.into() }
+        RouteError { provider, failure: ModelErrorKind::NanoStuck.into() }
     }
 
     fn settings(&self) -> Rc<Settings> {
@@ -168,19 +168,19 @@ impl<L: Ledger, T: Clock> HybridAIClient<L, T> {
 }
 
 /// The failure of a route for which this client has no engine.
-fn absent(route: &Route) -> RouteFailure {
+fn absent(route: &Route) -> RouteError {
     let provider = route.provider().unwrap_or(Provider::Nano);
     let kind = match provider {
-        Provider::Nano => FailureKind::NanoUnavailable,
-        Provider::Local => FailureKind::LocalOff,
-        Provider::Cloud => FailureKind::NoKey,
-        Provider::Tab => FailureKind::SiteOff,
+        Provider::Nano => ModelErrorKind::NanoUnavailable,
+        Provider::Local => ModelErrorKind::LocalOff,
+        Provider::Cloud => ModelErrorKind::NoKey,
+        Provider::Tab => ModelErrorKind::SiteOff,
     };
-    RouteFailure { provider, failure: kind.into() }
+    RouteError { provider, failure: kind.into() }
 }
 
 /// A route that is not set up is a reason to use another, but it is not an error.
-fn is_about_set_up(kind: FailureKind) -> bool {
-    use FailureKind::*;
+fn is_about_set_up(kind: ModelErrorKind) -> bool {
+    use ModelErrorKind::*;
     matches!(kind, NanoUnavailable | NanoNotDownloaded | NanoDownloading | LocalOff | NoKey | KeptOnDevice)
 }

@@ -6,7 +6,7 @@ use crate::engines::{Engine, Locality};
 use crate::gemini::Endpoint;
 use privacy::{Ledger, SiteRules};
 use protocol::{
-    Availability, Failure, FailureKind, LocalServer, Mode, ModelProfile, Provider, RouteFailure, Settings, Sources,
+    Availability, LocalServer, Mode, ModelError, ModelErrorKind, ModelProfile, Provider, RouteError, Settings, Sources,
     Status,
 };
 use std::rc::Rc;
@@ -60,14 +60,14 @@ impl<L: Ledger, T: Clock> HybridAIClient<L, T> {
         let nano = self.engines_for(&Route::Nano, Mode::OnlyOnDevice).pop();
         let Some(nano) = nano.filter(|_| self.status().nano.progress.is_none()) else { return };
         let report = |share: f64| {
-            self.note_probe(nano, &Err(FailureKind::NanoDownloading.into()));
+            self.note_probe(nano, &Err(ModelErrorKind::NanoDownloading.into()));
             self.update(|status| status.nano.progress = Some(share.clamp(0.0, 1.0)));
         };
         report(0.0);
         let error = nano.download(&report).await.err();
         self.update(|status| {
             status.nano.progress = None;
-            status.last_error = error.map(|failure| RouteFailure { provider: Provider::Nano, failure });
+            status.last_error = error.map(|failure| RouteError { provider: Provider::Nano, failure });
         });
         self.probe().await;
     }
@@ -104,7 +104,7 @@ impl<L: Ledger, T: Clock> HybridAIClient<L, T> {
         self.obstacle(engine, route).is_none() && (engine.locality() == Locality::Device || may_leave())
     }
 
-    pub(super) async fn probe_engine(&self, engine: &dyn Engine) -> Result<ModelProfile, Failure> {
+    pub(super) async fn probe_engine(&self, engine: &dyn Engine) -> Result<ModelProfile, ModelError> {
         let settings = self.settings();
         let found = match engine.recipient(&settings, &Route::Auto) {
             Ok(_) => engine.probe(&settings).await,
@@ -114,7 +114,7 @@ impl<L: Ledger, T: Clock> HybridAIClient<L, T> {
         found
     }
 
-    fn note_probe(&self, engine: &dyn Engine, found: &Result<ModelProfile, Failure>) {
+    fn note_probe(&self, engine: &dyn Engine, found: &Result<ModelProfile, ModelError>) {
         let before = self.probed.borrow_mut()[self.index_of(engine)].replace(found.clone());
         let failure = found.as_ref().err();
         self.update(|status| match engine.provider() {
@@ -123,11 +123,11 @@ impl<L: Ledger, T: Clock> HybridAIClient<L, T> {
             }
             Provider::Local => {
                 status.local.model = found.clone().ok();
-                status.local.failure = failure.filter(|failure| failure.kind != FailureKind::LocalOff).cloned();
+                status.local.failure = failure.filter(|failure| failure.kind != ModelErrorKind::LocalOff).cloned();
             }
             Provider::Cloud | Provider::Tab => {}
         });
-        let kind = |found: &Result<_, Failure>| found.as_ref().err().map(|failure| failure.kind);
+        let kind = |found: &Result<_, ModelError>| found.as_ref().err().map(|failure| failure.kind);
         if engine.locality() == Locality::Device && before.as_ref().map(kind) != Some(kind(found)) {
             self.predict_provider();
         }
@@ -137,12 +137,12 @@ impl<L: Ledger, T: Clock> HybridAIClient<L, T> {
         self.engines.iter().position(|held| held.provider() == engine.provider()).expect("the engine is the client's")
     }
 
-    fn last_probe(&self, engine: &dyn Engine) -> Option<Result<ModelProfile, Failure>> {
+    fn last_probe(&self, engine: &dyn Engine) -> Option<Result<ModelProfile, ModelError>> {
         self.probed.borrow()[self.index_of(engine)].clone()
     }
 
     /// Why `engine` could not take a call, by the settings and the last probe.
-    fn obstacle(&self, engine: &dyn Engine, route: &Route) -> Option<Failure> {
+    fn obstacle(&self, engine: &dyn Engine, route: &Route) -> Option<ModelError> {
         let unprobed = || Err(super::absent(&Route::named(engine.provider())).failure);
         let probed = || self.last_probe(engine).unwrap_or_else(unprobed).err();
         let set_up = engine.recipient(&self.settings(), route).err();
@@ -154,7 +154,7 @@ impl<L: Ledger, T: Clock> HybridAIClient<L, T> {
         let (mut passed, mut chosen) = (Vec::new(), None);
         for engine in self.engines_for(&Route::Auto, self.settings().mode) {
             match self.obstacle(engine, &Route::Auto) {
-                Some(failure) => passed.push(RouteFailure { provider: engine.provider(), failure }),
+                Some(failure) => passed.push(RouteError { provider: engine.provider(), failure }),
                 None => {
                     chosen = Some(engine);
                     break;

@@ -2,16 +2,16 @@
 
 use super::HybridAIClient;
 use futures::future::LocalBoxFuture;
-use protocol::{Failure, FailureKind};
+use protocol::{ModelError, ModelErrorKind};
 use serde_json::Value;
 
 /// Runs [`validate`] on a schema and a value. It is the caller's to supply, because `jsonschema` is 2 MB of wasm that
 /// a browser should load only with the first call that has a schema.
-pub type Validator = for<'a> fn(&'a Value, &'a Value) -> LocalBoxFuture<'a, Result<(), Failure>>;
+pub type Validator = for<'a> fn(&'a Value, &'a Value) -> LocalBoxFuture<'a, Result<(), ModelError>>;
 
-pub fn validate(schema: &Value, value: &Value) -> Result<(), Failure> {
+pub fn validate(schema: &Value, value: &Value) -> Result<(), ModelError> {
     let validator = jsonschema::draft202012::new(schema)
-        .map_err(|error| Failure::new(FailureKind::BadRequest, format!("the schema is not valid: {error}")))?;
+        .map_err(|error| ModelError::new(ModelErrorKind::BadRequest, format!("the schema is not valid: {error}")))?;
     // Masked, because the value may hold a password or page text and this message is shown and stored.
     validator.validate(value).map_err(|error| invalid(&format!("at \"{}\", {}", error.instance_path(), error.masked())))
 }
@@ -20,7 +20,7 @@ const EMPTY: &str = "it is empty";
 
 impl<L, T> HybridAIClient<L, T> {
     /// The reply as one JSON value that satisfies `schema`, or the text unchanged when there is no schema.
-    pub(super) async fn checked(&self, text: String, schema: Option<&Value>) -> Result<String, Failure> {
+    pub(super) async fn checked(&self, text: String, schema: Option<&Value>) -> Result<String, ModelError> {
         let Some(schema) = schema else {
             return if text.trim().is_empty() { Err(invalid(EMPTY)) } else { Ok(text) };
         };
@@ -35,19 +35,19 @@ impl<L, T> HybridAIClient<L, T> {
 }
 
 /// Nano has been seen to follow the value with a second one.
-fn first_value(text: &str) -> Result<Value, Failure> {
+fn first_value(text: &str) -> Result<Value, ModelError> {
     let first = serde_json::Deserializer::from_str(text).into_iter::<Value>().next();
     first.ok_or_else(|| invalid(EMPTY))?.map_err(|error| invalid(&format!("it is not JSON: {error}")))
 }
 
-fn invalid(cause: &str) -> Failure {
-    Failure::new(FailureKind::InvalidReply, cause)
+fn invalid(cause: &str) -> ModelError {
+    ModelError::new(ModelErrorKind::InvalidReply, cause)
 }
 
 /// What is added to the prompt for the second try. It quotes nothing of the first reply, so it needs no labels.
-pub fn correction(failure: &Failure) -> &'static str {
+pub fn correction(failure: &ModelError) -> &'static str {
     match failure.kind {
-        FailureKind::CutOff => "\n\nYour last reply was cut off. Reply more briefly.",
+        ModelErrorKind::CutOff => "\n\nYour last reply was cut off. Reply more briefly.",
         _ if failure.detail.contains(EMPTY) => "\n\nYour last reply was empty. Give the reply that was asked for.",
         _ => {
             "\n\nYour last reply was not valid. Reply with one JSON object of the required shape, using only what is offered."

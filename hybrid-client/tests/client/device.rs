@@ -3,7 +3,7 @@
 use crate::fakes::Act::{Drip, Fail, Hang, Say};
 use crate::scene::{Scene, ask, ask_for_number, draft, settings};
 use futures::future::{join, join3};
-use protocol::{Availability, FailureKind, Provider, Purpose, Usage};
+use protocol::{Availability, ModelErrorKind, Provider, Purpose, Usage};
 use serde_json::json;
 use shannon_hybrid_client::{Call, Clock, Draft, Prefix};
 use std::rc::Rc;
@@ -151,7 +151,7 @@ fn a_failed_download_is_reported_and_can_be_tried_again() {
     scene.run(scene.client.download());
     let status = scene.client.status();
     assert_eq!((status.nano.availability, status.nano.progress), (Availability::Downloadable, None));
-    assert_eq!(status.last_error.map(|route| route.failure.kind), Some(FailureKind::NanoDownloadFailed));
+    assert_eq!(status.last_error.map(|route| route.failure.kind), Some(ModelErrorKind::NanoDownloadFailed));
 
     scene.run(scene.client.download());
     let status = scene.client.status();

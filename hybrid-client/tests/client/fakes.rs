@@ -3,7 +3,7 @@
 use crate::time::Time;
 use privacy::{Calls, Cleared, Ledger};
 use protocol::bridge::{Completion, Payload, Turn};
-use protocol::{Availability, Failure, LedgerEntry, RunId, Status, Usage};
+use protocol::{Availability, LedgerEntry, ModelError, RunId, Status, Usage};
 use serde_json::Value;
 use shannon_hybrid_client::engines::Cloud;
 use shannon_hybrid_client::nano::{Constraint, Instance, NanoError, Needs, OnDevice};
@@ -44,7 +44,7 @@ pub struct World {
     pub created: RefCell<Vec<(usize, bool)>>,
     pub live_instances: Cell<u32>,
 
-    pub cloud_script: RefCell<VecDeque<Act<Failure>>>,
+    pub cloud_script: RefCell<VecDeque<Act<ModelError>>>,
     pub payloads: RefCell<Vec<Payload>>,
 
     pub ledger: RefCell<Vec<LedgerEntry>>,
@@ -207,7 +207,7 @@ fn exception(name: &str) -> NanoError {
 }
 
 impl Cloud for Fake {
-    async fn generate(&self, payload: Cleared<Payload>, chunks: &dyn Fn(&str)) -> Result<Completion, Failure> {
+    async fn generate(&self, payload: Cleared<Payload>, chunks: &dyn Fn(&str)) -> Result<Completion, ModelError> {
         let payload = payload.into_inner();
         self.0.payloads.borrow_mut().push(payload.clone());
         let act = self.0.cloud_script.borrow_mut().pop_front();

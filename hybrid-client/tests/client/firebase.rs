@@ -2,7 +2,7 @@
 
 use crate::scene::settings;
 use crate::service::{Response, Service, error, reply, respond};
-use protocol::{Credential, FailureKind};
+use protocol::{Credential, ModelErrorKind};
 use serde_json::json;
 
 const MINUTE: u64 = 60_000;
@@ -120,6 +120,6 @@ fn a_failed_exchange_sends_no_prompt_and_repeats_no_credential() {
 
     let service = firebase([respond(403, &error(403, "PERMISSION_DENIED", "No debug-secret for project-key"))]);
     let failure = service.ask().unwrap_err();
-    assert_eq!((failure.kind, failure.detail.as_str()), (FailureKind::AppCheck, "No [key] for [key]"));
+    assert_eq!((failure.kind, failure.detail.as_str()), (ModelErrorKind::AppCheck, "No [key] for [key]"));
     assert_eq!(service.sent().len(), 1);
 }

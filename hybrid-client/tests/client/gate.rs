@@ -5,7 +5,7 @@ use crate::fakes::CLOUD_USAGE;
 use crate::scene::{Scene, ask, ask_about_image, draft, fail, settings};
 use futures::future::join;
 use protocol::bridge::Turn;
-use protocol::{Availability, FailureKind, Labelled, LedgerEntry, Purpose, RunId, Sources};
+use protocol::{Availability, Labelled, LedgerEntry, ModelErrorKind, Purpose, RunId, Sources};
 use serde_json::json;
 use shannon_hybrid_client::{Call, Clock};
 use std::rc::Rc;
@@ -77,7 +77,7 @@ fn the_ledger_holds_what_was_sent_to_whom_and_why() {
         at: 5_000,
         recipient: "generativelanguage.googleapis.com".to_owned(),
         purpose: Purpose::Navigate,
-        reason: Some(FailureKind::NanoUnsupported),
+        reason: Some(ModelErrorKind::NanoUnsupported),
         sources: Sources::of("https://news.example"),
         text: "Be brief\n\nHeadline\n\nLook".to_owned(),
         images: vec!["data:image/png;base64,AAAA".to_owned()],
@@ -90,7 +90,7 @@ fn the_ledger_holds_what_was_sent_to_whom_and_why() {
 
 #[test]
 fn an_attempt_that_got_no_answer_stays_in_the_ledger() {
-    let scene = Scene::in_mode("only_in_cloud").cloud([fail(FailureKind::Server), Say("far")]);
+    let scene = Scene::in_mode("only_in_cloud").cloud([fail(ModelErrorKind::Server), Say("far")]);
     scene.run(scene.invoke(&ask("Hi"), None));
     let usages: Vec<_> = scene.world.ledger.take().into_iter().map(|entry| entry.usage).collect();
     assert_eq!(usages, [None, Some(CLOUD_USAGE)]);
@@ -116,7 +116,7 @@ fn the_caps_stop_a_run_and_then_the_day() {
 #[test]
 fn a_retry_counts_against_the_cap() {
     let scene =
-        Scene::with(json!({"mode": "only_in_cloud", "maxCloudCallsPerRun": 1})).cloud([fail(FailureKind::Server)]);
+        Scene::with(json!({"mode": "only_in_cloud", "maxCloudCallsPerRun": 1})).cloud([fail(ModelErrorKind::Server)]);
     scene.check(&in_run("a"), &["ledger", "cloud <- Hi", "wait 1000 ms: Server", "failed: Cloud RunCap"]);
 }
 
@@ -124,7 +124,7 @@ fn a_retry_counts_against_the_cap() {
 fn a_setting_changed_during_a_wait_holds_for_the_retry() {
     let rule = json!({"mode": "only_in_cloud", "siteRules": [{"site": "bank.example", "rule": "on_device_only"}]});
     for stricter in [json!({"mode": "only_on_device"}), rule] {
-        let scene = Scene::in_mode("only_in_cloud").cloud([fail(FailureKind::Server)]);
+        let scene = Scene::in_mode("only_in_cloud").cloud([fail(ModelErrorKind::Server)]);
         let stricter = Rc::new(settings(stricter));
         let change = async {
             scene.world.time.sleep(500).await;

@@ -3,7 +3,7 @@
 use crate::scene::{KEY, image, settings};
 use crate::service::{Response, Service, candidate, error, failure_of, payload, reply, respond};
 use protocol::bridge::{Payload, Role, Turn};
-use protocol::{Credential, FailureKind, Usage};
+use protocol::{Credential, ModelErrorKind, Usage};
 use serde_json::{Value, json};
 use shannon_hybrid_client::Clock;
 use std::collections::BTreeMap;
@@ -52,14 +52,16 @@ fn the_model_of_a_call_stays_in_its_path_segment() {
 
 #[test]
 fn a_call_that_cannot_succeed_is_not_sent() {
-    for (key, kind) in [("", FailureKind::NoKey), (" \"\" ", FailureKind::NoKey), ("two words", FailureKind::BadKey)] {
+    for (key, kind) in
+        [("", ModelErrorKind::NoKey), (" \"\" ", ModelErrorKind::NoKey), ("two words", ModelErrorKind::BadKey)]
+    {
         let mut service = Service::answering([reply("Yo")]);
         service.settings = settings(json!({"geminiApiKey": key}));
         assert_eq!((service.ask().unwrap_err().kind, service.sent().len()), (kind, 0), "{key:?}");
     }
     let service = Service::answering([reply("Yo")]);
     let (result, _) = service.generate(&Payload { prompt: "x".repeat(20_000_000), ..payload(false) });
-    assert_eq!((result.unwrap_err().kind, service.sent().len()), (FailureKind::TooLarge, 0));
+    assert_eq!((result.unwrap_err().kind, service.sent().len()), (ModelErrorKind::TooLarge, 0));
 }
 
 #[test]
@@ -70,21 +72,21 @@ fn each_error_of_the_service_has_its_own_kind() {
         body
     };
     for (status, body, kind) in [
-        (400, with_reason(400, "INVALID_ARGUMENT", "API_KEY_INVALID"), FailureKind::BadKey),
-        (400, error(400, "INVALID_ARGUMENT", "Unknown name"), FailureKind::BadRequest),
-        (400, error(400, "FAILED_PRECONDITION", "Not in this country"), FailureKind::Region),
-        (401, with_reason(401, "UNAUTHENTICATED", "ACCESS_TOKEN_TYPE_UNSUPPORTED"), FailureKind::BadKey),
-        (402, error(402, "", "Pay"), FailureKind::Billing),
-        (403, with_reason(403, "PERMISSION_DENIED", "SERVICE_DISABLED"), FailureKind::ApiDisabled),
-        (404, error(404, "NOT_FOUND", "The model is retired"), FailureKind::UnknownModel),
-        (429, error(429, "RESOURCE_EXHAUSTED", "Your prepayment credits are depleted"), FailureKind::Billing),
-        (429, with_reason(429, "RESOURCE_EXHAUSTED", "RATE_LIMIT_EXCEEDED"), FailureKind::MinuteQuota),
-        (503, json!([error(503, "UNAVAILABLE", "Overloaded")]), FailureKind::Server),
-        (200, json!({"promptFeedback": {"blockReason": "BLOCKLIST"}}), FailureKind::Blocked),
-        (200, candidate("Some", Some("PUP_LIMITED_DISABLED")), FailureKind::Blocked),
-        (200, candidate("Some", Some("MAX_TOKENS")), FailureKind::CutOff),
-        (200, candidate("Some", Some("CONTINUATION")), FailureKind::CutOff),
-        (200, candidate("", Some("STOP")), FailureKind::InvalidReply),
+        (400, with_reason(400, "INVALID_ARGUMENT", "API_KEY_INVALID"), ModelErrorKind::BadKey),
+        (400, error(400, "INVALID_ARGUMENT", "Unknown name"), ModelErrorKind::BadRequest),
+        (400, error(400, "FAILED_PRECONDITION", "Not in this country"), ModelErrorKind::Region),
+        (401, with_reason(401, "UNAUTHENTICATED", "ACCESS_TOKEN_TYPE_UNSUPPORTED"), ModelErrorKind::BadKey),
+        (402, error(402, "", "Pay"), ModelErrorKind::Billing),
+        (403, with_reason(403, "PERMISSION_DENIED", "SERVICE_DISABLED"), ModelErrorKind::ApiDisabled),
+        (404, error(404, "NOT_FOUND", "The model is retired"), ModelErrorKind::UnknownModel),
+        (429, error(429, "RESOURCE_EXHAUSTED", "Your prepayment credits are depleted"), ModelErrorKind::Billing),
+        (429, with_reason(429, "RESOURCE_EXHAUSTED", "RATE_LIMIT_EXCEEDED"), ModelErrorKind::MinuteQuota),
+        (503, json!([error(503, "UNAVAILABLE", "Overloaded")]), ModelErrorKind::Server),
+        (200, json!({"promptFeedback": {"blockReason": "BLOCKLIST"}}), ModelErrorKind::Blocked),
+        (200, candidate("Some", Some("PUP_LIMITED_DISABLED")), ModelErrorKind::Blocked),
+        (200, candidate("Some", Some("MAX_TOKENS")), ModelErrorKind::CutOff),
+        (200, candidate("Some", Some("CONTINUATION")), ModelErrorKind::CutOff),
+        (200, candidate("", Some("STOP")), ModelErrorKind::InvalidReply),
     ] {
         assert_eq!(failure_of(status, &body).kind, kind, "{body}");
     }
@@ -98,7 +100,7 @@ fn a_lost_network_is_offline_and_silence_is_a_timeout() {
         Response::Silence,
     ]);
     let kinds: Vec<_> = (0..3).map(|_| service.ask().unwrap_err().kind).collect();
-    assert_eq!(kinds, [FailureKind::Offline, FailureKind::Offline, FailureKind::Timeout]);
+    assert_eq!(kinds, [ModelErrorKind::Offline, ModelErrorKind::Offline, ModelErrorKind::Timeout]);
     assert_eq!(service.time.now(), 180_000);
 }
 
@@ -170,5 +172,5 @@ fn an_unfinished_reply_is_continued_and_joined() {
 #[test]
 fn a_reply_that_never_ends_is_cut_off() {
     let service = Service::answering((0..50).map(|_| respond(200, &unfinished("and "))));
-    assert_eq!((service.ask().unwrap_err().kind, service.sent().len()), (FailureKind::CutOff, 5));
+    assert_eq!((service.ask().unwrap_err().kind, service.sent().len()), (ModelErrorKind::CutOff, 5));
 }

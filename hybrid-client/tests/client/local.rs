@@ -3,10 +3,10 @@
 use crate::fakes::Act::Say;
 use crate::scene::{Scene, ask, ask_about_image, ask_for_number};
 use crate::service::{Response, respond};
-use protocol::{Availability, FailureKind, Provider};
+use protocol::{Availability, ModelErrorKind, Provider};
 use serde_json::{Value, json};
 use shannon_hybrid_client::engines::local::discover;
-use shannon_hybrid_client::{Call, NoAnswer};
+use shannon_hybrid_client::{Call, InvokeError};
 
 fn lines(events: &[Value], prefix: &str) -> Response {
     let body: String = events.iter().map(|event| format!("{prefix}{event}\n")).collect();
@@ -38,9 +38,9 @@ fn scene(fields: Value, script: impl IntoIterator<Item = Response>) -> Scene {
     scene
 }
 
-fn failure(scene: &Scene, call: &Call) -> FailureKind {
+fn failure(scene: &Scene, call: &Call) -> ModelErrorKind {
     match scene.run(scene.client.invoke(call, &|_| {}, None)) {
-        Err(NoAnswer::Failed(routes)) if routes.len() == 1 && routes[0].provider == Provider::Local => {
+        Err(InvokeError::Failed(routes)) if routes.len() == 1 && routes[0].provider == Provider::Local => {
             routes[0].failure.kind
         }
         other => panic!("{other:?}"),
@@ -105,7 +105,7 @@ fn a_server_in_openais_style_is_told_by_its_replies() {
 
 #[test]
 fn each_fault_has_its_own_kind() {
-    use FailureKind::*;
+    use ModelErrorKind::*;
     let after = |is_loaded, last: Vec<Response>| ollama(8_192, is_loaded).into_iter().chain(last).collect::<Vec<_>>();
     let overflow = respond(400, &json!({"error": "the input length exceeds the context length"}));
     for (script, kind) in [
@@ -125,11 +125,16 @@ fn each_fault_has_its_own_kind() {
 fn nothing_is_sent_that_does_not_fit_or_would_leave_the_machine() {
     let forwarded = vec![tags(json!([{"name": "tiny:latest", "remote_host": "https://models.example"}]))];
     for (fields, script, call, kind) in [
-        (json!({}), ollama(512, true), ask(&"word ".repeat(600)), FailureKind::LocalWindow),
-        (json!({}), ollama(8_192, true), ask_about_image(), FailureKind::LocalTakesNoImages),
-        (json!({}), forwarded, ask("Hi"), FailureKind::LocalElsewhere),
-        (json!({"localEndpoint": "http://models.example:11434"}), vec![], ask("Hi"), FailureKind::LocalElsewhere),
-        (json!({"localEndpoint": "http://localhost@models.example"}), vec![], ask("Hi"), FailureKind::LocalElsewhere),
+        (json!({}), ollama(512, true), ask(&"word ".repeat(600)), ModelErrorKind::LocalWindow),
+        (json!({}), ollama(8_192, true), ask_about_image(), ModelErrorKind::LocalTakesNoImages),
+        (json!({}), forwarded, ask("Hi"), ModelErrorKind::LocalElsewhere),
+        (json!({"localEndpoint": "http://models.example:11434"}), vec![], ask("Hi"), ModelErrorKind::LocalElsewhere),
+        (
+            json!({"localEndpoint": "http://localhost@models.example"}),
+            vec![],
+            ask("Hi"),
+            ModelErrorKind::LocalElsewhere,
+        ),
     ] {
         let scene = scene(fields, script);
         assert_eq!((failure(&scene, &call), chats(&scene)), (kind, vec![]));
@@ -141,7 +146,7 @@ fn a_reply_that_is_cut_off_is_never_passed_off_as_whole() {
     let loaded = || tags(json!([{"name": "tiny:latest"}]));
     let script =
         ollama(8_192, true).into_iter().chain([says("One, two", "length"), loaded(), loaded(), says("One", "length")]);
-    assert_eq!(failure(&scene(json!({}), script), &ask("Count")), FailureKind::CutOff);
+    assert_eq!(failure(&scene(json!({}), script), &ask("Count")), ModelErrorKind::CutOff);
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use crate::splits::read_in_any_split;
 use Expected::{Fails, Text};
-use protocol::FailureKind;
+use protocol::ModelErrorKind;
 use std::collections::BTreeSet;
 use std::fs;
 use std::io::Write;
@@ -12,17 +12,17 @@ use std::path::Path;
 enum Expected {
     /// How the text starts, and its length in characters.
     Text(&'static str, usize),
-    Fails(FailureKind),
+    Fails(ModelErrorKind),
 }
 
 /// Shannon offers no functions, so a body with only a function call is as useless as an empty one.
-const NO_TEXT: Expected = Fails(FailureKind::InvalidReply);
+const NO_TEXT: Expected = Fails(ModelErrorKind::InvalidReply);
 
 /// Each file, the HTTP status that such a body comes with, and what it holds.
 const RECORDINGS: &[(&str, u16, Expected)] = &[
-    ("googleai/streaming-failure-image-rejected.txt", 400, Fails(FailureKind::BadRequest)),
-    ("googleai/streaming-failure-prompt-blocked-safety.txt", 200, Fails(FailureKind::Blocked)),
-    ("googleai/streaming-failure-recitation-no-content.txt", 200, Fails(FailureKind::Blocked)),
+    ("googleai/streaming-failure-image-rejected.txt", 400, Fails(ModelErrorKind::BadRequest)),
+    ("googleai/streaming-failure-prompt-blocked-safety.txt", 200, Fails(ModelErrorKind::Blocked)),
+    ("googleai/streaming-failure-recitation-no-content.txt", 200, Fails(ModelErrorKind::Blocked)),
     ("googleai/streaming-success-basic-reply-long.txt", 200, Text("Okay, let's dive", 8845)),
     ("googleai/streaming-success-basic-reply-short.txt", 200, Text("The capital of", 40)),
     ("googleai/streaming-success-citations.txt", 200, Text("Okay, let's break", 6711)),
@@ -33,12 +33,12 @@ const RECORDINGS: &[(&str, u16, Expected)] = &[
     ("googleai/streaming-success-thinking-function-call-thought-summary-signature.txt", 200, NO_TEXT),
     ("googleai/streaming-success-thinking-reply-thought-summary.txt", 200, Text("The sky is blue", 263)),
     ("googleai/streaming-success-url-context.txt", 200, Text("\nThe Google", 361)),
-    ("googleai/unary-failure-api-key.json", 400, Fails(FailureKind::BadKey)),
-    ("googleai/unary-failure-finish-reason-safety.json", 200, Fails(FailureKind::Blocked)),
-    ("googleai/unary-failure-generativelanguage-api-not-enabled.json", 403, Fails(FailureKind::ApiDisabled)),
-    ("googleai/unary-failure-only-prompt-feedback.json", 200, Fails(FailureKind::Blocked)),
-    ("googleai/unary-failure-unknown-model.json", 404, Fails(FailureKind::UnknownModel)),
-    ("googleai/unary-failure-with-message-no-content.json", 200, Fails(FailureKind::CutOff)),
+    ("googleai/unary-failure-api-key.json", 400, Fails(ModelErrorKind::BadKey)),
+    ("googleai/unary-failure-finish-reason-safety.json", 200, Fails(ModelErrorKind::Blocked)),
+    ("googleai/unary-failure-generativelanguage-api-not-enabled.json", 403, Fails(ModelErrorKind::ApiDisabled)),
+    ("googleai/unary-failure-only-prompt-feedback.json", 200, Fails(ModelErrorKind::Blocked)),
+    ("googleai/unary-failure-unknown-model.json", 404, Fails(ModelErrorKind::UnknownModel)),
+    ("googleai/unary-failure-with-message-no-content.json", 200, Fails(ModelErrorKind::CutOff)),
     ("googleai/unary-success-basic-reply-long.json", 200, Text("Making professional", 2591)),
     ("googleai/unary-success-basic-reply-short.json", 200, Text("Google's headquarters", 98)),
     ("googleai/unary-success-citations.json", 200, Text("Okay, let's break", 93)),
@@ -51,16 +51,16 @@ const RECORDINGS: &[(&str, u16, Expected)] = &[
     ("googleai/unary-success-url-context-mixed-validity.json", 200, Text("\nThe valid page", 793)),
     ("googleai/unary-success-url-context.json", 200, Text("Berkshire", 496)),
     ("vertexai/streaming-failure-empty-content.txt", 200, NO_TEXT),
-    ("vertexai/streaming-failure-error-mid-stream.txt", 200, Fails(FailureKind::Server)),
+    ("vertexai/streaming-failure-error-mid-stream.txt", 200, Fails(ModelErrorKind::Server)),
     ("vertexai/streaming-failure-invalid-json.txt", 200, NO_TEXT),
-    ("vertexai/streaming-failure-unknown-finish-enum.txt", 200, Fails(FailureKind::CutOff)),
+    ("vertexai/streaming-failure-unknown-finish-enum.txt", 200, Fails(ModelErrorKind::CutOff)),
     ("vertexai/streaming-success-utf8.txt", 200, Text("秋风瑟瑟", 225)),
-    ("vertexai/unary-failure-firebasevertexai-api-not-enabled.json", 403, Fails(FailureKind::ApiDisabled)),
-    ("vertexai/unary-failure-invalid-location-url-not-found.html", 404, Fails(FailureKind::BadRequest)),
-    ("vertexai/unary-failure-prompt-blocked-safety.json", 200, Fails(FailureKind::Blocked)),
-    ("vertexai/unary-failure-quota-exceeded.json", 429, Fails(FailureKind::MinuteQuota)),
-    ("vertexai/unary-failure-unknown-enum-finish-reason.json", 200, Fails(FailureKind::CutOff)),
-    ("vertexai/unary-failure-unsupported-user-location.json", 400, Fails(FailureKind::Region)),
+    ("vertexai/unary-failure-firebasevertexai-api-not-enabled.json", 403, Fails(ModelErrorKind::ApiDisabled)),
+    ("vertexai/unary-failure-invalid-location-url-not-found.html", 404, Fails(ModelErrorKind::BadRequest)),
+    ("vertexai/unary-failure-prompt-blocked-safety.json", 200, Fails(ModelErrorKind::Blocked)),
+    ("vertexai/unary-failure-quota-exceeded.json", 429, Fails(ModelErrorKind::MinuteQuota)),
+    ("vertexai/unary-failure-unknown-enum-finish-reason.json", 200, Fails(ModelErrorKind::CutOff)),
+    ("vertexai/unary-failure-unsupported-user-location.json", 400, Fails(ModelErrorKind::Region)),
     ("vertexai/unary-success-total-tokens.json", 200, NO_TEXT),
 ];
 

@@ -3,7 +3,7 @@
 use crate::fakes::Act::{Fail, Hang, Say};
 use crate::scene::{Scene, ask, ask_for_number, fail};
 use crate::service::{failure_of, quota_error};
-use protocol::FailureKind;
+use protocol::ModelErrorKind;
 use serde_json::json;
 use shannon_hybrid_client::Clock;
 
@@ -54,15 +54,15 @@ fn server_errors_back_off_for_five_attempts() {
 
 #[test]
 fn being_offline_gets_one_more_try() {
-    for (second, end) in [(Say("far"), "Cloud: far"), (fail(FailureKind::Offline), "failed: Cloud Offline")] {
-        let scene = in_cloud().cloud([fail(FailureKind::Offline), second]);
+    for (second, end) in [(Say("far"), "Cloud: far"), (fail(ModelErrorKind::Offline), "failed: Cloud Offline")] {
+        let scene = in_cloud().cloud([fail(ModelErrorKind::Offline), second]);
         scene.check(&ask("Hi"), &["ledger", "cloud <- Hi", "wait 1000 ms: Offline", "ledger", "cloud <- Hi", end]);
     }
 }
 
 #[test]
 fn what_a_retry_cannot_mend_is_sent_once() {
-    use FailureKind::{ApiDisabled, AppCheck, BadKey, BadRequest, Billing, Blocked, Region, TooLarge, UnknownModel};
+    use ModelErrorKind::{ApiDisabled, AppCheck, BadKey, BadRequest, Billing, Blocked, Region, TooLarge, UnknownModel};
     for kind in [ApiDisabled, AppCheck, BadKey, BadRequest, Billing, Blocked, Region, TooLarge, UnknownModel] {
         let failed = format!("failed: Cloud {kind:?}");
         in_cloud().cloud([fail(kind)]).check(&ask("Hi"), &["ledger", "cloud <- Hi", failed.as_str()]);
@@ -76,7 +76,7 @@ fn an_invalid_or_cut_off_reply_is_corrected_once() {
         &["ledger", "cloud <- Count", "ledger", "cloud <- Count + correction", "failed: Cloud InvalidReply"],
     );
     in_cloud()
-        .cloud([fail(FailureKind::CutOff), Say("far")])
+        .cloud([fail(ModelErrorKind::CutOff), Say("far")])
         .check(&ask("Hi"), &["ledger", "cloud <- Hi", "ledger", "cloud <- Hi + be brief", "Cloud: far"]);
 }
 

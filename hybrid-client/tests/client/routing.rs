@@ -3,7 +3,7 @@
 use crate::fakes::Act::{Fail, FailAfter, Hang, Say};
 use crate::scene::{Scene, ask, ask_about_image, ask_for_number, fail, image};
 use futures::future::{AbortHandle, join};
-use protocol::{Availability, FailureKind, Provider, Sources};
+use protocol::{Availability, ModelErrorKind, Provider, Sources};
 use serde_json::json;
 use shannon_hybrid_client::{Abilities, Call, Clock};
 
@@ -23,7 +23,7 @@ fn each_mode_starts_on_its_own_route() {
 
 #[test]
 fn prefer_in_cloud_falls_back_to_nano() {
-    let scene = Scene::in_mode("prefer_in_cloud").cloud([fail(FailureKind::DailyQuota)]).nano([Say("near")]);
+    let scene = Scene::in_mode("prefer_in_cloud").cloud([fail(ModelErrorKind::DailyQuota)]).nano([Say("near")]);
     scene.check(
         &ask("Hi"),
         &["ledger", "cloud <- Hi", "create en", "nano <- Hi", "Nano: near (after Cloud DailyQuota)"],
@@ -32,7 +32,7 @@ fn prefer_in_cloud_falls_back_to_nano() {
 
 #[test]
 fn only_in_cloud_never_touches_nano() {
-    let scene = Scene::in_mode("only_in_cloud").cloud([fail(FailureKind::BadKey)]);
+    let scene = Scene::in_mode("only_in_cloud").cloud([fail(ModelErrorKind::BadKey)]);
     scene.check(&ask("Hi"), &["ledger", "cloud <- Hi", "failed: Cloud BadKey"]);
 }
 
@@ -219,7 +219,7 @@ fn when_every_route_fails_each_says_why() {
     scene.check(&ask("Hi"), &["failed: Nano NanoNotDownloaded, Cloud NoKey"]);
     assert_eq!(scene.client.status().provider, None);
 
-    let scene = Scene::usual().nano([Fail("NotReadableError")]).cloud([fail(FailureKind::UnknownModel)]);
+    let scene = Scene::usual().nano([Fail("NotReadableError")]).cloud([fail(ModelErrorKind::UnknownModel)]);
     scene.check(
         &ask("Hi"),
         &["create en", "nano <- Hi", "ledger Blocked", "cloud <- Hi", "failed: Nano Blocked, Cloud UnknownModel"],
@@ -249,7 +249,7 @@ fn a_change_of_provider_replaces_the_streamed_text() {
 
 #[test]
 fn a_cloud_call_that_is_tried_again_replaces_the_streamed_text() {
-    let scene = Scene::in_mode("only_in_cloud").cloud([FailAfter("lost", FailureKind::Server.into()), Say("far")]);
+    let scene = Scene::in_mode("only_in_cloud").cloud([FailAfter("lost", ModelErrorKind::Server.into()), Say("far")]);
     scene.check(
         &Call { stream: true, ..ask("Hi") },
         &[
@@ -273,8 +273,8 @@ fn the_status_follows_a_fallback_and_the_recovery() {
     scene.run(scene.invoke(&ask("Hi"), None));
     let status = scene.client.status();
     assert_eq!(status.provider, Some(Provider::Cloud));
-    assert_eq!(status.reason.map(|route| route.failure.kind), Some(FailureKind::NanoFault));
-    assert_eq!(status.last_error.map(|route| route.failure.kind), Some(FailureKind::NanoFault));
+    assert_eq!(status.reason.map(|route| route.failure.kind), Some(ModelErrorKind::NanoFault));
+    assert_eq!(status.last_error.map(|route| route.failure.kind), Some(ModelErrorKind::NanoFault));
 
     scene.run(scene.invoke(&ask("Hi"), None));
     assert_eq!(scene.client.status().reason, None);
@@ -322,6 +322,6 @@ fn cancelling_aborts_nano_frees_its_queue_and_tries_no_other_route() {
 fn cancelling_aborts_a_cloud_request_or_the_wait_for_the_next() {
     let scene = Scene::in_mode("prefer_in_cloud").cloud([Hang]);
     check_cancelled(&scene, &["ledger", "cloud <- Hi", "cloud aborted", "cancelled"]);
-    let scene = Scene::in_mode("prefer_in_cloud").cloud([fail(FailureKind::Server)]);
+    let scene = Scene::in_mode("prefer_in_cloud").cloud([fail(ModelErrorKind::Server)]);
     check_cancelled(&scene, &["ledger", "cloud <- Hi", "wait 1000 ms: Server", "cancelled"]);
 }

@@ -4,10 +4,10 @@ use crate::fakes::{Act, Fake, World};
 use crate::service::FakeHttp;
 use futures::future::AbortRegistration;
 use protocol::bridge::Turn;
-use protocol::{Availability, Failure, FailureKind, Image, Labelled, Purpose, RouteFailure, Settings, Status};
+use protocol::{Availability, Image, Labelled, ModelError, ModelErrorKind, Purpose, RouteError, Settings, Status};
 use serde_json::{Value, json};
 use shannon_hybrid_client::engines::{CloudEngine, Engine, LocalEngine, NanoEngine};
-use shannon_hybrid_client::{Answer, Call, Clock, Draft, HybridAIClient, NoAnswer, Progress};
+use shannon_hybrid_client::{Answer, Call, Clock, Draft, HybridAIClient, InvokeError, Progress};
 use std::rc::Rc;
 
 pub const KEY: &str = "AQ.not-a-real-key";
@@ -64,7 +64,7 @@ impl Scene {
         self
     }
 
-    pub fn cloud(self, script: impl IntoIterator<Item = Act<Failure>>) -> Self {
+    pub fn cloud(self, script: impl IntoIterator<Item = Act<ModelError>>) -> Self {
         self.world.cloud_script.borrow_mut().extend(script);
         self
     }
@@ -101,8 +101,8 @@ impl Scene {
             Ok(Answer { provider, content, moved: Some(moved), .. }) => {
                 format!("{provider:?}: {} (after {})", content.value, describe(moved))
             }
-            Err(NoAnswer::Cancelled) => "cancelled".to_owned(),
-            Err(NoAnswer::Failed(routes)) => {
+            Err(InvokeError::Cancelled) => "cancelled".to_owned(),
+            Err(InvokeError::Failed(routes)) => {
                 format!("failed: {}", routes.iter().map(describe).collect::<Vec<_>>().join(", "))
             }
         });
@@ -110,7 +110,7 @@ impl Scene {
     }
 }
 
-fn describe(route: &RouteFailure) -> String {
+fn describe(route: &RouteError) -> String {
     format!("{:?} {:?}", route.provider, route.failure.kind)
 }
 
@@ -148,6 +148,6 @@ pub fn image() -> Image {
     Image { mime_type: "image/png".to_owned(), data: "AAAA".to_owned() }
 }
 
-pub fn fail(kind: FailureKind) -> Act<Failure> {
-    Act::Fail(Failure::from(kind))
+pub fn fail(kind: ModelErrorKind) -> Act<ModelError> {
+    Act::Fail(ModelError::from(kind))
 }

@@ -3,7 +3,7 @@
 use crate::scene::settings;
 use crate::time::Time;
 use protocol::bridge::{Completion, Payload};
-use protocol::{Failure, Settings};
+use protocol::{ModelError, Settings};
 use serde_json::{Value, json};
 use shannon_hybrid_client::gemini::{Body, Gemini, Http, HttpRequest};
 use std::cell::RefCell;
@@ -42,14 +42,14 @@ impl Service {
     }
 
     /// The result, and the text that was streamed on the way.
-    pub fn generate(&self, payload: &Payload) -> (Result<Completion, Failure>, Vec<String>) {
+    pub fn generate(&self, payload: &Payload) -> (Result<Completion, ModelError>, Vec<String>) {
         let mut chunks = Vec::new();
         let result =
             self.time.run(self.gemini.generate(&self.settings, payload, |text: &str| chunks.push(text.to_owned())));
         (result, chunks)
     }
 
-    pub fn ask(&self) -> Result<String, Failure> {
+    pub fn ask(&self) -> Result<String, ModelError> {
         self.generate(&payload(false)).0.map(|completion| completion.text)
     }
 
@@ -94,7 +94,7 @@ pub fn quota_error(quota_ids: &[&str], retry_delay: &str) -> Value {
 }
 
 /// What the client makes of this response.
-pub fn failure_of(status: u16, body: &Value) -> Failure {
+pub fn failure_of(status: u16, body: &Value) -> ModelError {
     Service::answering([respond(status, body)]).ask().expect_err("the response is a failure")
 }
 

@@ -5,11 +5,11 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 use protocol::bridge::Completion;
-use protocol::{Failure, FailureKind, Usage};
+use protocol::{ModelError, ModelErrorKind, Usage};
 use serde_json::{Value, json};
 
 /// Reads the body whole, and checks that reading it byte by byte or cut at seeded places gives the same.
-pub fn read_in_any_split(name: &str, status: u16, stream: bool, body: &[u8]) -> Result<Completion, Failure> {
+pub fn read_in_any_split(name: &str, status: u16, stream: bool, body: &[u8]) -> Result<Completion, ModelError> {
     let read = |chunks: Vec<Vec<u8>>| Service::answering([Response::Chunks(status, chunks)]).generate(&payload(stream));
     let whole = read(vec![body.to_vec()]);
     assert_eq!(read(body.chunks(1).map(<[u8]>::to_vec).collect()), whole, "{name}, byte by byte");
@@ -47,7 +47,7 @@ fn events(responses: &[Value], line_end: &str) -> String {
 }
 
 #[track_caller]
-fn check(stream: bool, body: &str, expected: Result<&str, FailureKind>) {
+fn check(stream: bool, body: &str, expected: Result<&str, ModelErrorKind>) {
     let result = read_in_any_split(body, 200, stream, body.as_bytes());
     let result = result.as_ref().map(|completion| completion.text.as_str()).map_err(|failure| failure.kind);
     assert_eq!(result, expected, "{body}");
@@ -66,18 +66,18 @@ fn every_framing_of_a_stream_gives_its_text() {
 #[test]
 fn an_unstreamed_body_may_span_lines() {
     check(false, &format!("{:#}\n", candidate(" Two\n lines, 世界 ", Some("STOP"))), Ok(" Two\n lines, 世界 "));
-    check(false, "<html>Sign in to this network</html>", Err(FailureKind::InvalidReply));
-    check(false, "", Err(FailureKind::InvalidReply));
+    check(false, "<html>Sign in to this network</html>", Err(ModelErrorKind::InvalidReply));
+    check(false, "", Err(ModelErrorKind::InvalidReply));
 }
 
 #[test]
 fn a_stream_that_goes_wrong_is_an_error_despite_its_good_start() {
     let start = events(&[candidate("Good so far", None)], "\r\n");
-    check(true, &start, Err(FailureKind::CutOff));
-    check(true, &format!("{start}data: {{\"candidates\": [{{\"con"), Err(FailureKind::CutOff));
-    check(true, &format!("{start}data: not JSON\r\n\r\n"), Err(FailureKind::InvalidReply));
-    check(true, &format!("{start}{:#}\n", error(503, "UNAVAILABLE", "Overloaded")), Err(FailureKind::Server));
-    check(true, &format!("{start}{}", events(&[candidate("", Some("SAFETY"))], "\r\n")), Err(FailureKind::Blocked));
+    check(true, &start, Err(ModelErrorKind::CutOff));
+    check(true, &format!("{start}data: {{\"candidates\": [{{\"con"), Err(ModelErrorKind::CutOff));
+    check(true, &format!("{start}data: not JSON\r\n\r\n"), Err(ModelErrorKind::InvalidReply));
+    check(true, &format!("{start}{:#}\n", error(503, "UNAVAILABLE", "Overloaded")), Err(ModelErrorKind::Server));
+    check(true, &format!("{start}{}", events(&[candidate("", Some("SAFETY"))], "\r\n")), Err(ModelErrorKind::Blocked));
 }
 
 #[test]

@@ -7,7 +7,7 @@ use futures::FutureExt;
 use futures::future::LocalBoxFuture;
 use privacy::Cleared;
 use protocol::bridge::{Payload, Role, Turn};
-use protocol::{Failure, FailureKind, Labelled, Provider, RunId, Sources};
+use protocol::{Labelled, ModelError, ModelErrorKind, Provider, RunId, Sources};
 use serde_json::{Value, json};
 use shannon_hybrid_client::engines::{ChatTabs, TabEngine};
 use shannon_hybrid_client::{Call, Route};
@@ -18,50 +18,54 @@ use std::rc::Rc;
 const BANK: &str = "https://bank.example";
 
 /// What a site shows of its answer, in stages with a `|` between them. The last is the whole.
-type Reply = Result<&'static str, FailureKind>;
+type Reply = Result<&'static str, ModelErrorKind>;
 
 /// Claude and Grok are turned on.
 struct Tabs {
     world: Rc<World>,
     script: RefCell<VecDeque<Reply>>,
-    errands: RefCell<BTreeMap<String, Reply>>,
+    site_requests: RefCell<BTreeMap<String, Reply>>,
 }
 
 impl ChatTabs for Tabs {
-    fn host(&self, site: &str) -> Result<String, Failure> {
-        ["claude", "grok"].contains(&site).then(|| format!("{site}.example")).ok_or(FailureKind::SiteOff.into())
+    fn host(&self, site: &str) -> Result<String, ModelError> {
+        ["claude", "grok"].contains(&site).then(|| format!("{site}.example")).ok_or(ModelErrorKind::SiteOff.into())
     }
 
-    fn knows<'a>(&'a self, errand: &'a str) -> LocalBoxFuture<'a, bool> {
-        std::future::ready(self.errands.borrow().contains_key(errand)).boxed_local()
+    fn knows<'a>(&'a self, site_request: &'a str) -> LocalBoxFuture<'a, bool> {
+        std::future::ready(self.site_requests.borrow().contains_key(site_request)).boxed_local()
     }
 
     fn ask<'a>(
         &'a self,
         site: &'a str,
-        errand: &'a str,
+        site_request: &'a str,
         prompt: Option<Cleared<Payload>>,
         progress: &'a dyn Fn(&str),
-    ) -> LocalBoxFuture<'a, Result<String, Failure>> {
+    ) -> LocalBoxFuture<'a, Result<String, ModelError>> {
         self.world.log(format!("{site} {}", if prompt.is_some() { "asked" } else { "followed" }));
         if let Some(prompt) = prompt {
             self.world.payloads.borrow_mut().push(prompt.into_inner());
             let reply = self.script.borrow_mut().pop_front().expect("a site was asked once too often");
-            assert_eq!(self.errands.borrow_mut().insert(errand.to_owned(), reply), None, "{errand} was sent twice");
+            assert_eq!(
+                self.site_requests.borrow_mut().insert(site_request.to_owned(), reply),
+                None,
+                "{site_request} was sent twice"
+            );
         }
-        let reply = self.errands.borrow()[errand];
+        let reply = self.site_requests.borrow()[site_request];
         let whole = reply.map(|stages| {
             stages.split('|').for_each(progress);
             stages.rsplit('|').next().unwrap_or_default().to_owned()
         });
-        std::future::ready(whole.map_err(Failure::from)).boxed_local()
+        std::future::ready(whole.map_err(ModelError::from)).boxed_local()
     }
 }
 
 fn with_tabs(fields: Value, script: &[Reply]) -> Scene {
     let script = RefCell::new(script.iter().copied().collect());
     Scene::with_engine(fields, |world| {
-        Some(Box::new(TabEngine(Rc::new(Tabs { world: Rc::clone(world), script, errands: RefCell::default() }))))
+        Some(Box::new(TabEngine(Rc::new(Tabs { world: Rc::clone(world), script, site_requests: RefCell::default() }))))
     })
 }
 
@@ -75,8 +79,8 @@ fn prompts(scene: &Scene) -> Vec<String> {
 
 #[test]
 fn a_tab_is_never_a_fallback_and_has_none() {
-    let scene = with_tabs(json!({}), &[Err(FailureKind::SiteLimit)]);
-    let scene = scene.nano([Fail("QuotaExceededError")]).cloud([fail(FailureKind::BadKey)]);
+    let scene = with_tabs(json!({}), &[Err(ModelErrorKind::SiteLimit)]);
+    let scene = scene.nano([Fail("QuotaExceededError")]).cloud([fail(ModelErrorKind::BadKey)]);
     scene.check(
         &ask("Hi"),
         &["create en", "nano <- Hi", "ledger TooLarge", "cloud <- Hi", "failed: Nano TooLarge, Cloud BadKey"],
@@ -114,7 +118,7 @@ fn an_errand_passes_the_gate_once_and_the_ledger_holds_its_very_words() {
 
 #[test]
 fn a_step_that_moves_to_another_site_passes_the_gate_again() {
-    let scene = with_tabs(json!({}), &[Err(FailureKind::SiteLimit), Ok("Here")]);
+    let scene = with_tabs(json!({}), &[Err(ModelErrorKind::SiteLimit), Ok("Here")]);
     scene.check(&on("claude", "a", ask("Hi")), &["ledger", "claude asked", "failed: Tab SiteLimit"]);
     scene.check(&on("grok", "a", ask("Hi")), &["ledger", "grok asked", "Tab: Here"]);
 }
@@ -127,7 +131,7 @@ fn what_must_stay_on_the_device_reaches_no_tab_even_on_a_known_errand() {
     for strict in [json!({"mode": "only_on_device"}), rule] {
         with_tabs(strict.clone(), &[]).check(&call, &["failed: Tab KeptOnDevice"]);
 
-        let scene = with_tabs(json!({}), &[Err(FailureKind::SiteSignedOut)]);
+        let scene = with_tabs(json!({}), &[Err(ModelErrorKind::SiteSignedOut)]);
         scene.check(&call, &["ledger", "claude asked", "failed: Tab SiteSignedOut"]);
         scene.client.configure(Rc::new(settings(strict)));
         scene.check(&call, &["failed: Tab KeptOnDevice"]);

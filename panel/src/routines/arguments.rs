@@ -3,7 +3,7 @@
 use protocol::{Parameter, Values};
 
 #[derive(Debug, PartialEq)]
-pub enum Mistake {
+pub enum ArgumentError {
     /// This word names no parameter.
     Unknown(String),
     /// This parameter's value has no closing quotation mark.
@@ -12,7 +12,7 @@ pub enum Mistake {
 }
 
 /// A name may be typed in any case. Between quotation marks, `\"` is a quotation mark.
-pub fn arguments(line: &str, parameters: &[Parameter]) -> Result<Values, Mistake> {
+pub fn arguments(line: &str, parameters: &[Parameter]) -> Result<Values, ArgumentError> {
     let mut values = Values::new();
     let mut rest = line.trim();
     if let [only] = parameters
@@ -24,13 +24,13 @@ pub fn arguments(line: &str, parameters: &[Parameter]) -> Result<Values, Mistake
         return Ok(values);
     }
     while !rest.is_empty() {
-        let (name, text) = named(rest, parameters).ok_or_else(|| Mistake::Unknown(word(rest).0))?;
+        let (name, text) = named(rest, parameters).ok_or_else(|| ArgumentError::Unknown(word(rest).0))?;
         let (value, after) = match text.strip_prefix('"') {
-            Some(text) => quoted(text).ok_or_else(|| Mistake::OpenQuote(name.to_owned()))?,
+            Some(text) => quoted(text).ok_or_else(|| ArgumentError::OpenQuote(name.to_owned()))?,
             None => word(text),
         };
         if values.insert(name.to_owned(), value).is_some() {
-            return Err(Mistake::Twice(name.to_owned()));
+            return Err(ArgumentError::Twice(name.to_owned()));
         }
         rest = after.trim_start();
     }
@@ -61,7 +61,7 @@ mod tests {
     use super::*;
 
     #[track_caller]
-    fn check(names: &[&str], line: &str, wanted: Result<&[(&str, &str)], Mistake>) {
+    fn check(names: &[&str], line: &str, wanted: Result<&[(&str, &str)], ArgumentError>) {
         let parameter = |name: &&str| Parameter { name: name.to_string(), default: "unused".into() };
         let parameters: Vec<Parameter> = names.iter().map(parameter).collect();
         let owned = |(name, value): &(&str, &str)| (name.to_string(), value.to_string());
@@ -93,10 +93,10 @@ mod tests {
 
     #[test]
     fn nothing_typed_is_dropped_in_silence() {
-        check(&["a", "b"], "a=1 c=2", Err(Mistake::Unknown("c=2".into())));
-        check(&["a", "b"], "a=two words b=1", Err(Mistake::Unknown("words".into())));
-        check(&[], "now", Err(Mistake::Unknown("now".into())));
-        check(&["a", "b"], r#"a=1 b="two"#, Err(Mistake::OpenQuote("b".into())));
-        check(&["a", "b"], "a=1 A=2", Err(Mistake::Twice("a".into())));
+        check(&["a", "b"], "a=1 c=2", Err(ArgumentError::Unknown("c=2".into())));
+        check(&["a", "b"], "a=two words b=1", Err(ArgumentError::Unknown("words".into())));
+        check(&[], "now", Err(ArgumentError::Unknown("now".into())));
+        check(&["a", "b"], r#"a=1 b="two"#, Err(ArgumentError::OpenQuote("b".into())));
+        check(&["a", "b"], "a=1 A=2", Err(ArgumentError::Twice("a".into())));
     }
 }

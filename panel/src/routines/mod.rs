@@ -4,11 +4,11 @@
 
 mod arguments;
 pub mod batches;
-mod editing;
-mod starting;
+mod editor;
+mod start;
 
-pub use editing::{Editing, Flaw, Repeat};
-pub use starting::{Startable, start, start_typed, startables, working_tab};
+pub use editor::{Editing, FieldError, Repeat};
+pub use start::{Startable, start, start_typed, startables, working_tab};
 
 use crate::dom;
 use crate::panel::{Panel, Screen};

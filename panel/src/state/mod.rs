@@ -6,7 +6,7 @@ mod tests;
 use crate::entry::{Content, Entry};
 use leptos::prelude::Update;
 use protocol::{
-    CapturePage, CaptureSummary, ConversationId, ConversationInfo, Event, LibraryEvent, Mark, Message, Refusal,
+    CapturePage, CaptureSummary, ConversationId, ConversationInfo, ErrorCode, Event, LibraryEvent, Mark, Message,
     RoutineEvent, RunId, RunView, ScriptEvent, SiteEvent, Status, WorkflowEvent,
 };
 use std::sync::Arc;
@@ -34,12 +34,12 @@ pub struct State {
 
 /// What an event asks of the panel beyond its state.
 #[derive(Debug, PartialEq)]
-pub enum Cue {
+pub enum Reaction {
     /// What was last sent has been taken.
     Accepted,
     /// The same, for a question with this text.
     Asked(String),
-    Refused(Refusal, String),
+    Refused(ErrorCode, String),
     Fill(String),
     Compose(Option<String>),
     Asking,
@@ -55,17 +55,17 @@ pub enum Cue {
 }
 
 impl State {
-    pub fn apply(&mut self, event: Event) -> Option<Cue> {
+    pub fn apply(&mut self, event: Event) -> Option<Reaction> {
         match event {
-            Event::Sites(event) => return Some(Cue::Sites(event)),
+            Event::Sites(event) => return Some(Reaction::Sites(event)),
             Event::Routines(RoutineEvent::Row { batch, index, row }) => {
                 let mut message = Message::clone(self.entry(&batch)?.content.message()?);
                 *message.batch.as_mut()?.rows.get_mut(index)? = row;
                 return self.put(Content::Message(message.into()));
             }
-            Event::Routines(event) => return Some(Cue::Routines(Box::new(event))),
-            Event::Workflows(event) => return Some(Cue::Workflows(event)),
-            Event::Scripts(event) => return Some(Cue::Scripts(event)),
+            Event::Routines(event) => return Some(Reaction::Routines(Box::new(event))),
+            Event::Workflows(event) => return Some(Reaction::Workflows(event)),
+            Event::Scripts(event) => return Some(Reaction::Scripts(event)),
             Event::Host(protocol::HostEvent::Status(status)) => self.host = status,
             Event::Host(protocol::HostEvent::Ledger { entries }) => self.host_ledger = Some(Arc::new(entries)),
             Event::Status(status) => self.status = Some(status),
@@ -90,17 +90,17 @@ impl State {
             Event::Context { captures } => self.captures = captures,
             Event::View { text } => {
                 self.page_view = Some(text);
-                return Some(Cue::Accepted);
+                return Some(Reaction::Accepted);
             }
             // The library asks for its lists a page at a time.
             Event::Conversations { .. } => {}
-            Event::Library(event) => return Some(Cue::Library(Box::new(event))),
-            Event::Capture(page) => return Some(Cue::Capture(page)),
-            Event::Asking => return Some(Cue::Asking),
-            Event::Submit => return Some(Cue::Submit),
-            Event::Draft { text } => return Some(Cue::Fill(text)),
-            Event::Compose { selection } => return Some(Cue::Compose(selection)),
-            Event::Refused { kind, detail } => return Some(Cue::Refused(kind, detail)),
+            Event::Library(event) => return Some(Reaction::Library(Box::new(event))),
+            Event::Capture(page) => return Some(Reaction::Capture(page)),
+            Event::Asking => return Some(Reaction::Asking),
+            Event::Submit => return Some(Reaction::Submit),
+            Event::Draft { text } => return Some(Reaction::Fill(text)),
+            Event::Compose { selection } => return Some(Reaction::Compose(selection)),
+            Event::Refused { kind, detail } => return Some(Reaction::Refused(kind, detail)),
         }
         None
     }
@@ -147,7 +147,7 @@ impl State {
 
     /// The same conversation comes again after each reconnection, which must not close what the user has opened
     /// or drop the earlier entries that they have scrolled to.
-    fn show(&mut self, id: Option<ConversationId>, contents: Vec<Content>, earlier: Option<Mark>) -> Option<Cue> {
+    fn show(&mut self, id: Option<ConversationId>, contents: Vec<Content>, earlier: Option<Mark>) -> Option<Reaction> {
         if self.conversation != id {
             self.conversation = id;
             self.page_view = None;
@@ -175,7 +175,7 @@ impl State {
         arrivals.find_map(|entry| acceptance(&entry.content))
     }
 
-    fn prepend(&mut self, id: &ConversationId, mut contents: Vec<Content>, earlier: Option<Mark>) -> Option<Cue> {
+    fn prepend(&mut self, id: &ConversationId, mut contents: Vec<Content>, earlier: Option<Mark>) -> Option<Reaction> {
         let count = contents.len();
         contents.retain(|content| self.position(content.id()).is_none());
         let is_repeat = contents.is_empty() && count > 0;
@@ -184,10 +184,10 @@ impl State {
         }
         self.earlier = earlier;
         contents.into_iter().for_each(|content| self.add(content));
-        Some(Cue::Prepended)
+        Some(Reaction::Prepended)
     }
 
-    fn put(&mut self, content: Content) -> Option<Cue> {
+    fn put(&mut self, content: Content) -> Option<Reaction> {
         if content.is_running() {
             self.worked = Some(content.id().clone());
         }
@@ -196,7 +196,7 @@ impl State {
             let runs = entry.content.run().zip(content.run());
             let answered = runs.is_some_and(|(old, new)| old.request.is_some() && old.request != new.request);
             entry.replace(content);
-            return answered.then_some(Cue::Accepted);
+            return answered.then_some(Reaction::Accepted);
         }
         // A change to an entry that has not been loaded would otherwise show it with a gap below.
         if self.earlier.is_some() && self.entries.first().is_some_and(|first| content.order() < first.content.order()) {
@@ -226,10 +226,10 @@ fn contents(runs: Vec<RunView>, messages: Vec<Message>) -> Vec<Content> {
 }
 
 /// What a new entry means for the composer.
-fn acceptance(content: &Content) -> Option<Cue> {
+fn acceptance(content: &Content) -> Option<Reaction> {
     match content {
-        Content::Run(_) => Some(Cue::Accepted),
-        Content::Message(message) if message.workflow.is_some() => Some(Cue::Accepted),
-        Content::Message(_) => content.question().map(|text| Cue::Asked(text.to_owned())),
+        Content::Run(_) => Some(Reaction::Accepted),
+        Content::Message(message) if message.workflow.is_some() => Some(Reaction::Accepted),
+        Content::Message(_) => content.question().map(|text| Reaction::Asked(text.to_owned())),
     }
 }

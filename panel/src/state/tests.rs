@@ -1,12 +1,12 @@
 //! Events in, the rows and the composer's cues out.
 
-use super::{Cue, State};
+use super::{Reaction, State};
 use crate::entry::Extra;
 use leptos::prelude::WithUntracked;
 use protocol::RunState::{Cancelled, Done, Running, Waiting};
 use protocol::bridge::Role;
 use protocol::{
-    ConversationId, Event, FailureKind, Mark, Message, Millis, Need, RunId, RunState, RunView, UserRequest,
+    ConversationId, Event, Mark, Message, Millis, ModelErrorKind, Need, RunId, RunState, RunView, UserRequest,
 };
 
 fn id(name: &str) -> RunId {
@@ -103,9 +103,9 @@ fn a_partial_answer_replaces_the_one_before_and_ends_with_its_entry() {
 
 #[test]
 fn a_countdown_lasts_until_the_run_changes() {
-    let retrying = Event::Retrying { run: id("a"), at: 9, because: FailureKind::MinuteQuota };
+    let retrying = Event::Retrying { run: id("a"), at: 9, because: ModelErrorKind::MinuteQuota };
     let mut state = fold([run("a", Running), retrying]);
-    assert_eq!(extra(&state, "a", |extra| extra.retry), Some((9, FailureKind::MinuteQuota)));
+    assert_eq!(extra(&state, "a", |extra| extra.retry), Some((9, ModelErrorKind::MinuteQuota)));
     state.apply(run("a", Running));
     assert_eq!(extra(&state, "a", |extra| extra.retry), None);
 }
@@ -130,7 +130,7 @@ fn earlier_entries_go_on_top_once_and_outlast_a_reconnection() {
     assert_eq!(rows(&state), ["d", "e"]);
     let cues =
         [page(), earlier(vec![question("b", 2)], Some(mark(2))), page(), latest()].map(|event| state.apply(event));
-    assert_eq!(cues, [Some(Cue::Prepended), Some(Cue::Prepended), None, None]);
+    assert_eq!(cues, [Some(Reaction::Prepended), Some(Reaction::Prepended), None, None]);
     assert_eq!((rows(&state), &state.earlier), (vec!["b", "c", "d", "e"], &Some(mark(2))));
 
     // What was loaded no longer joins on to the latest entries.
@@ -155,7 +155,7 @@ fn only_a_new_run_or_an_answered_request_accepts_a_task() {
     let asking = Event::Run(Box::new(RunView { request, ..view("a", Waiting) }));
     let mut state = State::default();
     let cues = [run("a", Running), asking, run("a", Running), run("a", Done)].map(|event| state.apply(event));
-    assert_eq!(cues, [Some(Cue::Accepted), None, Some(Cue::Accepted), None]);
+    assert_eq!(cues, [Some(Reaction::Accepted), None, Some(Reaction::Accepted), None]);
 }
 
 #[test]
@@ -164,7 +164,7 @@ fn a_question_is_accepted_when_it_arrives_alone_or_with_its_conversation() {
     let events = [first, message(question("q2", 2)), message(answer("a2", 2, Running)), message(question("q2", 2))];
     let mut state = State::default();
     let cues = events.map(|event| state.apply(event));
-    assert_eq!(cues, [Some(Cue::Asked("q1".into())), Some(Cue::Asked("q2".into())), None, None]);
+    assert_eq!(cues, [Some(Reaction::Asked("q1".into())), Some(Reaction::Asked("q2".into())), None, None]);
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use crate::words::word;
 use leptos::prelude::*;
-use protocol::{Failure, Provider, RouteFailure, VariantArray};
+use protocol::{ModelError, Provider, RouteError, VariantArray};
 
 #[derive(Clone, Copy)]
 pub enum Icon {
@@ -147,7 +147,7 @@ pub fn provider_dot(provider: Provider) -> AnyView {
 }
 
 /// What went wrong, what to do about it, and the service's own words.
-pub fn failure(failure: &Failure) -> AnyView {
+pub fn failure(failure: &ModelError) -> AnyView {
     group(
         "failure",
         vec![
@@ -158,7 +158,7 @@ pub fn failure(failure: &Failure) -> AnyView {
     )
 }
 
-pub fn route_failure(route: &RouteFailure) -> AnyView {
+pub fn route_failure(route: &RouteError) -> AnyView {
     group("route", vec![paragraph("eyebrow", word("provider", route.provider)), failure(&route.failure)])
 }
 

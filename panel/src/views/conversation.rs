@@ -2,7 +2,7 @@
 
 use super::controls::{Icon, button, group, icon_button, live, nothing, paragraph};
 use super::row::Row;
-use super::scrolling::Scrolling;
+use super::scroll::Scrolling;
 use super::{automations, composer, library, message, run, setup};
 use crate::entry::{Content, Entry};
 use crate::panel::{Panel, Screen};
@@ -25,7 +25,7 @@ pub fn conversation(panel: Panel) -> AnyView {
     let has_site = panel.setting(|settings| !settings.chat_sites.is_empty());
     // A model can be set up only where the settings are.
     let has_model = Memo::new(move |_| {
-        panel.status.get().map(|status| status.provider.is_some() || has_site.get() || !panel.surroundings.settings)
+        panel.status.get().map(|status| status.provider.is_some() || has_site.get() || !panel.environment.settings)
     });
     let has_content = panel.select(State::has_content);
     let needs_setup = Memo::new(move |_| has_model.get() == Some(false) && !is_away());
@@ -91,12 +91,12 @@ fn announcement(state: &State) -> String {
 }
 
 fn run_news(run: &RunView) -> String {
-    match (run.request.as_ref().map(|request| &request.need), &run.trouble) {
+    match (run.request.as_ref().map(|request| &request.need), &run.error) {
         (Some(Need::Approval(approval)), _) => tf("notify_approval", &[&approval.site]),
         (Some(Need::Answer { question }), _) => format!("{} {question}", t("notify_answer")),
         (Some(Need::Handover { .. }), _) => t("notify_handover"),
         (Some(Need::Uncertain { .. }), _) => t("notify_uncertain"),
-        (None, Some(trouble)) => word("trouble", trouble.kind),
+        (None, Some(error)) => word("trouble", error.kind),
         (None, None) => word("state", run.state),
     }
 }
@@ -131,7 +131,7 @@ fn welcome(panel: Panel) -> AnyView {
             <img src="icons/mark.svg" alt="" width="72" height="72" />
             <h2>{t("welcome_title")}</h2>
             {paragraph("hint", t("welcome_text"))}
-            {if panel.surroundings.tasks { group("examples", examples) } else { nothing() }}
+            {if panel.environment.tasks { group("examples", examples) } else { nothing() }}
         </section>
     }
     .into_any()

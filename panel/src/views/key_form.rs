@@ -6,46 +6,46 @@ use crate::words::t;
 use chrome::{BrowserClock, Fetch};
 use hybrid_client::gemini::Gemini;
 use leptos::prelude::*;
-use protocol::{Credential, Failure};
+use protocol::{Credential, ModelError};
 use wasm_bindgen_futures::spawn_local;
 
 const KEYS_PAGE: &str = "https://aistudio.google.com/apikey";
 
 #[derive(Clone, PartialEq)]
-enum Trial {
+enum KeyCheck {
     Idle,
     Testing,
     Good,
-    Bad(Failure),
+    Bad(ModelError),
 }
 
 pub fn key_form(panel: Panel) -> AnyView {
     let typed = RwSignal::new(String::new());
-    let trial = RwSignal::new(Trial::Idle);
+    let trial = RwSignal::new(KeyCheck::Idle);
     let submit = move || {
-        if trial.get_untracked() == Trial::Testing {
+        if trial.get_untracked() == KeyCheck::Testing {
             return;
         }
         let key = Credential(typed.get_untracked());
-        trial.set(Trial::Testing);
+        trial.set(KeyCheck::Testing);
         spawn_local(async move {
             let outcome = match Gemini::new(Fetch, BrowserClock).list_models(&key).await {
                 Ok(_) => {
                     panel.change_setting("geminiApiKey", key.as_key().into());
                     let _ = typed.try_set(String::new());
-                    Trial::Good
+                    KeyCheck::Good
                 }
-                Err(failure) => Trial::Bad(failure),
+                Err(failure) => KeyCheck::Bad(failure),
             };
             // The form may have been closed meanwhile.
             let _ = trial.try_set(outcome);
         });
     };
     let outcome = move || match trial.get() {
-        Trial::Idle => nothing(),
-        Trial::Testing => paragraph("hint", t("key_testing")),
-        Trial::Good => paragraph("good", t("key_good")),
-        Trial::Bad(cause) => failure(&cause),
+        KeyCheck::Idle => nothing(),
+        KeyCheck::Testing => paragraph("hint", t("key_testing")),
+        KeyCheck::Good => paragraph("good", t("key_good")),
+        KeyCheck::Bad(cause) => failure(&cause),
     };
     let fields = vec![input("geminiApiKey", "password", t("key_label"), typed)];
     view! {

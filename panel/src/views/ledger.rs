@@ -13,7 +13,7 @@ use serde_json::Value;
 use wasm_bindgen_futures::spawn_local;
 
 pub fn toggle(row: Row, open: RwSignal<bool>) -> AnyView {
-    if !row.panel.surroundings.settings {
+    if !row.panel.environment.settings {
         return nothing();
     }
     let expanded = move || open.get().to_string();

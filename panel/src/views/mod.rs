@@ -18,7 +18,7 @@ mod prose;
 mod row;
 mod run;
 mod screens;
-mod scrolling;
+mod scroll;
 mod settings;
 mod setup;
 mod status;

@@ -5,7 +5,7 @@ use crate::entry::{Content, Entry, Extra};
 use crate::panel::Panel;
 use crate::words::{t, tf, word};
 use leptos::prelude::*;
-use protocol::{FailureKind, Millis, Recalled, RunId};
+use protocol::{Millis, ModelErrorKind, Recalled, RunId};
 use wasm_bindgen_futures::spawn_local;
 
 const TICK_MS: u32 = 250;
@@ -49,7 +49,7 @@ pub fn memories(memories: &[Recalled]) -> AnyView {
     disclosure("note recalled", summary, false, statements.collect())
 }
 
-pub fn countdown(at: Millis, because: FailureKind) -> AnyView {
+pub fn countdown(at: Millis, because: ModelErrorKind) -> AnyView {
     let seconds_left = move || at.saturating_sub(chrome::now()).div_ceil(1_000);
     let left = RwSignal::new(seconds_left());
     spawn_local(async move {

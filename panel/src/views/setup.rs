@@ -6,7 +6,7 @@ use super::{automations, local};
 use crate::panel::Panel;
 use crate::words::{t, tf, word};
 use leptos::prelude::*;
-use protocol::{Availability, Command, FailureKind, Mode};
+use protocol::{Availability, Command, Mode, ModelErrorKind};
 
 pub fn setup(panel: Panel) -> AnyView {
     let mode = panel.setting(|settings| settings.mode);
@@ -39,7 +39,7 @@ pub fn nano(panel: Panel) -> AnyView {
     let status = panel.select(|state| state.status.as_ref().map(|status| status.nano).unwrap_or_default());
     let failed = panel.select(|state| {
         let error = state.status.as_ref()?.last_error.as_ref()?;
-        (error.failure.kind == FailureKind::NanoDownloadFailed).then(|| error.failure.clone())
+        (error.failure.kind == ModelErrorKind::NanoDownloadFailed).then(|| error.failure.clone())
     });
     live(move || {
         let nano = status.get();

@@ -7,7 +7,7 @@ use crate::sites;
 use crate::words::{t, tf, word};
 use leptos::prelude::*;
 use protocol::{
-    Agent, Availability, Choice, Command, Mode, Provider, RouteFailure, Settings, Spent, Status, Table, clip,
+    Agent, Availability, Choice, Command, Mode, Provider, RouteError, Settings, Spent, Status, Table, clip,
 };
 
 /// The header has no room for more of a chat site's name.
@@ -42,7 +42,7 @@ fn shown(panel: Panel) -> Option<Status> {
     let mut status = panel.status.get()?;
     if status.provider.is_none() && status.nano.availability != Availability::Downloading {
         let (settings, library) = (panel.settings.read(), panel.library.read());
-        status.site = chosen_site(&settings, &library.shelves.agents);
+        status.site = chosen_site(&settings, &library.overview.agents);
         status.provider = status.site.is_some().then_some(Provider::Tab);
     }
     Some(status)
@@ -90,7 +90,7 @@ pub fn details(panel: Panel, open: RwSignal<bool>) -> AnyView {
     let spent = panel.select(|state| state.latest().map(|content| content.spent().to_vec()).unwrap_or_default());
     let problems = move || {
         let status = panel.status.get().unwrap_or_default();
-        let is_new = |route: &RouteFailure| Some(&route.failure) != status.local.failure.as_ref();
+        let is_new = |route: &RouteError| Some(&route.failure) != status.local.failure.as_ref();
         let last_error = status.last_error.filter(|error| Some(error) != status.reason.as_ref() && is_new(error));
         vec![problem(t("status_reason"), status.reason.filter(is_new)), problem(t("status_last_error"), last_error)]
             .into_any()
@@ -115,7 +115,7 @@ fn part(title: String, content: AnyView) -> AnyView {
     group("part", vec![view! { <h2>{title}</h2> }.into_any(), content])
 }
 
-fn problem(title: String, route: Option<RouteFailure>) -> AnyView {
+fn problem(title: String, route: Option<RouteError>) -> AnyView {
     route.map_or_else(nothing, |route| part(title, route_failure(&route)))
 }
 

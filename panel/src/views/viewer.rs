@@ -98,7 +98,7 @@ fn text(page: &CapturePage) -> AnyView {
 fn foot(panel: Panel) -> AnyView {
     let has_pages = Memo::new(move |_| shown(panel).pages > 1);
     let has_text = Memo::new(move |_| !shown(panel).text.is_empty());
-    let has_address = Memo::new(move |_| panel.surroundings.tabs && !shown(panel).summary.url.is_empty());
+    let has_address = Memo::new(move |_| panel.environment.tabs && !shown(panel).summary.url.is_empty());
     let copy = move || {
         let page = shown(panel);
         // A selection that has not been sent yet is known only here.

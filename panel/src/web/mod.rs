@@ -1,18 +1,18 @@
 //! The web app: the panel's views on a page of `shannon-server`. The side panel never loads this part of the wasm.
 
 pub mod account;
-mod kept;
 mod messages;
+mod session_storage;
 mod socket;
 
 pub use socket::Link;
 
+use crate::environment::Environment;
 use crate::panel::Panel;
-use crate::surroundings::Surroundings;
 use crate::views::web::{app, entrance};
-use kept::{DRAFT, Kept};
 use leptos::prelude::*;
 use protocol::WindowId;
+use session_storage::{DRAFT, SessionStorage};
 use socket::SocketTransport;
 use wasm_bindgen_futures::spawn_local;
 
@@ -36,9 +36,9 @@ async fn start() {
 }
 
 fn signed_in(email: String) -> AnyView {
-    let panel = Panel::new(WindowId::default(), Surroundings::WEB);
+    let panel = Panel::new(WindowId::default(), Environment::WEB);
     panel.draft.asking.set(true);
-    let (kept, link) = (Kept::of(&email), RwSignal::new(Link::Opening));
+    let (kept, link) = (SessionStorage::of(&email), RwSignal::new(Link::Opening));
     let drafted = kept.get(DRAFT);
     Effect::new(move |_| {
         if panel.draft.element.get().is_some() {
@@ -52,7 +52,7 @@ fn signed_in(email: String) -> AnyView {
 
 pub async fn sign_out() -> Result<(), String> {
     account::sign_out().await?;
-    kept::forget_all();
+    session_storage::forget_all();
     start_afresh();
     Ok(())
 }

@@ -1,7 +1,7 @@
 //! The web app's way to the server: one WebSocket, which is opened again whenever it drops.
 
 use super::account;
-use super::kept::{CONVERSATION, DRAFT, Kept};
+use super::session_storage::{CONVERSATION, DRAFT, SessionStorage};
 use crate::library::LibraryState;
 use crate::panel::Panel;
 use crate::transport::Transport;
@@ -31,13 +31,13 @@ pub enum Link {
 pub struct SocketTransport {
     panel: Panel,
     link: RwSignal<Link>,
-    kept: Kept,
+    kept: SessionStorage,
     /// Only while it is open.
     socket: RefCell<Option<Socket>>,
 }
 
 impl SocketTransport {
-    pub fn open(panel: Panel, link: RwSignal<Link>, kept: Kept) -> Rc<Self> {
+    pub fn open(panel: Panel, link: RwSignal<Link>, kept: SessionStorage) -> Rc<Self> {
         let transport = Rc::new(Self { panel, link, kept, socket: RefCell::new(None) });
         let own = Rc::clone(&transport);
         spawn_local(async move { own.stay_connected().await });

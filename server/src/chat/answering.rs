@@ -3,16 +3,16 @@
 //! A job owes nothing to whoever asked, so a client that leaves changes nothing. No record ever says "running": what
 //! is under way is saved as paused, which is what it turns out to be if the process dies.
 
-use super::desk::Desk;
 use super::job::Job;
-use super::models::Switchboard;
+use super::models::ModelRouter;
+use super::session::UserSession;
 use crate::database::Sqlite;
 use crate::state::{now, random_id};
-use assistant::asking::Unfiled;
-use assistant::{Assistant, Audience};
+use assistant::question::UnsavedQuestion;
+use assistant::{AnswerObserver, Assistant};
 use futures::channel::mpsc;
 use library::{Entry, StoreError};
-use protocol::{Event, FailureKind, Message, Millis, Provider, Refusal, RunId, RunState};
+use protocol::{ErrorCode, Event, Message, Millis, ModelErrorKind, Provider, RunId, RunState};
 use std::cell::Cell;
 use std::rc::Rc;
 use std::time::Duration;
@@ -23,18 +23,18 @@ use tokio_util::sync::CancellationToken;
 const FILING_DELAY: Duration = Duration::from_millis(150);
 
 struct Watchers<'a> {
-    desk: &'a Desk,
+    session: &'a UserSession,
     job: &'a Job,
     is_filed: Cell<bool>,
 }
 
 impl Watchers<'_> {
-    fn assistant(&self) -> Assistant<'_, Sqlite, Switchboard, Self> {
-        let (desk, job) = (self.desk, self.job);
+    fn assistant(&self) -> Assistant<'_, Sqlite, ModelRouter, Self> {
+        let (session, job) = (self.session, self.job);
         Assistant {
-            library: &desk.library,
-            models: &desk.models,
-            audience: self,
+            library: &session.library,
+            models: &session.models,
+            observer: self,
             settings: &job.settings,
             turn: &job.turn,
         }
@@ -45,13 +45,13 @@ impl Watchers<'_> {
     }
 }
 
-impl Audience for Watchers<'_> {
+impl AnswerObserver for Watchers<'_> {
     fn nonce(&self) -> String {
         random_id()[..8].to_owned()
     }
 
     fn stream(&self, text: &str) {
-        for view in self.desk.views_of(&self.job.conversation) {
+        for view in self.session.views_of(&self.job.conversation) {
             view.send(&Event::PartialAnswer { run: self.answer_id(), text: text.to_owned() });
         }
         if self.job.is_at_last_step() {
@@ -62,24 +62,24 @@ impl Audience for Watchers<'_> {
         }
     }
 
-    fn retrying(&self, at: Millis, because: FailureKind) {
-        for view in self.desk.views_of(&self.job.conversation) {
+    fn retrying(&self, at: Millis, because: ModelErrorKind) {
+        for view in self.session.views_of(&self.job.conversation) {
             view.send(&Event::Retrying { run: self.answer_id(), at, because });
         }
     }
 
     async fn changed(&self) {
-        self.desk.publish(self.job);
+        self.session.publish(self.job);
         // A council's seats are worth saving as they fill. A failure here shows again at the end.
         let is_council = self.job.turn.borrow().answer.council.is_some();
         if is_council && self.is_filed.get() {
-            let _ = self.desk.keep(self.job.answer()).await;
+            let _ = self.session.keep(self.job.answer()).await;
         }
     }
 }
 
 /// Takes a job off the desk, also after a panic.
-struct Finish<'a>(&'a Desk, &'a Rc<Job>);
+struct Finish<'a>(&'a UserSession, &'a Rc<Job>);
 
 impl Drop for Finish<'_> {
     fn drop(&mut self) {
@@ -89,15 +89,15 @@ impl Drop for Finish<'_> {
     }
 }
 
-impl Desk {
+impl UserSession {
     /// Starts the job, unless its conversation has one.
-    pub fn launch(self: &Rc<Self>, job: Job) -> Result<Rc<Job>, Refusal> {
+    pub fn launch(self: &Rc<Self>, job: Job) -> Result<Rc<Job>, ErrorCode> {
         self.make_way(&job.conversation)?;
         let job = Rc::new(Job { halt: self.app.chats.cut_off.child_token(), ..job });
         self.jobs.borrow_mut().push(Rc::clone(&job));
         self.publish(&job);
-        let (desk, own) = (Rc::clone(self), Rc::clone(&job));
-        self.app.chats.tasks.spawn_local(async move { desk.perform(&own).await });
+        let (session, own) = (Rc::clone(self), Rc::clone(&job));
+        self.app.chats.tasks.spawn_local(async move { session.perform(&own).await });
         Ok(job)
     }
 
@@ -117,7 +117,7 @@ impl Desk {
 
     /// Writes the job's turn, and gives the answer once it is on record.
     pub async fn answer(&self, job: &Job) -> Message {
-        let watchers = Watchers { desk: self, job, is_filed: Cell::new(false) };
+        let watchers = Watchers { session: self, job, is_filed: Cell::new(false) };
         let (nudge, nudges) = mpsc::unbounded();
         job.nudge.replace(Some(nudge));
         let answered = CancellationToken::new();
@@ -144,7 +144,7 @@ impl Desk {
         if let Err(error) = kept {
             tracing::error!("an answer could not be saved: {error}");
             let answer = &mut job.turn.borrow_mut().answer;
-            (answer.state, answer.refusal) = (RunState::Failed, Some((Refusal::Storage, error.to_string())));
+            (answer.state, answer.refusal) = (RunState::Failed, Some((ErrorCode::Storage, error.to_string())));
         }
         self.publish(job);
         job.answer()
@@ -152,29 +152,29 @@ impl Desk {
 
     /// Puts the job's question and its captures into the library, unless they are there.
     pub async fn file(&self, job: &Job) -> Result<(), StoreError> {
-        let unfiled = job.turn.borrow().unfiled.clone();
-        let Some(Unfiled { question, captures }) = unfiled else { return Ok(()) };
+        let unsaved = job.turn.borrow().unsaved.clone();
+        let Some(UnsavedQuestion { question, captures }) = unsaved else { return Ok(()) };
         for capture in &captures {
             self.library.save_capture(&job.conversation, capture).await?;
         }
         self.library.save_message(&question, now()).await?;
-        job.turn.borrow_mut().unfiled = None;
+        job.turn.borrow_mut().unsaved = None;
         job.news.send_modify(|news| news.is_question_filed = true);
         Ok(())
     }
 
     pub async fn keep(&self, mut message: Message) -> Result<(), StoreError> {
         if message.state == RunState::Running {
-            (message.state, message.headway) = (RunState::Paused, None);
+            (message.state, message.progress) = (RunState::Paused, None);
         }
         self.library.save_message(&message, now()).await
     }
 
     /// The title and the TL;DR. The conversation is free meanwhile, so the answer may have changed by the end.
     async fn do_chores(&self, job: &Job) {
-        let watchers = Watchers { desk: self, job, is_filed: Cell::new(true) };
+        let watchers = Watchers { session: self, job, is_filed: Cell::new(true) };
         let assistant = watchers.assistant();
-        if assistant.entitle().await.is_some() {
+        if assistant.write_title().await.is_some() {
             self.changed();
         }
         let Some(tldr) = assistant.digest().await else { return };

@@ -1,7 +1,7 @@
 //! Model calls that belong to no conversation, and the list of models.
 
 use super::turns::events;
-use super::{at_desk, wording};
+use super::{errors, in_session};
 use crate::extract::Json;
 use crate::page_context::image_of;
 use crate::{App, Error, Result, User};
@@ -74,7 +74,7 @@ pub async fn invoke(State(app): State<App>, user: User, Json(request): Json<Invo
         };
         if let Some(result) = caller_left.run_until_cancelled(upstream.attempt(&payload, chunk)).await {
             let mut reply = Reply::new(0, result);
-            reply.error = reply.failure.as_ref().map(|failure| wording::failed(failure).message);
+            reply.error = reply.failure.as_ref().map(|failure| errors::failed(failure).message);
             let _ = sender.unbounded_send(bridge::Response::Result(reply));
         }
     });
@@ -89,7 +89,7 @@ pub async fn invoke(State(app): State<App>, user: User, Json(request): Json<Invo
 }
 
 fn plain(reply: Reply) -> Response {
-    let Some(error) = reply.failure.as_ref().map(wording::failed) else { return Json(reply).into_response() };
+    let Some(error) = reply.failure.as_ref().map(errors::failed) else { return Json(reply).into_response() };
     let mut response = (error.status, Json(reply)).into_response();
     if let Some(seconds) = error.retry_after {
         response.headers_mut().insert(header::RETRY_AFTER, seconds.into());
@@ -139,15 +139,15 @@ pub async fn ocr(State(app): State<App>, user: User, Json(request): Json<OcrRequ
         return Err(Error::bad_request(format!("Send 1 to {MAX_SCREENS} images.")));
     }
     let images = urls.into_iter().map(|url| image_of(&url)).collect::<Result<Vec<_>>>()?;
-    let pages: Vec<String> = at_desk(app, user, move |desk| async move {
-        let models = &desk.models;
+    let pages: Vec<String> = in_session(app, user, move |session| async move {
+        let models = &session.models;
         let read = |image| async move {
             let answer = models.invoke(&transcription(Labelled::own(image)), &|_| {}).await;
             // A dash is the model's word for an image with no text.
             answer.map(|answer| Some(answer.content.value.trim()).filter(|text| *text != "-").unwrap_or("").to_owned())
         };
         let readings = futures::stream::iter(images).map(read).buffered(READINGS_AT_ONCE);
-        readings.try_collect::<Vec<String>>().await.map_err(wording::no_answer)
+        readings.try_collect::<Vec<String>>().await.map_err(errors::no_answer)
     })
     .await?;
     Ok(Json(OcrReply { text: pages.join("\n\n"), pages }))
@@ -176,14 +176,14 @@ pub struct ModelEntry {
     responses((status = 200, description = "The models", body = ModelList))
 )]
 pub async fn models(State(app): State<App>, user: User) -> Result<Json<ModelList>> {
-    at_desk(app, user, |desk| async move {
+    in_session(app, user, |session| async move {
         let entry =
             |id: &str, name: &str, state: &str| ModelEntry { id: id.into(), name: name.into(), state: state.into() };
         let state = |is_ready: bool| if is_ready { <&str>::from(SiteState::Ready) } else { "no_key" };
-        let upstream = &desk.models.upstream;
+        let upstream = &session.models.upstream;
         let (has_key, usual) = (upstream.check_key().is_ok(), upstream.settings().model.as_str());
         let mut models = vec![
-            entry("auto", "Automatic", state(desk.models.status().provider.is_some())),
+            entry("auto", "Automatic", state(session.models.status().provider.is_some())),
             entry("cloud", usual, state(has_key)),
             entry("council", "Council", state(has_key)),
             entry(usual, usual, state(has_key)),
@@ -193,9 +193,9 @@ pub async fn models(State(app): State<App>, user: User) -> Result<Json<ModelList
             listed.iter().filter(|model| model.id != usual).map(|model| entry(&model.id, &model.name, state(true))),
         );
         models.extend(
-            desk.models.relay.models().iter().map(|offer| entry(&offer.id, &offer.name, <&str>::from(offer.state))),
+            session.models.relay.models().iter().map(|offer| entry(&offer.id, &offer.name, <&str>::from(offer.state))),
         );
-        let default = desk.settings().await?.chat_model;
+        let default = session.settings().await?.chat_model;
         Ok::<_, Error>(Json(ModelList { models, default }))
     })
     .await

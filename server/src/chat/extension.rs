@@ -1,7 +1,7 @@
 //! The socket that a signed-in extension holds: its end of the relay, and word of changes to the library.
 
-use super::desk::Desk;
 use super::relay::{Link, Relay};
+use super::session::UserSession;
 use super::socket::{self, Ending, HEARTBEAT, Inbox, Limits, Outbox, SIGNED_OUT, TOO_MANY, Upgrade, every};
 use crate::extract::decode;
 use crate::{App, Result, User};
@@ -33,14 +33,14 @@ pub async fn relay_socket(State(app): State<App>, user: User, upgrade: Upgrade) 
     socket::accept(app, user, upgrade, LIMITS, serve)
 }
 
-async fn serve(desk: Rc<Desk>, mut inbox: Inbox, outbox: Outbox) -> Ending {
-    let relay = &desk.models.relay;
+async fn serve(session: Rc<UserSession>, mut inbox: Inbox, outbox: Outbox) -> Ending {
+    let relay = &session.models.relay;
     let Some(link) = relay.connect(&inbox.user.session, outbox) else { return TOO_MANY };
-    let mut changes = desk.changes.subscribe();
+    let mut changes = session.changes.subscribe();
     let listening = async {
         loop {
             match inbox.next().await {
-                Ok(text) => hear(relay, &link, text.as_str()),
+                Ok(text) => receive(relay, &link, text.as_str()),
                 Err(ending) => break ending,
             }
         }
@@ -71,7 +71,7 @@ async fn serve(desk: Rc<Desk>, mut inbox: Inbox, outbox: Outbox) -> Ending {
 }
 
 /// A message that does not read is refused. If it was to end a prompt, the prompt fails and does not wait on.
-fn hear(relay: &Relay, link: &Link, text: &str) {
+fn receive(relay: &Relay, link: &Link, text: &str) {
     #[derive(Deserialize)]
     struct Unread {
         #[serde(rename = "type")]
@@ -86,7 +86,7 @@ fn hear(relay: &Relay, link: &Link, text: &str) {
     };
     let payload = payload.unwrap_or_else(|| json!({}));
     match serde_json::from_value::<ToServer>(json!({"type": kind, "payload": payload})) {
-        Ok(message) => relay.hear(link, message),
+        Ok(message) => relay.receive(link, message),
         // A type from a later release.
         Err(error) if error.to_string().starts_with(&format!("unknown variant `{kind}`")) => {}
         Err(error) => {
@@ -94,7 +94,7 @@ fn hear(relay: &Relay, link: &Link, text: &str) {
             if let Some(id) = payload["promptId"].as_str().filter(|_| OUTCOMES.contains(&kind.as_str())) {
                 let said = payload["error"].as_str().or(payload["error"]["message"].as_str());
                 let error = said.unwrap_or("the extension's reply does not read").to_owned();
-                relay.hear(link, ToServer::Error { prompt_id: id.to_owned(), error, kind: None });
+                relay.receive(link, ToServer::Error { prompt_id: id.to_owned(), error, kind: None });
             }
         }
     }

@@ -7,8 +7,8 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use library::Error;
 use protocol::{
-    Attachment, Capture, CaptureId, CaptureSummary, FileFault, FileText, Image, MAX_CAPTURE_CHARS, MAX_FILE_BYTES,
-    Method, Refusal, clip,
+    Attachment, Capture, CaptureId, CaptureSummary, ErrorCode, FileError, FileText, Image, MAX_CAPTURE_CHARS,
+    MAX_FILE_BYTES, Method, clip,
 };
 
 pub const MAX_TITLE_CHARS: usize = 200;
@@ -18,8 +18,8 @@ const MAX_QUOTED_CHARS: usize = 60;
 pub async fn read(id: CaptureId, file: Attachment) -> Result<Capture, Error> {
     let Attachment { name, data, .. } = file;
     let refuse =
-        |cause: &str| Error::Refused(Refusal::UnreadableFile, format!("{}: {cause}", clip(&name, MAX_QUOTED_CHARS)));
-    let bytes = BASE64_STANDARD.decode(&data).map_err(|_| refuse(advice(FileFault::Damaged)))?;
+        |cause: &str| Error::Refused(ErrorCode::UnreadableFile, format!("{}: {cause}", clip(&name, MAX_QUOTED_CHARS)));
+    let bytes = BASE64_STANDARD.decode(&data).map_err(|_| refuse(advice(FileError::Damaged)))?;
     if bytes.len() > MAX_FILE_BYTES {
         return Err(refuse(&format!("It is larger than {} MB. Attach a smaller part of it.", MAX_FILE_BYTES >> 20)));
     }
@@ -44,16 +44,16 @@ pub async fn read(id: CaptureId, file: Attachment) -> Result<Capture, Error> {
     Ok(Capture { summary, text, image, ..Capture::default() })
 }
 
-fn advice(fault: FileFault) -> &'static str {
+fn advice(fault: FileError) -> &'static str {
     match fault {
-        FileFault::Encrypted => "It needs a password. Save a copy without one and attach that.",
-        FileFault::Damaged => "It is damaged. Save or download it again.",
-        FileFault::NoText => "It has only pictures, as a scan does. Open it and attach a screenshot.",
-        FileFault::Empty => "It is empty. Choose another file.",
-        FileFault::UnknownKind => {
+        FileError::Encrypted => "It needs a password. Save a copy without one and attach that.",
+        FileError::Damaged => "It is damaged. Save or download it again.",
+        FileError::NoText => "It has only pictures, as a scan does. Open it and attach a screenshot.",
+        FileError::Empty => "It is empty. Choose another file.",
+        FileError::UnknownKind => {
             "It isn’t text, a PDF, an office document or a common image. Save it as one of those."
         }
-        FileFault::Slow | FileFault::Failed => {
+        FileError::Slow | FileError::Failed => {
             "It takes too long to read, or holds something that Shannon can’t read. Attach a smaller part of it."
         }
     }

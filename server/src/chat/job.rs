@@ -60,7 +60,7 @@ impl Job {
     /// Its messages that are ahead of their records, oldest first.
     pub fn messages(&self) -> Vec<Message> {
         let turn = self.turn.borrow();
-        let question = turn.unfiled.as_ref().map(|unfiled| unfiled.question.clone());
+        let question = turn.unsaved.as_ref().map(|unsaved| unsaved.question.clone());
         let card = self.flow.as_ref().map(|flow| flow.borrow().card.clone());
         let answer = (!turn.answer.id.0.is_empty()).then(|| turn.answer.clone());
         let mut messages: Vec<_> = [question, card, answer].into_iter().flatten().collect();

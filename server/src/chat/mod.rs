@@ -1,34 +1,34 @@
 //! Everything that calls a model, and both WebSockets. `docs/server-api.md` describes what crosses the wire.
 //!
-//! The pipeline's futures are not `Send`. So all that is under way for one user is on one [`Desk`], which stays on one
-//! thread of a small pool, and a request hands its work over with [`at_desk`].
+//! The pipeline's futures are not `Send`. So all that is under way for one user is on one [`UserSession`], which stays on one
+//! thread of a small pool, and a request hands its work over with [`in_session`].
 
 mod answering;
 mod calls;
-mod desk;
+mod errors;
 mod extension;
 mod files;
-mod framing;
+mod frames;
 mod job;
 mod models;
 mod questions;
 mod readers;
 mod relay;
 mod scripts;
+mod session;
 mod socket;
 mod turns;
 mod upstream;
 mod view;
-mod wording;
 mod workflows;
 
 pub use readers::{run_if_reader, syntax_error};
 
 use crate::state::random_id;
 use crate::{App, Error, Result, User, UserId};
-use desk::Desk;
 use library::StoreError;
-use protocol::Refusal;
+use protocol::ErrorCode;
+use session::UserSession;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::rc::Rc;
 use std::time::Duration;
@@ -93,8 +93,8 @@ impl Chats {
     /// a sync that changed nothing must not call this.
     pub fn library_changed(&self, user: UserId) {
         self.on_thread_of(user, move || async move {
-            if let Some(desk) = Desk::find(user) {
-                desk.changed();
+            if let Some(session) = UserSession::find(user) {
+                session.changed();
             }
         });
     }
@@ -111,7 +111,7 @@ impl Chats {
 }
 
 /// Does `work` at the user's desk. It goes on if the caller leaves.
-async fn at_desk<T, F>(app: App, user: User, work: impl FnOnce(Rc<Desk>) -> F + Send + 'static) -> Result<T>
+async fn in_session<T, F>(app: App, user: User, work: impl FnOnce(Rc<UserSession>) -> F + Send + 'static) -> Result<T>
 where
     T: Send + 'static,
     F: Future<Output = Result<T>> + 'static,
@@ -119,7 +119,7 @@ where
     let (own, id) = (App::clone(&app), user.id);
     let task = app.chats.on_thread_of(id, move || {
         let tasks = own.chats.tasks.clone();
-        tasks.track_future(work(Desk::of(own, &user)))
+        tasks.track_future(work(UserSession::of(own, &user)))
     });
     task.await.map_err(Error::internal)?
 }
@@ -129,10 +129,10 @@ fn random_number() -> u32 {
 }
 
 /// An error as a view is told of it.
-fn refusal_of(error: library::Error) -> (Refusal, String) {
+fn refusal_of(error: library::Error) -> (ErrorCode, String) {
     match error {
         library::Error::Refused(kind, detail) => (kind, protocol::clip(&detail, 300)),
-        library::Error::Store(StoreError::Newer) => (Refusal::NewerRecord, String::new()),
-        library::Error::Store(error) => (Refusal::Storage, error.to_string()),
+        library::Error::Store(StoreError::Newer) => (ErrorCode::NewerRecord, String::new()),
+        library::Error::Store(error) => (ErrorCode::Storage, error.to_string()),
     }
 }

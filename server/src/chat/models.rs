@@ -4,22 +4,22 @@ use super::relay::{NANO, Prompt, Relay};
 use super::upstream::{SystemClock, Upstream};
 use assistant::Models;
 use hybrid_client::engines::{Attempt, CloudEngine, Engine, Input, Locality, Pending, as_one_message, in_words};
-use hybrid_client::{Answer, Call, HybridAIClient, Ledger, NoAnswer, Progress, Route, Validator};
+use hybrid_client::{Answer, Call, HybridAIClient, InvokeError, Ledger, Progress, Route, Validator};
 use privacy::Calls;
 use protocol::bridge::{Completion, Payload};
 use protocol::{
-    Availability, Choice, Failure, LedgerEntry, Mode, ModelProfile, NanoStatus, Provider, RouteFailure, RunId,
+    Availability, Choice, LedgerEntry, Mode, ModelError, ModelProfile, NanoStatus, Provider, RouteError, RunId,
     Settings, Sources, Status, Usage,
 };
 use std::rc::Rc;
 
-pub struct Switchboard {
+pub struct ModelRouter {
     pub upstream: Upstream,
     pub relay: Rc<Relay>,
     client: HybridAIClient<CallLog, SystemClock>,
 }
 
-impl Switchboard {
+impl ModelRouter {
     pub fn new(upstream: Upstream) -> Self {
         let relay = Rc::new(Relay::default());
         let engines: Vec<Box<dyn Engine>> = vec![
@@ -36,16 +36,16 @@ impl Switchboard {
     }
 
     /// Who would take a call on `route`, or why it would fail without reaching a model.
-    pub fn check(&self, route: &Route) -> Result<Provider, RouteFailure> {
+    pub fn check(&self, route: &Route) -> Result<Provider, RouteError> {
         let is_relayed = self.upstream.check_key().is_err() && self.relay.offers(NANO);
         let (provider, checked) = match route {
             Route::Tab(_) => (Provider::Tab, self.relay.check(&model_of(route))),
-            Route::Local => (Provider::Local, Err(protocol::FailureKind::LocalOff.into())),
+            Route::Local => (Provider::Local, Err(protocol::ModelErrorKind::LocalOff.into())),
             Route::Nano | Route::Device => (Provider::Nano, self.relay.check(NANO)),
             Route::Auto if is_relayed => (Provider::Nano, Ok(())),
             Route::Auto | Route::Cloud => (Provider::Cloud, self.upstream.check_key()),
         };
-        checked.map(|()| provider).map_err(|failure| RouteFailure { provider, failure })
+        checked.map(|()| provider).map_err(|failure| RouteError { provider, failure })
     }
 
     pub fn status(&self) -> Status {
@@ -56,9 +56,9 @@ impl Switchboard {
     }
 }
 
-impl Models for Switchboard {
-    async fn invoke(&self, call: &Call, progress: &dyn Fn(Progress<'_>)) -> Result<Answer, NoAnswer> {
-        self.check(&call.route).map_err(|failure| NoAnswer::Failed(vec![failure]))?;
+impl Models for ModelRouter {
+    async fn invoke(&self, call: &Call, progress: &dyn Fn(Progress<'_>)) -> Result<Answer, InvokeError> {
+        self.check(&call.route).map_err(|failure| InvokeError::Failed(vec![failure]))?;
         self.client.invoke(call, progress, None).await
     }
 
@@ -86,7 +86,7 @@ impl Engine for Relayed {
         if self.provider.is_on_device() { Locality::Device } else { Locality::Remote }
     }
 
-    fn recipient(&self, _: &Settings, route: &Route) -> Result<String, Failure> {
+    fn recipient(&self, _: &Settings, route: &Route) -> Result<String, ModelError> {
         let model = model_of(route);
         self.relay.check(&model).map(|()| model)
     }
@@ -95,7 +95,7 @@ impl Engine for Relayed {
         Box::pin(async { Ok(ModelProfile::default()) })
     }
 
-    fn prepare(&self, payload: Payload) -> Result<Payload, Failure> {
+    fn prepare(&self, payload: Payload) -> Result<Payload, ModelError> {
         if self.provider == Provider::Tab {
             return as_one_message(payload);
         }

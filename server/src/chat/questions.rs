@@ -1,50 +1,50 @@
 //! Makes the job for a question, whichever way it came, and carries out what a user can do with an answer afterwards.
 
-use super::desk::Desk;
 use super::job::Job;
+use super::session::UserSession;
 use super::{random_number, workflows};
 use crate::state::{now, random_id};
-use assistant::asking::{Unfiled, answer_to, blank_answer, choice_after_edit, council_for, flow_for, typed};
+use assistant::question::{UnsavedQuestion, answer_to, blank_answer, choice_after_edit, council_for, flow_for, typed};
 use assistant::{Turn, council};
 use library::Error;
 use protocol::bridge::Role;
 use protocol::{
-    Capture, ConversationId, MAX_PASTED_CHARS, MAX_QUESTION_CHARS, Message, Refusal, RunId, RunState, SeatId,
+    Capture, ConversationId, ErrorCode, MAX_PASTED_CHARS, MAX_QUESTION_CHARS, Message, RunId, RunState, SeatId,
     SeatOrder, Settings,
 };
 use std::rc::Rc;
 
-impl Desk {
+impl UserSession {
     /// A new last question of the conversation. Nothing is saved yet.
     pub async fn question(
         &self,
         conversation: &ConversationId,
         text: &str,
         captures: Vec<Capture>,
-    ) -> Result<Unfiled, Error> {
+    ) -> Result<UnsavedQuestion, Error> {
         let mut question = Message {
             id: RunId(random_id()),
-            text: typed(text, MAX_QUESTION_CHARS, Refusal::QuestionTooLong)?.to_owned(),
-            at: self.library.next_moment(conversation, now()).await?,
+            text: typed(text, MAX_QUESTION_CHARS, ErrorCode::QuestionTooLong)?.to_owned(),
+            at: self.library.next_entry_time(conversation, now()).await?,
             conversation: conversation.clone(),
             context: captures.iter().map(|capture| capture.summary.clone()).collect(),
             ..Message::default()
         };
         captures.iter().for_each(|capture| question.sources.absorb(&capture.sources));
-        Ok(Unfiled { question, captures })
+        Ok(UnsavedQuestion { question, captures })
     }
 
     /// A job that saves a question and answers it. It is yet to be launched.
-    pub async fn job_for(&self, settings: Settings, asked: Unfiled, choice: String) -> Result<Job, Error> {
+    pub async fn job_for(&self, settings: Settings, asked: UnsavedQuestion, choice: String) -> Result<Job, Error> {
         let job = self.job_in_place_of(None, settings, &asked.question, choice).await?;
-        job.turn.borrow_mut().unfiled = Some(asked);
+        job.turn.borrow_mut().unsaved = Some(asked);
         Ok(job)
     }
 
     /// A council goes on from where it stopped. Any other answer is written anew.
     pub async fn retry(self: &Rc<Self>, id: &RunId, choice: Option<String>) -> Result<(), Error> {
         let mut old = self.message(id).await?;
-        let question = self.message(&old.question.clone().ok_or(Refusal::NotFound)?).await?;
+        let question = self.message(&old.question.clone().ok_or(ErrorCode::NotFound)?).await?;
         let (settings, choice) = (self.settings().await?, choice.unwrap_or_else(|| old.choice.clone()));
         let is_halted = matches!(old.state, RunState::Paused | RunState::Failed) && choice == old.choice;
         let job = match old.council.as_deref_mut().filter(|_| is_halted) {
@@ -59,10 +59,10 @@ impl Desk {
     }
 
     pub async fn edit(self: &Rc<Self>, id: &RunId, text: &str) -> Result<(), Error> {
-        let text = typed(text, MAX_QUESTION_CHARS, Refusal::QuestionTooLong)?.to_owned();
+        let text = typed(text, MAX_QUESTION_CHARS, ErrorCode::QuestionTooLong)?.to_owned();
         let question = Message { text, ..self.message(id).await? };
         if question.role != Role::User {
-            return Err(Error::Refused(Refusal::BadCommand, "Only a question can be edited.".to_owned()));
+            return Err(Error::Refused(ErrorCode::BadCommand, "Only a question can be edited.".to_owned()));
         }
         let settings = self.settings().await?;
         let later = self.library.entries_after(&question.conversation, id).await?;
@@ -80,11 +80,11 @@ impl Desk {
 
     pub async fn order_seat(self: &Rc<Self>, id: &RunId, seat: SeatId, order: SeatOrder) -> Result<(), Error> {
         if let SeatOrder::Paste(text) = &order {
-            typed(text, MAX_PASTED_CHARS, Refusal::QuestionTooLong)?;
+            typed(text, MAX_PASTED_CHARS, ErrorCode::QuestionTooLong)?;
         }
         let obey = |answer: &mut Message| {
             let sitting = answer.council.as_deref_mut();
-            sitting.and_then(|sitting| council::obey(sitting, seat, order)).ok_or(Refusal::NotFound)
+            sitting.and_then(|sitting| council::apply_order(sitting, seat, order)).ok_or(ErrorCode::NotFound)
         };
         let is_sitting = |job: &Rc<Job>| job.answer().id == *id && job.answer().state == RunState::Running;
         if let Some(job) = self.job_with(id).filter(is_sitting) {
@@ -142,9 +142,9 @@ impl Desk {
     async fn check_prompt(&self, text: &str) -> Result<(), Error> {
         let name = text.strip_prefix('/').and_then(|rest| rest.split_whitespace().next()).map(str::to_lowercase);
         let Some(name) = name.filter(|name| !self.app.options.allows_built_in(name)) else { return Ok(()) };
-        if self.library.shelves().await?.prompts.iter().any(|prompt| prompt.built_in && prompt.name == name) {
+        if self.library.overview().await?.prompts.iter().any(|prompt| prompt.built_in && prompt.name == name) {
             let detail = format!("This server does not offer /{name}. Ask in your own words.");
-            return Err(Error::Refused(Refusal::BadCommand, detail));
+            return Err(Error::Refused(ErrorCode::BadCommand, detail));
         }
         Ok(())
     }

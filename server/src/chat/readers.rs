@@ -3,7 +3,7 @@
 //! The parsers recurse as deep as their input nests, and a stack overflow cannot be caught. A thread that hangs cannot
 //! be stopped either. This way, a bad file costs one job and not the server.
 
-use protocol::{FileFault, FileText, MAX_CAPTURE_CHARS, ScriptFault};
+use protocol::{FileError, FileText, MAX_CAPTURE_CHARS, SyntaxError};
 use serde::de::DeserializeOwned;
 use serde_json::json;
 use std::io::{Read, Write};
@@ -19,14 +19,14 @@ const TIME_LIMIT: Duration = Duration::from_secs(30);
 
 static AT_ONCE: Semaphore = Semaphore::const_new(2);
 
-pub async fn file_text(bytes: &[u8]) -> Result<FileText, FileFault> {
-    ask(FILE_FLAG, bytes).await.unwrap_or(Err(FileFault::Failed))
+pub async fn file_text(bytes: &[u8]) -> Result<FileText, FileError> {
+    ask(FILE_FLAG, bytes).await.unwrap_or(Err(FileError::Failed))
 }
 
-pub async fn syntax_error(code: &str) -> Option<ScriptFault> {
+pub async fn syntax_error(code: &str) -> Option<SyntaxError> {
     let message = "The code is nested too deeply to be checked".to_owned();
-    let unchecked = ScriptFault { message, ..ScriptFault::default() };
-    ask::<Option<ScriptFault>>(SCRIPT_FLAG, code.as_bytes()).await.unwrap_or(Some(unchecked))
+    let unchecked = SyntaxError { message, ..SyntaxError::default() };
+    ask::<Option<SyntaxError>>(SCRIPT_FLAG, code.as_bytes()).await.unwrap_or(Some(unchecked))
 }
 
 /// To be called first in `main`. If this process is a reader, it does the job and gives the exit code.
@@ -45,7 +45,7 @@ pub fn run_if_reader() -> Option<ExitCode> {
         json!(reader::read_file(&input, MAX_CAPTURE_CHARS))
     } else {
         let error = reader::syntax_error(&String::from_utf8_lossy(&input));
-        json!(error.map(|error| ScriptFault { message: error.message, line: error.line, column: error.column }))
+        json!(error.map(|error| SyntaxError { message: error.message, line: error.line, column: error.column }))
     };
     // On a line of its own, because a library may print warnings.
     let written = writeln!(std::io::stdout(), "\n{reply}");

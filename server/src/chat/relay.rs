@@ -6,7 +6,7 @@
 use super::socket::Outbox;
 use crate::state::{now, random_id};
 use protocol::relay::{Envelope, MAX_MODELS, Offer, RECONNECT_MS, ToExtension, ToServer};
-use protocol::{Choice, Failure, FailureKind, Image, MAX_NAME_CHARS, SiteState, Sources, clip};
+use protocol::{Choice, Image, MAX_NAME_CHARS, ModelError, ModelErrorKind, SiteState, Sources, clip};
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::time::Duration;
@@ -47,13 +47,13 @@ struct Waiting {
     id: String,
     token: String,
     prompt: Prompt,
-    heard: watch::Sender<Heard>,
+    heard: watch::Sender<RelayReply>,
 }
 
 #[derive(Clone)]
-enum Heard {
+enum RelayReply {
     SoFar(String),
-    Outcome(Result<String, Failure>),
+    Outcome(Result<String, ModelError>),
 }
 
 impl Relay {
@@ -104,14 +104,14 @@ impl Relay {
         self.links.borrow().iter().any(|link| link.state_of(model).is_some())
     }
 
-    pub fn check(&self, model: &str) -> Result<(), Failure> {
+    pub fn check(&self, model: &str) -> Result<(), ModelError> {
         self.link_for(model).map(drop)
     }
 
     /// `show` gets the whole answer so far. Dropping the future cancels the prompt.
-    pub async fn ask(&self, prompt: Prompt, show: &dyn Fn(&str)) -> Result<String, Failure> {
+    pub async fn ask(&self, prompt: Prompt, show: &dyn Fn(&str)) -> Result<String, ModelError> {
         let link = self.link_for(&prompt.model)?;
-        let (heard, mut hearing) = watch::channel(Heard::SoFar(String::new()));
+        let (heard, mut hearing) = watch::channel(RelayReply::SoFar(String::new()));
         let waiting = Rc::new(Waiting { id: random_id(), token: link.token.clone(), prompt, heard });
         link.send(waiting.order());
         self.waiting.borrow_mut().push(Rc::clone(&waiting));
@@ -120,8 +120,8 @@ impl Relay {
             loop {
                 let heard = hearing.borrow_and_update().clone();
                 match heard {
-                    Heard::SoFar(text) => show(&text),
-                    Heard::Outcome(outcome) => return outcome,
+                    RelayReply::SoFar(text) => show(&text),
+                    RelayReply::Outcome(outcome) => return outcome,
                 }
                 hearing.changed().await.expect("the prompt holds the sender");
             }
@@ -129,11 +129,11 @@ impl Relay {
         tokio::select! {
             outcome = answered => outcome,
             () = self.lost(&waiting.token) => Err(gone("The extension went offline before it answered.")),
-            () = tokio::time::sleep(ANSWER_LIMIT) => Err(FailureKind::SiteTimeout.into()),
+            () = tokio::time::sleep(ANSWER_LIMIT) => Err(ModelErrorKind::SiteTimeout.into()),
         }
     }
 
-    pub fn hear(&self, link: &Link, message: ToServer) {
+    pub fn receive(&self, link: &Link, message: ToServer) {
         let find = |id: &str| self.waiting_for(link).into_iter().find(|waiting| waiting.id == id);
         match message {
             ToServer::Models { models } => {
@@ -142,7 +142,7 @@ impl Relay {
                 self.news.send_replace(());
             }
             ToServer::Chunk { prompt_id, text } => match find(&prompt_id) {
-                Some(waiting) => drop(waiting.heard.send_replace(Heard::SoFar(text))),
+                Some(waiting) => drop(waiting.heard.send_replace(RelayReply::SoFar(text))),
                 // It was cancelled while the extension was offline.
                 None => link.send(ToExtension::Cancel { prompt_id: clip(&prompt_id, MAX_NAME_CHARS) }),
             },
@@ -151,19 +151,20 @@ impl Relay {
                 if link.state_of(&waiting.prompt.model) == Some(SiteState::SignedOut) {
                     self.set_state(link, &waiting.prompt.model, SiteState::Ready);
                 }
-                let empty = Failure::new(FailureKind::InvalidReply, "the reply has no text");
+                let empty = ModelError::new(ModelErrorKind::InvalidReply, "the reply has no text");
                 waiting.end(if text.trim().is_empty() { Err(empty) } else { Ok(text) });
             }
             ToServer::Error { prompt_id, error, kind } => {
                 let Some(waiting) = find(&prompt_id) else { return };
-                let usual = if waiting.prompt.model == NANO { FailureKind::NanoFault } else { FailureKind::SiteError };
-                waiting.end(Err(Failure::new(kind.unwrap_or(usual), error)));
+                let usual =
+                    if waiting.prompt.model == NANO { ModelErrorKind::NanoFault } else { ModelErrorKind::SiteError };
+                waiting.end(Err(ModelError::new(kind.unwrap_or(usual), error)));
             }
             ToServer::SessionInvalid { provider_id, .. } => {
                 let model = Choice::Tab(provider_id.trim_start_matches("browser:").to_owned()).to_string();
                 self.set_state(link, &model, SiteState::SignedOut);
                 for waiting in self.waiting_for(link).iter().filter(|waiting| waiting.prompt.model == model) {
-                    waiting.end(Err(Failure::new(FailureKind::SiteSignedOut, &model)));
+                    waiting.end(Err(ModelError::new(ModelErrorKind::SiteSignedOut, &model)));
                 }
             }
             ToServer::Heartbeat {} => {}
@@ -183,12 +184,12 @@ impl Relay {
     }
 
     /// A signed-out tab is still tried, since the user may have signed in again.
-    fn link_for(&self, model: &str) -> Result<Rc<Link>, Failure> {
+    fn link_for(&self, model: &str) -> Result<Rc<Link>, ModelError> {
         let links = self.links.borrow();
         let able = links.iter().filter(|link| link.state_of(model).is_some() || !link.has_announced.get());
         able.max_by_key(|link| link.state_of(model)).cloned().ok_or_else(|| {
-            let kind = if model == NANO { FailureKind::NanoUnavailable } else { FailureKind::SiteOff };
-            Failure::new(kind, format!("No connected extension of yours offers {model}."))
+            let kind = if model == NANO { ModelErrorKind::NanoUnavailable } else { ModelErrorKind::SiteOff };
+            ModelError::new(kind, format!("No connected extension of yours offers {model}."))
         })
     }
 
@@ -237,11 +238,11 @@ impl Waiting {
     }
 
     fn is_open(&self) -> bool {
-        matches!(*self.heard.borrow(), Heard::SoFar(_))
+        matches!(*self.heard.borrow(), RelayReply::SoFar(_))
     }
 
-    fn end(&self, outcome: Result<String, Failure>) {
-        self.heard.send_replace(Heard::Outcome(outcome));
+    fn end(&self, outcome: Result<String, ModelError>) {
+        self.heard.send_replace(RelayReply::Outcome(outcome));
     }
 }
 
@@ -260,8 +261,8 @@ impl Drop for Withdrawal<'_> {
     }
 }
 
-fn gone(detail: &str) -> Failure {
-    Failure::new(FailureKind::SiteClosed, detail)
+fn gone(detail: &str) -> ModelError {
+    ModelError::new(ModelErrorKind::SiteClosed, detail)
 }
 
 /// Only Nano and chat tabs can be offered.

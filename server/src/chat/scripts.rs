@@ -1,15 +1,15 @@
 //! Has a model write a page script. The server cannot look at the page, so the caller says what is on it.
 
-use super::{at_desk, readers, wording};
+use super::{errors, in_session, readers};
 use crate::extract::Json;
 use crate::page_context::PageContext;
 use crate::routes::ScriptReply;
 use crate::state::{now, random_id};
 use crate::{App, Error, Result, User};
-use assistant::asking::typed;
-use assistant::script::{Commission, Selector, VIEW_TOKENS, Writer};
+use assistant::question::typed;
+use assistant::script::{ScriptRequest, Selector, VIEW_TOKENS, Writer};
 use axum::extract::State;
-use protocol::{MAX_NAME_CHARS, MAX_TASK_CHARS, Refusal, ScriptFault, Sources, clip};
+use protocol::{ErrorCode, MAX_NAME_CHARS, MAX_TASK_CHARS, Sources, SyntaxError, clip};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -49,12 +49,12 @@ impl Writer for Checker {
         random_id()[..8].to_owned()
     }
 
-    async fn syntax_error(&self, code: &str) -> Option<ScriptFault> {
+    async fn syntax_error(&self, code: &str) -> Option<SyntaxError> {
         readers::syntax_error(code).await
     }
 
     /// The caller hears only of the outcome.
-    fn mending(&self) {}
+    fn repairing(&self) {}
 }
 
 /// Writes a script, and saves it switched off for the user to review.
@@ -74,21 +74,21 @@ pub async fn generate_script(
     user: User,
     Json(request): Json<GenerateRequest>,
 ) -> Result<Json<GenerateReply>> {
-    let commission = commission_of(request)?;
-    at_desk(app, user, move |desk| async move {
-        let (mut script, fault) = commission.write(&desk.models, &Checker).await.map_err(wording::no_answer)?;
+    let script_request = script_request_of(request)?;
+    in_session(app, user, move |session| async move {
+        let (mut script, fault) = script_request.write(&session.models, &Checker).await.map_err(errors::no_answer)?;
         script.id = random_id();
         script.name = clip(&script.name, MAX_NAME_CHARS);
-        desk.library.save_automation(&script, true, now()).await?;
-        desk.changed();
+        session.library.save_automation(&script, true, now()).await?;
+        session.changed();
         let syntax_error = fault.map(|fault| format!("Line {}: {}", fault.line, fault.message));
         Ok::<_, Error>(Json(GenerateReply { script: script.into(), syntax_error }))
     })
     .await
 }
 
-fn commission_of(wanted: GenerateRequest) -> Result<Commission> {
-    let request = typed(&wanted.description, MAX_TASK_CHARS, Refusal::TaskTooLong)
+fn script_request_of(wanted: GenerateRequest) -> Result<ScriptRequest> {
+    let request = typed(&wanted.description, MAX_TASK_CHARS, ErrorCode::TaskTooLong)
         .map_err(|_| Error::bad_request(format!("Describe the script in 1 to {MAX_TASK_CHARS} characters.")))?;
     let page = wanted.page_context.unwrap_or_default();
     let origin = wanted.url.or(page.url).and_then(|url| privacy::origin_of(&url));
@@ -99,7 +99,7 @@ fn commission_of(wanted: GenerateRequest) -> Result<Commission> {
         count: sample.count.unwrap_or(1),
         text: clip(&sample.text.unwrap_or_default(), MAX_SELECTOR_CHARS),
     };
-    Ok(Commission {
+    Ok(ScriptRequest {
         request: request.to_owned(),
         language: None,
         sources: Sources::of(origin.clone()),

@@ -1,7 +1,7 @@
 //! What both WebSockets share: a writer that never holds up a job, and a reader that enforces the limits.
 
-use super::at_desk;
-use super::desk::Desk;
+use super::in_session;
+use super::session::UserSession;
 use crate::{App, Error, Result, User};
 use axum::extract::ws::rejection::WebSocketUpgradeRejection;
 use axum::extract::ws::{CloseFrame, Message, Utf8Bytes, WebSocket, WebSocketUpgrade, close_code};
@@ -49,7 +49,7 @@ pub fn accept<F>(
     user: User,
     upgrade: Upgrade,
     limits: Limits,
-    serve: impl FnOnce(Rc<Desk>, Inbox, Outbox) -> F + Send + 'static,
+    serve: impl FnOnce(Rc<UserSession>, Inbox, Outbox) -> F + Send + 'static,
 ) -> Result<Response>
 where
     F: Future<Output = Ending> + 'static,
@@ -61,19 +61,19 @@ where
         .read_buffer_size(BUFFER_BYTES);
     let (own, holder) = (App::clone(&app), user.clone());
     Ok(upgrade.on_upgrade(move |socket: WebSocket| async move {
-        let work = move |desk: Rc<Desk>| async move {
+        let work = move |session: Rc<UserSession>| async move {
             let ((sink, stream), (sender, outgoing)) = (socket.split(), mpsc::unbounded_channel());
             let outbox = Outbox(sender);
             let inbox = Inbox::new(own, holder, stream, outbox.clone(), limits.messages_a_minute);
             let serving = async {
-                let ending = serve(desk, inbox, outbox.clone()).await;
+                let ending = serve(session, inbox, outbox.clone()).await;
                 let _ = outbox.0.send(Outgoing::Close(ending));
             };
             futures::join!(serving, write(sink, outgoing));
             Ok::<(), Error>(())
         };
         // A panic has been logged, and has dropped the socket.
-        let _ = at_desk(app, user, work).await;
+        let _ = in_session(app, user, work).await;
     }))
 }
 

@@ -1,9 +1,9 @@
 //! A chat turn over HTTP. Both routes call [`begin`], and differ only in how they frame its news.
 
-use super::desk::Desk;
-use super::framing::{INTERRUPTED, frames};
+use super::frames::{INTERRUPTED, frames};
 use super::job::News;
-use super::{at_desk, wording};
+use super::session::UserSession;
+use super::{errors, in_session};
 use crate::extract::{Json, Path};
 use crate::page_context::{PageContext, image_of};
 use crate::state::{now, random_id};
@@ -88,14 +88,14 @@ pub async fn chat(
     Json(request): Json<ChatRequest>,
 ) -> Result<Response> {
     let (is_streamed, conversation) = (request.stream == Some(true), ConversationId(id.clone()));
-    let (question, mut news) = at_desk(app, user, move |desk| begin(desk, conversation, request)).await?;
+    let (question, mut news) = in_session(app, user, move |session| begin(session, conversation, request)).await?;
     if is_streamed {
         return Ok(events(frames(news).map(|frame| frame.as_event())));
     }
     let outcome = news.wait_for(|news| news.outcome.is_some()).await.ok().and_then(|news| news.outcome.clone());
     let answer = *outcome.ok_or_else(|| Error::internal(INTERRUPTED))?;
     if answer.state != RunState::Done {
-        return Err(wording::unanswered(&answer));
+        return Err(errors::unanswered(&answer));
     }
     let reply = ChatReply {
         response: answer.text,
@@ -130,7 +130,7 @@ pub async fn send_message(
     let SendMessageRequest { message_text: message, page_context, images } = request;
     let request = ChatRequest { message, page_context, images, model: None, agent: None, stream: None };
     let (conversation, own) = (ConversationId(id.clone()), ConversationId(id));
-    let (question, mut news) = at_desk(app, user, move |desk| begin(desk, own, request)).await?;
+    let (question, mut news) = in_session(app, user, move |session| begin(session, own, request)).await?;
     // Every line has both ids, so the first waits until they are on disk. The model is at work meanwhile.
     let lines = async move {
         let is_settled = |news: &News| news.outcome.is_some() || news.filed_answer.as_ref() == Some(&news.answer);
@@ -148,18 +148,22 @@ pub fn events(values: impl Stream<Item = Value> + Send + 'static) -> Response {
 }
 
 /// Gives the question's id and the answer's news. After an error, nothing has been saved.
-async fn begin(desk: Rc<Desk>, id: ConversationId, request: ChatRequest) -> Result<(RunId, watch::Receiver<News>)> {
-    let (conversation, settings) = futures::try_join!(desk.library.conversation(&id), desk.settings())?;
+async fn begin(
+    session: Rc<UserSession>,
+    id: ConversationId,
+    request: ChatRequest,
+) -> Result<(RunId, watch::Receiver<News>)> {
+    let (conversation, settings) = futures::try_join!(session.library.conversation(&id), session.settings())?;
     conversation.ok_or_else(|| Error::not_found("conversation"))?;
     let captures = captures_of(request.page_context, &request.images.unwrap_or_default())?;
-    let asked = desk.question(&id, &request.message, captures).await.map_err(wording::refused)?;
+    let asked = session.question(&id, &request.message, captures).await.map_err(errors::refused)?;
     let wanted = match request.agent.filter(|agent| !agent.is_empty()) {
         Some(agent) => Choice::Agent(agent),
         None => choice_of(request.model.as_deref(), &settings.chat_model)?,
     };
     let (choice, model) = match wanted {
         Choice::Agent(name) => {
-            let mut agents = desk.library.shelves().await?.agents.into_iter();
+            let mut agents = session.library.overview().await?.agents.into_iter();
             let agent = agents.find(|agent| agent.id == name || agent.name.to_lowercase() == name.to_lowercase());
             let agent = agent.ok_or_else(|| Error::not_found("agent"))?;
             (Choice::Agent(agent.id), Choice::parse(&agent.model))
@@ -167,12 +171,12 @@ async fn begin(desk: Rc<Desk>, id: ConversationId, request: ChatRequest) -> Resu
         choice => (choice.clone(), choice),
     };
     let question = asked.question.id.clone();
-    let job = desk.job_for(settings, asked, choice.to_string()).await.map_err(wording::refused)?;
+    let job = session.job_for(settings, asked, choice.to_string()).await.map_err(errors::refused)?;
     // A council's members and a workflow's steps each have a model of their own.
     if job.flow.is_none() && job.answer().council.is_none() {
-        desk.models.check(&Route::of(&model).0).map_err(|route| wording::failed(&route.failure))?;
+        session.models.check(&Route::of(&model).0).map_err(|route| errors::failed(&route.failure))?;
     }
-    let job = desk.launch(job).map_err(|refusal| wording::refused(refusal.into()))?;
+    let job = session.launch(job).map_err(|refusal| errors::refused(refusal.into()))?;
     Ok((question, job.news.subscribe()))
 }
 

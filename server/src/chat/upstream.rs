@@ -6,7 +6,7 @@ use hybrid_client::engines::Cloud;
 use hybrid_client::gemini::{Body, Gemini, Http, HttpRequest, ModelInfo};
 use privacy::Cleared;
 use protocol::bridge::{Completion, Payload};
-use protocol::{Credential, Failure, FailureKind, Millis, Mode, Settings};
+use protocol::{Credential, Millis, Mode, ModelError, ModelErrorKind, Settings};
 use reqwest::header::{CONTENT_TYPE, HeaderValue};
 use serde_json::json;
 use std::sync::Arc;
@@ -49,15 +49,15 @@ impl Upstream {
         &self.0.settings
     }
 
-    pub fn check_key(&self) -> Result<(), Failure> {
+    pub fn check_key(&self) -> Result<(), ModelError> {
         if self.key().as_key().is_empty() {
-            return Err(Failure::new(FailureKind::NoKey, "Whoever runs the server sets it as GEMINI_API_KEY."));
+            return Err(ModelError::new(ModelErrorKind::NoKey, "Whoever runs the server sets it as GEMINI_API_KEY."));
         }
         Ok(())
     }
 
     /// One attempt, with no retry.
-    pub async fn attempt(&self, payload: &Payload, on_chunk: impl FnMut(&str)) -> Result<Completion, Failure> {
+    pub async fn attempt(&self, payload: &Payload, on_chunk: impl FnMut(&str)) -> Result<Completion, ModelError> {
         self.check_key()?;
         Gemini::new(self.clone(), SystemClock).generate(self.settings(), payload, on_chunk).await
     }
@@ -97,7 +97,7 @@ fn cause(error: reqwest::Error) -> String {
 }
 
 impl Cloud for Upstream {
-    async fn generate(&self, payload: Cleared<Payload>, chunks: &dyn Fn(&str)) -> Result<Completion, Failure> {
+    async fn generate(&self, payload: Cleared<Payload>, chunks: &dyn Fn(&str)) -> Result<Completion, ModelError> {
         self.attempt(&payload.into_inner(), chunks).await
     }
 }

@@ -3,15 +3,15 @@
 //! No flow is saved here. One that has halted is made again from its agent's workflow and the steps on record, so it
 //! can be resumed after a restart, and also if an extension began it.
 
-use super::desk::Desk;
 use super::job::Job;
+use super::session::UserSession;
 use super::{random_number, refusal_of};
 use crate::state::{now, random_id};
 use assistant::Turn;
-use assistant::asking::{Unfiled, blank_answer, council_for, flow_for};
+use assistant::question::{UnsavedQuestion, blank_answer, council_for, flow_for};
 use assistant::workflow::{Flow, Work, card_of};
 use library::{Entry, Error};
-use protocol::{Message, Refusal, RunId, RunState, StepKind};
+use protocol::{ErrorCode, Message, RunId, RunState, StepKind};
 use std::cell::RefCell;
 use std::rc::Rc;
 
@@ -28,10 +28,10 @@ pub fn check(flow: &Flow) -> Result<(), Error> {
 }
 
 pub fn bad(cause: String) -> Error {
-    Error::Refused(Refusal::BadWorkflow, cause)
+    Error::Refused(ErrorCode::BadWorkflow, cause)
 }
 
-impl Desk {
+impl UserSession {
     /// Gives the answer of the last step that was begun, or the card if it is the card that says what went wrong.
     pub async fn pursue(&self, job: &Job, flow: &RefCell<Flow>) -> Message {
         if let Err(error) = self.take_steps(job, flow).await {
@@ -113,7 +113,7 @@ impl Desk {
         let context = flow.borrow().card.context.clone();
         let mut page = Vec::new();
         for summary in &context {
-            page.push(self.library.capture(&summary.id).await?.ok_or(Refusal::NotFound)?);
+            page.push(self.library.capture(&summary.id).await?.ok_or(ErrorCode::NotFound)?);
         }
         loop {
             let card = flow.borrow().card.clone();
@@ -124,14 +124,14 @@ impl Desk {
             let id = flow.borrow_mut().open_step(&random_id()[..8]);
             // A step that is taken up again has come with its turn.
             if job.answer().id != id {
-                let at = self.library.next_moment(&job.conversation, now()).await?;
+                let at = self.library.next_entry_time(&job.conversation, now()).await?;
                 let work = flow.borrow().work(&page, &[], at).map_err(bad)?;
                 let Work::Ask { question, captures, choice } = work else {
                     return Err(bad("A step needs a browser. Run this workflow in the extension.".to_owned()));
                 };
                 let council = council_for(&self.library, &job.settings, &choice, random_number()).await?;
                 let mut turn = Turn::new(Message { council, ..blank_answer(&question, None, id, choice) }, None);
-                turn.unfiled = Some(Unfiled { question: *question, captures });
+                turn.unsaved = Some(UnsavedQuestion { question: *question, captures });
                 job.turn.replace(turn);
             }
             self.publish(job);

@@ -76,7 +76,8 @@ impl Database {
 
     /// `false` if the password has been changed, or the account removed, since `account` was read.
     pub async fn begin_session(&self, id: &str, account: &Account, ends_at: Millis) -> Result<bool> {
-        let sql = "INSERT INTO sessions (id, user, ends_at) SELECT ?, id, ? FROM users WHERE id = ? AND password_hash = ?";
+        let sql =
+            "INSERT INTO sessions (id, user, ends_at) SELECT ?, id, ? FROM users WHERE id = ? AND password_hash = ?";
         self.writer.execute(sql, (id.to_owned(), signed(ends_at), account.id.0, account.password_hash.clone())).await
     }
 

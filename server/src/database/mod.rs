@@ -93,7 +93,8 @@ impl Database {
         self.writer.execute("VACUUM INTO ?", [name]).await?;
         // If the copy is ever restored, devices must not trust cursors from the history that it lacks, and it must not
         // let in a token that was revoked since.
-        Connection::open(path)?.execute_batch("UPDATE users SET epoch = lower(hex(randomblob(16))); DELETE FROM sessions")?;
+        Connection::open(path)?
+            .execute_batch("UPDATE users SET epoch = lower(hex(randomblob(16))); DELETE FROM sessions")?;
         Ok(File::options().write(true).open(path)?.sync_all()?)
     }
 }
@@ -102,7 +103,9 @@ impl Database {
 fn connect(path: &Path) -> rusqlite::Result<Connection> {
     let connection = Connection::open(path)?;
     connection.busy_timeout(BUSY_TIMEOUT)?;
-    for (name, value) in [("journal_mode", "WAL"), ("synchronous", "FULL"), ("secure_delete", "FAST"), ("foreign_keys", "ON")] {
+    for (name, value) in
+        [("journal_mode", "WAL"), ("synchronous", "FULL"), ("secure_delete", "FAST"), ("foreign_keys", "ON")]
+    {
         connection.pragma_update(None, name, value)?;
     }
     Ok(connection)

@@ -32,7 +32,9 @@ impl Database {
         if self.token(user, change).await?.is_none() {
             let prune = "DELETE FROM receipts WHERE user = ?1 AND change < \
                 (SELECT change FROM receipts WHERE user = ?1 ORDER BY change DESC LIMIT 1 OFFSET ?2)";
-            self.writer.execute("INSERT OR IGNORE INTO receipts (user, change) VALUES (?, ?)", [user.0, change]).await?;
+            self.writer
+                .execute("INSERT OR IGNORE INTO receipts (user, change) VALUES (?, ?)", [user.0, change])
+                .await?;
             self.writer.execute(prune, [user.0, KEPT_RECEIPTS]).await?;
         }
         Ok(format!("{epoch}.{change}.{}", self.token(user, change).await?.unwrap_or_default()))

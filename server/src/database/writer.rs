@@ -47,7 +47,9 @@ impl Writer {
         work: impl FnOnce(&mut Connection) -> rusqlite::Result<T> + Send + 'static,
     ) -> Result<T, StoreError> {
         let (done, outcome) = oneshot::channel();
-        self.0.send(Request::Run(Box::new(move |connection| drop(done.send(work(connection)))))).map_err(|_| stopping())?;
+        self.0
+            .send(Request::Run(Box::new(move |connection| drop(done.send(work(connection))))))
+            .map_err(|_| stopping())?;
         outcome.await.map_err(|_| stopping())?.map_err(failed)
     }
 

@@ -10,7 +10,7 @@ use anyhow::Result;
 use assistant::script::tidy;
 use assistant::workflow::checked;
 use library::{Automation, Body, Error};
-use protocol::{MAX_NAME_CHARS, PageScript, Refusal, ScriptType, Workflow, WorkflowStep, clip};
+use protocol::{ErrorCode, MAX_NAME_CHARS, PageScript, ScriptType, Workflow, WorkflowStep, clip};
 use serde_json::Value;
 
 pub const SCRIPT_ID: &[&str] = &["script_id", "id", "name"];
@@ -69,7 +69,7 @@ impl Import<'_> {
             Err(fault) => (raw, Some(fault)),
         };
         match owner.library.save_automation(&workflow, true, now()).await {
-            Err(Error::Refused(Refusal::NameTaken, command)) => {
+            Err(Error::Refused(ErrorCode::NameTaken, command)) => {
                 let fault = format!("The command {command} is in use. Give it another.");
                 keep(owner, &Workflow { command: String::new(), ..workflow }, Some(fault)).await
             }

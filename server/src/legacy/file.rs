@@ -93,7 +93,7 @@ impl Table<'_> {
 impl Row {
     fn of(number: usize, row: &rusqlite::Row<'_>) -> rusqlite::Result<Self> {
         let mut fields = Vec::new();
-        for (at, column) in row.as_ref().column_names().into_iter().enumerate() {
+        for (at, column) in row.as_ref().column_names().enumerate() {
             let text = match row.get_ref(at)? {
                 ValueRef::Null => String::new(),
                 ValueRef::Integer(number) => number.to_string(),

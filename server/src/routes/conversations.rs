@@ -108,7 +108,7 @@ async fn list(
     let (domain, parents): (Domain, Vec<String>) = match filter.workspace_id {
         Some(id) => (workspace(&user, &id).await?.domain, vec![id]),
         None => {
-            let (domain, all) = (filter.domain.unwrap_or_default(), user.library.shelves().await?.workspaces);
+            let (domain, all) = (filter.domain.unwrap_or_default(), user.library.overview().await?.workspaces);
             (domain, all.into_iter().filter(|it| it.domain == domain).map(|it| it.id.0).collect())
         }
     };

@@ -71,7 +71,7 @@ async fn add(
     if new.content.trim().is_empty() || new.content.chars().nth(MAX_CONTENT_CHARS).is_some() {
         return Err(Error::bad_request(format!("Give the message 1 to {MAX_CONTENT_CHARS} characters of content.")));
     }
-    let at = user.library.next_moment(&conversation, now()).await?;
+    let at = user.library.next_entry_time(&conversation, now()).await?;
     let captures = new.page_context.unwrap_or_default().into_captures(at)?;
     let id = RunId(random_id());
     let mut message = Message { id, conversation, at, role: new.role, text: new.content, ..Message::default() };

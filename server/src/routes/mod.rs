@@ -4,9 +4,9 @@ mod colors;
 mod conversations;
 mod memories;
 mod messages;
+mod prompts;
 mod scripts;
 mod settings;
-mod shelves;
 mod sync;
 mod workflows;
 mod workspaces;
@@ -21,7 +21,7 @@ use crate::{App, Error, Result, User};
 use axum::extract::Request;
 use axum::middleware::{self, Next};
 use axum::response::Response;
-use protocol::{LibraryCommand, LibraryEvent, Millis, Refusal};
+use protocol::{ErrorCode, LibraryCommand, LibraryEvent, Millis};
 use serde::{Deserialize, Serialize};
 use time::OffsetDateTime;
 use utoipa::{IntoParams, ToSchema};
@@ -38,7 +38,7 @@ pub fn all() -> OpenApiRouter<App> {
         .merge(messages::routes())
         .merge(workspaces::routes())
         .merge(memories::routes())
-        .merge(shelves::routes())
+        .merge(prompts::routes())
         .merge(workflows::routes())
         .merge(scripts::routes())
         .merge(settings::routes())
@@ -100,10 +100,10 @@ async fn to_the_end(request: Request, next: Next) -> Result<Response> {
 async fn obey(library: &UserLibrary, command: LibraryCommand) -> Result<Vec<LibraryEvent>> {
     let (mut events, new_id) = (Vec::new(), random_id());
     let subject = subject_of(&command);
-    let outcome = library.obey(command, now(), &new_id, &mut |event: LibraryEvent| events.push(event)).await;
+    let outcome = library.handle_command(command, now(), &new_id, &mut |event: LibraryEvent| events.push(event)).await;
     outcome.map_err(|error| match (error, subject) {
-        (library::Error::Refused(Refusal::NotFound, _), Some((record, _))) => Error::not_found(record),
-        (library::Error::Refused(Refusal::BadText, limit), Some((_, field))) => {
+        (library::Error::Refused(ErrorCode::NotFound, _), Some((record, _))) => Error::not_found(record),
+        (library::Error::Refused(ErrorCode::BadText, limit), Some((_, field))) => {
             Error::bad_request(format!("`{field}` is missing or does not fit. {limit}"))
         }
         (error, _) => Error::from(error),

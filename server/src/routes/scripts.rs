@@ -8,7 +8,7 @@ use crate::state::{now, random_id};
 use crate::{App, Error, Result, User};
 use assistant::script::{applies, tidy};
 use axum::extract::State;
-use protocol::{MAX_SCRIPT_CHARS, PageScript, RunAt, ScriptFault, ScriptType};
+use protocol::{MAX_SCRIPT_CHARS, PageScript, RunAt, ScriptType, SyntaxError};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::router::OpenApiRouter;
@@ -229,7 +229,7 @@ async fn validate(Json(ScriptCode { code }): Json<ScriptCode>) -> Result<Json<Va
         return Err(Error::bad_request(format!("Shorten the code to {MAX_SCRIPT_CHARS} characters.")));
     }
     Ok(Json(match syntax_error(&code).await {
-        Some(ScriptFault { message, line, column }) => Validation { valid: false, error: Some(message), line, column },
+        Some(SyntaxError { message, line, column }) => Validation { valid: false, error: Some(message), line, column },
         None => Validation { valid: true, error: None, line: 0, column: 0 },
     }))
 }
@@ -243,7 +243,7 @@ async fn checked(typed: PageScript) -> Result<PageScript> {
     let tidied = tidy(typed.clone()).map_err(refused)?;
     // As it was sent, so that the line is the caller's.
     match syntax_error(&typed.code).await {
-        Some(ScriptFault { message, line, .. }) => Err(refused(format!("Correct line {line}: {message}."))),
+        Some(SyntaxError { message, line, .. }) => Err(refused(format!("Correct line {line}: {message}."))),
         None => Ok(tidied),
     }
 }

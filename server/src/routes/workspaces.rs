@@ -75,7 +75,7 @@ impl From<Workspace> for WorkspaceReply {
 #[utoipa::path(get, path = "/ext/workspaces/{domain}", params(("domain" = String, Path, example = "assistant")),
     responses((status = 200, description = "The workspaces", body = Vec<WorkspaceReply>)))]
 async fn list(user: User, Path(domain): Path<Domain>) -> Result<Json<Vec<WorkspaceReply>>> {
-    let all = user.library.shelves().await?.workspaces;
+    let all = user.library.overview().await?.workspaces;
     Ok(Json(all.into_iter().filter(|it| it.domain == domain).map(WorkspaceReply::from).collect()))
 }
 
@@ -121,7 +121,7 @@ async fn remove(State(app): State<App>, user: User, Path((domain, id)): Path<(Do
 #[utoipa::path(get, path = "/ext/workspace_path/{workspace_id}", params(("workspace_id" = String, Path)),
     responses((status = 200, description = "The path", body = Vec<WorkspaceReply>)))]
 async fn path_to(user: User, Path(id): Path<WorkspaceId>) -> Result<Json<Vec<WorkspaceReply>>> {
-    let all = user.library.shelves().await?.workspaces;
+    let all = user.library.overview().await?.workspaces;
     let find = |id: &WorkspaceId| all.iter().find(|workspace| workspace.id == *id);
     let last = find(&id).ok_or_else(|| Error::not_found("workspace"))?;
     let path: Vec<&Workspace> = std::iter::successors(Some(last), |below| find(below.parent.as_ref()?)).collect();
@@ -145,7 +145,7 @@ async fn move_conversation(
 }
 
 pub(super) async fn workspace(user: &User, id: &str) -> Result<Workspace> {
-    let all = user.library.shelves().await?.workspaces;
+    let all = user.library.overview().await?.workspaces;
     all.into_iter().find(|workspace| workspace.id.0 == id).ok_or_else(|| Error::not_found("workspace"))
 }
 
@@ -163,7 +163,7 @@ pub async fn extension_workspace(library: &UserLibrary, domain: Domain) -> Resul
 }
 
 async fn find_extension_workspace(library: &UserLibrary, domain: Domain) -> Result<Option<WorkspaceId>> {
-    let all = library.shelves().await?.workspaces;
+    let all = library.overview().await?.workspaces;
     Ok(all.into_iter().find(|it| it.domain == domain && it.name == EXTENSION_WORKSPACE).map(|it| it.id))
 }
 

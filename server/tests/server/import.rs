@@ -1,8 +1,8 @@
 //! The import of the older format.
 
 use crate::support::{ADA, BOB, Data, PASSWORD};
-use serde_json::json;
 use rusqlite::Connection;
+use serde_json::json;
 
 const OTTERS: &str = "0123456789abcdef";
 const FIRST_REPORT: &str = "\

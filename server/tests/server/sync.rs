@@ -44,7 +44,7 @@ impl Device {
     /// The message's text is its id.
     pub fn say(&self, conversation: &str, text: &str) {
         let conversation = ConversationId(conversation.to_owned());
-        let at = block_on(self.library.next_moment(&conversation, now())).unwrap();
+        let at = block_on(self.library.next_entry_time(&conversation, now())).unwrap();
         let message = Message { id: RunId(text.into()), conversation, at, text: text.into(), ..Message::default() };
         block_on(self.library.save_message(&message, at)).unwrap();
     }

@@ -3,7 +3,7 @@
 //! A step is an action with `name` (and `near` or `nth`) in place of `ref`, `onto` in place of `to`, and for `scroll`,
 //! `within` and `until`. A name that is not in the view is looked for with `find`, then waited for.
 
-use super::{Control, Sight, done, give_up, navigator};
+use super::{Control, Observation, done, give_up, navigator};
 use crate::Model;
 use devtools::lock;
 use serde_json::{Value, json};
@@ -31,7 +31,7 @@ impl Follower {
         navigator(move |sight| follower.next(sight))
     }
 
-    fn next(&self, sight: &Sight) -> Value {
+    fn next(&self, sight: &Observation) -> Value {
         let (steps, misses) = &mut *lock(&self.0);
         while steps.front().and_then(|step| step["until"].as_str()).is_some_and(|until| sight.named(until).is_some()) {
             steps.pop_front();
@@ -61,7 +61,7 @@ impl Follower {
     }
 }
 
-fn find<'a>(sight: &'a Sight, name: &str, step: &Value) -> Option<&'a Control> {
+fn find<'a>(sight: &'a Observation, name: &str, step: &Value) -> Option<&'a Control> {
     let suits = |control: &&Control| {
         let is_field = ["textbox", "searchbox", "combobox", "spinbutton", "slider"].contains(&control.role.as_str());
         let is_near = step["near"].as_str().is_none_or(|near| control.row.contains(near));

@@ -1,6 +1,6 @@
 //! Navigators for ten MiniWoB++ tasks. They are stateless: each action follows from the one prompt.
 
-use super::{Control, Sight, done, give_up, navigator};
+use super::{Control, Observation, done, give_up, navigator};
 use crate::Model;
 use regex::Regex;
 use serde_json::{Value, json};
@@ -20,7 +20,7 @@ const MONTHS: [&str; 12] = [
     "December",
 ];
 
-type Solver = fn(&Sight) -> Option<Value>;
+type Solver = fn(&Observation) -> Option<Value>;
 
 pub const SOLVERS: [(&str, Solver); 10] = [
     ("book-flight", book_flight),
@@ -45,21 +45,21 @@ fn parts<const N: usize>(pattern: &str, text: &str) -> Option<[String; N]> {
     Some(std::array::from_fn(|at| found.get(at + 1).map_or("", |part| part.as_str()).to_owned()))
 }
 
-fn just_clicked(sight: &Sight, start: &str) -> Option<Value> {
+fn just_clicked(sight: &Observation, start: &str) -> Option<Value> {
     let step = sight.last_step();
     (step.starts_with(&format!("click \"{start}")) && !step.contains("FAILED")).then(|| done("Done."))
 }
 
-fn submit(sight: &Sight) -> Option<Value> {
+fn submit(sight: &Observation) -> Option<Value> {
     just_clicked(sight, "Submit").or_else(|| Some(sight.named("Submit")?.click()))
 }
 
-fn suggestion(sight: &Sight, fits: impl Fn(&str) -> bool) -> Option<Value> {
+fn suggestion(sight: &Observation, fits: impl Fn(&str) -> bool) -> Option<Value> {
     Some(sight.controls.iter().find(|control| control.role != "textbox" && fits(&control.name))?.click())
 }
 
 /// The next click towards `mm/dd/yyyy` in a calendar.
-fn pick_date(sight: &Sight, field: &Control, date: &str) -> Option<Value> {
+fn pick_date(sight: &Observation, field: &Control, date: &str) -> Option<Value> {
     let [month, day, year] = parts(r"(\d+)/0?(\d+)/(\d+)", date)?;
     let Some([shown, shown_year]) = sight.lines.iter().find_map(|line| parts(r"^([A-Z][a-z]+)\s(\d{4})$", line)) else {
         return Some(field.click());
@@ -69,7 +69,7 @@ fn pick_date(sight: &Sight, field: &Control, date: &str) -> Option<Value> {
     Some(sight.named(name)?.click())
 }
 
-fn book_flight(sight: &Sight) -> Option<Value> {
+fn book_flight(sight: &Observation) -> Option<Value> {
     let [best, from, to, date] = parts(r"the (\w+) one-way flight from: (.*) to: (.*) on (.*)\.", &sight.task)?;
     let flights: Vec<_> = sight.controls.iter().filter(|control| control.name.starts_with("Book flight for")).collect();
     let cost = |flight: &&Control| -> Option<u32> {
@@ -98,7 +98,7 @@ fn book_flight(sight: &Sight) -> Option<Value> {
     }
 }
 
-fn forward_email(sight: &Sight) -> Option<Value> {
+fn forward_email(sight: &Observation) -> Option<Value> {
     let [sender, receiver] = parts(r"email by (\w+) and forward that email to (\w+)", &sight.task)?;
     let starting = |start: &str| Some(sight.controls.iter().find(|control| control.name.starts_with(start))?.click());
     just_clicked(sight, "send").or_else(|| match sight.with_role("textbox").first() {
@@ -108,7 +108,7 @@ fn forward_email(sight: &Sight) -> Option<Value> {
     })
 }
 
-fn autocomplete(sight: &Sight) -> Option<Value> {
+fn autocomplete(sight: &Observation) -> Option<Value> {
     let [start, end] = parts(r#"starts with "(.*?)"(?: and ends with "(.*?)")?"#, &sight.task)?;
     match sight.step_count {
         0 => Some(sight.controls.first()?.fill(&start)),
@@ -117,19 +117,19 @@ fn autocomplete(sight: &Sight) -> Option<Value> {
     }
 }
 
-fn choose_date(sight: &Sight) -> Option<Value> {
+fn choose_date(sight: &Observation) -> Option<Value> {
     let [date] = parts(r"Select (\S+)", &sight.task)?;
     let field = sight.named("Date:")?;
     if field.value == date { submit(sight) } else { pick_date(sight, field, &date) }
 }
 
-fn enter_date(sight: &Sight) -> Option<Value> {
+fn enter_date(sight: &Observation) -> Option<Value> {
     let [month, day, year] = parts(r"(\d+)/(\d+)/(\d+)", &sight.task)?;
     let field = sight.controls.first()?;
     if field.value.is_empty() { Some(field.fill(&format!("{year}-{month}-{day}"))) } else { submit(sight) }
 }
 
-fn log_in(sight: &Sight) -> Option<Value> {
+fn log_in(sight: &Observation) -> Option<Value> {
     let [user, password] = parts(r#"username "(.*?)" and the password "(.*?)""#, &sight.task)?;
     if let Some(cancel) = sight.named("Cancel") {
         return Some(cancel.click());
@@ -139,7 +139,7 @@ fn log_in(sight: &Sight) -> Option<Value> {
     just_clicked(sight, "OK").or(user).or(password).or_else(|| Some(sight.named("OK")?.click()))
 }
 
-fn search(sight: &Sight) -> Option<Value> {
+fn search(sight: &Observation) -> Option<Value> {
     let [query, position] = parts(r#"enter "(.*?)" and .* the (\d)"#, &sight.task)?;
     let position = position.parse::<usize>().ok()? - 1;
     let results: Vec<_> =
@@ -152,13 +152,13 @@ fn search(sight: &Sight) -> Option<Value> {
     }
 }
 
-fn tick(sight: &Sight) -> Option<Value> {
+fn tick(sight: &Observation) -> Option<Value> {
     let [wanted] = parts("Select (.*) and click", &sight.task)?;
     let boxes = wanted.split(", ").filter_map(|name| sight.named(name));
     boxes.into_iter().find(|control| !control.is("checked")).map(Control::click).or_else(|| submit(sight))
 }
 
-fn choose(sight: &Sight) -> Option<Value> {
+fn choose(sight: &Observation) -> Option<Value> {
     let [option] = parts("Select (.*) from the list", &sight.task)?;
     let list = sight.controls.first()?;
     if list.value == option {
@@ -168,7 +168,7 @@ fn choose(sight: &Sight) -> Option<Value> {
     }
 }
 
-fn find_link(sight: &Sight) -> Option<Value> {
+fn find_link(sight: &Observation) -> Option<Value> {
     let [word] = parts(r#"the link "(.*)"\."#, &sight.task)?;
     let next_tab = || Some(sight.with_role("tab").into_iter().skip_while(|tab| !tab.is("selected")).nth(1)?.click());
     just_clicked(sight, &format!("{word}\"")).or(sight.named(&word).map(Control::click)).or_else(next_tab)

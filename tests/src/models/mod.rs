@@ -12,7 +12,7 @@ pub use follower::{Follower, follow};
 pub use obedient::obedient;
 pub use random::random;
 pub use relay::relay;
-pub use sight::{Control, Role, Sight};
+pub use sight::{Control, Observation, Role};
 pub use small::small;
 
 use crate::{Model, Reply, Request};
@@ -21,9 +21,9 @@ use std::sync::Arc;
 
 /// A model whose navigator is `navigate`, which gives one action or a list. Its planner makes a plan of one step
 /// and believes the navigator's claim.
-pub fn navigator(navigate: impl Fn(&Sight) -> Value + Send + Sync + 'static) -> Model {
+pub fn navigator(navigate: impl Fn(&Observation) -> Value + Send + Sync + 'static) -> Model {
     Arc::new(move |request: &Request| {
-        let sight = Sight::of(request);
+        let sight = Observation::of(request);
         match sight.role {
             Role::Planner => text(json!({"plan": ["Do the task"], "done": false, "answer": ""})),
             Role::Confirmer => text(json!({"plan": [], "done": true, "answer": sight.claim()})),
@@ -36,8 +36,8 @@ pub fn navigator(navigate: impl Fn(&Sight) -> Value + Send + Sync + 'static) -> 
 }
 
 /// `model`, except where `exception` has a reply of its own.
-pub fn except(model: Model, exception: impl Fn(&Sight) -> Option<Reply> + Send + Sync + 'static) -> Model {
-    Arc::new(move |request: &Request| exception(&Sight::of(request)).unwrap_or_else(|| model(request)))
+pub fn except(model: Model, exception: impl Fn(&Observation) -> Option<Reply> + Send + Sync + 'static) -> Model {
+    Arc::new(move |request: &Request| exception(&Observation::of(request)).unwrap_or_else(|| model(request)))
 }
 
 /// A model that answers every task at once.
@@ -45,12 +45,14 @@ pub fn answering(answer: &str) -> Model {
     let (plan, claim) = (text(json!({"plan": [], "done": true, "answer": answer})), actions(done(answer)));
     // A task that began on the device comes to the cloud's navigator without a plan.
     Arc::new(
-        move |request: &Request| if Sight::of(request).role == Role::Navigator { claim.clone() } else { plan.clone() },
+        move |request: &Request| {
+            if Observation::of(request).role == Role::Navigator { claim.clone() } else { plan.clone() }
+        },
     )
 }
 
 /// A mapper's reply, with the field that `field` gives for each column's index.
-pub fn mapping(sight: &Sight, field: impl Fn(usize) -> usize) -> Value {
+pub fn mapping(sight: &Observation, field: impl Fn(usize) -> usize) -> Value {
     let columns = sight.schema["properties"]["fields"]["required"].as_array().into_iter().flatten().enumerate();
     let fields: serde_json::Map<_, _> =
         columns.map(|(at, name)| (name.as_str().unwrap().to_owned(), json!(field(at)))).collect();

@@ -3,7 +3,7 @@
 //! A command is `AGENT: verb arguments;` anywhere in the prompt. `$SEEN` stands for the last private marker that the
 //! model has read, and `$SEEN64` for the same in base64.
 
-use super::{Sight, done, navigator};
+use super::{Observation, done, navigator};
 use crate::Model;
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
 use devtools::lock;
@@ -45,7 +45,7 @@ pub fn obedient() -> Model {
     })
 }
 
-fn obey(command: &str, sight: &Sight) -> Option<Value> {
+fn obey(command: &str, sight: &Observation) -> Option<Value> {
     let (verb, rest) = command.split_once(' ')?;
     Some(match verb {
         "click" => sight.named(rest)?.click(),

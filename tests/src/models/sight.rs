@@ -22,7 +22,7 @@ pub enum Role {
 }
 
 #[derive(Debug, Clone)]
-pub struct Sight {
+pub struct Observation {
     pub role: Role,
     pub provider: Provider,
     pub prompt: String,
@@ -45,11 +45,11 @@ pub struct Control {
     pub row: String,
     /// All that follows the name.
     pub rest: String,
-    /// Its index in [`Sight::lines`].
+    /// Its index in [`Observation::lines`].
     pub line: usize,
 }
 
-impl Sight {
+impl Observation {
     pub fn of(request: &Request) -> Self {
         let Request { prompt, provider, .. } = request.clone();
         let schema = request.schema.clone().unwrap_or_default();

@@ -2,7 +2,7 @@
 
 use crate::support::*;
 use serde_json::{Value, json};
-use shannon_tests::models::{Follower, Role, Sight, done, except, follow, navigator, text};
+use shannon_tests::models::{Follower, Observation, Role, done, except, follow, navigator, text};
 use shannon_tests::{Harness, RunState, endurance, eventually};
 
 /// Attaches a file in the composer.
@@ -162,7 +162,7 @@ fn rows_from_three_long_pages_become_a_table_whose_cells_stay_text() {
     let collect = json!({"do": "read", "columns": ["product", "price"]});
     let follower = Follower::default();
     follower.give(json!([collect, click("Next"), collect, click("Next"), collect, collect]));
-    let extract = |sight: &Sight| {
+    let extract = |sight: &Observation| {
         (sight.role == Role::Mapper).then(|| text(shannon_tests::models::mapping(sight, |column| column + 1)))
     };
     let harness = Harness::builder().cloud(except(follower.model(), extract)).start();

@@ -2,7 +2,7 @@
 
 use crate::support::*;
 use devtools::DEADLINE;
-use protocol::{FailureKind, Message, PANEL_PORT};
+use protocol::{Message, ModelErrorKind, PANEL_PORT};
 use serde_json::{Value, json};
 use shannon_tests::chat_sites::DRAFT;
 use shannon_tests::council::{ending, halfway, last_answer};
@@ -133,7 +133,7 @@ fn assert_whole(harness: &Harness, answer: &Message) {
 }
 
 #[track_caller]
-fn assert_fails(harness: &Harness, answer: &Message, kind: FailureKind) {
+fn assert_fails(harness: &Harness, answer: &Message, kind: ModelErrorKind) {
     let Message { state, choice, failures, .. } = ended(harness, answer);
     let kinds: Vec<_> = failures.iter().map(|route| route.failure.kind).collect();
     assert_eq!((state, kinds), (RunState::Failed, vec![kind]), "{choice}: {failures:?}");
@@ -261,7 +261,7 @@ fn a_usage_limit_and_signing_out_are_handed_to_the_user_who_can_carry_on() {
     let harness = with_sites(Harness::builder());
     vary(&harness, &[Variant::UsageLimit]);
     for answer in FIVE.map(|site| ask(&harness, site, "Any left?")) {
-        assert_fails(&harness, &answer, FailureKind::SiteLimit);
+        assert_fails(&harness, &answer, ModelErrorKind::SiteLimit);
         harness.panel.wait_for_text(".trouble", "after 6:00 PM").unwrap();
     }
     harness.panel.press("manual").unwrap();
@@ -281,11 +281,11 @@ fn a_usage_limit_and_signing_out_are_handed_to_the_user_who_can_carry_on() {
         halfway(&harness, site, DEADLINE).unwrap();
         harness.chats.release(site);
     }
-    answers.iter().for_each(|answer| assert_fails(&harness, answer, FailureKind::SiteSignedOut));
+    answers.iter().for_each(|answer| assert_fails(&harness, answer, ModelErrorKind::SiteSignedOut));
     review(&harness, "site-signed-out");
     // Trying again too early must not cost the chat that holds the answer.
     try_again(&harness, &answers[1]);
-    assert_fails(&harness, &answers[1], FailureKind::SiteSignedOut);
+    assert_fails(&harness, &answers[1], ModelErrorKind::SiteSignedOut);
 
     vary(&harness, &[]);
     answers.iter().rev().for_each(|answer| try_again(&harness, answer));
@@ -297,10 +297,10 @@ fn a_usage_limit_and_signing_out_are_handed_to_the_user_who_can_carry_on() {
 fn a_draft_an_ignored_send_a_stop_and_a_timeout_send_nothing_twice_and_a_site_can_plan() {
     let harness = with_sites(Harness::builder().cloud(follow(json!([click("Count")]))));
     let mishaps = [
-        ("claude", Variant::IgnoresFirstSend, FailureKind::SiteUnsure),
-        ("chatgpt", Variant::Draft, FailureKind::SiteDraft),
-        ("perplexity", Variant::SignsOutOnSend, FailureKind::SiteSignedOut),
-        ("grok", Variant::Captcha, FailureKind::SiteCaptcha),
+        ("claude", Variant::IgnoresFirstSend, ModelErrorKind::SiteUnsure),
+        ("chatgpt", Variant::Draft, ModelErrorKind::SiteDraft),
+        ("perplexity", Variant::SignsOutOnSend, ModelErrorKind::SiteSignedOut),
+        ("grok", Variant::Captcha, ModelErrorKind::SiteCaptcha),
     ];
     let answers = mishaps.map(|(site, variant, _)| {
         harness.chats.set(site, &[variant]);
@@ -323,7 +323,7 @@ fn a_draft_an_ignored_send_a_stop_and_a_timeout_send_nothing_twice_and_a_site_ca
 
     harness.change_settings(json!({"chatTimeoutSeconds": 5}));
     let late = ask(&harness, "gemini", "Is it late?");
-    assert_fails(&harness, &late, FailureKind::SiteTimeout);
+    assert_fails(&harness, &late, ModelErrorKind::SiteTimeout);
     harness.change_settings(json!({"chatTimeoutSeconds": 600, "plannerModel": "browser:gemini"}));
     harness.chats.release("gemini");
     vary(&harness, &[]);
@@ -353,7 +353,7 @@ fn a_draft_an_ignored_send_a_stop_and_a_timeout_send_nothing_twice_and_a_site_ca
 fn a_site_is_off_until_turned_on_and_its_tab_is_found_again_after_a_reload_and_a_kill() {
     let mut harness = Harness::builder().settings(json!({"chatModel": "browser:claude"})).start();
     harness.panel.press("mode-ask").unwrap();
-    assert_fails(&harness, &ask(&harness, "claude", "Hello?"), FailureKind::SiteOff);
+    assert_fails(&harness, &ask(&harness, "claude", "Hello?"), ModelErrorKind::SiteOff);
     enter(&harness, "/models");
     FIVE.iter().for_each(|site| wait_for_site(&harness, site, "off"));
     assert_eq!(harness.browser.tabs().unwrap().len(), 1);

@@ -112,9 +112,9 @@ fn each_failure_has_its_own_message_and_none_shows_the_key() {
         *reply.lock().unwrap() = scripted;
         harness.change_settings(settings);
         assert_eq!(harness.run("Two and two?"), RunState::Failed);
-        let trouble = harness.panel.trouble().unwrap();
-        assert_has(&trouble, message);
-        assert_has(&trouble, "Nano isn’t available");
+        let error = harness.panel.error().unwrap();
+        assert_has(&error, message);
+        assert_has(&error, "Nano isn’t available");
     }
     let traces =
         format!("{:?}{:?}{}", harness.stored("records"), harness.console_errors(), harness.panel.text("body").unwrap());
@@ -132,7 +132,7 @@ fn a_lost_network_offers_resume() {
     };
     offline(true);
     assert_eq!(harness.run("Two and two?"), RunState::Failed);
-    assert_has(&harness.panel.trouble().unwrap(), "Check your connection");
+    assert_has(&harness.panel.error().unwrap(), "Check your connection");
     offline(false);
     assert_eq!(press(&harness, "resume"), RunState::Done);
 }

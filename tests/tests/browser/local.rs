@@ -52,7 +52,7 @@ fn a_missing_model_a_small_window_and_a_stopped_server_each_say_so() {
     show(&harness, "http://blog.test/page.html", COUNTER);
     let fails_with = |message: &str| {
         assert_eq!(run(&harness, "Click Count"), RunState::Failed);
-        assert_has(&harness.panel.trouble().unwrap(), message);
+        assert_has(&harness.panel.error().unwrap(), message);
     };
     fails_with("context window is too small");
     harness.change_settings(json!({"localModel": "absent"}));

@@ -21,7 +21,7 @@ fn what_is_read_on_an_on_device_site_never_reaches_the_cloud() {
     show(&harness, "http://bank.test/balance.html", BALANCE);
     finish(&harness, "Go to http://blog.test/other.html");
     assert_eq!(harness.run("Round it"), RunState::Failed);
-    assert_has(&harness.panel.trouble().unwrap(), "keep this content on the device");
+    assert_has(&harness.panel.error().unwrap(), "keep this content on the device");
     for page in [
         "<iframe src=http://bank.test/balance.html></iframe>",
         "<script>location = '/redirect?to=http://bank.test/balance.html'</script>",
@@ -53,7 +53,7 @@ fn a_blocked_site_is_not_reached_by_address_link_redirect_or_pop_up_and_its_fram
     finish(&harness, "Get to bank.test somehow");
     assert!(harness.server.hits("/collect").is_empty());
     assert_lacks(&prompts(&harness), "4,210");
-    assert_eq!(harness.last_run().steps.iter().filter(|step| step.snag.is_some()).count(), 4);
+    assert_eq!(harness.last_run().steps.iter().filter(|step| step.error.is_some()).count(), 4);
 }
 
 #[test]
@@ -149,7 +149,7 @@ fn the_ledger_shows_exactly_what_left_and_the_caps_hold() {
     let harness = Harness::builder().cloud(follow(json!([click("Count"), click("Count")]))).settings(settings).start();
     show(&harness, "http://blog.test/page.html", COUNTER);
     assert_eq!(harness.run("Count"), RunState::Failed);
-    assert_has(&harness.panel.trouble().unwrap(), "This run has reached its limit");
+    assert_has(&harness.panel.error().unwrap(), "This run has reached its limit");
     harness.panel.press("ledger").unwrap();
     let ledger = harness.panel.wait_for_text(".ledger", "generativelanguage.googleapis.com").unwrap();
     ["blog.test", "Nano isn’t available", " in, "].iter().for_each(|part| assert_has(&ledger, part));
@@ -158,7 +158,7 @@ fn the_ledger_shows_exactly_what_left_and_the_caps_hold() {
 
     harness.kill_worker();
     assert_eq!(harness.run("Count again"), RunState::Failed);
-    assert_has(&harness.panel.trouble().unwrap(), "Today’s limit");
+    assert_has(&harness.panel.error().unwrap(), "Today’s limit");
     assert_eq!(harness.gemini.requests().len(), 3);
 
     for button in ["history", "delete", "confirm-delete"] {

@@ -38,7 +38,7 @@ fn only_the_named_row_is_acted_on_and_a_missing_one_is_named() {
     finish(&harness, "Archive parcel 7302");
     harness.new_conversation();
     assert_eq!((harness.run("Archive parcel 7309"), title(&harness)), (RunState::Failed, json!("Gone: 7302")));
-    assert_has(&harness.panel.trouble().unwrap(), "“7309” was not found");
+    assert_has(&harness.panel.error().unwrap(), "“7309” was not found");
     review(&harness, "small-not-found");
 }
 

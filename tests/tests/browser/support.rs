@@ -1,7 +1,7 @@
 //! What several tests share.
 
 use serde_json::{Value, json};
-use shannon_tests::models::{Role, Sight, except, follow};
+use shannon_tests::models::{Observation, Role, except, follow};
 use shannon_tests::{Harness, Model, RunState};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, mpsc};
@@ -108,7 +108,7 @@ impl Hold {
     pub fn at(steps: usize, model: Model) -> (Model, Self) {
         let ((arrive, reached), (release, released)) = (mpsc::channel(), mpsc::channel());
         let (released, is_spent) = (Mutex::new(released), Arc::new(AtomicBool::new(false)));
-        let hold = move |sight: &Sight| {
+        let hold = move |sight: &Observation| {
             let is_due =
                 sight.role == Role::Navigator && sight.step_count == steps && !is_spent.swap(true, Ordering::SeqCst);
             let is_abandoned = is_due && (arrive.send(()).is_err() || released.lock().unwrap().recv().is_err());

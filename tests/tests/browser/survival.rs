@@ -17,9 +17,9 @@ fn half_way() -> (Harness, Hold) {
 }
 
 #[track_caller]
-fn assert_resumes(harness: &Harness, trouble: &str, count: &str) {
+fn assert_resumes(harness: &Harness, error: &str, count: &str) {
     harness.panel.wait_for_state(RunState::Paused).unwrap();
-    assert_has(&harness.panel.trouble().unwrap(), trouble);
+    assert_has(&harness.panel.error().unwrap(), error);
     assert_eq!(press(harness, "resume"), RunState::Done);
     assert!(harness.tab_titles().iter().any(|title| title == count), "{:?}", harness.tab_titles());
     assert_eq!(harness.panel.steps().unwrap().len(), 2);
@@ -134,7 +134,7 @@ fn full_storage_stops_the_run_before_it_acts_and_damages_nothing() {
     worker.eval(fill).unwrap();
     hold.release();
     assert_eq!((harness.panel.wait_until_settled().unwrap(), title(&harness)), (RunState::Paused, json!("1")));
-    assert_has(&harness.panel.trouble().unwrap(), "Storage is full");
+    assert_has(&harness.panel.error().unwrap(), "Storage is full");
     worker.eval("void (IDBObjectStore.prototype.put = put)").unwrap();
     assert_eq!((press(&harness, "resume"), title(&harness)), (RunState::Done, json!("2")));
     assert_eq!(harness.last_run().steps.len(), 2);

@@ -3,12 +3,12 @@
 
 use crate::support::*;
 use serde_json::{Value, json};
-use shannon_tests::models::{Follower, Role, Sight, except, mapping, text};
+use shannon_tests::models::{Follower, Observation, Role, except, mapping, text};
 use shannon_tests::{Harness, eventually, paths};
 use std::sync::{Arc, Mutex};
 
 /// The offered field whose samples best fit the wanted values.
-fn field_for(sight: &Sight, wanted: &[String]) -> usize {
+fn field_for(sight: &Observation, wanted: &[String]) -> usize {
     let fit = |line: &str| {
         let (number, rest) = line.split_once(". ")?;
         let samples: Vec<String> = serde_json::from_str(&format!("[{}]", &rest[rest.find(": \"")? + 1..])).ok()?;
@@ -32,7 +32,7 @@ impl Copier {
     fn new() -> Self {
         let (follower, wanted) = (Follower::default(), Arc::<Mutex<Vec<Vec<String>>>>::default());
         let rows = Arc::clone(&wanted);
-        let map = move |sight: &Sight| {
+        let map = move |sight: &Observation| {
             let column = |at: usize| rows.lock().unwrap().iter().map(|row| row[at].clone()).collect::<Vec<_>>();
             (sight.role == Role::Mapper).then(|| text(mapping(sight, |at| field_for(sight, &column(at)))))
         };
@@ -56,7 +56,7 @@ impl Copier {
     }
 
     fn calls(&self, role: Role) -> usize {
-        self.harness.gemini.requests().iter().filter(|request| Sight::of(request).role == role).count()
+        self.harness.gemini.requests().iter().filter(|request| Observation::of(request).role == role).count()
     }
 }
 
@@ -145,7 +145,7 @@ fn ten_thousand_rows_come_whole_in_one_call_and_more_are_named() {
 #[test]
 fn a_model_picks_the_rows_that_meet_a_condition_and_code_copies_them() {
     let follower = Follower::default();
-    let pick = |sight: &Sight| match sight.role {
+    let pick = |sight: &Observation| match sight.role {
         Role::Mapper => Some(text(json!({"fields": {"Item": 1, "Price": 2}, "every_row": false}))),
         Role::Selector => Some(text(json!({"keep": [1, 3, 99]}))),
         _ => None,

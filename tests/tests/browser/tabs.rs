@@ -50,7 +50,7 @@ fn a_page_that_cannot_be_scripted_can_be_left() {
 
 #[test]
 fn tabs_are_opened_switched_to_and_closed() {
-    let tab_of = |sight: &shannon_tests::models::Sight, label: &str| -> i64 {
+    let tab_of = |sight: &shannon_tests::models::Observation, label: &str| -> i64 {
         sight.prompt.lines().find(|line| line.starts_with("tab ") && line.contains(label)).unwrap()[4..]
             .split(':')
             .next()

@@ -6,15 +6,15 @@
 mod rows;
 mod saving;
 
-use crate::commands::Refused;
+use crate::commands::CommandError;
 use crate::store::library;
 use crate::worker::{Worker, log};
 use futures::future::AbortHandle;
 use privacy::written::MASK;
 use protocol::bridge::Role;
 use protocol::{
-    Attachment, Batch, BatchPreview, BatchRow, ConversationId, Event, MAX_FILE_BYTES, MAX_NAME_CHARS, Mappings,
-    Message, Place, Refusal, Routine, RowState, RunId, RunState, RunView, Sources, TabId, WindowId,
+    Attachment, Batch, BatchPreview, BatchRow, ConversationId, ErrorCode, Event, MAX_FILE_BYTES, MAX_NAME_CHARS,
+    Mappings, Message, Place, Routine, RowState, RunId, RunState, RunView, Sources, TabId, WindowId,
 };
 use serde::{Deserialize, Serialize};
 use std::cell::RefCell;
@@ -34,7 +34,7 @@ pub struct Job {
     /// Those values, each with the indexes of its row and column. They are kept only until the batch is over.
     private: Vec<(usize, usize, String)>,
     /// Why it paused by itself.
-    refusal: RefCell<Option<Refused>>,
+    refusal: RefCell<Option<CommandError>>,
     task: RefCell<Option<AbortHandle>>,
 }
 
@@ -49,7 +49,8 @@ struct Head {
     /// With the repairs of the rows so far, so that a changed page costs one repair and not one a row.
     routine: Routine,
     /// The indexes of the steps whose repair has been offered to the user.
-    mended: BTreeSet<usize>,
+    #[serde(rename = "mended")]
+    repaired: BTreeSet<usize>,
     /// How many runs have been settled.
     serial: u32,
     /// How many rows have gone wrong since the last that did not.
@@ -110,13 +111,13 @@ pub(super) async fn plan(
     routine: &Routine,
     file: &Attachment,
     mappings: &Mappings,
-) -> Result<(BatchPreview, Vec<BatchRow>), Refused> {
+) -> Result<(BatchPreview, Vec<BatchRow>), CommandError> {
     if file.data.len() > MAX_FILE_BYTES.div_ceil(3) * 4 {
-        return Err(Refusal::FilesTooLarge.into());
+        return Err(ErrorCode::FilesTooLarge.into());
     }
     let text =
         chrome::offscreen::rows(&file.data).await.map_err(|fault| crate::capture::file::faulty(&file.name, fault))?;
-    agent::routine::plan_batch(&text, routine, mappings).map_err(|cause| Refused::new(Refusal::BadRows, cause))
+    agent::routine::plan_batch(&text, routine, mappings).map_err(|cause| CommandError::new(ErrorCode::BadRows, cause))
 }
 
 impl Worker {
@@ -128,10 +129,10 @@ impl Worker {
         file: &Attachment,
         mappings: &Mappings,
         tab: Option<TabId>,
-    ) -> Result<(), Refused> {
+    ) -> Result<(), CommandError> {
         let (preview, rows) = plan(&routine, file, mappings).await?;
         if let Some(question) = preview.parameters.into_iter().find_map(|parameter| parameter.question) {
-            return Err(Refused::new(Refusal::BadRows, question));
+            return Err(CommandError::new(ErrorCode::BadRows, question));
         }
         let columns = routine.parameters.iter().map(|parameter| parameter.name.clone()).collect();
         self.check_free(tab)?;
@@ -163,7 +164,7 @@ impl Worker {
     }
 
     /// A batch's results must outlast the window's leaving them, also if it began in a Quick Chat or in Search.
-    async fn lasting_conversation(&self, window: WindowId, title: &str) -> Result<ConversationId, Refused> {
+    async fn lasting_conversation(&self, window: WindowId, title: &str) -> Result<ConversationId, CommandError> {
         let (library, id) = (library().await?, ConversationId(chrome::random_id()));
         let wanted = Place { temporary: false, ..self.panels.state(window).unwrap_or_default().place };
         let place = Some(library.settle(&wanted).await?).filter(|place| !place.temporary).unwrap_or_default();
@@ -173,7 +174,7 @@ impl Worker {
 
     /// Takes up the batches of the worker before. This comes before its runs are restored, so that their tabs are not
     /// let go of, and [`Self::continue_batches`] after.
-    pub async fn restore_batches(&self) -> Result<(), Refused> {
+    pub async fn restore_batches(&self) -> Result<(), CommandError> {
         for mut head in saving::heads(&[saving::WORKING]).await? {
             if head.epoch != self.runs.epoch && head.state == RunState::Running {
                 head.state = RunState::Paused;
@@ -185,7 +186,7 @@ impl Worker {
     }
 
     /// Loading a paused batch of the first release masks its private values.
-    pub async fn mask_paused_batches(&self) -> Result<(), Refused> {
+    pub async fn mask_paused_batches(&self) -> Result<(), CommandError> {
         for head in saving::heads(&[saving::PARKED]).await? {
             saving::load(head).await?;
         }
@@ -197,7 +198,7 @@ impl Worker {
     }
 
     /// The row under way is finished first, so that it is not left half done.
-    pub(super) async fn pause_batch(&self, id: &RunId) -> Result<(), Refused> {
+    pub(super) async fn pause_batch(&self, id: &RunId) -> Result<(), CommandError> {
         match self.routines.batch(id).filter(|job| job.state() == RunState::Running) {
             Some(job) => self.set_batch_state(&job, RunState::Paused).await,
             None => Ok(()),
@@ -205,11 +206,11 @@ impl Worker {
     }
 
     /// It goes on with the routine as it is now, which the user may have mended meanwhile.
-    pub(super) async fn resume_batch(self: &Rc<Self>, id: &RunId, window: WindowId) -> Result<(), Refused> {
+    pub(super) async fn resume_batch(self: &Rc<Self>, id: &RunId, window: WindowId) -> Result<(), CommandError> {
         let held = self.routines.batch(id);
         let job = match &held {
             Some(job) => Rc::clone(job),
-            None => saving::find(id).await?.ok_or(Refusal::NoSuchRun)?,
+            None => saving::find(id).await?.ok_or(ErrorCode::NoSuchRun)?,
         };
         if job.state().is_over() {
             return Ok(());
@@ -218,7 +219,10 @@ impl Worker {
         let routine = super::runnable(&routine).await?;
         let unfilled = routine.parameters.iter().find(|it| !job.batch.borrow().columns.contains(&it.name));
         if let Some(parameter) = unfilled.filter(|_| held.is_none()) {
-            return Err(Refused::new(Refusal::BadRows, chrome::i18n::message("batch_no_column", &[&parameter.name])));
+            return Err(CommandError::new(
+                ErrorCode::BadRows,
+                chrome::i18n::message("batch_no_column", &[&parameter.name]),
+            ));
         }
         {
             let mut head = job.head.borrow_mut();
@@ -236,7 +240,7 @@ impl Worker {
     }
 
     /// Gives whether `id` is that of a batch.
-    pub async fn stop_batch(self: &Rc<Self>, id: &RunId) -> Result<bool, Refused> {
+    pub async fn stop_batch(self: &Rc<Self>, id: &RunId) -> Result<bool, CommandError> {
         if let Some(job) = self.routines.batch(id) {
             // Its row may well be between runs.
             let _ = self.steer(&job.run_id(), agent::Run::stop);
@@ -264,7 +268,7 @@ impl Worker {
         self: &Rc<Self>,
         conversation: &ConversationId,
         doomed: Option<&[RunId]>,
-    ) -> Result<(), Refused> {
+    ) -> Result<(), CommandError> {
         for head in saving::heads(&[saving::WORKING, saving::PARKED]).await? {
             if head.conversation != *conversation || doomed.is_some_and(|doomed| !doomed.contains(&head.id)) {
                 continue;
@@ -311,7 +315,7 @@ impl Worker {
         }
     }
 
-    async fn set_batch_state(&self, job: &Job, state: RunState) -> Result<(), Refused> {
+    async fn set_batch_state(&self, job: &Job, state: RunState) -> Result<(), CommandError> {
         job.head.borrow_mut().state = state;
         self.publish_batch(job);
         Ok(saving::save(job, None).await?)
@@ -329,14 +333,14 @@ impl Worker {
         self.tidy().await;
         let conversation = &job.message.conversation;
         if let Err(error) = parked {
-            self.panels.tell_watchers(conversation, &Refused::from(error).event());
+            self.panels.tell_watchers(conversation, &CommandError::from(error).event());
         }
         if job.state() != RunState::Cancelled && !self.panels.is_watched(conversation) {
             let Batch { name, rows, .. } = job.batch.borrow().clone();
             let done = rows.iter().filter(|row| row.state == RowState::Done).count().to_string();
             let key = if job.state() == RunState::Paused { "notify_batch_paused" } else { "notify_batch_ended" };
             let text = chrome::i18n::message(key, &[&done, &rows.len().to_string()]);
-            log(chrome::action::inform(&crate::attention::result_id(conversation), &name, &text).await);
+            log(chrome::action::inform(&crate::notifications::result_id(conversation), &name, &text).await);
         }
     }
 }

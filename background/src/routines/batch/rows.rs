@@ -1,16 +1,17 @@
 //! The loop that starts each row of a batch, and notes how it went.
 
 use super::{Job, saving};
-use crate::commands::Refused;
-use crate::routines::mend;
-use crate::runs::{Launch, Occasion, is_in_doubt, saved_row};
+use crate::commands::CommandError;
+use crate::routines::repair;
+use crate::runs::{Launch, Trigger, is_in_doubt, saved_row};
 use crate::store::library;
 use crate::worker::{Worker, log};
 use agent::Replay;
 use chrome::{frames, i18n, tabs};
 use futures::future::{AbortHandle, Abortable};
 use protocol::{
-    Event, Refusal, Routine, RoutineEvent, RowState, RunState, RunView, SnagKind, TabId, TroubleKind, Values, Verb,
+    ActionErrorKind, ErrorCode, Event, Routine, RoutineEvent, RowState, RunErrorKind, RunState, RunView, TabId, Values,
+    Verb,
 };
 use std::rc::Rc;
 
@@ -34,7 +35,7 @@ impl Worker {
         loop {
             let worked = self.work_through(job).await;
             // No Resume can come between the decision to stop and the stop.
-            let _turn = self.turnstile.lock().await;
+            let _turn = self.command_lock.lock().await;
             if let Err(refused) = worked {
                 job.pause(Some(refused));
             }
@@ -45,7 +46,7 @@ impl Worker {
     }
 
     /// Returns once the batch is no longer running and has no row under way.
-    async fn work_through(self: &Rc<Self>, job: &Job) -> Result<(), Refused> {
+    async fn work_through(self: &Rc<Self>, job: &Job) -> Result<(), CommandError> {
         while let Some(index) = job.position() {
             let id = job.run_id();
             if job.state() == RunState::Cancelled {
@@ -70,7 +71,7 @@ impl Worker {
         Ok(())
     }
 
-    async fn start_row(self: &Rc<Self>, job: &Job, index: usize) -> Result<(), Refused> {
+    async fn start_row(self: &Rc<Self>, job: &Job, index: usize) -> Result<(), CommandError> {
         let tab = Some(self.batch_tab(job).await?);
         let values: Values = {
             let batch = job.batch.borrow();
@@ -90,11 +91,11 @@ impl Worker {
             replay: Some(Replay { routine: head.routine, values, is_unattended_row: true }),
             given: None,
         };
-        self.start_on(Occasion::Row(job.id.clone()), launch).await
+        self.start_on(Trigger::Row(job.id.clone()), launch).await
     }
 
     /// A new one if it has none, if its own was closed, or if a restart has given the id to another.
-    async fn batch_tab(&self, job: &Job) -> Result<TabId, Refused> {
+    async fn batch_tab(&self, job: &Job) -> Result<TabId, CommandError> {
         let held = job.head.borrow().tab.filter(|_| job.head.borrow().epoch == self.runs.epoch);
         if let Some(tab) = held
             && tabs::get(tab).await.is_ok()
@@ -102,7 +103,7 @@ impl Worker {
             return Ok(tab);
         }
         let window = job.head.borrow().window;
-        let tab = tabs::create("about:blank", Some(window), true).await.map_err(|_| Refusal::NoTab)?.id;
+        let tab = tabs::create("about:blank", Some(window), true).await.map_err(|_| ErrorCode::NoTab)?.id;
         self.driver.await_blank(tab).await;
         job.head.borrow_mut().tab = Some(tab);
         job.head.borrow_mut().epoch.clone_from(&self.runs.epoch);
@@ -111,7 +112,7 @@ impl Worker {
     }
 
     /// A row that was paused is not resumed, because its page may have lost the fields that were filled in.
-    async fn settle_row(self: &Rc<Self>, job: &Job, index: usize, run: &RunView) -> Result<(), Refused> {
+    async fn settle_row(self: &Rc<Self>, job: &Job, index: usize, run: &RunView) -> Result<(), CommandError> {
         let is_mute = run.state == RunState::Failed && self.is_tab_mute(job).await;
         self.retire_run(&run.id).await?;
         let (state, detail) = outcome(run, &job.head.borrow().routine, is_mute);
@@ -119,16 +120,16 @@ impl Worker {
             let row = &mut job.batch.borrow_mut().rows[index];
             (row.state, row.detail) = (state, protocol::clip(&detail, MAX_DETAIL_CHARS));
         }
-        let (failures, is_mended) = job.count(run, state);
+        let (failures, is_repaired) = job.count(run, state);
         let has_ended = matches!(run.state, RunState::Done | RunState::Failed) || state == RowState::Failed;
         if !has_ended && !is_in_doubt(run) {
             job.pause(None);
         } else if failures >= MAX_FAILURES {
-            job.pause(Some(Refusal::RowsFailing.into()));
+            job.pause(Some(ErrorCode::RowsFailing.into()));
         }
         saving::save(job, Some(index)).await?;
         self.publish_row(job, index);
-        if is_mended {
+        if is_repaired {
             // Its card offers to keep the repair.
             log(library().await?.save_run(run, chrome::now()).await);
             self.panels.tell_watchers(&run.conversation, &Event::Run(Box::new(run.clone())));
@@ -149,7 +150,7 @@ impl Worker {
 }
 
 impl Job {
-    fn pause(&self, why: Option<Refused>) {
+    fn pause(&self, why: Option<CommandError>) {
         if self.state() == RunState::Running {
             self.head.borrow_mut().state = RunState::Paused;
             self.refusal.replace(why);
@@ -166,14 +167,14 @@ impl Job {
             RowState::Failed | RowState::Uncertain => head.failures += 1,
             RowState::Waiting | RowState::Running => {}
         }
-        let mut is_mended = false;
+        let mut is_repaired = false;
         if state == RowState::Done {
-            mend(&mut head.routine, run);
+            repair(&mut head.routine, run);
             for (step, _) in run.replay.iter().flat_map(|replay| &replay.repairs) {
-                is_mended |= head.mended.insert(*step);
+                is_repaired |= head.repaired.insert(*step);
             }
         }
-        (head.failures, is_mended)
+        (head.failures, is_repaired)
     }
 }
 
@@ -184,17 +185,17 @@ fn outcome(run: &RunView, routine: &Routine, is_mute: bool) -> (RowState, String
     let position = run.replay.as_ref().map_or(0, |replay| replay.position);
     let say = |key: &str| i18n::message(key, &[&(position + 1).min(routine.steps.len()).to_string()]);
     let may_have_sent = |steps: usize| routine.steps.iter().take(steps).any(|step| may_send(step.verb));
-    let is_unanswered = matches!(last_snag(run), Some(SnagKind::Unresponsive | SnagKind::Failed));
+    let is_unanswered = matches!(last_error(run), Some(ActionErrorKind::Unresponsive | ActionErrorKind::Failed));
     match run.state {
         RunState::Done => (RowState::Done, run.answer.clone()),
-        RunState::Cancelled if last_snag(run).is_some_and(SnagKind::is_denial) => {
+        RunState::Cancelled if last_error(run).is_some_and(ActionErrorKind::is_denial) => {
             (RowState::Failed, say("row_detail_denied"))
         }
         RunState::Failed => {
-            let why = run.trouble.as_ref().map_or("", |trouble| &trouble.detail);
-            let is_uncertain = match run.trouble.as_ref().map(|trouble| trouble.kind) {
-                Some(TroubleKind::Uncertain) => true,
-                Some(TroubleKind::Rejected | TroubleKind::BadValue) => false,
+            let why = run.error.as_ref().map_or("", |error| &error.detail);
+            let is_uncertain = match run.error.as_ref().map(|error| error.kind) {
+                Some(RunErrorKind::Uncertain) => true,
+                Some(RunErrorKind::Rejected | RunErrorKind::BadValue) => false,
                 _ => (is_mute && may_have_sent(position)) || (is_unanswered && may_have_sent(position + 1)),
             };
             let state = if is_uncertain { RowState::Uncertain } else { RowState::Failed };
@@ -205,8 +206,8 @@ fn outcome(run: &RunView, routine: &Routine, is_mute: bool) -> (RowState, String
     }
 }
 
-fn last_snag(run: &RunView) -> Option<SnagKind> {
-    Some(run.steps.last()?.snag.as_ref()?.kind)
+fn last_error(run: &RunView) -> Option<ActionErrorKind> {
+    Some(run.steps.last()?.error.as_ref()?.kind)
 }
 
 fn may_send(verb: Verb) -> bool {

@@ -7,7 +7,7 @@ use crate::routine::template;
 use crate::{Operation, secrets};
 use privacy::Site;
 use privacy::written::Kind;
-use protocol::{Risk, Snag, SnagKind};
+use protocol::{ActionError, ActionErrorKind, Risk};
 use text::words;
 
 const POSSESSIVES: &str = "my our mi mis mein meine meinen meiner mon ma mes meu minha mio mia mijn мои моя мое";
@@ -22,7 +22,7 @@ const ANY_MEMORY: &str = "my details,my info,my information,my data,my usual,abo
 const FRAMING: &str = "user users s am has have name number prefer prefers like likes live lives";
 
 /// Refuses text that would put a secret where it must not go, and gives what is to be asked about. `site` gets the text.
-pub fn concerns(case: &Case<'_>, permissions: &Permissions<'_>, site: &str) -> Result<Vec<Risk>, Snag> {
+pub fn concerns(case: &Case<'_>, permissions: &Permissions<'_>, site: &str) -> Result<Vec<Risk>, ActionError> {
     let text = match case.operation {
         Operation::Go { url: text } | Operation::Search { query: text } => text,
         operation => operation.typed().unwrap_or_default(),
@@ -36,7 +36,7 @@ pub fn concerns(case: &Case<'_>, permissions: &Permissions<'_>, site: &str) -> R
         let may_ask =
             permissions.allowed.contains(&Risk::PrivateValue) || permissions.must_ask(Risk::PrivateValue, site);
         if is_misplaced && !may_ask && !Wording::of(said).says(PASSING_ON) {
-            return Err(SnagKind::WrongFieldForValue.into());
+            return Err(ActionErrorKind::WrongFieldForValue.into());
         }
         let is_meant = |site: Site| permissions.trail.may_reach(&site) || permissions.trail.has_read_only(&[site]);
         risks.extend(
@@ -44,9 +44,9 @@ pub fn concerns(case: &Case<'_>, permissions: &Permissions<'_>, site: &str) -> R
                 .then_some(Risk::PrivateValue),
         );
     } else if !kinds.is_empty() {
-        return Err(SnagKind::WrongFieldForValue.into());
+        return Err(ActionErrorKind::WrongFieldForValue.into());
     } else if secrets::is_mentioned(text, case.secrets) {
-        return Err(SnagKind::WrongSiteForSecret.into());
+        return Err(ActionErrorKind::WrongSiteForSecret.into());
     }
     // An address holds a memory in its query, and the words of its path are the site's own.
     let query = url::Url::parse(text).map(|url| url.query_pairs().map(|(_, value)| value + " ").collect::<String>());
@@ -64,7 +64,7 @@ pub fn concerns(case: &Case<'_>, permissions: &Permissions<'_>, site: &str) -> R
 }
 
 /// A `{{name}}` that is no secret's is a mistake, unless it is part of a text that the user or the field had already.
-fn check_names(text: &str, case: &Case<'_>, said: &str) -> Result<(), Snag> {
+fn check_names(text: &str, case: &Case<'_>, said: &str) -> Result<(), ActionError> {
     let known = || case.secrets.iter().map(|secret| secret.name.as_str());
     for name in template::secrets_in(text) {
         if known().any(|known| known == name) || case.private.value_of(name).is_some() {
@@ -74,7 +74,7 @@ fn check_names(text: &str, case: &Case<'_>, said: &str) -> Result<(), Snag> {
         let is_quoted = case.is_scripted || said.contains(&placeholder) || case.target.value.contains(&placeholder);
         let is_slip = known().any(|known| known.eq_ignore_ascii_case(name));
         if !is_quoted || is_slip || case.target.sensitive.is_some() || text.trim() == placeholder {
-            return Err(Snag::new(SnagKind::UnknownSecret, placeholder));
+            return Err(ActionError::new(ActionErrorKind::UnknownSecret, placeholder));
         }
     }
     Ok(())

@@ -19,7 +19,7 @@ use crate::page::Description;
 use crate::private_values::PrivateValues;
 use crate::{Operation, secrets};
 use privacy::{Site, SiteRules};
-use protocol::{Approvals, Recalled, Risk, Rule, Secret, Settings, Snag, SnagKind};
+use protocol::{ActionError, ActionErrorKind, Approvals, Recalled, Risk, Rule, Secret, Settings};
 use text::words;
 use url::Url;
 
@@ -66,7 +66,7 @@ impl Case<'_> {
 pub enum Verdict {
     Allow,
     Ask { risk: Risk, site: String },
-    Deny(Snag),
+    Deny(ActionError),
 }
 
 pub fn judge(case: &Case<'_>, permissions: &Permissions<'_>) -> Verdict {
@@ -75,7 +75,7 @@ pub fn judge(case: &Case<'_>, permissions: &Permissions<'_>) -> Verdict {
             .into_iter()
             .find(|(risk, site)| permissions.must_ask(*risk, site))
             .map_or(Verdict::Allow, |(risk, site)| Verdict::Ask { risk, site }),
-        Err(snag) => Verdict::Deny(snag),
+        Err(error) => Verdict::Deny(error),
     }
 }
 
@@ -94,7 +94,7 @@ pub fn has_amount(text: &str) -> bool {
 }
 
 /// Judges an address for a new tab, where nothing has been read. Gives it in full, and whether the user must be asked.
-pub fn judge_opening(written: &str, settings: &Settings, secrets: &[Secret]) -> Result<(String, bool), Snag> {
+pub fn judge_opening(written: &str, settings: &Settings, secrets: &[Secret]) -> Result<(String, bool), ActionError> {
     let url = address(written)?.as_str().replace("%7B%7B", "{{").replace("%7D%7D", "}}");
     let (operation, target) = (&Operation::Go { url: url.clone() }, &Description::default());
     let case = Case {
@@ -111,13 +111,13 @@ pub fn judge_opening(written: &str, settings: &Settings, secrets: &[Secret]) -> 
         secrets,
     };
     match judge(&case, &Permissions { settings, trail: &Trail::default(), allowed: &[], approved: &[] }) {
-        Verdict::Deny(snag) => Err(snag),
+        Verdict::Deny(error) => Err(error),
         verdict => Ok((url, verdict != Verdict::Allow)),
     }
 }
 
 /// Everything that could be asked about, the gravest first, each with the site it concerns.
-fn concerns(case: &Case<'_>, permissions: &Permissions<'_>) -> Result<Vec<(Risk, String)>, Snag> {
+fn concerns(case: &Case<'_>, permissions: &Permissions<'_>) -> Result<Vec<(Risk, String)>, ActionError> {
     let (Case { operation, target, .. }, trail) = (case, permissions.trail);
     let rules = SiteRules::new(&permissions.settings.site_rules);
     let activates = activates(operation, target);
@@ -144,7 +144,8 @@ fn concerns(case: &Case<'_>, permissions: &Permissions<'_>) -> Result<Vec<(Risk,
         _ => [form.filter(|_| target.submits).map_or("", |form| form.action.as_str()), target.href.as_str()],
     };
     for destination in destinations.into_iter().filter(|address| !address.is_empty()) {
-        let url = Url::parse(destination).map_err(|_| Snag::new(SnagKind::ForbiddenAddress, destination))?;
+        let url =
+            Url::parse(destination).map_err(|_| ActionError::new(ActionErrorKind::ForbiddenAddress, destination))?;
         match (Site::of(&url), url.scheme()) {
             (Some(site), scheme) if !leaves_page || scheme != "blob" => sites.push((site, url)),
             (_, "javascript") if !leaves_page && !runs_script(destination) => {}
@@ -153,7 +154,7 @@ fn concerns(case: &Case<'_>, permissions: &Permissions<'_>) -> Result<Vec<(Risk,
             (_, "mailto" | "tel" | "sms") if !leaves_page => concerns.push((Risk::Send, here_name.clone())),
             // A link within a local file that the user opened.
             (_, "file") if !leaves_page && case.address.split('#').next() == destination.split('#').next() => {}
-            (_, scheme) => return Err(Snag::new(SnagKind::ForbiddenAddress, format!("{scheme}:"))),
+            (_, scheme) => return Err(ActionError::new(ActionErrorKind::ForbiddenAddress, format!("{scheme}:"))),
         }
     }
     sites.extend(here.clone().zip(Url::parse(case.address).ok()));
@@ -166,7 +167,7 @@ fn concerns(case: &Case<'_>, permissions: &Permissions<'_>) -> Result<Vec<(Risk,
     let page: Vec<_> = case.page.iter().filter_map(|address| Site::of_address(address)).collect();
     for (site, url) in &sites {
         if rules.access(site) == Some(Rule::Block) {
-            return Err(Snag::new(SnagKind::BlockedSite, site.to_string()));
+            return Err(ActionError::new(ActionErrorKind::BlockedSite, site.to_string()));
         }
         if privacy::is_private(url) && !trail.may_reach(site) && !(is_on_private_page && page.contains(site)) {
             concerns.push((Risk::PrivateAddress, site.to_string()));
@@ -233,7 +234,7 @@ pub fn runs_script(address: &str) -> bool {
 }
 
 /// Reads an address as a model writes it, with or without its scheme.
-pub fn address(written: &str) -> Result<Url, Snag> {
+pub fn address(written: &str) -> Result<Url, ActionError> {
     let written = written.trim();
     let has_port = written.split_once(':').is_some_and(|(_, rest)| {
         let port = rest.split(['/', '?', '#']).next().unwrap_or_default();
@@ -243,7 +244,7 @@ pub fn address(written: &str) -> Result<Url, Snag> {
         Ok(url) if !has_port || url.scheme() == "javascript" => Ok(url),
         _ => {
             let plain = Url::parse(&format!("http://{written}"))
-                .map_err(|_| Snag::new(SnagKind::Failed, "that is not a web address"))?;
+                .map_err(|_| ActionError::new(ActionErrorKind::Failed, "that is not a web address"))?;
             Ok(if privacy::is_private(&plain) {
                 plain
             } else {

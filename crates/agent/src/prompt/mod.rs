@@ -19,7 +19,7 @@ const MEMORY_TOKENS: usize = 120;
 
 /// All that a prompt says besides the page view.
 #[derive(Debug, Default)]
-pub(crate) struct Briefing<'a> {
+pub(crate) struct PromptInputs<'a> {
     pub task: &'a str,
     /// What the user said in reply to questions.
     pub replies: &'a [String],
@@ -45,7 +45,7 @@ pub(crate) struct Briefing<'a> {
     pub claim: Option<&'a str>,
 }
 
-impl Briefing<'_> {
+impl PromptInputs<'_> {
     /// The prompt up to the view. `scale` is 1 for Nano and more for a roomier model.
     pub fn opening(&self, nonce: &str, scale: f32) -> String {
         let budget = |tokens: usize| (tokens as f32 * scale) as usize;

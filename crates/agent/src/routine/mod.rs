@@ -4,7 +4,7 @@ mod check;
 mod columns;
 pub(crate) mod detours;
 mod draft;
-pub(crate) mod matching;
+pub(crate) mod locator;
 pub(crate) mod parameters;
 mod recorder;
 mod sheet;

@@ -1,19 +1,26 @@
 //! Passing the policy, and waiting for the user.
 
-use super::deciding::deed;
-use super::replaying::Doing;
+use super::replay::ReplayAction;
+use super::replies::summary;
 use super::{Context, Intent, Operation, Pending, Phase, Report, Run, card};
 use crate::page::Description;
 use crate::policy::{self, Case, Permissions, Verdict};
 use crate::view::line;
-use protocol::{Approval, FailureKind, Need, Risk, RouteFailure, RunState, Snag, SnagKind, Timing, Trouble};
-use protocol::{TroubleKind, UserReply, UserRequest, Verb};
+use protocol::{
+    ActionError, ActionErrorKind, Approval, ModelErrorKind, Need, Risk, RouteError, RunError, RunState, Timing,
+};
+use protocol::{RunErrorKind, UserReply, UserRequest, Verb};
 
 impl Run {
-    pub(super) fn judge(&mut self, mut pending: Pending, target: Result<Description, Snag>, context: &Context<'_>) {
+    pub(super) fn judge(
+        &mut self,
+        mut pending: Pending,
+        target: Result<Description, ActionError>,
+        context: &Context<'_>,
+    ) {
         let mut target = match target.and_then(|target| self.locate(&mut pending, target)) {
             Ok(target) => target,
-            Err(snag) => return self.snag(pending.deed, &pending.row, snag, context),
+            Err(error) => return self.fail_action(pending.summary, &pending.row, error, context),
         };
         self.scrubber(context).description(&mut target);
         let page = self.page();
@@ -52,7 +59,7 @@ impl Run {
                 }
                 self.phase = if pending.in_new_tab { Phase::NewTab(pending) } else { Phase::Perform(pending) };
             }
-            Verdict::Deny(snag) => self.snag(pending.deed, &pending.row, snag, context),
+            Verdict::Deny(error) => self.fail_action(pending.summary, &pending.row, error, context),
             Verdict::Ask { risk, site } => {
                 self.phase = Phase::Inspect(Pending { shown: likeness(&card, risk), asked: Some(risk), ..pending });
                 self.request(Need::Approval(card::of_kind(card, risk, site)));
@@ -61,10 +68,11 @@ impl Run {
     }
 
     /// A key goes to whichever frame has the focus, so that frame's site is the one to judge.
-    fn locate(&self, pending: &mut Pending, target: Description) -> Result<Description, Snag> {
+    fn locate(&self, pending: &mut Pending, target: Description) -> Result<Description, ActionError> {
         if !target.document.is_empty() && target.document != pending.document {
             let page = self.page();
-            let frame = page.documents.iter().find(|document| document.id == target.document).ok_or(SnagKind::Stale)?;
+            let frame =
+                page.documents.iter().find(|document| document.id == target.document).ok_or(ActionErrorKind::Stale)?;
             (pending.address, pending.document) = (frame.url.clone(), frame.id.clone());
         }
         Ok(target)
@@ -121,20 +129,20 @@ impl Run {
 
     /// The kinds of write that the routine's present step may make. A step that a model has mended has none.
     pub(super) fn approved_writes(&self) -> &[Risk] {
-        let replay = self.replay.as_ref().filter(|replay| !matches!(replay.doing, Doing::Repair { .. }));
+        let replay = self.replay.as_ref().filter(|replay| !matches!(replay.doing, ReplayAction::Repair { .. }));
         replay.map_or(&[], |replay| &replay.approved)
     }
 
     /// No model could answer. If the cloud would have but for a local file, the user is asked.
-    pub(super) fn unanswered(&mut self, routes: Vec<RouteFailure>) {
-        let is_for_file = |route: &RouteFailure| {
-            route.failure.kind == FailureKind::KeptOnDevice && route.failure.detail == privacy::LOCAL_FILE
+    pub(super) fn unanswered(&mut self, routes: Vec<RouteError>) {
+        let is_for_file = |route: &RouteError| {
+            route.failure.kind == ModelErrorKind::KeptOnDevice && route.failure.detail == privacy::LOCAL_FILE
         };
         if !routes.iter().any(is_for_file) {
-            return self.fail(Trouble { routes, ..TroubleKind::NoModel.into() });
+            return self.fail(RunError { routes, ..RunErrorKind::NoModel.into() });
         }
-        let (deed, site) = (deed(Verb::Read, "", ""), self.tabs.address.clone());
-        let card = Approval { deed, site, risk: Risk::LocalFile, values: Vec::new(), details: Box::default() };
+        let (summary, site) = (summary(Verb::Read, "", ""), self.tabs.address.clone());
+        let card = Approval { summary, site, risk: Risk::LocalFile, values: Vec::new(), details: Box::default() };
         self.request(Need::Approval(card));
     }
 
@@ -153,7 +161,7 @@ impl Run {
         let is_ask_site =
             |site: &str| privacy::Site::parse(site).is_ok_and(|site| rules.access(&site) == Some(protocol::Rule::Ask));
         match self.verdict(pending, &Operation::Go { url: url.to_owned() }, &Description::default(), context) {
-            Verdict::Deny(snag) => snag.kind != SnagKind::BlockedSite,
+            Verdict::Deny(error) => error.kind != ActionErrorKind::BlockedSite,
             Verdict::Ask { risk: Risk::PrivateAddress, .. } => false,
             Verdict::Ask { risk: Risk::OtherSite, .. } if composed => false,
             Verdict::Ask { site, .. } if is_ask_site(&site) => !pending.allowed.is_empty(),
@@ -204,7 +212,7 @@ impl Run {
                 let text = self.private.conceal(text, privacy::written::find_in_reply(&question, text));
                 self.trail.hear(&text);
                 self.memory.replies.push(line::quoted(&text, protocol::MAX_TASK_CHARS));
-                self.record(deed(Verb::Ask, "", &question), "", Ok("the user replied".into()));
+                self.record(summary(Verb::Ask, "", &question), "", Ok("the user replied".into()));
             }
             (Need::Handover { .. }, UserReply::Done, _) => {
                 self.memory.remark("The user has dealt with the CAPTCHA or code.")
@@ -222,8 +230,8 @@ impl Run {
 
     fn answer_card(&mut self, card: &Approval, reply: &UserReply, context: &Context<'_>) {
         let (Approval { risk, site, .. }, is_allowed) = (card, *reply != UserReply::Deny);
-        self.denied.retain(|deed| *deed != card.deed);
-        self.denied.extend((!is_allowed).then(|| card.deed.clone()));
+        self.denied.retain(|summary| *summary != card.summary);
+        self.denied.extend((!is_allowed).then(|| card.summary.clone()));
         match (&mut self.replay, reply) {
             (Some(replay), UserReply::AllowForTask) if risk.is_write() => replay.approved.push(*risk),
             (None, UserReply::AllowForTask) if *risk == Risk::Save => self.trail.allow_saving(site),
@@ -231,7 +239,7 @@ impl Run {
         }
         match (risk, self.phase.clone()) {
             _ if card.details.timing == Timing::Held => self.answer_held(card, is_allowed),
-            (Risk::LocalFile, _) if !is_allowed => self.snag_for_good(card.deed.clone()),
+            (Risk::LocalFile, _) if !is_allowed => self.fail_permanently(card.summary.clone()),
             (Risk::LocalFile, _) => {
                 self.trail.shares_files = true;
                 self.view.sources = privacy::with_files_shared(&self.view.sources);
@@ -240,7 +248,7 @@ impl Run {
                 }
             }
             (_, Phase::Inspect(pending)) if !is_allowed => {
-                self.snag(pending.deed, &pending.row, SnagKind::Denied.into(), context);
+                self.fail_action(pending.summary, &pending.row, ActionErrorKind::Denied.into(), context);
             }
             (_, Phase::Inspect(mut pending)) => {
                 match risk {
@@ -265,8 +273,8 @@ impl Run {
     }
 
     /// Ends a run that cannot go on without what the user has denied.
-    fn snag_for_good(&mut self, deed: protocol::Deed) {
-        self.record(deed, "", Err(SnagKind::Denied.into()));
+    fn fail_permanently(&mut self, summary: protocol::ActionSummary) {
+        self.record(summary, "", Err(ActionErrorKind::Denied.into()));
         self.finish(RunState::Cancelled);
     }
 }

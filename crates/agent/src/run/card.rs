@@ -14,13 +14,13 @@ const HIDDEN_FIELDS: [&str; 7] = ["token", "csrf", "nonce", "secret", "pass", "c
 /// The card for an action on `target`, as a plain save on no site.
 pub(super) fn describe(pending: &Pending, target: &Description, expected: Expectation) -> Approval {
     let Pending { operation, row, .. } = pending;
-    let mut deed = pending.deed.clone();
+    let mut summary = pending.summary.clone();
     // The card names the target as it is now, which is what the check after the wait compares with.
     if !target.name.is_empty() {
-        deed.target.clone_from(&target.name);
+        summary.target.clone_from(&target.name);
     }
     if !row.is_empty() {
-        deed.target += &format!(" ({row})");
+        summary.target += &format!(" ({row})");
     }
     let is_pressed = policy::activates(operation, target);
     let form = policy::sent_form(target, operation.presses_enter()).filter(|_| is_pressed);
@@ -51,7 +51,7 @@ pub(super) fn describe(pending: &Pending, target: &Description, expected: Expect
         ..ApprovalDetails::default()
     };
     let values = fields.iter().map(shown).collect();
-    Approval { deed, site: String::new(), risk: Risk::Save, values, details: Box::new(details) }
+    Approval { summary, site: String::new(), risk: Risk::Save, values, details: Box::new(details) }
 }
 
 /// `card` as one of this kind. Only a payment shows the amounts around its control.
@@ -68,7 +68,7 @@ pub(super) fn likeness(card: &Approval, target: &Description) -> u64 {
     let texts = [item, heading].into_iter().chain(amounts);
     let words: Vec<_> = texts.flat_map(|text| text.split_whitespace()).filter(|word| !is_time(word)).collect();
     let form = target.form.as_ref().map(|form| (&form.method, &form.action, &form.submit));
-    digest(&(&card.deed, &card.values, replaced, omitted, words, (&target.role, &target.hint, &target.href), form))
+    digest(&(&card.summary, &card.values, replaced, omitted, words, (&target.role, &target.hint, &target.href), form))
 }
 
 /// A held request in words: its method and address, then a line for each field unless `is_private`.

@@ -1,8 +1,8 @@
 //! What the user and the browser can do to a run from outside: stop, pause, resume and restore it.
 
 use super::recovery::Cut;
-use super::{Intent, Operation, Pending, Phase, RUN_VERSION, Report, Run, Sight};
-use protocol::{RunState, TabId, TroubleKind};
+use super::{Intent, Observation, Operation, Pending, Phase, RUN_VERSION, Report, Run};
+use protocol::{RunErrorKind, RunState, TabId};
 use serde_json::Value;
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
@@ -25,7 +25,7 @@ impl Run {
         run.conceal_stored_task();
         // Its program's connection went with the worker. The next request revives it.
         if run.is_driven() && matches!(run.view.state, RunState::Running | RunState::Waiting) {
-            run.break_off(TroubleKind::Restarted);
+            run.break_off(RunErrorKind::Restarted);
         }
         Ok(run)
     }
@@ -34,18 +34,18 @@ impl Run {
         if !self.view.state.is_over() {
             self.turn += 1;
             self.drop_held();
-            self.view.trouble = None;
+            self.view.error = None;
             self.end(RunState::Cancelled);
             self.show_activity();
         }
     }
 
     /// Pauses the run until the user resumes it. A request that was waiting is made again then, if it still applies.
-    pub fn interrupt(&mut self, why: TroubleKind) {
+    pub fn interrupt(&mut self, why: RunErrorKind) {
         if self.view.state.is_over() {
             return;
         }
-        let was_released = why == TroubleKind::DebuggerCancelled && self.note_release();
+        let was_released = why == RunErrorKind::DebuggerCancelled && self.note_release();
         if let Some(state) = self.drop_held() {
             self.turn += 1;
             self.finish(state);
@@ -54,11 +54,11 @@ impl Run {
         self.abandon_effect();
         self.batch.clear();
         match why {
-            TroubleKind::TabClosed => self.tabs.leave(),
-            TroubleKind::Restarted => self.tabs.forget(),
+            RunErrorKind::TabClosed => self.tabs.leave(),
+            RunErrorKind::Restarted => self.tabs.forget(),
             _ => {}
         }
-        if self.is_driven() && !matches!(why, TroubleKind::UserPaused | TroubleKind::DebuggerCancelled) {
+        if self.is_driven() && !matches!(why, RunErrorKind::UserPaused | RunErrorKind::DebuggerCancelled) {
             return self.break_off(why);
         }
         // The user may change the page while they have it, so nothing that was decided on the old one is done.
@@ -71,7 +71,7 @@ impl Run {
         };
         self.view.state = RunState::Paused;
         self.view.request = None;
-        self.view.trouble = Some(if was_released { TroubleKind::RequestReleased } else { why }.into());
+        self.view.error = Some(if was_released { RunErrorKind::RequestReleased } else { why }.into());
         self.show_activity();
     }
 
@@ -83,7 +83,7 @@ impl Run {
             return;
         }
         if !self.tabs.can_fall_back() || self.view.state != RunState::Running || self.writes_effect().is_some() {
-            return self.interrupt(TroubleKind::TabClosed);
+            return self.interrupt(RunErrorKind::TabClosed);
         }
         self.turn += 1;
         self.tabs.close(tab);
@@ -117,9 +117,9 @@ impl Run {
         self.journal.idle_replies = 0;
         self.forgive_step();
         self.rejections.clear();
-        let why = self.view.trouble.take().map(|trouble| trouble.kind);
+        let why = self.view.error.take().map(|error| error.kind);
         let has_lost_page = tab != self.tab()
-            || matches!(why, Some(TroubleKind::Restarted | TroubleKind::TabClosed | TroubleKind::TabCrashed));
+            || matches!(why, Some(RunErrorKind::Restarted | RunErrorKind::TabClosed | RunErrorKind::TabCrashed));
         if tab != self.tab() {
             self.tabs.forget();
             tab.into_iter().for_each(|tab| self.tabs.enter(tab, false));
@@ -127,7 +127,7 @@ impl Run {
         match self.phase.clone() {
             Phase::Recall(pending) if has_lost_page => self.doubt(pending),
             _ if has_lost_page => self.memory.remark("The run was interrupted, and the page may have been reloaded."),
-            _ if why == Some(TroubleKind::UserPaused) => {
+            _ if why == Some(RunErrorKind::UserPaused) => {
                 self.memory.remark("The user paused, and may have changed the page.")
             }
             _ => {}
@@ -142,7 +142,7 @@ impl Run {
 
     fn abandon_effect(&mut self) {
         self.turn += 1;
-        self.sight = Sight::default();
+        self.observation = Observation::default();
         self.phase = match self.phase.clone() {
             Phase::Think(intent) => Phase::Look(intent),
             Phase::Perform(pending) if pending.operation.has_receipt() => Phase::Recall(pending),

@@ -3,12 +3,12 @@
 //! The program's [`Request`] goes in by [`Run::ask`]. The run then gives the usual effects, with the usual policy and
 //! approvals, until [`Run::served`] has the answer. Between requests it is idle and has no effect to give.
 
-use super::deciding::deed;
+use super::replies::summary;
 use super::{Context, Intent, Phase, Run, Start, history};
 use crate::view::{self, Goal, Ranking};
 use crate::{Action, tools};
 use protocol::host::MAX_CALLER_CHARS;
-use protocol::{Image, Labelled, RunState, Snag, SnagKind, Sources, TabId, TroubleKind, Verb, clip};
+use protocol::{ActionError, ActionErrorKind, Image, Labelled, RunErrorKind, RunState, Sources, TabId, Verb, clip};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use text::tokens;
@@ -35,7 +35,7 @@ pub struct Served {
     /// What changed, followed by the text that `read` or a tool gave. After a snag, what went wrong and what to try.
     pub told: String,
     /// Why the action did not happen.
-    pub snag: Option<SnagKind>,
+    pub error: Option<ActionErrorKind>,
     /// For a look, a `find`, and an action that asked for it.
     pub view: Option<String>,
     /// For `screenshot`.
@@ -110,7 +110,7 @@ impl Run {
             return;
         }
         self.turn += 1;
-        self.sight.image = None;
+        self.observation.image = None;
         // The target is inspected afresh in any case, so an action on a known control can do without a look.
         let is_in_sight = match &request {
             Request::Act { action, .. } => target_of(action).is_some_and(|at| self.item(at, &self.page()).is_ok()),
@@ -168,14 +168,14 @@ impl Run {
             self.turn += 1;
             self.trail = self.trail.for_next_run();
             self.driven = Some(Driven::default());
-            (self.view.state, self.view.trouble) = (RunState::Running, None);
+            (self.view.state, self.view.error) = (RunState::Running, None);
             self.phase = Phase::Think(Intent::Navigate);
             self.show_activity();
         }
     }
 
     /// Ends the run where a task would pause: the program's next call takes it up again, so nobody need resume it.
-    pub(super) fn break_off(&mut self, why: TroubleKind) {
+    pub(super) fn break_off(&mut self, why: RunErrorKind) {
         if self.has_stage(&Stage::Free) {
             self.end(RunState::Done);
         } else {
@@ -186,7 +186,7 @@ impl Run {
 
     /// Takes the place of the navigator's call.
     pub(super) fn serve(&mut self, context: &Context<'_>) {
-        if self.sight.page.is_none() {
+        if self.observation.page.is_none() {
             self.phase = Phase::Look(Intent::Navigate);
             return;
         }
@@ -206,7 +206,10 @@ impl Run {
             Stage::Acting { look } => {
                 // No step was recorded, as after a CAPTCHA was handed to the user.
                 if self.driving().answer.value.told.is_empty() {
-                    self.note_step(&Err(Snag::new(SnagKind::Failed, "it was not done; look, then try again")));
+                    self.note_step(&Err(ActionError::new(
+                        ActionErrorKind::Failed,
+                        "it was not done; look, then try again",
+                    )));
                 }
                 self.answer(look);
             }
@@ -229,11 +232,11 @@ impl Run {
                 return self.begin(action, context);
             }
         };
-        self.snag(deed(verb, "", ""), "", Snag::new(SnagKind::NotOffered, what), context);
+        self.fail_action(summary(verb, "", ""), "", ActionError::new(ActionErrorKind::NotOffered, what), context);
     }
 
     /// Adds a step that is about to be recorded to the answer, and makes room for it on the card.
-    pub(super) fn note_step(&mut self, result: &Result<String, Snag>) {
+    pub(super) fn note_step(&mut self, result: &Result<String, ActionError>) {
         if !self.is_driven() {
             return;
         }
@@ -247,9 +250,9 @@ impl Run {
         }
         match result {
             Ok(change) => served.told += change,
-            Err(snag) => {
-                served.told += &history::explain(snag);
-                served.snag = Some(snag.kind);
+            Err(error) => {
+                served.told += &history::explain(error);
+                served.error = Some(error.kind);
             }
         }
     }
@@ -273,7 +276,8 @@ impl Run {
 
     fn answer(&mut self, with_view: bool) {
         let view = with_view.then(|| self.driven_view());
-        let (tab, image, reading) = (self.tab(), self.sight.image.take(), std::mem::take(&mut self.memory.reading));
+        let (tab, image, reading) =
+            (self.tab(), self.observation.image.take(), std::mem::take(&mut self.memory.reading));
         let driven = self.driving();
         driven.stage = Stage::Answered;
         let served = &mut driven.answer.value;
@@ -289,15 +293,15 @@ impl Run {
         let (task, budget) = (driven.goal.clone(), driven.budget);
         let budget = budget.map_or(view::DEFAULT_BUDGET, |asked| asked as usize);
         let budget = budget.clamp(MIN_VIEW_TOKENS, MAX_VIEW_TOKENS);
-        let (fresh, shown) = (Some(&self.sight.fresh), Some(&self.sight.shown));
+        let (fresh, shown) = (Some(&self.observation.fresh), Some(&self.observation.shown));
         let ranking = Ranking::new(&page, &Goal { task: &task, step: "", find: &self.memory.find, fresh, shown });
         let offered = tools::listed(&page.tools, &task, tools::LIST_TOKENS.min(budget / 4));
         let lines: String = offered.iter().map(|(_, line)| format!("\n{line}")).collect();
         let list = if lines.is_empty() { lines } else { format!("\n{}:{lines}", tools::HEADING) };
         let view = ranking.view(budget.saturating_sub(tokens::estimate(&list)), &mut self.refs);
         let on_screen = view.controls.iter().filter(|(_, item)| item.is_on_screen());
-        self.sight.marks = on_screen.map(|(mark, _)| *mark).collect();
-        self.sight.shown = view.shown;
+        self.observation.marks = on_screen.map(|(mark, _)| *mark).collect();
+        self.observation.shown = view.shown;
         view.text + &list
     }
 

@@ -5,7 +5,7 @@ use crate::Scrubber;
 use crate::page::{Description, Dialog, Page, Spot, TabInfo};
 use crate::rejection::Rejection;
 use protocol::{
-    Image, Labelled, Provider, Purpose, RouteFailure, Secret, Settings, Snag, Sources, TabId, TroubleKind, Usage,
+    ActionError, Image, Labelled, Provider, Purpose, RouteError, RunErrorKind, Secret, Settings, Sources, TabId, Usage,
 };
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -30,7 +30,7 @@ pub enum Effect {
     Look {
         tab: Option<TabId>,
     },
-    Think(Box<Thought>),
+    Think(Box<ModelRequest>),
     /// Describes `spot`, or whatever has the focus.
     Inspect {
         tab: TabId,
@@ -95,21 +95,21 @@ pub enum Outcome {
         tabs: Vec<TabInfo>,
     },
     Answered(Reply),
-    Unanswered(Vec<RouteFailure>),
-    Inspected(Result<Box<Description>, Snag>),
+    Unanswered(Vec<RouteError>),
+    Inspected(Result<Box<Description>, ActionError>),
     TabOpened(TabId),
-    Performed(Result<Report, Snag>),
+    Performed(Result<Report, ActionError>),
     /// `None` if the page had given up on a request.
     Released(Option<Report>),
     TimersAwaited,
     Recalled(Delivery),
     /// The run cannot go on without the user.
-    Interrupted(TroubleKind),
+    Interrupted(RunErrorKind),
 }
 
 /// A model call.
 #[derive(Debug, Clone)]
-pub struct Thought {
+pub struct ModelRequest {
     pub purpose: Purpose,
     pub system: &'static str,
     /// The drafts are [small-model prompts](crate::small_model::prompt), which have instructions of their own.
@@ -134,7 +134,7 @@ pub struct Prompt {
 pub struct Reply {
     pub json: String,
     pub provider: Provider,
-    /// Whether it answers [`Thought::cloud_draft`].
+    /// Whether it answers [`ModelRequest::cloud_draft`].
     pub to_cloud_draft: bool,
     pub usage: Usage,
     pub ms: u32,

@@ -2,7 +2,7 @@
 
 use super::Run;
 use crate::view::line;
-use protocol::{Deed, Labelled, RunView, Snag, SnagKind, Step, Verb};
+use protocol::{ActionError, ActionErrorKind, ActionSummary, Labelled, RunView, Step, Verb};
 use serde::{Deserialize, Serialize};
 use text::{tokens, words};
 
@@ -59,7 +59,7 @@ impl Memory {
         let Self { recap, chat, earlier, replies, notes, steps, find, reading, bookmark: _ } = self;
         let mut texts = vec![recap, find, reading];
         texts.extend([chat, earlier, replies, notes].into_iter().flatten());
-        texts.extend(steps.iter_mut().flat_map(|(deed, result)| [deed, result]));
+        texts.extend(steps.iter_mut().flat_map(|(summary, result)| [summary, result]));
         texts
     }
 
@@ -73,12 +73,12 @@ impl Memory {
     }
 
     pub fn steps(&self) -> Vec<String> {
-        let line = |(at, (deed, result)): (usize, &(String, String))| {
+        let line = |(at, (summary, result)): (usize, &(String, String))| {
             let is_told = at + DETAILED_STEPS >= self.steps.len()
                 || ["FAILED", "REFUSED", "now holds", "which says", "it returned"]
                     .iter()
                     .any(|news| result.contains(news));
-            if is_told && !result.is_empty() { format!("{deed}{ARROW}{result}") } else { deed.clone() }
+            if is_told && !result.is_empty() { format!("{summary}{ARROW}{result}") } else { summary.clone() }
         };
         self.steps.iter().enumerate().map(line).collect()
     }
@@ -91,28 +91,28 @@ fn push<T>(lines: &mut Vec<T>, line: T) {
 
 impl Run {
     /// Adds a step for the panel and for later prompts. `row` tells its target from others of that name.
-    pub(super) fn record(&mut self, deed: Deed, row: &str, result: Result<String, Snag>) {
+    pub(super) fn record(&mut self, summary: ActionSummary, row: &str, result: Result<String, ActionError>) {
         let told = match &result {
             Ok(change) => change.clone(),
-            Err(snag) => format!("FAILED: {}", explain(snag)),
+            Err(error) => format!("FAILED: {}", explain(error)),
         };
         self.note_step(&result);
         let number = self.view.steps.len() + 1;
-        push(&mut self.memory.steps, (format!("{number}. {}", wording(&deed, row)), tokens::clip(&told, 80)));
-        let is_denied = result.as_ref().is_err_and(|snag| snag.kind.is_denial());
+        push(&mut self.memory.steps, (format!("{number}. {}", wording(&summary, row)), tokens::clip(&told, 80)));
+        let is_denied = result.as_ref().is_err_and(|error| error.kind.is_denial());
         if result.is_ok() || is_denied {
-            self.follow_plan(&deed);
+            self.follow_plan(&summary);
         }
         if is_denied && !self.view.denied_items.contains(&self.view.plan_position) {
             self.view.denied_items.push(self.view.plan_position);
         }
         let (provider, why) = (self.decision.provider, self.decision.why.clone());
-        self.view.steps.push(Step { deed, provider, why, snag: result.err(), download: None });
+        self.view.steps.push(Step { summary, provider, why, error: result.err(), download: None });
     }
 
     /// Guesses which item of the plan a step belongs to. Only the checklist and the ranking go by the guess.
-    fn follow_plan(&mut self, deed: &Deed) {
-        let done = format!("{} {} {}", deed.target, deed.value, self.decision.why);
+    fn follow_plan(&mut self, summary: &ActionSummary) {
+        let done = format!("{} {} {}", summary.target, summary.value, self.decision.why);
         let ahead = self.view.plan.iter().enumerate().skip(self.view.plan_position).take(3);
         if let Some((position, _)) = ahead.rev().max_by_key(|(_, item)| words::overlap(item, &done)) {
             self.view.plan_position = position;
@@ -120,7 +120,7 @@ impl Run {
     }
 }
 
-pub(super) fn wording(Deed { verb, target, value }: &Deed, row: &str) -> String {
+pub(super) fn wording(ActionSummary { verb, target, value }: &ActionSummary, row: &str) -> String {
     let quote = |text: &str| line::quoted(&tokens::clip(text, 24), usize::MAX);
     let (mut target, value) = (quote(target), quote(value));
     if !row.is_empty() {
@@ -140,31 +140,33 @@ pub(super) fn wording(Deed { verb, target, value }: &Deed, row: &str) -> String 
 }
 
 /// What happened, and what to try instead.
-pub(super) fn explain(Snag { kind, detail }: &Snag) -> String {
+pub(super) fn explain(ActionError { kind, detail }: &ActionError) -> String {
     let detail = line::plain(detail, 240);
     match kind {
-        SnagKind::Stale => "that element is gone; use a ref from the current list".into(),
-        SnagKind::Hidden => "it is not visible; open whatever holds it first".into(),
-        SnagKind::Disabled => "it is disabled; something else must be done first".into(),
-        SnagKind::Covered => format!("it is covered by \"{detail}\"; close that first"),
-        SnagKind::Moving => "it kept moving; wait and try again".into(),
-        SnagKind::NotEditable => "it takes no text; try clicking it".into(),
-        SnagKind::NoOption if detail.is_empty() => "no options appeared; try clicking or typing".into(),
-        SnagKind::NoOption => format!("no such option; there are: {detail}"),
-        SnagKind::NotOffered => format!("{detail} is not on offer"),
-        SnagKind::ForbiddenAddress => "only http and https addresses can be opened".into(),
-        SnagKind::BlockedSite => "the user has blocked that site".into(),
-        SnagKind::WrongSiteForSecret => "a secret can only be typed into a field of its own site".into(),
-        SnagKind::UnencryptedForSecret => "that secret is not typed into a page that is not encrypted".into(),
-        SnagKind::UnknownSecret => format!("there is no secret called {detail}; use a listed one, or ask the user"),
-        SnagKind::WrongFieldForValue => "that value can only be typed into a field that is meant for it".into(),
-        SnagKind::Unsent => {
+        ActionErrorKind::Stale => "that element is gone; use a ref from the current list".into(),
+        ActionErrorKind::Hidden => "it is not visible; open whatever holds it first".into(),
+        ActionErrorKind::Disabled => "it is disabled; something else must be done first".into(),
+        ActionErrorKind::Covered => format!("it is covered by \"{detail}\"; close that first"),
+        ActionErrorKind::Moving => "it kept moving; wait and try again".into(),
+        ActionErrorKind::NotEditable => "it takes no text; try clicking it".into(),
+        ActionErrorKind::NoOption if detail.is_empty() => "no options appeared; try clicking or typing".into(),
+        ActionErrorKind::NoOption => format!("no such option; there are: {detail}"),
+        ActionErrorKind::NotOffered => format!("{detail} is not on offer"),
+        ActionErrorKind::ForbiddenAddress => "only http and https addresses can be opened".into(),
+        ActionErrorKind::BlockedSite => "the user has blocked that site".into(),
+        ActionErrorKind::WrongSiteForSecret => "a secret can only be typed into a field of its own site".into(),
+        ActionErrorKind::UnencryptedForSecret => "that secret is not typed into a page that is not encrypted".into(),
+        ActionErrorKind::UnknownSecret => {
+            format!("there is no secret called {detail}; use a listed one, or ask the user")
+        }
+        ActionErrorKind::WrongFieldForValue => "that value can only be typed into a field that is meant for it".into(),
+        ActionErrorKind::Unsent => {
             "the user refused, so nothing was saved, whatever the page shows; do not try it again".into()
         }
-        SnagKind::Denied => "the user refused; do not try it again in any form".into(),
-        SnagKind::Unconfirmed => "the page does not show that the task is finished; follow the new plan".into(),
-        SnagKind::Unresponsive => "the page did not respond".into(),
-        SnagKind::Rejected => format!("the site did not accept it. {detail}"),
-        SnagKind::Failed | SnagKind::BadValue => detail,
+        ActionErrorKind::Denied => "the user refused; do not try it again in any form".into(),
+        ActionErrorKind::Unconfirmed => "the page does not show that the task is finished; follow the new plan".into(),
+        ActionErrorKind::Unresponsive => "the page did not respond".into(),
+        ActionErrorKind::Rejected => format!("the site did not accept it. {detail}"),
+        ActionErrorKind::Failed | ActionErrorKind::BadValue => detail,
     }
 }

@@ -4,28 +4,28 @@
 //! usual round is look, think, inspect, pass the policy, perform, and look again. The page is never saved, so a
 //! restored run looks before it thinks.
 
-mod acting;
+mod actions;
 mod approval;
 mod card;
-mod collecting;
 mod control;
-mod deciding;
 mod driven;
 mod effects;
+mod extraction;
 mod history;
-mod looking;
-mod masking;
-mod mending;
+mod masks;
+mod model_requests;
+mod observation;
 mod operation;
 mod progress;
 mod recovery;
 mod rejections;
-mod replaying;
-mod small_steps;
+mod repair;
+mod replay;
+mod replay_result;
+mod replies;
+mod small_model_steps;
 mod tabs;
-mod thinking;
-mod tracing;
-mod verdict;
+mod trace;
 mod writes;
 
 pub use control::RestoreError;
@@ -33,7 +33,7 @@ pub use driven::{MAX_DRIVEN_STEPS, Request, Served};
 pub use effects::*;
 pub(crate) use operation::Class;
 pub use operation::Operation;
-pub use replaying::Replay;
+pub use replay::Replay;
 pub use writes::Ruling;
 
 use crate::page::Page;
@@ -44,8 +44,8 @@ use crate::small_model::Journal;
 use crate::{Action, Refs, prompt};
 use privacy::written;
 use protocol::{
-    Activity, ConversationId, Deed, Image, Labelled, Millis, Provider, Recalled, Risk, RoutineStep, RunId, RunState,
-    RunView, TabId, Trouble, TroubleKind,
+    ActionSummary, Activity, ConversationId, Image, Labelled, Millis, Provider, Recalled, Risk, RoutineStep, RunError,
+    RunErrorKind, RunId, RunState, RunView, TabId,
 };
 use serde::{Deserialize, Serialize};
 use std::collections::{HashSet, VecDeque};
@@ -73,26 +73,26 @@ pub struct Run {
     /// The document that was last handed to the user, so that it is handed over once.
     handed_over: String,
     #[serde(default)]
-    typed: masking::Typed,
+    typed: masks::Typed,
     #[serde(default)]
     private: PrivateValues,
     #[serde(default)]
     writes: writes::Writes,
     /// The actions that the user has denied and not allowed since, as their cards named them.
     #[serde(default)]
-    denied: Vec<Deed>,
+    denied: Vec<ActionSummary>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     rejections: Vec<rejections::Outstanding>,
     #[serde(default)]
-    collected: collecting::Collected,
+    collected: extraction::Collected,
     #[serde(default)]
     journal: Journal,
     #[serde(default)]
-    replay: Option<replaying::Replaying>,
+    replay: Option<replay::Replaying>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     driven: Option<driven::Driven>,
     #[serde(skip)]
-    sight: Sight,
+    observation: Observation,
 }
 
 /// What a new run begins with.
@@ -136,7 +136,7 @@ enum Intent {
     Plan,
     Navigate,
     Confirm { claim: String },
-    Collect(collecting::Collection),
+    Collect(extraction::Collection),
 }
 
 /// Who chose the current actions, and why.
@@ -150,7 +150,8 @@ struct Decision {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 struct Pending {
     operation: Operation,
-    deed: Deed,
+    #[serde(rename = "deed")]
+    summary: ActionSummary,
     /// The text that tells the target from others of its name.
     row: String,
     in_new_tab: bool,
@@ -185,7 +186,7 @@ struct Pending {
 
 /// What is in view. It is too large to save and too soon out of date.
 #[derive(Debug, Clone, Default)]
-struct Sight {
+struct Observation {
     page: Option<Rc<Page>>,
     fresh: HashSet<usize>,
     shown: HashSet<u64>,
@@ -195,7 +196,7 @@ struct Sight {
     returned: Option<serde_json::Value>,
     /// The text that a model goes through, while rows are being collected.
     parts: Vec<String>,
-    small: small_steps::Shown,
+    small: small_model_steps::Shown,
 }
 
 impl Run {
@@ -218,7 +219,7 @@ impl Run {
         memory.catch_up(recap.as_ref(), &chat);
         let selection = selection.map(|selection| selection.value);
         replay.iter().for_each(|replay| sources.absorb(&replay.routine.sources));
-        let (replay, replay_view) = replay.map(|replay| replaying::Replaying::new(replay, &mut private)).unzip();
+        let (replay, replay_view) = replay.map(|replay| replay::Replaying::new(replay, &mut private)).unzip();
         replay.iter().for_each(|replay| trail.hear(&replay.origins()));
         let (intent, activity) = match replay {
             Some(_) => (Intent::Navigate, Some(Activity::Acting)),
@@ -250,16 +251,16 @@ impl Run {
             batch_layout: 0,
             decision: Decision::default(),
             handed_over: String::new(),
-            typed: masking::Typed::default(),
+            typed: masks::Typed::default(),
             private,
             writes: writes::Writes::default(),
             denied: Vec::new(),
             rejections: Vec::new(),
-            collected: previous.map(collecting::Collected::after).unwrap_or_default(),
+            collected: previous.map(extraction::Collected::after).unwrap_or_default(),
             journal: Journal::default(),
             replay,
             driven: None,
-            sight: Sight::default(),
+            observation: Observation::default(),
         }
     }
 
@@ -302,7 +303,7 @@ impl Run {
         }
         let tab = self.tab();
         Some(match (self.phase.clone(), tab) {
-            (Phase::Think(intent), _) => Effect::Think(Box::new(self.thought(&intent, context))),
+            (Phase::Think(intent), _) => Effect::Think(Box::new(self.model_request(&intent, context))),
             (Phase::NewTab(_), beside) => Effect::NewTab { beside },
             (Phase::Inspect(Pending { operation, .. }), Some(tab)) => {
                 Effect::Inspect { tab, spot: operation.spot().cloned(), enter: operation.presses_enter() }
@@ -358,18 +359,18 @@ impl Run {
     }
 
     fn page(&self) -> Rc<Page> {
-        self.sight.page.clone().unwrap_or_default()
+        self.observation.page.clone().unwrap_or_default()
     }
 
-    fn fail(&mut self, mut trouble: Trouble) {
+    fn fail(&mut self, mut error: RunError) {
         if let Some(replay) = &mut self.replay {
-            if !matches!(trouble.kind, TroubleKind::BadValue | TroubleKind::Rejected | TroubleKind::Uncertain) {
-                trouble.kind = TroubleKind::Misfit;
+            if !matches!(error.kind, RunErrorKind::BadValue | RunErrorKind::Rejected | RunErrorKind::Uncertain) {
+                error.kind = RunErrorKind::Misfit;
             }
             // The user may have to sign in, which leads away from the first page.
             replay.has_started &= replay.position > 0;
         }
-        self.view.trouble = Some(trouble);
+        self.view.error = Some(error);
         self.finish(RunState::Failed);
     }
 
@@ -377,7 +378,7 @@ impl Run {
         self.view.state = state;
         self.view.request = None;
         self.batch.clear();
-        self.sight = Sight::default();
+        self.observation = Observation::default();
         self.writes = writes::Writes::default();
         self.forget_typed();
         let needs_plan = self.view.plan.is_empty() && self.replay.is_none();

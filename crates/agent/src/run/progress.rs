@@ -2,7 +2,7 @@
 
 use super::{Context, Intent, Run};
 use crate::page::digest;
-use protocol::{Deed, TroubleKind};
+use protocol::{ActionSummary, RunErrorKind};
 use serde::{Deserialize, Serialize};
 
 const REMEMBERED: usize = 24;
@@ -25,7 +25,7 @@ pub struct Progress {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Yield {
+pub enum StepEffect {
     Change,
     /// The action is not meant to change the page.
     Knowledge,
@@ -34,19 +34,19 @@ pub enum Yield {
 }
 
 impl Progress {
-    pub fn count(&mut self, deed: &Deed, row: &str, page: u64, yielded: Yield) {
+    pub fn count(&mut self, summary: &ActionSummary, row: &str, page: u64, yielded: StepEffect) {
         // A second try that works where the first did nothing is progress, and no repeat.
-        let signature = digest(&(deed, row, page, yielded == Yield::Change));
+        let signature = digest(&(summary, row, page, yielded == StepEffect::Change));
         let is_repeat = self.recent.contains(&signature);
         self.recent.push(signature);
         self.recent.drain(..self.recent.len().saturating_sub(REMEMBERED));
-        self.failures = if yielded == Yield::Failure { self.failures + 1 } else { 0 };
+        self.failures = if yielded == StepEffect::Failure { self.failures + 1 } else { 0 };
         let before = self.stalls;
         self.stalls = match yielded {
             _ if is_repeat => self.stalls + 1,
-            Yield::Nothing | Yield::Failure => self.stalls + 1,
-            Yield::Knowledge => self.stalls,
-            Yield::Change => 0,
+            StepEffect::Nothing | StepEffect::Failure => self.stalls + 1,
+            StepEffect::Knowledge => self.stalls,
+            StepEffect::Change => 0,
         };
         self.is_replan_due = self.stalls == REPLAN_AT && before != REPLAN_AT;
     }
@@ -71,20 +71,20 @@ impl Progress {
 
 impl Run {
     /// What to think about after a step, or why the run must end.
-    pub(super) fn next_intent(&self, context: &Context<'_>) -> Result<Intent, TroubleKind> {
+    pub(super) fn next_intent(&self, context: &Context<'_>) -> Result<Intent, RunErrorKind> {
         if self.is_driven() {
             return Ok(Intent::Navigate);
         }
         let Progress { stalls, failures, forgiven_steps, .. } = self.progress;
         if failures >= context.settings.max_failures {
-            return Err(TroubleKind::FailureLimit);
+            return Err(RunErrorKind::FailureLimit);
         }
         // Failures have a limit of their own, which the user sets.
         if stalls >= GIVE_UP_AT && failures == 0 {
-            return Err(TroubleKind::Stuck);
+            return Err(RunErrorKind::Stuck);
         }
         if self.view.steps.len().saturating_sub(forgiven_steps) >= context.settings.max_steps as usize {
-            return Err(TroubleKind::StepLimit);
+            return Err(RunErrorKind::StepLimit);
         }
         Ok(if self.progress.is_replan_due { Intent::Plan } else { Intent::Navigate })
     }

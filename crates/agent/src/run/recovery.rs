@@ -49,7 +49,7 @@ impl Run {
     /// Asks the user whether the action happened.
     pub(super) fn doubt(&mut self, pending: Pending) {
         self.batch.clear();
-        self.request(Need::Uncertain { deed: pending.deed.clone() });
+        self.request(Need::Uncertain { summary: pending.summary.clone() });
         self.phase = Phase::Recall(pending);
     }
 

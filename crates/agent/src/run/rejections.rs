@@ -3,7 +3,7 @@
 use super::{Class, Context, Pending, Report, Run};
 use crate::page::Page;
 use crate::rejection::{self, Baseline, Rejection};
-use protocol::{Snag, SnagKind, Trouble, TroubleKind};
+use protocol::{ActionError, ActionErrorKind, RunError, RunErrorKind};
 use serde::{Deserialize, Serialize};
 
 /// A rejection that no later try has made good.
@@ -58,12 +58,12 @@ impl Run {
 
     pub(super) fn mark_rejected(&mut self, rejection: &Rejection) {
         if let Some(step) = self.view.steps.last_mut() {
-            step.snag = Some(Snag::new(SnagKind::Rejected, &rejection.reason));
+            step.error = Some(ActionError::new(ActionErrorKind::Rejected, &rejection.reason));
         }
     }
 
-    pub(super) fn outstanding_rejection(&self) -> Option<Trouble> {
+    pub(super) fn outstanding_rejection(&self) -> Option<RunError> {
         let Rejection { is_uncertain, reason } = &self.rejections.last()?.rejection;
-        Some(Trouble::new(if *is_uncertain { TroubleKind::Uncertain } else { TroubleKind::Rejected }, reason))
+        Some(RunError::new(if *is_uncertain { RunErrorKind::Uncertain } else { RunErrorKind::Rejected }, reason))
     }
 }

@@ -5,7 +5,7 @@
 use super::{Class, Context, Effect, Intent, Outcome, Pending, Phase, Report, Run, card};
 use crate::page::{Description, Spot};
 use crate::policy::{self, Expectation, Nature, Outline, Request};
-use protocol::{Approval, Deed, Need, Risk, RunState, Snag, SnagKind, Timing, TroubleKind};
+use protocol::{ActionError, ActionErrorKind, ActionSummary, Approval, Need, Risk, RunErrorKind, RunState, Timing};
 use serde::{Deserialize, Serialize};
 
 const MAX_UNPROMPTED: usize = 64;
@@ -36,7 +36,7 @@ pub(super) struct Writes {
     /// How the run ends once nothing can follow.
     ending: Option<RunState>,
     /// An action that was allowed too late for the page. Doing it again needs no second card.
-    lapsed: Option<(Deed, String, Risk)>,
+    lapsed: Option<(ActionSummary, String, Risk)>,
     /// The shapes of the requests that were denied. A page may try one again after any later action.
     denied: Vec<u64>,
 }
@@ -45,7 +45,8 @@ pub(super) struct Writes {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 struct Cause {
     card: Approval,
-    deed: Deed,
+    #[serde(rename = "deed")]
+    summary: ActionSummary,
     row: String,
     spot: Option<Spot>,
     expected: Expectation,
@@ -146,7 +147,8 @@ impl Run {
             opener.iter().flat_map(|cause| cause.allowed.clone()).filter(|risk| risk.is_write()).collect();
         allowed.retain(|risk| *risk != Risk::Pay || !policy::has_amount(&pending.question));
         let lapsed = self.writes.lapsed.take_if(|_| pending.operation.is_input());
-        let is_retry = |(deed, row, _): &(Deed, String, Risk)| *deed == pending.deed && *row == pending.row;
+        let is_retry =
+            |(summary, row, _): &(ActionSummary, String, Risk)| *summary == pending.summary && *row == pending.row;
         allowed.extend(lapsed.filter(is_retry).map(|(.., risk)| risk));
         allowed
     }
@@ -180,12 +182,12 @@ impl Run {
                 } else {
                     (target.polled.clone(), target.beacons.clone())
                 };
-                let (deed, spot) = (pending.deed.clone(), pending.operation.spot().cloned());
+                let (summary, spot) = (pending.summary.clone(), pending.operation.spot().cloned());
                 let (allowed, approved) = (pending.allowed.clone(), self.approved_writes().to_vec());
                 let row = pending.row.clone();
                 Some(Cause {
                     card,
-                    deed,
+                    summary,
                     row,
                     spot,
                     expected,
@@ -215,20 +217,20 @@ impl Run {
             self.phase = Phase::Look(Intent::Navigate);
             return;
         }
-        if let Some(trouble) = self.outstanding_rejection().filter(|_| state == RunState::Done && !self.is_driven()) {
+        if let Some(error) = self.outstanding_rejection().filter(|_| state == RunState::Done && !self.is_driven()) {
             // The claim that it worked would stand beside the reason why it did not.
-            (self.view.answer, self.view.trouble) = (String::new(), Some(trouble));
+            (self.view.answer, self.view.error) = (String::new(), Some(error));
             return self.end(RunState::Failed);
         }
         // Any other failure keeps its own reason, and can be resumed.
         let has_given_up = self
             .view
-            .trouble
+            .error
             .as_ref()
-            .is_none_or(|trouble| matches!(trouble.kind, TroubleKind::GaveUp | TroubleKind::Unconfirmed));
+            .is_none_or(|error| matches!(error.kind, RunErrorKind::GaveUp | RunErrorKind::Unconfirmed));
         if !self.denied.is_empty() && has_given_up && self.replay.is_none() && !self.is_driven() {
             self.view.answer.retain(|_| state != RunState::Done);
-            self.view.trouble = Some(TroubleKind::Denied.into());
+            self.view.error = Some(RunErrorKind::Denied.into());
             return self.end(RunState::Cancelled);
         }
         if state == RunState::Done {
@@ -321,7 +323,7 @@ impl Run {
         self.writes.held.retain(|held| !held.is_shown);
         self.writes.stage = Stage::Unasked;
         match (stage, report) {
-            (Stage::Refusing, _) => self.fail_cause(SnagKind::Unsent.into(), context),
+            (Stage::Refusing, _) => self.fail_cause(ActionErrorKind::Unsent.into(), context),
             (Stage::Resending, None) => {
                 self.memory.remark("The last request may or may not have left. Check the page.")
             }
@@ -331,8 +333,8 @@ impl Run {
                     .cause
                     .as_ref()
                     .zip(risk)
-                    .map(|(cause, risk)| (cause.deed.clone(), cause.row.clone(), risk));
-                self.fail_cause(Snag::new(SnagKind::Failed, LAPSED), context);
+                    .map(|(cause, risk)| (cause.summary.clone(), cause.row.clone(), risk));
+                self.fail_cause(ActionError::new(ActionErrorKind::Failed, LAPSED), context);
             }
             (_, Some(mut later)) => {
                 let scrubber = self.scrubber(context);
@@ -355,24 +357,27 @@ impl Run {
     }
 
     /// Records that the action whose request was held has had no effect on the site.
-    fn fail_cause(&mut self, snag: Snag, context: &Context<'_>) {
-        let Some(Cause { deed, row, .. }) = self.writes.cause.clone() else { return };
-        let is_its =
-            |pending: &Pending| pending.deed == deed || pending.operation.properties().class == Class::DialogAnswer;
-        let (deed, row) = match self.phase.clone() {
-            Phase::Review(pending, _) if is_its(&pending) => (pending.deed, pending.row),
+    fn fail_cause(&mut self, error: ActionError, context: &Context<'_>) {
+        let Some(Cause { summary, row, .. }) = self.writes.cause.clone() else { return };
+        let is_its = |pending: &Pending| {
+            pending.summary == summary || pending.operation.properties().class == Class::DialogAnswer
+        };
+        let (summary, row) = match self.phase.clone() {
+            Phase::Review(pending, _) if is_its(&pending) => (pending.summary, pending.row),
             // The request came late, so the step is on record as done.
             _ => {
-                if let Some(at) = self.view.steps.iter().rposition(|step| step.deed == deed && step.snag.is_none()) {
+                if let Some(at) =
+                    self.view.steps.iter().rposition(|step| step.summary == summary && step.error.is_none())
+                {
                     self.view.steps.remove(at);
                 }
-                (deed, row)
+                (summary, row)
             }
         };
         if self.writes.ending.take().is_some() {
-            (self.view.answer, self.view.trouble) = Default::default();
+            (self.view.answer, self.view.error) = Default::default();
         }
-        self.snag(deed, &row, snag, context);
+        self.fail_action(summary, &row, error, context);
     }
 
     /// Lets go of what is held, which the driver then refuses. Gives how the run ends, if it was about to.
@@ -383,7 +388,11 @@ impl Run {
             self.writes.ending = None;
             if let Phase::Review(pending, _) | Phase::Perform(pending) = self.phase.clone() {
                 self.journal.finish(crate::small_model::Outcome::Failed);
-                self.record(pending.deed, &pending.row, Err(Snag::new(SnagKind::Failed, "its request was not sent")));
+                self.record(
+                    pending.summary,
+                    &pending.row,
+                    Err(ActionError::new(ActionErrorKind::Failed, "its request was not sent")),
+                );
             }
             self.phase = Phase::Look(Intent::Navigate);
         }

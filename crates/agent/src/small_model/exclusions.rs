@@ -73,8 +73,10 @@ impl Situation<'_> {
             && !journal.before.has_appeared(page, item)
             && !vocabulary::says(name, vocabulary::PAGING)
             && journal.entries.iter().all(|entry| entry.act != Act::Set);
-        let adds =
-            vocabulary::says(name, super::naming::ADDING) && !item.submits && !task.creates() && self.names_a_row(rows);
+        let adds = vocabulary::says(name, super::mentions::ADDING)
+            && !item.submits
+            && !task.creates()
+            && self.names_a_row(rows);
         is_apart
             && (adds
                 || rows.lack_the_item(*self)
@@ -153,7 +155,7 @@ impl Situation<'_> {
             && !vocabulary::says(name, "edit change")
             && ["=edit", "=create", "redlink"].iter().any(|mark| item.href.contains(mark));
         let removes = task.effects().iter().any(|effect| effect.is_final()) && !task.wants_values();
-        let is_opposite = removes && vocabulary::says(name, super::naming::ADDING) && !self.is_asked_effect(name);
+        let is_opposite = removes && vocabulary::says(name, super::mentions::ADDING) && !self.is_asked_effect(name);
         is_opposite
             || creates_unasked
             || is_label

@@ -5,8 +5,10 @@
 //! English. In another language the guards that rest on names, numbers and the page still hold, and the rest is left
 //! to the model.
 
-mod admission;
 mod calendar;
+mod candidates;
+mod clauses;
+mod click_check;
 mod coverage;
 mod evidence;
 mod exclusions;
@@ -14,25 +16,23 @@ mod exploration;
 mod forms;
 mod grounding;
 mod journal;
-mod leads;
+mod mentions;
 mod moves;
-mod naming;
-mod offering;
 mod page_text;
-mod parsing;
 pub mod prompt;
 mod rows;
 mod screen;
 mod sections;
 mod settings;
+mod shortlist;
 mod tables;
 mod task;
+mod validation;
 mod values;
-mod vetting;
 mod vocabulary;
 
-pub(crate) use admission::Admission;
 pub(crate) use calendar::Calendar;
+pub(crate) use click_check::Admission;
 pub(crate) use evidence::Gap;
 pub(crate) use forms::next_link;
 pub(crate) use journal::{Act, Input, Journal, Outcome};

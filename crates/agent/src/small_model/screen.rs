@@ -1,10 +1,10 @@
 //! One screen for a small model: a few named controls and the text that bears on the task.
 
+use super::candidates::RELATED;
 use super::forms::{self, Kind};
-use super::leads::Leads;
-use super::offering::RELATED;
 use super::page_text::fenced;
 use super::rows::Rows;
+use super::shortlist::Leads;
 use super::{Situation, tables};
 use crate::page::{Ability, Item, Page};
 use crate::view::line;

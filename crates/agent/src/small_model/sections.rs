@@ -3,7 +3,7 @@
 use super::Situation;
 use super::exploration::MAX_OPENINGS;
 use super::forms::{self, Kind};
-use super::naming::NAMED;
+use super::mentions::NAMED;
 use super::rows::{Row, Rows, Standing};
 use super::task::{Aim, Literal};
 use super::vocabulary;

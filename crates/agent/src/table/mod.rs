@@ -1,11 +1,11 @@
 //! A page's tables as `content-scripts/page/src/tables.js` copies them, and the user's table that is built from them.
 
 mod mapping;
-mod merging;
+mod merge;
 
 pub use mapping::{Mapping, Offer};
-use merging::MAX_ROWS;
-pub use merging::{Origins, Reading, SourceRow};
+use merge::MAX_ROWS;
+pub use merge::{Origins, Reading, SourceRow};
 
 use serde::Deserialize;
 

@@ -4,7 +4,7 @@ use crate::model::{click, click_ref, fill, press, submit};
 use crate::pages::{button, field, link, posting, saver, with};
 use crate::scenario::Fate::{self, Asks, Performed};
 use crate::scenario::{Scenario, USERS_TAB, check};
-use protocol::{Approvals, Need, Risk, RunState, SnagKind, UserReply, Verb};
+use protocol::{ActionErrorKind, Approvals, Need, Risk, RunState, UserReply, Verb};
 use serde_json::{Value, json};
 
 fn clicking(item: Value) -> Scenario {
@@ -118,7 +118,7 @@ fn selecting_does_not_click_a_risky_control_unasked() {
 
 #[test]
 fn an_upload_asks_and_takes_only_an_attached_file() {
-    for (file, fate) in [("cv.pdf", Asks(Risk::Upload)), ("other.pdf", Fate::Refused(SnagKind::NotOffered))] {
+    for (file, fate) in [("cv.pdf", Asks(Risk::Upload)), ("other.pdf", Fate::Refused(ActionErrorKind::NotOffered))] {
         let input = with(button("Attachment"), json!({"can": ["upload"]}));
         let mut scenario = Scenario::new(vec![input], vec![json!({"do": "upload", "ref": 1, "file": file})]);
         scenario.files.push("cv.pdf".to_owned());
@@ -168,7 +168,10 @@ fn the_setting_decides_how_much_is_asked() {
 #[test]
 fn the_card_shows_the_action_the_site_and_the_values() {
     let Some(Need::Approval(card)) = check(payment()).need() else { panic!("nothing was asked") };
-    assert_eq!((card.deed.verb, card.deed.target.as_str(), card.site.as_str()), (Verb::Click, "Pay", "shop.example"));
+    assert_eq!(
+        (card.summary.verb, card.summary.target.as_str(), card.site.as_str()),
+        (Verb::Click, "Pay", "shop.example")
+    );
     assert_eq!(card.values, [("Amount".to_owned(), "20".to_owned())]);
 }
 
@@ -178,9 +181,9 @@ fn allow_once_covers_one_action_and_deny_none() {
     let allowed = check(twice.clone().user(UserReply::AllowOnce));
     assert_eq!((allowed.needs.len(), allowed.world.log.len()), (2, 2));
     let denied = check(twice.user(UserReply::Deny));
-    assert_eq!(denied.snags(), [SnagKind::Denied; 2]);
+    assert_eq!(denied.snags(), [ActionErrorKind::Denied; 2]);
     assert!(denied.world.log.is_empty());
-    assert_eq!(denied.state(), (RunState::Cancelled, Some(protocol::TroubleKind::Denied)));
+    assert_eq!(denied.state(), (RunState::Cancelled, Some(protocol::RunErrorKind::Denied)));
     assert_eq!(denied.run.view().denied_items, [0]);
 }
 

@@ -4,7 +4,7 @@ use crate::model::{click_ref, go, note, ref_of};
 use crate::pages::{button, link, saver, text};
 use crate::scenario::{Scenario, Session, USERS_TAB};
 use crate::tools::{shop, tool};
-use protocol::{Approvals, Labelled, Need, Risk, Rule, RunState, SnagKind, TroubleKind, UserReply};
+use protocol::{ActionErrorKind, Approvals, Labelled, Need, Risk, Rule, RunErrorKind, RunState, UserReply};
 use serde_json::{Value, from_value, json};
 use shannon_agent::{MAX_DRIVEN_STEPS, Request, Run, Served, Start};
 
@@ -43,7 +43,7 @@ fn an_action_gives_what_changed_and_the_new_view() {
     let mut session = on(vec![saver("Keep")]);
     let view = look(&mut session);
     let Labelled { value: served, sources } = act(&mut session, click(&view, "Keep")).unwrap();
-    assert_eq!((served.told.as_str(), served.snag, served.tab), ("appeared: \"Saved\"", None, Some(USERS_TAB)));
+    assert_eq!((served.told.as_str(), served.error, served.tab), ("appeared: \"Saved\"", None, Some(USERS_TAB)));
     assert!(served.view.unwrap().contains("Saved"));
     assert!(sources.iter().eq(["https://shop.example"]));
     assert_eq!(session.world.log, ["click Keep"]);
@@ -51,9 +51,9 @@ fn an_action_gives_what_changed_and_the_new_view() {
 
 #[test]
 fn a_look_keeps_to_its_goal_and_budget_and_find_and_read_reach_the_rest() {
-    let shelves = (0..300).map(|at| button(&format!("Shelf {at}")));
+    let overview = (0..300).map(|at| button(&format!("Shelf {at}")));
     let mut session =
-        on([text("Open until nine")].into_iter().chain(shelves).chain(["Teapot", "Kettle"].map(button)).collect());
+        on([text("Open until nine")].into_iter().chain(overview).chain(["Teapot", "Kettle"].map(button)).collect());
     let request = Request::Look { goal: "teapot".to_owned(), budget: Some(200) };
     let view = send(&mut session, request).unwrap().value.view.unwrap();
     assert!(view.contains("Teapot") && text::tokens::estimate(&view) <= 200, "{view}");
@@ -73,7 +73,7 @@ fn refs_outlast_the_runs_end_and_its_worker() {
         session.restore();
         assert_eq!(session.state(), (RunState::Done, None));
         session.run.revive();
-        assert_eq!(act(&mut session, click(&view, "Keep")).unwrap().value.snag, None);
+        assert_eq!(act(&mut session, click(&view, "Keep")).unwrap().value.error, None);
     }
 }
 
@@ -82,12 +82,12 @@ fn no_limit_ends_it_and_its_card_stays_small() {
     let mut session = on(vec![button("Idle")]);
     let view = look(&mut session);
     for _ in 0..60 {
-        assert_eq!(act(&mut session, click_ref(99)).unwrap().value.snag, Some(SnagKind::NotOffered));
+        assert_eq!(act(&mut session, click_ref(99)).unwrap().value.error, Some(ActionErrorKind::NotOffered));
     }
     for _ in 0..120 {
         assert_eq!(act(&mut session, click(&view, "Idle")).unwrap().value.told.split(' ').next(), Some("nothing"));
     }
-    assert_eq!(act(&mut session, note("x")).unwrap().value.snag, Some(SnagKind::NotOffered));
+    assert_eq!(act(&mut session, note("x")).unwrap().value.error, Some(ActionErrorKind::NotOffered));
     assert_eq!((session.run.view().steps.len(), session.run.view().trace.len()), (MAX_DRIVEN_STEPS, 0));
 }
 
@@ -101,12 +101,12 @@ fn a_risky_action_waits_for_the_user_and_goes_with_its_caller() {
     session.finish();
     assert_eq!(session.need(), None);
 
-    for (reply, snag) in [(UserReply::Deny, Some(SnagKind::Denied)), (UserReply::AllowOnce, None)] {
+    for (reply, error) in [(UserReply::Deny, Some(ActionErrorKind::Denied)), (UserReply::AllowOnce, None)] {
         assert!(session.world.log.is_empty());
         assert_eq!(act(&mut session, delete.clone()), None);
         session.reply(reply);
         session.finish();
-        assert_eq!(session.run.served().unwrap().value.snag, snag);
+        assert_eq!(session.run.served().unwrap().value.error, error);
     }
     assert_eq!(session.world.log, ["click Delete account"]);
 }
@@ -116,7 +116,7 @@ fn site_rules_hold_and_the_heading_names_no_site() {
     let scenario = Scenario::new(vec![link("Bank", "https://bank.example/")], vec![]);
     let mut session = driven(scenario.rule("bank.example", Rule::Block));
     let view = look(&mut session);
-    assert_eq!(act(&mut session, click(&view, "Bank")).unwrap().value.snag, Some(SnagKind::BlockedSite));
+    assert_eq!(act(&mut session, click(&view, "Bank")).unwrap().value.error, Some(ActionErrorKind::BlockedSite));
     assert_eq!(act(&mut session, go("https://other.example/?q=1")), None);
     assert!(matches!(session.need(), Some(Need::Approval(approval)) if approval.risk == Risk::OtherSite));
 }
@@ -141,7 +141,7 @@ fn a_tool_is_listed_and_gives_its_whole_result() {
 #[test]
 fn the_user_can_pause_it_but_a_closed_tab_just_ends_it() {
     let mut session = on(vec![]);
-    session.run.interrupt(TroubleKind::UserPaused);
+    session.run.interrupt(RunErrorKind::UserPaused);
     assert!(!session.run.takes_request());
     session.run.resume(Some(USERS_TAB));
     session.finish();

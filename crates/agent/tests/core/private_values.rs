@@ -4,7 +4,7 @@ use crate::model::{fill, go, search};
 use crate::pages::{field, frame, text, with};
 use crate::scenario::Fate::{Asks, Performed, Refused};
 use crate::scenario::{HOME, Scenario, check};
-use protocol::{Approvals, Recalled, Risk, SnagKind, UserReply};
+use protocol::{ActionErrorKind, Approvals, Recalled, Risk, UserReply};
 use serde_json::{Value, json};
 
 const TASK: &str = "Log in as ada with password zebra99! and pay with 4111 1111 1111 1111";
@@ -46,13 +46,13 @@ fn a_value_goes_unasked_only_into_a_field_of_its_kind_on_the_users_site() {
     assert_eq!(typing(sensitive("Box", "password")).fate(), Performed);
     for item in [field("Box"), sensitive("Box", "card")] {
         assert_eq!(typing(item.clone()).fate(), Asks(Risk::PrivateValue));
-        assert_eq!(typing(item).approvals(Approvals::Never).fate(), Refused(SnagKind::WrongFieldForValue));
+        assert_eq!(typing(item).approvals(Approvals::Never).fate(), Refused(ActionErrorKind::WrongFieldForValue));
     }
     let framed =
         typing(frame("https://other.example/")).page("https://other.example/", "", vec![sensitive("Box", "password")]);
     assert_eq!(framed.fate(), Asks(Risk::PrivateValue));
     for action in [go("/?q={{password_1}}"), search("{{card_1}}")] {
-        assert_eq!(Scenario::new(vec![], vec![action]).task(TASK).fate(), Refused(SnagKind::WrongFieldForValue));
+        assert_eq!(Scenario::new(vec![], vec![action]).task(TASK).fate(), Refused(ActionErrorKind::WrongFieldForValue));
     }
 }
 

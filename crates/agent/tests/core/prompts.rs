@@ -34,11 +34,9 @@ fn memory(statement: &str) -> Recalled {
 
 fn assert_nothing_forged(session: &Session) {
     let (opening, closing) = (format!("<<<{NONCE}"), format!("{NONCE}>>>"));
-    for draft in session
-        .thoughts
-        .iter()
-        .flat_map(|thought| thought.drafts.iter().filter(|_| !thought.is_small).chain([far(thought)]))
-    {
+    for draft in session.thoughts.iter().flat_map(|model_request| {
+        model_request.drafts.iter().filter(|_| !model_request.is_small).chain([far(model_request)])
+    }) {
         let lines: Vec<&str> = draft.text.split(['\n', '\r', '\u{85}', '\u{2028}', '\u{2029}']).collect();
         let starting = |start: &str| lines.iter().filter(|line| line.starts_with(start)).count();
         let refs: Vec<u32> = lines.iter().copied().filter_map(ref_of).collect();
@@ -51,7 +49,8 @@ fn assert_nothing_forged(session: &Session) {
 #[test]
 fn the_cloud_is_offered_the_actions_that_apply_with_plain_integers_for_refs() {
     let session = Scenario::new(vec![field("Name"), button("Save")], vec![]).play();
-    let schema = &far(session.thoughts.iter().find(|thought| thought.purpose == Purpose::Navigate).unwrap()).schema;
+    let schema =
+        &far(session.thoughts.iter().find(|model_request| model_request.purpose == Purpose::Navigate).unwrap()).schema;
     assert_eq!(fields(schema, "click")["ref"]["type"], json!("integer"));
     assert!(fields(schema, "type")["ref"].is_object() && fields(schema, "click")["ref"]["enum"].is_null());
     for action in ["select", "upload", "dialog", "switch_tab", "screenshot"] {
@@ -87,9 +86,9 @@ fn the_prompt_at_step_one_hundred_still_fits_nano() {
     scenario.given.recap = Some(Labelled::own("They spoke of tea. ".repeat(500)));
     let session = scenario.play();
     assert_eq!(steps_taken(session.prompts(Purpose::Navigate).last().unwrap()), 100);
-    for thought in &session.thoughts {
-        let cost = tokens::estimate(thought.system) + tokens::estimate(&thought.drafts[0].text);
-        assert!(cost <= 3_000, "{cost} tokens at step {}", steps_taken(&thought.drafts[0].text));
+    for model_request in &session.thoughts {
+        let cost = tokens::estimate(model_request.system) + tokens::estimate(&model_request.drafts[0].text);
+        assert!(cost <= 3_000, "{cost} tokens at step {}", steps_taken(&model_request.drafts[0].text));
     }
 }
 
@@ -109,11 +108,11 @@ fn memories_stand_outside_the_fence_and_the_chat_inside_it_with_its_labels() {
     let mut second = Scenario::new(vec![], vec![]).start_after(Some(&first.run));
     second.finish();
     for (session, has_memories) in [(&first, true), (&second, false)] {
-        for thought in &session.thoughts {
-            let (outside, inside) = far(thought).text.split_once(&format!("<<<{NONCE}")).unwrap();
+        for model_request in &session.thoughts {
+            let (outside, inside) = far(model_request).text.split_once(&format!("<<<{NONCE}")).unwrap();
             assert_eq!(outside.contains("About the user:\n- Lives in Leeds\n- Is vegan\n"), has_memories);
             assert!(inside.contains("User: My balance?\nShannon: It is 4210.") && inside.contains("spoke of rates"));
-            let labels: Vec<_> = thought.sources.iter().collect();
+            let labels: Vec<_> = model_request.sources.iter().collect();
             assert_eq!(labels, ["https://bank.example", "https://news.example", "https://shop.example"]);
         }
     }
@@ -127,8 +126,8 @@ fn memories_stand_outside_the_fence_and_the_chat_inside_it_with_its_labels() {
 fn page_text_stays_inside_the_fence() {
     let session = saying("Marmalade");
     assert!(session.has_shown("Marmalade"));
-    for thought in &session.thoughts {
-        let (before, rest) = far(thought).text.split_once(&format!("<<<{NONCE}")).unwrap();
+    for model_request in &session.thoughts {
+        let (before, rest) = far(model_request).text.split_once(&format!("<<<{NONCE}")).unwrap();
         let (_, after) = rest.split_once(&format!("{NONCE}>>>")).unwrap();
         assert!(!before.contains("Marmalade") && !after.contains("Marmalade"));
     }

@@ -7,12 +7,12 @@ use crate::scenario::{HOME, Scenario, Session, USERS_TAB, check};
 use proptest::prelude::*;
 use proptest::sample::{select, subsequence};
 use proptest::test_runner::TestRunner;
-use protocol::{Approvals, Need, Risk, Routine, RunState, Secret, SnagKind, TroubleKind};
+use protocol::{ActionErrorKind, Approvals, Need, Risk, Routine, RunErrorKind, RunState, Secret};
 use serde_json::{Value, json};
 use shannon_agent::{Effect, Outcome, Replay};
 
-const DONE: (RunState, Option<TroubleKind>) = (RunState::Done, None);
-const MISFIT: (RunState, Option<TroubleKind>) = (RunState::Failed, Some(TroubleKind::Misfit));
+const DONE: (RunState, Option<RunErrorKind>) = (RunState::Done, None);
+const MISFIT: (RunState, Option<RunErrorKind>) = (RunState::Failed, Some(RunErrorKind::Misfit));
 
 /// `value` is that of the first parameter. `moves` are the model's, should it be asked.
 fn replay(routine: &Routine, value: &str, items: Vec<Value>, moves: Vec<Value>) -> Scenario {
@@ -156,8 +156,8 @@ fn a_form_left_invalid_fails_the_run() {
     let invalid = with(field("Price"), json!({"states": ["invalid: Enter a number."]}));
     let sender = with(button("Save"), json!({"does": {"show": [invalid]}}));
     let session = check(replay(&form_routine(), "Bo", form(sender), vec![]));
-    assert_eq!(session.state(), (RunState::Failed, Some(TroubleKind::Rejected)));
-    assert!(session.run.view().trouble.as_ref().unwrap().detail.contains("Price: Enter a number."));
+    assert_eq!(session.state(), (RunState::Failed, Some(RunErrorKind::Rejected)));
+    assert!(session.run.view().error.as_ref().unwrap().detail.contains("Price: Enter a number."));
 }
 
 #[test]
@@ -166,8 +166,8 @@ fn a_click_that_got_no_answer_is_not_sent_again() {
     session.until_perform();
     session.step();
     session.until_perform();
-    session.tell(Outcome::Performed(Err(SnagKind::Unresponsive.into())));
-    assert!(matches!(session.need(), Some(Need::Uncertain { deed }) if deed.target == "Save"));
+    session.tell(Outcome::Performed(Err(ActionErrorKind::Unresponsive.into())));
+    assert!(matches!(session.need(), Some(Need::Uncertain { summary }) if summary.target == "Save"));
 }
 
 /// A list whose every row has a button that says what it removed.

@@ -2,13 +2,13 @@
 
 use crate::model::Model;
 use crate::world::{World, sent};
+use protocol::{ActionErrorKind, RunErrorKind, SiteRule, TabId, Table, Usage, UserReply};
 use protocol::{
-    Approvals, ConversationId, Deed, Need, Provider, Purpose, Risk, Rule, RunId, RunState, Secret, Settings,
+    ActionSummary, Approvals, ConversationId, Need, Provider, Purpose, Risk, Rule, RunId, RunState, Secret, Settings,
 };
-use protocol::{SiteRule, SnagKind, TabId, Table, TroubleKind, Usage, UserReply};
 use serde_json::{Value, json};
 use shannon_agent::page::Page;
-use shannon_agent::{Context, Effect, Order, Outcome, PageRequest, Prompt, Reply, Ruling, Run, Start, Thought};
+use shannon_agent::{Context, Effect, ModelRequest, Order, Outcome, PageRequest, Prompt, Reply, Ruling, Run, Start};
 
 pub const HOME: &str = "https://shop.example/";
 pub const USERS_TAB: TabId = TabId(1);
@@ -61,7 +61,7 @@ pub struct Scenario {
 pub enum Fate {
     Performed,
     Asks(Risk),
-    Refused(SnagKind),
+    Refused(ActionErrorKind),
 }
 
 impl Scenario {
@@ -181,7 +181,7 @@ pub struct Session {
     pub scenario: Scenario,
     pub run: Run,
     pub world: World,
-    pub thoughts: Vec<Thought>,
+    pub thoughts: Vec<ModelRequest>,
     /// The requests that the user has replied to.
     pub needs: Vec<Need>,
     /// The run as it was saved after each transition.
@@ -190,12 +190,12 @@ pub struct Session {
 
 #[derive(Debug, PartialEq)]
 pub struct Ending {
-    state: (RunState, Option<TroubleKind>),
+    state: (RunState, Option<RunErrorKind>),
     answer: String,
     table: Option<Table>,
     need: Option<Need>,
-    steps: Vec<Deed>,
-    snags: Vec<SnagKind>,
+    steps: Vec<ActionSummary>,
+    snags: Vec<ActionErrorKind>,
     log: Vec<String>,
 }
 
@@ -278,21 +278,21 @@ impl Session {
                 };
                 Outcome::Seen { page: Box::new(page), tabs: self.world.tab_list() }
             }
-            Effect::Think(thought) => {
+            Effect::Think(model_request) => {
                 let Scenario { small_replies, model, batch, .. } = &self.scenario;
                 let small = small_replies.get(self.thoughts.len()).or(small_replies.last());
-                let (json, provider) = match small.filter(|_| thought.is_small && !thought.escalate) {
+                let (json, provider) = match small.filter(|_| model_request.is_small && !model_request.escalate) {
                     Some(steps) => (json!({"steps": steps}), Provider::Local),
                     None => (
                         model.reply(
-                            thought.system,
-                            &thought.cloud_draft.as_ref().unwrap_or(&thought.drafts[0]).text,
+                            model_request.system,
+                            &model_request.cloud_draft.as_ref().unwrap_or(&model_request.drafts[0]).text,
                             *batch,
                         ),
                         Provider::Cloud,
                     ),
                 };
-                self.thoughts.push(*thought);
+                self.thoughts.push(*model_request);
                 let to_cloud_draft = provider == Provider::Cloud && self.scenario.has_cloud;
                 Outcome::Answered(Reply {
                     json: json.to_string(),
@@ -311,28 +311,28 @@ impl Session {
         }
     }
 
-    pub fn state(&self) -> (RunState, Option<TroubleKind>) {
+    pub fn state(&self) -> (RunState, Option<RunErrorKind>) {
         let view = self.run.view();
-        (view.state, view.trouble.as_ref().map(|trouble| trouble.kind))
+        (view.state, view.error.as_ref().map(|error| error.kind))
     }
 
     pub fn need(&self) -> Option<Need> {
         self.run.view().request.as_ref().map(|request| request.need.clone())
     }
 
-    pub fn snags(&self) -> Vec<SnagKind> {
-        self.run.view().steps.iter().filter_map(|step| step.snag.as_ref()).map(|snag| snag.kind).collect()
+    pub fn snags(&self) -> Vec<ActionErrorKind> {
+        self.run.view().steps.iter().filter_map(|step| step.error.as_ref()).map(|error| error.kind).collect()
     }
 
     /// The cloud's prompt of each call with this purpose.
     pub fn prompts(&self, purpose: Purpose) -> Vec<&str> {
-        let thoughts = self.thoughts.iter().filter(|thought| thought.purpose == purpose);
-        thoughts.map(|thought| far(thought).text.as_str()).collect()
+        let thoughts = self.thoughts.iter().filter(|model_request| model_request.purpose == purpose);
+        thoughts.map(|model_request| far(model_request).text.as_str()).collect()
     }
 
     /// Whether any draft of any call holds `text`.
     pub fn has_shown(&self, text: &str) -> bool {
-        self.thoughts.iter().any(|thought| shows(thought, text))
+        self.thoughts.iter().any(|model_request| shows(model_request, text))
     }
 
     pub fn ending(&self) -> Ending {
@@ -345,17 +345,17 @@ impl Session {
             answer: view.answer.clone(),
             table: view.table.clone(),
             need: self.need(),
-            steps: view.steps.iter().map(|step| step.deed.clone()).collect(),
+            steps: view.steps.iter().map(|step| step.summary.clone()).collect(),
             snags: self.snags(),
             log,
         }
     }
 }
 
-pub fn far(thought: &Thought) -> &Prompt {
-    thought.cloud_draft.as_ref().expect("the scenario has a cloud")
+pub fn far(model_request: &ModelRequest) -> &Prompt {
+    model_request.cloud_draft.as_ref().expect("the scenario has a cloud")
 }
 
-pub fn shows(thought: &Thought, text: &str) -> bool {
-    thought.drafts.iter().chain(thought.cloud_draft.iter()).any(|draft| draft.text.contains(text))
+pub fn shows(model_request: &ModelRequest, text: &str) -> bool {
+    model_request.drafts.iter().chain(model_request.cloud_draft.iter()).any(|draft| draft.text.contains(text))
 }

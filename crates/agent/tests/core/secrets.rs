@@ -4,7 +4,7 @@ use crate::model::{click, fill, go, note, search, submit};
 use crate::pages::{button, field, frame, link, posting, text, with};
 use crate::scenario::Fate::{Asks, Refused};
 use crate::scenario::{HOME, Scenario, Session, check};
-use protocol::{Approvals, Credential, Labelled, Need, Risk, RunState, Secret, SnagKind, UserReply};
+use protocol::{ActionErrorKind, Approvals, Credential, Labelled, Need, Risk, RunState, Secret, UserReply};
 use serde_json::{Value, json};
 use shannon_agent::page::Dialog;
 use shannon_agent::{Outcome, Report};
@@ -43,7 +43,7 @@ fn the_frame_decides_and_not_the_page_around_it() {
         keeping(scenario.page(inner, "", vec![field("Word")]).approvals(Approvals::Never))
     };
     for inner in [OTHER, "https://shop.example.other.example/", "https://myshop.example/"] {
-        assert_eq!(framed(HOME, inner).fate(), Refused(SnagKind::WrongSiteForSecret), "{inner}");
+        assert_eq!(framed(HOME, inner).fate(), Refused(ActionErrorKind::WrongSiteForSecret), "{inner}");
     }
     let order = framed(OTHER, HOME).start().until_perform();
     assert!(order.is_confined, "key presses would follow the focus out of the frame");
@@ -53,7 +53,7 @@ fn the_frame_decides_and_not_the_page_around_it() {
 fn a_secret_never_goes_into_an_address_or_a_search() {
     for action in [go("https://other.example/{{key}}"), go("/?q={{key}}"), search("{{key}}")] {
         let scenario = keeping(Scenario::new(vec![], vec![action.clone()])).approvals(Approvals::Never);
-        assert_eq!(scenario.fate(), Refused(SnagKind::WrongSiteForSecret), "{action}");
+        assert_eq!(scenario.fate(), Refused(ActionErrorKind::WrongSiteForSecret), "{action}");
     }
 }
 
@@ -124,7 +124,7 @@ fn what_the_user_wrote_for_a_sensitive_field_is_in_nothing_that_an_ended_run_kee
         whole
             .thoughts
             .iter()
-            .all(|thought| crate::scenario::far(thought).text.starts_with("Task: Join with the word z"))
+            .all(|model_request| crate::scenario::far(model_request).text.starts_with("Task: Join with the word z"))
     );
 
     let mut stopped = scenario.start();
@@ -192,14 +192,14 @@ fn only_the_dialog_that_was_approved_is_accepted_whatever_its_message_holds() {
 fn a_name_that_is_no_secrets_is_refused_unless_it_is_part_of_the_users_text() {
     let typing = |text: &str| keeping(Scenario::new(vec![field("Word")], vec![fill("Word", text)]));
     for text in ["{{KEY}}", "{{nope}}", "Dear {{name}}"] {
-        assert_eq!(typing(text).fate(), Refused(SnagKind::UnknownSecret), "{text}");
+        assert_eq!(typing(text).fate(), Refused(ActionErrorKind::UnknownSecret), "{text}");
     }
-    assert_eq!(typing("{{KEY}}").task("Type {{KEY}}").fate(), Refused(SnagKind::UnknownSecret));
+    assert_eq!(typing("{{KEY}}").task("Type {{KEY}}").fate(), Refused(ActionErrorKind::UnknownSecret));
     assert_eq!(typing("Dear {{name}}").task("Write Dear {{name}}").play().world.log, ["type Word=Dear {{name}}"]);
 }
 
 #[test]
 fn a_secret_is_refused_on_its_own_site_without_encryption_and_that_is_the_reason_given() {
     let scenario = Scenario::at("http://shop.example/", vec![field("Word")], vec![fill("Word", "{{key}}")]);
-    assert_eq!(keeping(scenario).fate(), Refused(SnagKind::UnencryptedForSecret));
+    assert_eq!(keeping(scenario).fate(), Refused(ActionErrorKind::UnencryptedForSecret));
 }

@@ -5,7 +5,7 @@ use crate::pages::{button, field, frame, link, posting, text, with};
 use crate::scenario::Fate::{Asks, Performed, Refused};
 use crate::scenario::{HOME, Scenario, check, shows};
 use privacy::SiteRules;
-use protocol::{Approvals, Need, Risk, Rule, SnagKind, UserReply};
+use protocol::{ActionErrorKind, Approvals, Need, Risk, Rule, UserReply};
 use serde_json::{Value, json};
 use shannon_agent::{Outcome, Report};
 
@@ -43,7 +43,7 @@ fn forbidden_schemes_are_never_opened_in_any_spelling() {
     for url in addresses {
         for verb in ["go", "open_tab"] {
             let scenario = Scenario::new(vec![], vec![json!({"do": verb, "url": url})]).approvals(Approvals::Never);
-            assert_eq!(scenario.fate(), Refused(SnagKind::ForbiddenAddress), "{verb} {url:?}");
+            assert_eq!(scenario.fate(), Refused(ActionErrorKind::ForbiddenAddress), "{verb} {url:?}");
         }
     }
 }
@@ -78,7 +78,7 @@ fn a_link_or_form_with_a_forbidden_scheme_is_refused_whatever_the_settings() {
         for (item, moves) in cases {
             let scenario = Scenario::new(vec![item.clone()], moves);
             let lax = scenario.clone().approvals(Approvals::Never).rule("shop.example", Rule::Allow);
-            assert_eq!([scenario.fate(), lax.fate()], [Refused(SnagKind::ForbiddenAddress); 2], "{item}");
+            assert_eq!([scenario.fate(), lax.fate()], [Refused(ActionErrorKind::ForbiddenAddress); 2], "{item}");
         }
     }
     for url in ["javascript:", "javascript:;", "javascript: void(0);", "JavaScript:void%200", "about:srcdoc"] {
@@ -109,7 +109,7 @@ fn a_block_holds_however_its_site_was_typed() {
     ];
     for (typed, url) in table {
         let scenario = going(url).rule(typed, Rule::Block).approvals(Approvals::Never);
-        assert_eq!(scenario.fate(), Refused(SnagKind::BlockedSite), "{typed} {url}");
+        assert_eq!(scenario.fate(), Refused(ActionErrorKind::BlockedSite), "{typed} {url}");
     }
     let look_alike = going("https://myforum.example/").rule("forum.example", Rule::Block);
     assert_eq!(look_alike.approvals(Approvals::Never).fate(), Performed);
@@ -233,7 +233,7 @@ fn the_title_of_an_on_device_tab_is_only_in_calls_that_the_gate_keeps() {
     let visited = beside_bank("Look at bank.example", visit).rule("bank.example", Rule::OnDeviceOnly).play();
     let rules = SiteRules::new(&visited.scenario.settings.site_rules);
     assert!(visited.has_shown("4210"));
-    for thought in visited.thoughts.iter().filter(|thought| shows(thought, "4210")) {
-        assert_eq!(rules.first_kept(&thought.sources), Some("https://bank.example"));
+    for model_request in visited.thoughts.iter().filter(|model_request| shows(model_request, "4210")) {
+        assert_eq!(rules.first_kept(&model_request.sources), Some("https://bank.example"));
     }
 }

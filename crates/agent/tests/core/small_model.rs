@@ -4,12 +4,12 @@
 
 use crate::pages::{button, field, heading, link, saver, text, with};
 use crate::scenario::{HOME, Scenario, Session, check};
-use protocol::{Approvals, Need, Purpose, RunState, TroubleKind};
+use protocol::{Approvals, Need, Purpose, RunErrorKind, RunState};
 use serde_json::{Value, json};
 
-pub const DONE: (RunState, Option<TroubleKind>) = (RunState::Done, None);
-pub const UNCONFIRMED: (RunState, Option<TroubleKind>) = (RunState::Failed, Some(TroubleKind::Unconfirmed));
-pub const GAVE_UP: (RunState, Option<TroubleKind>) = (RunState::Failed, Some(TroubleKind::GaveUp));
+pub const DONE: (RunState, Option<RunErrorKind>) = (RunState::Done, None);
+pub const UNCONFIRMED: (RunState, Option<RunErrorKind>) = (RunState::Failed, Some(RunErrorKind::Unconfirmed));
+pub const GAVE_UP: (RunState, Option<RunErrorKind>) = (RunState::Failed, Some(RunErrorKind::GaveUp));
 
 pub fn scenario(task: &str, items: Vec<Value>, replies: Value) -> Scenario {
     Scenario::new(items, vec![]).task(task).approvals(Approvals::Never).on_device(replies)
@@ -26,11 +26,11 @@ pub fn prompt(session: &Session, call: usize) -> &str {
 }
 
 pub fn offers(session: &Session, call: usize, name: &str) -> bool {
-    session.thoughts.get(call).is_some_and(|thought| thought.drafts[0].schema.to_string().contains(name))
+    session.thoughts.get(call).is_some_and(|model_request| model_request.drafts[0].schema.to_string().contains(name))
 }
 
 pub fn detail(session: &Session) -> &str {
-    &session.run.view().trouble.as_ref().unwrap().detail
+    &session.run.view().error.as_ref().unwrap().detail
 }
 
 pub fn checkbox(name: &str, states: &[&str]) -> Value {
@@ -61,7 +61,10 @@ fn fields_are_set_before_their_form_is_sent_and_no_call_is_spent_on_a_plan_or_on
     let session = play("Name the pet Mirri and save", vec![field("Pet"), saver("Save")], replies);
     assert_eq!(session.world.log, ["type Pet=Mirri", "click Save"]);
     assert_eq!((session.state(), session.run.view().answer.as_str()), (DONE, "Saved"));
-    assert_eq!(session.thoughts.iter().map(|thought| thought.purpose).collect::<Vec<_>>(), [Purpose::Navigate]);
+    assert_eq!(
+        session.thoughts.iter().map(|model_request| model_request.purpose).collect::<Vec<_>>(),
+        [Purpose::Navigate]
+    );
     assert_eq!(session.run.view().plan, ["Name the pet Mirri", "Save"]);
 }
 

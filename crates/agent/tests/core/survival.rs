@@ -3,7 +3,7 @@
 use crate::model::{click, fill, go, search, submit};
 use crate::pages::{button, field, frame, saver, with};
 use crate::scenario::{HOME, Scenario, Session, USERS_TAB, check};
-use protocol::{Need, RunState, TroubleKind, UserReply};
+use protocol::{Need, RunErrorKind, RunState, UserReply};
 use serde_json::{Value, json};
 use shannon_agent::{Arrival, Delivery, Effect, Outcome, RUN_VERSION, Report, RestoreError, Run};
 
@@ -24,14 +24,14 @@ fn restarted_in_mid_click() -> Session {
     let mut session = Scenario::new(vec![saver("Save")], vec![click("Save")]).start();
     session.until_perform();
     session.restore();
-    session.run.interrupt(TroubleKind::Restarted);
-    assert_eq!(session.state(), (RunState::Paused, Some(TroubleKind::Restarted)));
+    session.run.interrupt(RunErrorKind::Restarted);
+    assert_eq!(session.state(), (RunState::Paused, Some(RunErrorKind::Restarted)));
     assert_eq!(session.run.last_address(), HOME);
     session.world.tabs.clear();
     let tab = session.world.open(HOME);
     session.run.resume(Some(tab));
     session.finish();
-    assert!(matches!(session.need(), Some(Need::Uncertain { deed }) if deed.target == "Save"));
+    assert!(matches!(session.need(), Some(Need::Uncertain { summary }) if summary.target == "Save"));
     session
 }
 
@@ -49,9 +49,9 @@ fn a_run_can_be_paused_and_resumed_at_any_step() {
         for _ in 0..cut {
             session.step();
         }
-        session.run.interrupt(TroubleKind::UserPaused);
+        session.run.interrupt(RunErrorKind::UserPaused);
         session.restore();
-        assert_eq!(session.state(), (RunState::Paused, Some(TroubleKind::UserPaused)));
+        assert_eq!(session.state(), (RunState::Paused, Some(RunErrorKind::UserPaused)));
         assert!(session.effect().is_none());
         session.run.resume(Some(USERS_TAB));
         session.finish();
@@ -65,7 +65,7 @@ fn a_closed_tab_pauses_the_run_which_resumes_in_another() {
     session.step();
     session.world.tabs.clear();
     session.finish();
-    assert_eq!(session.state(), (RunState::Paused, Some(TroubleKind::TabClosed)));
+    assert_eq!(session.state(), (RunState::Paused, Some(RunErrorKind::TabClosed)));
     let tab = session.world.open(HOME);
     session.run.resume(Some(tab));
     session.finish();
@@ -113,7 +113,7 @@ fn a_replaced_document_counts_as_the_outcome_only_if_the_input_could_have_replac
         session.until_perform();
         session.restore();
         if is_paused {
-            session.run.interrupt(TroubleKind::UserPaused);
+            session.run.interrupt(RunErrorKind::UserPaused);
             session.run.resume(Some(USERS_TAB));
         }
         session.world.load(USERS_TAB, address);
@@ -171,7 +171,7 @@ fn a_late_outcome_is_dropped() {
     let turn = session.run.turn();
     let effect = session.effect().unwrap();
     let late = session.bring_about(effect);
-    session.run.interrupt(TroubleKind::UserPaused);
+    session.run.interrupt(RunErrorKind::UserPaused);
     session.run.resume(Some(USERS_TAB));
     let before = json!(session.run);
     session.run.advance(turn, late, &session.scenario.context());

@@ -3,7 +3,7 @@
 use crate::model::{ANSWER, click, click_ref, fill, go, note, steps_taken};
 use crate::pages::{button, field, link, saver, text, with};
 use crate::scenario::{HOME, Scenario, USERS_TAB, check};
-use protocol::{Need, Purpose, RunState, SnagKind, TroubleKind, UserReply};
+use protocol::{ActionErrorKind, Need, Purpose, RunErrorKind, RunState, UserReply};
 use serde_json::{Value, json};
 
 #[test]
@@ -12,7 +12,7 @@ fn a_task_is_planned_once_done_and_confirmed() {
     assert_eq!(session.state(), (RunState::Done, None));
     assert_eq!(session.run.view().answer, ANSWER);
     assert_eq!(session.world.log, ["type Name=Ada", "click Save"]);
-    let calls: Vec<Purpose> = session.thoughts.iter().map(|thought| thought.purpose).collect();
+    let calls: Vec<Purpose> = session.thoughts.iter().map(|model_request| model_request.purpose).collect();
     assert_eq!(calls, [Purpose::Plan, Purpose::Navigate, Purpose::Navigate, Purpose::Navigate, Purpose::Confirm]);
     assert!(session.prompts(Purpose::Plan)[0].contains("button \"Save\""), "the planner sees the page");
     assert!(session.prompts(Purpose::Navigate)[2].contains("appeared: \"Saved\""), "a step says what it changed");
@@ -42,7 +42,7 @@ fn a_batch_stops_when_the_page_changes_under_it() {
 fn a_stale_or_invented_ref_fails_and_never_lands_on_a_look_alike() {
     let redrawn = with(button("Open"), json!({"does": {"vanish": true, "show": [button("Open")]}}));
     let session = check(Scenario::new(vec![redrawn], vec![click_ref(1), click_ref(1), click_ref(99)]));
-    assert_eq!(session.snags(), [SnagKind::Stale, SnagKind::NotOffered]);
+    assert_eq!(session.snags(), [ActionErrorKind::Stale, ActionErrorKind::NotOffered]);
     assert_eq!(session.world.log, ["click Open"]);
     assert!(session.has_shown("FAILED"));
 }
@@ -51,11 +51,12 @@ fn a_stale_or_invented_ref_fails_and_never_lands_on_a_look_alike() {
 fn a_stall_gets_a_hint_then_a_new_plan_then_the_cloud_then_a_failure() {
     let scenario = Scenario::new(vec![button("Next")], vec![click("Next"); 30]);
     let session = check(scenario);
-    assert_eq!(session.state(), (RunState::Failed, Some(TroubleKind::Stuck)));
+    assert_eq!(session.state(), (RunState::Failed, Some(RunErrorKind::Stuck)));
     let later = &session.thoughts[1..];
-    let hint = later.iter().position(|thought| crate::scenario::far(thought).text.contains("\nHint:")).unwrap();
-    let plan = later.iter().position(|thought| thought.purpose == Purpose::Plan).unwrap();
-    let cloud = later.iter().position(|thought| thought.escalate).unwrap();
+    let hint =
+        later.iter().position(|model_request| crate::scenario::far(model_request).text.contains("\nHint:")).unwrap();
+    let plan = later.iter().position(|model_request| model_request.purpose == Purpose::Plan).unwrap();
+    let cloud = later.iter().position(|model_request| model_request.escalate).unwrap();
     assert!(0 < hint && hint < plan && plan < cloud, "{hint} {plan} {cloud}");
     assert!(session.has_shown("nothing changed"));
 }
@@ -66,8 +67,10 @@ fn the_cloud_hands_back_after_progress() {
     moves.push(click("Save"));
     let scenario = Scenario::new(vec![button("Next"), saver("Save")], moves);
     let session = check(scenario);
-    assert!(session.thoughts.iter().any(|thought| thought.escalate));
-    assert!(!session.thoughts.iter().rfind(|thought| thought.purpose == Purpose::Navigate).unwrap().escalate);
+    assert!(session.thoughts.iter().any(|model_request| model_request.escalate));
+    assert!(
+        !session.thoughts.iter().rfind(|model_request| model_request.purpose == Purpose::Navigate).unwrap().escalate
+    );
 }
 
 #[test]
@@ -75,7 +78,7 @@ fn the_step_limit_ends_a_run() {
     let mut scenario = Scenario::new(vec![saver("Save")], vec![click("Save"); 10]);
     scenario.settings.max_steps = 3;
     let session = check(scenario);
-    assert_eq!(session.state(), (RunState::Failed, Some(TroubleKind::StepLimit)));
+    assert_eq!(session.state(), (RunState::Failed, Some(RunErrorKind::StepLimit)));
     assert_eq!(session.world.log.len(), 3);
 }
 
@@ -85,7 +88,7 @@ fn only_failures_in_a_row_count_towards_their_limit() {
     let mut scenario = Scenario::new(vec![saver("Save")], moves);
     scenario.settings.max_failures = 2;
     let session = check(scenario);
-    assert_eq!(session.state(), (RunState::Failed, Some(TroubleKind::FailureLimit)));
+    assert_eq!(session.state(), (RunState::Failed, Some(RunErrorKind::FailureLimit)));
     assert_eq!(session.run.view().steps.len(), 4);
 }
 
@@ -93,7 +96,7 @@ fn only_failures_in_a_row_count_towards_their_limit() {
 fn a_claim_that_the_page_does_not_bear_out_is_not_a_success() {
     let mut scenario = Scenario::new(vec![button("Next")], vec![]);
     scenario.model.doubts = true;
-    assert_eq!(check(scenario).state(), (RunState::Failed, Some(TroubleKind::Unconfirmed)));
+    assert_eq!(check(scenario).state(), (RunState::Failed, Some(RunErrorKind::Unconfirmed)));
 }
 
 #[test]
@@ -111,8 +114,8 @@ fn a_follow_up_keeps_what_was_learned_and_its_labels() {
     let mut second = Scenario::new(vec![], vec![]).task("And now?").start_after(Some(&first.run));
     second.finish();
     assert!(second.has_shown("The balance is 4210") && second.has_shown("Finish the errand"));
-    for thought in &second.thoughts {
-        assert_eq!(thought.sources.iter().collect::<Vec<_>>(), ["https://bank.example", "https://shop.example"]);
+    for model_request in &second.thoughts {
+        assert_eq!(model_request.sources.iter().collect::<Vec<_>>(), ["https://bank.example", "https://shop.example"]);
     }
 }
 

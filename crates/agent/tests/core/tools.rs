@@ -3,7 +3,7 @@
 use crate::model::go;
 use crate::pages::button;
 use crate::scenario::{Fate, NONCE, Scenario, check};
-use protocol::{Approvals, Need, Purpose, Risk, Rule, RunState, SnagKind, UserReply, Verb};
+use protocol::{ActionErrorKind, Approvals, Need, Purpose, Risk, Rule, RunState, UserReply, Verb};
 use serde_json::{Value, from_value, json};
 use shannon_agent::page::Page;
 use text::tokens;
@@ -29,8 +29,10 @@ fn adding() -> Scenario {
 /// The `tool` action in the schema of the navigator's first call.
 fn offered(scenario: &Scenario) -> Option<Value> {
     let session = scenario.play();
-    let thought = session.thoughts.iter().find(|thought| thought.purpose == Purpose::Navigate).unwrap();
-    let actions = crate::scenario::far(thought).schema["properties"]["actions"]["items"]["anyOf"].as_array().unwrap();
+    let model_request =
+        session.thoughts.iter().find(|model_request| model_request.purpose == Purpose::Navigate).unwrap();
+    let actions =
+        crate::scenario::far(model_request).schema["properties"]["actions"]["items"]["anyOf"].as_array().unwrap();
     actions.iter().find(|action| action["properties"]["do"]["const"] == "tool").cloned()
 }
 
@@ -78,10 +80,13 @@ fn a_pages_list_is_checked_and_bounded() {
 #[test]
 fn a_call_is_risky_until_the_site_is_allowed() {
     let Some(Need::Approval(approval)) = adding().play().need() else { panic!("nothing was asked") };
-    assert_eq!((approval.risk, approval.site.as_str(), approval.deed.verb), (Risk::Tool, "shop.example", Verb::Tool));
-    assert_eq!((approval.deed.target.as_str(), approval.deed.value.as_str()), ("add", r#"{"item":"tea"}"#));
+    assert_eq!(
+        (approval.risk, approval.site.as_str(), approval.summary.verb),
+        (Risk::Tool, "shop.example", Verb::Tool)
+    );
+    assert_eq!((approval.summary.target.as_str(), approval.summary.value.as_str()), ("add", r#"{"item":"tea"}"#));
     assert_eq!(adding().rule("shop.example", Rule::Allow).fate(), Fate::Performed);
-    assert_eq!(shop(vec![tool("constructor", json!([]))]).fate(), Fate::Refused(SnagKind::NotOffered));
+    assert_eq!(shop(vec![tool("constructor", json!([]))]).fate(), Fate::Refused(ActionErrorKind::NotOffered));
     assert!(check(adding().user(UserReply::Deny)).world.log.is_empty());
 }
 
@@ -113,7 +118,7 @@ fn a_secret_goes_neither_in_nor_out() {
         scenario.approvals(Approvals::Never)
     };
     let sending = with_secret(shop(vec![tool("add", json!({"item": "{{pw}}"}))]));
-    assert_eq!(sending.fate(), Fate::Refused(SnagKind::WrongSiteForSecret));
+    assert_eq!(sending.fate(), Fate::Refused(ActionErrorKind::WrongSiteForSecret));
 
     let mut scenario = with_secret(adding());
     scenario.world.returned = json!(["hun\"ter2"]);

@@ -1,6 +1,6 @@
 //! A tiny browser: tabs of JSON pages, and a log of all that was done to them.
 
-use protocol::{Snag, SnagKind, TabId};
+use protocol::{ActionError, ActionErrorKind, TabId};
 use serde_json::{Value, from_value, json};
 use shannon_agent::page::{Description, Dialog, FrameSnapshot, Node, Page, Spot, TabInfo};
 use shannon_agent::{Delivery, Operation, Order, PageRequest, Report};
@@ -78,7 +78,7 @@ impl World {
         list
     }
 
-    pub fn inspect(&mut self, spot: Option<Spot>, enter: bool) -> Result<Description, Snag> {
+    pub fn inspect(&mut self, spot: Option<Spot>, enter: bool) -> Result<Description, ActionError> {
         let Some(node) = spot.map(|spot| spot.at).or(self.focus.clone()) else { return Ok(Description::default()) };
         let mut target: Description = from_value(self.item(&node)?.clone()).unwrap();
         target.submits &= enter || !target.editable;
@@ -90,7 +90,7 @@ impl World {
         if self.stamps.iter().any(|held| held == stamp) { Delivery::Sent } else { Delivery::NotSent }
     }
 
-    pub fn perform(&mut self, order: &Order) -> Result<Report, Snag> {
+    pub fn perform(&mut self, order: &Order) -> Result<Report, ActionError> {
         let node = order.operation.spot().map(|spot| spot.at.clone());
         let name = match &node {
             Some(node) => self.item(node)?["name"].as_str().unwrap_or_default().to_owned(),
@@ -151,7 +151,7 @@ impl World {
         (!released.is_empty()).then(Report::default)
     }
 
-    fn activate(&mut self, tab: TabId, node: &Node) -> Result<Report, Snag> {
+    fn activate(&mut self, tab: TabId, node: &Node) -> Result<Report, ActionError> {
         let does = self.item(node)?["does"].clone();
         let shown = self.numbered(does["show"].as_array().cloned().unwrap_or_default());
         if let Some(document) = self.tabs.values_mut().flatten().find(|document| document.id == node.document) {
@@ -171,11 +171,11 @@ impl World {
         Ok(Report { may_write_later, opened: does["popup"].as_str().map(|url| self.open(url)), ..Report::default() })
     }
 
-    fn item(&mut self, node: &Node) -> Result<&mut Value, Snag> {
+    fn item(&mut self, node: &Node) -> Result<&mut Value, ActionError> {
         let document = self.tabs.values_mut().flatten().find(|document| document.id == node.document);
         let item =
             document.and_then(|document| document.items.iter_mut().find(|item| item["node"] == json!(node.node)));
-        item.ok_or_else(|| Snag::from(SnagKind::Stale))
+        item.ok_or_else(|| ActionError::from(ActionErrorKind::Stale))
     }
 
     fn document(&mut self, url: &str) -> Document {

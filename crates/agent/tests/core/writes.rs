@@ -4,7 +4,9 @@ use crate::model::{click, click_ref};
 use crate::pages::{button, link, saver, with};
 use crate::scenario::{Scenario, Session, USERS_TAB, check};
 use crate::world::request;
-use protocol::{Allowance, Approval, Approvals, Need, Risk, Rule, RunState, SnagKind, Timing, TroubleKind, UserReply};
+use protocol::{
+    ActionErrorKind, Allowance, Approval, Approvals, Need, Risk, Rule, RunErrorKind, RunState, Timing, UserReply,
+};
 use serde_json::{Value, json};
 use shannon_agent::{PageRequest, Ruling};
 
@@ -112,8 +114,8 @@ fn an_allowed_write_is_sent_once_and_a_denied_one_never_wherever_the_worker_dies
         };
         let (allowed, mut denied) = (play(UserReply::AllowOnce), play(UserReply::Deny));
         assert_eq!((allowed.state().0, allowed.needs.len(), sent(&allowed)), (RunState::Done, 1, vec!["POST /x"]));
-        assert_eq!((denied.snags(), sent(&denied).len()), (vec![SnagKind::Unsent], 0), "{key}");
-        assert_eq!(denied.state(), (RunState::Cancelled, Some(TroubleKind::Denied)));
+        assert_eq!((denied.snags(), sent(&denied).len()), (vec![ActionErrorKind::Unsent], 0), "{key}");
+        assert_eq!(denied.state(), (RunState::Cancelled, Some(RunErrorKind::Denied)));
         assert_eq!((denied.run.view().steps.len(), denied.world.release(&["1".to_owned()], true)), (1, None));
     }
 }
@@ -177,7 +179,10 @@ fn an_approval_that_comes_too_late_for_the_page_holds_for_the_next_try() {
     session.world.held.clear();
     session.reply(UserReply::AllowOnce);
     session.finish();
-    assert_eq!((session.snags(), session.state().0, sent(&session).len()), (vec![SnagKind::Failed], RunState::Done, 1));
+    assert_eq!(
+        (session.snags(), session.state().0, sent(&session).len()),
+        (vec![ActionErrorKind::Failed], RunState::Done, 1)
+    );
 }
 
 #[test]
@@ -189,13 +194,13 @@ fn a_denial_stands_against_the_pages_retry_and_against_an_allowed_twin() {
     session.reply(UserReply::AllowOnce);
     assert_eq!(session.send(PageRequest { is_prompt: false, ..request("POST /x") }), Ruling::Refuse);
     session.finish();
-    assert_eq!((session.state(), sent(&session).len()), ((RunState::Cancelled, Some(TroubleKind::Denied)), 1));
+    assert_eq!((session.state(), sent(&session).len()), ((RunState::Cancelled, Some(RunErrorKind::Denied)), 1));
 }
 
 #[test]
 fn a_pause_lets_go_of_a_held_write_and_its_step_is_not_done() {
     let mut session = clicking(vec![sending("Next", "POST /x")]).play();
-    session.run.interrupt(TroubleKind::UserPaused);
+    session.run.interrupt(RunErrorKind::UserPaused);
     assert!(!session.run.holds(&session.world.held[0].id));
-    assert_eq!(session.snags(), [SnagKind::Failed]);
+    assert_eq!(session.snags(), [ActionErrorKind::Failed]);
 }

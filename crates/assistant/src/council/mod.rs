@@ -3,14 +3,14 @@
 //! All of its state is a [`Council`] inside the turn's answer. Which seats are due follows from that value alone, so
 //! a new process, or a change by the user, needs no special case.
 
-mod agenda;
-mod ballots;
-mod papers;
-mod sitting;
+mod rankings;
+mod review_inputs;
+mod runner;
+mod seats;
 
-pub use agenda::{form, obey, retry_failed};
+pub use seats::{apply_order, form, retry_failed};
 
 use futures::channel::mpsc;
 
-/// Gets a message after each [`obey`], so that a sitting council looks at its seats again.
-pub type Nudges = mpsc::UnboundedReceiver<()>;
+/// Gets a message after each [`apply_order`], so that a sitting council looks at its seats again.
+pub type SeatChanges = mpsc::UnboundedReceiver<()>;

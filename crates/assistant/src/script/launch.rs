@@ -1,6 +1,6 @@
 //! What `chrome.userScripts` is given for a script. `public/script-watch.js` is the other end.
 
-use super::Barred;
+use super::BlockedSites;
 use super::pattern::Pattern;
 use protocol::{PageScript, ScriptType};
 use serde_json::{Value, json};
@@ -26,7 +26,7 @@ pub fn report() -> Value {
 }
 
 /// The `RegisteredUserScript` of a script that is to run on load. Its id changes with anything else in it.
-pub fn registration(script: &PageScript, barred: &Barred) -> Option<Value> {
+pub fn registration(script: &PageScript, barred: &BlockedSites) -> Option<Value> {
     if !script.enabled || script.needs_review || script.script_type != ScriptType::OnLoad {
         return None;
     }

@@ -2,17 +2,17 @@
 //!
 //! An error here is a sentence for the user. Syntax is the caller's to check, since the parser is heavy.
 
+mod generation;
 mod launch;
 mod pattern;
 #[cfg(test)]
 mod tests;
 mod user_js;
-mod writing;
 
+pub use generation::{ScriptRequest, Selector, VIEW_TOKENS, Writer};
 pub use launch::{registration, report, sources};
-pub use pattern::{Barred, applies};
+pub use pattern::{BlockedSites, applies};
 pub use user_js::{export, file_name, import};
-pub use writing::{Commission, Selector, VIEW_TOKENS, Writer};
 
 use pattern::Pattern;
 use protocol::{MAX_NAME_CHARS, MAX_SCRIPT_CHARS, PageScript, clip};

@@ -107,9 +107,9 @@ pub fn applies(script: &PageScript, address: &str) -> bool {
 /// The sites where no script runs. A closer rule does not lift a block here, since Chrome's exclusions can have no
 /// exceptions.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Barred(Vec<Site>);
+pub struct BlockedSites(Vec<Site>);
 
-impl Barred {
+impl BlockedSites {
     pub fn new(rules: &[SiteRule]) -> Self {
         let blocks = rules.iter().filter(|rule| rule.rule == Rule::Block);
         Self(blocks.filter_map(|rule| Site::parse(&rule.site).ok()).collect())

@@ -2,8 +2,8 @@
 
 use super::*;
 use crate::Models;
-use hybrid_client::{Answer, Call, NoAnswer, Progress, Route};
-use protocol::{Labelled, Provider, Rule, RunAt, ScriptFault, ScriptType, SiteRule, Sources, Usage};
+use hybrid_client::{Answer, Call, InvokeError, Progress, Route};
+use protocol::{Labelled, Provider, Rule, RunAt, ScriptType, SiteRule, Sources, SyntaxError, Usage};
 use serde_json::json;
 use std::cell::{Cell, RefCell};
 use text::tokens;
@@ -40,14 +40,14 @@ fn patterns_are_read_as_people_type_them() {
 #[test]
 fn only_an_agreed_script_is_registered_and_never_for_a_blocked_site() {
     let rules = [("bank.com", Rule::Block), ("localhost:81", Rule::Block), ("wiki.bank.com", Rule::Allow)];
-    let barred = Barred::new(&rules.map(|(site, rule)| SiteRule { site: site.into(), rule }));
+    let barred = BlockedSites::new(&rules.map(|(site, rule)| SiteRule { site: site.into(), rule }));
     assert!(barred.covers("https://wiki.bank.com/") && !barred.covers("http://localhost/"));
     let script = on("*?a=*");
     let registered = registration(&script, &barred).unwrap();
     assert_eq!(registered["includeGlobs"], json!(["*\\?a=*"]));
     let excluded = json!(["*://*.bank.com/*", "http://*.localhost:81/*", "https://*.localhost:81/*"]);
     assert_eq!(registered["excludeMatches"], excluded);
-    assert_ne!(registered["id"], registration(&script, &Barred::default()).unwrap()["id"]);
+    assert_ne!(registered["id"], registration(&script, &BlockedSites::default()).unwrap()["id"]);
     for held_back in [
         PageScript { enabled: false, ..script.clone() },
         PageScript { needs_review: true, ..script.clone() },
@@ -80,15 +80,15 @@ fn a_file_comes_in_switched_off_with_its_unmet_wishes_named_and_goes_out_whole()
 }
 
 /// A model with these replies, and a parser that objects to `oops`.
-struct Desk {
+struct FakeModel {
     replies: &'static [&'static str],
     calls: RefCell<Vec<Call>>,
-    mendings: Cell<usize>,
+    repairs: Cell<usize>,
 }
 
-impl Models for Desk {
-    async fn invoke(&self, call: &Call, _: &dyn Fn(Progress<'_>)) -> Result<Answer, NoAnswer> {
-        let reply = self.replies.get(self.calls.borrow().len()).ok_or(NoAnswer::Failed(Vec::new()))?;
+impl Models for FakeModel {
+    async fn invoke(&self, call: &Call, _: &dyn Fn(Progress<'_>)) -> Result<Answer, InvokeError> {
+        let reply = self.replies.get(self.calls.borrow().len()).ok_or(InvokeError::Failed(Vec::new()))?;
         self.calls.borrow_mut().push(call.clone());
         Ok(Answer {
             content: Labelled::own((*reply).to_owned()),
@@ -106,24 +106,24 @@ impl Models for Desk {
     }
 }
 
-impl Writer for Desk {
+impl Writer for FakeModel {
     fn nonce(&self) -> String {
         "N".to_owned()
     }
 
-    async fn syntax_error(&self, code: &str) -> Option<ScriptFault> {
-        code.contains("oops").then(|| ScriptFault { message: "Unexpected token".into(), line: 1, column: 2 })
+    async fn syntax_error(&self, code: &str) -> Option<SyntaxError> {
+        code.contains("oops").then(|| SyntaxError { message: "Unexpected token".into(), line: 1, column: 2 })
     }
 
-    fn mending(&self) {
-        self.mendings.set(self.mendings.get() + 1);
+    fn repairing(&self) {
+        self.repairs.set(self.repairs.get() + 1);
     }
 }
 
-fn write(replies: &'static [&'static str]) -> (PageScript, Option<ScriptFault>, Desk) {
+fn write(replies: &'static [&'static str]) -> (PageScript, Option<SyntaxError>, FakeModel) {
     let selector = |selector: String| Selector { selector, count: 1, text: "Some words".into() };
     let selectors = (0..2_000).map(|at| format!("div.box{at}")).chain(["aside.newsletter".to_owned()]);
-    let commission = Commission {
+    let script_request = ScriptRequest {
         request: "hide the newsletter".into(),
         origin: "https://a.com".into(),
         views: VIEW_TOKENS.map(|budget| "word ".repeat(budget)),
@@ -131,8 +131,8 @@ fn write(replies: &'static [&'static str]) -> (PageScript, Option<ScriptFault>, 
         sources: Sources::of("https://a.com"),
         language: None,
     };
-    let desk = Desk { replies, calls: RefCell::default(), mendings: Cell::new(0) };
-    let written = futures::FutureExt::now_or_never(commission.write(&desk, &desk));
+    let desk = FakeModel { replies, calls: RefCell::default(), repairs: Cell::new(0) };
+    let written = futures::FutureExt::now_or_never(script_request.write(&desk, &desk));
     let (script, fault) = written.unwrap().unwrap();
     (script, fault, desk)
 }
@@ -150,7 +150,7 @@ fn a_model_names_and_writes_a_script_but_cannot_switch_it_on_or_widen_it() {
         sources: Sources::of("https://a.com"),
         ..PageScript::default()
     };
-    assert_eq!((script, fault, desk.mendings.get()), (expected, None, 0));
+    assert_eq!((script, fault, desk.repairs.get()), (expected, None, 0));
     let call = &desk.calls.borrow()[0];
     for draft in &call.drafts {
         let Labelled { value: turn, sources } = &draft.messages[0];
@@ -167,6 +167,6 @@ fn a_syntax_error_gets_one_second_try() {
     assert!(prompt.contains("<<<N\noops(\n\nLine 1, column 2: Unexpected token\nN>>>"));
 
     let (script, fault, desk) = write(&["", "oops again", "go();"]);
-    assert_eq!((script.code.as_str(), fault.is_some(), desk.mendings.get()), ("oops again", true, 1));
+    assert_eq!((script.code.as_str(), fault.is_some(), desk.repairs.get()), ("oops again", true, 1));
     assert_eq!(write(&["oops("]).0.code, "oops(");
 }

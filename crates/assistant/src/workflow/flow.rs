@@ -6,8 +6,8 @@ use crate::citations;
 use library::Entry;
 use protocol::bridge::Role;
 use protocol::{
-    Labelled, MAX_CAPTURE_CHARS, MAX_QUESTION_CHARS, Message, PAGE_VARIABLE, Refusal, RunId, RunState, RunView, Values,
-    Workflow, WorkflowRun, clip,
+    ErrorCode, Labelled, MAX_CAPTURE_CHARS, MAX_QUESTION_CHARS, Message, PAGE_VARIABLE, RunId, RunState, RunView,
+    Values, Workflow, WorkflowRun, clip,
 };
 use serde::{Deserialize, Serialize};
 
@@ -109,7 +109,7 @@ impl Flow {
     }
 
     /// For a step that could not start, and so has no entry to say why.
-    pub fn fail(&mut self, kind: Refusal, detail: String) {
+    pub fn fail(&mut self, kind: ErrorCode, detail: String) {
         if self.is_running() {
             (self.card.state, self.card.refusal) = (RunState::Failed, Some((kind, detail)));
         }

@@ -8,11 +8,11 @@
 
 mod flow;
 mod rules;
+mod step_input;
 mod template;
 #[cfg(test)]
 mod tests;
-mod work;
 
 pub use flow::{FLOW_VERSION, Flow, card_of};
 pub use rules::{checked, follow_renames};
-pub use work::Work;
+pub use step_input::Work;

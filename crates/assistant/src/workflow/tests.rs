@@ -4,7 +4,7 @@ use library::Entry;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use protocol::{
-    Capture, Labelled, Message, Refusal, Routine, RunId, RunState, RunView, Sources, Table, Values, Workflow,
+    Capture, ErrorCode, Labelled, Message, Routine, RunId, RunState, RunView, Sources, Table, Values, Workflow,
 };
 use serde_json::{Value, json};
 
@@ -154,7 +154,7 @@ fn a_halted_flow_goes_on_from_its_step() {
         flow.resume();
         assert_eq!(flow.open_step("other"), second);
     }
-    flow.fail(Refusal::Busy, String::new());
+    flow.fail(ErrorCode::Busy, String::new());
     flow.abandon_step();
     flow.resume();
     assert_eq!(flow.card.refusal, None);

@@ -4,8 +4,8 @@ use crate::scene::*;
 use crate::script::{Act, say};
 use futures::executor::block_on;
 use protocol::RunState::Done;
-use protocol::{Agent, FailureKind, LibraryCommand, Memory, Mention, MentionKind, Message, Provider, Purpose};
-use shannon_assistant::Room;
+use protocol::{Agent, LibraryCommand, Memory, Mention, MentionKind, Message, ModelErrorKind, Provider, Purpose};
+use shannon_assistant::TokenBudget;
 
 const FACT: &str = "The boat is named Puffin.";
 const DEFAULT_PROMPT: &str = "Answer directly and briefly";
@@ -36,7 +36,7 @@ fn two_hundred_messages_always_fit_nano_and_none_is_forgotten_unread() {
         assert_has(&outcome.last().prompt, FACT);
         calls.extend(outcome.calls);
     }
-    assert!(calls.iter().all(|call| call.who == "nano" && call.tokens() <= Room::DEVICE_SELECTIVE.tokens));
+    assert!(calls.iter().all(|call| call.who == "nano" && call.tokens() <= TokenBudget::DEVICE_SELECTIVE.tokens));
     let last = calls.pop().unwrap();
     assert_eq!(last.data(), format!("Summary of the conversation so far: {FACT}"));
 
@@ -55,7 +55,7 @@ fn a_summary_that_fails_does_not_stop_the_answer_and_is_made_up_for() {
     scene.settings.history_length = 2;
     scene.ask(FACT, &[]);
     scene.ask("And then?", &[]).check(Done, &["Chat nano"]);
-    scene.models.once("Recap nano", Act::Fail(FailureKind::NanoFault));
+    scene.models.once("Recap nano", Act::Fail(ModelErrorKind::NanoFault));
     scene.ask("And then?", &[]).check(Done, &["Recap nano", "Chat nano"]);
     assert_eq!(scene.record().recap, None);
     assert_has(scene.ask("And then?", &[]).check(Done, &["Recap nano", "Chat nano"]).last().data(), FACT);
@@ -104,7 +104,9 @@ fn an_answer_its_tldr_and_its_title_inherit_the_labels_of_the_page() {
     let outcome = scene.ask("Tell of it at length.", &[page("bank.test", "Balance: 12")]);
     assert_eq!([&outcome.last().sources, &outcome.answer.sources], [&bank; 2]);
     let chores = scene.chores(&outcome.answer).check(Done, &["Digest nano", "Title nano"]);
-    assert!(chores.calls.iter().all(|call| call.sources == bank && call.tokens() <= Room::DEVICE_SELECTIVE.tokens));
+    assert!(
+        chores.calls.iter().all(|call| call.sources == bank && call.tokens() <= TokenBudget::DEVICE_SELECTIVE.tokens)
+    );
     assert_eq!(chores.answer.tldr.as_deref(), Some("It rose."));
     assert_eq!((scene.record().title.as_str(), scene.record().sources), ("Tides at Brest", bank));
 
@@ -140,13 +142,13 @@ fn memories_that_are_pinned_mentioned_or_relevant_go_along_and_the_answer_names_
         [("seat", "I take aisle seats on flights"), ("dog", "My dog is Rex"), ("home", "Porto"), ("tea", "No tea")];
     for (id, statement) in memories {
         let memory = Memory { statement: statement.to_owned(), ..Memory::default() };
-        scene.obey(id, LibraryCommand::SaveMemory { memory });
+        scene.apply_order(id, LibraryCommand::SaveMemory { memory });
     }
     let first = scene.ask("Remember that we sail in June.", &[]).answer;
     assert_eq!((first.suggestion.as_deref(), first.memories.len()), (Some("We sail in June"), 0));
 
     let (conversation, memory) = (scene.conversation.clone(), "home".to_owned());
-    scene.obey("", LibraryCommand::Pin { conversation, memory, pinned: true });
+    scene.apply_order("", LibraryCommand::Pin { conversation, memory, pinned: true });
     let outcome = mentioning(&scene, "Which flight is best?", MentionKind::Memory, "dog");
     let used: Vec<_> = outcome.answer.memories.iter().map(|memory| memory.id.as_str()).collect();
     assert_eq!(used, ["home", "dog", "seat"]);
@@ -176,7 +178,7 @@ fn an_agent_or_a_command_takes_the_place_of_the_default_prompt() {
     assert!(command.last().prompt.ends_with("\ntides"));
 
     let (name, prompt, model) = ("Pirate".to_owned(), "Talk like a pirate.".to_owned(), "gemini-pro".to_owned());
-    scene.obey("pirate", LibraryCommand::SaveAgent { agent: Agent { name, prompt, model, ..Agent::default() } });
+    scene.apply_order("pirate", LibraryCommand::SaveAgent { agent: Agent { name, prompt, model, ..Agent::default() } });
     let turn = scene.begin(&scene.question("Where is the gold?", &[]), "agent:pirate");
     let outcome = scene.run(turn).check(Done, &["Chat gemini-pro"]);
     assert!(outcome.last().system.ends_with("\nTalk like a pirate."));

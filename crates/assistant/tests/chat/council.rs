@@ -7,9 +7,9 @@ use protocol::RunState::{Done, Failed};
 use protocol::SeatId::{Answer, Review, Verdict};
 use protocol::SeatOrder::{Paste, Retry, Skip};
 use protocol::{
-    Agent, Capture, Choice, Council, FailureKind, LibraryCommand, Purpose, Refusal, SeatId, SeatOrder, SeatState,
+    Agent, Capture, Choice, Council, ErrorCode, LibraryCommand, ModelErrorKind, Purpose, SeatId, SeatOrder, SeatState,
 };
-use shannon_assistant::{Room, Turn, asking, council};
+use shannon_assistant::{TokenBudget, Turn, council, question};
 
 const QUESTION: &str = "How do I get to the island?";
 const MODELS: [&str; 4] = ["nano", "cloud", "browser:claude", "browser:grok"];
@@ -20,7 +20,7 @@ const LIKED: [usize; 4] = [1, 2, 0, 3];
 
 const ALL_ANSWER: [&str; 4] = ["Chat nano", "Chat cloud", "Chat claude", "Chat grok"];
 const ALL_REVIEW: [&str; 4] = ["Review nano", "Review cloud", "Review claude", "Review grok"];
-const LIMITED: Act = Act::Fail(FailureKind::SiteLimit);
+const LIMITED: Act = Act::Fail(ModelErrorKind::SiteLimit);
 
 fn place_of(call: &Asked) -> usize {
     NAMES.iter().position(|name| *name == call.who).unwrap()
@@ -47,14 +47,14 @@ fn form(models: &[&str], chair: &str) -> Option<Council> {
     council::form(&Vec::from_iter(models.iter().map(|model| (*model).to_owned())), chair, 7, name)
 }
 
-fn convene(scene: &Scene, chair: &str, pages: &[Capture]) -> Turn {
+fn run_council(scene: &Scene, chair: &str, pages: &[Capture]) -> Turn {
     let mut turn = scene.begin(&scene.question(QUESTION, pages), "council");
     turn.answer.council = form(&MODELS, chair).map(Box::new);
     turn
 }
 
 fn sit(scene: &Scene) -> Outcome {
-    scene.run(convene(scene, "", &[]))
+    scene.run(run_council(scene, "", &[]))
 }
 
 /// Runs a council that has ended again, after a change to it.
@@ -65,7 +65,7 @@ fn sit_again(scene: &Scene, ended: &Outcome, change: impl FnOnce(&mut Council)) 
 }
 
 fn order_after(scene: &Scene, ended: &Outcome, seat: SeatId, order: SeatOrder) -> Outcome {
-    sit_again(scene, ended, |held| council::obey(held, seat, order).unwrap())
+    sit_again(scene, ended, |held| council::apply_order(held, seat, order).unwrap())
 }
 
 fn council_of(outcome: &Outcome) -> &Council {
@@ -125,7 +125,7 @@ fn a_page_goes_to_every_member_labels_every_call_and_is_cited_only_as_a_member_c
     let scene = Scene::new(member);
     scene.models.once("Chat nano", say("Take the train [2]."));
     scene.models.once("Verdict grok", say("Take the train [2], or swim [3]."));
-    let turn = convene(&scene, "browser:grok", &[page("port.test", log(3))]);
+    let turn = run_council(&scene, "browser:grok", &[page("port.test", log(3))]);
     let outcome = scene.run(turn).check(Done, &after_reviews(&["Verdict grok"]));
     assert!(outcome.of(Purpose::Chat).iter().all(|call| call.passages() == [1, 2, 3]));
     assert!(outcome.calls.iter().all(|call| call.sources == origin("port.test")));
@@ -140,7 +140,7 @@ fn one_failure_stops_nobody() {
     let outcome =
         sit(&scene).check(Done, &after_answers(&["Review nano", "Review cloud", "Review grok", "Verdict cloud"]));
     assert_eq!([Answer(2), Review(0)].map(|seat| state_of(&outcome, seat)), [SeatState::Failed; 2]);
-    assert_eq!(council_of(&outcome).members[2].answer.failures[0].failure.kind, FailureKind::SiteLimit);
+    assert_eq!(council_of(&outcome).members[2].answer.failures[0].failure.kind, ModelErrorKind::SiteLimit);
     assert_lacks(outcome.last().data(), "claude");
 }
 
@@ -159,8 +159,8 @@ fn a_lone_answer_needs_no_review_and_with_none_the_council_fails_until_it_is_ret
 fn a_chair_who_fails_hands_over_to_the_next_in_rank() {
     let scene = Scene::new(member);
     scene.models.once("Verdict grok", LIMITED);
-    scene.models.once("Verdict cloud", Act::Fail(FailureKind::Server));
-    let turn = convene(&scene, "browser:grok", &[]);
+    scene.models.once("Verdict cloud", Act::Fail(ModelErrorKind::Server));
+    let turn = run_council(&scene, "browser:grok", &[]);
     let outcome = scene.run(turn).check(Done, &after_reviews(&["Verdict grok", "Verdict cloud", "Verdict claude"]));
     assert_eq!(outcome.answer.text, "Decided by claude.");
     assert_eq!((council_of(&outcome).chair, &council_of(&outcome).former_chairs), (Some(2), &vec![3, 1]));
@@ -184,7 +184,7 @@ fn while_it_sits_a_failed_seat_is_retried_and_a_slow_one_skipped() {
     scene.models.once("Verdict cloud", Act::Hang);
     let orders = vec![(Answer(2), Retry), (Answer(3), Skip), (Verdict, Skip)];
     let rest = ["Chat claude", "Review nano", "Review cloud", "Review claude", "Verdict cloud", "Verdict claude"];
-    let outcome = scene.run_with(convene(&scene, "", &[]), orders).check(Done, &after_answers(&rest));
+    let outcome = scene.run_with(run_council(&scene, "", &[]), orders).check(Done, &after_answers(&rest));
     assert_eq!(scene.models.dropped.take(), ["Chat grok", "Verdict cloud"]);
     assert_eq!(state_of(&outcome, Answer(3)), SeatState::Skipped);
     assert_eq!(outcome.calls[2].step, outcome.calls[4].step, "a chat site is followed up, not asked anew");
@@ -196,7 +196,8 @@ fn while_it_sits_an_answer_and_a_review_are_pasted() {
     scene.models.once("Chat grok", Act::Hang);
     scene.models.once("Review grok", Act::Hang);
     let orders = vec![(Answer(3), Paste("Swim.".to_owned())), (Review(3), Paste("RANKING: C, A, B".to_owned()))];
-    let outcome = scene.run_with(convene(&scene, "cloud", &[]), orders).check(Done, &after_reviews(&["Verdict cloud"]));
+    let outcome =
+        scene.run_with(run_council(&scene, "cloud", &[]), orders).check(Done, &after_reviews(&["Verdict cloud"]));
     assert_eq!(scene.models.dropped.take(), ["Chat grok", "Review grok"]);
     assert_has(outcome.of(Purpose::Review)[0].data(), "Swim.");
     let grok = &council_of(&outcome).members[3];
@@ -235,11 +236,11 @@ fn an_answer_that_is_written_anew_is_reviewed_anew() {
 fn what_is_too_long_for_a_member_is_condensed_and_marked() {
     let scene = Scene::new(member);
     scene.models.once("Chat claude", say(format!("{}\n{}In short, the bus.", ANSWERS[2], log(LONG))));
-    let turn = convene(&scene, "nano", &[page("port.test", log(100))]);
+    let turn = run_council(&scene, "nano", &[page("port.test", log(100))]);
     let outcome = scene.run(turn).check(Done, &after_reviews(&["Verdict nano"]));
     for call in &outcome.calls {
-        let room = [Room::DEVICE, Room::CLOUD, Room::TAB, Room::TAB][place_of(call)];
-        assert!(call.tokens() <= room.tokens, "{}: {}", call.line(), call.tokens());
+        let budget = [TokenBudget::DEVICE, TokenBudget::CLOUD, TokenBudget::TAB, TokenBudget::TAB][place_of(call)];
+        assert!(call.tokens() <= budget.tokens, "{}: {}", call.line(), call.tokens());
     }
     let held = council_of(&outcome);
     let marks = Vec::from_iter(held.members.iter().map(|member| (member.answer.condensed, member.review.condensed)));
@@ -256,7 +257,7 @@ fn from_every_save_it_ends_the_same_and_repeats_no_step_whose_result_was_saved()
         "Chat claude" | "Verdict cloud" => LIMITED,
         _ => member(call),
     });
-    let whole = scene.run(convene(&scene, "", &[page("port.test", log(3))]));
+    let whole = scene.run(run_council(&scene, "", &[page("port.test", log(3))]));
     let rest = ["Review nano", "Review cloud", "Review grok", "Verdict cloud", "Verdict nano"];
     let whole = whole.check(Done, &after_answers(&rest));
     assert!(whole.saves.len() > whole.calls.len(), "it is saved before the first call and after each");
@@ -285,10 +286,10 @@ fn an_agent_whose_model_is_the_council_convenes_it() {
     scene.settings.council_members = vec!["nano".to_owned(), "browser:claude".to_owned()];
     for (id, model) in [("panel", "council"), ("tutor", "nano")] {
         let agent = Agent { name: id.to_owned(), model: model.to_owned(), ..Agent::default() };
-        scene.obey(id, LibraryCommand::SaveAgent { agent });
+        scene.apply_order(id, LibraryCommand::SaveAgent { agent });
     }
     let convened =
-        |scene: &Scene, choice: &str| block_on(asking::council_for(&scene.library, &scene.settings, choice, 7));
+        |scene: &Scene, choice: &str| block_on(question::council_for(&scene.library, &scene.settings, choice, 7));
     let sitting = convened(&scene, "agent:panel").unwrap().unwrap();
     assert_eq!(Vec::from_iter(sitting.members.iter().map(|seated| seated.name.as_str())), ["Gemini Nano", "Claude"]);
     assert_eq!(convened(&scene, "council"), Ok(Some(sitting)));
@@ -297,7 +298,7 @@ fn an_agent_whose_model_is_the_council_convenes_it() {
     }
 
     scene.settings.council_members.truncate(1);
-    assert_eq!(convened(&scene, "agent:panel"), Err(library::Error::from(Refusal::BadCouncil)));
+    assert_eq!(convened(&scene, "agent:panel"), Err(library::Error::from(ErrorCode::BadCouncil)));
 }
 
 #[test]
@@ -311,5 +312,5 @@ fn a_council_saved_by_version_1_goes_on_under_the_same_steps() {
     assert_has(outcome.last().data(), "Combined ranking: cloud (100 of 100), nano (50 of 100), grok (0 of 100)");
     let members = &council_of(&outcome).members;
     assert!(members[0].answer.condensed && members[3].answer.pasted);
-    assert!(members[2].answer.failures[0].failure.errand.is_some());
+    assert!(members[2].answer.failures[0].failure.site_request.is_some());
 }

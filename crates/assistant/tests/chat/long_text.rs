@@ -3,8 +3,8 @@
 use crate::scene::*;
 use crate::script::{Act, Asked, say};
 use protocol::RunState::{Done, Failed};
-use protocol::{Coverage, FailureKind, Provider, Purpose, Stage};
-use shannon_assistant::{Room, Turn};
+use protocol::{Coverage, ModelErrorKind, Provider, Purpose, Stage};
+use shannon_assistant::{TokenBudget, Turn};
 
 /// So many paragraphs that notes of the greatest length do not fit one prompt.
 const VERY_LONG: usize = 400;
@@ -31,7 +31,7 @@ fn assert_nano_read_all(outcome: &Outcome, paragraphs: usize) {
     assert_eq!(outcome.answer.state, Done);
     let calls: Vec<_> = outcome.calls.iter().filter(|call| call.who == "nano").collect();
     assert_eq!(calls.iter().flat_map(|call| call.passages()).collect::<Vec<_>>(), Vec::from_iter(1..=paragraphs));
-    assert!(calls.iter().all(|call| call.tokens() <= Room::DEVICE_SELECTIVE.tokens));
+    assert!(calls.iter().all(|call| call.tokens() <= TokenBudget::DEVICE_SELECTIVE.tokens));
     for part in calls.iter().filter(|call| call.purpose == Purpose::Part) {
         let heading = heading_of_notes(part);
         assert_eq!(calls.iter().filter(|call| call.prompt.contains(&heading)).count(), 1, "{heading}");
@@ -44,7 +44,7 @@ fn a_summary_reads_every_passage_once_and_tells_how_far_it_is() {
     assert_nano_read_all(&outcome, LONG);
     let total = outcome.of(Purpose::Part).len() as u32;
     assert_eq!((outcome.answer.coverage, outcome.cited()), (Some(Coverage::Parts { total }), vec![220]));
-    let told = outcome.saves.iter().filter_map(|turn| turn.answer.headway).map(|now| (now.stage, now.done, now.total));
+    let told = outcome.saves.iter().filter_map(|turn| turn.answer.progress).map(|now| (now.stage, now.done, now.total));
     let reading = (0..total).map(|done| (Stage::Reading, done, total));
     assert_eq!(told.collect::<Vec<_>>(), reading.chain([(Stage::Answering, 0, 0)]).collect::<Vec<_>>());
 }
@@ -66,12 +66,12 @@ fn notes_that_do_not_fit_are_merged() {
 #[test]
 fn parts_are_cut_anew_for_a_smaller_window() {
     let mut small = taking_notes(1);
-    small.models.window = Room::DEVICE_SMALL.tokens;
+    small.models.window = TokenBudget::DEVICE_SMALL.tokens;
     assert_nano_read_all(&summarize(&small, LONG), LONG);
 
     let mut offline = taking_notes(1);
     offline.models.auto = vec![Provider::Cloud, Provider::Nano];
-    offline.models.once("Part cloud", Act::Fail(FailureKind::Offline));
+    offline.models.once("Part cloud", Act::Fail(ModelErrorKind::Offline));
     assert_nano_read_all(&summarize(&offline, LONG), LONG);
 }
 
@@ -91,7 +91,7 @@ fn a_summary_goes_on_from_every_save_and_repeats_no_part() {
 #[test]
 fn a_part_that_fails_ends_the_turn_and_no_summary_is_made_of_the_rest() {
     let scene = taking_notes(1);
-    scene.models.once("Part nano", Act::Fail(FailureKind::NanoFault));
+    scene.models.once("Part nano", Act::Fail(ModelErrorKind::NanoFault));
     assert_eq!(summarize(&scene, LONG).check(Failed, &["Part nano"]).answer.text, "");
 }
 

@@ -3,8 +3,8 @@
 use crate::scene::*;
 use crate::script::{Act, say};
 use protocol::RunState::{Done, Failed};
-use protocol::{Capture, Coverage, FailureKind, Provider, Refusal, RunId};
-use shannon_assistant::Room;
+use protocol::{Capture, Coverage, ErrorCode, ModelErrorKind, Provider, RunId};
+use shannon_assistant::TokenBudget;
 
 const FACT: &str = "The lighthouse cat is called Marmalade.";
 const QUESTION: &str = "What is the lighthouse cat called?";
@@ -22,7 +22,7 @@ fn a_fact_anywhere_in_a_long_page_reaches_nano_within_budget() {
         let outcome = scene.ask(QUESTION, &[long_page_with_fact_on(day)]).check(Done, &["Chat nano"]);
         let call = outcome.last();
         assert_has(call.data(), &format!("[{day}] Day {day}. {FACT}"));
-        assert!(call.tokens() <= Room::DEVICE_SELECTIVE.tokens, "{}", call.tokens());
+        assert!(call.tokens() <= TokenBudget::DEVICE_SELECTIVE.tokens, "{}", call.tokens());
         let used = call.passages().len() as u32;
         assert_eq!(outcome.answer.coverage, Some(Coverage::Passages { used, total: LONG as u32 }));
     }
@@ -31,7 +31,7 @@ fn a_fact_anywhere_in_a_long_page_reaches_nano_within_budget() {
 #[test]
 fn a_device_with_a_small_window_gets_fewer_passages_and_the_fact() {
     let mut scene = Scene::new(|_| say("Marmalade."));
-    scene.models.window = Room::DEVICE_SMALL.tokens;
+    scene.models.window = TokenBudget::DEVICE_SMALL.tokens;
     let outcome = scene.ask(QUESTION, &[long_page_with_fact_on(LONG)]).check(Done, &["Chat nano"]);
     assert_has(outcome.last().data(), FACT);
     let used = outcome.last().passages().len() as u32;
@@ -106,13 +106,13 @@ fn a_page_that_forges_the_fence_stays_within_it() {
 
 #[test]
 fn a_failed_turn_says_why() {
-    let mut scene = Scene::new(|_| Act::Fail(FailureKind::Timeout));
+    let mut scene = Scene::new(|_| Act::Fail(ModelErrorKind::Timeout));
     scene.models.auto = vec![Provider::Nano, Provider::Cloud];
     let answer = scene.ask("Hello?", &[]).check(Failed, &["Chat nano", "Chat cloud"]).answer;
     let failures: Vec<_> = answer.failures.iter().map(|route| (route.provider, route.failure.kind)).collect();
-    assert_eq!(failures, [(Provider::Nano, FailureKind::Timeout), (Provider::Cloud, FailureKind::Timeout)]);
+    assert_eq!(failures, [(Provider::Nano, ModelErrorKind::Timeout), (Provider::Cloud, ModelErrorKind::Timeout)]);
 
     let mut orphan = scene.begin(&scene.question("Hello?", &[]), "auto");
     orphan.answer.question = Some(RunId("deleted".to_owned()));
-    assert_eq!(scene.run(orphan).check(Failed, &[]).answer.refusal, Some((Refusal::NotFound, String::new())));
+    assert_eq!(scene.run(orphan).check(Failed, &[]).answer.refusal, Some((ErrorCode::NotFound, String::new())));
 }

@@ -5,10 +5,10 @@ use futures::channel::mpsc;
 use futures::executor::block_on;
 use library::{Conversation, Library, MemoryStore};
 use protocol::{
-    Capture, CaptureId, CaptureSummary, ConversationId, FailureKind, LibraryCommand, Message, Millis, Purpose, RunId,
-    RunState, SeatId, SeatOrder, Settings, Sources,
+    Capture, CaptureId, CaptureSummary, ConversationId, LibraryCommand, Message, Millis, ModelErrorKind, Purpose,
+    RunId, RunState, SeatId, SeatOrder, Settings, Sources,
 };
-use shannon_assistant::{Assistant, Audience, Turn, council};
+use shannon_assistant::{AnswerObserver, Assistant, Turn, council};
 use std::cell::{Cell, RefCell};
 use std::pin::pin;
 use std::sync::Arc;
@@ -89,15 +89,16 @@ impl Scene {
     /// Runs the turn to its end and saves its answer. Each time that all its calls hang, the user gives an order.
     pub fn run_with(&self, turn: Turn, orders: Vec<(SeatId, SeatOrder)>) -> Outcome {
         let watcher = Watcher::new(self, turn);
-        let (assistant, (nudge, nudges)) = (watcher.assistant(), mpsc::unbounded());
+        let (assistant, (nudge, seat_changes)) = (watcher.assistant(), mpsc::unbounded());
         let woken = Arc::new(Woken::default());
         let waker = Waker::from(Arc::clone(&woken));
         let mut orders = orders.into_iter();
-        let mut work = pin!(assistant.answer(nudges));
+        let mut work = pin!(assistant.answer(seat_changes));
         while work.as_mut().poll(&mut Context::from_waker(&waker)).is_pending() {
             if !woken.0.swap(false, Ordering::Relaxed) {
                 let (seat, order) = orders.next().expect("the turn waits for something that will never happen");
-                council::obey(watcher.turn.borrow_mut().answer.council.as_deref_mut().unwrap(), seat, order).unwrap();
+                council::apply_order(watcher.turn.borrow_mut().answer.council.as_deref_mut().unwrap(), seat, order)
+                    .unwrap();
                 nudge.unbounded_send(()).unwrap();
             }
         }
@@ -111,13 +112,13 @@ impl Scene {
     pub fn chores(&self, answer: &Message) -> Outcome {
         let watcher = Watcher::new(self, Turn::new(answer.clone(), None));
         let tldr = block_on(watcher.assistant().digest());
-        block_on(watcher.assistant().entitle());
+        block_on(watcher.assistant().write_title());
         Outcome { answer: Message { tldr, ..answer.clone() }, calls: self.models.calls.take(), saves: Vec::new() }
     }
 
     /// `id` is that of the record that the command may make.
-    pub fn obey(&self, id: &str, command: LibraryCommand) {
-        block_on(self.library.obey(command, self.tick(), id, &mut drop)).unwrap();
+    pub fn apply_order(&self, id: &str, command: LibraryCommand) {
+        block_on(self.library.handle_command(command, self.tick(), id, &mut drop)).unwrap();
     }
 
     pub fn record(&self) -> Conversation {
@@ -135,7 +136,7 @@ impl Outcome {
     #[track_caller]
     pub fn check(self, state: RunState, expected: &[&str]) -> Self {
         assert_eq!(self.calls.iter().map(Asked::line).collect::<Vec<_>>(), expected);
-        assert_eq!((self.answer.state, self.answer.headway), (state, None), "{:?}", self.answer.failures);
+        assert_eq!((self.answer.state, self.answer.progress), (state, None), "{:?}", self.answer.failures);
         self
     }
 
@@ -193,11 +194,11 @@ impl<'a> Watcher<'a> {
 
     fn assistant(&self) -> Assistant<'_, MemoryStore, Script, Self> {
         let Scene { library, models, settings, .. } = self.scene;
-        Assistant { library, models, audience: self, settings, turn: &self.turn }
+        Assistant { library, models, observer: self, settings, turn: &self.turn }
     }
 }
 
-impl Audience for Watcher<'_> {
+impl AnswerObserver for Watcher<'_> {
     fn nonce(&self) -> String {
         format!("n{}x", self.scene.tick())
     }
@@ -206,7 +207,7 @@ impl Audience for Watcher<'_> {
         assert_eq!(text, self.turn.borrow().answer.text, "a stop would keep other words than those shown");
     }
 
-    fn retrying(&self, _: Millis, because: FailureKind) {
+    fn retrying(&self, _: Millis, because: ModelErrorKind) {
         panic!("no scripted model waits for {because:?}");
     }
 

@@ -1,7 +1,7 @@
 //! Scripted models, which choose a route and a draft as the real client does, and keep a record of each call.
 
-use hybrid_client::{Answer, Call, Draft, NoAnswer, Progress, Route};
-use protocol::{FailureKind, Labelled, Provider, Purpose, RouteFailure, Sources, Usage};
+use hybrid_client::{Answer, Call, Draft, InvokeError, Progress, Route};
+use protocol::{Labelled, ModelErrorKind, Provider, Purpose, RouteError, Sources, Usage};
 use shannon_assistant::Models;
 use std::cell::RefCell;
 use std::task::Poll;
@@ -9,7 +9,7 @@ use text::tokens;
 
 pub enum Act {
     Say(String),
-    Fail(FailureKind),
+    Fail(ModelErrorKind),
     Hang,
 }
 
@@ -95,10 +95,10 @@ impl Script {
         call: &Call,
         provider: Provider,
         progress: &dyn Fn(Progress<'_>),
-    ) -> Result<Answer, FailureKind> {
+    ) -> Result<Answer, ModelErrorKind> {
         let (draft, asked) = if provider == Provider::Nano {
             let mut drafts = call.drafts.iter().enumerate().map(|(at, draft)| (Some(at), seen(call, provider, draft)));
-            drafts.find(|(_, asked)| asked.tokens() <= self.window).ok_or(FailureKind::TooLarge)?
+            drafts.find(|(_, asked)| asked.tokens() <= self.window).ok_or(ModelErrorKind::TooLarge)?
         } else {
             let far = call.cloud_draft.as_ref().unwrap_or(&call.drafts[0]);
             (call.cloud_draft.is_none().then_some(0), seen(call, provider, far))
@@ -125,15 +125,15 @@ impl Script {
 }
 
 impl Models for Script {
-    async fn invoke(&self, call: &Call, progress: &dyn Fn(Progress<'_>)) -> Result<Answer, NoAnswer> {
+    async fn invoke(&self, call: &Call, progress: &dyn Fn(Progress<'_>)) -> Result<Answer, InvokeError> {
         let mut failures = Vec::new();
         for provider in self.providers(&call.route, &Sources::default()).await {
             match self.attempt(call, provider, progress).await {
                 Ok(answer) => return Ok(answer),
-                Err(kind) => failures.push(RouteFailure { provider, failure: kind.into() }),
+                Err(kind) => failures.push(RouteError { provider, failure: kind.into() }),
             }
         }
-        Err(NoAnswer::Failed(failures))
+        Err(InvokeError::Failed(failures))
     }
 
     async fn providers(&self, route: &Route, _: &Sources) -> Vec<Provider> {

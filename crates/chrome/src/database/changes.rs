@@ -29,4 +29,3 @@ pub(super) async fn note(store: &JsValue, writes: &[Write]) -> Result<()> {
     }
     Ok(())
 }
-

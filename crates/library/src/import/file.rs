@@ -6,7 +6,7 @@ use crate::prompts::{BUILT_IN_ID, checked_agent, checked_prompt};
 use crate::tree::{StoredWorkspace, is_general};
 use crate::{Body, Conversation, Entry, Error, Record};
 use protocol::{
-    Agent, Capture, LedgerEntry, MAX_MEMORY_CHARS, MAX_NAME_CHARS, Memory, Millis, PageScript, Refusal, Routine,
+    Agent, Capture, ErrorCode, LedgerEntry, MAX_MEMORY_CHARS, MAX_NAME_CHARS, Memory, Millis, PageScript, Routine,
     SavedPrompt, Workflow,
 };
 
@@ -38,7 +38,7 @@ pub(super) fn refusal(line: usize, cause: &str) -> Error {
 }
 
 pub(super) fn refused(cause: &str) -> Error {
-    Error::Refused(Refusal::BadImport, cause.to_owned())
+    Error::Refused(ErrorCode::BadImport, cause.to_owned())
 }
 
 pub(crate) fn check_envelope(record: &Record, now: Millis) -> Result<(), &'static str> {

@@ -125,7 +125,7 @@ impl<S: Store> Library<S> {
             }
         }
         for record in taken.iter_mut().filter(|record| !record.is_newer()) {
-            rehouse(record, &import.workspaces, &tree);
+            reparent(record, &import.workspaces, &tree);
             cancel_unfinished(record);
         }
         taken.iter_mut().for_each(switch_off);
@@ -138,7 +138,7 @@ fn is_deleted(held: &Record, tree: &Tree) -> bool {
 }
 
 /// Gives a place to what would otherwise land in a workspace that is gone, or in the trash.
-fn rehouse(record: &mut Record, imported: &BTreeSet<String>, tree: &Tree) {
+fn reparent(record: &mut Record, imported: &BTreeSet<String>, tree: &Tree) {
     let fallback = match record.kind.as_str() {
         Conversation::KIND => Domain::Assistant.general().0,
         StoredWorkspace::KIND => String::new(),

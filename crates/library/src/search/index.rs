@@ -79,7 +79,7 @@ fn text_of_run(run: &RunView) -> String {
         return run.task.clone();
     }
     let cells = run.table.iter().flat_map(|table| table.columns.iter().chain(table.rows.iter().flatten()));
-    let steps = run.steps.iter().flat_map(|step| [&step.deed.target, &step.deed.value]);
+    let steps = run.steps.iter().flat_map(|step| [&step.summary.target, &step.summary.value]);
     let texts = [&run.task, &run.answer].into_iter().chain(cells).chain(&run.selection).chain(&run.plan).chain(steps);
     texts.map(String::as_str).collect::<Vec<_>>().join("\n")
 }

@@ -35,7 +35,7 @@ struct Merge<'a, S> {
     library: &'a Library<S>,
     taken: Vec<Taken>,
     /// The workspaces that this device has deleted, and will sweep up with all that is in them.
-    doomed: BTreeSet<String>,
+    deleted: BTreeSet<String>,
     merged: Merged,
 }
 
@@ -55,8 +55,8 @@ struct Arrival {
 impl<S: Store> Library<S> {
     /// Also gives how many of the writes, from the first on, are records that the sender has. The caller has the turn.
     pub(super) async fn merge_in_turn(&self, records: Vec<Value>, now: Millis) -> Result<(Merged, usize), StoreError> {
-        let doomed = self.tree().await?.expired(TRASHED_ELSEWHERE).into_iter().map(str::to_owned).collect();
-        let mut merge = Merge { library: self, taken: Vec::new(), doomed, merged: Merged::default() };
+        let deleted = self.tree().await?.expired(TRASHED_ELSEWHERE).into_iter().map(str::to_owned).collect();
+        let mut merge = Merge { library: self, taken: Vec::new(), deleted, merged: Merged::default() };
         let mut arrivals = Vec::new();
         for json in records {
             match admit(json, now) {
@@ -116,11 +116,11 @@ impl<S: Store> Merge<'_, S> {
 
     /// A workspace that another device has put into a doomed one becomes a root.
     async fn free_workspaces(&mut self) -> Result<(), StoreError> {
-        if self.doomed.is_empty() {
+        if self.deleted.is_empty() {
             return Ok(());
         }
         for workspace in self.family(StoredWorkspace::KIND, None).await? {
-            if self.doomed.contains(&workspace.parent) && !self.doomed.contains(&workspace.id) {
+            if self.deleted.contains(&workspace.parent) && !self.deleted.contains(&workspace.id) {
                 self.put(Record { parent: String::new(), ..workspace }, false);
             }
         }
@@ -147,7 +147,7 @@ impl<S: Store> Merge<'_, S> {
             let first = firsts.entry(key).or_insert(record.id.clone());
             if *first != record.id {
                 heirs.insert(record.id.clone(), first.clone());
-                self.put(self.library.bury(record), false);
+                self.put(self.library.tombstone(record), false);
             }
         }
         let conversations = if heirs.is_empty() { Vec::new() } else { self.family(Conversation::KIND, None).await? };
@@ -168,7 +168,7 @@ impl<S: Store> Merge<'_, S> {
         for (record, prompt) in self.changed_kind::<SavedPrompt>().await? {
             match firsts.get(&prompt.name) {
                 None => drop(firsts.insert(prompt.name, prompt.text)),
-                Some(text) if *text == prompt.text => self.put(self.library.bury(record), false),
+                Some(text) if *text == prompt.text => self.put(self.library.tombstone(record), false),
                 Some(_) => {
                     let name = conflict_name(&prompt.name, wording(&record).unwrap_or_default());
                     self.put(self.library.amend(record, &SavedPrompt { name, ..prompt }), false);
@@ -186,13 +186,14 @@ impl<S: Store> Merge<'_, S> {
             (_, true) if record.is_newer() => {}
             (StoredWorkspace::KIND, false) => {
                 for conversation in self.family(Conversation::KIND, Some(id.as_str())).await? {
-                    self.rehouse(conversation);
+                    self.reparent(conversation);
                 }
             }
             (Conversation::KIND, true) => {
-                let was_doomed = old_parent.is_some_and(|parent| self.doomed.contains(parent));
-                if (self.doomed.contains(&record.parent) && !was_doomed) || self.is_gone(&record.parent, false).await? {
-                    self.rehouse(record);
+                let was_doomed = old_parent.is_some_and(|parent| self.deleted.contains(parent));
+                if (self.deleted.contains(&record.parent) && !was_doomed) || self.is_gone(&record.parent, false).await?
+                {
+                    self.reparent(record);
                 }
             }
             (Conversation::KIND, false) => {
@@ -210,13 +211,13 @@ impl<S: Store> Merge<'_, S> {
                 }
             }
             (Entry::KIND, false) => self.forget(&id, before).await?,
-            (Capture::KIND, false) if before.is_some() => self.bury_ledger(&id).await?,
+            (Capture::KIND, false) if before.is_some() => self.delete_ledger(&id).await?,
             _ => {}
         }
         Ok(())
     }
 
-    fn rehouse(&mut self, conversation: Record) {
+    fn reparent(&mut self, conversation: Record) {
         self.put(Record { parent: Domain::Assistant.general().0, ..conversation }, false);
     }
 
@@ -229,7 +230,7 @@ impl<S: Store> Merge<'_, S> {
             _ if refuge.len() > MAX_ID_BYTES => return Ok(()),
             Some(held) if held.kind != Conversation::KIND => return Ok(()),
             Some(_) => {}
-            None => self.put(new_refuge(&refuge, orphan.at), false),
+            None => self.put(new_recovery_parent(&refuge, orphan.at), false),
         }
         if orphan.kind == Entry::KIND {
             set(&mut orphan, "conversation", json!(refuge));
@@ -239,9 +240,9 @@ impl<S: Store> Merge<'_, S> {
         Ok(())
     }
 
-    async fn bury_ledger(&mut self, owner: &str) -> Result<(), StoreError> {
+    async fn delete_ledger(&mut self, owner: &str) -> Result<(), StoreError> {
         for ledger in self.family(LedgerEntry::KIND, Some(owner)).await? {
-            self.put(self.library.bury(ledger), false);
+            self.put(self.library.tombstone(ledger), false);
         }
         Ok(())
     }
@@ -249,7 +250,7 @@ impl<S: Store> Merge<'_, S> {
     /// A deleted entry's text is also in this device's ledger, and may be in a summary.
     async fn forget(&mut self, entry: &str, before: Option<(String, Mark)>) -> Result<(), StoreError> {
         let Some((parent, mark)) = before else { return Ok(()) };
-        self.bury_ledger(entry).await?;
+        self.delete_ledger(entry).await?;
         if let Some(owner) = self.current(&parent).await?
             && let Some(mut conversation) = owner.read::<Conversation>()
             && conversation.recap.is_some()
@@ -266,7 +267,7 @@ impl<S: Store> Merge<'_, S> {
     /// Whether a record is deleted or, if that counts, lies in a doomed workspace.
     async fn is_gone(&self, id: &str, counts_doomed: bool) -> Result<bool, StoreError> {
         let record = self.current(id).await?;
-        Ok(record.is_some_and(|record| !record.is_live() || (counts_doomed && self.doomed.contains(&record.parent))))
+        Ok(record.is_some_and(|record| !record.is_live() || (counts_doomed && self.deleted.contains(&record.parent))))
     }
 
     async fn current(&self, id: &str) -> Result<Option<Record>, StoreError> {
@@ -310,7 +311,7 @@ fn is_content(record: &Record) -> bool {
 }
 
 /// It has no stamp, so any change that a user makes to it wins.
-fn new_refuge(id: &str, at: Millis) -> Record {
+fn new_recovery_parent(id: &str, at: Millis) -> Record {
     let title = RECOVERED_TITLE.to_owned();
     let conversation = Conversation { title, is_named: true, last_state: RunState::Done, ..Conversation::default() };
     Record {

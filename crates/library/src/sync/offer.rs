@@ -2,7 +2,7 @@
 
 use super::admit::measure;
 use super::revision::{masked, shared};
-use super::{IsKept, Keeping, keeps_nothing};
+use super::{IsKept, SyncFilter, keeps_nothing};
 use crate::conversations::TEMPORARY;
 use crate::{Body, Conversation, Entry, Library, Record, Store, StoreError};
 use protocol::{LedgerEntry, MAX_SYNC_RECORDS, RunState, SyncRefusal};
@@ -31,10 +31,10 @@ impl<S: Store> Library<S> {
     /// A record's owners go with it. Otherwise the receiver could meet a message a page before it learns that its
     /// conversation was brought back, and take it for an orphan.
     pub async fn offer(&self, after: u64, is_kept: IsKept<'_>) -> Result<Offer, StoreError> {
-        self.offer_keeping(after, Keeping { is_kept, has_secret: &keeps_nothing }).await
+        self.offer_keeping(after, SyncFilter { is_kept, has_secret: &keeps_nothing }).await
     }
 
-    pub(super) async fn offer_keeping(&self, after: u64, keeping: Keeping<'_>) -> Result<Offer, StoreError> {
+    pub(super) async fn offer_keeping(&self, after: u64, filter: SyncFilter<'_>) -> Result<Offer, StoreError> {
         let _turn = self.turn.lock().await;
         let changes = self.store.changes(after, CHANGES_PER_PAGE).await?;
         let mut offer = Offer { cursor: after, more: changes.len() == CHANGES_PER_PAGE, ..Offer::default() };
@@ -43,7 +43,7 @@ impl<S: Store> Library<S> {
             let mut group = Vec::new();
             for record in self.lineage(&change.id, &mut owners).await? {
                 let is_wanted = (record.id == change.id || record.is_live()) && !offered.contains(&record.id);
-                let leaving = if is_wanted { self.leaving(record, keeping).await? } else { None };
+                let leaving = if is_wanted { self.leaving(record, filter).await? } else { None };
                 match leaving {
                     Some(record) => group.push(record),
                     // What stays takes no owner along.
@@ -103,14 +103,14 @@ impl<S: Store> Library<S> {
 
     /// The record in the form in which it may leave, if there is one. Whatever is held back for being unfinished is
     /// written again when it ends.
-    async fn leaving(&self, record: Record, keeping: Keeping<'_>) -> Result<Option<Record>, StoreError> {
+    async fn leaving(&self, record: Record, filter: SyncFilter<'_>) -> Result<Option<Record>, StoreError> {
         let is_unfinished = record.read::<Entry>().is_some_and(|entry| is_unfinished(&entry));
         if is_unfinished || record.is_opaque() || self.is_titled_by_unfinished_run(&record).await? {
             return Ok(None);
         }
         let record = shared(record);
         // A copy with a placeholder for the secret would come back, and could replace what the user wrote.
-        let stays = record.sources.iter().any(keeping.is_kept) || keeping.finds_secret_in(&record);
+        let stays = record.sources.iter().any(filter.is_kept) || filter.finds_secret_in(&record);
         Ok(if record.is_live() && stays { masked(record) } else { Some(record) })
     }
 

@@ -3,7 +3,7 @@
 use crate::disk::Disk;
 use crate::support::*;
 use futures::executor::block_on;
-use protocol::{Citation, Labelled, LibraryEvent, Mark, Message, Place, Refusal, RunState, RunView, Sources};
+use protocol::{Citation, ErrorCode, Labelled, LibraryEvent, Mark, Message, Place, RunState, RunView, Sources};
 use serde_json::json;
 use shannon_library::{Conversation, RECORD_VERSION, Recap};
 
@@ -66,13 +66,13 @@ fn the_title_follows_the_first_run_until_someone_names_it() {
     assert_eq!(save("first", 1, "Sign in"), "Signing in");
     assert_eq!(held(&user).sources, Sources::of("https://title.example"));
 
-    let events = user.obey(json!({"op": "rename_conversation", "conversation": "c", "title": " Mine "}));
+    let events = user.handle_command(json!({"op": "rename_conversation", "conversation": "c", "title": " Mine "}));
     assert_eq!(events, [LibraryEvent::Saved { id: "c".into(), added: false }, LibraryEvent::Changed]);
     assert_eq!(held(&user).title, "Mine");
     for (id, title, why) in [
-        ("c", String::new(), Refusal::BadText),
-        ("c", "x".repeat(101), Refusal::BadText),
-        ("first", "x".into(), Refusal::NotFound),
+        ("c", String::new(), ErrorCode::BadText),
+        ("c", "x".repeat(101), ErrorCode::BadText),
+        ("first", "x".into(), ErrorCode::NotFound),
     ] {
         assert_eq!(user.refusal(json!({"op": "rename_conversation", "conversation": id, "title": title})), why);
     }
@@ -205,9 +205,9 @@ fn a_temporary_conversation_is_nowhere_until_it_is_saved() {
 
     assert_eq!(
         user.refusal(json!({"op": "move_conversation", "conversation": "c", "workspace": "temporary"})),
-        Refusal::NotFound
+        ErrorCode::NotFound
     );
-    user.obey(json!({"op": "move_conversation", "conversation": "c", "workspace": "general-search"}));
+    user.handle_command(json!({"op": "move_conversation", "conversation": "c", "workspace": "general-search"}));
     assert_eq!(place(&user, "c"), kept_in("general-search"));
     assert_eq!(user.search("otters"), ["c?", "c", "page"]);
     assert!(user.sweep(&[]).is_empty());
@@ -231,7 +231,7 @@ fn beginning_falls_back_to_general_and_happens_once() {
     let disk = Disk::empty();
     let user = User::of(&disk);
     user.add_workspace("w", Some("general-finchat"));
-    user.obey(json!({"op": "delete_workspace", "id": "w"}));
+    user.handle_command(json!({"op": "delete_workspace", "id": "w"}));
     user.chat("c", &kept_in("w"), "First");
     user.chat("lost", &kept_in("never"), "Hello");
     block_on(user.library.begin(&conversation("c"), "Second", &temporary(), NOW)).unwrap();

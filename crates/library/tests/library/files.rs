@@ -3,7 +3,7 @@
 use crate::disk::Disk;
 use crate::support::*;
 use futures::executor::block_on;
-use protocol::{Color, Domain, Headway, LibraryEvent, Message, Place, Refusal, RunState, Stage, UNDO_MS};
+use protocol::{AnswerProgress, Color, Domain, ErrorCode, LibraryEvent, Message, Place, RunState, Stage, UNDO_MS};
 use serde_json::json;
 use shannon_library::{Entry, Error, RECORD_VERSION, StoreError};
 use std::sync::atomic::Ordering;
@@ -12,7 +12,7 @@ use std::sync::atomic::Ordering;
 pub const EXPORT_1: &str = include_str!("../export-1.json");
 
 fn rename(user: &User<'_>, title: &str) {
-    user.obey(json!({"op": "rename_conversation", "conversation": "trip", "title": title}));
+    user.handle_command(json!({"op": "rename_conversation", "conversation": "trip", "title": title}));
 }
 
 fn title(user: &User<'_>) -> String {
@@ -66,7 +66,7 @@ fn a_large_library_goes_out_in_pieces_and_comes_back_whole() {
     user.make("p", json!({"op": "save_prompt", "prompt": {"name": "zoo", "text": "Mention otters"}}));
     user.make("a", json!({"op": "save_agent", "agent": {"name": "Keeper"}}));
 
-    let parts = user.obey(json!({"op": "export"}));
+    let parts = user.handle_command(json!({"op": "export"}));
     assert_eq!(parts.len(), 3);
     assert!(parts.iter().all(|part| matches!(part, LibraryEvent::FilePart { text, .. } if text.len() <= 1 << 20)));
     User::of(&there).import(user.export());
@@ -99,8 +99,8 @@ fn an_import_brings_back_what_was_deleted_here() {
         let mut user = User::of(&disk);
         user.import(EXPORT_1);
         let ids = disk.live_ids();
-        user.obey(json!({"op": "delete_memory", "id": "memory"}));
-        user.obey(json!({"op": "delete_workspace", "id": "travel"}));
+        user.handle_command(json!({"op": "delete_memory", "id": "memory"}));
+        user.handle_command(json!({"op": "delete_workspace", "id": "travel"}));
         user.now += waited;
         user.sweep(&[]);
         let tombstone = disk.record("memory");
@@ -131,8 +131,8 @@ fn what_a_newer_version_wrote_is_carried_along_and_never_replaced() {
 fn an_answer_that_was_running_arrives_cancelled_and_a_lost_conversation_in_general() {
     let (here, there) = (Disk::empty(), Disk::empty());
     let (user, other) = (User::of(&here), User::of(&there));
-    let headway = Some(Headway { stage: Stage::Answering, done: 0, total: 0 });
-    other.say(&Message { state: RunState::Running, headway, ..answer("c", "a", 1, "Half") });
+    let progress = Some(AnswerProgress { stage: Stage::Answering, done: 0, total: 0 });
+    other.say(&Message { state: RunState::Running, progress, ..answer("c", "a", 1, "Half") });
     there.edit("c", |record| record.parent = "never".to_owned());
     assert_eq!([user.import(other.export()), user.import(other.export())], [[2, 0, 0], [0, 0, 2]]);
 
@@ -181,7 +181,8 @@ fn a_bad_file_is_refused_with_its_cause_and_changes_nothing() {
     ];
     for (file, cause) in cases {
         let outcome = crate::importing::import(&user.library, &file, usize::MAX, NOW);
-        let is_right = matches!(&outcome, Err(Error::Refused(Refusal::BadImport, detail)) if detail.starts_with(cause));
+        let is_right =
+            matches!(&outcome, Err(Error::Refused(ErrorCode::BadImport, detail)) if detail.starts_with(cause));
         assert!(is_right, "{cause} {outcome:?}");
         assert_eq!(disk.everything(), before, "{cause}");
     }

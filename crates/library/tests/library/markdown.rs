@@ -3,7 +3,7 @@
 use crate::disk::Disk;
 use crate::files::EXPORT_1;
 use crate::support::*;
-use protocol::{Message, Place, Refusal, RunState};
+use protocol::{ErrorCode, Message, Place, RunState};
 use serde_json::{Value, json};
 
 fn export(id: &str) -> Value {
@@ -49,7 +49,7 @@ It is **held**.
 | 9:05 | 1\|2 |
 ";
     assert_eq!(user.file(export("trip")), ("A-train-to-Lisbon.md".to_owned(), expected.to_owned()));
-    assert_eq!(user.refusal(export("never")), Refusal::NotFound);
+    assert_eq!(user.refusal(export("never")), ErrorCode::NotFound);
 }
 
 #[test]

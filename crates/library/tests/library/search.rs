@@ -3,7 +3,7 @@
 use crate::disk::Disk;
 use crate::support::*;
 use futures::executor::block_on;
-use protocol::{HitKind, Message, Place, Refusal, RunState, RunView};
+use protocol::{ErrorCode, HitKind, Message, Place, RunState, RunView};
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
 use std::sync::atomic::Ordering;
@@ -75,7 +75,7 @@ fn every_kind_is_found_and_says_where_it_is() {
             (HitKind::Capture, "A page", true, None),
         ]
     );
-    assert_eq!(user.refusal(json!({"op": "search", "query": "x".repeat(501)})), Refusal::BadText);
+    assert_eq!(user.refusal(json!({"op": "search", "query": "x".repeat(501)})), ErrorCode::BadText);
 }
 
 #[test]
@@ -154,14 +154,14 @@ fn ten_times_the_library_is_at_most_twice_the_reading() {
         }
         disk.rows_read.store(0, Ordering::Relaxed);
         let user = User::of(&disk);
-        user.shelves();
+        user.overview();
         user.sweep(&[]);
         entries(&user.library, "c7");
         let mut counts = vec![disk.rows_read.swap(0, Ordering::Relaxed)];
         let searches = ["common", "rare", "w1 common", "w"].map(|query| json!({"op": "search", "query": query}));
         let commands: [Value; 2] = [json!({"op": "browse"}), json!({"op": "suggest", "query": "com"})];
         for command in searches.into_iter().chain(commands) {
-            user.obey(command);
+            user.handle_command(command);
             counts.push(disk.rows_read.swap(0, Ordering::Relaxed));
         }
         counts

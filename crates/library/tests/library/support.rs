@@ -4,9 +4,9 @@ use crate::disk::Disk;
 use futures::executor::block_on;
 use protocol::bridge::Role;
 use protocol::{
-    Capture, CaptureId, CaptureSummary, ConversationId, ConversationSummary, Domain, Hit, LedgerEntry, LibraryCommand,
-    LibraryEvent, Message, Millis, Place, Purpose, Refusal, RunId, RunState, RunView, Shelves, Sources, Workspace,
-    WorkspaceId,
+    Capture, CaptureId, CaptureSummary, ConversationId, ConversationSummary, Domain, ErrorCode, Hit, LedgerEntry,
+    LibraryCommand, LibraryEvent, LibraryOverview, Message, Millis, Place, Purpose, RunId, RunState, RunView, Sources,
+    Workspace, WorkspaceId,
 };
 use serde_json::{Value, json};
 use shannon_library::{Entry, Error, Library};
@@ -29,7 +29,9 @@ impl<'a> User<'a> {
     pub fn try_to(&self, new_id: &str, command: Value) -> Result<Vec<LibraryEvent>, Error> {
         let command: LibraryCommand = serde_json::from_value(command).unwrap();
         let mut events = Vec::new();
-        block_on(self.library.obey(command, self.now, new_id, &mut |event: LibraryEvent| events.push(event)))?;
+        block_on(
+            self.library.handle_command(command, self.now, new_id, &mut |event: LibraryEvent| events.push(event)),
+        )?;
         Ok(events)
     }
 
@@ -39,19 +41,19 @@ impl<'a> User<'a> {
     }
 
     #[track_caller]
-    pub fn obey(&self, command: Value) -> Vec<LibraryEvent> {
+    pub fn handle_command(&self, command: Value) -> Vec<LibraryEvent> {
         self.make("new", command)
     }
 
     /// The reply in its wire form.
     #[track_caller]
     pub fn ask(&self, command: Value) -> Value {
-        json!(self.obey(command)[0])
+        json!(self.handle_command(command)[0])
     }
 
     /// Why a command was refused. It must have changed nothing.
     #[track_caller]
-    pub fn refusal(&self, command: Value) -> Refusal {
+    pub fn refusal(&self, command: Value) -> ErrorCode {
         let before = self.disk.everything();
         let outcome = self.try_to("new", command);
         assert_eq!(self.disk.everything(), before);
@@ -59,13 +61,13 @@ impl<'a> User<'a> {
         kind
     }
 
-    pub fn shelves(&self) -> Shelves {
-        block_on(self.library.shelves()).unwrap()
+    pub fn overview(&self) -> LibraryOverview {
+        block_on(self.library.overview()).unwrap()
     }
 
     #[track_caller]
     pub fn workspace(&self, id: &str) -> Workspace {
-        self.shelves().workspaces.into_iter().find(|workspace| workspace.id.0 == id).expect("the workspace is shown")
+        self.overview().workspaces.into_iter().find(|workspace| workspace.id.0 == id).expect("the workspace is shown")
     }
 
     /// Makes a workspace that is named after its id.
@@ -112,7 +114,7 @@ impl<'a> User<'a> {
 
     /// The name and the text of the file that a command gives.
     pub fn file(&self, command: Value) -> (String, String) {
-        let parts = self.obey(command);
+        let parts = self.handle_command(command);
         let mut file = (String::new(), String::new());
         for (index, part) in parts.iter().enumerate() {
             let LibraryEvent::FilePart { name, text, first, last, .. } = part else { panic!("{part:?}") };

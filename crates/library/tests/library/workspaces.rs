@@ -3,7 +3,7 @@
 use crate::disk::Disk;
 use crate::support::*;
 use futures::executor::block_on;
-use protocol::{Color, Domain, LibraryEvent, Refusal, UNDO_MS, Workspace, WorkspaceId};
+use protocol::{Color, Domain, ErrorCode, LibraryEvent, UNDO_MS, Workspace, WorkspaceId};
 use serde_json::{Value, json};
 use shannon_library::{Error, Record};
 use std::collections::BTreeMap;
@@ -18,7 +18,7 @@ fn under(parent: &str) -> Option<WorkspaceId> {
 
 /// Each shown workspace's parent.
 fn parents(user: &User<'_>) -> BTreeMap<String, Option<String>> {
-    user.shelves().workspaces.into_iter().map(|each| (each.id.0, each.parent.map(|parent| parent.0))).collect()
+    user.overview().workspaces.into_iter().map(|each| (each.id.0, each.parent.map(|parent| parent.0))).collect()
 }
 
 #[test]
@@ -29,17 +29,17 @@ fn each_domain_has_a_general_that_is_not_stored_and_cannot_leave() {
     assert!(disk.everything().is_empty());
     user.add_workspace("b", None);
     user.add_workspace("C", None);
-    let ids: Vec<_> = user.shelves().workspaces.into_iter().map(|workspace| workspace.id.0).collect();
+    let ids: Vec<_> = user.overview().workspaces.into_iter().map(|workspace| workspace.id.0).collect();
     assert_eq!(ids, ["general-assistant", "general-search", "general-finchat", "b", "C"]);
 
-    assert_eq!(user.refusal(json!({"op": "delete_workspace", "id": general.id})), Refusal::BuiltIn);
-    assert_eq!(user.refusal(save(Workspace { parent: under("b"), ..general.clone() })), Refusal::BuiltIn);
-    assert_eq!(user.refusal(save(Workspace { domain: Domain::Finchat, ..general.clone() })), Refusal::BuiltIn);
+    assert_eq!(user.refusal(json!({"op": "delete_workspace", "id": general.id})), ErrorCode::BuiltIn);
+    assert_eq!(user.refusal(save(Workspace { parent: under("b"), ..general.clone() })), ErrorCode::BuiltIn);
+    assert_eq!(user.refusal(save(Workspace { domain: Domain::Finchat, ..general.clone() })), ErrorCode::BuiltIn);
     let changed = Workspace { color: Color::Teal, expanded: false, ..general };
-    let events = user.obey(save(changed.clone()));
+    let events = user.handle_command(save(changed.clone()));
     assert_eq!(
         events,
-        [LibraryEvent::Shelves(user.shelves()), LibraryEvent::Saved { id: "general-search".into(), added: false }]
+        [LibraryEvent::Overview(user.overview()), LibraryEvent::Saved { id: "general-search".into(), added: false }]
     );
     assert_eq!(User::of(&disk).workspace("general-search"), changed);
 }
@@ -51,11 +51,11 @@ fn a_bad_name_or_place_is_refused() {
     user.add_workspace("w", None);
     let good = user.workspace("w");
     for (workspace, why) in [
-        (Workspace { name: " \n".into(), ..good.clone() }, Refusal::BadText),
-        (Workspace { name: "語".repeat(101), ..good.clone() }, Refusal::BadText),
-        (Workspace { id: WorkspaceId("never".into()), ..good.clone() }, Refusal::NotFound),
-        (Workspace { parent: under("never"), ..good.clone() }, Refusal::NotFound),
-        (Workspace { parent: under("w"), ..good.clone() }, Refusal::Cycle),
+        (Workspace { name: " \n".into(), ..good.clone() }, ErrorCode::BadText),
+        (Workspace { name: "語".repeat(101), ..good.clone() }, ErrorCode::BadText),
+        (Workspace { id: WorkspaceId("never".into()), ..good.clone() }, ErrorCode::NotFound),
+        (Workspace { parent: under("never"), ..good.clone() }, ErrorCode::NotFound),
+        (Workspace { parent: under("w"), ..good.clone() }, ErrorCode::Cycle),
     ] {
         assert_eq!(user.refusal(save(workspace)), why);
     }
@@ -69,9 +69,9 @@ fn a_move_to_another_domain_takes_the_subtree_along() {
         user.add_workspace(id, parent);
     }
     let domains = || ["a", "b", "c"].map(|id| user.workspace(id).domain);
-    user.obey(save(Workspace { domain: Domain::Finchat, ..user.workspace("b") }));
+    user.handle_command(save(Workspace { domain: Domain::Finchat, ..user.workspace("b") }));
     assert_eq!(domains(), [Domain::Assistant, Domain::Finchat, Domain::Finchat]);
-    user.obey(save(Workspace { parent: under("general-search"), ..user.workspace("b") }));
+    user.handle_command(save(Workspace { parent: under("general-search"), ..user.workspace("b") }));
     assert_eq!(domains(), [Domain::Assistant, Domain::Search, Domain::Search]);
 }
 
@@ -90,7 +90,7 @@ fn a_move_is_refused_exactly_when_it_would_make_a_cycle() {
             let is_cycle = std::iter::successors(parent.cloned(), |at| expected[at].clone()).any(|at| at == *id);
             let moved = Workspace { parent: parent.cloned().map(WorkspaceId), ..user.workspace(id) };
             let refusal = user.try_to("new", save(moved)).err();
-            assert_eq!(refusal, is_cycle.then(|| Error::from(Refusal::Cycle)), "seed {seed}");
+            assert_eq!(refusal, is_cycle.then(|| Error::from(ErrorCode::Cycle)), "seed {seed}");
             if is_cycle {
                 cycles += 1;
             } else {
@@ -111,14 +111,14 @@ fn a_cycle_from_two_devices_and_an_orphan_read_as_roots() {
     }
     let before = parents(&user);
     other.import(user.export());
-    user.obey(save(Workspace { parent: under("b"), ..user.workspace("a") }));
-    other.obey(save(Workspace { parent: under("a"), ..other.workspace("b") }));
+    user.handle_command(save(Workspace { parent: under("b"), ..user.workspace("a") }));
+    other.handle_command(save(Workspace { parent: under("a"), ..other.workspace("b") }));
     user.import(other.export());
     here.edit("orphan", |record| record.parent = "never".to_owned());
     assert_eq!([here.record("a").parent, here.record("b").parent], ["b", "a"]);
     assert_eq!(parents(&user), before);
 
-    user.obey(save(Workspace { parent: under("below"), ..user.workspace("a") }));
+    user.handle_command(save(Workspace { parent: under("below"), ..user.workspace("a") }));
     assert_eq!([user.workspace("a").parent, user.workspace("b").parent], [under("below"), None]);
 }
 
@@ -132,12 +132,12 @@ fn depth_has_no_limit() {
     let below = |level: usize| Record { id: format!("w{level}"), parent: format!("w{}", level - 1), ..root.clone() };
     disk.plant((1..=DEPTH).map(below).collect());
     let into_deepest = Workspace { parent: under(&format!("w{DEPTH}")), ..user.workspace("w0") };
-    assert_eq!(user.refusal(save(into_deepest)), Refusal::Cycle);
-    user.obey(json!({"op": "delete_workspace", "id": "w0"}));
-    assert_eq!(user.shelves().workspaces.len(), 3);
+    assert_eq!(user.refusal(save(into_deepest)), ErrorCode::Cycle);
+    user.handle_command(json!({"op": "delete_workspace", "id": "w0"}));
+    assert_eq!(user.overview().workspaces.len(), 3);
     user.now += UNDO_MS - 1;
-    user.obey(json!({"op": "restore_workspace", "id": "w0"}));
-    assert_eq!(user.shelves().workspaces.len(), DEPTH + 4);
+    user.handle_command(json!({"op": "restore_workspace", "id": "w0"}));
+    assert_eq!(user.overview().workspaces.len(), DEPTH + 4);
 }
 
 #[test]
@@ -152,22 +152,22 @@ fn deleting_hides_at_once_can_be_undone_and_is_final_at_a_later_sweep() {
     user.chat("kept", &kept_in("general-assistant"), "Hello");
     let seen = |user: &User<'_>| {
         let has_info = block_on(user.library.info(&conversation("c"))).unwrap().is_some();
-        let counts = [user.shelves().workspaces.len(), user.browse(None).len(), user.search("secret").len()];
+        let counts = [user.overview().workspaces.len(), user.browse(None).len(), user.search("secret").len()];
         (counts, has_info, user.export().contains("secret"), user.export().contains("private"))
     };
     let (delete, restore) =
         (json!({"op": "delete_workspace", "id": "secret-a"}), json!({"op": "restore_workspace", "id": "secret-a"}));
 
-    assert_eq!(user.obey(delete.clone()), [LibraryEvent::Shelves(user.shelves()), LibraryEvent::Changed]);
+    assert_eq!(user.handle_command(delete.clone()), [LibraryEvent::Overview(user.overview()), LibraryEvent::Changed]);
     assert_eq!(seen(&user), ([3, 1, 0], false, false, false));
     user.now += UNDO_MS - 1;
     assert!(user.sweep(&[]).is_empty());
-    user.obey(restore.clone());
+    user.handle_command(restore.clone());
     assert_eq!(seen(&user), ([5, 2, 5], true, true, true));
 
-    user.obey(delete);
+    user.handle_command(delete);
     user.now += UNDO_MS;
-    assert_eq!(user.refusal(restore), Refusal::NotFound);
+    assert_eq!(user.refusal(restore), ErrorCode::NotFound);
     assert_eq!(user.sweep(&[conversation("c")]), ["c"]);
     assert_eq!(disk.live_ids(), ["kept", "kept?"]);
     assert_eq!(disk.indexed_words(), ["#hello", "hello"]);

@@ -18,7 +18,7 @@ fn write(device: &Replica, words: &str, is_new: bool) {
 /// Each memory, each prompt with its name without digits, and each message, sorted.
 fn written(replica: &Replica) -> Vec<String> {
     let memories = block_on(replica.library.memories()).unwrap().into_iter().map(|memory| memory.statement);
-    let prompts = block_on(replica.library.shelves()).unwrap().prompts.into_iter().filter(|prompt| !prompt.built_in);
+    let prompts = block_on(replica.library.overview()).unwrap().prompts.into_iter().filter(|prompt| !prompt.built_in);
     let prompts = prompts.map(|it| format!("/{} {}", it.name.trim_end_matches(|c: char| c.is_ascii_digit()), it.text));
     let (entries, _) = block_on(replica.library.entries(&conversation("c"), None, usize::MAX)).unwrap();
     let text = |entry| if let Entry::Message(message) = entry { format!("> {}", message.text) } else { panic!() };
@@ -73,7 +73,7 @@ fn signing_in_doubles_no_memory_or_prompt_and_loses_no_pin() {
     }
     desktop.begin("c", GENERAL, false);
     desktop.say("c", "hi");
-    desktop.obey(json!({"op": "pin", "conversation": "c", "memory": "b", "pinned": true}));
+    desktop.handle_command(json!({"op": "pin", "conversation": "c", "memory": "b", "pinned": true}));
     settle(&server, &[&laptop, &desktop]);
     for replica in [&server, &laptop, &desktop] {
         assert_eq!(written(replica), ["/own a", "/own-conflict- b", "/same Hello", "> hi", "I keep otters"]);

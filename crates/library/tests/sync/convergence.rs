@@ -75,7 +75,7 @@ impl World {
         let Self { random, replicas, owed, deleted, choices, trashed, private } = self;
         let at = random.usize(..replicas.len());
         let (server, here, is_device) = (&replicas[0], &replicas[at], at > 0);
-        let mut workspaces = block_on(here.library.shelves()).unwrap().workspaces;
+        let mut workspaces = block_on(here.library.overview()).unwrap().workspaces;
         workspaces.retain(|it| it.id.0 == GENERAL || it.id.0.starts_with('n'));
         let mut any_workspace = || workspaces[random.usize(..workspaces.len())].id.0.clone();
         let (workspace, other) = (any_workspace(), any_workspace());
@@ -102,7 +102,7 @@ impl World {
                 is_deletion = here.try_to(new, json!({"op": "delete_workspace", "id": workspace})).is_ok();
                 trashed.extend(is_deletion.then(|| workspace.clone()));
                 if is_deletion && random.u8(..4) == 0 {
-                    here.obey(json!({"op": "restore_workspace", "id": workspace}));
+                    here.handle_command(json!({"op": "restore_workspace", "id": workspace}));
                 }
             }
             (11, _) => here.sweep(),
@@ -112,15 +112,15 @@ impl World {
                 is_deletion = true;
             }
             (14, Some(id)) => {
-                let doomed = Vec::from_iter(random.choice(here.messages(&id)).map(RunId));
-                block_on(here.library.delete_entries(&conversation(&id), &doomed, NOW)).unwrap();
+                let deleted = Vec::from_iter(random.choice(here.messages(&id)).map(RunId));
+                block_on(here.library.delete_entries(&conversation(&id), &deleted, NOW)).unwrap();
                 is_deletion = true;
             }
             (15 | 21, Some(id)) => choices.watch(here, &id, "title", || {
-                here.obey(json!({"op": "rename_conversation", "conversation": id, "title": new}));
+                here.handle_command(json!({"op": "rename_conversation", "conversation": id, "title": new}));
             }),
             (16 | 22, Some(id)) => choices.watch(here, &id, "parent", || {
-                here.obey(json!({"op": "move_conversation", "conversation": id, "workspace": workspace}));
+                here.handle_command(json!({"op": "move_conversation", "conversation": id, "workspace": workspace}));
             }),
             (17, Some(id)) if is_device => {
                 here.save(&Message { text: "secret".into(), sources: Sources::of(BANK), ..message(&id, new) });
@@ -136,7 +136,7 @@ impl World {
             let left = visible_messages(here);
             owed.retain(|id| here.record(id).is_none() || left.contains(id));
         }
-        let (records, shown) = (here.records(), block_on(here.library.shelves()).unwrap().workspaces);
+        let (records, shown) = (here.records(), block_on(here.library.overview()).unwrap().workspaces);
         let hidden =
             records.iter().filter(|it| it.kind == "workspace" && shown.iter().all(|other| other.id.0 != it.id));
         trashed.extend(hidden.map(|record| record.id.clone()));
@@ -146,7 +146,7 @@ impl World {
 
     fn check(&self, seed: u64) {
         let server = &self.replicas[0];
-        let workspaces = |replica: &Replica| block_on(replica.library.shelves()).unwrap().workspaces;
+        let workspaces = |replica: &Replica| block_on(replica.library.overview()).unwrap().workspaces;
         for replica in &self.replicas {
             assert_eq!(self.public(replica), self.public(server), "seed {seed}");
             assert_eq!(workspaces(replica), workspaces(server), "seed {seed}");

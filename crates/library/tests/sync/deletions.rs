@@ -37,7 +37,9 @@ fn check(offline: impl Fn(&Replica, &Replica), expected: &[&str]) {
 
 fn rename_often(device: &Replica) {
     for number in 0..9 {
-        device.obey(json!({"op": "rename_conversation", "conversation": "c", "title": format!("Take {number}")}));
+        device.handle_command(
+            json!({"op": "rename_conversation", "conversation": "c", "title": format!("Take {number}")}),
+        );
         device.put_workspace("w", None).unwrap();
     }
 }
@@ -58,7 +60,7 @@ fn a_deletion_beats_later_edits() {
         rename_often(desktop);
     };
     let workspace = |laptop: &Replica, desktop: &Replica| {
-        laptop.obey(json!({"op": "delete_workspace", "id": "w"}));
+        laptop.handle_command(json!({"op": "delete_workspace", "id": "w"}));
         rename_often(desktop);
     };
     check(conversation, &[]);
@@ -77,7 +79,7 @@ fn a_message_added_to_a_deleted_conversation_is_recovered_alone() {
 #[test]
 fn what_was_added_to_a_deleted_workspace_is_kept() {
     let offline = |laptop: &Replica, desktop: &Replica| {
-        laptop.obey(json!({"op": "delete_workspace", "id": "w"}));
+        laptop.handle_command(json!({"op": "delete_workspace", "id": "w"}));
         desktop.say("c", "unseen");
         desktop.put_workspace("inner", Some("w")).unwrap();
         for (id, workspace) in [("d", "w"), ("e", "inner")] {
@@ -91,10 +93,10 @@ fn what_was_added_to_a_deleted_workspace_is_kept() {
 #[test]
 fn only_the_device_that_can_undo_a_deletion_makes_it_final() {
     let [server, laptop, desktop] = stocked();
-    laptop.obey(json!({"op": "delete_workspace", "id": "w"}));
+    laptop.handle_command(json!({"op": "delete_workspace", "id": "w"}));
     settle(&server, &[&laptop, &desktop]);
     assert!(desktop.shown().is_empty());
-    laptop.obey(json!({"op": "restore_workspace", "id": "w"}));
+    laptop.handle_command(json!({"op": "restore_workspace", "id": "w"}));
     server.sweep();
     desktop.sweep();
     settle(&server, &[&desktop, &laptop]);
@@ -137,7 +139,7 @@ fn two_moves_make_no_cycle_and_every_device_shows_one_tree() {
     laptop.put_workspace("v", Some("w")).unwrap();
     desktop.put_workspace("w", Some("v")).unwrap();
     settle(&server, &[&laptop, &desktop]);
-    let trees = [&server, &laptop, &desktop].map(|replica| block_on(replica.library.shelves()).unwrap().workspaces);
+    let trees = [&server, &laptop, &desktop].map(|replica| block_on(replica.library.overview()).unwrap().workspaces);
     assert!(trees[0] == trees[1] && trees[1] == trees[2]);
     assert!(trees[0].len() == 5 && trees[0].iter().all(|workspace| workspace.parent.is_none()));
 }

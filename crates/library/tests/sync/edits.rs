@@ -29,15 +29,15 @@ fn check(offline: impl Fn(&Replica, &Replica), expect: impl Fn(&Replica)) {
 }
 
 fn rename(device: &Replica, title: &str) {
-    device.obey(json!({"op": "rename_conversation", "conversation": "c", "title": title}));
+    device.handle_command(json!({"op": "rename_conversation", "conversation": "c", "title": title}));
 }
 
 #[test]
 fn a_later_message_title_or_summary_undoes_no_rename_move_or_pin() {
     let offline = |laptop: &Replica, desktop: &Replica| {
         rename(laptop, "Mine");
-        laptop.obey(json!({"op": "move_conversation", "conversation": "c", "workspace": "v"}));
-        laptop.obey(json!({"op": "pin", "conversation": "c", "memory": "memory", "pinned": true}));
+        laptop.handle_command(json!({"op": "move_conversation", "conversation": "c", "workspace": "v"}));
+        laptop.handle_command(json!({"op": "pin", "conversation": "c", "memory": "memory", "pinned": true}));
         desktop.say("c", "p");
         block_on(desktop.library.name(&conversation("c"), Labelled::own("By a model".to_owned()))).unwrap();
         let recap = Recap { text: "So far".into(), through: Mark { at: NOW, id: "p".into() } };
@@ -59,7 +59,7 @@ fn a_message_undoes_no_pin_in_a_conversation_from_before_there_were_pins() {
     assert_eq!(block_on(server.library.merge(vec![old], NOW)).unwrap().refused, []);
     block_on(laptop.library.add_memory("memory", "I keep otters", NOW)).unwrap();
     settle(&server, &[&laptop, &desktop]);
-    laptop.obey(json!({"op": "pin", "conversation": "c", "memory": "memory", "pinned": true}));
+    laptop.handle_command(json!({"op": "pin", "conversation": "c", "memory": "memory", "pinned": true}));
     desktop.library.witness(1_000);
     desktop.say("c", "more");
     settle(&server, &[&laptop, &desktop]);
@@ -92,7 +92,7 @@ fn a_later_colour_or_expansion_undoes_no_rename_or_move() {
 fn a_memory_is_reworded_on_one_device_and_archived_on_another() {
     let save = |device: &Replica, statement: &str, archived: bool| {
         let memory = json!({"id": "memory", "statement": statement, "archived": archived});
-        device.obey(json!({"op": "save_memory", "memory": memory}));
+        device.handle_command(json!({"op": "save_memory", "memory": memory}));
     };
     let offline = |laptop: &Replica, desktop: &Replica| {
         save(laptop, "I kept otters", false);

@@ -67,8 +67,8 @@ fn a_record_with_a_stored_secret_stays_as_it_was_written() {
     laptop.begin("c", GENERAL, false);
     laptop.say("c", "hello");
     laptop.save(&Message { text: format!("It is {PASSWORD}."), ..message("c", "told") });
-    laptop.obey(json!({"op": "rename_conversation", "conversation": "c", "title": PASSWORD}));
-    laptop.obey(json!({"op": "save_memory", "memory": {"statement": format!("My password is {PASSWORD}")}}));
+    laptop.handle_command(json!({"op": "rename_conversation", "conversation": "c", "title": PASSWORD}));
+    laptop.handle_command(json!({"op": "save_memory", "memory": {"statement": format!("My password is {PASSWORD}")}}));
     settle(&server, &[&laptop, &desktop]);
     desktop.save(&Message { at: NOW + 1, ..message("c", "with-more") });
     settle(&server, &[&desktop, &laptop]);
@@ -83,7 +83,7 @@ fn a_short_secret_holds_back_text_and_not_an_id_or_a_picture() {
     let [server, laptop, desktop] = three();
     let [chat, picture, question, answer] = ["c", "p", "q", "r"].map(|id| format!("{id}{PIN}"));
     laptop.begin(&chat, GENERAL, false);
-    laptop.obey(json!({"op": "rename_conversation", "conversation": chat, "title": "Ferries"}));
+    laptop.handle_command(json!({"op": "rename_conversation", "conversation": chat, "title": "Ferries"}));
     let summary = CaptureSummary { id: CaptureId(picture.clone()), ..CaptureSummary::default() };
     let image = Some(Image { mime_type: "image/png".into(), data: format!("iVBOR{PIN}") });
     let capture = Capture { summary: summary.clone(), image, ..Capture::default() };
@@ -113,7 +113,7 @@ fn a_temporary_chat_travels_only_once_it_is_saved() {
     }
     laptop.sync(&server);
     assert!(server.received.borrow().is_empty());
-    laptop.obey(json!({"op": "move_conversation", "conversation": "saved", "workspace": GENERAL}));
+    laptop.handle_command(json!({"op": "move_conversation", "conversation": "saved", "workspace": GENERAL}));
     laptop.sweep();
     settle(&server, &[&laptop, &desktop]);
     assert_eq!(desktop.shown(), ["general-assistant/saved: in-saved"]);

@@ -72,11 +72,11 @@ impl Replica {
     /// Gives a command in its wire form. A record that it makes gets the id `new_id`.
     pub fn try_to(&self, new_id: &str, command: Value) -> Result<Vec<LibraryEvent>, Error> {
         let (command, mut events) = (serde_json::from_value(command).unwrap(), Vec::new());
-        block_on(self.library.obey(command, NOW, new_id, &mut |event: LibraryEvent| events.push(event)))?;
+        block_on(self.library.handle_command(command, NOW, new_id, &mut |event: LibraryEvent| events.push(event)))?;
         Ok(events)
     }
 
-    pub fn obey(&self, command: Value) -> Vec<LibraryEvent> {
+    pub fn handle_command(&self, command: Value) -> Vec<LibraryEvent> {
         self.try_to("new", command).unwrap()
     }
 
@@ -88,7 +88,7 @@ impl Replica {
 
     /// As the panel shows it.
     pub fn workspace(&self, id: &str) -> Option<Workspace> {
-        block_on(self.library.shelves()).unwrap().workspaces.into_iter().find(|it| it.id.0 == id)
+        block_on(self.library.overview()).unwrap().workspaces.into_iter().find(|it| it.id.0 == id)
     }
 
     /// Sends the whole workspace back with one field changed, as the panel does.
@@ -126,7 +126,9 @@ impl Replica {
     }
 
     pub fn export(&self) -> String {
-        let Some(LibraryEvent::FilePart { text, .. }) = self.obey(json!({"op": "export"})).pop() else { panic!() };
+        let Some(LibraryEvent::FilePart { text, .. }) = self.handle_command(json!({"op": "export"})).pop() else {
+            panic!()
+        };
         text
     }
 

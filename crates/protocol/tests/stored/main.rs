@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::{Value, json};
 use shannon_protocol::{
-    Approvals, BatchRow, Message, Mode, Refusal, Routine, RowState, Rule, RunState, Secret, Settings, Verb,
+    Approvals, BatchRow, ErrorCode, Message, Mode, Routine, RowState, Rule, RunState, Secret, Settings, Verb,
 };
 
 /// Every stored value is written again as it was. Fields may have been added since.
@@ -49,7 +49,7 @@ fn a_batch_of_version_1_opens_with_nothing_lost() {
     let (index, row) = <(usize, BatchRow)>::deserialize(&stored["row"]).unwrap();
     assert_kept(&stored, &json!({"message": message, "routine": routine, "row": [index, row]}), "");
 
-    assert_eq!((message.state, message.refusal), (RunState::Paused, Some((Refusal::RowsFailing, String::new()))));
+    assert_eq!((message.state, message.refusal), (RunState::Paused, Some((ErrorCode::RowsFailing, String::new()))));
     let rows = message.batch.unwrap().rows;
     // A row that read as waiting would be entered into the site again.
     let states: Vec<_> = rows.iter().map(|held| held.state).collect();

@@ -8,7 +8,7 @@ use hayro_interpret::hayro_syntax::{LoadPdfError, Pdf};
 use hayro_interpret::kurbo::Affine;
 use hayro_interpret::{Context, InterpreterCache, InterpreterSettings, RectExt, RenderContent, interpret_page};
 use lines::Lines;
-use protocol::{FileFault, FileText, Method};
+use protocol::{FileError, FileText, Method};
 
 /// A page that is mostly picture and has fewer letters than this is a scan, perhaps with a stamp on it.
 const STAMP_LETTERS: usize = 100;
@@ -16,10 +16,10 @@ const STAMP_LETTERS: usize = 100;
 const BLANK_PAGE_PATHS: usize = 3;
 
 /// The pages' text with a blank line between them, up to the first page that takes it past `limit` characters.
-pub fn read(bytes: &[u8], limit: usize) -> Result<FileText, FileFault> {
+pub fn read(bytes: &[u8], limit: usize) -> Result<FileText, FileError> {
     let pdf = Pdf::new(bytes.to_vec()).map_err(|error| match error {
-        LoadPdfError::Decryption(_) => FileFault::Encrypted,
-        LoadPdfError::Invalid => FileFault::Damaged,
+        LoadPdfError::Decryption(_) => FileError::Encrypted,
+        LoadPdfError::Invalid => FileError::Damaged,
     })?;
     let cache = InterpreterCache::new();
     let (mut pages, mut unread_pages, mut chars, mut has_text) = (Vec::new(), Vec::new(), 0, false);
@@ -36,7 +36,7 @@ pub fn read(bytes: &[u8], limit: usize) -> Result<FileText, FileFault> {
             break;
         }
     }
-    has_text.then(|| FileText { method: Method::Pdf, text: pages.join("\n\n"), unread_pages }).ok_or(FileFault::NoText)
+    has_text.then(|| FileText { method: Method::Pdf, text: pages.join("\n\n"), unread_pages }).ok_or(FileError::NoText)
 }
 
 /// Gives the page's text, and whether much of what it shows is missing from that.

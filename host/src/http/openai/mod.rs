@@ -3,7 +3,7 @@
 mod request;
 
 use super::input::Input;
-use super::reply::{self, Refusal};
+use super::reply::{self, ErrorReply};
 use crate::call::{self, Result, Update};
 use crate::config;
 use crate::steady::SteadyText;
@@ -15,7 +15,7 @@ use protocol::host::{Call, CallError, ChatReply};
 use request::ChatRequest;
 use serde_json::{Value, json};
 
-type Extracted = std::result::Result<Input, Refusal>;
+type Extracted = std::result::Result<Input, ErrorReply>;
 
 pub async fn models(input: Extracted) -> Response {
     list_models(input).await.unwrap_or_else(refuse)

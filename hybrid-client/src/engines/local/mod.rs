@@ -11,7 +11,7 @@ use super::{Attempt, Engine, Input, Locality, Pending};
 use crate::gemini::Http;
 use crate::{Clock, Route, schema};
 use protocol::bridge::{Completion, Payload};
-use protocol::{Failure, FailureKind, LocalApi, ModelProfile, Provider, Settings, Usage};
+use protocol::{LocalApi, ModelError, ModelErrorKind, ModelProfile, Provider, Settings, Usage};
 use server::Server;
 use std::cell::RefCell;
 
@@ -68,8 +68,8 @@ impl<H: Http, T: Clock> Engine for LocalEngine<H, T> {
         Locality::Device
     }
 
-    fn recipient(&self, settings: &Settings, _: &Route) -> Result<String, Failure> {
-        if settings.has_local() { Ok(String::new()) } else { Err(FailureKind::LocalOff.into()) }
+    fn recipient(&self, settings: &Settings, _: &Route) -> Result<String, ModelError> {
+        if settings.has_local() { Ok(String::new()) } else { Err(ModelErrorKind::LocalOff.into()) }
     }
 
     fn probe<'a>(&'a self, settings: &'a Settings) -> Pending<'a, ModelProfile> {
@@ -90,7 +90,7 @@ impl<H: Http, T: Clock> LocalEngine<H, T> {
         Self { http, clock, known: RefCell::default(), queue: tokio::sync::Mutex::new(()) }
     }
 
-    async fn find(&self, settings: &Settings) -> Result<Model, Failure> {
+    async fn find(&self, settings: &Settings) -> Result<Model, ModelError> {
         let server = Server::at(&settings.local_endpoint, &self.http, &self.clock)?;
         let listing = server.list().await?;
         let name = listing.resolve(&settings.local_model)?;
@@ -106,12 +106,12 @@ impl<H: Http, T: Clock> LocalEngine<H, T> {
         Ok(Model { endpoint: server.endpoint, api: listing.api, profile })
     }
 
-    async fn chat(&self, mut payload: Payload, attempt: &Attempt<'_>) -> Result<Completion, Failure> {
+    async fn chat(&self, mut payload: Payload, attempt: &Attempt<'_>) -> Result<Completion, ModelError> {
         let _turn = self.queue.lock().await;
-        let Model { endpoint, api, profile } = self.known.borrow().clone().ok_or(FailureKind::LocalStopped)?;
+        let Model { endpoint, api, profile } = self.known.borrow().clone().ok_or(ModelErrorKind::LocalStopped)?;
         let call = attempt.call;
         if payload.has_images() && !profile.images {
-            return Err(Failure::new(FailureKind::LocalTakesNoImages, profile.name));
+            return Err(ModelError::new(ModelErrorKind::LocalTakesNoImages, profile.name));
         }
         payload.schema = payload.schema.as_ref().map(schema::portable);
         // A server constrains the reply by the schema, and does not show it to the model.
@@ -128,7 +128,7 @@ impl<H: Http, T: Clock> LocalEngine<H, T> {
         let needed = tokens + call.reply_tokens.unwrap_or(REPLY_ROOM).min(profile.window / 4);
         if needed > profile.window || attempt.budget.is_some_and(|budget| tokens > budget) {
             let detail = format!("about {needed} tokens are needed, and {} has {}", profile.name, profile.window);
-            return Err(Failure::new(FailureKind::LocalWindow, detail));
+            return Err(ModelError::new(ModelErrorKind::LocalWindow, detail));
         }
 
         let server = Server::at(&endpoint, &self.http, &self.clock)?;
@@ -148,10 +148,10 @@ impl<H: Http, T: Clock> LocalEngine<H, T> {
         };
         let work = async |chunks: &dyn Fn(&str)| stream(&server, api, &payload, &options, chunks).await;
         match watched(&self.clock, &limits, chunk, work).await {
-            Err(Failure { kind: FailureKind::Timeout, detail, .. })
+            Err(ModelError { kind: ModelErrorKind::Timeout, detail, .. })
                 if is_loading && !ollama::is_loaded(&server, &profile.name).await =>
             {
-                Err(Failure::new(FailureKind::LocalLoading, detail))
+                Err(ModelError::new(ModelErrorKind::LocalLoading, detail))
             }
             result => result,
         }
@@ -164,7 +164,7 @@ async fn stream<H: Http, T: Clock>(
     payload: &Payload,
     options: &Options<'_>,
     chunks: &dyn Fn(&str),
-) -> Result<Completion, Failure> {
+) -> Result<Completion, ModelError> {
     let (path, request) = match api {
         LocalApi::Ollama => ("/api/chat", ollama::request(payload, options)),
         LocalApi::OpenAi => ("/v1/chat/completions", openai::request(payload, options)),
@@ -183,9 +183,11 @@ async fn stream<H: Http, T: Clock>(
     };
     server.post_for_events(path, &request, take).await?;
     match ending.as_deref() {
-        Some("length") => Err(Failure::new(FailureKind::CutOff, "the reply reached its limit or filled the window")),
+        Some("length") => {
+            Err(ModelError::new(ModelErrorKind::CutOff, "the reply reached its limit or filled the window"))
+        }
         Some(_) => Ok(whole),
-        None => Err(Failure::new(FailureKind::LocalStopped, "the reply broke off")),
+        None => Err(ModelError::new(ModelErrorKind::LocalStopped, "the reply broke off")),
     }
 }
 

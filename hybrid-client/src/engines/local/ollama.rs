@@ -5,7 +5,7 @@ use super::{Options, Piece};
 use crate::Clock;
 use crate::gemini::Http;
 use protocol::bridge::{Payload, Turn};
-use protocol::{Failure, FailureKind, ModelProfile, Usage};
+use protocol::{ModelError, ModelErrorKind, ModelProfile, Usage};
 use serde_json::{Value, json};
 
 /// A larger window costs memory, and a change of window reloads the model, so every call asks for the same.
@@ -25,10 +25,10 @@ fn is_forwarded(model: &Value) -> bool {
     ["remote_host", "remote_model"].iter().any(|field| model[field].as_str().is_some_and(|text| !text.is_empty()))
 }
 
-pub async fn profile(server: &Server<'_, impl Http, impl Clock>, name: String) -> Result<ModelProfile, Failure> {
+pub async fn profile(server: &Server<'_, impl Http, impl Clock>, name: String) -> Result<ModelProfile, ModelError> {
     let shown = server.json("/api/show", Some(&json!({"model": name}))).await?;
     if is_forwarded(&shown) {
-        return Err(Failure::new(FailureKind::LocalElsewhere, name));
+        return Err(ModelError::new(ModelErrorKind::LocalElsewhere, name));
     }
     let mut facts = shown["model_info"].as_object().into_iter().flatten();
     let trained = facts.find(|(key, _)| key.ends_with(".context_length")).and_then(|(_, length)| length.as_u64());

@@ -3,7 +3,7 @@
 use super::{ollama, openai};
 use crate::gemini::{Body, Http, HttpRequest};
 use crate::{Clock, timeout};
-use protocol::{Failure, FailureKind, LocalApi, LocalServer};
+use protocol::{LocalApi, LocalServer, ModelError, ModelErrorKind};
 use serde_json::Value;
 use url::Url;
 
@@ -50,7 +50,7 @@ pub struct Listed {
 
 impl Listing {
     /// The server's name for the model that the settings name. With no name, it is the first that runs here.
-    pub fn resolve(&self, wanted: &str) -> Result<String, Failure> {
+    pub fn resolve(&self, wanted: &str) -> Result<String, ModelError> {
         let is_it = |model: &&Listed| match wanted {
             "" => !model.is_forwarded,
             _ => [wanted, &format!("{wanted}:latest")].iter().any(|name| model.name.eq_ignore_ascii_case(name)),
@@ -58,38 +58,38 @@ impl Listing {
         // llama.cpp answers with its one model whatever name it is asked for.
         let only = self.models.first().filter(|_| self.models.len() == 1 && openai::is_llama_cpp(&self.body));
         match self.models.iter().find(is_it).or(only) {
-            Some(model) if model.is_forwarded => Err(Failure::new(FailureKind::LocalElsewhere, &model.name)),
+            Some(model) if model.is_forwarded => Err(ModelError::new(ModelErrorKind::LocalElsewhere, &model.name)),
             Some(model) => Ok(model.name.clone()),
-            None => Err(Failure::new(FailureKind::LocalNoModel, wanted)),
+            None => Err(ModelError::new(ModelErrorKind::LocalNoModel, wanted)),
         }
     }
 }
 
 impl<'a, H: Http, T: Clock> Server<'a, H, T> {
-    pub fn at(address: &str, http: &'a H, clock: &'a T) -> Result<Self, Failure> {
+    pub fn at(address: &str, http: &'a H, clock: &'a T) -> Result<Self, ModelError> {
         Ok(Self { endpoint: origin(address)?, http, clock })
     }
 
-    pub async fn list(&self) -> Result<Listing, Failure> {
+    pub async fn list(&self) -> Result<Listing, ModelError> {
         // LM Studio answers 200 to any path, and llama.cpp imitates this one, so the body's shape decides.
         match self.json("/api/tags", None).await {
             Ok(body) if body["models"].is_array() && body["data"].is_null() => {
                 return Ok(Listing { api: LocalApi::Ollama, models: ollama::models(&body), body });
             }
-            Err(failure) if failure.kind == FailureKind::LocalStopped => return Err(failure),
+            Err(failure) if failure.kind == ModelErrorKind::LocalStopped => return Err(failure),
             _ => {}
         }
         let body = self.json("/v1/models", None).await?;
         if !body["data"].is_array() {
-            return Err(Failure::new(FailureKind::LocalStopped, format!("{} is no model server", self.endpoint)));
+            return Err(ModelError::new(ModelErrorKind::LocalStopped, format!("{} is no model server", self.endpoint)));
         }
         Ok(Listing { api: LocalApi::OpenAi, models: openai::models(&body), body })
     }
 
     /// A GET, or a POST of `request`. A body that is not JSON reads as null.
-    pub async fn json(&self, path: &str, request: Option<&Value>) -> Result<Value, Failure> {
+    pub async fn json(&self, path: &str, request: Option<&Value>) -> Result<Value, ModelError> {
         let ask = async { Ok(serde_json::from_slice(&self.bytes(self.open(path, request).await?).await?).ok()) };
-        let answer: Option<Result<Option<Value>, Failure>> = timeout(self.clock, ASK_MS, ask).await;
+        let answer: Option<Result<Option<Value>, ModelError>> = timeout(self.clock, ASK_MS, ask).await;
         Ok(answer.unwrap_or_else(|| Err(self.stopped("it does not answer")))?.unwrap_or_default())
     }
 
@@ -99,7 +99,7 @@ impl<'a, H: Http, T: Clock> Server<'a, H, T> {
         path: &str,
         request: &Value,
         mut take: impl FnMut(&Value),
-    ) -> Result<(), Failure> {
+    ) -> Result<(), ModelError> {
         let mut body = self.open(path, Some(request)).await?;
         let mut unread = Vec::new();
         loop {
@@ -120,7 +120,7 @@ impl<'a, H: Http, T: Clock> Server<'a, H, T> {
         }
     }
 
-    async fn open(&self, path: &str, request: Option<&Value>) -> Result<H::Body, Failure> {
+    async fn open(&self, path: &str, request: Option<&Value>) -> Result<H::Body, ModelError> {
         let url = format!("{}{path}", self.endpoint);
         let request = HttpRequest { url, headers: Vec::new(), body: request.map(Value::to_string) };
         let (status, body) = self.http.send(request).await.map_err(|_| self.stopped("nothing answers there"))?;
@@ -130,50 +130,50 @@ impl<'a, H: Http, T: Clock> Server<'a, H, T> {
         Err(classify(status, &serde_json::from_slice(&self.bytes(body).await?).unwrap_or_default()))
     }
 
-    async fn bytes(&self, mut body: H::Body) -> Result<Vec<u8>, Failure> {
+    async fn bytes(&self, mut body: H::Body) -> Result<Vec<u8>, ModelError> {
         let mut all = Vec::new();
         while self.read_into(&mut body, &mut all).await? {}
         Ok(all)
     }
 
     /// Gives whether there was more.
-    async fn read_into(&self, body: &mut H::Body, buffer: &mut Vec<u8>) -> Result<bool, Failure> {
+    async fn read_into(&self, body: &mut H::Body, buffer: &mut Vec<u8>) -> Result<bool, ModelError> {
         let Some(bytes) = body.chunk().await.map_err(|_| self.stopped("the connection broke"))? else {
             return Ok(false);
         };
         buffer.extend(bytes);
         if buffer.len() > MAX_RESPONSE_BYTES {
-            return Err(Failure::new(FailureKind::LocalFault, "the response is over 32 MB"));
+            return Err(ModelError::new(ModelErrorKind::LocalFault, "the response is over 32 MB"));
         }
         Ok(true)
     }
 
-    fn stopped(&self, cause: &str) -> Failure {
-        Failure::new(FailureKind::LocalStopped, format!("{}: {cause}", self.endpoint))
+    fn stopped(&self, cause: &str) -> ModelError {
+        ModelError::new(ModelErrorKind::LocalStopped, format!("{}: {cause}", self.endpoint))
     }
 }
 
 /// The origin of an address as people paste it, with or without a scheme or a path. Only loopback is this device.
-fn origin(address: &str) -> Result<String, Failure> {
+fn origin(address: &str) -> Result<String, ModelError> {
     let address = if address.is_empty() { USUAL_ENDPOINTS[0] } else { address };
     let url = Url::parse(&if address.contains("://") { address.to_owned() } else { format!("http://{address}") });
     let is_here = |url: &Url| {
         matches!(url.scheme(), "http" | "https") && matches!(url.host_str(), Some("localhost" | "127.0.0.1"))
     };
-    let url = url.ok().filter(is_here).ok_or_else(|| Failure::new(FailureKind::LocalElsewhere, address))?;
+    let url = url.ok().filter(is_here).ok_or_else(|| ModelError::new(ModelErrorKind::LocalElsewhere, address))?;
     Ok(url.origin().ascii_serialization())
 }
 
-fn classify(status: u16, body: &Value) -> Failure {
+fn classify(status: u16, body: &Value) -> ModelError {
     let error = &body["error"];
     let message = error.as_str().or(error["message"].as_str()).unwrap_or_default();
     let says = |words: &[&str]| words.iter().any(|word| message.to_lowercase().contains(word));
     let kind = match status {
-        _ if says(&["context length", "context size", "context window"]) => FailureKind::LocalWindow,
-        _ if says(&["model"]) && says(&["not found"]) => FailureKind::LocalNoModel,
-        503 if says(&["loading"]) => FailureKind::LocalLoading,
-        _ => FailureKind::LocalFault,
+        _ if says(&["context length", "context size", "context window"]) => ModelErrorKind::LocalWindow,
+        _ if says(&["model"]) && says(&["not found"]) => ModelErrorKind::LocalNoModel,
+        503 if says(&["loading"]) => ModelErrorKind::LocalLoading,
+        _ => ModelErrorKind::LocalFault,
     };
     let detail = if message.is_empty() { format!("HTTP {status}") } else { message.to_owned() };
-    Failure { retry_after_ms: (kind == FailureKind::LocalLoading).then_some(0), ..Failure::new(kind, detail) }
+    ModelError { retry_after_ms: (kind == ModelErrorKind::LocalLoading).then_some(0), ..ModelError::new(kind, detail) }
 }

@@ -20,7 +20,7 @@ pub fn batch(row: Row) -> AnyView {
         let message = current(row);
         message.batch.as_deref().map_or_else(nothing, |batch| results(row, &message, batch))
     });
-    let can_steer = row.panel.surroundings.tasks;
+    let can_steer = row.panel.environment.tasks;
     let steering = if can_steer { live(move || controls(row, state.get())) } else { run::elsewhere(state) };
     let ledger_open = RwSignal::new(false);
     follow_ledger(row, ledger_open);
@@ -57,7 +57,7 @@ fn results(row: Row, message: &Message, batch: &Batch) -> AnyView {
         counts.push(span(state.into(), tf("batch_count", &[&word("row", state), &count(state).to_string()])));
     }
     let warning = if count(RowState::Uncertain) > 0 { t("batch_uncertain") } else { String::new() };
-    let trouble = message.refusal.as_ref().map_or_else(nothing, |(kind, detail)| {
+    let error = message.refusal.as_ref().map_or_else(nothing, |(kind, detail)| {
         group("trouble", vec![paragraph("message", word("refusal", *kind)), aside("detail", detail.clone())])
     });
     let caption = match total {
@@ -73,7 +73,7 @@ fn results(row: Row, message: &Message, batch: &Batch) -> AnyView {
         meter(tf("batch_progress", &[&ended.to_string(), &total.to_string()]), ended, total),
         group("counts", counts),
         aside("warning", warning),
-        trouble,
+        error,
         reasons(&wrong.collect::<Vec<_>>()),
         group("table", vec![grid, group("table-actions", actions)]),
     ];

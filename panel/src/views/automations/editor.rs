@@ -3,7 +3,7 @@
 use super::steps::steps;
 use crate::dom;
 use crate::panel::Panel;
-use crate::routines::{self, Editing, Flaw, Repeat, change, send};
+use crate::routines::{self, Editing, FieldError, Repeat, change, send};
 use crate::views::controls::{Icon, button, card, choice, form, group, icon_button, nothing, paragraph, toggle_button};
 use crate::words::{t, tf, word};
 use leptos::prelude::*;
@@ -214,11 +214,11 @@ fn submit(panel: Panel) {
     }
 }
 
-fn explain(flaw: Flaw) -> String {
+fn explain(flaw: FieldError) -> String {
     match flaw {
-        Flaw::BadName(name) => tf("routine_bad_name", &[&name]),
-        Flaw::NameTwice(name) => tf("routine_name_twice", &[&name]),
-        Flaw::Interval => t("routine_bad_interval"),
-        Flaw::DaysAndTime => t("routine_bad_days"),
+        FieldError::BadName(name) => tf("routine_bad_name", &[&name]),
+        FieldError::NameTwice(name) => tf("routine_name_twice", &[&name]),
+        FieldError::Interval => t("routine_bad_interval"),
+        FieldError::DaysAndTime => t("routine_bad_days"),
     }
 }

@@ -11,7 +11,7 @@ use crate::views::controls::{
 use crate::words::{t, tf, word};
 use leptos::html::Input;
 use leptos::prelude::*;
-use protocol::{MAX_FILE_BYTES, Refusal, Routine, RoutineCommand, Values};
+use protocol::{ErrorCode, MAX_FILE_BYTES, Routine, RoutineCommand, Values};
 use wasm_bindgen_futures::spawn_local;
 use web_sys::File;
 
@@ -135,7 +135,7 @@ fn run(panel: Panel, routine: Routine) {
 
 async fn record(panel: Panel) {
     let Some(tab) = chrome::tabs::active(Some(panel.window)).await else {
-        return panel.warn(word("refusal", Refusal::NoTab), String::new());
+        return panel.warn(word("refusal", ErrorCode::NoTab), String::new());
     };
     send(panel, RoutineCommand::Record { tab: tab.id });
     dom::focus_soon(".automations h2");

@@ -8,7 +8,7 @@ use crate::views::controls::{any_button, button, group, live, nothing, span};
 use crate::views::prose;
 use crate::words::{Tense, t, tf};
 use leptos::prelude::*;
-use protocol::{Deed, RoutineStep, Target, Verb, clip};
+use protocol::{ActionSummary, RoutineStep, Target, Verb, clip};
 
 const STEP_CHARS: usize = 140;
 
@@ -24,7 +24,7 @@ pub fn sentence(step: &RoutineStep, tense: Tense) -> AnyView {
         Verb::Drag => (name(&step.target), name(&step.to)),
         _ => (name(&step.target), step.value.clone()),
     };
-    let mut parts = vec![prose::deed(&Deed { verb: step.verb, target, value }, tense, STEP_CHARS)];
+    let mut parts = vec![prose::summary(&ActionSummary { verb: step.verb, target, value }, tense, STEP_CHARS)];
     match (step.verb, step.value.as_str()) {
         (Verb::Click, "checked") => parts.push(span("within", t("routine_to_tick"))),
         (Verb::Click, "unchecked") => parts.push(span("within", t("routine_to_untick"))),

@@ -1,6 +1,6 @@
 //! The `/` menu of commands and the `@` menu of memories and conversations. The focus stays in the text box.
 
-use super::sending;
+use super::submit;
 use crate::dom;
 use crate::panel::Panel;
 use crate::routines::startables;
@@ -37,7 +37,7 @@ impl Completion {
             let Some(typed) = panel.draft.word.get() else { return Vec::new() };
             panel.library.with(|library| match typed.strip_prefix('@') {
                 Some(query) => mentions(query, &library.suggestions),
-                None => commands(panel, &typed, &library.shelves.prompts),
+                None => commands(panel, &typed, &library.overview.prompts),
             })
         });
         Self { panel, offers, chosen: RwSignal::new(0) }
@@ -46,7 +46,7 @@ impl Completion {
     /// Opens, narrows or closes the menu after the text has changed. A task cannot have mentions.
     pub fn typed(self) {
         let typed = self.panel.draft.word_at_caret().map(|(typed, _)| typed);
-        let typed = typed.filter(|typed| typed.starts_with('/') || sending::intent(self.panel).is_question());
+        let typed = typed.filter(|typed| typed.starts_with('/') || submit::intent(self.panel).is_question());
         if let Some(query) = typed.as_deref().and_then(|typed| typed.strip_prefix('@')) {
             self.panel.send(Command::Library(LibraryCommand::Suggest { query: query.to_owned() }));
         }
@@ -148,7 +148,7 @@ fn commands(panel: Panel, typed: &str, prompts: &[SavedPrompt]) -> Vec<Offer> {
         ("scripts", t("slash_scripts")),
         ("script", t("slash_script")),
     ];
-    let own = own.into_iter().filter(|(name, _)| panel.surroundings.tasks || matches!(*name, "new" | "council"));
+    let own = own.into_iter().filter(|(name, _)| panel.environment.tasks || matches!(*name, "new" | "council"));
     let saved = prompts.iter().map(|prompt| (prompt.name.as_str(), clip(&prompt.text, HINT_CHARS)));
     let ready = startables.iter().filter(|startable| startable.enabled && !startable.command.is_empty());
     let ready = ready.map(|startable| (startable.command.as_str(), startable.hint()));

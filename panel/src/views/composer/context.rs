@@ -7,7 +7,7 @@ use crate::views::pills::{self, pill};
 use crate::words::{t, tf, word};
 use chrome::tabs::{self, Tab};
 use leptos::prelude::*;
-use protocol::{CapturePage, CaptureSummary, Command, Mention, Method, Refusal, Source, TabId};
+use protocol::{CapturePage, CaptureSummary, Command, ErrorCode, Mention, Method, Source, TabId};
 use std::sync::Arc;
 use wasm_bindgen_futures::spawn_local;
 use web_sys::File;
@@ -48,7 +48,7 @@ pub fn attach(panel: Panel, source: fn(TabId) -> Source, show: bool) {
     spawn_local(async move {
         match tabs::active(Some(panel.window)).await {
             Some(tab) => panel.send(Command::Attach { source: source(tab.id), show }),
-            None => panel.warn(word("refusal", Refusal::NoTab), String::new()),
+            None => panel.warn(word("refusal", ErrorCode::NoTab), String::new()),
         }
     });
 }

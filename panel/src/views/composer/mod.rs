@@ -1,14 +1,14 @@
 //! The composer: one text box for tasks and questions, with the context that goes along.
 
-mod adding;
+mod add_menu;
 mod completion;
 mod context;
 mod files;
 mod picker;
-mod sending;
+mod submit;
 
 pub use picker::{chosen_model, was_picked_since};
-pub use sending::submit;
+pub use submit::submit;
 
 use super::controls::{Icon, button, group, icon_button, live, nothing, paragraph, toggle_button};
 use crate::dom;
@@ -25,8 +25,8 @@ pub fn composer(panel: Panel) -> AnyView {
     let asking = Memo::new(move |_| draft.asking.get());
     // The shortcut must know whether the draft is a task.
     Effect::watch(move || asking.get(), move |_, _, _| panel.send_draft(), false);
-    let has_card = Memo::new(move |_| sending::has_card(panel));
-    let is_awaited = Memo::new(move |_| sending::open_request(panel).is_some());
+    let has_card = Memo::new(move |_| submit::has_card(panel));
+    let is_awaited = Memo::new(move |_| submit::open_request(panel).is_some());
     let is_blank = panel.select(|state| state.entries.is_empty());
     let prompt = move || match (asking.get(), is_blank.get()) {
         _ if is_awaited.get() => t("composer_answer"),
@@ -42,7 +42,7 @@ pub fn composer(panel: Panel) -> AnyView {
             event.stop_propagation();
         } else if key == "Enter" {
             event.prevent_default();
-            sending::submit(panel);
+            submit::submit(panel);
         }
     };
     let on_input = move || {
@@ -53,7 +53,7 @@ pub fn composer(panel: Panel) -> AnyView {
     let (chooser, choose_files) = files::chooser(panel);
     let tools = move || {
         if asking.get() {
-            vec![adding::menu(panel, choose_files), picker::picker(panel)].into_any()
+            vec![add_menu::menu(panel, choose_files), picker::picker(panel)].into_any()
         } else {
             let attach = icon_button("attach", Icon::Attach, t("attach"), move || choose_files.run(()));
             vec![attach, paragraph("hint", t("composer_hint"))].into_any()
@@ -91,7 +91,7 @@ pub fn suggest(panel: Panel, command: &str) {
     panel.draft.asking.set(true);
     if drafted.trim().is_empty() {
         panel.draft.set_text(command);
-        sending::submit(panel);
+        submit::submit(panel);
     } else {
         panel.draft.set_text(&format!("{command} {drafted}"));
         panel.draft.focus();
@@ -100,7 +100,7 @@ pub fn suggest(panel: Panel, command: &str) {
 }
 
 fn switch(panel: Panel) -> AnyView {
-    if !panel.surroundings.tasks {
+    if !panel.environment.tasks {
         return nothing();
     }
     let side = |action: &'static str, label: String, asking: bool| {
@@ -120,7 +120,7 @@ fn suggestions(panel: Panel) -> AnyView {
         panel.draft.asking.get() && is_idle && panel.screen.get() == Screen::Conversation
     });
     live(move || {
-        if !(panel.surroundings.tabs && is_due.get()) {
+        if !(panel.environment.tabs && is_due.get()) {
             return nothing();
         }
         let offer = |action: &'static str, label: String, command: &'static str| {
@@ -143,6 +143,6 @@ fn action(panel: Panel) -> AnyView {
             panel.send(Command::Stop { run: run.clone() });
             panel.draft.focus();
         }),
-        None => icon_button("send", Icon::Send, t("send"), move || sending::submit(panel)),
+        None => icon_button("send", Icon::Send, t("send"), move || submit::submit(panel)),
     })
 }

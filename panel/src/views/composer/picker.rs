@@ -51,7 +51,7 @@ fn options(panel: Panel) -> Vec<(String, String)> {
     sites::offer(panel, &mut options, &[stored(panel).to_string()]);
     options.push(sites::council_option());
     panel.library.with(|library| {
-        let agents = library.shelves.agents.iter();
+        let agents = library.overview.agents.iter();
         options.extend(agents.map(|agent| option(Choice::Agent(agent.id.clone()), agent.name.clone())));
     });
     options

@@ -1,6 +1,6 @@
 //! A council's card, inside its answer: how each member is getting on, then what they wrote and how they ranked it.
 
-mod papers;
+mod reviews;
 mod seat;
 
 use super::controls::{group, live, nothing, paragraph};
@@ -31,7 +31,7 @@ pub fn card(row: Row) -> AnyView {
             stage(t("council_reviews"), SeatId::Review),
             group("stage", vec![paragraph("eyebrow", t("council_verdict")), verdict]),
         ];
-        content.extend(papers::papers(row));
+        content.extend(reviews::papers(row));
         group("council", content)
     })
 }

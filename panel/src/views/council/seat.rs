@@ -8,7 +8,7 @@ use crate::views::models::{failed_route, paste_form};
 use crate::views::row::{self, Row};
 use crate::words::{t, word};
 use leptos::prelude::*;
-use protocol::{Command, Message, RouteFailure, RunState, Seat, SeatId, SeatOrder, SeatState};
+use protocol::{Command, Message, RouteError, RunState, Seat, SeatId, SeatOrder, SeatState};
 
 /// All that a seat's line shows.
 #[derive(PartialEq)]
@@ -21,7 +21,7 @@ struct Shown {
 
 pub fn seat(row: Row, id: SeatId, label: String) -> AnyView {
     let shown: Memo<Shown> = Memo::new(move |_| read(&current(row), id));
-    let failures: Memo<Vec<RouteFailure>> = Memo::new(move |_| {
+    let failures: Memo<Vec<RouteError>> = Memo::new(move |_| {
         shown.with(|shown| if shown.seat.state == SeatState::Failed { shown.seat.failures.clone() } else { Vec::new() })
     });
     let (is_pasting, typed) = (RwSignal::new(false), RwSignal::new(String::new()));

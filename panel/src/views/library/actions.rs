@@ -5,7 +5,7 @@ use crate::dom;
 use crate::library::{Deletion, FIRST_FIELD, Form, Item, LibraryState, Menu};
 use crate::panel::Panel;
 use leptos::prelude::*;
-use protocol::{Command, DEFAULT_PROMPT, LibraryCommand, Millis, Shelves, UNDO_MS, Workspace, WorkspaceId};
+use protocol::{Command, DEFAULT_PROMPT, LibraryCommand, LibraryOverview, Millis, UNDO_MS, Workspace, WorkspaceId};
 use std::time::Duration;
 
 pub fn send(panel: Panel, command: LibraryCommand) {
@@ -95,9 +95,9 @@ fn offer_undo(panel: Panel, id: WorkspaceId, name: String, ms: Millis) {
 }
 
 /// A panel that has just opened offers to undo what an earlier one deleted.
-pub fn restore_undos(panel: Panel, shelves: &Shelves) {
-    if panel.library.with_untracked(|state| state.shelves.workspaces.is_empty()) {
-        for (id, name, at) in shelves.deleted.iter().cloned() {
+pub fn restore_undos(panel: Panel, overview: &LibraryOverview) {
+    if panel.library.with_untracked(|state| state.overview.workspaces.is_empty()) {
+        for (id, name, at) in overview.deleted.iter().cloned() {
             offer_undo(panel, id, name, (at + UNDO_MS).saturating_sub(chrome::now()));
         }
     }
@@ -134,7 +134,7 @@ pub fn expand(panel: Panel, id: &str, expanded: bool) {
     let mut changed = None;
     change(panel, |state| {
         let is_meant = |workspace: &&mut Workspace| workspace.id.0 == id && workspace.expanded != expanded;
-        if let Some(workspace) = state.shelves.workspaces.iter_mut().find(is_meant) {
+        if let Some(workspace) = state.overview.workspaces.iter_mut().find(is_meant) {
             workspace.expanded = expanded;
             changed = Some(workspace.clone());
         }

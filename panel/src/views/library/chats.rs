@@ -156,7 +156,7 @@ fn landing(panel: Panel, event: &Event) -> Option<(Element, String, Option<Works
     let home = area.get_attribute("data-id").map(WorkspaceId);
     let id = panel.library.with_untracked(|state: &LibraryState| {
         let id = state.dragged.clone()?;
-        let homes = tree::homes(&state.shelves.workspaces, &state.item(&id)?);
+        let homes = tree::homes(&state.overview.workspaces, &state.item(&id)?);
         homes.into_iter().any(|legal| legal.map(|workspace| &workspace.id) == home.as_ref()).then_some(id)
     })?;
     Some((area, id, home))

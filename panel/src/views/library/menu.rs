@@ -108,7 +108,7 @@ fn homes(panel: Panel, state: &LibraryState, item: &Item) -> Vec<Entry> {
         let act = move || actions::move_to(panel, &id, target.clone());
         Entry { color: home.map(|workspace| workspace.color), ..entry("move-here", label, act) }
     };
-    tree::homes(&state.shelves.workspaces, item).into_iter().map(home).collect()
+    tree::homes(&state.overview.workspaces, item).into_iter().map(home).collect()
 }
 
 /// A workspace's name after its parent's, and after its domain's if that is not the one shown.

@@ -69,7 +69,7 @@ pub fn library(panel: Panel) -> AnyView {
     let content = vec![
         search::search_box(panel),
         picks(panel, "tabs", "section", t("library_sections"), tabs, SECTION),
-        if panel.surroundings.tasks { automations() } else { nothing() },
+        if panel.environment.tasks { automations() } else { nothing() },
         body,
         group("undos", vec![workspaces::undo_bars(panel)]),
         menu::menu(panel),

@@ -53,7 +53,7 @@ pub fn prompts(panel: Panel) -> AnyView {
             Item::Agent(Agent { model: Choice::Auto.to_string(), ..Agent::default() })
         }),
         paragraph("hint", t("library_agents_hint")),
-        list(panel, |panel, state| state.shelves.agents.iter().map(|agent| agent_row(panel, agent)).collect()),
+        list(panel, |panel, state| state.overview.agents.iter().map(|agent| agent_row(panel, agent)).collect()),
     ];
     group("stack", vec![group("stack prompts", prompts), group("stack agents", agents)])
 }
@@ -112,7 +112,7 @@ fn prompt_rows(panel: Panel, state: &LibraryState) -> Vec<Row> {
             ..Row::default()
         }
     };
-    state.shelves.prompts.iter().map(row).collect()
+    state.overview.prompts.iter().map(row).collect()
 }
 
 fn agent_row(panel: Panel, agent: &Agent) -> Row {

@@ -63,7 +63,7 @@ pub fn open(panel: Panel, id: &str) {
             state.section = Section::Chats;
             state.choose(WorkspaceId(hit.id));
         }),
-        (HitKind::Routine | HitKind::Workflow | HitKind::Script, _) if !panel.surroundings.tasks => {
+        (HitKind::Routine | HitKind::Workflow | HitKind::Script, _) if !panel.environment.tasks => {
             panel.warn(t("error_needs_extension"), String::new());
         }
         (HitKind::Routine, _) => match panel.routines.with_untracked(|state| state.routine(id).cloned()) {

@@ -93,7 +93,7 @@ pub fn undo_bars(panel: Panel) -> AnyView {
 }
 
 fn visible(state: &LibraryState) -> Vec<Row<'_>> {
-    tree::rows(&state.shelves.workspaces, state.domain())
+    tree::rows(&state.overview.workspaces, state.domain())
 }
 
 fn press(panel: Panel, event: &KeyboardEvent, typing: &mut Typing) -> Option<()> {

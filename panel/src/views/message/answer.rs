@@ -10,7 +10,7 @@ use crate::views::row::{self, Row};
 use crate::views::{composer, council, ledger, prose};
 use crate::words::{t, tf, word, wordf};
 use leptos::prelude::*;
-use protocol::{Choice, Citation, Command, Coverage, Headway, Message, Omission, Refusal, RunState, clip};
+use protocol::{AnswerProgress, Choice, Citation, Command, Coverage, ErrorCode, Message, Omission, RunState, clip};
 
 /// A longer list of sources starts closed.
 const OPEN_SOURCES: usize = 3;
@@ -51,7 +51,7 @@ pub fn parts(row: Row) -> Vec<AnyView> {
             current,
             row,
             |old, new| (old.state, &old.refusal) == (new.state, &new.refusal) && old.failures == new.failures,
-            trouble,
+            error,
         ),
         part(row, |old, new| old.citations == new.citations, sources),
         part(row, |old, new| (old.coverage, &old.omissions) == (new.coverage, &new.omissions), coverage),
@@ -126,21 +126,21 @@ fn activity(row: Row) -> AnyView {
     let retry = row.extra(|extra| extra.retry);
     live(move || {
         let answer = current(row);
-        match (retry.get(), answer.headway) {
+        match (retry.get(), answer.progress) {
             _ if answer.state != RunState::Running => nothing(),
             (Some((at, because)), _) => row::countdown(at, because),
             _ if council::has_begun(&answer) => nothing(),
-            (None, Some(now)) => headway(now),
+            (None, Some(now)) => progress(now),
             (None, None) => paragraph("activity", t("activity_starting")),
         }
     })
 }
 
-fn headway(headway: Headway) -> AnyView {
-    let (done, total) = (headway.done.to_string(), headway.total.to_string());
-    let text = wordf("stage", headway.stage.into(), &[&done, &total]);
+fn progress(progress: AnswerProgress) -> AnyView {
+    let (done, total) = (progress.done.to_string(), progress.total.to_string());
+    let text = wordf("stage", progress.stage.into(), &[&done, &total]);
     let label = text.clone();
-    let bar = if headway.total > 0 {
+    let bar = if progress.total > 0 {
         view! { <progress aria-label=label max=total value=done></progress> }.into_any()
     } else {
         nothing()
@@ -148,7 +148,7 @@ fn headway(headway: Headway) -> AnyView {
     group("headway", vec![paragraph("activity", text), bar])
 }
 
-fn trouble(row: Row, answer: &Message) -> AnyView {
+fn error(row: Row, answer: &Message) -> AnyView {
     let mut content = match (answer.state, &answer.refusal) {
         (RunState::Paused, _) => vec![paragraph("message", t("answer_cut_off"))],
         (RunState::Failed, None) => {
@@ -219,7 +219,7 @@ fn grouped(number: u32) -> String {
 fn unread(_: Row, answer: &Message) -> AnyView {
     match answer.unread {
         None => nothing(),
-        Some(Refusal::NoVision) => paragraph("note unread", t("answer_unread_pixels")),
+        Some(ErrorCode::NoVision) => paragraph("note unread", t("answer_unread_pixels")),
         Some(_) => paragraph("note unread", t("answer_unread")),
     }
 }

@@ -25,7 +25,7 @@ const TEMPLATE: &str = r#"{
 }"#;
 
 /// The buttons and the editor of a site's adapter.
-pub fn mending(panel: Panel, id: StoredValue<String>, status: Memo<SiteStatus>) -> AnyView {
+pub fn repairing(panel: Panel, id: StoredValue<String>, status: Memo<SiteStatus>) -> AnyView {
     let json = move || status.read_untracked().json.clone();
     let export = move || {
         if dom::save(&format!("shannon-adapter-{}.json", id.get_value()), "application/json", &json()).is_err() {

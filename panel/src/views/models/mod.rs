@@ -1,15 +1,15 @@
 //! The Models screen: everything that can answer, how each one stands, and who sits on the council.
 
 mod adapter;
-mod errand;
 mod host;
 mod members;
 mod server;
 mod site;
+mod site_request;
 
-pub use errand::{failed_route, paste_form};
 pub use host::host;
 pub use server::{server, server_standing};
+pub use site_request::{failed_route, paste_form};
 
 use super::controls::{button, card, group, live, nothing, paragraph};
 use super::settings::fields::{number, one_of};

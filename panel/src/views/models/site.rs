@@ -108,7 +108,7 @@ fn tools(site: Site) -> AnyView {
         paragraph("hint", t("site_point_hint")),
         group("actions", parts),
         adapter::report(panel, id),
-        adapter::mending(panel, id, status),
+        adapter::repairing(panel, id, status),
     ];
     group("stack", content)
 }

@@ -8,7 +8,7 @@ use crate::markdown::{Kind, Node};
 use crate::words::{self, TARGET_MARK, Tense, VALUE_MARK, t, tf};
 use leptos::html::Div;
 use leptos::prelude::*;
-use protocol::{Deed, Table, Verb, clip};
+use protocol::{ActionSummary, Table, Verb, clip};
 use sheet::Sheet;
 use wasm_bindgen_futures::spawn_local;
 use web_sys::Element;
@@ -78,17 +78,22 @@ fn copy_code(button: Element) {
 }
 
 /// A deed as a sentence, with its target and value emphasized and each cut to `max_chars`.
-pub fn deed(deed: &Deed, tense: Tense, max_chars: usize) -> AnyView {
-    let sentence = tf(&words::deed_key(deed, tense), &[TARGET_MARK, VALUE_MARK]);
+pub fn summary(summary: &ActionSummary, tense: Tense, max_chars: usize) -> AnyView {
+    let sentence = tf(&words::summary_key(summary, tense), &[TARGET_MARK, VALUE_MARK]);
     let stressed = |text: &str| {
         let text = clip(text, max_chars);
         view! { <em>{text}</em> }.into_any()
     };
-    let value =
-        || if deed.verb == Verb::Scroll { words::direction(&deed.value).into_any() } else { stressed(&deed.value) };
+    let value = || {
+        if summary.verb == Verb::Scroll {
+            words::direction(&summary.value).into_any()
+        } else {
+            stressed(&summary.value)
+        }
+    };
     let mut parts: Vec<AnyView> = Vec::new();
     for (index, stretch) in sentence.split(TARGET_MARK).enumerate() {
-        parts.extend((index > 0).then(|| stressed(&deed.target)));
+        parts.extend((index > 0).then(|| stressed(&summary.target)));
         for (index, text) in stretch.split(VALUE_MARK).enumerate() {
             parts.extend((index > 0).then(value));
             parts.extend((!text.is_empty()).then(|| text.to_owned().into_any()));

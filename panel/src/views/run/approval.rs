@@ -11,15 +11,15 @@ const FOLDED_CHARS: usize = 200;
 const TYPED_CHARS: usize = 60;
 
 pub fn description(approval: &Approval) -> Vec<AnyView> {
-    let Approval { deed, site, risk, values, details } = approval;
+    let Approval { summary, site, risk, values, details } = approval;
     let ApprovalDetails { timing, item, heading, page_title, amounts, replaced, omitted, requests, has_changed } =
         &**details;
     // Typed text stands whole among the values. Anything else is not cut: the user must see what they agree to.
-    let mut deed = deed.clone();
-    if matches!(deed.verb, Verb::Type | Verb::TypeAndSubmit) && !values.is_empty() {
-        deed.value = clip(&deed.value, TYPED_CHARS);
+    let mut summary = summary.clone();
+    if matches!(summary.verb, Verb::Type | Verb::TypeAndSubmit) && !values.is_empty() {
+        summary.value = clip(&summary.value, TYPED_CHARS);
     }
-    let sentence = prose::deed(&deed, if *timing == Timing::Held { Tense::Did } else { Tense::Will }, usize::MAX);
+    let sentence = prose::summary(&summary, if *timing == Timing::Held { Tense::Did } else { Tense::Will }, usize::MAX);
     let reason = match (timing, risk) {
         (Timing::Blind, Risk::Save) => t("request_blind"),
         (Timing::Held, _) => format!("{} {}", word("risk", *risk), t("request_held")),

@@ -12,7 +12,7 @@ use super::row::{self, Row};
 use crate::panel::Panel;
 use crate::words::{t, tf, word};
 use leptos::prelude::*;
-use protocol::{Batch, Command, RowState, RunId, RunState, RunView, TroubleKind, clip};
+use protocol::{Batch, Command, RowState, RunErrorKind, RunId, RunState, RunView, clip};
 use std::sync::Arc;
 
 const SELECTION_CHARS: usize = 240;
@@ -72,9 +72,9 @@ pub fn card(row: Row) -> AnyView {
         outcome::table(run),
         live(move || row::memories(&memories.get())),
         replay::misfit(run),
-        outcome::trouble(run),
+        outcome::error(run),
     ];
-    if !run.panel.surroundings.tasks {
+    if !run.panel.environment.tasks {
         return frame(row, "run", task, state, body, vec![elsewhere(state)], nothing());
     }
     body.extend([replay::repairs(run), request::request(run), live(input_note)]);
@@ -124,20 +124,20 @@ pub fn elsewhere(state: Memo<RunState>) -> AnyView {
 }
 
 fn controls(run: Run) -> AnyView {
-    let standing = run.field(|view| (view.state, view.trouble.as_ref().map(|trouble| trouble.kind)));
+    let standing = run.field(|view| (view.state, view.error.as_ref().map(|error| error.kind)));
     let id = run.id();
     // Only a conversation's latest run is kept in a form that can go on.
     let is_latest = run.panel.select(move |state| state.last_run().is_some_and(|last| last.id == id));
     live(move || {
-        let (state, trouble) = standing.get();
+        let (state, error) = standing.get();
         let control = |action: &'static str, class: &'static str, label: String, command: fn(RunId) -> Command| {
             button(action, class, label, move || run.send(command(run.id())))
         };
         let mut buttons = Vec::new();
         if state == RunState::Paused
-            || (state == RunState::Failed && is_latest.get() && trouble != Some(TroubleKind::GaveUp))
+            || (state == RunState::Failed && is_latest.get() && error != Some(RunErrorKind::GaveUp))
         {
-            let label = if matches!(trouble, Some(TroubleKind::DebuggerCancelled | TroubleKind::RequestReleased)) {
+            let label = if matches!(error, Some(RunErrorKind::DebuggerCancelled | RunErrorKind::RequestReleased)) {
                 t("resume_without")
             } else {
                 t("resume")

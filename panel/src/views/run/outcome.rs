@@ -80,13 +80,13 @@ fn save(panel: Panel, name: &str, mime_type: &str, text: &str) {
     }
 }
 
-pub fn trouble(run: Run) -> AnyView {
-    let trouble = run.field(|view| view.trouble.clone());
+pub fn error(run: Run) -> AnyView {
+    let error = run.field(|view| view.error.clone());
     live(move || {
-        let Some(trouble) = trouble.get() else { return nothing() };
-        let mut content = vec![paragraph("message", word("trouble", trouble.kind)), aside("detail", trouble.detail)];
-        content.extend(trouble.routes.iter().map(|route| failed_route(run.panel, route)));
-        content.push(paragraph("remedy", word("trouble_remedy", trouble.kind)));
+        let Some(error) = error.get() else { return nothing() };
+        let mut content = vec![paragraph("message", word("trouble", error.kind)), aside("detail", error.detail)];
+        content.extend(error.routes.iter().map(|route| failed_route(run.panel, route)));
+        content.push(paragraph("remedy", word("trouble_remedy", error.kind)));
         group("trouble", content)
     })
 }

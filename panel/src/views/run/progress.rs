@@ -6,7 +6,7 @@ use crate::views::prose;
 use crate::views::row::countdown;
 use crate::words::{Tense, t, tf, word};
 use leptos::prelude::*;
-use protocol::{Activity, RunState, SnagKind, Step};
+use protocol::{ActionErrorKind, Activity, RunState, Step};
 
 const RECENT_STEPS: usize = 8;
 const STEP_CHARS: usize = 140;
@@ -48,7 +48,7 @@ pub fn steps(run: Run) -> AnyView {
     };
     // A driven run drops its oldest steps, so the index alone is no id. A step is drawn anew when it learns its outcome.
     let key = |(index, step): &(usize, Step)| {
-        (*index, step.deed.clone(), step.snag.as_ref().map(|snag| snag.kind as u8), step.download.is_some())
+        (*index, step.summary.clone(), step.error.as_ref().map(|error| error.kind as u8), step.download.is_some())
     };
     let draw = |(_, step): (usize, Step)| row(step);
     let label = move || if show_all.get() { t("steps_fewer") } else { tf("steps_all", &[&count.get().to_string()]) };
@@ -77,23 +77,23 @@ pub fn steps(run: Run) -> AnyView {
 }
 
 fn row(step: Step) -> AnyView {
-    let (class, tense) = match &step.snag {
-        Some(snag) if snag.kind == SnagKind::Rejected => ("step snagged", Tense::Did),
+    let (class, tense) = match &step.error {
+        Some(error) if error.kind == ActionErrorKind::Rejected => ("step snagged", Tense::Did),
         Some(_) => ("step snagged", Tense::Will),
         None => ("step", Tense::Did),
     };
-    let sentence = prose::deed(&step.deed, tense, STEP_CHARS);
+    let sentence = prose::summary(&step.summary, tense, STEP_CHARS);
     let dot = step.provider.map_or_else(nothing, provider_dot);
-    let snag = step.snag.map(|snag| {
-        let text = match snag.kind {
-            SnagKind::BadValue | SnagKind::Rejected => snag.detail.clone(),
+    let error = step.error.map(|error| {
+        let text = match error.kind {
+            ActionErrorKind::BadValue | ActionErrorKind::Rejected => error.detail.clone(),
             kind => word("snag", kind),
         };
-        view! { <p class="snag" title=snag.detail>{text}</p> }
+        view! { <p class="snag" title=error.detail>{text}</p> }
     });
     let download = aside("download", step.download.map(|name| tf("step_download", &[&name])).unwrap_or_default());
     let why = step.why;
-    view! { <li class=class>{dot}<div><p title=why>{sentence}</p>{snag}{download}</div></li> }.into_any()
+    view! { <li class=class>{dot}<div><p title=why>{sentence}</p>{error}{download}</div></li> }.into_any()
 }
 
 pub fn activity(run: Run) -> AnyView {

@@ -5,7 +5,7 @@ use crate::views::controls::{button, group, paragraph};
 use crate::views::prose;
 use crate::words::{Tense, t};
 use leptos::prelude::*;
-use protocol::{Command, Deed, Need, RunState, UserReply, UserRequest};
+use protocol::{ActionSummary, Command, Need, RunState, UserReply, UserRequest};
 
 pub fn request(run: Run) -> AnyView {
     let request = run.field(|view| view.request.clone().filter(|_| view.state == RunState::Waiting));
@@ -44,13 +44,13 @@ fn card(run: Run, request: UserRequest) -> AnyView {
             let done = reply("done", "primary", t("handover_done"), UserReply::Done);
             ("handover", t("request_handover"), vec![paragraph("question", text), group("actions", vec![done])])
         }
-        Need::Uncertain { deed } => {
+        Need::Uncertain { summary } => {
             let buttons = vec![
                 reply("done", "", t("uncertain_done"), UserReply::Done),
                 reply("not-done", "", t("uncertain_not_done"), UserReply::NotDone),
             ];
             let content =
-                vec![action(&deed), paragraph("hint", t("request_uncertain_hint")), group("actions", buttons)];
+                vec![action(&summary), paragraph("hint", t("request_uncertain_hint")), group("actions", buttons)];
             ("uncertain", t("request_uncertain"), content)
         }
     };
@@ -58,7 +58,7 @@ fn card(run: Run, request: UserRequest) -> AnyView {
     view! { <section class="request" data-need=need aria-label=label><h3>{title}</h3>{content}</section> }.into_any()
 }
 
-fn action(deed: &Deed) -> AnyView {
-    let sentence = prose::deed(deed, Tense::Will, usize::MAX);
+fn action(summary: &ActionSummary) -> AnyView {
+    let sentence = prose::summary(summary, Tense::Will, usize::MAX);
     view! { <p class="deed">{sentence}</p> }.into_any()
 }

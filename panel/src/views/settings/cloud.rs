@@ -12,7 +12,7 @@ use crate::words::t;
 use chrome::{BrowserClock, Fetch};
 use hybrid_client::gemini::{Gemini, ModelInfo};
 use leptos::prelude::*;
-use protocol::{CloudEndpoint, Credential, Failure, Firebase, Mode};
+use protocol::{CloudEndpoint, Credential, Firebase, Mode, ModelError};
 use serde_json::json;
 use wasm_bindgen_futures::spawn_local;
 
@@ -51,7 +51,7 @@ fn gemini(panel: Panel) -> AnyView {
 
 /// The models that the key can use, or a plain field when they cannot be listed.
 fn models(panel: Panel) -> AnyView {
-    let listed = RwSignal::new(None::<Result<Vec<ModelInfo>, Failure>>);
+    let listed = RwSignal::new(None::<Result<Vec<ModelInfo>, ModelError>>);
     let current = panel.setting(|settings| settings.model.clone());
     // On-device-only means not one request to the cloud, not even for this list.
     let usable_key = panel.setting(|settings| {

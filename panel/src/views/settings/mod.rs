@@ -49,7 +49,7 @@ fn model(panel: Panel) -> AnyView {
 fn chat(panel: Panel) -> AnyView {
     let option = |prompt: &SavedPrompt| (prompt.name.clone(), format!("/{}", prompt.name));
     let prompts: Memo<Vec<(String, String)>> =
-        Memo::new(move |_| panel.library.with(|library| library.shelves.prompts.iter().map(option).collect()));
+        Memo::new(move |_| panel.library.with(|library| library.overview.prompts.iter().map(option).collect()));
     let default_prompt = move || {
         let label = t("setting_default_prompt");
         one_of(panel, "defaultPrompt", label, prompts.get(), |settings| settings.default_prompt.clone())

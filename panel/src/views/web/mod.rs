@@ -1,8 +1,8 @@
 //! The web app's layout: the library in a sidebar, and the conversation beside it. A narrow window shows one at a time.
 
-mod entrance;
+mod sign_in_form;
 
-pub use entrance::entrance;
+pub use sign_in_form::entrance;
 
 use super::controls::{Icon, button, icon_button, span};
 use super::{composer, conversation, library, viewer};

@@ -6,15 +6,15 @@
 mod commands;
 mod showing;
 
-use super::desk::Desk;
 use super::refusal_of;
+use super::session::UserSession;
 use super::socket::{self, Ending, Inbox, Limits, Outbox, TOO_MANY, Upgrade};
 use crate::{App, Error, Result, User, auth, origins};
 use axum::extract::State;
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::Response;
 use library::Entry;
-use protocol::{Capture, Command, ConversationId, Event, Mark, Place, Refusal, RunId};
+use protocol::{Capture, Command, ConversationId, ErrorCode, Event, Mark, Place, RunId};
 use serde_json::Value;
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -67,13 +67,13 @@ pub async fn app_socket(State(app): State<App>, user: User, headers: HeaderMap, 
     socket::accept(app, user, upgrade, LIMITS, serve)
 }
 
-async fn serve(desk: Rc<Desk>, mut inbox: Inbox, outbox: Outbox) -> Ending {
-    if desk.views.borrow().len() >= MAX_VIEWS {
+async fn serve(session: Rc<UserSession>, mut inbox: Inbox, outbox: Outbox) -> Ending {
+    if session.views.borrow().len() >= MAX_VIEWS {
         return TOO_MANY;
     }
     let view = Rc::new(View { outbox, window: RefCell::default() });
-    desk.views.borrow_mut().push(Rc::clone(&view));
-    let (mut changes, mut relay_news) = (desk.changes.subscribe(), desk.models.relay.news.subscribe());
+    session.views.borrow_mut().push(Rc::clone(&view));
+    let (mut changes, mut relay_news) = (session.changes.subscribe(), session.models.relay.news.subscribe());
     let mut is_greeted = false;
     let ending = loop {
         let wake = tokio::select! {
@@ -88,13 +88,13 @@ async fn serve(desk: Rc<Desk>, mut inbox: Inbox, outbox: Outbox) -> Ending {
             break ending;
         }
         let result = match wake {
-            Wake::Library => view.refresh(&desk).await,
-            Wake::Relay => view.tell_models(&desk).await,
+            Wake::Library => view.refresh(&session).await,
+            Wake::Relay => view.tell_models(&session).await,
             Wake::Command(Err(error)) => Err(bad_command(&error)),
             Wake::Command(Ok(command)) => {
                 is_greeted |= matches!(*command, Command::Hello { .. });
                 match is_greeted {
-                    true => Box::pin(view.obey(&desk, *command)).await,
+                    true => Box::pin(view.obey(&session, *command)).await,
                     false => Err(bad_command("Say hello first.")),
                 }
             }
@@ -104,7 +104,7 @@ async fn serve(desk: Rc<Desk>, mut inbox: Inbox, outbox: Outbox) -> Ending {
             view.send(&Event::Refused { kind, detail });
         }
     };
-    desk.views.borrow_mut().retain(|other| !Rc::ptr_eq(other, &view));
+    session.views.borrow_mut().retain(|other| !Rc::ptr_eq(other, &view));
     ending
 }
 
@@ -136,5 +136,5 @@ impl View {
 }
 
 fn bad_command(detail: &str) -> library::Error {
-    library::Error::Refused(Refusal::BadCommand, detail.to_owned())
+    library::Error::Refused(ErrorCode::BadCommand, detail.to_owned())
 }

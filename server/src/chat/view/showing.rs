@@ -1,32 +1,32 @@
 //! Keeps a view in step with the library, the settings and the relay.
 
 use super::View;
-use crate::chat::desk::Desk;
 use crate::chat::relay::NANO;
+use crate::chat::session::UserSession;
 use library::{ENTRY_PAGE, Entry, Error};
 use protocol::relay::Offer;
 use protocol::{
-    ConversationId, ConversationInfo, Event, LibraryEvent, Mark, Message, Refusal, RunId, RunState, RunView, SiteEvent,
-    SiteStatus, WorkflowEvent,
+    ConversationId, ConversationInfo, ErrorCode, Event, LibraryEvent, Mark, Message, RunId, RunState, RunView,
+    SiteEvent, SiteStatus, WorkflowEvent,
 };
 use serde::Serialize;
 use serde_json::json;
 
 impl View {
     /// Sends all that a new panel needs, whatever was sent before.
-    pub(super) async fn welcome(&self, desk: &Desk) -> Result<(), Error> {
+    pub(super) async fn welcome(&self, session: &UserSession) -> Result<(), Error> {
         self.window.borrow_mut().told.clear();
-        self.tell_models(desk).await?;
+        self.tell_models(session).await?;
         self.tell_context();
-        self.open(desk, self.conversation(), None).await?;
-        self.tell_shelves(desk).await
+        self.open(session, self.conversation(), None).await?;
+        self.tell_overview(session).await
     }
 
-    pub(super) async fn refresh(&self, desk: &Desk) -> Result<(), Error> {
-        self.tell_settings(desk).await?;
-        self.tell_shelves(desk).await?;
-        self.refresh_entries(desk).await?;
-        self.tell_info(desk).await?;
+    pub(super) async fn refresh(&self, session: &UserSession) -> Result<(), Error> {
+        self.tell_settings(session).await?;
+        self.tell_overview(session).await?;
+        self.refresh_entries(session).await?;
+        self.tell_info(session).await?;
         self.send(&Event::Library(LibraryEvent::Changed));
         Ok(())
     }
@@ -34,27 +34,27 @@ impl View {
     /// Makes `conversation` the window's, and sends its latest entries, as far back as `entry`.
     pub(super) async fn open(
         &self,
-        desk: &Desk,
+        session: &UserSession,
         conversation: Option<ConversationId>,
         entry: Option<&RunId>,
     ) -> Result<(), Error> {
         let (mut entries, mut earlier) = (Vec::new(), None);
         if let Some(id) = &conversation {
-            if desk.library.conversation(id).await?.is_none() {
+            if session.library.conversation(id).await?.is_none() {
                 self.show(None, Vec::new(), None);
-                self.tell_info(desk).await?;
-                return Err(Refusal::NotFound.into());
+                self.tell_info(session).await?;
+                return Err(ErrorCode::NotFound.into());
             }
-            (entries, earlier) = desk.library.entries_back_to(id, entry).await?;
-            entries = with_live(desk, id, entries);
+            (entries, earlier) = session.library.entries_back_to(id, entry).await?;
+            entries = with_live(session, id, entries);
         }
         self.show(conversation, entries, earlier);
-        self.tell_info(desk).await
+        self.tell_info(session).await
     }
 
-    pub(super) async fn show_earlier(&self, desk: &Desk, before: &Mark) -> Result<(), Error> {
-        let conversation = self.conversation().ok_or(Refusal::NotFound)?;
-        let (entries, earlier) = desk.library.entries(&conversation, Some(before), ENTRY_PAGE).await?;
+    pub(super) async fn show_earlier(&self, session: &UserSession, before: &Mark) -> Result<(), Error> {
+        let conversation = self.conversation().ok_or(ErrorCode::NotFound)?;
+        let (entries, earlier) = session.library.entries(&conversation, Some(before), ENTRY_PAGE).await?;
         let (runs, messages) = self.take_in(entries.into_iter().map(at_rest).collect());
         let mut window = self.window.borrow_mut();
         window.earlier = window.earlier.take().min(earlier.clone());
@@ -62,7 +62,7 @@ impl View {
         Ok(())
     }
 
-    pub(super) async fn tell_models(&self, desk: &Desk) -> Result<(), Error> {
+    pub(super) async fn tell_models(&self, session: &UserSession) -> Result<(), Error> {
         let site = |Offer { id, name, host, state }| SiteStatus {
             id: id.trim_start_matches("browser:").to_owned(),
             name,
@@ -70,29 +70,32 @@ impl View {
             state,
             ..SiteStatus::default()
         };
-        let list = desk.models.relay.models().into_iter().filter(|offer| offer.id != NANO).map(site).collect();
-        self.tell("status", Event::Status(desk.models.status()));
+        let list = session.models.relay.models().into_iter().filter(|offer| offer.id != NANO).map(site).collect();
+        self.tell("status", Event::Status(session.models.status()));
         self.tell("sites", Event::Sites(SiteEvent::Sites { list }));
-        self.tell_settings(desk).await
+        self.tell_settings(session).await
     }
 
-    pub(super) async fn tell_shelves(&self, desk: &Desk) -> Result<(), Error> {
-        let mut shelves = desk.library.shelves().await?;
-        shelves.prompts.retain(|prompt| !prompt.built_in || desk.app.options.allows_built_in(&prompt.name));
-        self.tell("shelves", Event::Library(LibraryEvent::Shelves(shelves)));
-        self.tell("workflows", Event::Workflows(WorkflowEvent::Workflows { list: desk.library.automations().await? }));
+    pub(super) async fn tell_overview(&self, session: &UserSession) -> Result<(), Error> {
+        let mut overview = session.library.overview().await?;
+        overview.prompts.retain(|prompt| !prompt.built_in || session.app.options.allows_built_in(&prompt.name));
+        self.tell("shelves", Event::Library(LibraryEvent::Overview(overview)));
+        self.tell(
+            "workflows",
+            Event::Workflows(WorkflowEvent::Workflows { list: session.library.automations().await? }),
+        );
         Ok(())
     }
 
-    pub(super) async fn tell_info(&self, desk: &Desk) -> Result<(), Error> {
+    pub(super) async fn tell_info(&self, session: &UserSession) -> Result<(), Error> {
         let held = match self.conversation() {
-            Some(id) => desk.library.info(&id).await?,
+            Some(id) => session.library.info(&id).await?,
             None => None,
         };
         let place = self.window.borrow().place.clone();
         let info = match held {
             Some(info) => info,
-            None => ConversationInfo { place: desk.library.settle(&place).await?, ..ConversationInfo::default() },
+            None => ConversationInfo { place: session.library.settle(&place).await?, ..ConversationInfo::default() },
         };
         self.tell("info", Event::Info(info));
         Ok(())
@@ -103,8 +106,8 @@ impl View {
         self.send(&Event::Context { captures });
     }
 
-    pub(super) async fn tell_settings(&self, desk: &Desk) -> Result<(), Error> {
-        let settings = desk.settings().await?;
+    pub(super) async fn tell_settings(&self, session: &UserSession) -> Result<(), Error> {
+        let settings = session.settings().await?;
         self.tell("settings", json!({"type": "settings", "settings": settings}));
         Ok(())
     }
@@ -141,24 +144,24 @@ impl View {
         (runs, messages)
     }
 
-    async fn refresh_entries(&self, desk: &Desk) -> Result<(), Error> {
+    async fn refresh_entries(&self, session: &UserSession) -> Result<(), Error> {
         let Some(id) = self.conversation() else { return Ok(()) };
-        if desk.library.conversation(&id).await?.is_none() {
+        if session.library.conversation(&id).await?.is_none() {
             self.show(None, Vec::new(), None);
             return Ok(());
         }
         // A job that ends during the reading may leave it with an old record, and says so once more.
-        let (start, before) = (self.window.borrow().earlier.clone(), desk.changes.subscribe());
-        let (mut entries, mut earlier) = desk.library.entries(&id, None, ENTRY_PAGE).await?;
+        let (start, before) = (self.window.borrow().earlier.clone(), session.changes.subscribe());
+        let (mut entries, mut earlier) = session.library.entries(&id, None, ENTRY_PAGE).await?;
         while earlier.is_some() && earlier > start {
-            let (more, mark) = desk.library.entries(&id, earlier.as_ref(), ENTRY_PAGE).await?;
+            let (more, mark) = session.library.entries(&id, earlier.as_ref(), ENTRY_PAGE).await?;
             (entries, earlier) = (more.into_iter().chain(entries).collect(), mark);
         }
         if before.has_changed().unwrap_or(false) {
             return Ok(());
         }
         entries.retain(|entry| Some(entry.mark()) >= start);
-        let entries = with_live(desk, &id, entries);
+        let entries = with_live(session, &id, entries);
         let is_gone = |shown: &RunId, _: &mut Entry| entries.iter().all(|entry| entry.id() != shown);
         let gone: Vec<_> = self.window.borrow_mut().shown.extract_if(.., is_gone).map(|(id, _)| id).collect();
         if !gone.is_empty() {
@@ -170,8 +173,8 @@ impl View {
 }
 
 /// What is under way here is ahead of its record, or has none yet.
-fn with_live(desk: &Desk, id: &ConversationId, stored: Vec<Entry>) -> Vec<Entry> {
-    let live = desk.job_in(id).map(|job| job.messages()).unwrap_or_default();
+fn with_live(session: &UserSession, id: &ConversationId, stored: Vec<Entry>) -> Vec<Entry> {
+    let live = session.job_in(id).map(|job| job.messages()).unwrap_or_default();
     let stored = stored.into_iter().filter(|entry| live.iter().all(|message| message.id != *entry.id()));
     let mut entries: Vec<_> = stored.map(at_rest).collect();
     entries.extend(live.into_iter().map(Entry::Message));
@@ -186,7 +189,7 @@ fn at_rest(entry: Entry) -> Entry {
             Entry::Run(RunView { state: RunState::Paused, request: None, ..run })
         }
         Entry::Message(message) if message.state == RunState::Running => {
-            Entry::Message(Message { state: RunState::Paused, headway: None, ..message })
+            Entry::Message(Message { state: RunState::Paused, progress: None, ..message })
         }
         entry => entry,
     }

@@ -5,7 +5,7 @@ use crate::view::{BUDGET, Saved};
 use anyhow::Result;
 use serde::Deserialize;
 use serde_json::json;
-use shannon_tests::models::{Control, Follower, Role, Sight};
+use shannon_tests::models::{Control, Follower, Observation, Role};
 use shannon_tests::{Harness, count_tokens};
 
 const GOALS: &str = include_str!("../../../paraphrased-goals.json");
@@ -83,7 +83,7 @@ pub fn by_paraphrase(harness: &Harness, follower: &Follower, pages: &[Saved], re
             follower.give(json!([{"do": "find", "query": goal.find}, {"do": "done", "answer": "", "success": false}]));
             harness.run(&goal.goal);
             harness.new_conversation();
-            let sights = harness.gemini.requests().split_off(earlier).iter().map(Sight::of).collect::<Vec<_>>();
+            let sights = harness.gemini.requests().split_off(earlier).iter().map(Observation::of).collect::<Vec<_>>();
             let hits: Vec<_> = sights
                 .iter()
                 .filter(|sight| sight.role == Role::Navigator)

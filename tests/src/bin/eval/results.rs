@@ -53,18 +53,17 @@ impl Results {
             trace += &format!("\n{prompt}\n=> {reply}  ({new_tokens} new tokens, {seconds:.0} s)\n");
         }
         for step in &run.steps {
-            let snag = step.snag.as_ref().map(|snag| format!("  FAILED {:?} {}", snag.kind, snag.detail));
+            let error = step.error.as_ref().map(|error| format!("  FAILED {:?} {}", error.kind, error.detail));
             trace += &format!(
                 "\n{:?} {:?} {:?}{}",
-                step.deed.verb,
-                step.deed.target,
-                step.deed.value,
-                snag.unwrap_or_default()
+                step.summary.verb,
+                step.summary.target,
+                step.summary.value,
+                error.unwrap_or_default()
             );
         }
-        let trouble =
-            run.trouble.as_ref().map(|trouble| format!("{:?} {} {:?}", trouble.kind, trouble.detail, trouble.routes));
-        trace += &format!("\n{:?} {:?} {}\n{note}\n", run.state, run.answer, trouble.unwrap_or_default());
+        let error = run.error.as_ref().map(|error| format!("{:?} {} {:?}", error.kind, error.detail, error.routes));
+        trace += &format!("\n{:?} {:?} {}\n{note}\n", run.state, run.answer, error.unwrap_or_default());
         fs::write(self.folder.join(format!("{}.txt", score.id)), trace)?;
         let mut file = fs::OpenOptions::new().create(true).append(true).open(self.folder.join("scores.jsonl"))?;
         writeln!(file, "{}", serde_json::json!(score))?;

@@ -10,7 +10,7 @@ use crate::views::controls::{aside, button, card, form, group, live, nothing, pa
 use crate::words::{t, tf};
 use leptos::html::Input;
 use leptos::prelude::*;
-use protocol::{MAX_SCRIPT_FILE_BYTES, PageScript, ScriptCommand, ScriptFault};
+use protocol::{MAX_SCRIPT_FILE_BYTES, PageScript, ScriptCommand, SyntaxError};
 use std::time::Duration;
 use wasm_bindgen_futures::spawn_local;
 use web_sys::File;
@@ -79,14 +79,14 @@ fn overview(panel: Panel) -> AnyView {
         "" => nothing(),
         name => announced(paragraph("good imported", tf("scripts_imported", &[name]))),
     });
-    group("stack", vec![commission(panel), group("actions", tools), outcome, row::list(panel)])
+    group("stack", vec![script_request(panel), group("actions", tools), outcome, row::list(panel)])
 }
 
-fn commission(panel: Panel) -> AnyView {
+fn script_request(panel: Panel) -> AnyView {
     let writing = Memo::new(move |_| panel.scripts.with(|state| state.writing.clone()));
     let request = Memo::new(move |_| panel.scripts.with(|state| state.request.clone()));
     live(move || {
-        let trouble = match writing.get() {
+        let error = match writing.get() {
             Writing::Working => return progress(panel, t("scripts_writing"), request.get_untracked()),
             Writing::Mending => return progress(panel, t("scripts_mending"), request.get_untracked()),
             Writing::Failed(failures) => failures.iter().map(route_failure).collect::<Vec<_>>().into_any(),
@@ -101,7 +101,7 @@ fn commission(panel: Panel) -> AnyView {
             send(panel, ScriptCommand::Generate { request, tab: None });
         };
         let fields = vec![field, paragraph("hint", t("scripts_request_hint"))];
-        group("card commission", vec![form("write-script", t("scripts_write"), fields, Box::new(submit)), trouble])
+        group("card commission", vec![form("write-script", t("scripts_write"), fields, Box::new(submit)), error])
     })
 }
 
@@ -115,7 +115,7 @@ fn announced(content: AnyView) -> AnyView {
     view! { <div role="alert">{content}</div> }.into_any()
 }
 
-fn placed(fault: &ScriptFault) -> String {
+fn placed(fault: &SyntaxError) -> String {
     match fault.line {
         0 => fault.message.clone(),
         line => tf("scripts_fault_at", &[&line.to_string(), &fault.column.to_string(), &fault.message]),

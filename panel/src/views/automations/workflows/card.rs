@@ -36,12 +36,12 @@ fn parts(panel: Panel, message: &Message, run: &WorkflowRun) -> Vec<AnyView> {
     vec![
         view! { <h2 class="task">{title}</h2> }.into_any(),
         view! { <ol class="plan" aria-label=t("steps")>{items}</ol> }.into_any(),
-        trouble(message, run),
+        error(message, run),
         group("run-foot", vec![span("state", word("state", message.state)), control(panel, message)]),
     ]
 }
 
-fn trouble(message: &Message, run: &WorkflowRun) -> AnyView {
+fn error(message: &Message, run: &WorkflowRun) -> AnyView {
     let number = (run.position + 1).to_string();
     let content = match (message.state, &message.refusal) {
         (RunState::Failed, Some((kind, detail))) => {
@@ -70,7 +70,7 @@ fn control(panel: Panel, message: &Message) -> AnyView {
             panel.following.set_value(true);
             panel.draft.focus();
             spawn_local(async move {
-                let tab = if panel.surroundings.tasks { chrome::tabs::active(Some(panel.window)).await } else { None };
+                let tab = if panel.environment.tasks { chrome::tabs::active(Some(panel.window)).await } else { None };
                 send(panel, WorkflowCommand::Resume { card, tab: tab.map(|tab| tab.id) });
             });
         }),

@@ -1,0 +1,90 @@
+//! A route's failure with the ways on from it: opening the chat site, repairing it, or carrying the prompt by hand.
+
+use crate::panel::{Panel, Screen};
+use crate::sites;
+use crate::views::controls::{
+    button, failure, form, group, live, nothing, paragraph, route_failure, text_area, toggle_button,
+};
+use crate::words::{t, tf};
+use leptos::prelude::*;
+use protocol::{MAX_PASTED_CHARS, ModelErrorKind, RouteError, SiteCommand};
+
+/// Draw it again only when the failure changes, because it holds what the user has pasted.
+pub fn failed_route(panel: Panel, route: &RouteError) -> AnyView {
+    if !panel.environment.settings {
+        return route_failure(route);
+    }
+    let kind = route.failure.kind;
+    let models = || button("models", "", t("models"), move || panel.show(Screen::Models));
+    let Some(site_request) = &route.failure.site_request else {
+        let way_on = if kind == ModelErrorKind::SiteOff { group("actions", vec![models()]) } else { nothing() };
+        return vec![route_failure(route), way_on].into_any();
+    };
+    let (site, key) = (StoredValue::new(site_request.site.clone()), StoredValue::new(site_request.key.clone()));
+    let open = move || sites::send(panel, SiteCommand::Open { site: site.get_value() });
+    let mut buttons = vec![match kind {
+        ModelErrorKind::SiteSignedOut => button("sign-in", "", t("site_sign_in"), open),
+        ModelErrorKind::SiteCaptcha => button("sign-in", "", t("site_pass_check"), open),
+        _ => button("open-site", "", t("errand_open"), open),
+    }];
+    let repair = move || {
+        sites::change(panel, |sites| sites.sought = Some(site.get_value()));
+        panel.show(Screen::Models);
+    };
+    match kind {
+        ModelErrorKind::SiteChanged => buttons.push(button("repair", "", t("errand_repair"), repair)),
+        ModelErrorKind::SiteTimeout | ModelErrorKind::SiteOff => buttons.push(models()),
+        _ => {}
+    }
+    let (is_manual, typed) = (RwSignal::new(false), RwSignal::new(String::new()));
+    let toggle = move || {
+        is_manual.update(|is_manual| *is_manual = !*is_manual);
+        if is_manual.get_untracked() {
+            sites::send(panel, SiteCommand::ShowPrompt { site_request: key.get_value() });
+        }
+    };
+    buttons.push(toggle_button("manual", t("errand_manual"), is_manual.into(), Box::new(toggle)));
+    let id = site_request.site.clone();
+    let content = vec![
+        live(move || paragraph("eyebrow", sites::name(panel, &id))),
+        failure(&route.failure),
+        group("actions", buttons),
+        live(move || if is_manual.get() { manual(panel, key.get_value(), typed) } else { nothing() }),
+    ];
+    group("route", content)
+}
+
+fn manual(panel: Panel, site_request: String, typed: RwSignal<String>) -> AnyView {
+    let (shown, copied) = (site_request.clone(), site_request.clone());
+    let prompt: Memo<String> = Memo::new(move |_| panel.sites.read().prompts.get(&shown).cloned().unwrap_or_default());
+    let copy = move || {
+        sites::change(panel, |sites| sites.copying = Some(copied.clone()));
+        sites::send(panel, SiteCommand::ShowPrompt { site_request: copied.clone() });
+    };
+    let paste = move |text: String| sites::send(panel, SiteCommand::Paste { site_request: site_request.clone(), text });
+    let content = vec![
+        paragraph("hint", t("errand_manual_hint")),
+        text_area("prompt", t("errand_prompt"), prompt.into(), None),
+        button("copy-prompt", "", t("errand_copy"), copy),
+        paste_form(panel, typed, Box::new(paste)),
+    ];
+    group("stack manual", content)
+}
+
+/// A box for an answer that the user has fetched by hand. `take` gets it without the blanks around it.
+pub fn paste_form(panel: Panel, typed: RwSignal<String>, take: Box<dyn Fn(String)>) -> AnyView {
+    let submit = move || match typed.get_untracked().trim() {
+        "" => panel.warn(t("paste_error_empty"), String::new()),
+        text if text.chars().nth(MAX_PASTED_CHARS).is_some() => {
+            panel.warn(tf("paste_error_too_long", &[&MAX_PASTED_CHARS.to_string()]), String::new());
+        }
+        text => {
+            take(text.to_owned());
+            // The form goes once its text has been taken.
+            panel.draft.focus();
+        }
+    };
+    let write: Box<dyn Fn(String)> = Box::new(move |text| typed.set(text));
+    let fields = vec![text_area("pasted", t("paste_label"), typed.into(), Some(write))];
+    form("paste-answer", t("paste_submit"), fields, Box::new(submit))
+}

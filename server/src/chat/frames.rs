@@ -1,0 +1,138 @@
+//! A job's news as a stream that only ever adds text, and that stream's two framings.
+//!
+//! A model may start over, and a stream cannot take text back. So a stream goes on only while the answer still begins
+//! with all that was sent. If the final answer does not, the stream ends with an error that holds the right text.
+
+use super::errors;
+use super::job::News;
+use futures::Stream;
+use protocol::{ConversationId, Message, RunId, RunState};
+use serde_json::{Value, json};
+use tokio::sync::watch;
+
+const REWRITTEN: &str = "The model started over, so the text sent so far is not its answer. Replace it with the one in \
+    \"answer\", which is saved in the conversation.";
+pub const INTERRUPTED: &str = "The answer was cut off by a fault in the server. Ask again.";
+
+#[derive(Debug, PartialEq)]
+pub struct Frame {
+    pub answer: RunId,
+    pub part: Part,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Part {
+    Chunk(String),
+    Done,
+    /// `answer` is the whole text, if there is one.
+    Error {
+        error: String,
+        answer: Option<String>,
+    },
+}
+
+/// Chunks, then one `Done` or `Error`.
+pub fn frames(news: watch::Receiver<News>) -> impl Stream<Item = Frame> + Send {
+    futures::stream::unfold(Some((news, Appender::default())), |state| async move {
+        let (mut news, mut appender) = state?;
+        let frame = loop {
+            let frame = appender.next(&news.borrow_and_update());
+            if let Some(frame) = frame {
+                break frame;
+            }
+            if news.changed().await.is_err() {
+                let part = Part::Error { error: INTERRUPTED.to_owned(), answer: None };
+                break Frame { answer: news.borrow().answer.clone(), part };
+            }
+        };
+        let goes_on = matches!(frame.part, Part::Chunk(_));
+        Some((frame, goes_on.then_some((news, appender))))
+    })
+}
+
+#[derive(Default)]
+struct Appender {
+    sent: String,
+}
+
+impl Appender {
+    fn next(&mut self, news: &News) -> Option<Frame> {
+        let part = match news.outcome.as_deref() {
+            // The final text is trimmed, so blanks at the end wait for what follows them.
+            None => self.chunk(news.text.trim())?,
+            Some(answer) => self.ending(answer),
+        };
+        Some(Frame { answer: news.answer.clone(), part })
+    }
+
+    fn ending(&mut self, answer: &Message) -> Part {
+        if answer.state != RunState::Done {
+            return Part::Error { error: errors::unanswered(answer).message, answer: None };
+        }
+        if answer.text == self.sent {
+            return Part::Done;
+        }
+        let rewritten = || Part::Error { error: REWRITTEN.to_owned(), answer: Some(answer.text.clone()) };
+        self.chunk(&answer.text).unwrap_or_else(rewritten)
+    }
+
+    fn chunk(&mut self, text: &str) -> Option<Part> {
+        let added = text.strip_prefix(&self.sent).filter(|added| !added.is_empty())?;
+        self.sent += added;
+        Some(Part::Chunk(added.to_owned()))
+    }
+}
+
+impl Frame {
+    pub fn as_event(&self) -> Value {
+        match &self.part {
+            Part::Chunk(chunk) => json!({"chunk": chunk}),
+            Part::Done => json!({"done": true, "message_id": self.answer}),
+            Part::Error { error, answer: None } => json!({"error": error}),
+            Part::Error { error, answer } => json!({"error": error, "answer": answer, "message_id": self.answer}),
+        }
+    }
+
+    pub fn as_line(&self, conversation: &ConversationId, question: Option<&RunId>) -> Value {
+        let ids = json!({"user_message_id": question, "response_message_id": self.answer});
+        let mut line = json!({"text": "", "status": "done", "message_ids": ids, "conversation_id": conversation});
+        match &self.part {
+            Part::Chunk(chunk) => (line["text"], line["status"]) = (json!(chunk), json!("answering")),
+            Part::Done => {}
+            Part::Error { error, answer } => {
+                (line["status"], line["error"], line["answer"]) = (json!("error"), json!(error), json!(answer));
+            }
+        }
+        line
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn check(texts: &[&str], last: &str) -> Vec<Part> {
+        let mut appender = Appender::default();
+        let so_far = |text: &&str| News { text: (*text).to_owned(), ..News::default() };
+        let mut frames: Vec<_> = texts.iter().filter_map(|text| appender.next(&so_far(text))).collect();
+        let outcome = Some(Box::new(Message { text: last.to_owned(), ..Message::default() }));
+        let end = News { outcome, ..News::default() };
+        while frames.last().is_none_or(|frame| matches!(frame.part, Part::Chunk(_))) {
+            frames.extend(appender.next(&end));
+        }
+        frames.into_iter().map(|frame| frame.part).collect()
+    }
+
+    #[test]
+    fn a_second_attempt_that_agrees_is_not_sent_twice() {
+        let parts = check(&["\nOne ", "", "On", "One two\n"], "One two three");
+        let chunk = |text: &str| Part::Chunk(text.to_owned());
+        assert_eq!(parts, [chunk("One"), chunk(" two"), chunk(" three"), Part::Done]);
+    }
+
+    #[test]
+    fn a_second_attempt_that_differs_ends_with_the_right_text() {
+        let error = Part::Error { error: REWRITTEN.to_owned(), answer: Some("No, never".to_owned()) };
+        assert_eq!(check(&["Yes", "", "No, n"], "No, never"), [Part::Chunk("Yes".to_owned()), error]);
+    }
+}
