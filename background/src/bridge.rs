@@ -1,7 +1,8 @@
 //! The worker's end of `HYBRID_SDK_INVOKE`: one open panel makes each cloud call, or else the worker itself.
 
-use crate::panels::Panels;
 use crate::preferences::Preferences;
+use app::Clients;
+use chrome::runtime::Port;
 use chrome::{BrowserClock, Fetch};
 use futures::{StreamExt, channel::mpsc};
 use hybrid_client::engines::Cloud;
@@ -19,12 +20,21 @@ use std::rc::Rc;
 pub struct Bridge(Rc<Shared>);
 
 struct Shared {
-    panels: Rc<Panels>,
+    clients: Rc<Clients>,
+    ports: RefCell<BTreeMap<u32, Port>>,
     preferences: Rc<Preferences>,
     gemini: Gemini<Fetch, BrowserClock>,
     last_id: Cell<u32>,
     /// The calls that panels are making, by panel and call.
     calls: RefCell<BTreeMap<(u32, u32), mpsc::UnboundedSender<Response>>>,
+}
+
+impl Shared {
+    /// Gives whether the message went.
+    fn post(&self, panel: u32, request: &Request) -> bool {
+        let port = self.ports.borrow().get(&panel).cloned();
+        port.is_some_and(|port| port.post(request).is_ok())
+    }
 }
 
 /// Cancels a panel's call if it is dropped before its result has come.
@@ -36,15 +46,26 @@ struct Outstanding<'a> {
 impl Drop for Outstanding<'_> {
     fn drop(&mut self) {
         if self.shared.calls.borrow_mut().remove(&self.key).is_some() {
-            self.shared.panels.post(self.key.0, &Request::Cancel { id: self.key.1 });
+            self.shared.post(self.key.0, &Request::Cancel { id: self.key.1 });
         }
     }
 }
 
 impl Bridge {
-    pub fn new(panels: Rc<Panels>, preferences: Rc<Preferences>) -> Self {
+    pub fn new(clients: Rc<Clients>, preferences: Rc<Preferences>) -> Self {
         let gemini = Gemini::new(Fetch, BrowserClock);
-        Self(Rc::new(Shared { panels, preferences, gemini, last_id: Cell::new(0), calls: RefCell::default() }))
+        Self(Rc::new(Shared {
+            clients,
+            ports: RefCell::default(),
+            preferences,
+            gemini,
+            last_id: Cell::new(0),
+            calls: RefCell::default(),
+        }))
+    }
+
+    pub fn connect(&self, panel: u32, port: Port) {
+        self.0.ports.borrow_mut().insert(panel, port);
     }
 
     /// Gives whether `message` was one of the bridge's.
@@ -62,18 +83,20 @@ impl Bridge {
     }
 
     /// Ends the calls of a panel that has closed, so that the worker takes them over.
-    pub fn abandon(&self, panel: u32) {
+    pub fn disconnect(&self, panel: u32) {
+        self.0.ports.borrow_mut().remove(&panel);
         self.0.calls.borrow_mut().retain(|(holder, _), _| *holder != panel);
     }
 
     async fn through_panel(&self, payload: &Payload, chunks: &dyn Fn(&str)) -> Option<Result<Completion, ModelError>> {
         let shared = &*self.0;
-        let (panel, id) = (shared.panels.eldest()?, shared.last_id.get() + 1);
+        // The panel that has been open longest.
+        let (panel, id) = (shared.clients.open().first()?.0, shared.last_id.get() + 1);
         shared.last_id.set(id);
         let (sender, mut responses) = mpsc::unbounded();
         shared.calls.borrow_mut().insert((panel, id), sender);
         let _outstanding = Outstanding { shared, key: (panel, id) };
-        shared.panels.post(panel, &Request::Invoke { id, payload: payload.clone() }).then_some(())?;
+        shared.post(panel, &Request::Invoke { id, payload: payload.clone() }).then_some(())?;
         while let Some(response) = responses.next().await {
             match response {
                 Response::Chunk { text, .. } => chunks(&text),

@@ -1,8 +1,9 @@
 //! The context menu's entries. `worker.js` has opened the panel already.
 
-use crate::commands::CommandError;
-use crate::worker::{Worker, log};
+use crate::platform::App;
+use crate::tasks::log;
 use chrome::{i18n, menus};
+use protocol::CommandError;
 use protocol::{Event, Question, Source, TabId, WindowId};
 use std::rc::Rc;
 
@@ -14,20 +15,18 @@ pub async fn install() {
     log(menus::replace(&entries).await);
 }
 
-impl Worker {
-    pub async fn menu_clicked(self: &Rc<Self>, entry: &str, tab: TabId, window: WindowId, has_selection: bool) {
-        let _turn = self.command_lock.lock().await;
-        let source = if has_selection { Source::Selection { tab } } else { Source::Tab { tab } };
-        let chosen = async {
-            self.attach(window, source, false, false).await?;
-            self.panels.tell_window(window, &Event::Asking);
-            let text = match entry {
-                "add" => return Ok(()),
-                "translate" => format!("/translate {}", i18n::language_name()),
-                prompt => format!("/{prompt}"),
-            };
-            self.ask(window, Question { text, ..Question::default() }).await
+pub async fn clicked(app: &Rc<App>, entry: &str, tab: TabId, window: WindowId, has_selection: bool) {
+    let _lock = app.command_lock.lock().await;
+    let source = if has_selection { Source::Selection { tab } } else { Source::Tab { tab } };
+    let chosen = async {
+        app.attach(window, source, false, false).await?;
+        app.clients.send_window(window, &Event::Asking);
+        let text = match entry {
+            "add" => return Ok(()),
+            "translate" => format!("/translate {}", i18n::language_name()),
+            prompt => format!("/{prompt}"),
         };
-        chosen.await.unwrap_or_else(|refused: CommandError| self.panels.tell_window(window, &refused.event()));
-    }
+        app.ask(window, Question { text, ..Question::default() }).await
+    };
+    chosen.await.unwrap_or_else(|error: CommandError| app.clients.send_window(window, &error.event()));
 }

@@ -11,7 +11,7 @@ use serde_json::{Map, Value, json};
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use crate::commands::CommandError;
+use protocol::CommandError;
 
 const MAX_SECRET_CHARS: usize = 4_000;
 

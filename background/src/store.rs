@@ -1,12 +1,14 @@
-//! The library, on IndexedDB.
+//! The library and the working state, on IndexedDB.
 
+use crate::events::{self, WorkerEvent};
+use app::{StateChange, StateStore};
 use chrome::database;
 use chrome::storage::Area;
 use library::{Change, Kind, Library, Record, Store, StoreError, Write};
 use protocol::Mark;
 use serde_json::{Value, json};
 use std::cell::OnceCell;
-use std::rc::Rc;
+use std::sync::Arc;
 use tokio::sync::Mutex;
 
 const DEVICE_KEY: &str = "deviceId";
@@ -18,20 +20,20 @@ const TOMBSTONE_AT: &str = "wasAt";
 static OPENING: Mutex<()> = Mutex::const_new(());
 
 thread_local! {
-    static LIBRARY: OnceCell<Rc<Library<Indexed>>> = const { OnceCell::new() };
+    static LIBRARY: OnceCell<Arc<Library<Indexed>>> = const { OnceCell::new() };
 }
 
 pub struct Indexed;
 
 /// The library, opened on first use. A failure to open it is met again by the next caller, who may have more luck.
-pub async fn library() -> Result<Rc<Library<Indexed>>, StoreError> {
+pub async fn library() -> Result<Arc<Library<Indexed>>, StoreError> {
     let _turn = OPENING.lock().await;
     if let Some(library) = LIBRARY.with(|library| library.get().cloned()) {
         return Ok(library);
     }
     let device = device_id().await.map_err(|error| StoreError::Failed(error.0))?;
-    let opened = Rc::new(Library::open(Indexed, device).await?);
-    Ok(LIBRARY.with(|library| Rc::clone(library.get_or_init(|| opened))))
+    let opened = Arc::new(Library::open(Indexed, device).await?);
+    Ok(LIBRARY.with(|library| Arc::clone(library.get_or_init(|| opened))))
 }
 
 async fn device_id() -> chrome::Result<String> {
@@ -110,7 +112,7 @@ impl Store for Indexed {
     async fn put(&self, writes: Vec<Write>) -> Result<(), StoreError> {
         let writes: Vec<_> = writes.into_iter().map(encode).collect();
         detached(async move { database::put_records(&writes).await }).await?;
-        crate::server::tell(crate::server::SyncEvent::LibraryChanged);
+        events::send(WorkerEvent::RecordsChanged);
         Ok(())
     }
 
@@ -121,6 +123,31 @@ impl Store for Indexed {
 
     async fn latest_clock(&self) -> Result<u64, StoreError> {
         detached(database::highest_clock()).await
+    }
+}
+
+pub struct IndexedState;
+
+#[async_trait::async_trait(?Send)]
+impl StateStore for IndexedState {
+    async fn get(&self, key: &str) -> Result<Option<String>, StoreError> {
+        database::state(key).await.map_err(store_error)
+    }
+
+    async fn entries(&self, prefix: &str) -> Result<Vec<(String, String)>, StoreError> {
+        database::states(prefix).await.map_err(store_error)
+    }
+
+    async fn change(&self, changes: &[StateChange]) -> Result<(), StoreError> {
+        let (mut prefixes, mut values) = (Vec::new(), Vec::new());
+        for change in changes {
+            match change {
+                StateChange::Set(key, value) => values.push((key.as_str(), Some(value.as_str()))),
+                StateChange::Remove(key) => values.push((key.as_str(), None)),
+                StateChange::RemoveAll(prefix) => prefixes.push(prefix.as_str()),
+            }
+        }
+        database::clear_and_change_state(&prefixes, &values).await.map_err(store_error)
     }
 }
 

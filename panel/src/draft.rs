@@ -26,8 +26,6 @@ pub struct Draft {
     last_turn: StoredValue<Option<oneshot::Receiver<()>>>,
     /// What was sent and may yet be refused.
     sent: StoredValue<Option<Sent>, LocalStorage>,
-    /// The text that was last put back.
-    restored: StoredValue<String>,
     typed_at: StoredValue<Millis>,
 }
 
@@ -52,7 +50,6 @@ impl Draft {
             mentions: RwSignal::new(Vec::new()),
             last_turn: StoredValue::new(None),
             sent: StoredValue::new_local(None),
-            restored: StoredValue::new(String::new()),
             typed_at: StoredValue::new(0),
         }
     }
@@ -131,7 +128,6 @@ impl Draft {
             self.mentions.update(|mentions| sent.mentions = std::mem::take(mentions));
         }
         self.sent.set_value(Some(sent));
-        self.restored.set_value(String::new());
         self.set_text("");
     }
 
@@ -144,23 +140,10 @@ impl Draft {
         self.sent.set_value(None);
     }
 
-    /// A refusal does not say what it is of, so that of a file can put back a question that is then taken after all.
-    /// Tells whether the question had to be taken out of the composer again.
-    pub fn asked(self, question: &str) -> bool {
-        let restored = self.restored.get_value();
-        let is_back = !restored.is_empty() && restored == self.text() && restored.trim_end().ends_with(question);
-        if is_back {
-            self.clear(true);
-        }
-        self.accepted();
-        is_back
-    }
-
     /// Restores what was last sent, ahead of anything typed since. Tells whether there was anything.
     pub fn put_back(self) -> bool {
         let Some(sent) = self.sent.try_update_value(Option::take).flatten() else { return false };
         self.set_text(&format!("{}{}", sent.text, self.text()));
-        self.restored.set_value(sent.text);
         self.files.update(|files| files.extend(sent.files));
         self.mentions.update(|mentions| mentions.extend(sent.mentions));
         if sent.selection.is_some() {

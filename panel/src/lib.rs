@@ -13,6 +13,7 @@ mod intent;
 mod library;
 mod markdown;
 mod panel;
+mod replies;
 mod routines;
 mod scripts;
 mod sites;

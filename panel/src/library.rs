@@ -360,7 +360,7 @@ impl Form {
             Item::Conversation(summary) => (&summary.title, "", ""),
             Item::Memory(memory) => ("", &memory.statement, <&'static str>::from(memory.claim_type)),
             Item::Prompt(prompt) => (&prompt.name, &prompt.text, <&'static str>::from(prompt.reading)),
-            Item::Agent(agent) => (&agent.name, &agent.prompt, &agent.model),
+            Item::Agent(agent) => (&agent.name, &agent.prompt, &agent.model.to_string()),
         };
         let (name, text, pick) = (name.to_owned(), text.to_owned(), pick.to_owned());
         Self { item, name, text, pick, sent: None }

@@ -4,6 +4,7 @@ use crate::dom;
 use crate::draft::Draft;
 use crate::environment::Environment;
 use crate::library::{self, LibraryState};
+use crate::replies::{Replies, Waiter};
 use crate::routines::{self, RoutinesState};
 use crate::scripts::{self, ScriptsState};
 use crate::sites::{self, Sites};
@@ -13,7 +14,8 @@ use crate::words::{t, word};
 use crate::workflows::{self, WorkflowsState};
 use leptos::prelude::*;
 use protocol::{
-    CapturePage, Command, ConversationId, ErrorCode, Event, Place, RunId, ScriptEvent, Settings, Status, WindowId,
+    CapturePage, Command, CommandError, CommandId, CommandMessage, ConversationId, ErrorCode, Event, Place, RunId,
+    ScriptEvent, Settings, Status, WindowId,
 };
 use serde_json::{Map, Value};
 use std::rc::Rc;
@@ -52,6 +54,7 @@ pub struct Panel {
     /// Loaded before the first entry is shown.
     pub draw_entry: StoredValue<Option<crate::views::DrawEntry>>,
     transport: StoredValue<Option<Rc<dyn Transport>>, LocalStorage>,
+    replies: StoredValue<Replies>,
     /// The newest partial answer, held until the next frame.
     held: StoredValue<Option<(RunId, String)>>,
 }
@@ -100,6 +103,7 @@ impl Panel {
             copied: RwSignal::new(false),
             draw_entry: StoredValue::new(None),
             transport: StoredValue::new_local(None),
+            replies: StoredValue::new(Replies::default()),
             held: StoredValue::new(None),
         }
     }
@@ -109,8 +113,10 @@ impl Panel {
     }
 
     pub fn send(self, command: Command) {
-        if let Some(Err(cause)) = self.transport.get_value().map(|transport| transport.send(&command)) {
-            self.draft.put_back();
+        let id = self.replies.try_update_value(|replies| replies.expect(&command)).flatten();
+        let message = CommandMessage { id, command };
+        if let Some(Err(cause)) = self.transport.get_value().map(|transport| transport.send(&message)) {
+            id.inspect(|id| self.take_reply(*id, false));
             self.warn(t("error_no_worker"), cause);
         }
     }
@@ -227,29 +233,35 @@ impl Panel {
         }
     }
 
-    fn apply(self, event: Event) {
-        let Some(cue) = self.state.try_update(|state| state.apply(event)).flatten() else { return };
-        match cue {
-            Reaction::Accepted => {
+    fn take_reply(self, id: CommandId, is_accepted: bool) {
+        match (self.replies.try_update_value(|replies| replies.take(id)).flatten(), is_accepted) {
+            (Some(Waiter::Composer), true) => {
                 self.draft.accepted();
                 routines::change(self, |state| state.sent_form = None);
             }
-            Reaction::Asked(question) => {
-                if self.draft.asked(&question) {
+            (Some(Waiter::Composer), false) => {
+                routines::reopen_form(self);
+                if self.draft.put_back() {
                     self.send_draft();
                 }
             }
-            Reaction::Refused(kind, detail) => {
+            (Some(Waiter::RoutineEditor), false) => routines::save_refused(self),
+            (Some(Waiter::SitePicker), false) => self.sites.update(Sites::refused),
+            _ => {}
+        }
+    }
+
+    fn apply(self, event: Event) {
+        let Some(cue) = self.state.try_update(|state| state.apply(event)).flatten() else { return };
+        match cue {
+            Reaction::Accepted(id) => self.take_reply(id, true),
+            Reaction::Refused(CommandError { kind, detail }, id) => {
                 let message = word("refusal", kind);
                 // Each of several files is refused by itself.
                 let earlier =
                     self.notice.get_untracked().filter(|it| kind == ErrorCode::UnreadableFile && it.message == message);
                 self.warn(message, earlier.map_or(detail.clone(), |earlier| format!("{}\n{detail}", earlier.detail)));
-                self.sites.update(Sites::refused);
-                routines::refused(self);
-                if self.draft.put_back() {
-                    self.send_draft();
-                }
+                id.inspect(|id| self.take_reply(*id, false));
             }
             Reaction::Fill(text) => self.draft.fill(&text),
             Reaction::Compose(selection) => {

@@ -141,15 +141,11 @@ pub fn watch(panel: Panel) {
 
 fn is_in_use(panel: Panel) -> bool {
     let (settings, library) = (panel.settings.read(), panel.library.read());
-    let picked = Choice::parse(&settings.chat_model);
-    let agent = library.overview.agents.iter().find(|agent| matches!(&picked, Choice::Agent(id) if *id == agent.id));
+    let picked = &settings.chat_model;
+    let agent = library.overview.agents.iter().find(|agent| matches!(picked, Choice::Agent(id) if *id == agent.id));
     let named = [agent.map_or(&settings.chat_model, |agent| &agent.model), &settings.planner_model];
     panel.screen.get() == Screen::Models
-        || named.into_iter().chain(&settings.council_members).any(|model| is_site(model))
-}
-
-fn is_site(model: &str) -> bool {
-    matches!(Choice::parse(model), Choice::Tab(_))
+        || named.into_iter().chain(&settings.council_members).any(|model| matches!(model, Choice::Tab(_)))
 }
 
 /// A site's name, or its id if it has no adapter any more.
@@ -160,11 +156,11 @@ pub fn name(panel: Panel, id: &str) -> String {
 
 /// Adds a [`Choice`] and its label for the local model and each site that is on, then for each other model among `chosen`.
 /// A site that was chosen and then turned off stays a choice, so that its prompts never go elsewhere unasked.
-pub fn offer(panel: Panel, options: &mut Vec<(String, String)>, chosen: &[String]) {
+pub fn offer(panel: Panel, options: &mut Vec<(String, String)>, chosen: &[Choice]) {
     let on = panel.settings.with(|settings| settings.chat_sites.clone());
     let local = panel.settings.with(protocol::Settings::has_local).then_some(Choice::Local);
     let mut choices: Vec<Choice> = local.into_iter().chain(on.iter().cloned().map(Choice::Tab)).collect();
-    choices.extend(chosen.iter().map(|model| Choice::parse(model)));
+    choices.extend(chosen.iter().cloned());
     for choice in choices {
         let label = match &choice {
             Choice::Tab(site) if on.contains(site) => name(panel, site),

@@ -5,7 +5,7 @@ use chrome::Listener;
 use chrome::runtime::Port;
 use chrome::storage::Area;
 use protocol::bridge::Request;
-use protocol::{Command, Event, PANEL_PORT, WindowId};
+use protocol::{Command, CommandMessage, Event, PANEL_PORT, WindowId};
 use serde::Deserialize;
 use serde_json::Value;
 use std::cell::{Cell, OnceCell, RefCell};
@@ -18,7 +18,7 @@ const RETRY_MS: u32 = 1_000;
 
 pub trait Transport {
     /// Fails, with the cause, when the command could not be handed over.
-    fn send(&self, command: &Command) -> Result<(), String>;
+    fn send(&self, message: &CommandMessage) -> Result<(), String>;
 }
 
 /// A port to the service worker. Connecting wakes the worker, so a dropped port is opened again only when needed.
@@ -125,8 +125,8 @@ impl ChromeTransport {
 }
 
 impl Transport for ChromeTransport {
-    fn send(&self, command: &Command) -> Result<(), String> {
-        let post = || self.port().and_then(|port| port.post(command));
+    fn send(&self, message: &CommandMessage) -> Result<(), String> {
+        let post = || self.port().and_then(|port| port.post(message));
         // A port can be dead before its disconnect event arrives.
         let sent = post().or_else(|_| {
             self.close();

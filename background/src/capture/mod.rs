@@ -1,76 +1,62 @@
-//! Turns a page, a selection, a screenshot or a file into a [`Capture`]. `docs/context.md` gives the rules.
+//! Turns a page, a selection or a screenshot into a [`Capture`]. `docs/context.md` gives the rules.
 //!
 //! Any future here may be dropped: the page is then scrolled back and cleared of paint all the same.
 
-pub mod file;
 mod page;
 mod reveal;
 mod vision;
 
-use crate::commands::CommandError;
 use crate::driver::page_reader::{OpenPage, OpenPageError};
-use crate::worker::{Worker, awake};
+use crate::ledger::Models;
+use crate::preferences::Preferences;
+use crate::tasks::awake;
 use agent::Scrubber;
+use app::CaptureRequest;
 use chrome::frames::Frame;
 use privacy::SiteRules;
+use protocol::CommandError;
 use protocol::{
-    Capture, CaptureId, CaptureSummary, ErrorCode, Image, Labelled, MAX_CAPTURE_CHARS, Method, RunId, Source, Sources,
-    TabId,
+    Capture, CaptureSummary, ErrorCode, Image, Labelled, MAX_CAPTURE_CHARS, Method, Source, Sources, TabId,
 };
 use std::rc::Rc;
 
-const MAX_TITLE_CHARS: usize = 200;
-
-pub struct Order<'a> {
-    pub id: CaptureId,
-    /// The answer under which the ledger enters vision calls.
-    pub run: Option<RunId>,
-    pub route: hybrid_client::Route,
-    /// This conversation's earlier capture of the same address. It is returned as it is when it still serves.
-    pub earlier: Option<&'a Capture>,
-    pub refresh: bool,
-    /// Is told how many screenshots have been read so far.
-    pub progress: &'a dyn Fn(u32),
+pub struct Capturer {
+    pub preferences: Rc<Preferences>,
+    pub models: Rc<Models>,
 }
 
-impl Worker {
-    pub async fn capture(self: &Rc<Self>, source: Source, order: &Order<'_>) -> Result<Capture, CommandError> {
+impl Capturer {
+    pub async fn capture(&self, source: Source, request: &CaptureRequest<'_>) -> Result<Capture, CommandError> {
         let work = async {
             match source {
-                Source::Tab { tab } => self.capture_page(tab, order).await,
-                Source::Selection { tab } => self.capture_selection(tab, order).await,
-                Source::Screenshot { tab } => self.capture_screen(tab, order).await,
-                Source::File(file) => file::read(&file).await.map(|capture| self.finish_capture(capture, order)),
+                Source::Tab { tab } => self.capture_page(tab, request).await,
+                Source::Selection { tab } => self.capture_selection(tab, request).await,
+                Source::Screenshot { tab } => self.capture_screen(tab, request).await,
+                Source::File(_) => unreachable!("the application reads files"),
             }
         };
         awake(Box::pin(work)).await
     }
 
-    /// [`Self::capture`] for what the user has attached, which may leave the device even if it is a local file's page.
-    pub async fn capture_attached(self: &Rc<Self>, source: Source, order: &Order<'_>) -> Result<Capture, CommandError> {
-        let capture = self.capture(source, order).await?;
-        Ok(Capture { sources: privacy::with_files_shared(&capture.sources), ..capture })
-    }
-
-    async fn capture_selection(&self, tab: TabId, order: &Order<'_>) -> Result<Capture, CommandError> {
+    async fn capture_selection(&self, tab: TabId, request: &CaptureRequest<'_>) -> Result<Capture, CommandError> {
         let page = self.open_page(tab).await?;
         let (frame, text, cut) = page.selection(MAX_CAPTURE_CHARS).await.ok_or(ErrorCode::NoSelection)?;
         let mut capture = Capture { text, ..blank(&page, Method::Selection) };
         capture.summary.cut = cut;
         label(&mut capture.sources, &page, frame);
-        Ok(self.finish_capture(capture, order))
+        Ok(self.finish_capture(capture, request))
     }
 
-    async fn capture_screen(&self, tab: TabId, order: &Order<'_>) -> Result<Capture, CommandError> {
+    async fn capture_screen(&self, tab: TabId, request: &CaptureRequest<'_>) -> Result<Capture, CommandError> {
         let page = self.open_page(tab).await?;
         let picture = self.picture_of(&page).await?;
         let mut capture = Capture { image: Some(picture.value), ..blank(&page, Method::Screenshot) };
         capture.sources.absorb(&picture.sources);
-        Ok(self.finish_capture(capture, order))
+        Ok(self.finish_capture(capture, request))
     }
 
     async fn open_page(&self, tab: TabId) -> Result<OpenPage, CommandError> {
-        OpenPage::open(tab, &self.capture_rules()).await.map_err(|unopened| match unopened {
+        OpenPage::open(tab, &self.site_rules()).await.map_err(|unopened| match unopened {
             OpenPageError::NoTab => CommandError::from(ErrorCode::NoTab),
             OpenPageError::Unreadable => CommandError::from(ErrorCode::UnreadablePage),
             OpenPageError::Blocked => CommandError::from(ErrorCode::BlockedPage),
@@ -81,7 +67,7 @@ impl Worker {
         if !page.is_in_front().await {
             return Err(ErrorCode::TabHidden.into());
         }
-        let Ok(picture) = page.picture(self.capture_scrubber().values()).await else {
+        let Ok(picture) = page.picture(self.scrubber().values()).await else {
             return Err(match page.is_in_front().await {
                 true => CommandError::new(ErrorCode::UnreadablePage, words("capture_no_picture")),
                 false => ErrorCode::TabHidden.into(),
@@ -93,32 +79,20 @@ impl Worker {
         }
     }
 
-    /// Takes the secrets out, cuts it to size and fills in the summary.
-    fn finish_capture(&self, mut capture: Capture, order: &Order<'_>) -> Capture {
-        let (scrubber, summary) = (self.capture_scrubber(), &mut capture.summary);
-        scrubber.text(&mut capture.text);
-        scrubber.text(&mut summary.title);
-        scrubber.address(&mut summary.url);
-        if let Some((end, _)) = capture.text.char_indices().nth(MAX_CAPTURE_CHARS) {
-            capture.text.truncate(end);
-            summary.cut = true;
-        }
-        summary.title = protocol::clip(&summary.title, MAX_TITLE_CHARS);
-        (summary.id, summary.at, summary.chars) =
-            (order.id.clone(), chrome::now(), capture.text.chars().count() as u32);
-        capture
+    fn finish_capture(&self, capture: Capture, request: &CaptureRequest<'_>) -> Capture {
+        app::finish_capture(capture, request.id.clone(), chrome::now(), &self.scrubber())
     }
 
     fn first_blocked(&self, sources: &Sources) -> Option<String> {
-        let rules = self.capture_rules();
+        let rules = self.site_rules();
         sources.iter().find(|origin| rules.blocks(origin)).map(str::to_owned)
     }
 
-    fn capture_rules(&self) -> SiteRules {
+    fn site_rules(&self) -> SiteRules {
         SiteRules::new(&self.preferences.settings().site_rules)
     }
 
-    pub fn capture_scrubber(&self) -> Scrubber {
+    fn scrubber(&self) -> Scrubber {
         Scrubber::new(&self.preferences.secrets())
     }
 }

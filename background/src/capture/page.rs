@@ -1,11 +1,11 @@
 //! Captures a tab, choosing between its article, its whole text, its PDF and what a model sees in it.
 
-use super::{Order, blank, file, label, words};
-use crate::commands::CommandError;
+use super::{Capturer, blank, label, words};
 use crate::driver::DriverError;
 use crate::driver::page_reader::{OpenPage, Readable};
-use crate::worker::Worker;
+use app::CaptureRequest;
 use chrome::frames::Frame;
+use protocol::CommandError;
 use protocol::{Capture, ErrorCode, FileText, MAX_CAPTURE_CHARS, Method, TabId};
 
 /// Less than this is neither an article nor enough to answer from.
@@ -18,8 +18,8 @@ const DRAW_MS: u32 = 1_000;
 
 type Documents<'a> = [(&'a Frame, Readable)];
 
-impl Worker {
-    pub(super) async fn capture_page(&self, tab: TabId, order: &Order<'_>) -> Result<Capture, CommandError> {
+impl Capturer {
+    pub(super) async fn capture_page(&self, tab: TabId, request: &CaptureRequest<'_>) -> Result<Capture, CommandError> {
         let page = self.open_page(tab).await?;
         let mut documents = page.read(MAX_CAPTURE_CHARS).await.map_err(unanswered)?;
         if page.is_fresh && Tally::of(&documents).is_thin() {
@@ -27,7 +27,7 @@ impl Worker {
             documents = page.read(MAX_CAPTURE_CHARS).await.map_err(unanswered)?;
         }
         let written = written_text(&page, &documents).await?;
-        let earlier = order.earlier.filter(|earlier| self.first_blocked(&earlier.sources).is_none());
+        let earlier = request.earlier.filter(|earlier| self.first_blocked(&earlier.sources).is_none());
         let seen_before = earlier.filter(|earlier| earlier.summary.method == Method::Vision);
         let tally = Tally::of(&documents);
         let needs_vision = match seen_before {
@@ -37,10 +37,10 @@ impl Worker {
         };
         let capture = match seen_before {
             _ if !needs_vision => written,
-            Some(seen) if !order.refresh => return Ok(seen.clone()),
+            Some(seen) if !request.refresh => return Ok(seen.clone()),
             _ => {
                 let (frame, _) = documents.iter().find(|(_, document)| document.canvas).unwrap_or(&documents[0]);
-                match self.read_by_vision(&page, frame, order).await {
+                match self.read_by_vision(&page, frame, request).await {
                     Ok(seen) if seen.text.chars().count() >= tally.content => seen,
                     Err(refused) if seen_before.is_some() || written.text.is_empty() => return Err(refused),
                     _ => written,
@@ -50,7 +50,7 @@ impl Worker {
         if capture.text.is_empty() {
             return Err(CommandError::new(ErrorCode::UnreadablePage, words("capture_blank_page")));
         }
-        let capture = self.finish_capture(capture, order);
+        let capture = self.finish_capture(capture, request);
         let is_same = |earlier: &&Capture| {
             (earlier.summary.method, &earlier.sources, &earlier.text)
                 == (capture.summary.method, &capture.sources, &capture.text)
@@ -136,8 +136,11 @@ async fn text_of(document: &Readable) -> (Method, String) {
 
 async fn pdf_text(page: &OpenPage, frame: &Frame) -> Result<FileText, CommandError> {
     let name = &page.tab.title;
-    let data = page.bytes(frame, MAX_PDF_BYTES).await.map_err(|_| file::unreadable(name, "capture_not_fetched"))?;
-    file::text_of(name, &data.ok_or_else(|| file::too_large(name, MAX_PDF_BYTES))?).await
+    let error = |cause: String| app::file_error(name, &cause);
+    let too_large = || error(chrome::i18n::message("capture_too_large", &[&(MAX_PDF_BYTES >> 20).to_string()]));
+    let data = page.bytes(frame, MAX_PDF_BYTES).await.map_err(|_| error(words("capture_not_fetched")))?;
+    let read = chrome::offscreen::file(&data.ok_or_else(too_large)?, MAX_CAPTURE_CHARS).await;
+    read.map_err(|cause| error(words(&format!("capture_{}", <&str>::from(cause)))))
 }
 
 pub(super) fn unanswered(halt: DriverError) -> CommandError {

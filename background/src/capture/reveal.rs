@@ -1,23 +1,18 @@
 //! Shows a cited passage on its page.
 
-use crate::commands::CommandError;
-use crate::worker::{Worker, log};
+use super::Capturer;
+use crate::tasks::log;
 use chrome::tabs::{self, Tab};
+use protocol::CommandError;
 use protocol::{CaptureSummary, ErrorCode, WindowId};
-use std::rc::Rc;
 
 /// An app that has just loaded may draw its text late.
 const FRESH_ATTEMPTS: u32 = 4;
 const DRAW_MS: u32 = 700;
 
-impl Worker {
-    pub async fn reveal(
-        self: &Rc<Self>,
-        capture: &CaptureSummary,
-        passage: &str,
-        window: WindowId,
-    ) -> Result<(), CommandError> {
-        if self.capture_rules().blocks(&capture.url) {
+impl Capturer {
+    pub async fn reveal(&self, capture: &CaptureSummary, passage: &str, window: WindowId) -> Result<(), CommandError> {
+        if self.site_rules().blocks(&capture.url) {
             return Err(ErrorCode::BlockedPage.into());
         }
         let tab = match self.tab_showing(capture, window).await {
@@ -46,7 +41,7 @@ impl Worker {
 
     /// A tab at the capture's address: its own if it can, else one in `window`.
     async fn tab_showing(&self, capture: &CaptureSummary, window: WindowId) -> Option<Tab> {
-        let (mut open, scrubber) = (tabs::all().await.ok()?, self.capture_scrubber());
+        let (mut open, scrubber) = (tabs::all().await.ok()?, self.scrubber());
         open.iter_mut().for_each(|tab| scrubber.address(&mut tab.url));
         open.retain(|tab| !tab.url.is_empty() && without_anchor(&tab.url) == without_anchor(&capture.url));
         open.into_iter()

@@ -1,25 +1,25 @@
 //! Reads a page from scrolling screenshots. Each goes to a model while the next is taken.
 
 use super::page::unanswered;
-use super::{Order, blank, words};
-use crate::commands::CommandError;
+use super::{Capturer, blank, words};
 use crate::driver::page_reader::OpenPage;
-use crate::worker::Worker;
+use app::CaptureRequest;
 use assistant::context::{MAX_SCREENS, READINGS_AT_ONCE, transcription};
 use chrome::frames::{self, Frame};
 use futures::channel::mpsc::{self, UnboundedSender};
 use futures::{StreamExt, TryStreamExt};
 use hybrid_client::{Call, InvokeError};
+use protocol::CommandError;
 use protocol::{Capture, ErrorCode, Image, Labelled, Method, Sources};
 use std::cell::Cell;
 
-impl Worker {
+impl Capturer {
     /// Scrolls through `frame`. A reading with no text in it is a failure.
     pub(super) async fn read_by_vision(
         &self,
         page: &OpenPage,
         frame: &Frame,
-        order: &Order<'_>,
+        request: &CaptureRequest<'_>,
     ) -> Result<Capture, CommandError> {
         // The page is not scrolled for pictures that nobody could read.
         let mut shown = Sources::default();
@@ -29,8 +29,8 @@ impl Worker {
         if let Some(origin) = self.first_blocked(&shown) {
             return Err(CommandError::new(ErrorCode::BlockedPage, origin));
         }
-        self.client.probe().await;
-        if !self.client.abilities(&shown).images {
+        self.models.probe().await;
+        if !self.models.abilities(&shown).images {
             return Err(ErrorCode::NoVision.into());
         }
         if !page.is_in_front().await {
@@ -40,7 +40,7 @@ impl Worker {
         // The channel has no bound, so that a slow model does not keep the page from being scrolled back.
         let (sender, pictures) = mpsc::unbounded();
         let done = Cell::new(0);
-        let readings = pictures.map(|picture| self.transcribe(picture, order, &done)).buffered(READINGS_AT_ONCE);
+        let readings = pictures.map(|picture| self.transcribe(picture, request, &done)).buffered(READINGS_AT_ONCE);
         let (cut, readings) =
             futures::future::try_join(self.photograph(page, frame, sender), readings.try_collect::<Vec<_>>()).await?;
 
@@ -82,13 +82,13 @@ impl Worker {
     async fn transcribe(
         &self,
         picture: Labelled<Image>,
-        order: &Order<'_>,
+        request: &CaptureRequest<'_>,
         done: &Cell<u32>,
     ) -> Result<Labelled, CommandError> {
-        let call = Call { route: order.route.clone(), run: order.run.clone(), ..transcription(picture) };
-        let answer = self.client.invoke(&call, &|_| {}, None).await.map_err(no_vision)?;
+        let call = Call { route: request.route.clone(), run: request.run.clone(), ..transcription(picture) };
+        let answer = self.models.invoke(&call, &|_| {}, None).await.map_err(no_vision)?;
         done.set(done.get() + 1);
-        (order.progress)(done.get());
+        (request.progress)(done.get());
         Ok(answer.content)
     }
 }

@@ -2,7 +2,7 @@
 
 use super::watch::{Link, Watch};
 use super::{Driver, DriverError, failed};
-use crate::worker::log;
+use crate::tasks::log;
 use chrome::storage::Area;
 use chrome::{BrowserClock, debugger, tabs};
 use futures::future::join_all;

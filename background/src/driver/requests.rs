@@ -8,7 +8,7 @@ use super::responses::BODY_BYTES;
 use super::settle::PATIENCE_MS;
 use super::watch::{TabChanges, Watch};
 use super::{Driver, DriverError};
-use crate::worker::log;
+use crate::tasks::log;
 use agent::{PageRequest, Report};
 use base64::Engine;
 use chrome::debugger;

@@ -5,7 +5,7 @@
 
 use super::Driver;
 use super::watch::Watch;
-use crate::worker::log;
+use crate::tasks::log;
 use chrome::storage::Area;
 use protocol::TabId;
 

@@ -1,14 +1,16 @@
 //! What the panels are told of programs, and the user's say over them.
 
+use super::words::call_error;
 use super::words::refusal;
-use super::{Answer, HostService, ledger};
-use crate::commands::CommandError;
+use super::{Answer, HostService};
+use crate::ledger::programs as ledger;
 use crate::store::library;
-use crate::worker::log;
+use crate::tasks::log;
 use chrome::BrowserClock;
 use chrome::storage::Area;
 use futures::future::select;
 use hybrid_client::timeout;
+use protocol::CommandError;
 use protocol::host::ErrorKind;
 use protocol::{
     ConversationId, Event, HostCall, HostCommand, HostDriver, HostEvent, HostLink, HostStatus, Millis, Place, RunState,
@@ -41,7 +43,7 @@ impl HostService {
             HostCommand::ShowLedger => ledger::entries().await.map(|entries| HostEvent::Ledger { entries }),
             HostCommand::ClearLedger => ledger::clear().await.map(|()| HostEvent::Ledger { entries: Vec::new() }),
         };
-        self.worker.panels.post(panel, &event.map_or_else(|error| CommandError::from(error).event(), Event::Host));
+        self.app.clients.send(panel, &event.map_or_else(|error| CommandError::from(error).event(), Event::Host));
     }
 
     pub(super) async fn restore_stop(&self) {
@@ -53,15 +55,15 @@ impl HostService {
         let mut told = HostStatus::default();
         loop {
             let ours = pin!(self.changed.notified());
-            let runs = pin!(self.worker.runs.changed.notified());
+            let runs = pin!(self.app.run_changed.notified());
             let status = self.full_status();
             if status != told {
-                self.worker.panels.tell_all(&Event::Host(HostEvent::Status(status.clone())));
+                self.app.clients.send_all(&Event::Host(HostEvent::Status(status.clone())));
             }
             for driver in status.drivers.iter().filter(|driver| !told.drivers.contains(driver)) {
                 let Some(conversation) = &driver.conversation else { continue };
-                if let Some(slot) = self.worker.runs.of_conversation(conversation) {
-                    self.present(slot.window(), conversation).await;
+                if let Some(job) = self.app.run_of(conversation) {
+                    self.present(job.window(), conversation).await;
                 }
             }
             told = status;
@@ -77,7 +79,7 @@ impl HostService {
 
     fn full_status(&self) -> HostStatus {
         let mut status = self.status.borrow().clone();
-        for run in self.worker.runs.all().iter().map(|slot| slot.view()).filter(|run| !run.state.is_over()) {
+        for run in self.app.runs().iter().map(|job| job.view()).filter(|run| !run.state.is_over()) {
             let Some(caller) = run.driver else { continue };
             let needs_user = run.state != RunState::Running;
             let place = if needs_user { 0 } else { status.drivers.len() };
@@ -130,25 +132,23 @@ impl HostService {
     pub(super) async fn new_conversation(&self, title: &str) -> Answer<ConversationId> {
         let id = ConversationId(chrome::random_id());
         let begun = async { library().await?.begin(&id, title, &Place::default(), chrome::now()).await };
-        begun.await.map_err(CommandError::from)?;
+        begun.await.map_err(call_error)?;
         Ok(id)
     }
 
     /// Shows a program's conversation in the window's open panel, unless the user has one of their own there.
     pub(super) async fn present(&self, window: WindowId, conversation: &ConversationId) {
-        let worker = &self.worker;
-        let _turn = worker.command_lock.lock().await;
-        let state = worker.panels.state(window).unwrap_or_default();
+        let app = &self.app;
+        let _lock = app.command_lock.lock().await;
+        let state = app.clients.state(window).unwrap_or_default();
         let is_spare = |held: &ConversationId| {
-            let is_asking = worker.runs.of_conversation(held).is_some_and(|slot| slot.view().request.is_some());
+            let is_asking = app.run_of(held).is_some_and(|job| job.view().request.is_some());
             held != conversation && self.shown.borrow().as_ref() == Some(held) && !is_asking
         };
-        if worker.panels.is_open_in(window)
-            && state.draft.is_empty()
-            && state.conversation.as_ref().is_none_or(is_spare)
+        if app.clients.is_open_in(window) && state.draft.is_empty() && state.conversation.as_ref().is_none_or(is_spare)
         {
             self.shown.replace(Some(conversation.clone()));
-            log(worker.show(window, Some(conversation.clone()), None).await);
+            log(app.show(window, Some(conversation.clone()), None).await);
         }
     }
 }

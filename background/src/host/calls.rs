@@ -3,7 +3,7 @@
 use super::exit_gate::{self, OutgoingGate};
 use super::words::{kept_on_device, refusal};
 use super::{Answer, HostService};
-use crate::worker::log;
+use crate::tasks::log;
 use chrome::runtime::Port;
 use futures::channel::{mpsc, oneshot};
 use futures::future::{Either, select};
@@ -51,7 +51,7 @@ impl HostService {
         spawn_local(async move {
             // Half a start would leave a saved run that nobody knows of.
             let is_brief = matches!(call, Call::StartTask { .. } | Call::StartRoutine { .. });
-            let exit = OutgoingGate::new(&board.worker, &port, id, &exchange, op);
+            let exit = OutgoingGate::new(&board.app, &port, id, &exchange, op);
             let answering = board.answer(&exchange, call, reports, &exit).boxed_local();
             let answer = match select(answering, interrupted).await {
                 Either::Left((answer, _)) => Some(answer),
@@ -125,7 +125,7 @@ impl HostService {
     }
 
     fn require(&self, grant: Grant) -> Answer<()> {
-        let is_granted = self.worker.preferences.settings().host_grants.contains(&grant);
+        let is_granted = self.app.platform.preferences.settings().host_grants.contains(&grant);
         if is_granted { Ok(()) } else { Err(CallError::missing_grant(grant)) }
     }
 
@@ -148,7 +148,7 @@ impl HostService {
     }
 
     pub(super) fn may_leave(&self, sources: &Sources) -> bool {
-        privacy::may_leave(&self.worker.preferences.settings(), sources).is_ok()
+        privacy::may_leave(&self.app.platform.preferences.settings(), sources).is_ok()
     }
 
     /// Ends the calls and runs under each grant for which `why` has an error.
@@ -166,8 +166,8 @@ impl HostService {
 
     /// An idle run is only dismissed, so that its refs hold if the program is let back in.
     pub(super) fn stop_runs(&self) {
-        for run in self.worker.runs.all().iter().map(|slot| slot.view()).filter(|run| run.driver.is_some()) {
-            log(self.worker.steer(&run.id, |run| {
+        for run in self.app.runs().iter().map(|job| job.view()).filter(|run| run.driver.is_some()) {
+            log(self.app.steer(&run.id, |run| {
                 run.dismiss();
                 run.stop();
             }));

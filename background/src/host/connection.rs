@@ -5,7 +5,8 @@
 
 use super::words::refusal;
 use super::{ALARM, HostMessage, HostService, exit_gate};
-use crate::worker::{Worker, log};
+use crate::platform::App;
+use crate::tasks::log;
 use chrome::runtime::{self, Port};
 use chrome::storage::Area;
 use chrome::{BrowserClock, alarms};
@@ -29,10 +30,10 @@ const WAIT_KEY: &str = "hostWait";
 const PROFILE_KEY: &str = "hostProfile";
 
 impl HostService {
-    pub(super) fn begin(worker: Rc<Worker>) -> UnboundedSender<HostMessage> {
+    pub(super) fn begin(app: Rc<App>) -> UnboundedSender<HostMessage> {
         let (sender, mut inbox) = mpsc::unbounded();
         let board = Rc::new(Self {
-            worker,
+            app,
             port: Default::default(),
             redial: Notify::new(),
             open: Default::default(),
@@ -45,9 +46,9 @@ impl HostService {
         spawn_local(async move {
             futures::join!(board.restore_handles(), board.restore_stop());
             let listen = async {
-                let mut grants = board.worker.preferences.settings().host_grants.clone();
+                let mut grants = board.app.platform.preferences.settings().host_grants.clone();
                 while let Some(news) = inbox.next().await {
-                    let now = board.worker.preferences.settings().host_grants.clone();
+                    let now = board.app.platform.preferences.settings().host_grants.clone();
                     if std::mem::replace(&mut grants, now) != grants {
                         board.regrant();
                     }
@@ -62,7 +63,7 @@ impl HostService {
     }
 
     fn regrant(self: &Rc<Self>) {
-        let grants = self.worker.preferences.settings().host_grants.clone();
+        let grants = self.app.platform.preferences.settings().host_grants.clone();
         self.end_work(&|grant| (!grants.contains(&grant)).then(|| CallError::missing_grant(grant)));
         let port = self.port.borrow().clone();
         if let Some(port) = port {
@@ -72,7 +73,7 @@ impl HostService {
     }
 
     fn is_wanted(&self) -> bool {
-        !self.worker.preferences.settings().host_grants.is_empty()
+        !self.app.platform.preferences.settings().host_grants.is_empty()
     }
 
     async fn keep_connected(self: &Rc<Self>) {
@@ -123,7 +124,7 @@ impl HostService {
             port.on_message(move |frame| drop(sender.unbounded_send(Ok(frame)))),
             port.on_disconnect(move || drop(last.unbounded_send(Err(runtime::last_error())))),
         ];
-        let grants = self.worker.preferences.settings().host_grants.clone();
+        let grants = self.app.platform.preferences.settings().host_grants.clone();
         exit_gate::post_own(
             &port,
             &ToHost::Hello { version: VERSION, profile, browser: runtime::browser_name(), grants },

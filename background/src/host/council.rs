@@ -1,12 +1,14 @@
 //! A council for a program. It sits in an empty library, so that none of the user's memories reach its prompts.
 
 use super::models::Stream;
+use super::words::call_error;
 use super::words::{refusal, unanswered};
 use super::{Answer, HostService};
-use crate::commands::{CommandError, checked};
+use app::checked;
 use assistant::{AnswerObserver, Assistant, Turn};
 use futures::channel::mpsc;
 use library::{Library, MemoryStore};
+use protocol::CommandError;
 use protocol::bridge::Role;
 use protocol::host::{Chat, ChatReply, ErrorKind};
 use protocol::{
@@ -44,8 +46,10 @@ impl HostService {
         if chat.messages.iter().any(|turn| !turn.images.is_empty()) {
             return Err(refusal(ErrorKind::BadRequest, "host_error_council_images", &[]));
         }
-        let text = checked(&as_one_question(&chat), MAX_QUESTION_CHARS, ErrorCode::QuestionTooLong)?.to_owned();
-        let answer = self.run_council(run, &text, language, stream).await?;
+        let text = checked(&as_one_question(&chat), MAX_QUESTION_CHARS, ErrorCode::QuestionTooLong)
+            .map_err(call_error)?
+            .to_owned();
+        let answer = self.run_council(run, &text, language, stream).await.map_err(call_error)?;
         if answer.state != RunState::Done {
             let members = answer.council.iter().flat_map(|council| &council.members);
             let routes: Vec<_> = members.flat_map(|member| &member.answer.failures).cloned().collect();
@@ -67,8 +71,8 @@ impl HostService {
         language: Option<String>,
         stream: Option<&Stream<'_>>,
     ) -> Result<Message, CommandError> {
-        let choice = Choice::Council.to_string();
-        let council = self.worker.council_for(&choice).await?;
+        let choice = Choice::Council;
+        let council = self.app.council_for(&choice).await?;
         let library = Library::open(MemoryStore::default(), String::new()).await?;
         let (id, conversation, at) = (RunId(chrome::random_id()), ConversationId(chrome::random_id()), chrome::now());
         let question = Message { id, conversation, at, text: text.to_owned(), ..Message::default() };
@@ -85,8 +89,8 @@ impl HostService {
         };
         let turn = RefCell::new(Turn::new(answer, language));
         let settings =
-            Settings { default_prompt: String::new(), ..Settings::clone(&self.worker.preferences.settings()) };
-        let (models, observer) = (&self.worker.client, Listener(stream));
+            Settings { default_prompt: String::new(), ..Settings::clone(&self.app.platform.preferences.settings()) };
+        let (models, observer) = (&*self.app.platform.models, Listener(stream));
         let (_user, nudges) = mpsc::unbounded();
         Assistant { library: &library, models, observer: &observer, settings: &settings, turn: &turn }
             .answer(nudges)

@@ -1,9 +1,10 @@
 //! The way out to the host. A call's messages lose their secrets and card numbers, pass the exit gate, and share one ledger entry.
 
+use super::Answer;
 use super::calls::CallContext;
 use super::words::{kept_on_device, refusal};
-use super::{Answer, ledger};
-use crate::worker::Worker;
+use crate::ledger::programs as ledger;
+use crate::platform::App;
 use agent::Scrubber;
 use chrome::runtime::Port;
 use privacy::numbers::Placeholders;
@@ -14,7 +15,7 @@ use serde_json::{Value, json};
 use std::cell::RefCell;
 
 pub struct OutgoingGate<'a> {
-    worker: &'a Worker,
+    app: &'a App,
     port: &'a Port,
     id: u32,
     exchange: &'a CallContext,
@@ -35,9 +36,9 @@ struct Outgoing {
 }
 
 impl<'a> OutgoingGate<'a> {
-    pub fn new(worker: &'a Worker, port: &'a Port, id: u32, exchange: &'a CallContext, op: &'static str) -> Self {
+    pub fn new(app: &'a App, port: &'a Port, id: u32, exchange: &'a CallContext, op: &'static str) -> Self {
         let (gate, record) = (Gate(Entry(chrome::random_id())), RefCell::new(op.to_owned()));
-        Self { worker, port, id, exchange, op, gate, record, numbers: RefCell::default() }
+        Self { app, port, id, exchange, op, gate, record, numbers: RefCell::default() }
     }
 
     pub async fn report(&self, batch: Vec<Progress>) -> Answer<()> {
@@ -94,7 +95,7 @@ impl<'a> OutgoingGate<'a> {
         let recipient = self.exchange.caller.as_str();
         let departure = Departure { run: None, at: chrome::now(), recipient, purpose: Purpose::Program, reason: None };
         let parcel = Labelled::new(Outgoing { frames, record, images }, self.exchange.sources.borrow().clone());
-        let settings = self.worker.preferences.settings();
+        let settings = self.app.platform.preferences.settings();
         let (cleared, ()) =
             self.gate.pass_uncapped(&settings, departure, parcel).await.map_err(|failure| match failure.kind {
                 ModelErrorKind::KeptOnDevice => kept_on_device(),
@@ -115,7 +116,7 @@ impl<'a> OutgoingGate<'a> {
     }
 
     fn scrubber(&self) -> Scrubber {
-        Scrubber::new(&self.worker.preferences.secrets())
+        Scrubber::new(&self.app.platform.preferences.secrets())
     }
 }
 

@@ -1,20 +1,21 @@
 //! The extension's end of the native host, through which other programs use the browser. See `docs/host.md`.
 //!
-//! Only this file and the ledger are in the worker's main wasm. The rest loads once a grant has been given.
+//! Only this file is in the worker's main wasm. The rest loads once a grant has been given.
 
 mod activity;
 mod calls;
 mod connection;
 mod council;
 mod exit_gate;
-pub mod ledger;
 mod models;
 mod pages;
+mod site_tools;
 mod tabs;
 mod tasks;
 mod words;
 
-use crate::worker::{Worker, log};
+use crate::platform::App;
+use crate::tasks::log;
 use chrome::runtime::Port;
 use futures::channel::mpsc::UnboundedSender;
 use protocol::host::CallError;
@@ -27,8 +28,11 @@ use tokio::sync::{Notify, OnceCell};
 /// Brings back a worker that has slept or was killed, which then calls the host as it starts.
 const ALARM: &str = "host";
 
-#[derive(Default)]
-pub struct Host(OnceCell<UnboundedSender<HostMessage>>);
+pub struct Host {
+    app: Rc<App>,
+    /// Set once the rest has loaded.
+    service: OnceCell<UnboundedSender<HostMessage>>,
+}
 
 enum HostMessage {
     Preferences,
@@ -37,7 +41,7 @@ enum HostMessage {
 
 /// All that the worker holds for programs.
 struct HostService {
-    worker: Rc<Worker>,
+    app: Rc<App>,
     port: RefCell<Option<Port>>,
     /// Cuts the wait for the next attempt short.
     redial: Notify,
@@ -54,7 +58,11 @@ struct HostService {
 
 type Answer<T = serde_json::Value> = Result<T, CallError>;
 
-impl Worker {
+impl Host {
+    pub fn new(app: &Rc<App>) -> Rc<Self> {
+        Rc::new(Self { app: Rc::clone(app), service: OnceCell::new() })
+    }
+
     /// Connects or disconnects, as `hostGrants` says.
     pub async fn follow_grants(self: &Rc<Self>) {
         if self.is_host_unused() {
@@ -64,26 +72,29 @@ impl Worker {
         }
     }
 
-    pub fn handle_host_command(self: &Rc<Self>, panel: u32, command: HostCommand) {
+    pub fn handle_command(self: &Rc<Self>, panel: u32, command: HostCommand) {
         if command != HostCommand::Refresh || !self.is_host_unused() {
-            self.spawn(async move |worker| worker.notify_host(HostMessage::Command { panel, command }).await);
+            let host = Rc::clone(self);
+            wasm_bindgen_futures::spawn_local(async move {
+                host.notify_host(HostMessage::Command { panel, command }).await
+            });
         }
     }
 
     fn is_host_unused(&self) -> bool {
-        self.preferences.settings().host_grants.is_empty() && !self.host.0.initialized()
+        self.app.platform.preferences.settings().host_grants.is_empty() && !self.service.initialized()
     }
 
-    async fn notify_host(self: &Rc<Self>, news: HostMessage) {
+    async fn notify_host(self: &Rc<Self>, message: HostMessage) {
         let begin = || async {
             let open = load().await;
-            open(Rc::clone(self))
+            open(Rc::clone(&self.app))
         };
-        let _ = self.host.0.get_or_init(begin).await.unbounded_send(news);
+        let _ = self.service.get_or_init(begin).await.unbounded_send(message);
     }
 }
 
-type Opener = fn(Rc<Worker>) -> UnboundedSender<HostMessage>;
+type Opener = fn(Rc<App>) -> UnboundedSender<HostMessage>;
 
 #[wasm_split_helpers::wasm_split(host)]
 fn load() -> Opener {

@@ -2,8 +2,10 @@
 
 use super::calls::CallContext;
 use super::words::{refusal, unanswered};
-use super::{Answer, HostService, ledger};
-use crate::worker::{Worker, log};
+use super::{Answer, HostService};
+use crate::ledger::programs as ledger;
+use crate::platform::App;
+use crate::tasks::log;
 use agent::Scrubber;
 use hybrid_client::{Call, Draft, InvokeError, Progress as Attempt, Route};
 use protocol::bridge::Turn;
@@ -19,7 +21,7 @@ const SHAPE: &str = "Give the findings as one JSON value that fits the schema. U
 
 impl HostService {
     pub(super) fn list_models(&self) -> Vec<String> {
-        let settings = self.worker.preferences.settings();
+        let settings = self.app.platform.preferences.settings();
         let sites = settings.chat_sites.iter().filter(|site| settings.adapter(site).is_some());
         let local = settings.has_local().then_some(Choice::Local);
         let own = [Choice::Auto, Choice::Nano].into_iter().chain(local).chain([Choice::Cloud(None)]);
@@ -38,12 +40,12 @@ impl HostService {
         let (language, checked, _) = futures::join!(
             chrome::i18n::detect_language(&opening),
             check_schema(chat.schema.as_ref()),
-            self.worker.client.probe()
+            self.app.platform.models.probe()
         );
         checked?;
-        let site_requests = SiteRequestGuard { worker: Rc::clone(&self.worker), run: ledger::new_run() };
+        let site_requests = SiteRequestGuard { app: Rc::clone(&self.app), run: ledger::new_run() };
         // JSON is sent only once it is known to be valid.
-        let stream = (chat.stream && chat.schema.is_none()).then(|| Stream::new(&self.worker, exchange));
+        let stream = (chat.stream && chat.schema.is_none()).then(|| Stream::new(&self.app, exchange));
         if choice == Choice::Council {
             return Ok(json!(self.ask_council(&site_requests.run, chat, language, stream.as_ref()).await?));
         }
@@ -86,7 +88,7 @@ impl HostService {
     }
 
     async fn invoke(&self, call: &Call, progress: &dyn Fn(Attempt<'_>)) -> Answer<hybrid_client::Answer> {
-        self.worker.client.invoke(call, progress, None).await.map_err(|none| match none {
+        self.app.platform.models.invoke(call, progress, None).await.map_err(|none| match none {
             InvokeError::Failed(routes) => unanswered(&routes),
             InvokeError::Cancelled => unanswered(&[]),
         })
@@ -99,7 +101,7 @@ pub async fn check_schema(schema: Option<&Value>) -> Answer<()> {
     if schema.to_string().len() > MAX_SCHEMA_BYTES {
         return Err(refusal(ErrorKind::TooLarge, "host_error_large_schema", &[]));
     }
-    match crate::parts::validate(schema, &Value::Null).await {
+    match crate::platform::validate(schema, &Value::Null).await {
         Err(failure) if failure.kind == ModelErrorKind::BadRequest => {
             Err(refusal(ErrorKind::BadRequest, "host_error_bad_schema", &[&failure.detail]))
         }
@@ -109,14 +111,14 @@ pub async fn check_schema(schema: Option<&Value>) -> Answer<()> {
 
 /// Forgets a call's prompts to chat sites, however it ends.
 struct SiteRequestGuard {
-    worker: Rc<Worker>,
+    app: Rc<App>,
     run: RunId,
 }
 
 impl Drop for SiteRequestGuard {
     fn drop(&mut self) {
         let run = std::mem::take(&mut self.run);
-        self.worker.spawn(async move |worker| log(worker.sites.forget(&run).await));
+        self.app.spawn(async move |app| log(app.store.forget_site_requests(&run).await));
     }
 }
 
@@ -130,8 +132,8 @@ pub struct Stream<'a> {
 }
 
 impl<'a> Stream<'a> {
-    fn new(worker: &Worker, exchange: &'a CallContext) -> Self {
-        let scrubber = Scrubber::new(&worker.preferences.secrets());
+    fn new(app: &App, exchange: &'a CallContext) -> Self {
+        let scrubber = Scrubber::new(&app.platform.preferences.secrets());
         let held_bytes = scrubber.max_bytes();
         Self { exchange, scrubber, held_bytes, sent: RefCell::default() }
     }

@@ -1,11 +1,13 @@
 //! Seeing and using a page, through the tab's driven run and so under the same policy as any task.
 
 use super::calls::CallContext;
+use super::words::call_error;
 use super::words::{self, refusal};
-use super::{Answer, HostService, ledger};
-use crate::capture::Order;
-use crate::runs::action_error;
+use super::{Answer, HostService};
+use crate::ledger::programs as ledger;
 use agent::{Action, Request, Served};
+use app::driven::action_error;
+use app::{Browser, CaptureRequest};
 use hybrid_client::Route;
 use protocol::host::{Acted, ErrorKind, Grant, PageText, Progress};
 use protocol::{CaptureId, RunView, Source, TabId};
@@ -50,8 +52,8 @@ impl HostService {
     pub(super) async fn read(&self, exchange: &CallContext, tab: Option<TabId>, query: &str) -> Answer {
         let tab = self.tab(exchange, tab).await?.id;
         let (id, run) = (CaptureId(chrome::random_id()), Some(ledger::new_run()));
-        let order = Order { id, run, route: Route::Auto, earlier: None, refresh: false, progress: &|_| {} };
-        let capture = self.worker.capture(Source::Tab { tab }, &order).await?;
+        let order = CaptureRequest { id, run, route: Route::Auto, earlier: None, refresh: false, progress: &|_| {} };
+        let capture = self.app.platform.browser.capture(Source::Tab { tab }, &order).await.map_err(call_error)?;
         self.label(exchange, &capture.sources)?;
         let mut text = match query.trim() {
             "" => capture.text,
@@ -67,7 +69,7 @@ impl HostService {
 
     pub(super) async fn site_tools(&self, exchange: &CallContext, tab: Option<TabId>) -> Answer {
         let tab = self.tab(exchange, tab).await?.id;
-        let tools = self.worker.site_tools(tab).await?;
+        let tools = self.tools_in(tab).await?;
         self.label(exchange, &tools.sources)?;
         Ok(json!(tools.value))
     }
@@ -83,7 +85,7 @@ impl HostService {
         let site = privacy::Site::of_address(&tab.url).map(|site| format!(", {site}")).unwrap_or_default();
         self.log_subject(exchange.number, &(protocol::clip(function, 80) + &site));
         let on_wait = |run: &RunView| self.report_wait(exchange, run);
-        let called = self.worker.call_site_tool(tab.id, &exchange.caller, function, args, &on_wait).await?;
+        let called = self.call_site_tool(tab.id, &exchange.caller, function, args, &on_wait).await?;
         self.label(exchange, &called.sources)?;
         called.value
     }
@@ -102,7 +104,7 @@ impl HostService {
 
     async fn drive(&self, exchange: &CallContext, tab: TabId, request: Request) -> Answer<Served> {
         let on_wait = |run: &RunView| self.report_wait(exchange, run);
-        let served = self.worker.drive(tab, &exchange.caller, request, &on_wait).await?;
+        let served = self.app.drive(tab, &exchange.caller, request, &on_wait).await?;
         self.label(exchange, &served.sources)?;
         Ok(served.value)
     }

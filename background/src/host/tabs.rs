@@ -3,7 +3,7 @@
 use super::calls::CallContext;
 use super::words::{self, refusal};
 use super::{Answer, HostService};
-use crate::worker::log;
+use crate::tasks::log;
 use agent::Action;
 use chrome::tabs::{self, Tab};
 use privacy::Site;
@@ -30,7 +30,7 @@ impl HostService {
         if written.len() > MAX_ADDRESS_BYTES {
             return Err(refusal(ErrorKind::TooLarge, "host_error_long_address", &[]));
         }
-        let (settings, secrets) = (self.worker.preferences.settings(), self.worker.preferences.secrets());
+        let (settings, secrets) = (self.app.platform.preferences.settings(), self.app.platform.preferences.secrets());
         let (url, must_ask) = agent::judge_opening(written, &settings, &secrets).map_err(words::bad_address)?;
         self.concern(exchange, &Tab { url: url.clone(), ..Tab::default() })?;
         if !must_ask {

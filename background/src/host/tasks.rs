@@ -1,14 +1,16 @@
 //! Tasks and routines. They are ordinary runs, and a ticket marks each as one that a program may ask about.
 
 use super::calls::CallContext;
+use super::words::call_error;
 use super::words::{self, refusal};
 use super::{Answer, HostService, models};
-use crate::commands::{CommandError, checked};
-use crate::runs::{Launch, Trigger};
 use crate::store::library;
-use crate::worker::log;
+use crate::tasks::log;
 use agent::{Replay, Run};
+use app::checked;
+use app::{Launch, Trigger};
 use chrome::storage::Area;
+use protocol::CommandError;
 use protocol::host::{ErrorKind, Grant, Progress, RoutineInfo, Task};
 use protocol::{ErrorCode, Labelled, MAX_TASK_CHARS, Routine, RunId, RunState, RunView, Sources, TabId, Values};
 use serde::{Deserialize, Serialize};
@@ -43,14 +45,14 @@ impl HostService {
         tab: Option<TabId>,
         schema: Option<Value>,
     ) -> Answer {
-        let task = checked(task, MAX_TASK_CHARS, ErrorCode::TaskTooLong)?;
+        let task = checked(task, MAX_TASK_CHARS, ErrorCode::TaskTooLong).map_err(call_error)?;
         models::check_schema(schema.as_ref()).await?;
         self.launch(exchange, task, tab, schema, None).await
     }
 
     pub(super) async fn list_routines(&self, exchange: &CallContext) -> Answer {
         let mut list = Vec::new();
-        for routine in self.routines().await? {
+        for routine in self.routines().await.map_err(call_error)? {
             self.label(exchange, &sources_of(&routine))?;
             let Routine { id, name, command, parameters, .. } = routine;
             let parameters = parameters.into_iter().map(|parameter| (parameter.name, parameter.default)).collect();
@@ -67,7 +69,7 @@ impl HostService {
         tab: Option<TabId>,
     ) -> Answer {
         let name = wanted.trim().trim_start_matches('/').to_lowercase();
-        let mut fitting = self.routines().await?;
+        let mut fitting = self.routines().await.map_err(call_error)?;
         fitting.retain(|routine| {
             [&routine.id, &routine.command, &routine.name].iter().any(|it| it.to_lowercase() == name)
         });
@@ -78,7 +80,9 @@ impl HostService {
             (None, _) => return Err(refusal(ErrorKind::NotFound, "host_error_no_routine", &[&wanted])),
         };
         self.label(exchange, &sources_of(&routine))?;
-        agent::routine::check(&routine).map_err(|cause| CommandError::new(ErrorCode::BadRoutine, cause))?;
+        agent::routine::check(&routine)
+            .map_err(|cause| CommandError::new(ErrorCode::BadRoutine, cause))
+            .map_err(call_error)?;
         if let Some(name) = values.keys().find(|name| routine.parameters.iter().all(|known| known.name != **name)) {
             return Err(refusal(ErrorKind::BadRequest, "host_error_no_parameter", &[&protocol::clip(name, 80)]));
         }
@@ -102,15 +106,15 @@ impl HostService {
         replay: Option<Replay>,
     ) -> Answer {
         let tab = self.tab(exchange, tab).await?;
-        self.worker.dismiss_driven(Some(tab.id));
-        self.worker.check_free(Some(tab.id))?;
+        self.app.dismiss_driven(Some(tab.id));
+        self.app.ensure_tab_free(Some(tab.id)).map_err(call_error)?;
         let (id, conversation) = (RunId(chrome::random_id()), self.new_conversation(task).await?);
         let schema = schema.map(|schema| schema.to_string());
         self.keep(TaskHandle { id: id.clone(), schema, result: OnceCell::new() }).await;
         self.present(tab.window_id, &conversation).await;
         let (window, task, tab) = (tab.window_id, task.to_owned(), Some(tab.id));
         let launch = Launch { id: id.clone(), conversation, window, task, tab, replay, given: None };
-        self.worker.start_on(Trigger::Called(exchange.caller.clone()), launch).await?;
+        self.app.start_run(Trigger::Called(exchange.caller.clone()), launch).await.map_err(call_error)?;
         // The user may have said no while it was starting.
         self.admit(Grant::Page).inspect_err(|_| self.stop_runs())?;
         Ok(json!(Task { id, ..Task::default() }))
@@ -119,7 +123,7 @@ impl HostService {
     async fn keep(&self, handle: TaskHandle) {
         let stored = {
             let mut handles = self.handles.borrow_mut();
-            let oldest = handles.iter().position(|handle| self.worker.runs.get(&handle.id).is_none());
+            let oldest = handles.iter().position(|handle| self.app.run(&handle.id).is_none());
             if let Some(oldest) = oldest.filter(|_| handles.len() >= MAX_TICKETS) {
                 handles.remove(oldest);
             }
@@ -137,14 +141,14 @@ impl HostService {
     pub(super) async fn watch_task(&self, exchange: &CallContext, id: &RunId) -> Answer {
         let (mut told, mut waited_for) = (0, None);
         loop {
-            let changed = self.worker.runs.changed.notified();
+            let changed = self.app.run_changed.notified();
             let (handle, run) = self.find(id).await?;
             self.label(exchange, &run.sources)?;
             run.steps.iter().skip(told).for_each(|step| exchange.report(Progress::Step { text: words::step(step) }));
             told = run.steps.len();
             if run.state.is_over() {
                 // It has let go of its tab by then, so that the program's next call finds the tab free.
-                let run = self.worker.until_rested(id).await?;
+                let run = self.app.until_run_halts(id).await.map_err(call_error)?;
                 return self.describe(exchange, &handle, run).await;
             }
             let reason = words::reason(&run);
@@ -158,8 +162,8 @@ impl HostService {
 
     pub(super) async fn cancel_task(&self, exchange: &CallContext, id: &RunId) -> Answer {
         self.find(id).await?;
-        if self.worker.steer(id, Run::stop).is_ok() {
-            self.worker.until_rested(id).await?;
+        if self.app.steer(id, Run::stop).is_ok() {
+            self.app.until_run_halts(id).await.map_err(call_error)?;
         }
         let (handle, run) = self.find(id).await?;
         if self.may_leave(&run.sources) {
@@ -176,7 +180,7 @@ impl HostService {
     async fn find(&self, id: &RunId) -> Answer<(Rc<TaskHandle>, RunView)> {
         let missing = || refusal(ErrorKind::NotFound, "host_error_no_task", &[]);
         let handle = self.handles.borrow().iter().find(|handle| handle.id == *id).cloned().ok_or_else(missing)?;
-        Ok((handle, self.worker.find_run(id).await?.ok_or_else(missing)?))
+        Ok((handle, self.app.find_run(id).await.map_err(call_error)?.ok_or_else(missing)?))
     }
 
     async fn describe(&self, exchange: &CallContext, handle: &TaskHandle, run: RunView) -> Answer {

@@ -1,7 +1,7 @@
 //! Errors and steps as a program gets them: in the panel's words, but as plain text.
 
-use crate::commands::CommandError;
 use chrome::i18n::message;
+use protocol::CommandError;
 use protocol::host::{CallError, ErrorKind};
 use protocol::{
     ActionError, ActionErrorKind, ActionSummary, ErrorCode, ModelErrorKind, Need, RouteError, RunView, Step,
@@ -18,22 +18,21 @@ pub fn kept_on_device() -> CallError {
     refusal(ErrorKind::Denied, "host_error_kept", &[])
 }
 
-impl From<CommandError> for CallError {
-    fn from(CommandError { kind: why, detail }: CommandError) -> Self {
-        use ErrorCode::*;
-        let kind = match why {
-            BlockedPage => return kept_on_device(),
-            Busy | StillAnswering => return refusal(ErrorKind::Busy, "host_error_busy", &[]),
-            UnreadablePage => return refusal(ErrorKind::Failed, "host_error_unreadable_page", &[]),
-            BadCommand | EmptyTask | BadRoutine => ErrorKind::BadRequest,
-            TaskTooLong | QuestionTooLong => ErrorKind::TooLarge,
-            NoTab | NoSuchRun | NotFound => ErrorKind::NotFound,
-            SwitchedOff => ErrorKind::Denied,
-            BadCouncil | NoVision => ErrorKind::Unavailable,
-            _ => ErrorKind::Failed,
-        };
-        Self::new(kind, joined(&[word("refusal", why.into()), detail]))
-    }
+pub fn call_error(error: impl Into<CommandError>) -> CallError {
+    use ErrorCode::*;
+    let CommandError { kind: why, detail } = error.into();
+    let kind = match why {
+        BlockedPage => return kept_on_device(),
+        Busy | StillAnswering => return refusal(ErrorKind::Busy, "host_error_busy", &[]),
+        UnreadablePage => return refusal(ErrorKind::Failed, "host_error_unreadable_page", &[]),
+        BadCommand | EmptyTask | BadRoutine => ErrorKind::BadRequest,
+        TaskTooLong | QuestionTooLong => ErrorKind::TooLarge,
+        NoTab | NoSuchRun | NotFound => ErrorKind::NotFound,
+        SwitchedOff => ErrorKind::Denied,
+        BadCouncil | NoVision => ErrorKind::Unavailable,
+        _ => ErrorKind::Failed,
+    };
+    CallError::new(kind, joined(&[word("refusal", why.into()), detail]))
 }
 
 pub fn bad_address(error: ActionError) -> CallError {

@@ -1,12 +1,12 @@
 //! Runs scripts on load and on demand, and reads what they threw.
 
-use super::{all, bad, tab_meant};
-use crate::commands::CommandError;
-use crate::worker::{Worker, log};
+use super::{Scripts, all, bad, tab_meant};
+use crate::tasks::log;
 use assistant::script::{self, BlockedSites};
 use chrome::frames::{self, Frame};
 use chrome::{BrowserClock, user_scripts};
 use hybrid_client::timeout;
+use protocol::CommandError;
 use protocol::{ErrorCode, PageScript, ScriptSurvey, TabId, WindowId, clip};
 use serde::Deserialize;
 use serde_json::Value;
@@ -16,14 +16,15 @@ const ANSWER_MS: u32 = 1_500;
 const MAX_THROWN: usize = 100;
 const MAX_MESSAGE_CHARS: usize = 300;
 
-impl Worker {
+impl Scripts {
     /// Makes Chrome's registrations those of the library. It can do nothing while Chrome's switch is off.
-    pub async fn register_page_scripts(&self) -> Result<(), CommandError> {
-        let mut registered = self.scripts.registered.lock().await;
+    pub async fn register(&self) -> Result<(), CommandError> {
+        let mut registered = self.registered.lock().await;
         *registered = None;
         let Ok(held) = user_scripts::registered_ids().await else { return Ok(()) };
-        let barred = self.barred();
-        let wanted: Vec<Value> = all().await?.iter().filter_map(|one| script::registration(one, &barred)).collect();
+        let blocked_sites = self.blocked_sites();
+        let wanted: Vec<Value> =
+            all().await?.iter().filter_map(|one| script::registration(one, &blocked_sites)).collect();
         for id in held.iter().filter(|id| !wanted.iter().any(|one| one["id"] == id.as_str())) {
             user_scripts::unregister(id).await?;
         }
@@ -31,14 +32,14 @@ impl Worker {
         for one in wanted.iter().filter(|one| !held.iter().any(|id| one["id"] == id.as_str())) {
             log(user_scripts::register(one).await);
         }
-        *registered = Some(barred);
+        *registered = Some(blocked_sites);
         Ok(())
     }
 
     /// Registers the scripts again if the blocked sites have changed, or Chrome's switch was off until now.
     pub async fn follow_site_rules(&self) -> Result<(), CommandError> {
-        let is_in_step = *self.scripts.registered.lock().await == Some(self.barred());
-        if is_in_step { Ok(()) } else { self.register_page_scripts().await }
+        let is_in_step = *self.registered.lock().await == Some(self.blocked_sites());
+        if is_in_step { Ok(()) } else { self.register().await }
     }
 
     pub(super) async fn run_script(
@@ -54,7 +55,7 @@ impl Worker {
             return Err(ErrorCode::ScriptsNotAllowed.into());
         }
         let (tab, top) = top_document(window, tab).await.ok_or(ErrorCode::NoTab)?;
-        if self.barred().covers(&top.url) {
+        if self.blocked_sites().covers(&top.url) {
             return Err(ErrorCode::BlockedPage.into());
         }
         if !script::applies(held, &top.url) {
@@ -77,7 +78,7 @@ impl Worker {
         // No event tells of the switch. Scripts are in step by the time a panel shows it as on.
         self.follow_site_rules().await?;
         if let Some((tab, top)) = top_document(window, tab).await {
-            survey.is_blocked = self.barred().covers(&top.url);
+            survey.is_blocked = self.blocked_sites().covers(&top.url);
             if !survey.is_blocked {
                 let applying = all().await?.into_iter().filter(|one| script::applies(one, &top.url));
                 survey.applying = applying.map(|one| one.id).collect();
@@ -98,8 +99,8 @@ impl Worker {
         Ok(survey)
     }
 
-    pub(super) fn barred(&self) -> BlockedSites {
-        BlockedSites::new(&self.preferences.settings().site_rules)
+    pub(super) fn blocked_sites(&self) -> BlockedSites {
+        BlockedSites::new(&self.app.platform.preferences.settings().site_rules)
     }
 }
 

@@ -1,26 +1,28 @@
 //! Reads a page for a model that is to write a script, and keeps the result for the user to review.
 
-use super::{syntax_error, tab_meant};
-use crate::commands::{CommandError, checked};
+use super::{Scripts, syntax_error, tab_meant};
 use crate::driver::page_reader::{OpenPage, OpenPageError};
-use crate::worker::{Worker, awake};
+use crate::platform::App;
+use crate::tasks::awake;
 use agent::view::{Goal, Ranking};
 use agent::{Refs, Scrubber};
+use app::checked;
 use assistant::script::{ScriptRequest, VIEW_TOKENS, Writer};
 use futures::future::abortable;
 use hybrid_client::InvokeError;
 use privacy::SiteRules;
+use protocol::CommandError;
 use protocol::{ErrorCode, Event, MAX_TASK_CHARS, ScriptEvent, Sources, SyntaxError, TabId, WindowId};
 
 struct GenerationObserver<'a> {
-    worker: &'a Worker,
+    app: &'a App,
     window: WindowId,
     request: &'a str,
 }
 
 impl GenerationObserver<'_> {
     fn tell(&self, event: ScriptEvent) {
-        self.worker.panels.tell_window(self.window, &Event::Scripts(event));
+        self.app.clients.send_window(self.window, &Event::Scripts(event));
     }
 
     fn tell_progress(&self, is_repairing: bool) {
@@ -43,44 +45,44 @@ impl Writer for GenerationObserver<'_> {
     }
 }
 
-impl Worker {
+impl Scripts {
     pub(super) async fn generate_script(
         &self,
         window: WindowId,
         request: &str,
         tab: Option<TabId>,
     ) -> Result<(), CommandError> {
-        let desk = GenerationObserver {
-            worker: self,
+        let observer = GenerationObserver {
+            app: &self.app,
             window,
             request: checked(request, MAX_TASK_CHARS, ErrorCode::TaskTooLong)?,
         };
         if self.is_writing_script(window) {
             return Err(super::bad(chrome::i18n::message("scripts_still_writing", &[])));
         }
-        let (work, task) = abortable(Box::pin(self.write_script(&desk, tab)));
-        self.scripts.writing.borrow_mut().push((window, task));
-        desk.tell_progress(false);
+        let (work, task) = abortable(Box::pin(self.write_script(&observer, tab)));
+        self.writing.borrow_mut().push((window, task));
+        observer.tell_progress(false);
         let unwritten = || ScriptEvent::Unwritten { failures: Vec::new() };
         let outcome = awake(work).await.unwrap_or_else(|_| Ok(unwritten()));
-        self.scripts.writing.borrow_mut().retain(|(other, _)| *other != window);
+        self.writing.borrow_mut().retain(|(other, _)| *other != window);
         // To the window, because the panel that asked may have been closed and opened again.
-        desk.tell(outcome.clone().unwrap_or_else(|_| unwritten()));
+        observer.tell(outcome.clone().unwrap_or_else(|_| unwritten()));
         outcome.map(drop)
     }
 
     pub(super) fn is_writing_script(&self, window: WindowId) -> bool {
-        self.scripts.writing.borrow().iter().any(|(other, _)| *other == window)
+        self.writing.borrow().iter().any(|(other, _)| *other == window)
     }
 
     async fn write_script(
         &self,
-        desk: &GenerationObserver<'_>,
+        observer: &GenerationObserver<'_>,
         tab: Option<TabId>,
     ) -> Result<ScriptEvent, CommandError> {
-        let tab = tab_meant(desk.window, tab).await.ok_or(ErrorCode::NoTab)?;
-        let script_request = self.script_request(desk.request, tab).await?;
-        match script_request.write(&self.client, desk).await {
+        let tab = tab_meant(observer.window, tab).await.ok_or(ErrorCode::NoTab)?;
+        let script_request = self.script_request(observer.request, tab).await?;
+        match script_request.write(&*self.app.platform.models, observer).await {
             Ok((mut script, fault)) => {
                 script.id = chrome::random_id();
                 self.keep_script(&script).await?;
@@ -92,23 +94,24 @@ impl Worker {
     }
 
     async fn script_request(&self, request: &str, tab: TabId) -> Result<ScriptRequest, CommandError> {
-        let rules = SiteRules::new(&self.preferences.settings().site_rules);
+        let rules = SiteRules::new(&self.app.platform.preferences.settings().site_rules);
         let open = OpenPage::open(tab, &rules).await.map_err(|unopened| match unopened {
             OpenPageError::NoTab | OpenPageError::Unreadable => ErrorCode::NoTab,
             OpenPageError::Blocked => ErrorCode::BlockedPage,
         })?;
         let top = &open.frames[0];
-        if self.barred().covers(&top.url) {
+        if self.blocked_sites().covers(&top.url) {
             return Err(ErrorCode::BlockedPage.into());
         }
         let origin = privacy::origin_of(&top.url).ok_or(ErrorCode::NoTab)?;
         let mut selectors = open.selectors().await.map_err(|_| ErrorCode::NoTab)?;
-        let page = self.driver.look(tab).await.ok().filter(|page| page.document() == top.document_id);
+        let page =
+            self.app.platform.browser.driver.look(tab).await.ok().filter(|page| page.document() == top.document_id);
         let mut page = page.ok_or(ErrorCode::NoTab)?;
         // A script runs in the top document alone, so no frame's text is needed.
         page.items.retain(|item| item.document == 0);
 
-        let (scrubber, mut request) = (Scrubber::new(&self.preferences.secrets()), request.to_owned());
+        let (scrubber, mut request) = (Scrubber::new(&self.app.platform.preferences.secrets()), request.to_owned());
         scrubber.page(&mut page);
         scrubber.text(&mut request);
         for one in &mut selectors {

@@ -3,14 +3,15 @@
 mod execution;
 mod generation;
 
-use crate::commands::CommandError;
+use crate::platform::App;
 use crate::store::library;
-use crate::worker::{Worker, awake, log};
+use crate::tasks::{awake, log};
 use assistant::script::{self, BlockedSites};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use chrome::i18n::message;
 use futures::future::AbortHandle;
+use protocol::CommandError;
 use protocol::{
     Attachment, ErrorCode, Event, MAX_SCRIPT_FILE_BYTES, PageScript, ScriptCommand, ScriptEvent, SyntaxError, WindowId,
 };
@@ -18,8 +19,8 @@ use std::cell::RefCell;
 use std::rc::Rc;
 use tokio::sync::Mutex;
 
-#[derive(Default)]
 pub struct Scripts {
+    app: Rc<App>,
     /// Held while a script is changed, so that changes take effect in the order they were sent.
     changing: Mutex<()>,
     /// The blocked sites that Chrome's registrations are in step with. `None` while its switch is off.
@@ -27,9 +28,18 @@ pub struct Scripts {
     writing: RefCell<Vec<(WindowId, AbortHandle)>>,
 }
 
-impl Worker {
-    pub async fn handle_script_command(
-        self: &Rc<Self>,
+impl Scripts {
+    pub fn new(app: &Rc<App>) -> Self {
+        Self {
+            app: Rc::clone(app),
+            changing: Mutex::default(),
+            registered: Mutex::default(),
+            writing: RefCell::default(),
+        }
+    }
+
+    pub async fn handle_command(
+        &self,
         window: WindowId,
         command: ScriptCommand,
     ) -> Result<Option<ScriptEvent>, CommandError> {
@@ -39,9 +49,9 @@ impl Worker {
             ScriptCommand::Save { script } => Some(awake(self.save_script(*script)).await?),
             ScriptCommand::Toggle { id, enabled } => awake(self.toggle_script(&id, enabled)).await.map(|()| None)?,
             ScriptCommand::Delete { id } => {
-                let _turn = self.scripts.changing.lock().await;
+                let _lock = self.changing.lock().await;
                 library().await?.delete_automation::<PageScript>(&id).await?;
-                self.announce_scripts().await;
+                self.announce().await;
                 None
             }
             ScriptCommand::Run { id, tab } => {
@@ -57,7 +67,7 @@ impl Worker {
                 self.generate_script(window, &request, tab).await.map(|()| None)?
             }
             ScriptCommand::StopGenerating => {
-                let writing = self.scripts.writing.borrow();
+                let writing = self.writing.borrow();
                 writing.iter().filter(|(other, _)| *other == window).for_each(|(_, task)| task.abort());
                 None
             }
@@ -69,16 +79,16 @@ impl Worker {
     }
 
     /// Brings Chrome's registrations in step, and then gives every panel the list.
-    pub async fn announce_scripts(&self) {
-        log(self.register_page_scripts().await);
+    pub async fn announce(&self) {
+        log(self.register().await);
         log(all().await.map(|mut scripts| {
             scripts.iter_mut().for_each(|script| script.code.clear());
-            self.panels.tell_all(&Event::Scripts(ScriptEvent::List { scripts }));
+            self.app.clients.send_all(&Event::Scripts(ScriptEvent::List { scripts }));
         }));
     }
 
     async fn save_script(&self, typed: PageScript) -> Result<ScriptEvent, CommandError> {
-        let _turn = self.scripts.changing.lock().await;
+        let _lock = self.changing.lock().await;
         let tidied = script::tidy(PageScript { needs_review: false, ..typed.clone() }).map_err(bad)?;
         // As it was typed, so that the line is the editor's.
         if let Some(fault) = syntax_error(&typed.code).await? {
@@ -89,7 +99,7 @@ impl Worker {
     }
 
     async fn toggle_script(&self, id: &str, enabled: bool) -> Result<(), CommandError> {
-        let _turn = self.scripts.changing.lock().await;
+        let _lock = self.changing.lock().await;
         let mut held = PageScript { enabled, ..stored(id).await? };
         // One that came with a library has not been checked yet.
         if enabled {
@@ -120,7 +130,7 @@ impl Worker {
     /// Adds or replaces it. A new one comes with its id, so that saving twice makes one record.
     async fn keep_script(&self, script: &PageScript) -> Result<(), CommandError> {
         library().await?.save_automation(script, true, chrome::now()).await?;
-        self.announce_scripts().await;
+        self.announce().await;
         Ok(())
     }
 }

@@ -2,13 +2,15 @@
 
 use super::Sites;
 use super::link::{Link, LinkError};
-use super::requests::{ChatSiteRequest, Stage};
-use crate::worker::log;
+use crate::tasks::log;
+use app::JobStore;
+use app::site_requests::{ChatSiteRequest, Stage};
 use chrome::tabs::{self, Tab};
 use hybrid_client::chat_page::Facts;
 use library::StoreError;
 use protocol::{Adapter, Millis, ModelError, ModelErrorKind, TabId};
 use serde_json::{Value, json};
+use std::rc::Rc;
 use tokio::sync::OwnedMutexGuard;
 
 /// How long a page may take to load and show its composer, or an earlier prompt.
@@ -25,7 +27,8 @@ const MAX_LOST_DOCUMENTS: u32 = 12;
 /// An errand under way. Dropped before its end, it stops the site's answer and forgets the prompt.
 struct ActiveRequest {
     adapter: Adapter,
-    site_request: ChatSiteRequest,
+    request: ChatSiteRequest,
+    store: Rc<JobStore>,
     epoch: String,
     deadline: Millis,
     /// A closed tab is opened again once. If the user closes it twice, they mean it.
@@ -82,25 +85,35 @@ impl Sites {
         prompt: Option<String>,
         progress: &dyn Fn(&str),
     ) -> Result<String, ModelError> {
-        let site_request = match prompt {
+        let request = match prompt {
             Some(prompt) => {
                 ChatSiteRequest { key: key.to_owned(), site: site.to_owned(), prompt, ..ChatSiteRequest::default() }
             }
-            None => ChatSiteRequest::load(key).await.map_err(unrecorded)?.ok_or(ModelErrorKind::SiteUnsure)?,
+            None => {
+                self.store.find::<ChatSiteRequest>(key).await.map_err(unrecorded)?.ok_or(ModelErrorKind::SiteUnsure)?
+            }
         };
-        match (&site_request.stage, &site_request.failure) {
+        match (&request.stage, &request.failure) {
             (Stage::Answered(text), _) => return Ok(text.clone()),
             (_, Some(failure)) => return Err(failure.clone()),
-            _ => site_request.save().await.map_err(unrecorded)?,
+            _ => self.store.save(&request).await.map_err(unrecorded)?,
         }
         self.register_scripts().await;
         let turn = Some(self.queue(site).lock_owned().await);
         let deadline = chrome::now() + Millis::from(self.preferences.settings().chat_timeout_seconds) * 1_000;
         let (adapter, epoch) = (self.adapter(site)?, self.epoch.clone());
-        let mut visit = ActiveRequest { adapter, site_request, epoch, deadline, was_reopened: false, turn };
+        let mut active = ActiveRequest {
+            adapter,
+            request,
+            store: Rc::clone(&self.store),
+            epoch,
+            deadline,
+            was_reopened: false,
+            turn,
+        };
         self.announce();
-        let result = visit.run(progress).await;
-        let result = visit.end(result).await;
+        let result = active.run(progress).await;
+        let result = active.end(result).await;
         self.note(site, result.as_ref().err());
         result
     }
@@ -123,12 +136,12 @@ impl ActiveRequest {
     }
 
     async fn attempt(&mut self, is_first: bool, progress: &dyn Fn(&str)) -> Result<String, ChatSiteError> {
-        let mut link = match self.site_request.stage {
+        let mut link = match self.request.stage {
             Stage::Unsent => self.send(is_first).await?,
             _ => match self.find_again(is_first).await? {
                 Some(link) => link,
                 None => {
-                    self.site_request.stage = Stage::Unsent;
+                    self.request.stage = Stage::Unsent;
                     self.send(true).await?
                 }
             },
@@ -147,7 +160,7 @@ impl ActiveRequest {
                 Some(Err(failure)) => {
                     // The site turned the prompt down, so another try has nothing to go back to.
                     if facts.answer.is_empty() && failure.kind != ModelErrorKind::SiteChanged {
-                        self.site_request.stage = Stage::Unsent;
+                        self.request.stage = Stage::Unsent;
                     }
                     return Err(ChatSiteError::Failed(failure));
                 }
@@ -158,7 +171,7 @@ impl ActiveRequest {
     }
 
     async fn send(&mut self, is_fresh: bool) -> Result<Link, ChatSiteError> {
-        self.site_request.url.clear();
+        self.request.url.clear();
         let mut link = self.reach(self.adapter.new_chat.clone(), is_fresh).await?;
         let page = link.ask(self.request("probe", LOAD_MS)).await?;
         if let Some(obstacle) = page.obstacle() {
@@ -175,7 +188,7 @@ impl ActiveRequest {
                 }
                 ("not_sent", None) => self.advance(Stage::Unsent).await?,
                 (_, Some(obstacle)) => {
-                    self.site_request.stage = Stage::Unsent;
+                    self.request.stage = Stage::Unsent;
                     return Err(ChatSiteError::Failed(obstacle));
                 }
                 (_, None) => return Err(ModelErrorKind::SiteUnsure.into()),
@@ -186,17 +199,17 @@ impl ActiveRequest {
 
     /// The chat that the prompt went to. `None` if it surely was not sent, or the user wants it sent again.
     async fn find_again(&mut self, is_first: bool) -> Result<Option<Link>, ChatSiteError> {
-        let is_wanted = self.site_request.stage == Stage::Wanted;
+        let is_wanted = self.request.stage == Stage::Wanted;
         let lost = if is_wanted { Ok(None) } else { Err(ModelErrorKind::SiteUnsure.into()) };
-        if self.site_request.url.is_empty() && self.tab().await.is_none() {
+        if self.request.url.is_empty() && self.tab().await.is_none() {
             return lost;
         }
-        let needs_reload = is_wanted && is_first && !self.site_request.url.is_empty();
-        let mut link = self.reach(self.site_request.url.clone(), needs_reload).await?;
+        let needs_reload = is_wanted && is_first && !self.request.url.is_empty();
+        let mut link = self.reach(self.request.url.clone(), needs_reload).await?;
         // A document that knows the key answers at once. A chat that has just been opened needs time to show.
         let mut page = link.ask(self.request("recall", 0)).await?;
         let is_unknown = page.echo == "none" && ["none", "unsure"].contains(&page.record.as_str());
-        if is_unknown && is_wanted && self.site_request.url.is_empty() {
+        if is_unknown && is_wanted && self.request.url.is_empty() {
             // The site never gave the prompt a chat, and the old tab may still show what stood in its way.
             return lost;
         }
@@ -215,7 +228,7 @@ impl ActiveRequest {
 
     /// Connects to the errand's tab, which is opened at `url` if it is not there, and sent there if `is_fresh`.
     async fn reach(&mut self, url: String, is_fresh: bool) -> Result<Link, ChatSiteError> {
-        let was_open = self.site_request.tab.as_ref().is_some_and(|(_, epoch)| *epoch == self.epoch);
+        let was_open = self.request.tab.as_ref().is_some_and(|(_, epoch)| *epoch == self.epoch);
         let tab = match self.tab().await {
             Some(tab) if !is_fresh => {
                 if tab.status == "unloaded" {
@@ -237,8 +250,8 @@ impl ActiveRequest {
                     .await
                     .map_err(|error| ChatSiteError::Failed(ModelError::new(ModelErrorKind::SiteError, error.0)))?
                     .id;
-                self.site_request.tab = Some((tab, self.epoch.clone()));
-                self.site_request.save().await?;
+                self.request.tab = Some((tab, self.epoch.clone()));
+                self.store.save(&self.request).await?;
                 log(tabs::set_discardable(tab, false).await);
                 tab
             }
@@ -267,49 +280,47 @@ impl ActiveRequest {
     }
 
     async fn tab(&self) -> Option<Tab> {
-        let (tab, _) = self.site_request.tab.as_ref().filter(|(_, epoch)| *epoch == self.epoch)?;
+        let (tab, _) = self.request.tab.as_ref().filter(|(_, epoch)| *epoch == self.epoch)?;
         tabs::get(*tab).await.ok()
     }
 
     fn request(&self, op: &str, wait: u32) -> Value {
-        let key = format!("{}#{}", self.site_request.key, self.site_request.retries);
+        let key = format!("{}#{}", self.request.key, self.request.retries);
         let mut request = json!({"op": op, "adapter": self.adapter, "key": key, "wait": wait});
         if ["fill", "recall"].contains(&op) {
-            request["prompt"] = json!(self.site_request.prompt);
+            request["prompt"] = json!(self.request.prompt);
         }
         request
     }
 
     async fn advance(&mut self, stage: Stage) -> Result<(), StoreError> {
-        self.site_request.stage = stage;
-        self.site_request.save().await
+        self.request.stage = stage;
+        self.store.save(&self.request).await
     }
 
     async fn note_address(&mut self, facts: &Facts) -> Result<(), StoreError> {
         let is_own =
             self.adapter.serves(&facts.url) && facts.url != self.adapter.new_chat && facts.obstacle().is_none();
-        if !is_own || facts.url == self.site_request.url {
+        if !is_own || facts.url == self.request.url {
             return Ok(());
         }
-        self.site_request.url.clone_from(&facts.url);
-        self.site_request.save().await
+        self.request.url.clone_from(&facts.url);
+        self.store.save(&self.request).await
     }
 
     /// A failed errand's tab stays open, so that the user can see to it.
     async fn end(mut self, result: Result<String, ModelError>) -> Result<String, ModelError> {
-        let site_request = Some(Box::new(protocol::ChatSiteRequestRef {
-            site: self.site_request.site.clone(),
-            key: self.site_request.key.clone(),
+        let request = Some(Box::new(protocol::ChatSiteRequestRef {
+            site: self.request.site.clone(),
+            key: self.request.key.clone(),
         }));
-        let result = result.map_err(|failure| ModelError { site_request, ..failure });
+        let result = result.map_err(|failure| ModelError { site_request: request, ..failure });
         match &result {
-            Ok(answer) => {
-                (self.site_request.stage, self.site_request.prompt) = (Stage::Answered(answer.clone()), String::new())
-            }
-            Err(failure) => self.site_request.failure = Some(failure.clone()),
+            Ok(answer) => (self.request.stage, self.request.prompt) = (Stage::Answered(answer.clone()), String::new()),
+            Err(failure) => self.request.failure = Some(failure.clone()),
         }
         let _turn = self.turn.take();
-        log(self.site_request.save().await);
+        log(self.store.save(&self.request).await);
         if let Some(tab) = self.tab().await.filter(|_| result.is_ok()) {
             let adapter = self.adapter.clone();
             wasm_bindgen_futures::spawn_local(async move { leave(tab.id, &adapter).await });
@@ -321,10 +332,11 @@ impl ActiveRequest {
 impl Drop for ActiveRequest {
     fn drop(&mut self) {
         let Some(turn) = self.turn.take() else { return };
-        let (stop, site_request, adapter) = (self.request("stop", 0), self.site_request.clone(), self.adapter.clone());
-        let tab = site_request.tab.clone().filter(|(_, epoch)| *epoch == self.epoch);
+        let (stop, request, adapter) = (self.request("stop", 0), self.request.clone(), self.adapter.clone());
+        let store = Rc::clone(&self.store);
+        let tab = request.tab.clone().filter(|(_, epoch)| *epoch == self.epoch);
         wasm_bindgen_futures::spawn_local(async move {
-            log(site_request.forget().await);
+            log(store.forget::<ChatSiteRequest>(&request.key).await);
             if let Some((tab, _)) = tab {
                 if let Ok(mut link) = Link::open(tab, &adapter).await {
                     let _ = link.ask(stop).await;

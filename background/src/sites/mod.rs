@@ -1,13 +1,12 @@
 //! Signed-in chat sites as models. Each prompt gets a background tab of its own, so the user's tabs are only read.
 
-mod commands;
 mod exchange;
-mod link;
+pub mod link;
 mod registry;
-mod requests;
 
-use crate::panels::Panels;
 use crate::preferences::Preferences;
+use app::site_requests::ChatSiteRequest;
+use app::{Clients, JobStore};
 use futures::FutureExt;
 use futures::future::LocalBoxFuture;
 use hybrid_client::engines::ChatTabs;
@@ -22,7 +21,8 @@ use tokio::sync::Mutex;
 
 pub struct Sites {
     preferences: Rc<Preferences>,
-    panels: Rc<Panels>,
+    clients: Rc<Clients>,
+    store: Rc<JobStore>,
     epoch: String,
     /// Held for a site's one prompt at a time.
     queues: RefCell<BTreeMap<String, Arc<Mutex<()>>>>,
@@ -35,10 +35,11 @@ pub struct Sites {
 }
 
 impl Sites {
-    pub fn new(preferences: Rc<Preferences>, panels: Rc<Panels>, epoch: String) -> Self {
+    pub fn new(preferences: Rc<Preferences>, clients: Rc<Clients>, store: Rc<JobStore>, epoch: String) -> Self {
         Self {
             preferences,
-            panels,
+            clients,
+            store,
             epoch,
             queues: RefCell::default(),
             seen: RefCell::default(),
@@ -58,6 +59,10 @@ impl Sites {
         }
     }
 
+    pub fn is_busy(&self, site: &str) -> bool {
+        self.queue(site).try_lock().is_err()
+    }
+
     fn queue(&self, site: &str) -> Arc<Mutex<()>> {
         Arc::clone(self.queues.borrow_mut().entry(site.to_owned()).or_default())
     }
@@ -70,7 +75,7 @@ impl ChatTabs for Sites {
 
     fn knows<'a>(&'a self, site_request: &'a str) -> LocalBoxFuture<'a, bool> {
         // If the store cannot say, the errand may exist, and following it then fails without sending anything.
-        requests::ChatSiteRequest::load(site_request).map(|found| !matches!(found, Ok(None))).boxed_local()
+        self.store.find::<ChatSiteRequest>(site_request).map(|found| !matches!(found, Ok(None))).boxed_local()
     }
 
     fn ask<'a>(
@@ -81,6 +86,19 @@ impl ChatTabs for Sites {
         progress: &'a dyn Fn(&str),
     ) -> LocalBoxFuture<'a, Result<String, ModelError>> {
         let prompt = prompt.map(|prompt| prompt.into_inner().prompt);
-        Box::pin(async move { crate::parts::ask_site().await(self, site, site_request, prompt, progress).await })
+        Box::pin(async move { load_exchange().await(self, site, site_request, prompt, progress).await })
     }
+}
+
+type Exchange = for<'a> fn(
+    &'a Sites,
+    &'a str,
+    &'a str,
+    Option<String>,
+    &'a dyn Fn(&str),
+) -> LocalBoxFuture<'a, Result<String, ModelError>>;
+
+#[wasm_split_helpers::wasm_split(sites)]
+fn load_exchange() -> Exchange {
+    |sites, site, key, prompt, progress| Box::pin(sites.exchange(site, key, prompt, progress))
 }

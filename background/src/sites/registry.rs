@@ -2,7 +2,7 @@
 
 use super::Sites;
 use super::link::Link;
-use crate::worker::log;
+use crate::tasks::log;
 use chrome::scripts::{self, World};
 use chrome::tabs::{self, Tab};
 use futures::future::join_all;
@@ -88,8 +88,8 @@ impl Sites {
     }
 
     pub fn announce(&self) {
-        self.panels.tell_all(&Event::Sites(SiteEvent::Sites { list: self.statuses() }));
-        crate::server::tell(crate::server::SyncEvent::ModelsChanged);
+        self.clients.send_all(&Event::Sites(SiteEvent::Sites { list: self.statuses() }));
+        crate::events::send(crate::events::WorkerEvent::ModelsChanged);
     }
 
     pub fn statuses(&self) -> Vec<SiteStatus> {
@@ -98,7 +98,7 @@ impl Sites {
             let (_, seen) = self.seen.borrow().get(&adapter.id).cloned().unwrap_or_default();
             let state = match settings.chat_sites.contains(&adapter.id) {
                 false => SiteState::Off,
-                true if self.queue(&adapter.id).try_lock().is_err() => SiteState::Busy,
+                true if self.is_busy(&adapter.id) => SiteState::Busy,
                 true => seen.state.max(SiteState::Closed),
             };
             SiteStatus {

@@ -1,6 +1,6 @@
 //! What the pipeline needs of the models, and how much each kind can take.
 
-use hybrid_client::{Answer, Call, Clock, HybridAIClient, InvokeError, Ledger, Progress, Route};
+use hybrid_client::{Abilities, Answer, Call, Clock, HybridAIClient, InvokeError, Ledger, Progress, Route};
 use protocol::{Provider, Sources};
 use serde::{Deserialize, Serialize};
 
@@ -8,6 +8,11 @@ pub trait Models {
     async fn invoke(&self, call: &Call, progress: &dyn Fn(Progress<'_>)) -> Result<Answer, InvokeError>;
     /// The providers that could take a call with these labels just now, in the order they would be tried.
     async fn providers(&self, route: &Route, sources: &Sources) -> Vec<Provider>;
+    /// Finds out which models can answer now.
+    async fn probe(&self) {}
+    fn abilities(&self, _: &Sources) -> Abilities {
+        Abilities::default()
+    }
 }
 
 impl<L: Ledger, T: Clock> Models for HybridAIClient<L, T> {
@@ -17,6 +22,14 @@ impl<L: Ledger, T: Clock> Models for HybridAIClient<L, T> {
 
     async fn providers(&self, route: &Route, sources: &Sources) -> Vec<Provider> {
         self.providers(route, sources)
+    }
+
+    async fn probe(&self) {
+        self.probe().await;
+    }
+
+    fn abilities(&self, sources: &Sources) -> Abilities {
+        self.abilities(sources)
     }
 }
 

@@ -41,7 +41,7 @@ pub struct PromptContext {
 }
 
 impl<S: Store, M: Models, A: AnswerObserver> Assistant<'_, S, M, A> {
-    pub(crate) async fn context(&self, question: &Message, choice: &str) -> Result<PromptContext, StoreError> {
+    pub(crate) async fn context(&self, question: &Message, choice: &Choice) -> Result<PromptContext, StoreError> {
         let (library, id) = (self.library, &question.conversation);
         // A workflow's step is given what it names, and nothing else of the conversation.
         let is_step = crate::workflow::card_of(&question.id).is_some();
@@ -60,11 +60,11 @@ impl<S: Store, M: Models, A: AnswerObserver> Assistant<'_, S, M, A> {
 
         let mut request = Request::new(&question.text, &overview.prompts);
         self.observer.scrub(&mut request.text);
-        let choice = Choice::parse(choice);
+        let choice = choice.clone();
         let agent = overview.agents.iter().find(|agent| choice == Choice::Agent(agent.id.clone()));
         let standing = overview.prompts.iter().find(|prompt| prompt.name == self.settings.default_prompt);
         let standing = standing.filter(|_| !request.is_command).map(|prompt| &prompt.text);
-        let (route, cloud_model) = Route::of(&agent.map_or(choice, |agent| Choice::parse(&agent.model)));
+        let (route, cloud_model) = Route::of(&agent.map_or(choice, |agent| agent.model.clone()));
 
         let mentioned = |kind| question.mentions.iter().filter(move |mention| mention.kind == kind);
         let mut wanted = conversation.pinned;

@@ -19,17 +19,17 @@ pub fn typed(text: &str, limit: usize, too_long: ErrorCode) -> Result<&str, Erro
 }
 
 /// What `choice` stands for, which for an agent is its model.
-pub async fn model_of<S: Store>(library: &Library<S>, choice: &str) -> Result<Choice, StoreError> {
-    let Choice::Agent(id) = Choice::parse(choice) else { return Ok(Choice::parse(choice)) };
+pub async fn model_of<S: Store>(library: &Library<S>, choice: &Choice) -> Result<Choice, StoreError> {
+    let Choice::Agent(id) = choice else { return Ok(choice.clone()) };
     let agents = library.overview().await?.agents;
-    Ok(agents.iter().find(|agent| agent.id == id).map_or(Choice::Auto, |agent| Choice::parse(&agent.model)))
+    Ok(agents.iter().find(|agent| agent.id == *id).map_or(Choice::Auto, |agent| agent.model.clone()))
 }
 
 /// The council of the settings, if `choice` asks for one, or is an agent that does.
 pub async fn council_for<S: Store>(
     library: &Library<S>,
     settings: &Settings,
-    choice: &str,
+    choice: &Choice,
     seed: u32,
 ) -> Result<Option<Box<Council>>, Error> {
     if model_of(library, choice).await? != Choice::Council {
@@ -46,7 +46,7 @@ pub async fn council_for<S: Store>(
 }
 
 /// An answer to `question` that is yet to be written. It takes the place of `old`, or else gets `new_id`.
-pub fn blank_answer(question: &Message, old: Option<&Message>, new_id: RunId, choice: String) -> Message {
+pub fn blank_answer(question: &Message, old: Option<&Message>, new_id: RunId, choice: Choice) -> Message {
     Message {
         id: old.map_or(new_id, |old| old.id.clone()),
         at: old.map_or(question.at + 1, |old| old.at),
@@ -63,9 +63,9 @@ pub fn blank_answer(question: &Message, old: Option<&Message>, new_id: RunId, ch
 }
 
 /// Who answers an edited question. `/council` chooses for one question only, so the picker does not show it.
-pub fn choice_after_edit(old: Option<&Message>, settings: &Settings) -> String {
+pub fn choice_after_edit(old: Option<&Message>, settings: &Settings) -> Choice {
     match old.is_some_and(|old| old.council.is_some()) {
-        true => Choice::Council.to_string(),
+        true => Choice::Council,
         false => settings.chat_model.clone(),
     }
 }
@@ -103,7 +103,7 @@ pub async fn flow_for<S: Store>(
     answer: &Message,
 ) -> Result<Option<Flow>, Error> {
     // A step that is tried again with such an agent chosen would otherwise start a workflow within its own.
-    let (Choice::Agent(id), None) = (Choice::parse(&answer.choice), card_of(&answer.id)) else { return Ok(None) };
+    let (Choice::Agent(id), None) = (answer.choice.clone(), card_of(&answer.id)) else { return Ok(None) };
     let agent = library.overview().await?.agents.into_iter().find(|agent| agent.id == id);
     let Some(id) = agent.and_then(|agent| agent.workflow).filter(|id| !id.is_empty()) else { return Ok(None) };
     let (context, sources) = (question.context.clone(), question.sources.clone());

@@ -7,7 +7,7 @@ use crate::{AnswerObserver, Assistant, Models, TokenBudget, citations, passages}
 use hybrid_client::{Call, Draft, Route};
 use library::{Recap, Store};
 use protocol::bridge::Turn;
-use protocol::{Choice, Labelled, Message, Provider, Purpose, Sources, clip};
+use protocol::{Labelled, Message, Provider, Purpose, Sources, clip};
 use text::tokens;
 
 const TITLE: &str = include_str!("instructions/title.txt");
@@ -39,7 +39,7 @@ impl<S: Store, M: Models, A: AnswerObserver> Assistant<'_, S, M, A> {
     }
 
     /// A TL;DR, if the answer is long.
-    pub async fn digest(&self) -> Option<String> {
+    pub async fn write_tldr(&self) -> Option<String> {
         let answer = self.turn.borrow().answer.clone();
         answer.text.chars().nth(LONG_ANSWER_CHARS)?;
         let question = self.question().await.ok()?.text;
@@ -114,7 +114,7 @@ impl<S: Store, M: Models, A: AnswerObserver> Assistant<'_, S, M, A> {
 }
 
 fn route_of(answer: &Message) -> Route {
-    Route::of(&Choice::parse(&answer.choice)).0
+    Route::of(&answer.choice).0
 }
 
 fn batch_length(backlog: &[EarlierMessage]) -> usize {

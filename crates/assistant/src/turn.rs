@@ -42,6 +42,12 @@ impl Turn {
         Self { version: TURN_VERSION, answer, language, ..Self::default() }
     }
 
+    /// Sets it running again, with what it has done so far.
+    pub fn restart(&mut self) {
+        let answer = &mut self.answer;
+        (answer.state, answer.tldr, answer.failures, answer.refusal) = (RunState::Running, None, Vec::new(), None);
+    }
+
     /// Ends the turn, unless it has ended.
     pub fn end(&mut self, state: RunState) {
         if self.answer.state == RunState::Running {

@@ -114,3 +114,9 @@ pub(crate) async fn call<T: DeserializeOwned>(path: &str, args: &[Value]) -> Res
 pub(crate) async fn run(path: &str, args: &[Value]) -> Result<()> {
     call_raw(path, args).await.map(drop)
 }
+
+impl From<Error> for protocol::CommandError {
+    fn from(error: Error) -> Self {
+        Self::new(protocol::ErrorCode::Storage, error.0)
+    }
+}

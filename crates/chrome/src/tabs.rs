@@ -2,23 +2,9 @@
 
 use crate::js::{self, Listener, Result};
 use protocol::{TabId, WindowId};
-use serde::Deserialize;
 use serde_json::{Value, json};
 
-#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
-#[serde(rename_all = "camelCase", default)]
-pub struct Tab {
-    pub id: TabId,
-    pub window_id: WindowId,
-    pub opener_tab_id: Option<TabId>,
-    pub url: String,
-    pub pending_url: String,
-    pub title: String,
-    pub active: bool,
-    /// `loading`, `complete` or `unloaded`.
-    pub status: String,
-    pub discarded: bool,
-}
+pub use protocol::BrowserTab as Tab;
 
 pub async fn get(tab: TabId) -> Result<Tab> {
     js::call("tabs.get", &[json!(tab)]).await

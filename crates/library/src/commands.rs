@@ -1,6 +1,6 @@
 //! Carries out a view's commands.
 
-use crate::{Error, Library, MaybeSend, Store, StoreError};
+use crate::{Error, Library, Store, StoreError};
 use protocol::{Agent, ErrorCode, LibraryCommand, LibraryEvent, LibraryOverview, Memory, Millis};
 
 /// What views have to show anew after a change.
@@ -24,7 +24,7 @@ impl<S: Store> Library<S> {
         command: LibraryCommand,
         now: Millis,
         new_id: &str,
-        emit: &mut (impl FnMut(LibraryEvent) + MaybeSend),
+        emit: &mut impl FnMut(LibraryEvent),
     ) -> Result<(), Error> {
         let reply = match command {
             LibraryCommand::Browse { workspace, before } => {

@@ -1,7 +1,7 @@
 //! Why a change was not made, and the checks of what the user typed.
 
 use crate::StoreError;
-use protocol::ErrorCode;
+use protocol::{CommandError, ErrorCode};
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum Error {
@@ -35,4 +35,22 @@ pub(crate) fn required(text: &str, max_chars: usize) -> Result<String, Error> {
 
 pub(crate) fn one_line(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+impl From<StoreError> for CommandError {
+    fn from(error: StoreError) -> Self {
+        match error {
+            StoreError::Newer => ErrorCode::NewerRecord.into(),
+            error => Self::new(ErrorCode::Storage, error.to_string()),
+        }
+    }
+}
+
+impl From<Error> for CommandError {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Store(error) => error.into(),
+            Error::Refused(kind, detail) => Self::new(kind, detail),
+        }
+    }
 }

@@ -130,14 +130,13 @@ pub(crate) fn checked_prompt(prompt: SavedPrompt) -> Result<SavedPrompt, Error> 
 }
 
 pub(crate) fn checked_agent(agent: Agent) -> Result<Agent, Error> {
-    let model = Choice::parse(&optional(&agent.model, MAX_NAME_CHARS)?);
-    if matches!(model, Choice::Agent(_)) {
+    optional(&agent.model.to_string(), MAX_NAME_CHARS)?;
+    if matches!(agent.model, Choice::Agent(_)) {
         return Err(Error::Refused(ErrorCode::BadCommand, "An agent's model cannot be another agent.".to_owned()));
     }
     Ok(Agent {
         name: required(&one_line(&agent.name), MAX_NAME_CHARS)?,
         prompt: optional(&agent.prompt, MAX_PROMPT_CHARS)?,
-        model: model.to_string(),
         ..agent
     })
 }

@@ -17,15 +17,16 @@ pub struct Question {
     pub text: String,
     /// The page to read, unless it is attached already.
     pub tab: Option<TabId>,
-    /// A [`Choice`] in its text form. Without one, the settings decide.
-    pub choice: Option<String>,
+    /// Without one, the settings decide.
+    pub choice: Option<Choice>,
     pub mentions: Vec<Mention>,
     /// Whether the selection of the last [`Event::Compose`](crate::Event::Compose) goes along.
     pub with_selection: bool,
 }
 
 /// Who is to answer. The text form is `auto`, `nano`, `local`, `cloud`, `browser:SITE`, `council`, `agent:ID`, or the name of a Gemini model.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(from = "String", into = "String")]
 pub enum Choice {
     #[default]
     Auto,
@@ -53,6 +54,24 @@ impl Choice {
                 _ => Self::Cloud(Some(text.to_owned())),
             },
         }
+    }
+}
+
+impl From<String> for Choice {
+    fn from(text: String) -> Self {
+        Self::parse(&text)
+    }
+}
+
+impl From<&str> for Choice {
+    fn from(text: &str) -> Self {
+        Self::parse(text)
+    }
+}
+
+impl From<Choice> for String {
+    fn from(choice: Choice) -> Self {
+        choice.to_string()
     }
 }
 
@@ -107,8 +126,8 @@ pub struct Message {
 
     /// The question that an answer is to.
     pub question: Option<RunId>,
-    /// Who was asked: a [`Choice`] in its text form.
-    pub choice: String,
+    /// Who was asked.
+    pub choice: Choice,
     /// The name of the agent, if one was asked.
     pub agent: Option<String>,
     pub provider: Option<Provider>,
@@ -153,7 +172,7 @@ impl Default for Message {
             context: Vec::new(),
             mentions: Vec::new(),
             question: None,
-            choice: String::new(),
+            choice: Choice::Auto,
             agent: None,
             provider: None,
             progress: None,
@@ -176,6 +195,13 @@ impl Default for Message {
 }
 
 impl Message {
+    /// Marks it as cut off, if it was running.
+    pub fn pause(&mut self) {
+        if self.state == RunState::Running {
+            (self.state, self.progress) = (RunState::Paused, None);
+        }
+    }
+
     /// The answer that counts: this one, or while it is unfinished, the last that was finished.
     pub fn standing(&self) -> &Self {
         self.earlier.last().filter(|_| self.state != RunState::Done).unwrap_or(self)

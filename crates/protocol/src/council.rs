@@ -27,7 +27,7 @@ pub struct Council {
 #[serde(rename_all = "camelCase", default)]
 pub struct Member {
     /// A [`Choice`](crate::Choice) in its text form.
-    pub model: String,
+    pub model: crate::Choice,
     pub name: String,
     pub answer: Seat,
     pub review: Seat,

@@ -23,6 +23,7 @@ mod script;
 mod settings;
 mod sources;
 mod sync;
+mod tab;
 mod workflow;
 
 pub use account::*;
@@ -44,6 +45,7 @@ pub use settings::*;
 pub use sources::*;
 pub use strum::VariantArray;
 pub use sync::*;
+pub use tab::*;
 pub use workflow::*;
 
 /// The longest start of `text` with at most `max_chars` characters, ending in an ellipsis when it was cut.

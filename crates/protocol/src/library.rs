@@ -289,7 +289,7 @@ pub struct Agent {
     pub name: String,
     pub prompt: String,
     /// A [`Choice`](crate::Choice) in its text form, other than an agent.
-    pub model: String,
+    pub model: crate::Choice,
     /// The id of a workflow that answers in the prompt's stead.
     pub workflow: Option<String>,
 }

@@ -50,7 +50,6 @@ pub enum Command {
         #[serde(default, skip_serializing_if = "Option::is_none")]
         entry: Option<RunId>,
     },
-    ListConversations,
     DeleteConversation {
         conversation: ConversationId,
     },
@@ -85,7 +84,7 @@ pub enum Command {
         answer: RunId,
         /// The picker's choice. Without one, the same model is asked again.
         #[serde(default)]
-        choice: Option<String>,
+        choice: Option<crate::Choice>,
     },
     /// Changes a question, deletes all that followed it, and answers it again.
     Edit {
@@ -250,9 +249,6 @@ pub enum Event {
         at: Millis,
         because: ModelErrorKind,
     },
-    Conversations {
-        list: Vec<ConversationSummary>,
-    },
     Ledger {
         run: RunId,
         entries: Vec<LedgerEntry>,
@@ -268,11 +264,71 @@ pub enum Event {
     Compose {
         selection: Option<String>,
     },
+    /// The command with this id has been carried out, and any event that answers it has been sent.
+    Accepted {
+        #[serde(rename = "commandId")]
+        command_id: CommandId,
+    },
+    /// A command was not carried out, or something that it began has failed since.
     Refused {
         kind: ErrorCode,
         #[serde(default)]
         detail: String,
+        #[serde(default, rename = "commandId", skip_serializing_if = "Option::is_none")]
+        command_id: Option<CommandId>,
     },
+}
+
+pub type CommandId = u32;
+
+/// A command as it is sent. With an id, it is answered by [`Event::Accepted`] or [`Event::Refused`] with that id.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct CommandMessage {
+    #[serde(rename = "commandId", skip_serializing_if = "Option::is_none")]
+    pub id: Option<CommandId>,
+    #[serde(flatten)]
+    pub command: Command,
+}
+
+impl CommandMessage {
+    /// The id is read first, so that a command that does not read can be refused by it.
+    pub fn read(message: Value) -> (Option<CommandId>, Result<Command, CommandError>) {
+        let id = message["commandId"].as_u64().and_then(|id| id.try_into().ok());
+        (
+            id,
+            serde_json::from_value(message)
+                .map_err(|error| CommandError::new(ErrorCode::BadCommand, error.to_string())),
+        )
+    }
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct CommandError {
+    pub kind: ErrorCode,
+    pub detail: String,
+}
+
+impl CommandError {
+    pub fn new(kind: ErrorCode, detail: impl AsRef<str>) -> Self {
+        Self { kind, detail: crate::clip(detail.as_ref(), 300) }
+    }
+
+    /// For an error that answers no command.
+    pub fn event(self) -> Event {
+        Event::Refused { kind: self.kind, detail: self.detail, command_id: None }
+    }
+}
+
+impl std::fmt::Display for CommandError {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}: {}", <&str>::from(self.kind), self.detail)
+    }
+}
+
+impl From<ErrorCode> for CommandError {
+    fn from(kind: ErrorCode) -> Self {
+        Self::new(kind, "")
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

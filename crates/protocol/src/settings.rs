@@ -1,5 +1,6 @@
 //! The user's settings and secrets, as kept in `storage.local`.
 
+use crate::Choice;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::Value;
 use std::ops::RangeInclusive;
@@ -50,11 +51,11 @@ pub struct Settings {
     /// The name of the saved prompt that applies to every question without a `/` command.
     pub default_prompt: String,
     /// The [`Choice`](crate::Choice) that the picker shows, in its text form.
-    pub chat_model: String,
+    pub chat_model: Choice,
     /// Each a [`Choice`](crate::Choice) of one model.
-    pub council_members: Vec<String>,
-    /// One of the members, or empty for whoever the reviews rank first.
-    pub council_chair: String,
+    pub council_members: Vec<Choice>,
+    /// `Auto` leaves it to the members' rankings.
+    pub council_chair: Choice,
     /// The ids of the chat sites that the user has turned on.
     pub chat_sites: Vec<String>,
     /// The adapters that the user has added or changed.
@@ -62,7 +63,7 @@ pub struct Settings {
     /// How long a chat site may take over one prompt.
     pub chat_timeout_seconds: u32,
     /// `auto`, or the chat site that plans tasks, as `browser:SITE`.
-    pub planner_model: String,
+    pub planner_model: Choice,
     /// What other programs may do through the native host, which is connected unless this is empty.
     pub host_grants: Vec<crate::host::Grant>,
 }
@@ -108,13 +109,13 @@ impl Settings {
             always_allowed: fields.or("alwaysAllowed", Vec::new()),
             history_length: fields.number("historyLength", 10, HISTORY_LENGTH_RANGE),
             default_prompt: fields.or("defaultPrompt", crate::DEFAULT_PROMPT.to_owned()),
-            chat_model: fields.or("chatModel", "auto".to_owned()),
-            council_members: fields.or("councilMembers", vec!["nano".to_owned(), "cloud".to_owned()]),
-            council_chair: fields.or("councilChair", String::new()),
+            chat_model: fields.or("chatModel", Choice::Auto),
+            council_members: fields.or("councilMembers", vec![Choice::Nano, Choice::Cloud(None)]),
+            council_chair: fields.or("councilChair", Choice::Auto),
             chat_sites: fields.or("chatSites", Vec::new()),
             adapters: fields.or("adapters", Vec::new()),
             chat_timeout_seconds: fields.number("chatTimeoutSeconds", 600, CHAT_TIMEOUT_RANGE),
-            planner_model: fields.or("plannerModel", "auto".to_owned()),
+            planner_model: fields.or("plannerModel", Choice::Auto),
             host_grants,
         };
         (settings, fields.damaged)

@@ -35,7 +35,7 @@ pub struct WorkflowStep {
     /// The question or the task.
     pub text: String,
     /// Who answers a prompt: a [`Choice`](crate::Choice) in its text form.
-    pub model: String,
+    pub model: crate::Choice,
     /// A routine's id, and a template for each of its parameters that is not left to its default.
     pub routine: String,
     pub values: Values,

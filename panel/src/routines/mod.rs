@@ -124,9 +124,12 @@ pub fn closing_editor(panel: Panel, close: impl FnOnce(&mut RoutinesState) -> bo
     result
 }
 
-/// The worker has refused something, so no answer is to be waited for.
-pub fn refused(panel: Panel) {
+pub fn save_refused(panel: Panel) {
     change(panel, |state| state.editors.iter_mut().for_each(|editing| editing.sent = None));
+}
+
+/// Brings back the form whose values were refused.
+pub fn reopen_form(panel: Panel) {
     if let Some(form) = panel.routines.try_update(|state| state.sent_form.take()).flatten() {
         ask_for_values(panel, form.startable, form.values);
     }

@@ -6,8 +6,8 @@ mod tests;
 use crate::entry::{Content, Entry};
 use leptos::prelude::Update;
 use protocol::{
-    CapturePage, CaptureSummary, ConversationId, ConversationInfo, ErrorCode, Event, LibraryEvent, Mark, Message,
-    RoutineEvent, RunId, RunView, ScriptEvent, SiteEvent, Status, WorkflowEvent,
+    CapturePage, CaptureSummary, CommandError, CommandId, ConversationId, ConversationInfo, Event, LibraryEvent, Mark,
+    Message, RoutineEvent, RunId, RunView, ScriptEvent, SiteEvent, Status, WorkflowEvent,
 };
 use std::sync::Arc;
 
@@ -35,11 +35,8 @@ pub struct State {
 /// What an event asks of the panel beyond its state.
 #[derive(Debug, PartialEq)]
 pub enum Reaction {
-    /// What was last sent has been taken.
-    Accepted,
-    /// The same, for a question with this text.
-    Asked(String),
-    Refused(ErrorCode, String),
+    Accepted(CommandId),
+    Refused(CommandError, Option<CommandId>),
     Fill(String),
     Compose(Option<String>),
     Asking,
@@ -61,7 +58,7 @@ impl State {
             Event::Routines(RoutineEvent::Row { batch, index, row }) => {
                 let mut message = Message::clone(self.entry(&batch)?.content.message()?);
                 *message.batch.as_mut()?.rows.get_mut(index)? = row;
-                return self.put(Content::Message(message.into()));
+                self.put(Content::Message(message.into()));
             }
             Event::Routines(event) => return Some(Reaction::Routines(Box::new(event))),
             Event::Workflows(event) => return Some(Reaction::Workflows(event)),
@@ -70,14 +67,14 @@ impl State {
             Event::Host(protocol::HostEvent::Ledger { entries }) => self.host_ledger = Some(Arc::new(entries)),
             Event::Status(status) => self.status = Some(status),
             Event::Conversation { id, runs, messages, earlier } => {
-                return self.show(id, contents(runs, messages), earlier);
+                self.show(id, contents(runs, messages), earlier);
             }
             Event::Earlier { conversation, runs, messages, earlier } => {
                 return self.prepend(&conversation, contents(runs, messages), earlier);
             }
             Event::Info(info) => self.info = info,
-            Event::Run(view) => return self.put(Content::Run(view.into())),
-            Event::Message(message) => return self.put(Content::Message(message.into())),
+            Event::Run(view) => self.put(Content::Run(view.into())),
+            Event::Message(message) => self.put(Content::Message(message.into())),
             Event::Removed { entries } => self.entries.retain(|entry| !entries.contains(entry.content.id())),
             Event::PartialAnswer { run, text } => self.stream(&run, text),
             Event::Retrying { run, at, because } => {
@@ -88,19 +85,17 @@ impl State {
                 self.entry(&run)?.extra.update(|extra| extra.ledger = Some(Arc::new(entries)));
             }
             Event::Context { captures } => self.captures = captures,
-            Event::View { text } => {
-                self.page_view = Some(text);
-                return Some(Reaction::Accepted);
-            }
-            // The library asks for its lists a page at a time.
-            Event::Conversations { .. } => {}
+            Event::View { text } => self.page_view = Some(text),
             Event::Library(event) => return Some(Reaction::Library(Box::new(event))),
             Event::Capture(page) => return Some(Reaction::Capture(page)),
             Event::Asking => return Some(Reaction::Asking),
             Event::Submit => return Some(Reaction::Submit),
             Event::Draft { text } => return Some(Reaction::Fill(text)),
             Event::Compose { selection } => return Some(Reaction::Compose(selection)),
-            Event::Refused { kind, detail } => return Some(Reaction::Refused(kind, detail)),
+            Event::Accepted { command_id } => return Some(Reaction::Accepted(command_id)),
+            Event::Refused { kind, detail, command_id } => {
+                return Some(Reaction::Refused(CommandError { kind, detail }, command_id));
+            }
         }
         None
     }
@@ -147,7 +142,7 @@ impl State {
 
     /// The same conversation comes again after each reconnection, which must not close what the user has opened
     /// or drop the earlier entries that they have scrolled to.
-    fn show(&mut self, id: Option<ConversationId>, contents: Vec<Content>, earlier: Option<Mark>) -> Option<Reaction> {
+    fn show(&mut self, id: Option<ConversationId>, contents: Vec<Content>, earlier: Option<Mark>) {
         if self.conversation != id {
             self.conversation = id;
             self.page_view = None;
@@ -159,7 +154,7 @@ impl State {
         if kept == 0 {
             self.earlier = earlier;
         }
-        let (mut known, made) = (self.entries.split_off(kept), self.entries_made);
+        let mut known = self.entries.split_off(kept);
         for content in contents {
             match known.iter().position(|entry| entry.content.id() == content.id()) {
                 Some(index) => {
@@ -170,9 +165,6 @@ impl State {
                 None => self.add(content),
             }
         }
-        // A conversation's first run or question arrives with the conversation itself.
-        let mut arrivals = self.entries.iter().rev().take_while(|entry| entry.serial > made);
-        arrivals.find_map(|entry| acceptance(&entry.content))
     }
 
     fn prepend(&mut self, id: &ConversationId, mut contents: Vec<Content>, earlier: Option<Mark>) -> Option<Reaction> {
@@ -187,26 +179,20 @@ impl State {
         Some(Reaction::Prepended)
     }
 
-    fn put(&mut self, content: Content) -> Option<Reaction> {
+    fn put(&mut self, content: Content) {
         if content.is_running() {
             self.worked = Some(content.id().clone());
         }
         if let Some(index) = self.position(content.id()) {
-            let entry = &mut self.entries[index];
-            let runs = entry.content.run().zip(content.run());
-            let answered = runs.is_some_and(|(old, new)| old.request.is_some() && old.request != new.request);
-            entry.replace(content);
-            return answered.then_some(Reaction::Accepted);
+            return self.entries[index].replace(content);
         }
         // A change to an entry that has not been loaded would otherwise show it with a gap below.
         if self.earlier.is_some() && self.entries.first().is_some_and(|first| content.order() < first.content.order()) {
-            return None;
+            return;
         }
-        let cue = acceptance(&content);
         self.conversation = Some(content.conversation().clone());
         self.page_view = None;
         self.add(content);
-        cue
     }
 
     fn add(&mut self, content: Content) {
@@ -223,13 +209,4 @@ impl State {
 fn contents(runs: Vec<RunView>, messages: Vec<Message>) -> Vec<Content> {
     let runs = runs.into_iter().map(Arc::new).map(Content::Run);
     runs.chain(messages.into_iter().map(Arc::new).map(Content::Message)).collect()
-}
-
-/// What a new entry means for the composer.
-fn acceptance(content: &Content) -> Option<Reaction> {
-    match content {
-        Content::Run(_) => Some(Reaction::Accepted),
-        Content::Message(message) if message.workflow.is_some() => Some(Reaction::Accepted),
-        Content::Message(_) => content.question().map(|text| Reaction::Asked(text.to_owned())),
-    }
 }

@@ -5,9 +5,7 @@ use crate::entry::Extra;
 use leptos::prelude::WithUntracked;
 use protocol::RunState::{Cancelled, Done, Running, Waiting};
 use protocol::bridge::Role;
-use protocol::{
-    ConversationId, Event, Mark, Message, Millis, ModelErrorKind, Need, RunId, RunState, RunView, UserRequest,
-};
+use protocol::{ConversationId, Event, Mark, Message, Millis, ModelErrorKind, RunId, RunState, RunView};
 
 fn id(name: &str) -> RunId {
     RunId(name.into())
@@ -147,24 +145,6 @@ fn a_retried_answer_is_the_latest_wherever_it_stands() {
     state.apply(message(answer("old", 1, Running)));
     state.apply(message(answer("old", 1, Done)));
     assert_eq!(state.latest().unwrap().id(), &id("old"));
-}
-
-#[test]
-fn only_a_new_run_or_an_answered_request_accepts_a_task() {
-    let request = Some(UserRequest { id: 1, need: Need::Answer { question: "Which?".into() } });
-    let asking = Event::Run(Box::new(RunView { request, ..view("a", Waiting) }));
-    let mut state = State::default();
-    let cues = [run("a", Running), asking, run("a", Running), run("a", Done)].map(|event| state.apply(event));
-    assert_eq!(cues, [Some(Reaction::Accepted), None, Some(Reaction::Accepted), None]);
-}
-
-#[test]
-fn a_question_is_accepted_when_it_arrives_alone_or_with_its_conversation() {
-    let first = conversation(vec![question("q1", 1), answer("a1", 1, Running)], None);
-    let events = [first, message(question("q2", 2)), message(answer("a2", 2, Running)), message(question("q2", 2))];
-    let mut state = State::default();
-    let cues = events.map(|event| state.apply(event));
-    assert_eq!(cues, [Some(Reaction::Asked("q1".into())), Some(Reaction::Asked("q2".into())), None, None]);
 }
 
 #[test]

@@ -50,10 +50,10 @@ fn shown(panel: Panel) -> Option<Status> {
 
 /// The site that is to answer questions, or else to plan tasks, if it can be used.
 fn chosen_site(settings: &Settings, agents: &[Agent]) -> Option<String> {
-    let picked = Choice::parse(&settings.chat_model);
-    let agent = agents.iter().find(|agent| matches!(&picked, Choice::Agent(id) if *id == agent.id));
+    let picked = &settings.chat_model;
+    let agent = agents.iter().find(|agent| matches!(picked, Choice::Agent(id) if *id == agent.id));
     let models = [agent.map_or(&settings.chat_model, |agent| &agent.model), &settings.planner_model];
-    models.into_iter().find_map(|model| match Choice::parse(model) {
+    models.into_iter().find_map(|model| match model.clone() {
         Choice::Tab(site) if settings.mode != Mode::OnlyOnDevice && settings.chat_sites.contains(&site) => Some(site),
         _ => None,
     })

@@ -9,7 +9,7 @@ use crate::words::t;
 use chrome::socket::Socket;
 use futures::StreamExt;
 use leptos::prelude::*;
-use protocol::{Command, ConversationId, Event, LibraryCommand, Place, Settings};
+use protocol::{Command, CommandMessage, ConversationId, Event, LibraryCommand, Place, Settings};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use std::cell::RefCell;
@@ -128,11 +128,12 @@ impl SocketTransport {
 }
 
 impl Transport for SocketTransport {
-    fn send(&self, command: &Command) -> Result<(), String> {
+    fn send(&self, message: &CommandMessage) -> Result<(), String> {
+        let command = &message.command;
         match (command, self.socket.borrow_mut().as_mut()) {
             // What has not been sent stays in this browser.
             (Command::Draft { text, .. }, _) => self.kept.set(DRAFT, text),
-            (_, Some(socket)) => socket.send(json!(command).to_string()),
+            (_, Some(socket)) => socket.send(json!(message).to_string()),
             (_, None) if can_wait(command) => {}
             (_, None) => return Err(String::new()),
         }

@@ -57,7 +57,7 @@ pub async fn invoke(State(app): State<App>, user: User, Json(request): Json<Invo
     let mut payload: Payload = serde_json::from_value(json!(request)).map_err(|_| {
         Error::bad_request("An image or a turn does not read. Correct it as /openapi.json describes it.")
     })?;
-    payload.model = match super::turns::choice_of(payload.model.as_deref(), "cloud")? {
+    payload.model = match super::turns::choice_of(payload.model.as_deref(), Choice::Cloud(None))? {
         Choice::Auto => None,
         Choice::Cloud(model) => model,
         _ => return Err(Error::bad_request("This route calls Gemini only. Ask other models at /ext/chat.")),
@@ -140,7 +140,7 @@ pub async fn ocr(State(app): State<App>, user: User, Json(request): Json<OcrRequ
     }
     let images = urls.into_iter().map(|url| image_of(&url)).collect::<Result<Vec<_>>>()?;
     let pages: Vec<String> = in_session(app, user, move |session| async move {
-        let models = &session.models;
+        let models = &session.platform.models;
         let read = |image| async move {
             let answer = models.invoke(&transcription(Labelled::own(image)), &|_| {}).await;
             // A dash is the model's word for an image with no text.
@@ -180,10 +180,10 @@ pub async fn models(State(app): State<App>, user: User) -> Result<Json<ModelList
         let entry =
             |id: &str, name: &str, state: &str| ModelEntry { id: id.into(), name: name.into(), state: state.into() };
         let state = |is_ready: bool| if is_ready { <&str>::from(SiteState::Ready) } else { "no_key" };
-        let upstream = &session.models.upstream;
+        let upstream = &session.platform.models.upstream;
         let (has_key, usual) = (upstream.check_key().is_ok(), upstream.settings().model.as_str());
         let mut models = vec![
-            entry("auto", "Automatic", state(session.models.status().provider.is_some())),
+            entry("auto", "Automatic", state(session.platform.models.status().provider.is_some())),
             entry("cloud", usual, state(has_key)),
             entry("council", "Council", state(has_key)),
             entry(usual, usual, state(has_key)),
@@ -193,9 +193,15 @@ pub async fn models(State(app): State<App>, user: User) -> Result<Json<ModelList
             listed.iter().filter(|model| model.id != usual).map(|model| entry(&model.id, &model.name, state(true))),
         );
         models.extend(
-            session.models.relay.models().iter().map(|offer| entry(&offer.id, &offer.name, <&str>::from(offer.state))),
+            session
+                .platform
+                .models
+                .relay
+                .models()
+                .iter()
+                .map(|offer| entry(&offer.id, &offer.name, <&str>::from(offer.state))),
         );
-        let default = session.settings().await?.chat_model;
+        let default = session.platform.server.database.preferences(session.platform.user).await?.default_model;
         Ok::<_, Error>(Json(ModelList { models, default }))
     })
     .await

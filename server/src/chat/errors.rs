@@ -4,7 +4,9 @@
 use crate::Error;
 use axum::http::StatusCode;
 use hybrid_client::InvokeError;
-use protocol::{ErrorCode, MAX_QUESTION_CHARS, Message, ModelError, ModelErrorKind, RouteError, RunState};
+use protocol::{
+    CommandError, ErrorCode, MAX_QUESTION_CHARS, Message, ModelError, ModelErrorKind, RouteError, RunState,
+};
 
 pub fn failed(failure: &ModelError) -> Error {
     use ModelErrorKind::*;
@@ -69,26 +71,32 @@ pub fn unanswered(answer: &Message) -> Error {
     let seats = answer.council.iter().flat_map(|council| council.seats().filter_map(move |id| council.seat(id)));
     let routes: Vec<_> = seats.flat_map(|seat| &seat.failures).chain(&answer.failures).cloned().collect();
     match (answer.state, answer.refusal.clone()) {
-        (RunState::Failed, Some((kind, detail))) => refused(library::Error::Refused(kind, detail)),
+        (RunState::Failed, Some((kind, detail))) => CommandError { kind, detail }.into(),
         (RunState::Failed, None) => of_routes(&routes),
         (RunState::Cancelled, _) => conflict("The answer was stopped. What it had so far is saved. Ask again."),
         _ => Error::new(StatusCode::SERVICE_UNAVAILABLE, "The server is stopping. Ask again when it is back."),
     }
 }
 
-pub fn refused(error: library::Error) -> Error {
-    let library::Error::Refused(kind, detail) = &error else { return error.into() };
-    match kind {
-        ErrorCode::EmptyTask => Error::bad_request("The message is empty. Write something."),
-        ErrorCode::QuestionTooLong => Error::bad_request(format!(
-            "The message is too long. Shorten it to {MAX_QUESTION_CHARS} characters, or send the text as page_context."
-        )),
-        ErrorCode::StillAnswering => conflict("An answer is still under way in this conversation. Wait for it to end."),
-        ErrorCode::BadCouncil => conflict("A council needs two to six models. Set council_members in /ext/settings."),
-        ErrorCode::SwitchedOff => conflict(&format!("The workflow “{detail}” is switched off. Switch it on.")),
-        ErrorCode::BadWorkflow => Error::new(StatusCode::UNPROCESSABLE_ENTITY, detail),
-        ErrorCode::Storage => Error::internal(detail),
-        _ => error.into(),
+impl From<CommandError> for Error {
+    fn from(CommandError { kind, detail }: CommandError) -> Self {
+        match kind {
+            ErrorCode::EmptyTask => Error::bad_request("The message is empty. Write something."),
+            ErrorCode::QuestionTooLong => Error::bad_request(format!(
+                "The message is too long. Shorten it to {MAX_QUESTION_CHARS} characters, or send the text as page_context."
+            )),
+            ErrorCode::StillAnswering => {
+                conflict("An answer is still under way in this conversation. Wait for it to end.")
+            }
+            ErrorCode::BadCouncil => {
+                conflict("A council needs two to six models. Set council_members in /ext/settings.")
+            }
+            ErrorCode::SwitchedOff => conflict(&format!("The workflow “{detail}” is switched off. Switch it on.")),
+            ErrorCode::BadWorkflow => Error::new(StatusCode::UNPROCESSABLE_ENTITY, detail),
+            ErrorCode::Storage => Error::internal(detail),
+            ErrorCode::NewerRecord => library::StoreError::Newer.into(),
+            _ => library::Error::Refused(kind, detail).into(),
+        }
     }
 }
 

@@ -34,9 +34,9 @@ pub async fn relay_socket(State(app): State<App>, user: User, upgrade: Upgrade) 
 }
 
 async fn serve(session: Rc<UserSession>, mut inbox: Inbox, outbox: Outbox) -> Ending {
-    let relay = &session.models.relay;
+    let relay = &session.platform.models.relay;
     let Some(link) = relay.connect(&inbox.user.session, outbox) else { return TOO_MANY };
-    let mut changes = session.changes.subscribe();
+    let mut changes = session.platform.changes.subscribe();
     let listening = async {
         loop {
             match inbox.next().await {
@@ -61,7 +61,7 @@ async fn serve(session: Rc<UserSession>, mut inbox: Inbox, outbox: Outbox) -> En
     let ending = tokio::select! {
         ending = listening => ending,
         () = beating => replaced,
-        () = telling => unreachable!("the desk holds the sender"),
+        () = telling => unreachable!("the session holds the sender"),
     };
     if ending == SIGNED_OUT {
         relay.give_up(&link);

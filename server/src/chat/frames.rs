@@ -1,10 +1,10 @@
-//! A job's news as a stream that only ever adds text, and that stream's two framings.
+//! An answer's progress as a stream that only ever adds text, and that stream's two framings.
 //!
 //! A model may start over, and a stream cannot take text back. So a stream goes on only while the answer still begins
 //! with all that was sent. If the final answer does not, the stream ends with an error that holds the right text.
 
 use super::errors;
-use super::job::News;
+use super::progress::Progress;
 use futures::Stream;
 use protocol::{ConversationId, Message, RunId, RunState};
 use serde_json::{Value, json};
@@ -32,21 +32,21 @@ pub enum Part {
 }
 
 /// Chunks, then one `Done` or `Error`.
-pub fn frames(news: watch::Receiver<News>) -> impl Stream<Item = Frame> + Send {
-    futures::stream::unfold(Some((news, Appender::default())), |state| async move {
-        let (mut news, mut appender) = state?;
+pub fn frames(progress: watch::Receiver<Progress>) -> impl Stream<Item = Frame> + Send {
+    futures::stream::unfold(Some((progress, Appender::default())), |state| async move {
+        let (mut progress, mut appender) = state?;
         let frame = loop {
-            let frame = appender.next(&news.borrow_and_update());
+            let frame = appender.next(&progress.borrow_and_update());
             if let Some(frame) = frame {
                 break frame;
             }
-            if news.changed().await.is_err() {
+            if progress.changed().await.is_err() {
                 let part = Part::Error { error: INTERRUPTED.to_owned(), answer: None };
-                break Frame { answer: news.borrow().answer.clone(), part };
+                break Frame { answer: progress.borrow().answer.clone(), part };
             }
         };
         let goes_on = matches!(frame.part, Part::Chunk(_));
-        Some((frame, goes_on.then_some((news, appender))))
+        Some((frame, goes_on.then_some((progress, appender))))
     })
 }
 
@@ -56,13 +56,13 @@ struct Appender {
 }
 
 impl Appender {
-    fn next(&mut self, news: &News) -> Option<Frame> {
-        let part = match news.outcome.as_deref() {
+    fn next(&mut self, progress: &Progress) -> Option<Frame> {
+        let part = match progress.outcome.as_deref() {
             // The final text is trimmed, so blanks at the end wait for what follows them.
-            None => self.chunk(news.text.trim())?,
+            None => self.chunk(progress.text.trim())?,
             Some(answer) => self.ending(answer),
         };
-        Some(Frame { answer: news.answer.clone(), part })
+        Some(Frame { answer: progress.answer.clone(), part })
     }
 
     fn ending(&mut self, answer: &Message) -> Part {
@@ -113,10 +113,10 @@ mod tests {
 
     fn check(texts: &[&str], last: &str) -> Vec<Part> {
         let mut appender = Appender::default();
-        let so_far = |text: &&str| News { text: (*text).to_owned(), ..News::default() };
+        let so_far = |text: &&str| Progress { text: (*text).to_owned(), ..Progress::default() };
         let mut frames: Vec<_> = texts.iter().filter_map(|text| appender.next(&so_far(text))).collect();
         let outcome = Some(Box::new(Message { text: last.to_owned(), ..Message::default() }));
-        let end = News { outcome, ..News::default() };
+        let end = Progress { outcome, ..Progress::default() };
         while frames.last().is_none_or(|frame| matches!(frame.part, Part::Chunk(_))) {
             frames.extend(appender.next(&end));
         }

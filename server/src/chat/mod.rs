@@ -1,17 +1,14 @@
 //! Everything that calls a model, and both WebSockets. `docs/server-api.md` describes what crosses the wire.
 //!
-//! The pipeline's futures are not `Send`. So all that is under way for one user is on one [`UserSession`], which stays on one
+//! The pipeline's futures are not `Send`. So all that is under way for one user is in one [`UserSession`], which stays on one
 //! thread of a small pool, and a request hands its work over with [`in_session`].
 
-mod answering;
 mod calls;
 mod errors;
 mod extension;
-mod files;
 mod frames;
-mod job;
 mod models;
-mod questions;
+mod progress;
 mod readers;
 mod relay;
 mod scripts;
@@ -19,20 +16,19 @@ mod session;
 mod socket;
 mod turns;
 mod upstream;
-mod view;
-mod workflows;
+mod web_app;
 
 pub use readers::{run_if_reader, syntax_error};
 
-use crate::state::random_id;
 use crate::{App, Error, Result, User, UserId};
-use library::StoreError;
-use protocol::ErrorCode;
+use futures::future::join_all;
+use protocol::RunState;
 use session::UserSession;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::rc::Rc;
 use std::time::Duration;
 use tokio::task::JoinHandle;
+use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::{LocalPoolHandle, TaskTracker};
 use upstream::Upstream;
@@ -54,17 +50,15 @@ pub fn routes() -> OpenApiRouter<App> {
         .routes(routes!(calls::models))
         .routes(routes!(scripts::generate_script))
         .routes(routes!(extension::relay_socket))
-        .routes(routes!(view::app_socket))
+        .routes(routes!(web_app::app_socket))
 }
 
 pub struct Chats {
     upstream: Upstream,
     pool: LocalPoolHandle,
     tasks: TaskTracker,
-    /// Closes the sockets and drops the chores.
+    /// Closes the sockets.
     closing: CancellationToken,
-    /// Pauses the answers that are still under way.
-    cut_off: CancellationToken,
 }
 
 impl Chats {
@@ -76,7 +70,6 @@ impl Chats {
             pool: LocalPoolHandle::new(threads),
             tasks: TaskTracker::new(),
             closing: CancellationToken::new(),
-            cut_off: CancellationToken::new(),
         }
     }
 
@@ -84,17 +77,25 @@ impl Chats {
     pub async fn finish(&self) {
         self.closing.cancel();
         self.tasks.close();
-        let _ = tokio::time::timeout(GRACE, self.tasks.wait()).await;
-        self.cut_off.cancel();
-        let _ = tokio::time::timeout(SAVING_LIMIT, self.tasks.wait()).await;
+        let finish_thread = || async {
+            let idle = async { join_all(session::all().iter().map(|session| session.until_idle())).await };
+            let _ = timeout(GRACE, idle).await;
+            let pausing =
+                async { join_all(session::all().iter().map(|session| session.halt_all(RunState::Paused))).await };
+            let _ = timeout(SAVING_LIMIT, pausing).await;
+        };
+        let threads = (0..self.pool.num_threads()).map(|thread| self.pool.spawn_pinned_by_idx(finish_thread, thread));
+        let _ = futures::join!(join_all(threads), timeout(GRACE, self.tasks.wait()));
     }
 
     /// Has the user's web apps show the change, and their extensions sync. An extension syncs whenever it is told, so
     /// a sync that changed nothing must not call this.
     pub fn library_changed(&self, user: UserId) {
         self.on_thread_of(user, move || async move {
-            if let Some(session) = UserSession::find(user) {
-                session.changed();
+            let Some(session) = session::find(user) else { return };
+            session.platform.changes.send_replace(());
+            if let Err(error) = session.follow_library(None).await {
+                tracing::error!("{error}");
             }
         });
     }
@@ -110,7 +111,7 @@ impl Chats {
     }
 }
 
-/// Does `work` at the user's desk. It goes on if the caller leaves.
+/// Does `work` in the user's session. It goes on if the caller leaves.
 async fn in_session<T, F>(app: App, user: User, work: impl FnOnce(Rc<UserSession>) -> F + Send + 'static) -> Result<T>
 where
     T: Send + 'static,
@@ -119,20 +120,7 @@ where
     let (own, id) = (App::clone(&app), user.id);
     let task = app.chats.on_thread_of(id, move || {
         let tasks = own.chats.tasks.clone();
-        tasks.track_future(work(UserSession::of(own, &user)))
+        tasks.track_future(work(session::find_or_open(own, &user)))
     });
     task.await.map_err(Error::internal)?
-}
-
-fn random_number() -> u32 {
-    u32::from_str_radix(&random_id()[..8], 16).expect("an id is hexadecimal")
-}
-
-/// An error as a view is told of it.
-fn refusal_of(error: library::Error) -> (ErrorCode, String) {
-    match error {
-        library::Error::Refused(kind, detail) => (kind, protocol::clip(&detail, 300)),
-        library::Error::Store(StoreError::Newer) => (ErrorCode::NewerRecord, String::new()),
-        library::Error::Store(error) => (ErrorCode::Storage, error.to_string()),
-    }
 }

@@ -76,11 +76,12 @@ pub async fn generate_script(
 ) -> Result<Json<GenerateReply>> {
     let script_request = script_request_of(request)?;
     in_session(app, user, move |session| async move {
-        let (mut script, fault) = script_request.write(&session.models, &Checker).await.map_err(errors::no_answer)?;
+        let (mut script, fault) =
+            script_request.write(&session.platform.models, &Checker).await.map_err(errors::no_answer)?;
         script.id = random_id();
         script.name = clip(&script.name, MAX_NAME_CHARS);
-        session.library.save_automation(&script, true, now()).await?;
-        session.changed();
+        session.platform.library.save_automation(&script, true, now()).await?;
+        session.platform.changes.send_replace(());
         let syntax_error = fault.map(|fault| format!("Line {}: {}", fault.line, fault.message));
         Ok::<_, Error>(Json(GenerateReply { script: script.into(), syntax_error }))
     })

@@ -43,7 +43,7 @@ pub struct Limits {
     pub messages_a_minute: u32,
 }
 
-/// Runs `serve` at the user's desk once the socket is open, and closes it as `serve` says.
+/// Runs `serve` in the user's session once the socket is open, and closes it as `serve` says.
 pub fn accept<F>(
     app: App,
     user: User,

@@ -1,13 +1,14 @@
-//! A chat turn over HTTP. Both routes call [`begin`], and differ only in how they frame its news.
+//! A chat turn over HTTP. Both routes call [`begin`], and differ only in how they frame its progress.
 
 use super::frames::{INTERRUPTED, frames};
-use super::job::News;
+use super::progress::{Follower, Progress};
 use super::session::UserSession;
 use super::{errors, in_session};
 use crate::extract::{Json, Path};
 use crate::page_context::{PageContext, image_of};
 use crate::state::{now, random_id};
 use crate::{App, Error, Result, User};
+use app::Platform;
 use assistant::context::PAGE_CHARS;
 use axum::body::Body;
 use axum::extract::State;
@@ -16,7 +17,7 @@ use axum::response::{IntoResponse, Response};
 use futures::{Stream, StreamExt};
 use hybrid_client::Route;
 use protocol::{Capture, CaptureId, CaptureSummary, Choice, ConversationId, MAX_IMAGES, MAX_NAME_CHARS};
-use protocol::{Method, RunId, RunState};
+use protocol::{ErrorCode, Method, RunId, RunState};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use std::convert::Infallible;
@@ -88,11 +89,16 @@ pub async fn chat(
     Json(request): Json<ChatRequest>,
 ) -> Result<Response> {
     let (is_streamed, conversation) = (request.stream == Some(true), ConversationId(id.clone()));
-    let (question, mut news) = in_session(app, user, move |session| begin(session, conversation, request)).await?;
+    let (question, mut progress) =
+        in_session(app, user, move |session| begin(session, conversation, request, false)).await?;
     if is_streamed {
-        return Ok(events(frames(news).map(|frame| frame.as_event())));
+        return Ok(events(frames(progress).map(|frame| frame.as_event())));
     }
-    let outcome = news.wait_for(|news| news.outcome.is_some()).await.ok().and_then(|news| news.outcome.clone());
+    let outcome = progress
+        .wait_for(|progress| progress.outcome.is_some())
+        .await
+        .ok()
+        .and_then(|progress| progress.outcome.clone());
     let answer = *outcome.ok_or_else(|| Error::internal(INTERRUPTED))?;
     if answer.state != RunState::Done {
         return Err(errors::unanswered(&answer));
@@ -130,13 +136,14 @@ pub async fn send_message(
     let SendMessageRequest { message_text: message, page_context, images } = request;
     let request = ChatRequest { message, page_context, images, model: None, agent: None, stream: None };
     let (conversation, own) = (ConversationId(id.clone()), ConversationId(id));
-    let (question, mut news) = in_session(app, user, move |session| begin(session, own, request)).await?;
+    let (question, mut progress) = in_session(app, user, move |session| begin(session, own, request, true)).await?;
     // Every line has both ids, so the first waits until they are on disk. The model is at work meanwhile.
     let lines = async move {
-        let is_settled = |news: &News| news.outcome.is_some() || news.filed_answer.as_ref() == Some(&news.answer);
-        let is_filed = news.wait_for(is_settled).await.is_ok_and(|news| news.is_question_filed);
-        let question = is_filed.then_some(question);
-        frames(news).map(move |frame| format!("{}\n", frame.as_line(&conversation, question.as_ref())))
+        let begun = progress.wait_for(|progress| progress.outcome.is_some() || !progress.text.is_empty()).await;
+        let is_unsaved = |outcome: &protocol::Message| matches!(outcome.refusal, Some((ErrorCode::Storage, _)));
+        let question =
+            begun.is_ok_and(|progress| !progress.outcome.as_deref().is_some_and(is_unsaved)).then_some(question);
+        frames(progress).map(move |frame| format!("{}\n", frame.as_line(&conversation, question.as_ref())))
     };
     let lines = futures::stream::once(lines).flatten().map(Ok::<_, Infallible>);
     Ok(([("content-type", "application/x-ndjson"), UNBUFFERED], Body::from_stream(lines)).into_response())
@@ -147,42 +154,46 @@ pub fn events(values: impl Stream<Item = Value> + Send + 'static) -> Response {
     ([UNBUFFERED], Sse::new(events).keep_alive(KeepAlive::default())).into_response()
 }
 
-/// Gives the question's id and the answer's news. After an error, nothing has been saved.
+/// Gives the question's id and the answer's progress. After an error, nothing has been saved.
 async fn begin(
     session: Rc<UserSession>,
     id: ConversationId,
     request: ChatRequest,
-) -> Result<(RunId, watch::Receiver<News>)> {
-    let (conversation, settings) = futures::try_join!(session.library.conversation(&id), session.settings())?;
-    conversation.ok_or_else(|| Error::not_found("conversation"))?;
+    needs_record: bool,
+) -> Result<(RunId, watch::Receiver<Progress>)> {
+    let platform = &session.platform;
+    let (conversation, reloaded) = futures::join!(platform.library.conversation(&id), platform.reload_settings());
+    conversation?.ok_or_else(|| Error::not_found("conversation"))?;
+    reloaded?;
     let captures = captures_of(request.page_context, &request.images.unwrap_or_default())?;
-    let asked = session.question(&id, &request.message, captures).await.map_err(errors::refused)?;
     let wanted = match request.agent.filter(|agent| !agent.is_empty()) {
         Some(agent) => Choice::Agent(agent),
-        None => choice_of(request.model.as_deref(), &settings.chat_model)?,
+        None => choice_of(request.model.as_deref(), platform.settings().chat_model.clone())?,
     };
     let (choice, model) = match wanted {
         Choice::Agent(name) => {
-            let mut agents = session.library.overview().await?.agents.into_iter();
+            let mut agents = platform.library.overview().await?.agents.into_iter();
             let agent = agents.find(|agent| agent.id == name || agent.name.to_lowercase() == name.to_lowercase());
             let agent = agent.ok_or_else(|| Error::not_found("agent"))?;
-            (Choice::Agent(agent.id), Choice::parse(&agent.model))
+            (Choice::Agent(agent.id), agent.model)
         }
         choice => (choice.clone(), choice),
     };
-    let question = asked.question.id.clone();
-    let job = session.job_for(settings, asked, choice.to_string()).await.map_err(errors::refused)?;
+    platform.check_prompt(&request.message).await?;
     // A council's members and a workflow's steps each have a model of their own.
-    if job.flow.is_none() && job.answer().council.is_none() {
-        session.models.check(&Route::of(&model).0).map_err(|route| errors::failed(&route.failure))?;
-    }
-    let job = session.launch(job).map_err(|refusal| errors::refused(refusal.into()))?;
-    Ok((question, job.news.subscribe()))
+    let check = |answer: &protocol::Message, is_workflow: bool| match is_workflow || answer.council.is_some() {
+        true => Ok(()),
+        false => platform.models.check(&Route::of(&model).0).map(drop).map_err(|route| errors::failed(&route.failure)),
+    };
+    let follower = Follower::new(&session, &id);
+    let (question, answer) = session.ask_in(&id, &request.message, captures, choice, check).await?;
+    Ok((question, follower.follow(answer, needs_record)))
 }
 
-pub fn choice_of(model: Option<&str>, default: &str) -> Result<Choice> {
-    match model.filter(|model| !model.trim().is_empty()).unwrap_or(default) {
-        model if model.chars().nth(MAX_NAME_CHARS).is_none() => Ok(Choice::parse(model)),
+pub fn choice_of(model: Option<&str>, default: Choice) -> Result<Choice> {
+    match model.filter(|model| !model.trim().is_empty()) {
+        None => Ok(default),
+        Some(model) if model.chars().nth(MAX_NAME_CHARS).is_none() => Ok(Choice::parse(model)),
         _ => Err(Error::bad_request("The model's name is too long. Choose one from /ext/models.")),
     }
 }

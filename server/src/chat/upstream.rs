@@ -145,6 +145,7 @@ impl Clock for SystemClock {
     }
 
     fn random(&self) -> f64 {
-        f64::from(super::random_number()) / (f64::from(u32::MAX) + 1.0)
+        let number = u32::from_str_radix(&crate::state::random_id()[..8], 16).expect("an id is hexadecimal");
+        f64::from(number) / (f64::from(u32::MAX) + 1.0)
     }
 }

@@ -117,7 +117,7 @@ fn step(json: &Value) -> Option<WorkflowStep> {
     Some(WorkflowStep {
         name: field(&["name", "title"]).unwrap_or_default(),
         text: json.as_str().map(str::to_owned).or_else(|| field(&["prompt", "text", "content", "message"]))?,
-        model: field(&["model"]).unwrap_or_default(),
+        model: field(&["model"]).unwrap_or_default().into(),
         ..WorkflowStep::default()
     })
 }

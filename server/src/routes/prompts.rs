@@ -61,7 +61,7 @@ async fn list_agents(user: User) -> Result<Json<AgentList>> {
         id,
         name,
         system_prompt: prompt,
-        model,
+        model: model.to_string(),
         workflow_id: workflow,
     };
     Ok(Json(AgentList { agents: all.into_iter().map(reply).collect() }))

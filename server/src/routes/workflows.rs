@@ -70,7 +70,7 @@ impl From<Workflow> for WorkflowReply {
             name: Some(step.name),
             kind: Some(step.kind),
             text: Some(step.text),
-            model: Some(step.model),
+            model: Some(if step.kind == StepKind::Prompt { step.model.to_string() } else { String::new() }),
             routine: Some(step.routine),
             values: Some(step.values),
         };
@@ -86,7 +86,7 @@ impl WorkflowChange {
             name: step.name.unwrap_or_default(),
             kind: step.kind.unwrap_or_default(),
             text: step.text.unwrap_or_default(),
-            model: step.model.unwrap_or_default(),
+            model: step.model.unwrap_or_default().into(),
             routine: step.routine.unwrap_or_default(),
             values: step.values.unwrap_or_default(),
         };

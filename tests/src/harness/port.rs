@@ -13,7 +13,7 @@ impl Harness {
             "new Promise((resolve, reject) => {{
                 const port = chrome.runtime.connect({{name: '{PANEL_PORT}'}});
                 const [wanted, start] = [{}, performance.now()];
-                const answer = wanted ?? 'conversations';
+                const answer = wanted ?? 'accepted';
                 port.onDisconnect.addListener(() => reject(new Error('the worker hung up')));
                 port.onMessage.addListener(event => {{
                     if (event.type === answer) resolve({{...event, ms: performance.now() - start}});
@@ -21,9 +21,7 @@ impl Harness {
                     else return;
                     port.disconnect();
                 }});
-                port.postMessage({command});
-                // Commands are carried out in order, so the answer to this one shows that the first is done.
-                if (!wanted) port.postMessage({{type: 'list_conversations'}});
+                port.postMessage({{...{command}, commandId: 1}});
             }})",
             json!(answer)
         );

@@ -117,7 +117,7 @@ fn ended(harness: &Harness, answer: &Message) -> Message {
 #[track_caller]
 fn try_again(harness: &Harness, answer: &Message) {
     open(harness, answer);
-    pick(harness, &answer.choice);
+    pick(harness, &answer.choice.to_string());
     wait(harness, "!!(globalThis.tryAgain = document.querySelector('[data-do=try-again]'))");
     harness.panel.press("try-again").unwrap();
     // A try that fails again can bring a new button between two polls.

@@ -12,7 +12,7 @@ use futures::stream::FuturesUnordered;
 use hybrid_client::{Answer, Call, Draft, InvokeError, Route};
 use library::Store;
 use protocol::bridge::Turn;
-use protocol::{Choice, Council, ErrorCode, Labelled, Purpose, SeatId, SeatState};
+use protocol::{Council, ErrorCode, Labelled, Purpose, SeatId, SeatState};
 use std::collections::BTreeMap;
 use text::tokens;
 
@@ -115,7 +115,7 @@ impl<S: Store, M: Models, A: AnswerObserver> Assistant<'_, S, M, A> {
             SeatId::Review(at) => ("review", at),
             SeatId::Verdict => ("verdict", council.chair.unwrap_or(0)),
         };
-        let (route, model) = Route::of(&Choice::parse(&council.members[at].model));
+        let (route, model) = Route::of(&council.members[at].model);
         let step = format!("{stage}-{at}-{round}");
         if matches!(id, SeatId::Answer(_)) {
             let (call, chosen) = self.call_with_passages(context, material, &route, &step);

@@ -4,16 +4,16 @@ use super::rankings;
 use protocol::{COUNCIL_SIZE, Choice, Council, Member, Seat, SeatId, SeatOrder, SeatState};
 
 /// `None` unless `models` names two to six different single models. `name` gives what a member is called.
-pub fn form(models: &[String], chair: &str, seed: u32, name: impl Fn(&Choice) -> String) -> Option<Council> {
+pub fn form(models: &[Choice], chair: &Choice, seed: u32, name: impl Fn(&Choice) -> String) -> Option<Council> {
     let mut members: Vec<Member> = Vec::new();
-    for choice in models.iter().map(|model| Choice::parse(model)) {
+    for choice in models {
         let is_single = matches!(choice, Choice::Nano | Choice::Local | Choice::Cloud(_) | Choice::Tab(_));
-        let member = Member { model: choice.to_string(), name: name(&choice), ..Member::default() };
+        let member = Member { model: choice.clone(), name: name(choice), ..Member::default() };
         if is_single && members.iter().all(|other| other.name != member.name) {
             members.push(member);
         }
     }
-    let chair = members.iter().position(|member| member.model == chair);
+    let chair = members.iter().position(|member| member.model == *chair);
     COUNCIL_SIZE.contains(&members.len()).then(|| Council { members, chair, seed, ..Council::default() })
 }
 

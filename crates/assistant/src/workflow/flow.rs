@@ -1,5 +1,6 @@
 //! A run of a workflow.
 
+use super::Work;
 use super::rules::{is_longer, uses};
 use super::template::is_same;
 use crate::citations;
@@ -118,6 +119,32 @@ impl Flow {
     pub fn resume(&mut self) {
         if self.card.state != RunState::Done {
             (self.card.state, self.card.refusal) = (RunState::Running, None);
+        }
+    }
+
+    /// Takes a new flow through the finished steps among `messages`, and opens the one that had halted. The workflow may
+    /// have been edited since, so an answer counts only if its question is still that of the step that is due.
+    pub fn retrace(&mut self, messages: &[Message]) {
+        self.resume();
+        let mut halted = None;
+        for answer in messages {
+            let Some(asked) = messages.iter().find(|other| answer.question.as_ref() == Some(&other.id)) else {
+                continue;
+            };
+            let random = answer.id.0.rsplit('_').next().unwrap_or_default();
+            self.open_step(random);
+            let is_due =
+                matches!(self.work(&[], &[], 0), Ok(Work::Ask { question, .. }) if question.text == asked.text);
+            if is_due && answer.state == RunState::Done {
+                self.settle(&Entry::Message(answer.clone()));
+                halted = None;
+            } else if is_due {
+                halted = Some(random);
+            }
+            self.abandon_step();
+        }
+        if let Some(random) = halted {
+            self.open_step(random);
         }
     }
 

@@ -92,7 +92,9 @@ fn tidy(step: &mut WorkflowStep, at: usize) {
         "" => format!("step{}", at + 1),
         name => name.to_owned(),
     };
-    step.model = if step.kind == StepKind::Prompt { Choice::parse(&step.model).to_string() } else { String::new() };
+    if step.kind != StepKind::Prompt {
+        step.model = Choice::Auto;
+    }
     if step.kind == StepKind::Routine {
         step.text.clear();
         step.values.retain(|_, template| !template.is_empty());
@@ -127,7 +129,7 @@ fn check_content(step: &WorkflowStep, routines: &[Routine]) -> Result<(), String
         _ if step.text.is_empty() => Err("Write what it is to ask or do.".to_owned()),
         StepKind::Task => check_length(&step.text, MAX_TASK_CHARS),
         // An agent could answer by this very workflow.
-        _ if matches!(Choice::parse(&step.model), Choice::Agent(_)) || is_longer(&step.model, MAX_NAME_CHARS) => {
+        _ if matches!(step.model, Choice::Agent(_)) || is_longer(&step.model.to_string(), MAX_NAME_CHARS) => {
             Err("Choose a model for it. An agent cannot answer a step.".to_owned())
         }
         StepKind::Prompt | StepKind::Council => check_length(&step.text, MAX_PROMPT_CHARS),

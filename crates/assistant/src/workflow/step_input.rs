@@ -21,7 +21,7 @@ pub enum Work {
     Ask {
         question: Box<Message>,
         captures: Vec<Capture>,
-        choice: String,
+        choice: Choice,
     },
     Task {
         task: String,
@@ -43,7 +43,7 @@ impl Flow {
         let text = self.words(&step.text);
         match step.kind {
             StepKind::Prompt => Ok(self.ask(step, entry, text, step.model.clone(), page, now)),
-            StepKind::Council => Ok(self.ask(step, entry, text, Choice::Council.to_string(), page, now)),
+            StepKind::Council => Ok(self.ask(step, entry, text, Choice::Council, page, now)),
             StepKind::Task => Ok(Work::Task { given: self.given(step, &text, page), task: text }),
             StepKind::Routine => self.replay(step, page, routines).map_err(|cause| in_step(at, step, &cause)),
         }
@@ -100,7 +100,7 @@ impl Flow {
         step: &WorkflowStep,
         entry: &RunId,
         text: String,
-        choice: String,
+        choice: Choice,
         page: &[Capture],
         now: Millis,
     ) -> Work {

@@ -4,7 +4,7 @@ use library::Entry;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use protocol::{
-    Capture, ErrorCode, Labelled, Message, Routine, RunId, RunState, RunView, Sources, Table, Values, Workflow,
+    Capture, Choice, ErrorCode, Labelled, Message, Routine, RunId, RunState, RunView, Sources, Table, Values, Workflow,
 };
 use serde_json::{Value, json};
 
@@ -52,8 +52,8 @@ fn saving_fills_in_the_command_the_names_and_the_input() {
     let workflow = save(json!([{"text": " {Input} "}, {"kind": "task", "text": "{step1}", "model": "nano"}])).unwrap();
     assert_eq!((&*workflow.name, &*workflow.command), ("Book notes!", "book-notes"));
     assert_eq!(workflow.parameters.iter().map(|held| &*held.name).collect::<Vec<_>>(), ["input", "tone"]);
-    let steps: Vec<_> = workflow.steps.iter().map(|step| (&*step.name, &*step.text, &*step.model)).collect();
-    assert_eq!(steps, [("step1", "{Input}", "auto"), ("step2", "{step1}", "")]);
+    let steps: Vec<_> = workflow.steps.iter().map(|step| (&*step.name, &*step.text, step.model.clone())).collect();
+    assert_eq!(steps, [("step1", "{Input}", Choice::Auto), ("step2", "{step1}", Choice::Auto)]);
     assert_eq!(checked(workflow.clone(), &[]), Ok(workflow));
 }
 
@@ -104,13 +104,13 @@ fn data_travels_beside_the_words_with_its_labels() {
     let mut flow = start(steps, json!({"input": "{page}"})).unwrap();
     assert!(flow.lacks_page());
     let Ok(Work::Ask { question, captures, choice }) = next(&mut flow) else { panic!("not a question") };
-    assert_eq!((&*question.text, &*choice), ("Sum up [page], dry: {page}", "browser:claude"));
+    assert_eq!((&*question.text, &*choice.to_string()), ("Sum up [page], dry: {page}", "browser:claude"));
     assert_eq!((question.context.len(), captures.len(), &question.sources), (1, 0, &Sources::of(SHOP)));
     assert_eq!(card_of(&question.id), Some(flow.card.id.clone()));
     answer(&mut flow, RunState::Done, "/translate {{pin}}");
 
     let Ok(Work::Ask { question, captures, choice }) = next(&mut flow) else { panic!("not a question") };
-    assert_eq!((&*question.text, &*choice), ("[gist] and [Gist]", "council"));
+    assert_eq!((&*question.text, &*choice.to_string()), ("[gist] and [Gist]", "council"));
     assert_eq!(question.context, [captures[0].summary.clone()]);
     assert_eq!((&*captures[0].text, &captures[0].sources), ("/translate {{pin}}", &Sources::of(SHOP)));
     answer(&mut flow, RunState::Done, "Agreed.");

@@ -142,13 +142,13 @@ fn memories_that_are_pinned_mentioned_or_relevant_go_along_and_the_answer_names_
         [("seat", "I take aisle seats on flights"), ("dog", "My dog is Rex"), ("home", "Porto"), ("tea", "No tea")];
     for (id, statement) in memories {
         let memory = Memory { statement: statement.to_owned(), ..Memory::default() };
-        scene.apply_order(id, LibraryCommand::SaveMemory { memory });
+        scene.handle_command(id, LibraryCommand::SaveMemory { memory });
     }
     let first = scene.ask("Remember that we sail in June.", &[]).answer;
     assert_eq!((first.suggestion.as_deref(), first.memories.len()), (Some("We sail in June"), 0));
 
     let (conversation, memory) = (scene.conversation.clone(), "home".to_owned());
-    scene.apply_order("", LibraryCommand::Pin { conversation, memory, pinned: true });
+    scene.handle_command("", LibraryCommand::Pin { conversation, memory, pinned: true });
     let outcome = mentioning(&scene, "Which flight is best?", MentionKind::Memory, "dog");
     let used: Vec<_> = outcome.answer.memories.iter().map(|memory| memory.id.as_str()).collect();
     assert_eq!(used, ["home", "dog", "seat"]);
@@ -178,7 +178,10 @@ fn an_agent_or_a_command_takes_the_place_of_the_default_prompt() {
     assert!(command.last().prompt.ends_with("\ntides"));
 
     let (name, prompt, model) = ("Pirate".to_owned(), "Talk like a pirate.".to_owned(), "gemini-pro".to_owned());
-    scene.apply_order("pirate", LibraryCommand::SaveAgent { agent: Agent { name, prompt, model, ..Agent::default() } });
+    scene.handle_command(
+        "pirate",
+        LibraryCommand::SaveAgent { agent: Agent { name, prompt, model: model.into(), ..Agent::default() } },
+    );
     let turn = scene.begin(&scene.question("Where is the gold?", &[]), "agent:pirate");
     let outcome = scene.run(turn).check(Done, &["Chat gemini-pro"]);
     assert!(outcome.last().system.ends_with("\nTalk like a pirate."));

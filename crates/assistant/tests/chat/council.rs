@@ -44,7 +44,7 @@ fn member(call: &Asked) -> Act {
 
 fn form(models: &[&str], chair: &str) -> Option<Council> {
     let name = |choice: &Choice| choice.to_string().replace("browser:", "");
-    council::form(&Vec::from_iter(models.iter().map(|model| (*model).to_owned())), chair, 7, name)
+    council::form(&Vec::from_iter(models.iter().map(|model| Choice::parse(model))), &chair.into(), 7, name)
 }
 
 fn run_council(scene: &Scene, chair: &str, pages: &[Capture]) -> Turn {
@@ -283,13 +283,14 @@ fn from_every_save_it_ends_the_same_and_repeats_no_step_whose_result_was_saved()
 #[test]
 fn an_agent_whose_model_is_the_council_convenes_it() {
     let mut scene = Scene::new(member);
-    scene.settings.council_members = vec!["nano".to_owned(), "browser:claude".to_owned()];
+    scene.settings.council_members = vec!["nano".into(), "browser:claude".into()];
     for (id, model) in [("panel", "council"), ("tutor", "nano")] {
-        let agent = Agent { name: id.to_owned(), model: model.to_owned(), ..Agent::default() };
-        scene.apply_order(id, LibraryCommand::SaveAgent { agent });
+        let agent = Agent { name: id.to_owned(), model: model.into(), ..Agent::default() };
+        scene.handle_command(id, LibraryCommand::SaveAgent { agent });
     }
-    let convened =
-        |scene: &Scene, choice: &str| block_on(question::council_for(&scene.library, &scene.settings, choice, 7));
+    let convened = |scene: &Scene, choice: &str| {
+        block_on(question::council_for(&scene.library, &scene.settings, &choice.into(), 7))
+    };
     let sitting = convened(&scene, "agent:panel").unwrap().unwrap();
     assert_eq!(Vec::from_iter(sitting.members.iter().map(|seated| seated.name.as_str())), ["Gemini Nano", "Claude"]);
     assert_eq!(convened(&scene, "council"), Ok(Some(sitting)));

@@ -17,7 +17,7 @@ fn a_flow_saved_by_version_1_goes_on_from_its_step() {
     let id = flow.open_step("other");
     assert_eq!(id.0, "card_step_5e1f");
     let Ok(Work::Ask { question, captures, choice }) = flow.work(&[], &[], 20) else { panic!("not a question") };
-    assert_eq!((question.text.as_str(), choice.as_str()), ("Judge [gist], warmly", "browser:claude"));
+    assert_eq!((question.text.as_str(), &*choice.to_string()), ("Judge [gist], warmly", "browser:claude"));
     assert_eq!((captures[0].text.as_str(), &captures[0].sources), ("Dune costs 9.", &origin("shop.test")));
 
     flow.settle(&Entry::Message(Message { id, text: "A bargain.".to_owned(), ..Message::default() }));

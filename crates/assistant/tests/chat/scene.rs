@@ -76,7 +76,7 @@ impl Scene {
             conversation: question.conversation.clone(),
             at: question.at + 1,
             question: Some(question.id.clone()),
-            choice: choice.to_owned(),
+            choice: choice.into(),
             ..Message::default()
         };
         Turn::new(answer, None)
@@ -111,13 +111,13 @@ impl Scene {
     /// Writes the TL;DR and the title, as follows a finished answer.
     pub fn chores(&self, answer: &Message) -> Outcome {
         let watcher = Watcher::new(self, Turn::new(answer.clone(), None));
-        let tldr = block_on(watcher.assistant().digest());
+        let tldr = block_on(watcher.assistant().write_tldr());
         block_on(watcher.assistant().write_title());
         Outcome { answer: Message { tldr, ..answer.clone() }, calls: self.models.calls.take(), saves: Vec::new() }
     }
 
     /// `id` is that of the record that the command may make.
-    pub fn apply_order(&self, id: &str, command: LibraryCommand) {
+    pub fn handle_command(&self, id: &str, command: LibraryCommand) {
         block_on(self.library.handle_command(command, self.tick(), id, &mut drop)).unwrap();
     }
 

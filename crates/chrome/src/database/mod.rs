@@ -41,31 +41,41 @@ pub async fn state(key: &str) -> Result<Option<String>> {
     Ok(result(&request).await?.as_string())
 }
 
-/// The values of all keys that start with `prefix`.
-pub async fn states(prefix: &str) -> Result<Vec<String>> {
-    let range = invoke(&js::global("IDBKeyRange"), "bound", &[&prefix.into(), &format!("{prefix}\u{ffff}").into()])?;
-    let values = result(&invoke(&store("state", "readonly").await?, "getAll", &[&range])?).await?;
-    Ok(js_sys::Array::from(&values).iter().filter_map(|value| value.as_string()).collect())
-}
-
-/// Removes all keys that start with `prefix`.
-pub async fn clear_states(prefix: &str) -> Result<()> {
-    let range = invoke(&js::global("IDBKeyRange"), "bound", &[&prefix.into(), &format!("{prefix}\u{ffff}").into()])?;
-    let store = store("state", "readwrite").await?;
-    invoke(&store, "delete", &[&range])?;
-    commit(&store).await
+/// The keys that start with `prefix`, in order, with their values.
+pub async fn states(prefix: &str) -> Result<Vec<(String, String)>> {
+    let (store, range) = (store("state", "readonly").await?, starting_with(prefix)?);
+    let (keys, values) = (invoke(&store, "getAllKeys", &[&range])?, invoke(&store, "getAll", &[&range])?);
+    let texts =
+        |list: JsValue| js_sys::Array::from(&list).to_vec().into_iter().map(|it| it.as_string().unwrap_or_default());
+    let values = texts(result(&values).await?);
+    Ok(texts(get(&keys, "result")).zip(values).collect())
 }
 
 /// Sets each key to its value, or removes it, all or none.
 pub async fn change_state(changes: &[(&str, Option<&str>)]) -> Result<()> {
+    clear_and_change_state(&[], changes).await
+}
+
+/// [`change_state`], after removing all keys that start with one of `prefixes`.
+pub async fn clear_and_change_state(prefixes: &[&str], changes: &[(&str, Option<&str>)]) -> Result<()> {
     let store = store("state", "readwrite").await?;
-    for (key, value) in changes.iter().copied() {
-        match value {
-            Some(value) => invoke(&store, "put", &[&value.into(), &key.into()])?,
-            None => invoke(&store, "delete", &[&key.into()])?,
-        };
-    }
-    commit(&store).await
+    let requested = (|| {
+        for prefix in prefixes {
+            invoke(&store, "delete", &[&starting_with(prefix)?])?;
+        }
+        for (key, value) in changes.iter().copied() {
+            match value {
+                Some(value) => invoke(&store, "put", &[&value.into(), &key.into()])?,
+                None => invoke(&store, "delete", &[&key.into()])?,
+            };
+        }
+        Ok(())
+    })();
+    commit_unless(&store, requested).await
+}
+
+fn starting_with(prefix: &str) -> Result<JsValue> {
+    Ok(invoke(&js::global("IDBKeyRange"), "bound", &[&prefix.into(), &format!("{prefix}\u{ffff}").into()])?)
 }
 
 async fn store(name: &str, mode: &str) -> Result<JsValue> {
@@ -98,8 +108,11 @@ async fn result(request: &JsValue) -> Result<JsValue> {
     Ok(get(request, "result"))
 }
 
-async fn commit(store: &JsValue) -> Result<()> {
+/// Commits the store's transaction, unless making its requests has failed.
+async fn commit_unless(store: &JsValue, requested: Result<()>) -> Result<()> {
     let transaction = get(store, "transaction");
+    // Left alone, the transaction would commit the requests that were made before the one that threw.
+    requested.inspect_err(|_| drop(invoke(&transaction, "abort", &[])))?;
     invoke(&transaction, "commit", &[])?;
     outcome(&transaction, "oncomplete", "onabort").await
 }

@@ -1,6 +1,6 @@
 //! The `records` store. A record without an `at` is in neither index by time.
 
-use super::{Result, changes, commit, connection, cursor, get_each, index, result, store, words};
+use super::{Result, changes, commit_unless, connection, cursor, get_each, index, result, store, words};
 use crate::js::{self, encode, get, invoke};
 use js_sys::{Array, JSON};
 use protocol::Mark;
@@ -76,12 +76,7 @@ pub async fn put_records(writes: &[Write]) -> Result<()> {
         Ok(())
     }
     .await;
-    if requested.is_err() {
-        // Left alone, the transaction would commit the requests that were made before the one that threw.
-        let _ = invoke(&transaction, "abort", &[]);
-        return requested;
-    }
-    commit(&records).await
+    commit_unless(&records, requested).await
 }
 
 /// Each is converted by itself, because together they may be longer than a string can be.

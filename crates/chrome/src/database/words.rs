@@ -2,8 +2,8 @@
 //!
 //! An index keeps the entries of one word in the order of their primary keys, so it gives a word's records by time.
 
-use super::{Result, Write, cursor, get_each, index};
-use crate::js::{self, get, invoke, set};
+use super::{Result, Write, cursor, get_each, index, starting_with};
+use crate::js::{get, invoke, set};
 use js_sys::{Array, JsString, Object, Uint8Array};
 use protocol::Mark;
 use wasm_bindgen::prelude::*;
@@ -30,7 +30,7 @@ pub async fn postings(word: &str, from: Option<&Mark>, limit: usize) -> Result<V
 
 /// The distinct words that start with `prefix`, in order.
 pub async fn words_starting(prefix: &str, limit: usize) -> Result<Vec<String>> {
-    let range = invoke(&js::global("IDBKeyRange"), "bound", &[&prefix.into(), &format!("{prefix}\u{ffff}").into()])?;
+    let range = starting_with(prefix)?;
     let request = invoke(&index("words", "word").await?, "openKeyCursor", &[&range])?;
     let mut words = Vec::new();
     while words.len() < limit {

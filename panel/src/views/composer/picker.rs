@@ -14,16 +14,16 @@ pub fn picker(panel: Panel) -> AnyView {
     let current = Memo::new(move |_| chosen(panel));
     let change = move |value: String| {
         // A question may be sent before the change has come back through storage.
-        panel.settings.update(|settings| settings.chat_model.clone_from(&value));
+        panel.settings.update(|settings| settings.chat_model = Choice::parse(&value));
         panel.change_setting("chatModel", value.into());
         dom::remember(PICKED_AT_KEY, &chrome::now().to_string());
     };
     group("picker", vec![live(move || choice("chatModel", t("picker_label"), listed.get(), current, Box::new(change)))])
 }
 
-/// What the picker shows, as a [`Choice`] in its text form.
-pub fn chosen_model(panel: Panel) -> String {
-    untrack(|| chosen(panel))
+/// What the picker shows.
+pub fn chosen_model(panel: Panel) -> Choice {
+    untrack(|| chosen(panel)).into()
 }
 
 pub fn was_picked_since(at: Millis) -> bool {
@@ -37,7 +37,7 @@ fn chosen(panel: Panel) -> String {
 }
 
 fn stored(panel: Panel) -> Choice {
-    panel.settings.with(|settings| Choice::parse(&settings.chat_model))
+    panel.settings.with(|settings| settings.chat_model.clone())
 }
 
 /// The value and label of everything that can answer.
@@ -48,7 +48,7 @@ fn options(panel: Panel) -> Vec<(String, String)> {
         option(Choice::Nano, t("picker_nano")),
         option(Choice::Cloud(None), t("picker_cloud")),
     ];
-    sites::offer(panel, &mut options, &[stored(panel).to_string()]);
+    sites::offer(panel, &mut options, &[stored(panel)]);
     options.push(sites::council_option());
     panel.library.with(|library| {
         let agents = library.overview.agents.iter();

@@ -129,7 +129,7 @@ async fn send(panel: Panel, intent: Intent, along: ComposerState) -> Result<(), 
             }
             panel.draft.files_attached();
             let tab = active.filter(|tab| needs_page || (along.with_tab && context::is_readable(tab)));
-            let choice = Some(if is_council { Choice::Council.to_string() } else { picker::chosen_model(panel) });
+            let choice = Some(if is_council { Choice::Council } else { picker::chosen_model(panel) });
             Command::Ask(Question {
                 text,
                 tab: tab.map(|tab| tab.id),

@@ -61,7 +61,7 @@ pub fn editor(panel: Panel) -> AnyView {
             vec![
                 name(t("library_name")),
                 text(t("library_instructions")),
-                pick("route", t("library_model"), untrack(|| records::models(panel, &[panel.library.with(PICK.get)]))),
+                pick("route", t("library_model"), untrack(|| records::models(panel, &[panel.library.with(PICK.get).into()]))),
                 line(panel, "model", "text", t("library_model_name"), PICK),
                 workflow(panel),
             ],
@@ -150,7 +150,7 @@ fn command(form: &Form) -> LibraryCommand {
             LibraryCommand::SavePrompt { prompt: SavedPrompt { name, text, reading: variant(pick), ..old } }
         }
         Item::Agent(old) => {
-            let model = Choice::parse(pick).to_string();
+            let model = Choice::parse(pick);
             LibraryCommand::SaveAgent { agent: Agent { name, prompt: text, model, ..old } }
         }
     }

@@ -49,9 +49,7 @@ pub fn prompts(panel: Panel) -> AnyView {
         list(panel, prompt_rows),
     ];
     let agents = vec![
-        adding(panel, "add-agent", t("library_agents"), t("library_new_agent"), || {
-            Item::Agent(Agent { model: Choice::Auto.to_string(), ..Agent::default() })
-        }),
+        adding(panel, "add-agent", t("library_agents"), t("library_new_agent"), || Item::Agent(Agent::default())),
         paragraph("hint", t("library_agents_hint")),
         list(panel, |panel, state| state.overview.agents.iter().map(|agent| agent_row(panel, agent)).collect()),
     ];
@@ -68,7 +66,7 @@ pub fn is_default(panel: Panel, prompt: &SavedPrompt) -> bool {
 }
 
 /// The models that an agent can name without knowing Gemini's list, and those `chosen`, with their labels.
-pub fn models(panel: Panel, chosen: &[String]) -> Vec<(String, String)> {
+pub fn models(panel: Panel, chosen: &[Choice]) -> Vec<(String, String)> {
     let mut models = vec![
         (Choice::Auto.to_string(), t("library_model_auto")),
         (Choice::Nano.to_string(), t("provider_nano")),
@@ -116,12 +114,14 @@ fn prompt_rows(panel: Panel, state: &LibraryState) -> Vec<Row> {
 }
 
 fn agent_row(panel: Panel, agent: &Agent) -> Row {
-    let known = models(panel, std::slice::from_ref(&agent.model)).into_iter().find(|(model, _)| *model == agent.model);
+    let known = models(panel, std::slice::from_ref(&agent.model))
+        .into_iter()
+        .find(|(model, _)| *model == agent.model.to_string());
     Row {
         id: agent.id.clone(),
         title: agent.name.clone(),
         excerpt: vec![clip(&agent.prompt, EXCERPT_CHARS)],
-        note: known.map_or_else(|| agent.model.clone(), |(_, label)| label),
+        note: known.map_or_else(|| agent.model.to_string(), |(_, label)| label),
         can_delete: true,
         ..Row::default()
     }

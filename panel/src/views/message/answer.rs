@@ -107,7 +107,7 @@ fn pager(row: Row) -> AnyView {
 }
 
 fn byline(row: Row, answer: &Message) -> AnyView {
-    let name = match Choice::parse(&answer.choice) {
+    let name = match answer.choice.clone() {
         Choice::Tab(site) => Some(sites::name(row.panel, &site)),
         Choice::Council => Some(t("council")),
         _ => answer.agent.clone().or_else(|| answer.provider.map(|provider| word("provider", provider))),

@@ -19,18 +19,18 @@ pub fn members(panel: Panel) -> AnyView {
         options
     });
     let candidate = move |(model, label): (String, String)| {
-        let (own, value) = (model.clone(), model.clone());
+        let (own, value) = (Choice::parse(&model), model.clone());
         let is_member = Memo::new(move |_| members.read().contains(&own));
         let change = move |is_in: bool| {
-            seat(panel, &model, is_in);
+            seat(panel, &Choice::parse(&model), is_in);
         };
         checkbox("member", value, label, is_member, Box::new(change))
     };
     let chair = move || {
         let mut options = candidates.get();
-        options.retain(|(model, _)| members.read().contains(model));
-        options.insert(0, (String::new(), t("council_chair_ranked")));
-        one_of(panel, "councilChair", t("council_chair"), options, |settings| settings.council_chair.clone())
+        options.retain(|(model, _)| members.read().contains(&Choice::parse(model)));
+        options.insert(0, (Choice::Auto.to_string(), t("council_chair_ranked")));
+        one_of(panel, "councilChair", t("council_chair"), options, |settings| settings.council_chair.to_string())
     };
     // Fewer than two is allowed for a moment, so that one member can be swapped for another in either order.
     let shortfall = move || match members.read().len() < *COUNCIL_SIZE.start() {
@@ -56,7 +56,7 @@ fn by_name(panel: Panel) -> AnyView {
         }
         // The model in the settings is the one that "cloud" stands for, and it cannot sit twice.
         let is_usual = panel.settings.read_untracked().model == name;
-        if seat(panel, &Choice::Cloud((!is_usual).then_some(name)).to_string(), true) {
+        if seat(panel, &Choice::Cloud((!is_usual).then_some(name)), true) {
             typed.set(String::new());
         }
     };
@@ -70,7 +70,7 @@ fn is_model_name(name: &str) -> bool {
 }
 
 /// Puts a model on the council or takes it off. Tells whether there was room.
-fn seat(panel: Panel, model: &str, is_in: bool) -> bool {
+fn seat(panel: Panel, model: &Choice, is_in: bool) -> bool {
     let mut members = panel.settings.read_untracked().council_members.clone();
     members.retain(|member| member != model);
     if is_in && members.len() >= *COUNCIL_SIZE.end() {
@@ -81,8 +81,8 @@ fn seat(panel: Panel, model: &str, is_in: bool) -> bool {
     panel.notice.set(None);
     // The next box may be ticked before this change has come back through storage.
     panel.settings.update(|settings| settings.council_members.clone_from(&members));
-    panel.change_setting("councilMembers", members.into());
-    if !is_in && panel.settings.read_untracked().council_chair == model {
+    panel.change_setting("councilMembers", serde_json::json!(members));
+    if !is_in && panel.settings.read_untracked().council_chair == *model {
         panel.change_setting("councilChair", "".into());
     }
     true

@@ -83,7 +83,9 @@ fn uses(panel: Panel) -> AnyView {
         options
     });
     let planner = move || {
-        one_of(panel, "plannerModel", t("setting_planner"), planners.get(), |settings| settings.planner_model.clone())
+        one_of(panel, "plannerModel", t("setting_planner"), planners.get(), |settings| {
+            settings.planner_model.to_string()
+        })
     };
     let content = vec![
         live(planner),

@@ -200,23 +200,23 @@ fn fields(panel: Panel, at: usize, step: &WorkflowStep) -> Vec<AnyView> {
     let text: Slot = Box::new(move |draft| Some(&mut draft.steps.get_mut(at)?.text));
     fields.push(field(panel, "text", label, &step.text, text));
     if step.kind == StepKind::Prompt {
-        let now = Choice::parse(&step.model).to_string();
-        let options = models(panel, &now);
-        fields.push(one_of("model", t("library_model"), options, now, |step, model| model.clone_into(&mut step.model)));
+        let now = step.model.to_string();
+        let options = models(panel, &step.model);
+        fields.push(one_of("model", t("library_model"), options, now, |step, model| step.model = Choice::parse(model)));
     }
     fields
 }
 
 /// `now` is among them even if its site has been turned off since.
-fn models(panel: Panel, now: &str) -> Vec<(String, String)> {
+fn models(panel: Panel, now: &Choice) -> Vec<(String, String)> {
     let mut options = vec![
         (Choice::Auto.to_string(), t("picker_auto")),
         (Choice::Nano.to_string(), t("picker_nano")),
         (Choice::Cloud(None).to_string(), t("picker_cloud")),
     ];
-    untrack(|| sites::offer(panel, &mut options, &[now.to_owned()]));
-    if options.iter().all(|(value, _)| value != now) {
-        options.push((now.to_owned(), now.to_owned()));
+    untrack(|| sites::offer(panel, &mut options, std::slice::from_ref(now)));
+    if options.iter().all(|(value, _)| *value != now.to_string()) {
+        options.push((now.to_string(), now.to_string()));
     }
     options
 }

@@ -1,0 +1,191 @@
+//! Chrome's tabs, debugger, alarms and notifications as the application's [`Browser`].
+
+use crate::capture::Capturer;
+use crate::driver::{Driver, DriverError};
+use crate::sites::Sites;
+use crate::tasks::log;
+use agent::page::Page;
+use agent::{Effect, Outcome};
+use app::{Activity, Browser, CaptureRequest, TabError, TabUse};
+use chrome::storage::Area;
+use chrome::{action, alarms, tabs};
+use protocol::{
+    Allowance, Attachment, BrowserTab, Capture, CaptureSummary, CommandError, FileError, Millis, Source, TabId,
+    WindowId,
+};
+use serde_json::Value;
+use std::cell::Cell;
+use std::rc::Rc;
+
+const SCHEDULE_ALARM: &str = "schedule";
+
+type Result<T, E = CommandError> = std::result::Result<T, E>;
+
+pub struct ChromeBrowser {
+    pub driver: Driver,
+    pub sites: Rc<Sites>,
+    capturer: Capturer,
+    /// Whether the alarm is set that brings back a killed worker. `None` until this worker has set or cleared it.
+    has_watchdog: Cell<Option<bool>>,
+}
+
+impl ChromeBrowser {
+    pub fn new(capturer: Capturer, sites: Rc<Sites>) -> Self {
+        Self { driver: Driver::default(), sites, capturer, has_watchdog: Cell::new(None) }
+    }
+}
+
+impl From<DriverError> for TabError {
+    fn from(error: DriverError) -> Self {
+        match error {
+            DriverError::Closed => Self::Closed,
+            DriverError::Crashed => Self::Crashed,
+            _ => Self::Unresponsive,
+        }
+    }
+}
+
+#[async_trait::async_trait(?Send)]
+impl Browser for ChromeBrowser {
+    async fn tab(&self, tab: TabId) -> Option<BrowserTab> {
+        tabs::get(tab).await.ok()
+    }
+
+    async fn tabs(&self) -> Result<Vec<BrowserTab>> {
+        Ok(tabs::all().await?)
+    }
+
+    async fn open_tab(&self, url: &str, window: Option<WindowId>, is_active: bool) -> Result<BrowserTab> {
+        let tab = tabs::create(url, window, is_active).await?;
+        if url == "about:blank" {
+            self.driver.await_blank(tab.id).await;
+        }
+        Ok(tab)
+    }
+
+    async fn close_tab(&self, tab: TabId) {
+        log(tabs::close(tab).await);
+    }
+
+    async fn reload_tab(&self, tab: TabId) {
+        log(tabs::reload(tab).await);
+    }
+
+    async fn engage(&self, tab: TabId, wants_debugger: bool, is_acting: bool) {
+        self.driver.engage(tab, wants_debugger, is_acting).await;
+    }
+
+    async fn look(&self, tab: TabId, with_tables: bool) -> Result<Page, TabError> {
+        Ok(if with_tables { self.driver.look_with_tables(tab).await? } else { self.driver.look(tab).await? })
+    }
+
+    async fn unread_page(&self, tab: TabId) -> Option<Page> {
+        self.driver.unread_page(tab).await
+    }
+
+    async fn perform(&self, effect: Effect, window: WindowId, file: Option<Attachment>) -> Result<Outcome, TabError> {
+        let driver = &self.driver;
+        Ok(match effect {
+            Effect::Inspect { tab, spot, enter } => {
+                Outcome::Inspected(DriverError::split(driver.inspect(tab, spot.as_ref(), enter).await)?.map(Box::new))
+            }
+            Effect::NewTab { beside } => Outcome::TabOpened(driver.new_tab(beside, window).await?),
+            Effect::Perform(order) => {
+                Outcome::Performed(DriverError::split(driver.perform(&order, file.as_ref()).await)?)
+            }
+            Effect::Release { tab, requests, send } => Outcome::Released(driver.release(tab, &requests, send).await?),
+            Effect::AwaitTimers { tab } => driver.await_timers(tab).await.map(|()| Outcome::TimersAwaited)?,
+            Effect::Recall { tab, stamp, document } => Outcome::Recalled(driver.recall(tab, &stamp, &document).await?),
+            Effect::Look { .. } | Effect::Think(_) => unreachable!("the application does these"),
+        })
+    }
+
+    fn has_used(&self, tab: TabId) -> bool {
+        self.driver.knows(tab)
+    }
+
+    fn timers_left(&self, tab: TabId) -> u32 {
+        self.driver.timers_left(tab)
+    }
+
+    async fn is_page_unavailable(&self, tab: TabId) -> bool {
+        let frames = chrome::frames::all(tab).await.unwrap_or_default();
+        self.driver.has_dialog(tab) || frames.iter().any(|frame| frame.frame_id == 0 && frame.error_occurred)
+    }
+
+    async fn allow_always(&self, allowance: Allowance) -> Result<()> {
+        self.capturer.preferences.allow_always(allowance).await?;
+        self.capturer.preferences.reload().await;
+        Ok(())
+    }
+
+    async fn follow_activity(&self, activity: Activity<'_>) {
+        let has_changed = self.has_watchdog.replace(Some(activity.is_working)) != Some(activity.is_working);
+        chrome::worker::watch_browsing(activity.is_acting);
+        let is_used = |tab| match (activity.use_of)(tab) {
+            TabUse::Working => true,
+            TabUse::Waiting => self.driver.has_dialog(tab) || self.driver.timers_left(tab) > 0,
+            TabUse::Free => false,
+        };
+        self.driver.refuse_unless(activity.is_awaited).await;
+        self.driver.release_unless(|tab| is_used(tab) || self.driver.opener_of(tab).is_some_and(is_used)).await;
+        if has_changed {
+            log(chrome::runtime::set_watchdog(self.has_watchdog.get() == Some(true)).await);
+        }
+    }
+
+    async fn capture(&self, source: Source, request: &CaptureRequest<'_>) -> Result<Capture> {
+        self.capturer.capture(source, request).await
+    }
+
+    async fn reveal(&self, capture: &CaptureSummary, passage: &str, window: WindowId) -> Result<()> {
+        self.capturer.reveal(capture, passage, window).await
+    }
+
+    async fn read_rows(&self, file: &Attachment) -> Result<String, FileError> {
+        chrome::offscreen::rows(&file.data).await
+    }
+
+    async fn detect_language(&self, text: &str) -> Option<String> {
+        chrome::i18n::detect_language(text).await
+    }
+
+    fn is_site_busy(&self, site: &str) -> bool {
+        self.sites.is_busy(site)
+    }
+
+    async fn session_value(&self, key: &str) -> Result<Value> {
+        Ok(Area::Session.get(key).await?)
+    }
+
+    async fn set_session_value(&self, key: &str, value: Value) -> Result<()> {
+        Ok(if value.is_null() { Area::Session.remove(key).await } else { Area::Session.set(key, value).await }?)
+    }
+
+    async fn set_alarm(&self, when: Option<Millis>, repeat_minutes: u32) -> Result<()> {
+        match when {
+            Some(when) => Ok(alarms::set(SCHEDULE_ALARM, when, repeat_minutes).await?),
+            None => Ok(alarms::clear(SCHEDULE_ALARM).await?),
+        }
+    }
+
+    fn utc_offset(&self, at: Millis) -> i32 {
+        chrome::utc_offset(at)
+    }
+
+    async fn show_notification(&self, id: &str, title: &str, message: &str, needs_user: bool) {
+        log(if needs_user {
+            action::notify(id, title, message).await
+        } else {
+            action::inform(id, title, message).await
+        });
+    }
+
+    async fn clear_notification(&self, id: &str) {
+        log(action::clear_notification(id).await);
+    }
+
+    async fn set_badge(&self, count: usize) {
+        log(action::set_badge(&if count == 0 { String::new() } else { count.to_string() }).await);
+    }
+}

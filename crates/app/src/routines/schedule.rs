@@ -1,0 +1,153 @@
+//! Scheduled routines. The timetable says when each is due, and one alarm wakes the process for the
+//! earliest. A time that has passed is made up once, however many went by.
+
+use crate::{App, Browser, Launch, Platform, Result, Trigger};
+use agent::Replay;
+use protocol::{
+    BrowserTab, ConversationId, Millis, Place, Routine, RunErrorKind, RunId, RunState, RunView, Schedule, TabId,
+};
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+const TIMETABLE_KEY: &str = "timetable";
+/// How soon a run that could not be started is tried again, as when Chrome has no window open.
+const RETRY_MINUTES: u32 = 5;
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+struct ScheduledRun {
+    schedule: Schedule,
+    due: Millis,
+}
+
+type Timetable = BTreeMap<String, ScheduledRun>;
+
+impl<P: Platform> App<P> {
+    /// Starts what is due. It runs at every start of the app, so it reads no more than it must.
+    pub async fn start_due_routines(self: &Rc<Self>) -> Result<()> {
+        let _lock = self.timetable_lock.lock().await;
+        let mut timetable = self.timetable().await?;
+        if timetable.is_empty() {
+            return Ok(());
+        }
+        let now = self.now();
+        let due: Vec<_> = timetable.clone().into_iter().filter(|(_, scheduled)| scheduled.due <= now).collect();
+        for (id, scheduled) in &due {
+            let routine = self.library().await?.automation::<Routine>(id).await?;
+            match routine.filter(|routine| routine.enabled && routine.schedule.is_some()) {
+                Some(routine) => match self.start_scheduled(routine, scheduled.due).await {
+                    Ok(()) => drop(timetable.insert(id.clone(), self.next_run(scheduled.schedule))),
+                    Err(error) => self.platform.warn(&error.to_string()),
+                },
+                None => drop(timetable.remove(id)),
+            }
+        }
+        if !due.is_empty() {
+            self.store.set_value(TIMETABLE_KEY, Some(&timetable)).await?;
+            // In a task of its own, because it takes the timetable's lock too.
+            self.spawn(async |app| app.announce_routines().await);
+        }
+        self.set_alarm(&timetable, now).await
+    }
+
+    /// Brings the timetable in step with the routines, and gives when each is next due.
+    pub(super) async fn update_timetable(&self, routines: &[Routine]) -> Result<BTreeMap<String, Millis>> {
+        let _lock = self.timetable_lock.lock().await;
+        let old = self.timetable().await?;
+        let entry_of = |routine: &Routine| {
+            let fresh = self.next_run(routine.schedule.filter(|_| routine.enabled)?);
+            // A kept time is later than a fresh one only if the clock has been set back.
+            let kept = old.get(&routine.id).filter(|kept| kept.schedule == fresh.schedule && kept.due <= fresh.due);
+            Some((routine.id.clone(), kept.copied().unwrap_or(fresh)))
+        };
+        let timetable: Timetable = routines.iter().filter_map(entry_of).collect();
+        if timetable != old {
+            self.store.set_value(TIMETABLE_KEY, Some(&timetable)).await?;
+            self.set_alarm(&timetable, 0).await?;
+        }
+        Ok(timetable.into_iter().map(|(id, scheduled)| (id, scheduled.due)).collect())
+    }
+
+    /// The ids come from the due time, so a worker that was killed half way does not start it a second time.
+    async fn start_scheduled(self: &Rc<Self>, routine: Routine, due: Millis) -> Result<()> {
+        let (library, id) = (self.library().await?, RunId(format!("{}-run-{due}", routine.id)));
+        if self.find_run(&id).await?.is_some() {
+            return Ok(());
+        }
+        for job in self.runs().iter().filter(|job| matches!(job.trigger(), Trigger::Scheduled(_))) {
+            let earlier = job.view();
+            match earlier.state {
+                _ if earlier.replay.as_ref().is_none_or(|replay| replay.routine != routine.id) => {}
+                RunState::Running | RunState::Waiting => return Ok(()),
+                _ => self.end_run(&earlier.id).await,
+            }
+        }
+        let tab = self.browser()?.open_tab("about:blank", None, false).await?;
+        let launch = Launch {
+            id,
+            conversation: ConversationId(format!("{}-at-{due}", routine.id)),
+            window: tab.window_id,
+            task: routine.name.clone(),
+            tab: Some(tab.id),
+            replay: Some(Replay { routine, ..Replay::default() }),
+            given: None,
+        };
+        let started = async {
+            library.begin(&launch.conversation, &launch.task, &Place::default(), self.now()).await?;
+            self.start_run(Trigger::Scheduled(tab.id), launch).await
+        };
+        if let Err(error) = started.await {
+            self.browser()?.close_tab(tab.id).await;
+            return Err(error);
+        }
+        self.announce_library_change().await;
+        Ok(())
+    }
+
+    /// Tells of a scheduled run's result, and closes the tabs that were opened for it unless the user is looking.
+    pub(crate) async fn finish_scheduled(&self, run: &RunView, tab: TabId) {
+        let (Some(replay), RunState::Done | RunState::Failed) = (&run.replay, run.state) else { return };
+        let Some(browser) = self.platform.browser() else { return };
+        let open = browser.tabs().await.unwrap_or_default();
+        if run.state == RunState::Done || !self.keeps_failed_tab(browser, &replay.routine, tab, &open).await {
+            for own in open.iter().filter(|open| !open.active && (open.id == tab || open.opener_tab_id == Some(tab))) {
+                browser.close_tab(own.id).await;
+            }
+        }
+        let result = match run.error.as_ref().map(|error| error.kind) {
+            _ if run.state == RunState::Done => "notify_routine_done",
+            Some(RunErrorKind::Rejected) => "notify_routine_rejected",
+            Some(RunErrorKind::Uncertain) => "notify_routine_uncertain",
+            _ => "notify_routine_failed",
+        };
+        self.notify_of_result(&run.conversation, &replay.name, &self.platform.message(result, &[])).await;
+        self.announce_library_change().await;
+    }
+
+    /// One tab of a routine's failures stays open to be looked at. More would pile up overnight.
+    async fn keeps_failed_tab(&self, browser: &dyn Browser, routine: &str, tab: TabId, open: &[BrowserTab]) -> bool {
+        let key = format!("failed-tab:{routine}");
+        let kept = browser.session_value(&key).await.unwrap_or_default();
+        let is_first = open.iter().all(|open| kept != open.id.0);
+        if is_first {
+            self.log(browser.set_session_value(&key, json!(tab)).await);
+        }
+        is_first
+    }
+
+    fn next_run(&self, schedule: Schedule) -> ScheduledRun {
+        let utc_offset = |at| self.platform.browser().map_or(0, |browser| browser.utc_offset(at));
+        ScheduledRun { schedule, due: schedule.next_after(self.now(), utc_offset) }
+    }
+
+    async fn timetable(&self) -> Result<Timetable> {
+        Ok(self.store.value(TIMETABLE_KEY).await?.unwrap_or_default())
+    }
+
+    /// What was due by `tried` has been tried, and waits for a retry. The alarm rings at once for any other past time.
+    async fn set_alarm(&self, timetable: &Timetable, tried: Millis) -> Result<()> {
+        let at = |due| if due > tried { due } else { tried + Millis::from(RETRY_MINUTES) * 60_000 };
+        self.browser()?.set_alarm(timetable.values().map(|scheduled| at(scheduled.due)).min(), RETRY_MINUTES).await
+    }
+}
