@@ -110,8 +110,4 @@ impl Content {
             Self::Message(message) => Some(message),
         }
     }
-
-    pub fn question(&self) -> Option<&str> {
-        self.message().filter(|message| message.role == Role::User).map(|message| message.text.as_str())
-    }
 }

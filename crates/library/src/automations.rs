@@ -1,14 +1,18 @@
 //! Routines, workflows and page scripts as records. What makes one fit to run is checked by whoever runs it.
 
+
+
+use crate::kinds::{Part, Rules, Searchable, Writing};
 use crate::error::required;
 use crate::library::Envelope;
 use crate::prompts::RESERVED_NAMES;
-use crate::{Body, Error, Kind, Library, Record, Store, StoreError};
-use protocol::{ErrorCode, MAX_NAME_CHARS, Millis, PageScript, Routine, Sources, Workflow};
+use crate::{Body, Error, Library, Record, Store, StoreError};
+use protocol::{HitKind, ErrorCode, MAX_NAME_CHARS, Millis, PageScript, Routine, Sources, Workflow};
 use serde_json::Value;
 use text::words::fold;
 
-/// Something that acts for the user, and so has a switch.
+/// Something that acts for the user, and so has a switch. It has no parts for sync to merge, since a mix of two
+/// versions would be one that nobody has read.
 pub trait Automation: Body {
     fn id(&self) -> &str;
     fn with_id(self, id: String) -> Self;
@@ -25,8 +29,24 @@ pub trait Automation: Body {
     }
 }
 
-impl Body for Routine {
-    const KIND: Kind = "routine";
+impl Rules for Routine {
+    const PARTS: &[Part] = &[];
+
+    fn is_valid(&self, _: &Record) -> bool {
+        required(&self.name, MAX_NAME_CHARS).is_ok()
+    }
+
+    fn searchable(self, _: &Record) -> Option<Searchable> {
+        let mut lines = vec![self.command, self.start];
+        for step in self.steps {
+            lines.extend(step.target.map(|target| target.name).into_iter().chain([step.value]));
+        }
+        Some(Searchable::titled(HitKind::Routine, self.name, &lines.join("\n")))
+    }
+
+    fn writing(_: &Value) -> Option<Writing> {
+        Some(Writing { fields: &["start", "parameters", "steps"], marked: "name" })
+    }
 }
 
 impl Automation for Routine {
@@ -51,8 +71,24 @@ impl Automation for Routine {
     }
 }
 
-impl Body for Workflow {
-    const KIND: Kind = "workflow";
+impl Rules for Workflow {
+    const PARTS: &[Part] = &[];
+
+    fn is_valid(&self, _: &Record) -> bool {
+        required(&self.name, MAX_NAME_CHARS).is_ok()
+    }
+
+    fn searchable(self, _: &Record) -> Option<Searchable> {
+        let mut lines = vec![self.command];
+        for step in self.steps {
+            lines.extend([step.name, step.text].into_iter().chain(step.values.into_values()));
+        }
+        Some(Searchable::titled(HitKind::Workflow, self.name, &lines.join("\n")))
+    }
+
+    fn writing(_: &Value) -> Option<Writing> {
+        Some(Writing { fields: &["start", "parameters", "steps"], marked: "name" })
+    }
 }
 
 impl Automation for Workflow {
@@ -73,8 +109,20 @@ impl Automation for Workflow {
     }
 }
 
-impl Body for PageScript {
-    const KIND: Kind = "script";
+impl Rules for PageScript {
+    const PARTS: &[Part] = &[];
+
+    fn is_valid(&self, _: &Record) -> bool {
+        required(&self.name, MAX_NAME_CHARS).is_ok()
+    }
+
+    fn searchable(self, _: &Record) -> Option<Searchable> {
+        Some(Searchable::titled(HitKind::Script, self.name, &format!("{}\n{}", self.description, self.code)))
+    }
+
+    fn writing(_: &Value) -> Option<Writing> {
+        Some(Writing { fields: &["code"], marked: "name" })
+    }
 }
 
 impl Automation for PageScript {

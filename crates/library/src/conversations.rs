@@ -1,10 +1,13 @@
 //! Conversations: where they are kept, what they are called, and how they are listed.
 
-use crate::error::{one_line, required};
+use crate::kinds::{Part, Rules, Searchable, Writing};
+use serde_json::Value;
+use crate::parts::{PLACE, TITLE};
+use crate::error::{one_line, optional, required};
 use crate::library::Envelope;
 use crate::tree::Tree;
-use crate::{Body, Error, Kind, Library, Record, Store, StoreError};
-use protocol::{
+use crate::{Body, Error, Library, Record, Store, StoreError};
+use protocol::{HitKind, 
     ConversationId, ConversationInfo, ConversationSummary, Domain, ErrorCode, Labelled, MAX_NAME_CHARS, Mark, Memory,
     Millis, Place, Recalled, RunState, Sources, WorkspaceId,
 };
@@ -42,8 +45,20 @@ pub struct Recap {
     pub through: Mark,
 }
 
-impl Body for Conversation {
-    const KIND: Kind = "conversation";
+impl Rules for Conversation {
+    const PARTS: &[Part] = &[PLACE, TITLE, &["pinned"]];
+
+    fn is_valid(&self, _: &Record) -> bool {
+        optional(&self.title, MAX_NAME_CHARS).is_ok()
+    }
+
+    fn searchable(self, record: &Record) -> Option<Searchable> {
+        (record.parent != TEMPORARY).then(|| Searchable::titled(HitKind::Conversation, self.title, ""))
+    }
+
+    fn writing(_: &Value) -> Option<Writing> {
+        None
+    }
 }
 
 impl Conversation {

@@ -1,10 +1,13 @@
 //! What a conversation holds: runs and messages, their ledgers, and captures.
 
+
+use crate::kinds::{Part, Rules, Searchable, Writing};
+use serde_json::Value;
 use crate::conversations::{TEMPORARY, title_of};
 use crate::library::Envelope;
-use crate::{Body, Conversation, Kind, Library, Record, Store, StoreError};
+use crate::{Body, Conversation, Library, Record, Store, StoreError};
 use protocol::bridge::Role;
-use protocol::{
+use protocol::{HitKind, 
     Capture, CaptureId, ConversationId, Domain, Mark, MentionKind, Message, Millis, RunId, RunState, RunView, Sources,
 };
 use serde::{Deserialize, Serialize};
@@ -18,14 +21,42 @@ pub enum Entry {
     Message(Message),
 }
 
-impl Body for Entry {
-    const KIND: Kind = "entry";
+impl Rules for Entry {
+    const PARTS: &[Part] = &[];
+
+    fn is_valid(&self, record: &Record) -> bool {
+        self.mark() == record.mark() && self.conversation().0 == record.parent
+    }
+
+    fn searchable(self, _: &Record) -> Option<Searchable> {
+        let (kind, text) = match self {
+            Self::Message(message) if message.state == RunState::Running => return None,
+            Self::Message(message) => (HitKind::Message, message.standing().text.clone()),
+            Self::Run(run) => (HitKind::Run, text_of_run(&run)),
+        };
+        Some(Searchable { kind, title: String::new(), text })
+    }
+
+    fn writing(body: &Value) -> Option<Writing> {
+        (body["type"] == "message" && body["role"] == "user").then_some(Writing { fields: &["text"], marked: "text" })
+    }
+
+    fn is_newer(body: &Value) -> bool {
+        body["type"].as_str().is_some_and(|name| !["run", "message"].contains(&name))
+    }
+}
+
+fn text_of_run(run: &RunView) -> String {
+    if run.state == RunState::Running {
+        return run.task.clone();
+    }
+    let cells = run.table.iter().flat_map(|table| table.columns.iter().chain(table.rows.iter().flatten()));
+    let steps = run.steps.iter().flat_map(|step| [&step.summary.target, &step.summary.value]);
+    let texts = [&run.task, &run.answer].into_iter().chain(cells).chain(&run.selection).chain(&run.plan).chain(steps);
+    texts.map(String::as_str).collect::<Vec<_>>().join("\n")
 }
 
 impl Entry {
-    /// The values of `type` that this release reads.
-    pub(crate) const TYPES: [&'static str; 2] = ["run", "message"];
-
     pub fn id(&self) -> &RunId {
         match self {
             Self::Run(run) => &run.id,
@@ -68,6 +99,22 @@ impl Entry {
             Self::Run(run) => &run.sources,
             Self::Message(message) => &message.sources,
         }
+    }
+}
+
+impl Rules for Capture {
+    const PARTS: &[Part] = &[];
+
+    fn is_valid(&self, record: &Record) -> bool {
+        self.summary.id.0 == record.id
+    }
+
+    fn searchable(self, _: &Record) -> Option<Searchable> {
+        Some(Searchable::titled(HitKind::Capture, self.summary.title, &self.text))
+    }
+
+    fn writing(_: &Value) -> Option<Writing> {
+        None
     }
 }
 

@@ -1,5 +1,7 @@
 //! The privacy ledger's entries, whose exact texts are kept up to an age and a size.
 
+use crate::kinds::{Part, Rules, Searchable, Writing};
+use serde_json::Value;
 use crate::library::Envelope;
 use crate::{Body, Library, Record, Store, StoreError};
 use protocol::{Extent, LedgerEntry, Millis, RunId};
@@ -8,6 +10,22 @@ const KEPT_MS: Millis = 30 * 24 * 60 * 60 * 1000;
 const KEPT_BYTES: usize = 100 * 1024 * 1024;
 /// An entry may hold megabytes of images.
 const PRUNE_PAGE: usize = 20;
+
+impl Rules for LedgerEntry {
+    const PARTS: &[Part] = &[];
+
+    fn is_valid(&self, record: &Record) -> bool {
+        self.run.clone().unwrap_or_default().0 == record.parent
+    }
+
+    fn searchable(self, _: &Record) -> Option<Searchable> {
+        None
+    }
+
+    fn writing(_: &Value) -> Option<Writing> {
+        None
+    }
+}
 
 impl<S: Store> Library<S> {
     pub async fn ledger(&self, run: &RunId) -> Result<Vec<LedgerEntry>, StoreError> {

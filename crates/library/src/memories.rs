@@ -1,12 +1,30 @@
 //! Memories, and what an `@` in the composer can name.
 
+use crate::kinds::{Part, Rules, Searchable, Writing};
+use serde_json::Value;
 use crate::error::{one_line, required};
 use crate::search::Terms;
 use crate::{Error, Library, Record, Store, StoreError};
-use protocol::{MAX_MEMORY_CHARS, Memory, Mention, MentionKind, Millis};
+use protocol::{HitKind, MAX_MEMORY_CHARS, Memory, Mention, MentionKind, Millis};
 
 /// Of memories, and again of conversations.
 const MAX_SUGGESTIONS: usize = 5;
+
+impl Rules for Memory {
+    const PARTS: &[Part] = &[&["statement"], &["claimType"], &["archived"]];
+
+    fn is_valid(&self, _: &Record) -> bool {
+        required(&self.statement, MAX_MEMORY_CHARS).is_ok()
+    }
+
+    fn searchable(self, _: &Record) -> Option<Searchable> {
+        Some(Searchable::titled(HitKind::Memory, self.statement, ""))
+    }
+
+    fn writing(_: &Value) -> Option<Writing> {
+        Some(Writing { fields: &["statement"], marked: "statement" })
+    }
+}
 
 impl<S: Store> Library<S> {
     /// All of them, archived ones too, the most recently changed first.

@@ -1,31 +1,20 @@
 //! The parts of a record that a user sets one at a time. Each has a clock of its own, so that sync can merge it alone.
 //!
-//! A part is as new as its record unless [`Record::older`] says otherwise, which is all that is known of a record from
-//! an earlier release. An automation has no parts: a mix of two versions would be one that nobody has read.
+//! A part is as new as its record unless [`Record::older`] says otherwise.
 
-use crate::tree::StoredWorkspace;
-use crate::{Body, Conversation, Record};
-use protocol::{Agent, Memory, SavedPrompt};
+use crate::{Record, kinds};
 use serde_json::{Map, Value};
 
 /// Fields of a body that change together. The first names the part.
 pub(crate) type Part = &'static [&'static str];
 
 /// It has the record's `parent`.
-const PLACE: Part = &["parent", "domain"];
+pub(crate) const PLACE: Part = &["parent", "domain"];
 /// It has the record's `sources`, which label both texts.
-const TITLE: Part = &["title", "isNamed", "renames", "recap"];
+pub(crate) const TITLE: Part = &["title", "isNamed", "renames", "recap"];
 
 pub(crate) fn of(record: &Record) -> &'static [Part] {
-    match record.kind.as_str() {
-        _ if !record.is_live() || record.is_newer() => &[],
-        Conversation::KIND => &[PLACE, TITLE, &["pinned"]],
-        StoredWorkspace::KIND => &[PLACE, &["name"], &["color"], &["expanded"]],
-        Memory::KIND => &[&["statement"], &["claimType"], &["archived"]],
-        SavedPrompt::KIND => &[&["name"], &["text"], &["reading"]],
-        Agent::KIND => &[&["name"], &["prompt"], &["model"], &["workflow"]],
-        _ => &[],
-    }
+    if record.is_live() && !record.is_newer() { kinds::parts(&record.kind) } else { &[] }
 }
 
 /// Each part as a record that has nothing else, and the part's clock.

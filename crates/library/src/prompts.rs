@@ -1,8 +1,11 @@
 //! Saved prompts and agents.
 
+
+use crate::kinds::{Part, Rules, Searchable, Writing};
+use serde_json::Value;
 use crate::error::{one_line, optional, required};
 use crate::{Error, Library, Record, Store, StoreError};
-use protocol::{
+use protocol::{HitKind, 
     Agent, Choice, DEFAULT_PROMPT, ErrorCode, MAX_NAME_CHARS, MAX_PROMPT_CHARS, Millis, Reading, SavedPrompt,
 };
 use text::words::fold;
@@ -47,6 +50,38 @@ const BUILT_IN: [(&str, Reading, &str); 6] = [
          the corrected text only.",
     ),
 ];
+
+impl Rules for SavedPrompt {
+    const PARTS: &[Part] = &[&["name"], &["text"], &["reading"]];
+
+    fn is_valid(&self, _: &Record) -> bool {
+        checked_prompt(self.clone()).is_ok_and(|checked| checked.name == self.name)
+    }
+
+    fn searchable(self, _: &Record) -> Option<Searchable> {
+        Some(Searchable::titled(HitKind::Prompt, self.name, &self.text))
+    }
+
+    fn writing(_: &Value) -> Option<Writing> {
+        Some(Writing { fields: &["text"], marked: "name" })
+    }
+}
+
+impl Rules for Agent {
+    const PARTS: &[Part] = &[&["name"], &["prompt"], &["model"], &["workflow"]];
+
+    fn is_valid(&self, _: &Record) -> bool {
+        checked_agent(self.clone()).is_ok()
+    }
+
+    fn searchable(self, _: &Record) -> Option<Searchable> {
+        Some(Searchable::titled(HitKind::Agent, self.name, &self.prompt))
+    }
+
+    fn writing(_: &Value) -> Option<Writing> {
+        Some(Writing { fields: &["prompt"], marked: "name" })
+    }
+}
 
 impl<S: Store> Library<S> {
     /// The user's prompts and the built-in ones that they do not shadow, by name.

@@ -1,7 +1,8 @@
 //! The one format of everything in the library.
 
-use protocol::{Agent, Capture, LedgerEntry, Mark, Memory, Millis, SavedPrompt, Sources};
-use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use crate::Body;
+use protocol::{Mark, Millis, Sources};
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -40,33 +41,6 @@ pub struct Record {
 
 pub(crate) fn is_zero(count: &u32) -> bool {
     *count == 0
-}
-
-pub type Kind = &'static str;
-
-/// What a record of one kind holds.
-pub trait Body: Serialize + DeserializeOwned {
-    const KIND: Kind;
-}
-
-impl Body for LedgerEntry {
-    const KIND: Kind = "ledger";
-}
-
-impl Body for Capture {
-    const KIND: Kind = "capture";
-}
-
-impl Body for Memory {
-    const KIND: Kind = "memory";
-}
-
-impl Body for SavedPrompt {
-    const KIND: Kind = "prompt";
-}
-
-impl Body for Agent {
-    const KIND: Kind = "agent";
 }
 
 impl Record {

@@ -3,8 +3,12 @@
 //! A workspace takes its domain from its root and is in the trash when an ancestor is, so a move or a deletion
 //! changes one record. An orphan is a root, and so is each member of a cycle, which two devices' moves can make.
 
-use crate::{Body, Kind, Record};
-use protocol::{Color, Domain, Millis, UNDO_MS, VariantArray, Workspace, WorkspaceId};
+use crate::kinds::{Part, Rules, Searchable, Writing};
+use serde_json::Value;
+use crate::parts::PLACE;
+use crate::error::required;
+use crate::{Body, Record};
+use protocol::{HitKind, MAX_NAME_CHARS, Color, Domain, Millis, UNDO_MS, VariantArray, Workspace, WorkspaceId};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -21,8 +25,20 @@ pub(crate) struct StoredWorkspace {
     pub trashed_at: Option<Millis>,
 }
 
-impl Body for StoredWorkspace {
-    const KIND: Kind = "workspace";
+impl Rules for StoredWorkspace {
+    const PARTS: &[Part] = &[PLACE, &["name"], &["color"], &["expanded"]];
+
+    fn is_valid(&self, _: &Record) -> bool {
+        self.trashed_at.is_none() && required(&self.name, MAX_NAME_CHARS).is_ok()
+    }
+
+    fn searchable(self, _: &Record) -> Option<Searchable> {
+        Some(Searchable::titled(HitKind::Workspace, self.name, ""))
+    }
+
+    fn writing(_: &Value) -> Option<Writing> {
+        None
+    }
 }
 
 pub(crate) struct Tree {

@@ -108,7 +108,7 @@ impl Run {
             Ok(report) => report,
             // A page may fall silent because it got the input, and a replay has no model to judge that.
             Err(ActionError { kind: ActionErrorKind::Unresponsive, .. })
-                if self.replay.is_some() && pending.operation.is_input() =>
+                if self.controller.is_replay() && pending.operation.is_input() =>
             {
                 return self.doubt(pending);
             }

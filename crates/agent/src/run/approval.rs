@@ -107,7 +107,7 @@ impl Run {
             question: &pending.question,
             is_users_tab: matches!(operation, Operation::Close(tab) if self.tabs.is_users(*tab)),
             is_users_address: matches!(operation, Operation::Go { url } if is_users_address(url)),
-            is_scripted: self.replay.is_some() || self.is_driven(),
+            is_scripted: !self.controller.is_model(),
             private: &self.private,
             memories: &self.view.memories,
             secrets: context.secrets,
@@ -129,7 +129,7 @@ impl Run {
 
     /// The kinds of write that the routine's present step may make. A step that a model has mended has none.
     pub(super) fn approved_writes(&self) -> &[Risk] {
-        let replay = self.replay.as_ref().filter(|replay| !matches!(replay.doing, ReplayAction::Repair { .. }));
+        let replay = self.controller.replay().filter(|replay| !matches!(replay.doing, ReplayAction::Repair { .. }));
         replay.map_or(&[], |replay| &replay.approved)
     }
 
@@ -232,7 +232,7 @@ impl Run {
         let (Approval { risk, site, .. }, is_allowed) = (card, *reply != UserReply::Deny);
         self.denied.retain(|summary| *summary != card.summary);
         self.denied.extend((!is_allowed).then(|| card.summary.clone()));
-        match (&mut self.replay, reply) {
+        match (self.controller.replay_mut(), reply) {
             (Some(replay), UserReply::AllowForTask) if risk.is_write() => replay.approved.push(*risk),
             (None, UserReply::AllowForTask) if *risk == Risk::Save => self.trail.allow_saving(site),
             _ => {}

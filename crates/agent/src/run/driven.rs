@@ -4,7 +4,7 @@
 //! approvals, until [`Run::served`] has the answer. Between requests it is idle and has no effect to give.
 
 use super::replies::summary;
-use super::{Context, Intent, Phase, Run, Start, history};
+use super::{Controller, Context, Intent, Phase, Run, Start, history};
 use crate::view::{self, Goal, Ranking};
 use crate::{Action, tools};
 use protocol::host::MAX_CALLER_CHARS;
@@ -73,7 +73,8 @@ impl Run {
     pub fn driven(mut start: Start) -> Self {
         let heading = std::mem::take(&mut start.task);
         let mut run = Self::new(start, None);
-        (run.view.task, run.driven, run.phase) = (heading, Some(Driven::default()), Phase::Think(Intent::Navigate));
+        (run.view.task, run.phase) = (heading, Phase::Think(Intent::Navigate));
+        run.controller = Controller::Program(Driven::default());
         run.show_activity();
         run
     }
@@ -84,7 +85,7 @@ impl Run {
     }
 
     pub fn is_driven(&self) -> bool {
-        self.driven.is_some()
+        self.controller.program().is_some()
     }
 
     /// Whether it is a driven run that has nothing to do.
@@ -95,7 +96,7 @@ impl Run {
 
     /// Whether a program has asked only to see the page, which changes nothing that the user needs to be shown.
     pub fn is_glancing(&self) -> bool {
-        self.driven.as_ref().is_some_and(|driven| matches!(driven.stage, Stage::Asked(Request::Look { .. })))
+        self.controller.program().is_some_and(|driven| matches!(driven.stage, Stage::Asked(Request::Look { .. })))
             && self.view.state == RunState::Running
     }
 
@@ -131,14 +132,14 @@ impl Run {
 
     /// Hands over the answer once it is there, labelled with the pages that this one request saw.
     pub fn served(&mut self) -> Option<Labelled<Served>> {
-        let driven = self.driven.as_mut().filter(|driven| driven.stage == Stage::Answered)?;
+        let driven = self.controller.program_mut().filter(|driven| driven.stage == Stage::Answered)?;
         driven.stage = Stage::Free;
         Some(std::mem::take(&mut driven.answer))
     }
 
     /// The caller has gone. An action that has been started is seen through; any other is dropped, with its approval.
     pub fn withdraw(&mut self) {
-        let Some(driven) = &mut self.driven else { return };
+        let Some(driven) = self.controller.program_mut() else { return };
         let is_under_way = matches!(std::mem::take(&mut driven.stage), Stage::Asked(_) | Stage::Acting { .. });
         let is_unstarted = match self.view.state {
             RunState::Running => matches!(self.phase, Phase::Inspect(_) | Phase::NewTab(_)),
@@ -167,7 +168,7 @@ impl Run {
         if self.is_driven() && self.view.state.is_over() {
             self.turn += 1;
             self.trail = self.trail.for_next_run();
-            self.driven = Some(Driven::default());
+            self.controller = Controller::Program(Driven::default());
             (self.view.state, self.view.error) = (RunState::Running, None);
             self.phase = Phase::Think(Intent::Navigate);
             self.show_activity();
@@ -258,11 +259,11 @@ impl Run {
     }
 
     pub(super) fn note_sources(&mut self, sources: &Sources) {
-        self.driven.iter_mut().for_each(|driven| driven.answer.sources.absorb(sources));
+        self.controller.program_mut().into_iter().for_each(|driven| driven.answer.sources.absorb(sources));
     }
 
     pub(super) fn note_returned(&mut self, returned: Value) {
-        if let Some(driven) = &mut self.driven {
+        if let Some(driven) = self.controller.program_mut() {
             driven.answer.value.returned = Some(returned);
         }
     }
@@ -306,11 +307,11 @@ impl Run {
     }
 
     fn has_stage(&self, stage: &Stage) -> bool {
-        self.driven.as_ref().is_some_and(|driven| driven.stage == *stage)
+        self.controller.program().is_some_and(|driven| driven.stage == *stage)
     }
 
     fn driving(&mut self) -> &mut Driven {
-        self.driven.as_mut().expect("only a driven run takes requests")
+        self.controller.program_mut().expect("only a driven run takes requests")
     }
 }
 

@@ -88,7 +88,7 @@ impl Run {
             .chain(self.journal.texts())
             .chain(self.denied.iter_mut().flat_map(|summary| [&mut summary.target, &mut summary.value]))
             .chain(self.tabs.listed.iter_mut().map(|tab| &mut tab.label))
-            .chain(self.replay.iter_mut().flat_map(|replay| replay.values.values_mut()))
+            .chain(self.controller.replay_mut().into_iter().flat_map(|replay| replay.values.values_mut()))
             .chain([self.trail.said_mut(), &mut self.decision.why])
             .for_each(|text| mask.text(text));
         secrets::after_host(&mut self.tabs.address, |path| mask.text(path));

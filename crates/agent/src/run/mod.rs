@@ -8,6 +8,7 @@ mod actions;
 mod approval;
 mod card;
 mod control;
+mod controller;
 mod driven;
 mod effects;
 mod extraction;
@@ -42,6 +43,7 @@ use crate::private_values::PrivateValues;
 use crate::rejection::Baseline;
 use crate::small_model::Journal;
 use crate::{Action, Refs, prompt};
+use controller::Controller;
 use privacy::written;
 use protocol::{
     ActionSummary, Activity, ConversationId, Image, Labelled, Millis, Provider, Recalled, Risk, RoutineStep, RunError,
@@ -87,10 +89,8 @@ pub struct Run {
     collected: extraction::Collected,
     #[serde(default)]
     journal: Journal,
-    #[serde(default)]
-    replay: Option<replay::Replaying>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    driven: Option<driven::Driven>,
+    #[serde(flatten)]
+    controller: Controller,
     #[serde(skip)]
     observation: Observation,
 }
@@ -258,8 +258,7 @@ impl Run {
             rejections: Vec::new(),
             collected: previous.map(extraction::Collected::after).unwrap_or_default(),
             journal: Journal::default(),
-            replay,
-            driven: None,
+            controller: replay.map_or(Controller::Model, Controller::Replay),
             observation: Observation::default(),
         }
     }
@@ -297,7 +296,7 @@ impl Run {
             return self.effect(context);
         }
         let is_small_models_turn = matches!(self.phase, Phase::Think(Intent::Navigate)) && self.journal.is_active;
-        if is_small_models_turn && self.replay.is_none() && self.give_up_unasked(context) {
+        if is_small_models_turn && !self.controller.is_replay() && self.give_up_unasked(context) {
             self.show_activity();
             return self.effect(context);
         }
@@ -348,7 +347,7 @@ impl Run {
         self.view.activity = (self.view.state == RunState::Running).then_some(match &self.phase {
             Phase::Think(_) if self.is_driven() => Activity::Listening,
             _ if self.is_driven() => Activity::Acting,
-            Phase::Look(_) if self.replay.is_some() => Activity::Acting,
+            Phase::Look(_) if self.controller.is_replay() => Activity::Acting,
             Phase::Look(Intent::Plan) | Phase::Recall(_) => Activity::Looking,
             Phase::Think(Intent::Plan) => Activity::Planning,
             Phase::Look(Intent::Navigate) | Phase::Think(Intent::Navigate) => Activity::Deciding,
@@ -363,7 +362,7 @@ impl Run {
     }
 
     fn fail(&mut self, mut error: RunError) {
-        if let Some(replay) = &mut self.replay {
+        if let Some(replay) = self.controller.replay_mut() {
             if !matches!(error.kind, RunErrorKind::BadValue | RunErrorKind::Rejected | RunErrorKind::Uncertain) {
                 error.kind = RunErrorKind::Misfit;
             }
@@ -381,7 +380,7 @@ impl Run {
         self.observation = Observation::default();
         self.writes = writes::Writes::default();
         self.forget_typed();
-        let needs_plan = self.view.plan.is_empty() && self.replay.is_none();
+        let needs_plan = self.view.plan.is_empty() && !self.controller.is_replay();
         self.phase = Phase::Look(if needs_plan { Intent::Plan } else { Intent::Navigate });
     }
 }

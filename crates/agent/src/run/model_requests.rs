@@ -42,7 +42,7 @@ impl Run {
         let dated = dates::annotated(&self.view.task, context.today);
         let task = if misfit.is_some() { super::repair::TASK } else { &dated };
         // A routine is mended with controls alone, and a dialog comes before any tool.
-        let has_tools = self.replay.is_none() && page.dialog.is_none();
+        let has_tools = !self.controller.is_replay() && page.dialog.is_none();
         let offered = if has_tools { page.tools.as_slice() } else { &[] };
         let listed = tools::listed(offered, &format!("{step} {task}"), tools::LIST_TOKENS);
         let names: Vec<_> = listed.iter().map(|(name, _)| (*name).to_owned()).collect();

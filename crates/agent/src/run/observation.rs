@@ -37,7 +37,7 @@ impl Run {
         match phase {
             Phase::Review(pending, report) => match blocked {
                 Some(site) => {
-                    if self.replay.is_some() {
+                    if self.controller.is_replay() {
                         self.count_done(&pending, &page);
                     }
                     self.fail_action(
@@ -57,7 +57,7 @@ impl Run {
 
     /// Moves on to a model call about the page in sight, unless the page is one for the user.
     pub(super) fn think(&mut self, intent: Intent, context: &Context<'_>) {
-        if self.replay.is_some() {
+        if self.controller.is_replay() {
             return self.follow(context);
         }
         if let Some(page) = self.observation.page.as_mut().filter(|_| !self.memory.find.is_empty()) {
@@ -240,7 +240,7 @@ impl Run {
         let has_effect = has_changed || !report.inert || report.opened.is_some() || report.download.is_some();
         let rejection = self.rejection_of(&pending, &report, page);
         self.trace(&pending, has_effect && !page.failed && rejection.is_none(), page, context);
-        if self.replay.is_some() {
+        if self.controller.is_replay() {
             return self.replayed(&pending, Report { rejection, ..report }, told, context);
         }
         let told = rejection.as_ref().map_or(told, |it| format!("REFUSED. {}", line::plain(&it.reason, 240)));

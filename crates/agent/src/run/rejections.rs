@@ -29,7 +29,7 @@ impl Run {
     pub(super) fn rejection_of(&mut self, pending: &Pending, report: &Report, page: &Page) -> Option<Rejection> {
         let (here, has_written) = (place(&pending.address), report.has_written);
         // A form that the page itself refused is no longer an obstacle once the page has stopped complaining.
-        if self.replay.is_none() && rejection::complaints(page, false).next().is_none() {
+        if !self.controller.is_replay() && rejection::complaints(page, false).next().is_none() {
             self.rejections.retain(|earlier| earlier.has_written);
         }
         let is_entry = pending.operation.properties().class == Class::Entry;

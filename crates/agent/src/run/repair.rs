@@ -38,7 +38,7 @@ impl Run {
 
     /// The step being mended, as the one item of a plan. It holds page text, so it belongs inside the fence.
     pub(super) fn misfit_plan(&self) -> Option<Vec<String>> {
-        let (step, values) = (self.present_step()?, &self.replay.as_ref()?.values);
+        let (step, values) = (self.present_step()?, &self.controller.replay()?.values);
         let wanted = step.target.as_ref().map(|wanted| template::fill_target(wanted, values)).unwrap_or_default();
         let value = step.to.as_ref().map_or(&step.value, |to| &to.name);
         let name = if wanted.name.is_empty() { wanted.icon } else { wanted.name };
@@ -110,7 +110,7 @@ impl Run {
 
     fn clears_way(&self, action: &Action, step: &RoutineStep, page: &Page) -> bool {
         let is_in_front = step.target.as_ref().is_some_and(|lost| lost.is_in_front);
-        let is_covered = self.replay.as_ref().is_some_and(|replay| replay.tries.is_covered);
+        let is_covered = self.controller.replay().is_some_and(|replay| replay.tries.is_covered);
         let is_namesake = |item: &Item| step.target.as_ref().is_some_and(|lost| target::same(&lost.name, &item.name));
         match action {
             Action::Click { r#ref } => self.item(*r#ref, page).is_ok_and(|item| {

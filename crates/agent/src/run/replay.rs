@@ -149,16 +149,16 @@ impl Run {
     /// Whether it is a replay that has yet to go to its first page. It has no use for what any other page says.
     pub fn is_setting_out(&self) -> bool {
         let has_way_to_go = |replay: &Replaying| !replay.has_started && !replay.start.is_empty();
-        matches!(self.phase, Phase::Look(_)) && self.replay.as_ref().is_some_and(has_way_to_go)
+        matches!(self.phase, Phase::Look(_)) && self.controller.replay().is_some_and(has_way_to_go)
     }
 
     pub fn starts_at(&self, address: &str) -> bool {
         let start = |replay: &Replaying| template::fill_address(&replay.start, &replay.values);
-        self.replay.as_ref().map(start).is_none_or(|start| start.is_empty() || is_same_address(&start, address))
+        self.controller.replay().map(start).is_none_or(|start| start.is_empty() || is_same_address(&start, address))
     }
 
     pub(super) fn replaying(&mut self) -> &mut Replaying {
-        self.replay.as_mut().expect("only a replay comes here")
+        self.controller.replay_mut().expect("only a replay comes here")
     }
 
     pub(super) fn replay_view(&mut self) -> &mut ReplayView {
@@ -166,7 +166,7 @@ impl Run {
     }
 
     pub(super) fn present_step(&self) -> Option<RoutineStep> {
-        self.replay.as_ref().and_then(|replay| replay.steps.get(replay.position)).cloned()
+        self.controller.replay().and_then(|replay| replay.steps.get(replay.position)).cloned()
     }
 
     /// Does what comes next on the page in sight.
@@ -503,7 +503,7 @@ impl Run {
 
     /// Goes on with the routine as the user has mended it. Gives `false` if the run's place in it cannot be told.
     pub fn adopt(&mut self, routine: Routine) -> bool {
-        let Some(old) = &mut self.replay else { return true };
+        let Some(old) = self.controller.replay_mut() else { return true };
         let given = Replay { routine, values: old.values.clone(), is_unattended_row: old.is_unattended_row };
         let (new, view) = Replaying::new(given, &mut self.private);
         let (done, left) = old.steps.split_at(old.position.min(old.steps.len()));
@@ -522,7 +522,7 @@ impl Run {
 
     /// Lets a resumed run try its step afresh.
     pub(super) fn forgive_step(&mut self) {
-        if let Some(replay) = &mut self.replay {
+        if let Some(replay) = self.controller.replay_mut() {
             (replay.tries, replay.rewinds) = (Tries::default(), 0);
             self.replay_view().misfit = None;
         }

@@ -66,7 +66,7 @@ impl Run {
 
     fn navigated(&mut self, reply: NavigatorReply, provider: Provider, context: &Context<'_>) {
         self.decision = Decision { provider: Some(provider), why: clip(&reply.why, 300) };
-        if self.replay.is_some() {
+        if self.controller.is_replay() {
             return self.repaired(reply.actions.into_iter().next(), context);
         }
         self.batch = reply.actions.into_iter().take(MAX_BATCH).collect();
@@ -105,7 +105,7 @@ impl Run {
 
     /// Records an action that did not happen, and looks again.
     pub(super) fn fail_action(&mut self, summary: ActionSummary, row: &str, error: ActionError, context: &Context<'_>) {
-        if self.replay.is_some() {
+        if self.controller.is_replay() {
             self.record(summary, row, Err(error.clone()));
             return self.stumble(error);
         }

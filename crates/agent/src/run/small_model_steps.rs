@@ -53,7 +53,7 @@ impl Run {
     pub(super) fn small_prompt(&mut self, context: &Context<'_>) -> Prompt {
         let (task, page) = (self.task(context), self.page());
         let situation = Situation { task: &task, page: &page, journal: &self.journal };
-        let is_repairing = self.replay.is_some();
+        let is_repairing = self.controller.is_replay();
         let screen = Screen::new(situation, !is_repairing);
         let (mut background, mut extras) = (Background::default(), Extras::default());
         if is_repairing {
@@ -109,7 +109,7 @@ impl Run {
         self.observation.image = None;
         let (task, page, shown) = (self.task(context), self.page(), self.observation.small.clone());
         let situation = Situation { task: &task, page: &page, journal: &self.journal };
-        if self.replay.is_some() {
+        if self.controller.is_replay() {
             let action = situation.first_action(&shown.screen, &reply.steps, &mut self.refs);
             return self.repaired(action, context);
         }
@@ -340,7 +340,7 @@ impl Run {
 
     /// Notes an action in the journal, whoever chose it.
     pub(super) fn note_start(&mut self, pending: &Pending, page: &Page, context: &Context<'_>) {
-        if self.replay.is_some() || self.is_driven() || matches!(pending.operation, Operation::Wait { .. }) {
+        if !self.controller.is_model() || matches!(pending.operation, Operation::Wait { .. }) {
             return;
         }
         let Pending { operation, summary, .. } = pending;

@@ -228,7 +228,7 @@ impl Run {
             .error
             .as_ref()
             .is_none_or(|error| matches!(error.kind, RunErrorKind::GaveUp | RunErrorKind::Unconfirmed));
-        if !self.denied.is_empty() && has_given_up && self.replay.is_none() && !self.is_driven() {
+        if !self.denied.is_empty() && has_given_up && self.controller.is_model() {
             self.view.answer.retain(|_| state != RunState::Done);
             self.view.error = Some(RunErrorKind::Denied.into());
             return self.end(RunState::Cancelled);

@@ -1,14 +1,10 @@
 //! Reads and checks one record of an exported file. A refusal gives the cause and the line.
 
 use crate::conversations::TEMPORARY;
-use crate::error::{optional, required};
-use crate::prompts::{BUILT_IN_ID, checked_agent, checked_prompt};
+use crate::prompts::BUILT_IN_ID;
 use crate::tree::{StoredWorkspace, is_general};
-use crate::{Body, Conversation, Entry, Error, Record};
-use protocol::{
-    Agent, Capture, ErrorCode, LedgerEntry, MAX_MEMORY_CHARS, MAX_NAME_CHARS, Memory, Millis, PageScript, Routine,
-    SavedPrompt, Workflow,
-};
+use crate::{Body, Error, Record, kinds};
+use protocol::{ErrorCode, Millis};
 
 pub(crate) const MAX_ID_BYTES: usize = 128;
 /// The start of the year 2200.
@@ -63,44 +59,16 @@ pub(crate) fn check_envelope(record: &Record, now: Millis) -> Result<(), &'stati
 
 /// What a later release wrote is carried along unread: a newer record, another kind, another type of entry.
 pub(crate) fn check_body(record: &Record) -> Result<(), String> {
-    if record.is_newer() {
-        return Ok(());
-    }
-    let entry_type = record.body.as_ref().and_then(|body| body["type"].as_str());
-    let is_sound = match record.kind.as_str() {
-        Entry::KIND if entry_type.is_some_and(|name| !Entry::TYPES.contains(&name)) => true,
-        Entry::KIND => {
-            let entry: Entry = body(record)?;
-            entry.mark() == record.mark() && entry.conversation().0 == record.parent
-        }
-        Conversation::KIND => optional(&body::<Conversation>(record)?.title, MAX_NAME_CHARS).is_ok(),
-        StoredWorkspace::KIND => {
-            let workspace: StoredWorkspace = body(record)?;
-            workspace.trashed_at.is_none() && required(&workspace.name, MAX_NAME_CHARS).is_ok()
-        }
-        Capture::KIND => body::<Capture>(record)?.summary.id.0 == record.id,
-        LedgerEntry::KIND => body::<LedgerEntry>(record)?.run.unwrap_or_default().0 == record.parent,
-        Memory::KIND => required(&body::<Memory>(record)?.statement, MAX_MEMORY_CHARS).is_ok(),
-        SavedPrompt::KIND => {
-            let prompt: SavedPrompt = body(record)?;
-            checked_prompt(prompt.clone()).is_ok_and(|checked| checked.name == prompt.name)
-        }
-        Agent::KIND => checked_agent(body(record)?).is_ok(),
-        Routine::KIND => required(&body::<Routine>(record)?.name, MAX_NAME_CHARS).is_ok(),
-        Workflow::KIND => required(&body::<Workflow>(record)?.name, MAX_NAME_CHARS).is_ok(),
-        PageScript::KIND => required(&body::<PageScript>(record)?.name, MAX_NAME_CHARS).is_ok(),
-        _ => true,
-    };
-    if is_sound {
-        return Ok(());
-    }
-    Err(format!("This {} has a field that is empty, too long or at odds with its record.", record.kind))
+    if record.is_newer() { Ok(()) } else { kinds::check(record) }
 }
 
-fn body<B: Body>(record: &Record) -> Result<B, String> {
+pub(crate) fn check_as<B: Body>(record: &Record) -> Result<(), String> {
     let body = record.body.as_ref().filter(|body| body.is_object());
     let body = body.ok_or_else(|| format!("The {} is damaged: its body is not an object.", B::KIND))?;
-    B::deserialize(body).map_err(|error| unreadable(B::KIND, &error))
+    if B::is_newer(body) || B::deserialize(body).map_err(|error| unreadable(B::KIND, &error))?.is_valid(record) {
+        return Ok(());
+    }
+    Err(format!("This {} has a field that is empty, too long or at odds with its record.", B::KIND))
 }
 
 /// The parser's cause without its position, which counts from the start of the record.

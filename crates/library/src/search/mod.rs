@@ -9,12 +9,13 @@ mod snippet;
 mod terms;
 
 pub(crate) use index::words_of;
+pub(crate) use index::Searchable;
 pub(crate) use terms::Terms;
 
 use crate::conversations::is_listed;
 use crate::tree::Tree;
 use crate::{Conversation, Error, Library, Record, Store, StoreError};
-use index::{Searchable, TITLE_MARK};
+use index::TITLE_MARK;
 use matches::Matches;
 use protocol::{ConversationId, Hit, HitKind, Mark, RunId};
 
@@ -71,7 +72,7 @@ impl<S: Store> Library<S> {
             let parents: Vec<&str> = records.iter().map(|record| record.parent.as_str()).collect();
             let parents = self.store.get(&parents).await?;
             for (record, parent) in records.iter().zip(&parents) {
-                let found = Searchable::of(record).filter(|found| !must_read_text || terms.are_in(&found.text));
+                let found = crate::kinds::searchable(record).filter(|found| !must_read_text || terms.are_in(&found.text));
                 hits.extend(found.and_then(|found| hit(record, parent.as_ref(), found, terms, &tree)));
             }
         }

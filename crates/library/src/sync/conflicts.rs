@@ -3,30 +3,16 @@
 //! Whichever store notices makes the same change, so it does not matter who does or how often.
 
 use crate::automations::switch_off;
-use crate::{Body, Entry, Record};
-use protocol::{Agent, MAX_MEMORY_CHARS, MAX_NAME_CHARS, Memory, PageScript, Routine, SavedPrompt, Workflow, clip};
+use crate::{Body, Record, kinds};
+use protocol::{MAX_MEMORY_CHARS, MAX_NAME_CHARS, Memory, SavedPrompt, clip};
 use serde_json::{Value, json};
 
 const MARK: &str = "(conflicting edit)";
 
-/// The fields in which the user's own writing is, and the field that shows the mark of a conflict.
-fn fields(record: &Record) -> Option<(&'static [&'static str], &'static str)> {
-    let body = record.body.as_ref().filter(|_| !record.is_newer())?;
-    Some(match record.kind.as_str() {
-        Memory::KIND => (&["statement"], "statement"),
-        SavedPrompt::KIND => (&["text"], "name"),
-        Agent::KIND => (&["prompt"], "name"),
-        Routine::KIND | Workflow::KIND => (&["start", "parameters", "steps"], "name"),
-        PageScript::KIND => (&["code"], "name"),
-        Entry::KIND if body["type"] == "message" && body["role"] == "user" => (&["text"], "text"),
-        _ => return None,
-    })
-}
-
 /// The digest of what the user wrote in a record. It is FNV-1a, since every release must give the same.
 pub(crate) fn wording(record: &Record) -> Option<u32> {
     let body = record.body.as_ref()?;
-    let mut written: Value = fields(record)?.0.iter().map(|field| body[field].clone()).collect();
+    let mut written: Value = kinds::writing(record)?.fields.iter().map(|field| body[field].clone()).collect();
     written.sort_all_objects();
     Some(
         written
@@ -45,7 +31,7 @@ pub(super) fn copy_of_loser(one: &Record, other: &Record, merged: &Record) -> Op
         return None;
     }
     let mut copy = Record { id: format!("{}~{lost:08x}", loser.id), replaced: Default::default(), ..loser.clone() };
-    let (_, shown) = fields(loser)?;
+    let shown = kinds::writing(loser)?.marked;
     let body = copy.body.as_mut()?.as_object_mut()?;
     let text = body.get(shown)?.as_str()?.to_owned();
     let marked = match (loser.kind.as_str(), shown) {
