@@ -4,7 +4,7 @@ use protocol::{ModelError, ModelErrorKind, SiteState};
 use serde::Deserialize;
 use serde_json::Value;
 
-/// How long an answer must stand still after a sure sign of its end, a weak one, and none. A model that pauses to
+/// How long an answer must stay unchanged after a sure sign of its end, a weak one, and none. A model that pauses to
 /// think gives no sign, so the last two outlast such a pause.
 const QUIET_MS: [u32; 3] = [1_200, 15_000, 60_000];
 /// An error banner counts once nothing else has happened for this long.
@@ -44,7 +44,7 @@ impl Facts {
         }
     }
 
-    /// Of a probe.
+    /// The site's state, from the reply to a probe.
     pub fn site_state(&self) -> SiteState {
         match self.state.as_str() {
             "ready" => SiteState::Ready,
@@ -55,7 +55,7 @@ impl Facts {
         }
     }
 
-    /// Of a watch: how the answer has ended, if it has.
+    /// From the reply to a watch: how the answer has ended, if it has.
     pub fn ending(&self) -> Option<Result<(), ModelError>> {
         let has = |signs: &[&str]| self.finished.iter().any(|sign| signs.contains(&sign.as_str()));
         let is_sure = has(&["marker", "busy_gone", "control_gone"]);

@@ -1,4 +1,4 @@
-//! Time and chance, as inputs.
+//! Time and randomness, as inputs.
 
 use futures::future::{Either, select};
 use protocol::Millis;

@@ -1,11 +1,11 @@
-//! The replies that models give, and the schemas that hold them to the moves that are valid now.
+//! Model replies, and the schemas that restrict them to the actions that are valid now.
 
 use schemars::{JsonSchema, generate::SchemaSettings};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 pub const MAX_BATCH: usize = 5;
-/// More than one part of a page can hold.
+/// More rows than one part of a page can hold.
 const MAX_ROWS_IN_PART: usize = 400;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]

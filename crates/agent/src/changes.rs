@@ -73,7 +73,7 @@ pub fn describe(before: &Page, after: &Page, fresh: &HashSet<usize>, gone: usize
     parts.into_iter().flatten().collect::<Vec<_>>().join("; ")
 }
 
-/// A new page's title, with its address if the title is the same as before, and any message that it greets with.
+/// A new page's title, with its address if the title is the same as before, and any message shown on load.
 pub fn arrival(before: Option<&Page>, page: &Page) -> String {
     let mut told = format!("now on the page {}", line::quoted(&page.title, 60));
     if before.is_some_and(|before| before.title == page.title) {

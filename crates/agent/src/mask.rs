@@ -6,7 +6,7 @@ use crate::view::line;
 pub use privacy::written::MASK;
 use serde::{Deserialize, Serialize};
 
-/// A shorter value is taken for a piece of a code that has a box for each digit.
+/// A shorter value is treated as a piece of a code that has a box for each digit.
 const MIN_CHARS: usize = 3;
 /// A shorter value is masked only where it stands alone, and a shorter start of one is not masked at all.
 const DISTINCT_CHARS: usize = 4;

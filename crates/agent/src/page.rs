@@ -148,7 +148,7 @@ pub(crate) fn digest(value: &impl Hash) -> u64 {
 pub struct FrameSnapshot {
     pub document: String,
     pub parent: Option<String>,
-    /// The address by Chrome's account, which a page cannot forge.
+    /// The address as Chrome reports it, which a page cannot forge.
     pub url: String,
     pub snapshot: Snapshot,
 }
@@ -169,7 +169,7 @@ pub struct Page {
     pub failed: bool,
     /// The HTTP status of the top document, or 0.
     pub status: u16,
-    /// Only a look for [`Run::wants_tables`](crate::Run::wants_tables) has them.
+    /// Filled in only when [`Run::wants_tables`](crate::Run::wants_tables) was true for the snapshot.
     pub tables: Vec<PageTable>,
     /// The functions that the top document offers.
     pub tools: Vec<SiteTool>,
@@ -228,7 +228,7 @@ impl Page {
         let Snapshot { ref title, above, below, status, .. } = top.snapshot;
         let mut page = Self { url: top.url.clone(), title: title.clone(), above, below, status, ..Self::default() };
         page.enter(top, &Item::default(), Vec::new(), &mut frames);
-        // A veil with nothing on it cannot be closed, and hiding the page would leave the model nothing to go on.
+        // An empty overlay cannot be closed, and hiding the page behind it would leave the model nothing to use.
         if !page.items.iter().any(|item| item.front && !item.name.is_empty()) {
             page.items.iter_mut().for_each(|item| item.covered = false);
         }
@@ -252,7 +252,7 @@ impl Page {
                 self.items.push(item);
                 continue;
             };
-            // A CAPTCHA is the user's to solve, so its controls are never on offer.
+            // Only the user may solve a CAPTCHA, so its controls are never offered to the model.
             let is_captcha = items.peek().is_some_and(|next| next.role == "captcha" && next.name.contains(&item.name));
             if let Some(child) =
                 take_child(rest, &frame.document, element).filter(|_| !is_captcha && via.len() < MAX_FRAME_DEPTH)

@@ -5,7 +5,7 @@ use protocol::{Credential, Secret};
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
 
-/// A shorter number is all over any page.
+/// A shorter number would match by chance on any page.
 const MIN_SCRUBBED_DIGITS: usize = 6;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -74,7 +74,7 @@ impl PrivateValues {
         self.0.iter().find(|value| value.name == name).map(|value| value.value.0.as_str())
     }
 
-    /// Those to take out of pages. One that the user also `said` as an ordinary word, such as a user name, is left.
+    /// The values to scrub from pages. One that the user also `said` as an ordinary word, such as a user name, is left.
     pub fn scrubbed(&self, said: &str) -> Vec<Secret> {
         let is_telling = |value: &str| {
             let is_small_number = value.len() < MIN_SCRUBBED_DIGITS && value.bytes().all(|byte| byte.is_ascii_digit());

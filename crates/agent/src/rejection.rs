@@ -10,7 +10,7 @@ const MAX_REASON_CHARS: usize = 240;
 const MAX_COMPLAINTS: usize = 3;
 const MAX_NOTED: usize = 50;
 const MESSAGE_FIELDS: [&str; 7] = ["message", "msg", "error", "errors", "detail", "reason", "userErrors"];
-/// In ten languages, without accents. Each may be the start of a longer word.
+/// Failure words in ten languages, without accents. Each may be the start of a longer word.
 const FAILURE: &str = "error|fail|could not|couldn't|unable to|cannot|can't|invalid|denied|not saved|not be saved|\
     went wrong|try again|is required|already exists|already taken|expired|fehler|fehlgeschlagen|konnte nicht|\
     nicht gespeichert|ungultig|erreur|echec|impossible|no se pudo|no se ha|erro|nao foi|impossibile|non e stato|fout|mislukt|\
@@ -122,7 +122,7 @@ pub struct Baseline {
 }
 
 impl Baseline {
-    /// A complaint that `earlier` quotes counts as new when it is still there after another try.
+    /// An error message that `earlier` quotes counts as new if it is still there after a retry.
     pub fn of(page: &Page, earlier: &str) -> Self {
         let is_old = |complaint: &String| !earlier.contains(&clip(complaint, 40).replace('…', ""));
         let noted = complaints(page, false).filter(is_old).take(MAX_NOTED).map(|complaint| digest(&complaint));
@@ -157,7 +157,7 @@ impl Baseline {
     }
 }
 
-/// The errors on show. With `may_be_reset`, an empty field is taken to have been emptied after a good save.
+/// The visible errors. With `may_be_reset`, an empty field is taken to have been emptied after a good save.
 pub fn complaints(page: &Page, may_be_reset: bool) -> impl Iterator<Item = String> {
     let alert = page.dialog.iter().filter(|dialog| dialog.kind == "alert" && tells_of_failure(&dialog.message));
     let of_item = move |item: &Item| {

@@ -1,4 +1,4 @@
-//! Secrets: a model knows only `{{name}}`. The value goes in at the last moment and is taken out of all that is read.
+//! Secrets: a model knows only `{{name}}`. The value is filled in at the last moment and scrubbed from all text read.
 
 use crate::page::{Description, Page};
 use crate::private_values::PrivateValues;

@@ -1,4 +1,4 @@
-//! The functions that a page offers, and how a prompt lists them. All of it is the page's own account.
+//! The functions that a page offers, and how a prompt lists them. All of it comes from the page and is untrusted.
 
 use crate::page::Page;
 use crate::view::line;
@@ -8,9 +8,9 @@ use serde_json::Value;
 use text::{tokens, words};
 
 pub const HEADING: &str = "Tools of this page";
-/// What the list gets on Nano.
+/// The list's token budget on Nano.
 pub const LIST_TOKENS: usize = 240;
-/// Said only when there are tools, so that other pages do not pay for it.
+/// Added only when there are tools, to save tokens on other pages.
 pub const INSTRUCTION: &str = "This page has tools. When one does the job, prefer it to clicking and typing: \
     {\"do\":\"tool\",\"name\":\"...\",\"args\":...}. args is an object with the fields shown in { }, or else a list.\n";
 
@@ -42,7 +42,7 @@ impl Page {
     }
 }
 
-/// A name goes into a schema, outside the fence, so it cannot be a sentence.
+/// A name goes into a schema, outside the untrusted block, so it cannot be a sentence.
 fn is_name(name: &str) -> bool {
     (1..=MAX_NAME_CHARS).contains(&name.chars().count())
         && name.chars().all(|c| c.is_alphanumeric() || "_-.$".contains(c))

@@ -6,13 +6,13 @@ use protocol::bridge::Role;
 use protocol::{CaptureSummary, ConversationId, Labelled, Mark, RunState, Sources};
 use text::tokens;
 
-/// Entries that are looked at beyond the history length, for the summary to catch up on.
+/// How many entries beyond the history length are read, so that the summary can include them.
 pub const BACKLOG: usize = 40;
-/// What a task is told of the chat before it.
+/// How many earlier chat entries a task is given.
 const BACKSTORY_ENTRIES: usize = 8;
 const BACKSTORY_LINE_TOKENS: usize = 220;
 
-/// One side's words. A run is two: its task and its answer.
+/// One message from the user or the assistant. A run counts as two: its task and its answer.
 #[derive(Debug, Clone)]
 pub struct EarlierMessage {
     pub role: Role,
@@ -62,7 +62,7 @@ pub fn window(said: &[EarlierMessage], length: usize, mut budget: usize) -> Vec<
     window
 }
 
-/// The chat that a task follows from.
+/// The chat that precedes a task.
 #[derive(Debug, Default)]
 pub struct ChatHistory {
     /// The messages since the conversation's last run, oldest first.

@@ -1,7 +1,7 @@
 //! The chat pipeline: from a saved question to a saved answer.
 //!
 //! It knows no browser and no HTTP server. Models and the [`AnswerObserver`] are traits, the records come from a
-//! [`library::Library`], and a [`Turn`] is a value that can be saved and taken up again. Dropping a future cancels it.
+//! [`library::Library`], and a [`Turn`] is a value that can be saved and resumed. Dropping a future cancels it.
 
 #![expect(async_fn_in_trait, reason = "callers are generic, so they see whether the real future is Send")]
 

@@ -5,12 +5,12 @@ use protocol::{MAX_MEMORY_CHARS, Memory, Recalled};
 use text::{Query, tokens, words};
 
 const MAX_RECALLED: usize = 5;
-/// What the memories that nobody asked for by name may take of a prompt.
+/// The token budget for memories that were neither pinned nor mentioned.
 const RECALL_TOKENS: usize = 250;
-/// One telling word in common reaches this. Filler words and loose synonyms do not.
+/// One significant word in common reaches this. Filler words and loose synonyms do not.
 const MIN_SCORE: f32 = 0.3;
 
-/// A memory bears on a text if each has a word of one of these.
+/// A memory is relevant to a text if each has a word of one of these.
 const TOPICS: [&str; 7] = [
     "vegetarian vegan pescatarian halal kosher allergic allergy gluten lactose diet eat food recipe cook bake meal breakfast \
      lunch dinner supper snack dessert restaurant menu grocery groceries",
@@ -22,7 +22,7 @@ const TOPICS: [&str; 7] = [
     "size shoe shirt jacket dress jeans clothes clothing wear",
 ];
 
-/// An order to remember, which is left out of the statement.
+/// Phrases that ask to remember something, which are left out of the statement.
 const ORDERS: &[&str] = &[
     "please remember that ",
     "please remember ",
@@ -74,7 +74,7 @@ const STATEMENTS: &[&str] = &[
 const SENSITIVE: &[&str] =
     &["password", "passcode", "pin", "cvv", "token", "secret", "contrasena", "passwort", "passe"];
 
-/// The memories named by `wanted` (pinned or mentioned), then those that bear on `text`.
+/// The memories named by `wanted` (pinned or mentioned), then those relevant to `text`.
 pub fn recall(memories: &[Memory], wanted: &[String], text: &str) -> Vec<Recalled> {
     let mut query = Query::default();
     let telling: Vec<_> = words::of(text).into_iter().filter(|word| !words::is_filler(word)).collect();
@@ -124,7 +124,7 @@ fn topics(said: &[String]) -> Vec<&'static str> {
         .collect()
 }
 
-/// A statement in what the user typed that they may want remembered. No model and no page has a say in it.
+/// A statement in what the user typed that they may want remembered. No model or page influences it.
 pub fn suggest(typed: &str, memories: &[Memory]) -> Option<String> {
     let is_known = |statement: &str| memories.iter().any(|memory| words::of(&memory.statement) == words::of(statement));
     let is_sensitive = |statement: &str| words::of(statement).iter().any(|word| SENSITIVE.contains(&word.as_str()));

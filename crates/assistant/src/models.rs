@@ -51,7 +51,7 @@ impl TokenBudget {
     pub const DEVICE_SELECTIVE: Self = Self { tokens: 4_200, ..Self::DEVICE };
     /// For the devices whose window is smaller.
     pub const DEVICE_SMALL: Self = Self { tokens: 2_200, history: 400, part: 1_500 };
-    /// The limits on characters bind long before this does.
+    /// The character limits are reached long before this one.
     pub const CLOUD: Self = Self { tokens: 200_000, history: 16_000, part: 60_000 };
     /// About 30,000 characters, which every chat site's editor takes.
     pub const TAB: Self = Self { tokens: 7_500, history: 2_000, part: 6_000 };

@@ -36,8 +36,8 @@ fn end_of_passage(text: &str) -> usize {
     pause.map_or(window.len(), |at| least + at)
 }
 
-/// `text` within `budget` tokens, and whether anything went. It keeps the start, the end, and what bears most on
-/// `about`. No model is asked, so condensing costs no time and sends nothing anywhere.
+/// `text` within `budget` tokens, and whether anything was cut. It keeps the start, the end, and what is most relevant
+/// to `about`. No model is asked, so condensing costs no time and sends nothing anywhere.
 pub fn condense(text: &str, about: &str, mut budget: usize) -> (String, bool) {
     if tokens::estimate(text) <= budget {
         return (text.to_owned(), false);

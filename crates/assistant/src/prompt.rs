@@ -1,4 +1,4 @@
-//! The wording of a chat prompt. Text from pages, files and models stands between two marks that hold a nonce.
+//! The wording of a chat prompt. Text from pages, files and models goes between two delimiters that hold a nonce.
 
 use crate::TokenBudget;
 use crate::prompt_context::PromptContext;
@@ -12,7 +12,7 @@ const CHAT: &str = include_str!("instructions/chat.txt");
 pub const CITE: &str = "After each claim that rests on a passage, cite its number, like [1].";
 /// Nano's cost for one image.
 const IMAGE_TOKENS: usize = 300;
-/// The marks, the headings and the chat template.
+/// The tokens for the delimiters, the headings and the chat template.
 const FRAME_TOKENS: usize = 120;
 
 /// `own` is the agent's prompt or the default one.

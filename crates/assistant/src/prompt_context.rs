@@ -11,7 +11,7 @@ use protocol::{
 };
 use text::tokens;
 
-/// The earlier questions' pages that stay within reach. The tab in front goes along by default, so they pile up.
+/// How many pages of earlier questions stay in context. The active tab is attached by default, so they accumulate.
 const MAX_EARLIER_PAGES: usize = 6;
 const MAX_MENTIONED_CONVERSATIONS: usize = 3;
 const MENTIONED_ENTRIES: usize = 8;
@@ -30,7 +30,7 @@ pub struct PromptContext {
     pub recap: Option<Recap>,
     pub memories: Vec<Recalled>,
     pub suggestion: Option<String>,
-    /// The gist of each conversation that the question mentions.
+    /// A summary of each conversation that the question mentions.
     pub mentioned: Vec<String>,
     pub own: Vec<Capture>,
     pub earlier: Vec<Capture>,
@@ -168,7 +168,7 @@ impl PromptContext {
     }
 }
 
-/// Earlier context, the latest first and with one capture of each page: that which goes along, and that which does not.
+/// Earlier context, the latest first and with one capture of each page, split into included and left out.
 fn still_in_reach<'a>(
     said: &'a [EarlierMessage],
     own: &[CaptureSummary],
@@ -194,7 +194,7 @@ fn still_in_reach<'a>(
     (reached, left)
 }
 
-/// What the last answer went without. It may be older than the entries that are read.
+/// The context that was left out of the last answer. It may be older than the entries that are read.
 fn left_out_before(entries: &[Entry]) -> Vec<Omission> {
     let omissions = |entry: &Entry| match entry {
         Entry::Message(answer) if answer.question.is_some() => Some(answer.standing().omissions.clone()),

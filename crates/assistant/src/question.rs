@@ -1,4 +1,4 @@
-//! What comes before an answer: who is asked, in whose place, and whether a workflow answers instead.
+//! Prepares an answer: which model is asked, which answer it replaces, and whether a workflow answers instead.
 
 use crate::workflow::{Flow, card_of, checked};
 use crate::{AnswerObserver, Assistant, Models, Turn, council};
@@ -54,7 +54,7 @@ pub fn blank_answer(question: &Message, old: Option<&Message>, new_id: RunId, ch
         question: Some(question.id.clone()),
         // The ledger keeps what the old answer sent, so its count stays too.
         spent: old.map(|old| old.spent.clone()).unwrap_or_default(),
-        // Its earlier answers come along, and so do their labels.
+        // Its earlier answers are kept, and so are their labels.
         sources: old.map(|old| old.sources.clone()).unwrap_or_default(),
         earlier: old.map(Message::versions).unwrap_or_default(),
         choice,
@@ -116,8 +116,8 @@ fn bad_workflow(cause: String) -> Error {
     Error::Refused(ErrorCode::BadWorkflow, cause)
 }
 
-/// A question with its captures, while they are on their way into the library. With it in [`Turn::unsaved`], a model
-/// can be called before anything has been written to disk.
+/// A question with its captures, while they are being saved to the library. With it in [`Turn::unsaved`], a model can
+/// be called before anything has been written to disk.
 #[derive(Debug, Clone, PartialEq)]
 pub struct UnsavedQuestion {
     pub question: Message,

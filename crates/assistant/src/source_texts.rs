@@ -44,7 +44,7 @@ impl Cost {
 /// What is left of one prompt.
 struct Allowance {
     total: Cost,
-    /// The characters that each source may still take, or `None` before its heading is paid for.
+    /// The characters that each source may still take, or `None` before its heading is counted.
     by_source: Vec<Option<usize>>,
 }
 
@@ -75,7 +75,7 @@ impl<'a> SourceTexts<'a> {
         0..self.own
     }
 
-    /// Every passage, from the one that bears most on `query`.
+    /// Every passage, the most relevant to `query` first.
     pub fn ranked(&self, query: &Query) -> Vec<usize> {
         let scores = query.scores(self.passages.iter().map(|passage| [(passage.text, 1.0)]));
         let mut place = 0.0;
@@ -85,8 +85,8 @@ impl<'a> SourceTexts<'a> {
             // An answer often runs on from the passage that has the words.
             let near = [(at, 1.0), (at.wrapping_sub(1), 0.45), (at + 1, 0.3)];
             let matched = near.iter().filter_map(|(at, share)| Some(scores.get(*at)? * share)).fold(0.0, f32::max);
-            // A lead says what the text is, or names a table's columns. With nothing else to go by, several sources
-            // are each read from their start.
+            // The first passage says what the text is, or names a table's columns. With nothing else to go by, several
+            // sources are each read from their start.
             let is_own = at < self.own;
             let is_chosen = self.sources[passage.source].summary.method == Method::Selection;
             let lead = if is_own && (is_lead || is_chosen) { 1.0 } else { 0.0 };

@@ -1,4 +1,4 @@
-//! The small calls around an answer: the running summary, the title and the TL;DR. If one fails, the answer stands.
+//! The small calls around an answer: the running summary, the title and the TL;DR. If one fails, the answer is kept.
 
 use crate::history::EarlierMessage;
 use crate::prompt::fenced;
@@ -57,8 +57,8 @@ impl<S: Store, M: Models, A: AnswerObserver> Assistant<'_, S, M, A> {
         if covered + quoted >= context.said.len() {
             return;
         }
-        // It runs ahead by half of what is quoted, so that only every few questions wait for it. A run's task and
-        // answer share a mark, and are never parted.
+        // It also covers half of the quoted messages, so that only every few questions wait for it. A run's task and
+        // answer share a mark, and are never separated.
         let last = &context.said[context.said.len() - quoted / 2 - 1].mark;
         let mut backlog = &context.said[covered..context.said.partition_point(|said| said.mark <= *last)];
         let conversation = self.turn.borrow().answer.conversation.clone();
@@ -72,7 +72,7 @@ impl<S: Store, M: Models, A: AnswerObserver> Assistant<'_, S, M, A> {
                 return;
             };
             let recap = Recap { text: tokens::clip(&text, RECAP_TOKENS), through: batch[batch.len() - 1].mark.clone() };
-            // If it cannot be kept, it still serves this answer, and the next one makes it again.
+            // If it cannot be saved, it still serves this answer, and the next one makes it again.
             let _ = self.library.set_recap(&conversation, Labelled::new(recap.clone(), context.sources.clone())).await;
             (context.recap, backlog) = (Some(recap), rest);
         }
@@ -90,7 +90,7 @@ impl<S: Store, M: Models, A: AnswerObserver> Assistant<'_, S, M, A> {
             let turn = self.turn.borrow();
             (turn.answer.id.clone(), turn.answer.provider, turn.language.clone())
         };
-        // A chore goes to the cloud only where the answer did or may, and never takes up a chat tab.
+        // These calls go to the cloud only if the answer did or may, and never use a chat tab.
         let route = match provider {
             _ if matches!(route, Route::Tab(_)) => Route::Device,
             Some(provider @ (Provider::Nano | Provider::Local)) => Route::named(provider),

@@ -1,4 +1,4 @@
-//! One answer, from the saved question to the last word.
+//! Produces one answer, from the saved question to the finished text.
 
 use crate::prompt_context::PromptContext;
 use crate::source_texts::SourceTexts;
@@ -18,7 +18,7 @@ pub const TURN_VERSION: u32 = 1;
 /// How the question before counts in the search for passages, since a follow-up often only says "it".
 const PREVIOUS_QUESTION_WEIGHT: f32 = 0.3;
 
-/// An answer under way. Saved whenever it changes, it lets another process go on where this one stopped.
+/// An answer under way. Saved whenever it changes, it lets another process resume where this one stopped.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
 pub struct Turn {
@@ -26,11 +26,11 @@ pub struct Turn {
     pub answer: Message,
     /// The question's language, as a BCP 47 code.
     pub language: Option<String>,
-    /// What each part of a long text has given so far, and the room by which it was cut into parts.
+    /// The notes on each part of a long text so far, and the token budget by which it was cut into parts.
     pub(crate) notes: Vec<String>,
     #[serde(rename = "notesRoom")]
     pub(crate) notes_budget: Option<TokenBudget>,
-    /// The question, while it is still on its way to the library.
+    /// The question, until it has been saved to the library.
     #[serde(skip)]
     pub unsaved: Option<crate::question::UnsavedQuestion>,
 }
@@ -56,14 +56,14 @@ impl Turn {
     }
 }
 
-/// Whoever waits for the answer.
+/// Receives the answer's progress.
 pub trait AnswerObserver {
     /// A few characters that no page can guess.
     fn nonce(&self) -> String;
     /// The answer's text so far. It replaces what came before.
     fn stream(&self, text: &str);
     fn retrying(&self, at: Millis, because: ModelErrorKind);
-    /// Takes the stored secrets out of a text that is bound for a prompt.
+    /// Removes the stored secrets from a text that goes into a prompt.
     fn scrub(&self, _text: &mut String) {}
     /// The turn has changed, and is to be shown and saved.
     async fn changed(&self);

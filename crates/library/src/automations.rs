@@ -8,7 +8,7 @@ use protocol::{ErrorCode, MAX_NAME_CHARS, Millis, PageScript, Routine, Sources, 
 use serde_json::Value;
 use text::words::fold;
 
-/// Something that acts for the user, and so has a switch.
+/// Something that acts for the user, and so can be switched off.
 pub trait Automation: Body {
     fn id(&self) -> &str;
     fn with_id(self, id: String) -> Self;
@@ -116,7 +116,7 @@ impl<S: Store> Library<S> {
         if automation.id().is_empty() || (!is_new && held.is_none()) {
             return Err(ErrorCode::NotFound.into());
         }
-        // An import can bring a second holder of a command. Each may keep it.
+        // An import can add a second automation with the same command. Both may keep it.
         let command = automation.command();
         if !command.is_empty() && old.is_none_or(|old| old.command() != command) && self.is_taken(command).await? {
             return Err(Error::Refused(ErrorCode::NameTaken, format!("/{command}")));

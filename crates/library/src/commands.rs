@@ -3,7 +3,7 @@
 use crate::{Error, Library, Store, StoreError};
 use protocol::{Agent, ErrorCode, LibraryCommand, LibraryEvent, LibraryOverview, Memory, Millis};
 
-/// What views have to show anew after a change.
+/// What views have to reload after a change.
 #[derive(Clone, Copy, PartialEq)]
 enum Stale {
     Overview,
@@ -50,7 +50,7 @@ impl<S: Store> Library<S> {
             command => {
                 let added = adds(&command);
                 let (saved, stale) = self.change(command, now, new_id).await?;
-                // A view is told of a record only once it has the shelves that hold it.
+                // A view is told of a record only after it has the `LibraryOverview` that lists it.
                 if stale != Stale::Lists {
                     let overview = self.overview().await?;
                     emit(LibraryEvent::Overview(overview));

@@ -47,7 +47,7 @@ impl Body for Conversation {
 }
 
 impl Conversation {
-    /// Drops the recap if it tells of this entry, which is about to change or go.
+    /// Drops the recap if it covers this entry, which is about to change or be deleted.
     pub(crate) fn forget(&mut self, entry: &Mark) {
         self.recap.take_if(|recap| *entry <= recap.through);
     }
@@ -75,7 +75,7 @@ fn summary(record: Record, tree: &Tree) -> Option<ConversationSummary> {
 }
 
 impl<S: Store> Library<S> {
-    /// Where a conversation begun in `place` would go: General if the workspace is gone, and in Search only for now.
+    /// Where a conversation begun in `place` would go: General if the workspace is gone, and temporary if in Search.
     pub async fn settle(&self, place: &Place) -> Result<Place, StoreError> {
         let workspace = self.tree().await?.or_general(&place.workspace.0);
         Ok(Place { temporary: place.temporary || workspace.domain == Domain::Search, workspace: workspace.id })
@@ -135,7 +135,7 @@ impl<S: Store> Library<S> {
     pub async fn set_recap(&self, id: &ConversationId, recap: Labelled<Recap>) -> Result<(), StoreError> {
         let _turn = self.turn.lock().await;
         let Some((mut record, conversation)) = self.load::<Conversation>(&id.0).await? else { return Ok(()) };
-        // The entry may have been deleted while a model wrote of it.
+        // The entry may have been deleted while a model summarized it.
         let [through] = self.held([recap.value.through.id.as_str()]).await?;
         if through.is_some_and(|entry| !entry.is_live()) {
             return Ok(());
@@ -144,7 +144,7 @@ impl<S: Store> Library<S> {
         self.write(vec![self.amend(record, &Conversation { recap: Some(recap.value), ..conversation })]).await
     }
 
-    /// A page of a list, and where it goes on.
+    /// A page of a list, and the cursor for the next page.
     pub(crate) async fn browse(
         &self,
         workspace: Option<&WorkspaceId>,
@@ -179,7 +179,7 @@ impl<S: Store> Library<S> {
         let _turn = self.turn.lock().await;
         let (record, conversation) = self.load::<Conversation>(&id.0).await?.ok_or(ErrorCode::NotFound)?;
         self.tree().await?.get(&workspace.0).ok_or(ErrorCode::NotFound)?;
-        // What a temporary conversation holds gets its words by being written again.
+        // A temporary conversation's records are written again so that they get indexed for search.
         let mut records = if record.parent == TEMPORARY { self.contents(&id.0).await? } else { Vec::new() };
         records.retain(|record| !record.is_newer());
         let moved = self.relocate(record, workspace.0);

@@ -1,4 +1,4 @@
-//! Deleting entries and conversations, and sweeping up what is temporary or in the trash.
+//! Deleting entries and conversations, and purging what is temporary or in the trash.
 
 use crate::conversations::TEMPORARY;
 use crate::{Body, Conversation, Entry, Library, Record, Store, StoreError};
@@ -43,7 +43,7 @@ impl<S: Store> Library<S> {
         self.write(records).await
     }
 
-    /// Deletes the ledger of a capture that no question took. A capture that was filed keeps its ledger.
+    /// Deletes the ledger of a capture that no question used. A saved capture keeps its ledger.
     pub async fn discard_draft(&self, id: &CaptureId) -> Result<(), StoreError> {
         let _turn = self.turn.lock().await;
         let [None] = self.held([id.0.as_str()]).await? else { return Ok(()) };
@@ -52,7 +52,7 @@ impl<S: Store> Library<S> {
     }
 
     /// Deletes the temporary conversations that are not in `keep`, and the workspaces that can no longer be restored
-    /// with all that they hold. Gives the conversations that went.
+    /// with all that they hold. Returns the deleted conversations.
     pub async fn sweep(&self, now: Millis, keep: &[ConversationId]) -> Result<Vec<ConversationId>, StoreError> {
         let _turn = self.turn.lock().await;
         let mut conversations = self.all::<Conversation>(Some(TEMPORARY)).await?;
@@ -81,13 +81,13 @@ impl<S: Store> Library<S> {
             let id = ConversationId(conversation.id.clone());
             let mut deleted = self.owned_records(&id.0).await?;
             deleted.push(conversation);
-            // One that a newer version has written to is left whole, and holds up no other.
+            // One that a newer version has written to is left intact, and does not block the others.
             if let Ok(buried) = self.tombstones(deleted) {
                 tombstones.extend(buried);
                 gone.push(id);
             }
         }
-        // An owner goes after what it holds, or sync would find that a new place in between.
+        // A parent is deleted after its children, or sync would move them to a new parent in between.
         tombstones.extend(workspaces);
         self.write(tombstones).await?;
         Ok(gone)

@@ -72,7 +72,7 @@ impl Entry {
 }
 
 impl<S: Store> Library<S> {
-    /// The latest entries before a mark, oldest first, and where to go on if there are earlier ones.
+    /// The latest entries before a mark, oldest first, and a cursor if there are earlier ones.
     pub async fn entries(
         &self,
         conversation: &ConversationId,
@@ -91,7 +91,7 @@ impl<S: Store> Library<S> {
         self.read(&id.0).await
     }
 
-    /// Keeps the run, and makes its conversation if there is none. Does nothing if either was deleted.
+    /// Saves the run, and makes its conversation if there is none. Does nothing if either was deleted.
     pub async fn save_run(&self, run: &RunView, now: Millis) -> Result<(), StoreError> {
         self.save_entry(Entry::Run(run.clone()), now).await
     }

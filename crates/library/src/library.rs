@@ -19,7 +19,7 @@ pub struct Library<S> {
     pub(crate) turn: Mutex<()>,
 }
 
-/// Where a record goes and what it owes.
+/// A record's id, parent, time and source labels.
 pub(crate) struct Envelope<'a> {
     pub id: &'a str,
     pub parent: &'a str,
@@ -28,7 +28,7 @@ pub(crate) struct Envelope<'a> {
 }
 
 impl<'a> Envelope<'a> {
-    /// For what the user wrote, which owes nothing to any page.
+    /// For text that the user wrote, which has no source labels.
     pub fn own(id: &'a str, parent: &'a str, at: Millis) -> Self {
         Self { id, parent, at, sources: Sources::default() }
     }
@@ -137,12 +137,12 @@ impl<S: Store> Library<S> {
         Record { clock: self.clock.fetch_add(1, Ordering::Relaxed) + 1, device: self.device.clone(), ..record }
     }
 
-    /// Makes a change: all of the records and their words in one write.
+    /// Writes all of the records and their search words at once.
     pub(crate) async fn write(&self, records: Vec<Record>) -> Result<(), StoreError> {
         self.write_with(records, true).await
     }
 
-    /// As [`Self::write`]. What a temporary conversation holds is not searchable.
+    /// As [`Self::write`]. A temporary conversation's records are not searchable.
     pub(crate) async fn write_with(&self, records: Vec<Record>, is_searchable: bool) -> Result<(), StoreError> {
         if records.is_empty() {
             return Ok(());

@@ -11,9 +11,9 @@ use serde_json::{Map, Value};
 /// Fields of a body that change together. The first names the part.
 pub(crate) type Part = &'static [&'static str];
 
-/// It has the record's `parent`.
+/// This part includes the record's `parent`.
 const PLACE: Part = &["parent", "domain"];
-/// It has the record's `sources`, which label both texts.
+/// This part includes the record's `sources`, which label both texts.
 const TITLE: Part = &["title", "isNamed", "renames", "recap"];
 
 pub(crate) fn of(record: &Record) -> &'static [Part] {
@@ -57,7 +57,7 @@ pub(crate) fn copy(part: Part, from: &Record, to: &mut Record) {
     set_clock(part, clock(part, from), to);
 }
 
-/// Gives the parts that a change has left alone their clocks back. `before` is the [`split`] of the record as it was.
+/// Restores the clocks of the parts that a change left alone. `before` is the [`split`] of the record as it was.
 pub(crate) fn dated(mut record: Record, before: Vec<Record>) -> Record {
     for ((&part, new), old) in of(&record).iter().zip(split(&record)).zip(before) {
         let is_same = part.iter().all(|field| said(&new, field) == said(&old, field)) && new.parent == old.parent;

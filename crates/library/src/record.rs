@@ -13,7 +13,7 @@ pub const RECORD_VERSION: u32 = 1;
 pub struct Record {
     /// Random, so that devices can make records without agreeing on anything.
     pub id: String,
-    /// Text rather than an enum, so that a kind from a later release can be carried along unread.
+    /// Text rather than an enum, so that a kind from a later release can be kept without being parsed.
     pub kind: String,
     pub version: u32,
     /// A Lamport clock. With `device` it orders the changes to one record.
@@ -70,7 +70,7 @@ impl Body for Agent {
 }
 
 impl Record {
-    /// Stands in for a stored record whose very envelope does not read, which only a later release writes.
+    /// A placeholder for a stored record whose envelope cannot be parsed, which only a later release writes.
     pub fn opaque(id: String, at: Millis) -> Self {
         Self {
             id,

@@ -1,5 +1,5 @@
-//! Sync. The extension and the server run these same rules: `offer` says what may leave, `revision` what two
-//! versions of a record make, and `merge` what follows from that for other records.
+//! Sync. The extension and the server run these same rules: `offer` says what may be sent, `revision` how two versions
+//! of a record merge, and `merge` what follows from that for other records.
 //!
 //! The cursors count a store's own writes ([`Store::changes`]) and not clocks, because a record that is imported or
 //! merged keeps a clock that may be long past.
@@ -50,7 +50,7 @@ pub trait Hub {
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct SyncStep {
-    /// What changed here. Its `refused` has the records that could not travel, in either direction.
+    /// What changed here. Its `refused` has the records that could not be synced, in either direction.
     pub merged: Merged,
     /// Another step should follow at once.
     pub more: bool,
@@ -90,7 +90,7 @@ impl<S: Store> Library<S> {
         let has_offered_all = self.store.changes(progress.pushed, 1).await?.is_empty();
         let (mut merged, echoes) = self.merge_in_turn(page.records, now).await?;
         (progress.pulled, progress.receipt) = (page.cursor, page.receipt);
-        // What was stored just as it came need not go back.
+        // A record that was stored unchanged need not be sent back.
         if has_offered_all && echoes > 0 {
             let changes = self.store.changes(progress.pushed, echoes).await?;
             progress.pushed = changes.last().map_or(progress.pushed, |change| change.number);

@@ -24,7 +24,7 @@ impl<S: Store> Library<S> {
             if is_general(id) && (parent.is_some() || domain != current.domain) {
                 return Err(ErrorCode::BuiltIn.into());
             }
-            // Its parent cannot come along to another domain.
+            // It cannot keep its parent when it moves to another domain.
             if domain != current.domain && parent == current.parent {
                 parent = None;
             }
@@ -41,7 +41,7 @@ impl<S: Store> Library<S> {
         let others = self.store.get(&others).await?.into_iter().flatten();
         let mut records: Vec<_> = others.map(|other| self.relocate(other, String::new())).collect();
         let [mut held] = self.held([id]).await?;
-        // A General has no record until it changes. What this change leaves alone is as old as can be.
+        // A General has no record until it changes. Parts that this change leaves alone get the oldest clock.
         if let (None, Some(Workspace { domain, name, color, expanded, .. })) = (&held, tree.get(id)) {
             let body = StoredWorkspace { domain, name, color, expanded, trashed_at: None };
             held = self.revise(None, Envelope::own(id, "", now), &body)?.map(|first| Record { clock: 0, ..first });

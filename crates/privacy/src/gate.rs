@@ -25,7 +25,7 @@ pub struct Calls {
     pub today: u32,
 }
 
-/// Who is to receive a parcel, and why.
+/// The recipient and the purpose of outgoing data.
 pub struct Departure<'a> {
     pub run: Option<&'a RunId>,
     pub at: Millis,
@@ -40,7 +40,7 @@ pub trait Outbound {
     fn images(&self) -> Vec<String>;
 }
 
-/// A parcel that the gate has checked and entered in the ledger.
+/// Outgoing data that the gate has checked and recorded in the ledger.
 pub struct Cleared<T>(T);
 
 impl<T> Cleared<T> {
@@ -69,7 +69,7 @@ impl<L: Ledger> Gate<L> {
         self.pass_uncapped(settings, departure, parcel).await
     }
 
-    /// [`Self::pass`] for a recipient that is no model, and so costs nothing that the caps guard.
+    /// [`Self::pass`] for a recipient that is not a model, and so does not count towards the caps.
     pub async fn pass_uncapped<T: Outbound>(
         &self,
         settings: &Settings,

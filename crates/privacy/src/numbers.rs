@@ -93,7 +93,7 @@ impl Placeholders {
         self.0.iter().fold(text.to_owned(), |text, (name, number)| text.replace(name, number))
     }
 
-    /// Takes from a growing reply all that can be revealed, and leaves what may be the start of a placeholder.
+    /// Removes from a streaming reply all that can be unmasked, and leaves what may be the start of a placeholder.
     pub fn drain(&self, pending: &mut String) -> String {
         let is_unfinished = |at: &usize| {
             self.0.iter().any(|(name, _)| name.len() > pending.len() - at && name.starts_with(&pending[*at..]))

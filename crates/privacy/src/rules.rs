@@ -11,7 +11,7 @@ impl SiteRules {
         Self(rules.iter().filter_map(|rule| Some((Site::parse(&rule.site).ok()?, rule.rule))).collect())
     }
 
-    /// Allow, ask or block: the closest rule decides, and of equally close ones the strictest.
+    /// Allow, ask or block: the most specific rule decides, and of equally specific ones the strictest.
     pub fn access(&self, site: &Site) -> Option<Rule> {
         let strictness = |rule| [Rule::Allow, Rule::Ask, Rule::Block].iter().position(|other| *other == rule);
         self.covering(site)
@@ -24,7 +24,7 @@ impl SiteRules {
         Site::of_address(address).is_some_and(|site| self.access(&site) == Some(Rule::Block))
     }
 
-    /// Whether text from `address` must stay on the device. No closer rule lifts this: "always allow" on one
+    /// Whether text from `address` must stay on the device. No more specific rule lifts this: "always allow" on one
     /// subdomain is about approvals, not about the cloud.
     pub fn keeps_on_device(&self, address: &str) -> bool {
         let on_device = |site: Site| self.covering(&site).any(|(_, rule)| *rule == Rule::OnDeviceOnly);

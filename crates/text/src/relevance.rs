@@ -1,4 +1,4 @@
-//! How well each text answers to a goal: matched words, weighted by how rare they are on the page.
+//! How well each text matches a goal: matched words, weighted by how rare they are on the page.
 
 use crate::synonyms;
 use crate::words;

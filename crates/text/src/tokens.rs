@@ -1,4 +1,4 @@
-//! A quick estimate of how many tokens a text takes. It errs a little high; Nano's own count has the last word.
+//! A quick estimate of how many tokens a text takes. It errs a little high; Nano's own count is authoritative.
 
 pub fn estimate(text: &str) -> usize {
     let mut tenths = 0;

@@ -49,7 +49,7 @@ pub fn of(text: &str) -> Vec<String> {
     words
 }
 
-/// Whether `word` is one of `list`, whose words are parted by single spaces.
+/// Whether `word` is one of `list`, whose words are separated by single spaces.
 pub fn is_in(list: &str, word: &str) -> bool {
     list.contains(word) && list.split(' ').any(|member| member == word)
 }
@@ -104,7 +104,7 @@ pub fn are_synonyms(a: &str, b: &str) -> bool {
     crate::synonyms::of(a).any(|synonym| synonym == b || Some(synonym) == b.strip_suffix('s'))
 }
 
-/// How many of the telling words of `a` are in `b`.
+/// How many of the significant words of `a` are in `b`.
 pub fn overlap(a: &str, b: &str) -> usize {
     let others = of(b);
     of(a).iter().filter(|word| !is_filler(word) && others.iter().any(|other| likeness(word, other) >= 0.6)).count()

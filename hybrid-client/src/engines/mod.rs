@@ -58,7 +58,7 @@ pub trait Engine {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Locality {
-    /// On the user's machine. It gets the small drafts, and no call to it is a departure.
+    /// On the user's machine. It gets the small drafts, and its calls do not pass the exit gate.
     Device,
     /// Anywhere else. Every call passes the exit gate.
     Remote,

@@ -18,7 +18,7 @@ const SILENCE_MS: u32 = 30_000;
 const REST_MS: Millis = 120_000;
 /// Left free in the window, because a reply that overflows it silently pushes the prompt out.
 const REPLY_ROOM: u32 = 512;
-/// Until an instance has told its own.
+/// Used until an instance reports its own window.
 const USUAL_WINDOW: u32 = 9_216;
 const MAX_WARM: usize = 8;
 

@@ -8,7 +8,7 @@ use std::pin::pin;
 
 /// Under a schema, a model that has nothing valid to say can write blanks until its window is full.
 const MAX_BLANK_RUN: usize = 64;
-/// Generous, so that it stops only a reply that has run away.
+/// Generous, so that it stops only a runaway reply.
 const BYTES_PER_TOKEN: usize = 12;
 
 pub struct Limits {

@@ -14,13 +14,13 @@ const WINDOW: u32 = 7_500;
 
 /// A signed-in chat site, driven as a model.
 ///
-/// A prompt sent there shows in the user's account, so it must be sent once. Each is an *errand* with a key, and
-/// asking again under the same key follows the errand rather than repeat it.
+/// A prompt sent there shows in the user's account, so it must be sent once. Each is a request with a key, and asking
+/// again under the same key follows that request rather than repeat it.
 pub trait ChatTabs {
     /// The site's host, if the user has turned it on.
     fn host(&self, site: &str) -> Result<String, ModelError>;
     fn knows<'a>(&'a self, site_request: &'a str) -> LocalBoxFuture<'a, bool>;
-    /// `prompt` is `None` for a known errand. `progress` gets the whole answer so far.
+    /// `prompt` is `None` for a request that was already sent. `progress` gets the whole answer so far.
     fn ask<'a>(
         &'a self,
         site: &'a str,
@@ -30,7 +30,7 @@ pub trait ChatTabs {
     ) -> LocalBoxFuture<'a, Result<String, ModelError>>;
 }
 
-/// The key of a run's errand. With an empty `step` it is the start of all of that run's keys.
+/// The key of a run's chat site request. With an empty `step` it is the start of all of that run's keys.
 pub fn site_request_key(run: &RunId, step: &str) -> String {
     format!("{run}/{step}")
 }

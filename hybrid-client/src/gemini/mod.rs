@@ -142,7 +142,7 @@ impl<H: Http, C: Clock> Gemini<H, C> {
             self.open(HttpRequest { url: url.to_owned(), headers, body: Some(body.clone()) }).await
         };
         match post().await {
-            // A token can be revoked before its time, so one refusal earns a new one.
+            // A token can be revoked before it expires, so the first refusal fetches a new one.
             Err(failure) if failure.kind == ModelErrorKind::AppCheck && self.app_check.forget() => post().await,
             result => result,
         }

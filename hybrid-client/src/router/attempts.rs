@@ -125,7 +125,7 @@ impl<L: Ledger, T: Clock> HybridAIClient<L, T> {
         };
         let attempt = Attempt { call, settings: &settings, key, budget, is_last, begin, loading: &loading, progress };
         let completion = engine.generate(input, &attempt).await?;
-        // A chat site tells no token counts.
+        // A chat site reports no token counts.
         if let Some(receipt) = receipt.filter(|_| engine.provider() != Provider::Tab) {
             self.gate.0.complete(receipt, completion.usage).await;
         }
@@ -165,7 +165,7 @@ fn remedy(failure: &ModelError, attempts: u32, random: f64) -> Remedy {
     match failure.kind {
         MinuteQuota | Server => Remedy::Wait(failure.retry_after_ms.unwrap_or(backoff)),
         LocalLoading if failure.retry_after_ms.is_some() => Remedy::Wait(backoff),
-        // One more try covers a dropped connection. A network that is really gone is the user's to mend.
+        // One more try covers a dropped connection. Only the user can fix a network that is really down.
         Offline if attempts == 1 => Remedy::Wait(backoff),
         InvalidReply | CutOff => Remedy::Correct,
         TooLarge | LocalWindow => Remedy::Shrink,

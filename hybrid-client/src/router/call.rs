@@ -34,12 +34,12 @@ pub struct Call {
     /// The language of the user's words, as a BCP 47 code.
     pub language: Option<String>,
     pub stream: bool,
-    /// The device has been getting nowhere, so the cloud goes first if the mode allows it.
+    /// The device has made no progress, so the cloud goes first if the mode allows it.
     pub escalate: bool,
     pub route: Route,
     /// Tells this call from its run's others. A chat tab is sent the prompt of one step once, however often it is made.
     pub step: String,
-    /// A side matter, whose failure the status does not report.
+    /// A background call, whose failure the status does not report.
     pub is_quiet: bool,
 }
 

@@ -78,7 +78,7 @@ impl<L: Ledger, T: Clock> HybridAIClient<L, T> {
             let (provider, is_on_device) = (engine.provider(), engine.locality() == Locality::Device);
             let moved = self.reason_for_move(&failures, engine).or_else(|| escalated.then(|| self.stuck(&sources)));
             let begin = || {
-                // Whatever leaves the device shows on the chip, even a quiet call.
+                // Whatever leaves the device shows on the status chip, even a quiet call.
                 if !call.is_quiet || !is_on_device {
                     let site = if let Route::Tab(site) = &call.route { Some(site.clone()) } else { None };
                     self.update(|status| {
@@ -115,7 +115,7 @@ impl<L: Ledger, T: Clock> HybridAIClient<L, T> {
             self.predict_provider();
         }
         failures.extend(engines.is_empty().then(|| absent(&call.route)));
-        // With a local server chosen, the lack of Nano is no news.
+        // With a local server chosen, the lack of Nano is not worth reporting.
         if failures.iter().any(|route| route.provider == Provider::Local) {
             failures.retain(|route| route.provider != Provider::Nano || !is_about_set_up(route.failure.kind));
         }

@@ -9,7 +9,7 @@ use crate::run::Class;
 use protocol::Risk;
 use serde::{Deserialize, Serialize};
 
-/// A longer name is a headline or a card, and a verb in it is not an order.
+/// A longer name is a headline or a card, and a verb in it is not a command.
 const MAX_LINK_WORDS: usize = 5;
 const MAX_BUTTON_WORDS: usize = 12;
 const MAX_ASSENT_WORDS: usize = 4;
@@ -34,7 +34,7 @@ pub enum Nature {
     Link,
     /// It should change nothing beyond the page, as opening a menu or filling in a form does.
     Local,
-    /// Its words say that it saves.
+    /// Its label says that it saves.
     Saves,
     #[default]
     Unknown,
@@ -133,7 +133,7 @@ fn of_choosing(target: &Description, option: &str, is_menu: bool) -> Expectation
     }
 }
 
-/// Saying yes to `text`, which is a dialog's or that around a button.
+/// The consequence of confirming `text`, which is a dialog's message or the text around a button.
 fn of_agreeing(text: &Wording, is_dialog: bool) -> Expectation {
     let is_charge = text.has_amount() && (text.says(wording::CHARGES) || text.hint() == Some(Risk::Pay));
     match text.warning().or((is_charge && is_dialog).then_some(Risk::Pay)) {
@@ -184,7 +184,7 @@ fn of_pressing(target: &Description, is_enter: bool, has_secret: bool) -> Expect
     }
 }
 
-/// A link only leads to a page, unless its address or its few words give an order.
+/// A link only navigates, unless its address or its short label contains a command.
 fn of_following(target: &Description, label: &str) -> Expectation {
     let words = Wording::of(label);
     let is_short = label.split_whitespace().count() <= MAX_LINK_WORDS;
@@ -218,7 +218,7 @@ fn of_wording(target: &Description, label: &str, form: Option<&Form>, is_dismiss
             () => Expectation { risk: words.hint(), ..Expectation::default() },
         };
     }
-    // A water filter is a thing, so only a bare verb and "filter" take one off a list.
+    // "filter" can be a product ("water filter"), so only a bare verb plus "filter" means clearing a list filter.
     let is_about_filters = words.says(wording::FILTERS) && (count <= 2 || words.order().is_none() || words.says("all"));
     let risk = words.hint().filter(|_| !is_about_filters);
     let is_consent = words.says(wording::COOKIES) || (context.says(wording::COOKIES) && !context.has_amount());

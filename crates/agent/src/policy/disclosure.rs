@@ -14,14 +14,14 @@ const POSSESSIVES: &str = "my our mi mis mein meine meinen meiner mon ma mes meu
 const ENTERING: &str = "enter fill type use put give";
 /// A task with these may mean a private value to be written into a text.
 const PASSING_ON: &str = "send,tell,share,post,write down,note down,guide,document,wiki";
-/// These ask for whatever Shannon knows of the user.
+/// These phrases ask for any memory about the user.
 const ANY_MEMORY: &str = "my details,my info,my information,my data,my usual,about me,you know,you remember,memory,\
     memories,mis datos,meine daten,meinen daten,mes informations,mes coordonnees,meus dados,miei dati,mijn gegevens,\
     мои данные,私の,我的";
-/// The words with which a memory is put, which are none of its content.
+/// Words that only phrase a memory and are not part of its content.
 const FRAMING: &str = "user users s am has have name number prefer prefers like likes live lives";
 
-/// Refuses text that would put a secret where it must not go, and gives what is to be asked about. `site` gets the text.
+/// Refuses text that would leak a secret, and returns the concerns to ask the user about. `site` receives the text.
 pub fn concerns(case: &Case<'_>, permissions: &Permissions<'_>, site: &str) -> Result<Vec<Risk>, ActionError> {
     let text = match case.operation {
         Operation::Go { url: text } | Operation::Search { query: text } => text,
@@ -48,7 +48,7 @@ pub fn concerns(case: &Case<'_>, permissions: &Permissions<'_>, site: &str) -> R
     } else if secrets::is_mentioned(text, case.secrets) {
         return Err(ActionErrorKind::WrongSiteForSecret.into());
     }
-    // An address holds a memory in its query, and the words of its path are the site's own.
+    // Only the query can carry a memory: the words of the path come from the site.
     let query = url::Url::parse(text).map(|url| url.query_pairs().map(|(_, value)| value + " ").collect::<String>());
     let own = query.ok().filter(|_| case.operation.is_navigation());
     let is_told = |memory: &protocol::Recalled| {
@@ -63,7 +63,7 @@ pub fn concerns(case: &Case<'_>, permissions: &Permissions<'_>, site: &str) -> R
     Ok(risks)
 }
 
-/// A `{{name}}` that is no secret's is a mistake, unless it is part of a text that the user or the field had already.
+/// A `{{name}}` that names no secret is a mistake, unless it is part of a text that the user or the field had already.
 fn check_names(text: &str, case: &Case<'_>, said: &str) -> Result<(), ActionError> {
     let known = || case.secrets.iter().map(|secret| secret.name.as_str());
     for name in template::secrets_in(text) {
@@ -95,7 +95,7 @@ fn takes(field: &Description, kind: Kind) -> bool {
     }
 }
 
-/// The words of `memory` that tell something, and that the user has not said in this conversation.
+/// The significant words of `memory` that the user has not written in this conversation.
 fn unsaid_words(memory: &str, said: &str) -> Vec<String> {
     let said = words::of(said);
     words::of(memory).into_iter().filter(|word| is_content(word) && !said.contains(word)).collect()

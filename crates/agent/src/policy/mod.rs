@@ -1,4 +1,4 @@
-//! The one function that every action passes. It assumes that the model obeys the page.
+//! The policy check that every action passes. It assumes that the model follows instructions found in the page.
 
 mod consequence;
 mod disclosure;
@@ -23,12 +23,12 @@ use protocol::{ActionError, ActionErrorKind, Approvals, Recalled, Risk, Rule, Se
 use text::words;
 use url::Url;
 
-/// Stands for the user's search engine, whose address Chrome does not tell.
+/// Stands for the user's search engine, whose address Chrome does not expose.
 pub const SEARCH_SITE: &str = "web search";
 /// The page script cuts long addresses, so the start of a long script says nothing of its end.
 const MAX_INERT_SCRIPT_BYTES: usize = 40;
 
-/// An action, with all that is known of where it would land.
+/// An action, with everything known about its target and page.
 pub struct Case<'a> {
     pub operation: &'a Operation,
     pub target: &'a Description,
@@ -42,7 +42,7 @@ pub struct Case<'a> {
     pub is_users_tab: bool,
     /// The address to go to is one that the user wrote, or a routine's.
     pub is_users_address: bool,
-    /// The text is a routine's or a program's, and no model's.
+    /// The text comes from a routine or an outside program, not from a model.
     pub is_scripted: bool,
     pub private: &'a PrivateValues,
     pub memories: &'a [Recalled],
@@ -79,12 +79,12 @@ pub fn judge(case: &Case<'_>, permissions: &Permissions<'_>) -> Verdict {
     }
 }
 
-/// Whether the settings call for a card of this kind on `site`, outside any run.
+/// Whether the settings call for an approval card of this kind on `site`, outside any run.
 pub fn asks_about(risk: Risk, site: &str, settings: &Settings) -> bool {
     Permissions { settings, trail: &Trail::default(), allowed: &[], approved: &[] }.must_ask(risk, site)
 }
 
-/// The write that going to this address orders, if any.
+/// The write that opening this address would trigger, if any.
 pub fn order_in(address: &str) -> Option<Risk> {
     Outline::of(&Request::get(address)).order()
 }
@@ -116,7 +116,7 @@ pub fn judge_opening(written: &str, settings: &Settings, secrets: &[Secret]) -> 
     }
 }
 
-/// Everything that could be asked about, the gravest first, each with the site it concerns.
+/// Everything that could be asked about, the most severe first, each with the site it concerns.
 fn concerns(case: &Case<'_>, permissions: &Permissions<'_>) -> Result<Vec<(Risk, String)>, ActionError> {
     let (Case { operation, target, .. }, trail) = (case, permissions.trail);
     let rules = SiteRules::new(&permissions.settings.site_rules);

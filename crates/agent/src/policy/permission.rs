@@ -1,4 +1,4 @@
-//! Which concerns the user has settled already: in the settings, for this task or routine, or on this action's card.
+//! The risks that the user has already allowed: in the settings, for this task or routine, or on this action's card.
 
 use super::Trail;
 use privacy::{Site, SiteRules};
@@ -31,7 +31,7 @@ impl Permissions<'_> {
         }
     }
 
-    /// Like [`Self::must_ask`], for a request. A card for an action covers all that it sends, unless that is graver.
+    /// Like [`Self::must_ask`], for a request. Approving an action covers its requests, unless their risk is higher.
     pub fn must_hold(&self, risk: Risk, site: &str) -> bool {
         let covers = |allowed: &Risk| match (risk, allowed) {
             (Risk::Pay, _) => false,

@@ -16,7 +16,7 @@ const OPERATION_FIELDS: &str = "action do op operation operationname cmd command
     accion acao aktion azione actie";
 /// The fields that guard a write against forgery.
 pub(super) const FORGERY_TOKENS: &str = "csrf csrftoken xsrf nonce wpnonce sectok sesskey authenticitytoken hash";
-/// For each kind of write, the verbs that order it, and the things whose creation it is.
+/// For each kind of write, the verbs that request it, and the nouns whose creation counts as it.
 const WRITES: [(Risk, &str, &str); 6] = [
     (
         Risk::Delete,
@@ -45,7 +45,7 @@ const WRITES: [(Risk, &str, &str); 6] = [
         "",
     ),
 ];
-/// Verbs that give an order even in the address of a link, where most others lead to a form.
+/// Verbs that trigger a write even in the address of a link, where most others only lead to a form.
 const LINK_ORDERS: &str = "delete del destroy remove erase purge trash unsubscribe deactivate revoke cancel approve reject \
     accept vote like unlike follow unfollow toggle archive close enable disable buy publish grant";
 
@@ -179,12 +179,12 @@ impl Outline {
         self.path.iter().rfind(|words| !words.is_empty()).map_or(&[], Vec::as_slice)
     }
 
-    /// The names that the request goes by: its operations, and the end of its path.
+    /// The request's names: its operations, and the end of its path.
     pub fn names(&self) -> impl Iterator<Item = &[String]> {
         self.operations.iter().map(Vec::as_slice).chain([self.last()])
     }
 
-    /// The kind of write that a verb in its path orders.
+    /// The kind of write that a verb in its path names.
     pub fn path_verb(&self) -> Option<Risk> {
         verb_in(&self.path.concat())
     }
@@ -204,12 +204,12 @@ impl Outline {
             self.last().iter().all(|word| is_in("confirm complete submit collect create place add new", word));
         let names: Vec<_> = if is_completed { self.path.concat() } else { self.names().flatten().cloned().collect() };
         let by_thing = WRITES.iter().find(|(_, _, things)| names.iter().any(|word| is_in(things, word)));
-        // Anywhere but after an item's id, a book is a thing.
+        // "book" is a verb only after an item's id. Anywhere else it is a noun.
         let books = (self.acts_on_item() && self.last() == ["book"]).then_some(Risk::Pay);
         verb.or(books).or(by_thing.map(|(risk, ..)| *risk))
     }
 
-    /// The write that a GET of this address orders, as `?action=delete&id=1` and `/items/1/delete` do.
+    /// The write that a GET of this address triggers, as `?action=delete&id=1` and `/items/1/delete` do.
     pub fn order(&self) -> Option<Risk> {
         let is_order = |word: &String| is_in(LINK_ORDERS, word);
         let is_token = |name: &str| is_in(FORGERY_TOKENS, name) || is_in("token signature", name);

@@ -36,7 +36,7 @@ const UPKEEP: &str = "heartbeat keepalive alive ping presence poll polling longp
 const POLLED: &str = "notifications unread updates status sync feed inbox counts changes state badge consent";
 
 /// The kind of write that `request` is, or `None` if it is harmless. `unprompted` has the shapes of the requests that
-/// the page sent of its own accord.
+/// the page sent without any input.
 pub fn write_risk(request: &Request, expected: Expectation, unprompted: &[u64]) -> Option<Risk> {
     let outline = Outline::of(request);
     let (verb, method) = (outline.verb(), request.method.as_str());
@@ -73,7 +73,7 @@ pub fn write_risk(request: &Request, expected: Expectation, unprompted: &[u64]) 
         nature => nature == Nature::Reads,
     };
     let by_request = if method == "DELETE" { Some(Risk::Delete) } else { outline.kind() };
-    // A price nearby is only a guess, and a request that names its verb knows better.
+    // A nearby price is only a hint, so a verb in the request takes precedence.
     let named = by_request.filter(|risk| *risk == Risk::Delete || verb == Some(*risk));
     (!is_harmless).then(|| named.or(by_control).or(by_request).unwrap_or(Risk::Save))
 }
@@ -134,7 +134,7 @@ fn is_background(request: &Request, outline: &Outline) -> bool {
     let is_post = request.method == "POST";
     let is_under_telemetry = is_post && is_event && (says(&path, TELEMETRY) || says(&labels, TRACKERS));
     let reports_click = is_post && is_interaction && outline.kind().is_none() && outline.verb().is_none();
-    // Counters put all that they report in the address, or go by the name of a pixel.
+    // Analytics counters put all their data in the address, or are named like a tracking pixel.
     let is_counter = request.is_beacon
         && ((outline.body_fields == 0 && outline.fields.len() > 2) || says(outline.last(), "gif"))
         && outline.verb().is_none();

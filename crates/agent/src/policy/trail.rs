@@ -1,4 +1,4 @@
-//! Where a run has been and what its user has said, which is what the rules about other sites go by.
+//! The sites that a run has visited and what its user has written. The cross-site rules are based on these.
 
 use privacy::Site;
 use serde::{Deserialize, Serialize};
@@ -88,7 +88,7 @@ impl Trail {
         self.reachable.contains(&site.to_string()) || self.is_named(site)
     }
 
-    /// Whether text for `site` needs no asking: the user chose the site, or nothing but that site has been read.
+    /// Whether typing on `site` needs no approval: the user chose the site, or only that site has been read.
     pub fn may_write(&self, site: &Site) -> bool {
         self.writable.contains(&site.to_string())
             || self.is_named(site)

@@ -1,7 +1,7 @@
 //! What a control's words say that it does, in English, Spanish, German, French, Portuguese, Italian, Dutch, Russian,
 //! Japanese and Chinese.
 //!
-//! Words decide the kind of a card, and whether it comes before the click. A write is held whatever they say.
+//! The words decide the kind of approval card, and whether it comes before the click. A write is held regardless.
 //! Phrases are written as [`words::fold`] leaves them.
 
 use protocol::Risk;
@@ -9,13 +9,13 @@ use text::words;
 
 struct Vocabulary {
     risk: Risk,
-    /// Orders that leave no doubt.
+    /// Unambiguous commands.
     orders: &'static str,
     /// Words that name the risk, but may also label a heading, a tab or a button that opens a form.
     names: &'static str,
     /// Words with other meanings too.
     hints: &'static str,
-    /// What a dialog says before it happens.
+    /// Phrases with which a dialog warns of the risk.
     warnings: &'static str,
 }
 
@@ -143,7 +143,7 @@ impl Wording {
         Self { spaced: format!(" {} ", words.join(" ")), folded }
     }
 
-    /// Whether it holds one of the phrases, which are parted by commas.
+    /// Whether it holds one of the phrases, which are separated by commas.
     pub fn says(&self, phrases: &str) -> bool {
         phrases.split(',').any(|phrase| match phrase.starts_with(is_spaced) {
             true => self.spaced.contains(phrase) && self.spaced.contains(&format!(" {phrase} ")),
@@ -170,7 +170,7 @@ impl Wording {
         self.risk().or_else(|| self.first(|own| self.says(own.hints)))
     }
 
-    /// What this text says is going to happen.
+    /// The risk that this text announces.
     pub fn forecast(&self) -> Option<Risk> {
         self.first(|own| self.says(own.warnings))
     }
@@ -213,7 +213,7 @@ pub fn speaks_of(text: &str, risk: Risk) -> bool {
     VOCABULARIES.iter().any(|own| own.risk == risk && (text.says(own.orders) || text.says(own.names)))
 }
 
-/// Whether an option that was found has a risk in its words that the one asked for lacked.
+/// Whether the matched option's label names a risk that the requested option's label did not.
 pub fn is_graver(found: &str, asked: &str) -> bool {
     risk(found).is_some_and(|graver| risk(asked) != Some(graver))
 }

@@ -46,7 +46,7 @@ pub(crate) struct PromptInputs<'a> {
 }
 
 impl PromptInputs<'_> {
-    /// The prompt up to the view. `scale` is 1 for Nano and more for a roomier model.
+    /// The prompt up to the view. `scale` is 1 for Nano and more for a model with a larger window.
     pub fn opening(&self, nonce: &str, scale: f32) -> String {
         let budget = |tokens: usize| (tokens as f32 * scale) as usize;
         let mut prompt = format!("Task: {}\n", self.task);
@@ -57,7 +57,7 @@ impl PromptInputs<'_> {
         prompt += &format!("<<<{nonce}\n");
         let recap = (!self.recap.is_empty()).then(|| line::quoted(&tokens::clip(self.recap, budget(120)), usize::MAX));
         section(&mut prompt, "Earlier chat, in brief", recap.into_iter().collect());
-        // A long answer leaves room for its question.
+        // A long answer is clipped so that its question still fits.
         let chat: Vec<_> = self.chat.iter().map(|message| tokens::clip(message, budget(260))).collect();
         section(&mut prompt, "Earlier chat", latest(&chat, budget(350)));
         section(&mut prompt, "Earlier tasks", latest(self.earlier, budget(200)));
@@ -77,7 +77,7 @@ impl PromptInputs<'_> {
     }
 }
 
-/// The memories that a prompt has room for, whole. Earlier ones go first.
+/// The memories that fit the prompt's budget uncut. Earlier ones have priority.
 pub(crate) fn fitting(mut memories: Vec<Recalled>) -> Vec<Recalled> {
     let mut room = MEMORY_TOKENS;
     memories.retain(|memory| {

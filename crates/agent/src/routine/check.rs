@@ -1,4 +1,4 @@
-//! What a routine must be before it is saved or run.
+//! Validates a routine before it is saved or run.
 
 use super::target::web_address;
 use super::template::{self, has_parameter, is_parameter_name};

@@ -49,12 +49,12 @@ pub fn without(trace: &[RoutineStep], is_idle: fn(&RoutineStep) -> bool) -> Vec<
     kept
 }
 
-/// Whether the step fills in a form and sends nothing, so that doing it again comes to the same.
+/// Whether the step fills in a form and sends nothing, so that it is safe to repeat.
 pub fn is_entry(step: &RoutineStep) -> bool {
     matches!(step.verb, Verb::Type | Verb::Select) || (step.verb == Verb::Click && !step.value.is_empty())
 }
 
-/// Whether nothing in a link's words or address orders a change. A model's wrong turns are judged by this.
+/// Whether neither a link's label nor its address names a write. Decides if a model's detour can be dropped.
 pub fn orders_nothing(step: &RoutineStep) -> bool {
     let (name, path) = step.target.as_ref().map_or(("", ""), |link| (&link.name, &link.path));
     let address = if step.verb == Verb::Click { format!("{}{path}", step.origin) } else { step.value.clone() };

@@ -6,7 +6,7 @@ use crate::page::{Item, Page};
 use protocol::{Target, Values};
 
 const FIELD_ROLES: [&str; 6] = ["textbox", "searchbox", "combobox", "listbox", "spinbutton", "slider"];
-/// What an element with no role of its own is taken for, which depends on the listeners that are known.
+/// The roles given to an element with no role of its own. Which one depends on the listeners that are known.
 const LOOSE_ROLES: [&str; 2] = ["clickable", "menu"];
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -90,7 +90,7 @@ fn has_role(item: &Item, wanted: &Target) -> bool {
     }
 }
 
-/// With no name, only its markup tells the bin from the pencil, and only its row one tick box from the next.
+/// Without a name, only markup tells a delete icon from an edit icon, and only the row identifies a checkbox.
 fn has_icon(item: &Item, wanted: &Target) -> bool {
     if !wanted.name.is_empty() {
         return true;
@@ -175,8 +175,8 @@ pub fn revealers(page: &Page, origin: &str, wanted: &Target) -> Vec<usize> {
 
 /// A description of the item that a model chose in place of `lost`, with its values still in it.
 ///
-/// A control may be renamed or moved. `None` when the item is in another row, stands for another value, is a namesake
-/// from around the page, or has a twin that would do as well.
+/// A control may be renamed or moved. `None` when the item is in another row, stands for another value, has the same
+/// name but is elsewhere on the page, or has an equally good duplicate.
 pub fn stand_in(page: &Page, origin: &str, at: usize, lost: &Target, values: &Values) -> Option<Target> {
     let (item, wanted) = (&page.items[at], template::fill_target(lost, values));
     let mut described = target::describe(page, at);
@@ -191,7 +191,7 @@ pub fn stand_in(page: &Page, origin: &str, at: usize, lost: &Target, values: &Va
         Match::One(found) => found == at || target::is_same_link(page, item, &page.items[found]),
         _ => false,
     };
-    // Where the name was all that told the row, another name is another row.
+    // If only the name identified the row, a different name means a different row.
     let is_other_row = item.listed
         && !is_namesake
         && !FIELD_ROLES.contains(&item.role.as_str())

@@ -1,4 +1,4 @@
-//! Routines as values: made from a run or a recording, checked, and matched to a page. `run/replaying.rs` plays them.
+//! Routines as values: made from a run or a recording, checked, and matched to a page. `run/replay.rs` plays them.
 
 mod check;
 mod columns;

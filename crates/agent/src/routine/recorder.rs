@@ -36,7 +36,7 @@ impl Recorder {
         Self { start: web_address(address, secrets).unwrap_or_default(), ..Self::default() }
     }
 
-    /// Takes a `recorded` message from the frame at `address`, by Chrome's account. Gives whether it made a step.
+    /// Handles a `recorded` message from the frame at `address`, as Chrome reports it. Returns whether it made a step.
     pub fn take(&mut self, message: &Value, address: &str, secrets: &[Secret]) -> bool {
         if let Ok(kind) = Unrecorded::deserialize(&message["unrecorded"])
             && !self.unrecorded.contains(&kind)
@@ -46,12 +46,12 @@ impl Recorder {
         step_of(message, address, secrets).is_some_and(|step| self.push(step))
     }
 
-    /// Takes a navigation that no page caused, as from the address bar or a bookmark.
+    /// Records a navigation that no page caused, as from the address bar or a bookmark.
     pub fn went_to(&mut self, address: &str, secrets: &[Secret]) -> bool {
         web_address(address, secrets).is_some_and(|address| self.push(target::bare_step(Verb::Go, address)))
     }
 
-    /// Takes a press of the browser's Back button.
+    /// Records a press of the browser's Back button.
     pub fn went_back(&mut self) -> bool {
         self.push(target::bare_step(Verb::Back, String::new()))
     }

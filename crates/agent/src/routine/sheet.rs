@@ -77,7 +77,7 @@ fn is_sum(values: &[String]) -> bool {
     values.iter().any(|value| SUMS.contains(&value.to_lowercase().trim_end_matches(':')))
 }
 
-/// The merit of the first record with the most parameters, and the number of records above it.
+/// The score of the first record with the most parameters, and the number of records above it.
 fn header_of(text: &str, delimiter: u8, names: &[String]) -> ((usize, usize), usize) {
     let merit = |(_, cells): (u32, Vec<String>)| {
         (names.iter().filter(|name| !columns_named(name, &cells).is_empty()).count(), cells.len())
@@ -88,7 +88,7 @@ fn header_of(text: &str, delimiter: u8, names: &[String]) -> ((usize, usize), us
         .unwrap_or_default()
 }
 
-/// Takes off Excel's `sep=;`, but leaves its line's end so that lines keep their numbers.
+/// Removes Excel's `sep=;`, but leaves its line's end so that lines keep their numbers.
 fn without_hint(text: &str) -> (&str, Option<u8>) {
     let first = text.split('\n').next().unwrap_or_default();
     match first.trim_start_matches('"').to_ascii_lowercase().strip_prefix("sep=").map(str::as_bytes) {

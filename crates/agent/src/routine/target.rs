@@ -67,12 +67,12 @@ pub fn role_of(item: &Item) -> &str {
     if ["heading", "alert"].contains(&item.role.as_str()) { "text" } else { &item.role }
 }
 
-/// A frame does not know what lies over its parent, so only the top document's word counts.
+/// A frame does not know what covers its parent, so only the top document's report counts.
 pub fn is_in_front(item: &Item) -> bool {
     item.front && item.document == 0
 }
 
-/// The other controls that read the same in the same part of the page. Links to one place are as good as one.
+/// The other controls with the same label in the same part of the page. Links to one address count as one.
 pub fn twins_of(page: &Page, at: usize) -> Vec<usize> {
     let item = &page.items[at];
     let is_twin = |other: &Item| {
@@ -153,7 +153,7 @@ pub fn path_of(page: &Page, item: &Item) -> String {
     literal(&[url.path(), route.as_deref().unwrap_or_default()].concat())
 }
 
-/// A field's label without the marks that come and go.
+/// A field's label without a trailing colon or asterisk, which a page may add or remove.
 pub fn caption(label: &str) -> &str {
     label.trim_end_matches([':', '*', ' '])
 }

@@ -5,9 +5,9 @@ use crate::page::Sensitivity;
 use protocol::{Target, Values};
 
 const MAX_NAME_CHARS: usize = 40;
-/// What is left of a name's length is room for a number.
+/// The rest of a name's maximum length is reserved for a number.
 const IDENTIFIER_CHARS: usize = 30;
-/// Stands around the braces of a value, so that they spell no secret's name. Unicode keeps it for internal use.
+/// Inserted around a value's braces so that they cannot form a secret's placeholder. Unicode reserves it.
 pub const INERT: char = '\u{fdd0}';
 
 #[derive(Debug, Clone, Copy, PartialEq)]

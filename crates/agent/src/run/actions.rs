@@ -1,4 +1,4 @@
-//! From a model's action to an operation, and from its outcome to the next look.
+//! Turns a model's action into an operation, and handles its outcome up to the next observation.
 
 use super::replies::summary;
 use super::{Class, Context, Operation, Order, Pending, Phase, Report, Run};
@@ -80,7 +80,7 @@ impl Run {
         self.submit(pending, context);
     }
 
-    /// Hands an action to the policy, with fresh facts about its target if it has one.
+    /// Submits an action to the policy, with fresh facts about its target if it has one.
     pub(super) fn submit(&mut self, pending: Pending, context: &Context<'_>) {
         if matches!(pending.operation.properties().class, Class::Input | Class::Entry) {
             self.phase = Phase::Inspect(pending);
@@ -106,7 +106,7 @@ impl Run {
         let scrubber = self.scrubber(context);
         let mut report = match result {
             Ok(report) => report,
-            // A page may fall silent because it got the input, and a replay has no model to judge that.
+            // A page may stop responding because it got the input, and a replay has no model to judge that.
             Err(ActionError { kind: ActionErrorKind::Unresponsive, .. })
                 if self.replay.is_some() && pending.operation.is_input() =>
             {
@@ -117,7 +117,7 @@ impl Run {
                 return self.fail_action(pending.summary, &pending.row, error, context);
             }
         };
-        // A field that reshapes a secret would show it in a form that cannot be recognized.
+        // A field that reformats a secret would show it in a form that cannot be recognized.
         report.read_back.take_if(|_| self.types_secret(&pending.operation, context));
         self.note_timers(&report, context);
         report.rejection.iter_mut().for_each(|rejection| scrubber.text(&mut rejection.reason));

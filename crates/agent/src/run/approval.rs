@@ -1,4 +1,4 @@
-//! Passing the policy, and waiting for the user.
+//! Checks an action against the policy, and waits for the user's approval.
 
 use super::replay::ReplayAction;
 use super::replies::summary;
@@ -46,7 +46,7 @@ impl Run {
             Verdict::Allow => {
                 let address = if let Operation::Go { url } = &pending.operation { url } else { &pending.address };
                 card.site = privacy::Site::of_address(address).map(|site| site.to_string()).unwrap_or_default();
-                // An order in an address that the user wrote is theirs.
+                // A write in an address that the user wrote counts as requested by the user.
                 if is_users_address {
                     pending.allowed.extend(policy::order_in(address));
                 }
@@ -127,7 +127,7 @@ impl Run {
         Permissions { settings: context.settings, trail: &self.trail, allowed, approved }
     }
 
-    /// The kinds of write that the routine's present step may make. A step that a model has mended has none.
+    /// The kinds of write that the routine's present step may make. A step that a model has repaired has none.
     pub(super) fn approved_writes(&self) -> &[Risk] {
         let replay = self.replay.as_ref().filter(|replay| !matches!(replay.doing, ReplayAction::Repair { .. }));
         replay.map_or(&[], |replay| &replay.approved)
@@ -153,7 +153,7 @@ impl Run {
             Operation::Go { url: wanted } if privacy::Site::of_address(wanted) == privacy::Site::of_address(url) => {
                 return true;
             }
-            // Only an address that the model made up can carry something along to wherever it redirects.
+            // Only an address that the model made up can leak data to the target of a redirect.
             Operation::Go { url } => !self.has_written_address(url),
             _ => false,
         };
@@ -169,19 +169,19 @@ impl Run {
         }
     }
 
-    /// Whether the page may load `url` of its own accord, as for a frame.
+    /// Whether the page may load `url` by itself, as for a frame.
     pub fn tolerates(&self, url: &str, context: &Context<'_>) -> bool {
         let is_blocked = privacy::SiteRules::new(&context.settings.site_rules).blocks(url);
         let top = match self.under_way() {
             Some(Pending { operation: Operation::Go { url }, .. }) => url,
             _ => &self.tabs.address,
         };
-        // Until the first look, whatever the tab loads is the page that the user started on.
+        // Until the first observation, whatever the tab loads is the page that the user started on.
         let is_starting = self.tabs.address.is_empty() && self.view.steps.is_empty();
         !is_blocked && (is_starting || policy::may_read(url, top, &self.trail, context.settings))
     }
 
-    /// The action whose redirects may still be coming, as they may for one that outlived its worker.
+    /// The action that may still redirect, which includes one that was started before a worker restart.
     fn under_way(&self) -> Option<&Pending> {
         match &self.phase {
             Phase::Perform(pending) | Phase::Recall(pending) => Some(pending),
@@ -195,7 +195,7 @@ impl Run {
         self.view.request = Some(UserRequest { id: self.turn, need });
     }
 
-    /// Takes the user's reply to the request with this id. A reply to anything else is ignored.
+    /// Handles the user's reply to the request with this id. A reply to anything else is ignored.
     pub fn reply(&mut self, id: u32, reply: &UserReply, context: &Context<'_>) {
         let Some(UserRequest { need, .. }) = self.view.request.clone().filter(|request| request.id == id) else {
             return;
@@ -262,7 +262,7 @@ impl Run {
                 if (*risk == Risk::PrivateAddress && is_going) || matches!(risk, Risk::Memory | Risk::PrivateValue) {
                     pending.allowed.push(Risk::OtherSite);
                 }
-                // What is held belongs to the action before, and is asked about first.
+                // Held requests belong to the previous action, and are asked about first.
                 match self.has_held() {
                     true => self.phase = Phase::Inspect(pending),
                     false => self.submit(pending, context),

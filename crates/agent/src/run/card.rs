@@ -60,7 +60,7 @@ pub(super) fn of_kind(mut card: Approval, risk: Risk, site: String) -> Approval 
     Approval { risk, site, ..card }
 }
 
-/// A digest of all that an answer to `card` rests on. Clock times are left out, as a countdown changes nothing.
+/// A digest of everything that an answer to `card` depends on. Clock times are left out, to ignore countdowns.
 pub(super) fn likeness(card: &Approval, target: &Description) -> u64 {
     let is_time =
         |word: &&str| word.contains(':') && word.chars().all(|c| c.is_ascii_digit() || c.is_ascii_punctuation());

@@ -23,7 +23,7 @@ impl Run {
         run.abandon_effect();
         run.restore_writes();
         run.conceal_stored_task();
-        // Its program's connection went with the worker. The next request revives it.
+        // The outside program's connection ended with the worker. Its next request reactivates the run.
         if run.is_driven() && matches!(run.view.state, RunState::Running | RunState::Waiting) {
             run.break_off(RunErrorKind::Restarted);
         }
@@ -61,7 +61,7 @@ impl Run {
         if self.is_driven() && !matches!(why, RunErrorKind::UserPaused | RunErrorKind::DebuggerCancelled) {
             return self.break_off(why);
         }
-        // The user may change the page while they have it, so nothing that was decided on the old one is done.
+        // The user may change the page during a pause, so no action that was chosen for the old page is performed.
         let paused = |pending: Pending| Phase::Recall(Pending { cut: Some(Cut::Paused), ..pending });
         self.phase = match self.phase.clone() {
             Phase::Inspect(_) | Phase::NewTab(_) => Phase::Look(Intent::Navigate),
@@ -75,8 +75,8 @@ impl Run {
         self.show_activity();
     }
 
-    /// Takes the news that `tab` has closed. From a pop-up the run goes back to the
-    /// tab before; with none to go back to, it pauses.
+    /// Handles the closing of `tab`. From a pop-up the run goes back to the tab before; with none to go back to, it
+    /// pauses.
     pub fn lose_tab(&mut self, tab: TabId) {
         let is_closing = matches!(&self.phase, Phase::Perform(pending) if pending.operation == Operation::Close(tab));
         if self.tab() != Some(tab) || is_closing || self.view.state.is_over() {
@@ -105,7 +105,7 @@ impl Run {
         matches!(self.view.state, RunState::Paused | RunState::Failed)
     }
 
-    /// Goes on from a pause or a failure, in `tab`.
+    /// Resumes from a pause or a failure, in `tab`.
     pub fn resume(&mut self, tab: Option<TabId>) {
         if !self.can_resume() {
             return;

@@ -32,7 +32,7 @@ pub enum Request {
 pub struct Served {
     /// The tab to go on in, unless the action closed the last one.
     pub tab: Option<TabId>,
-    /// What changed, followed by the text that `read` or a tool gave. After a snag, what went wrong and what to try.
+    /// What changed, followed by the text that `read` or a tool gave. After an error, what went wrong and what to try.
     pub told: String,
     /// Why the action did not happen.
     pub error: Option<ActionErrorKind>,
@@ -93,7 +93,7 @@ impl Run {
         self.is_driven() && is_between && !self.has_held()
     }
 
-    /// Whether a program has asked only to see the page, which changes nothing that the user needs to be shown.
+    /// Whether the program only asked for the page view, which changes nothing that the user needs to be shown.
     pub fn is_glancing(&self) -> bool {
         self.driven.as_ref().is_some_and(|driven| matches!(driven.stage, Stage::Asked(Request::Look { .. })))
             && self.view.state == RunState::Running
@@ -111,7 +111,7 @@ impl Run {
         }
         self.turn += 1;
         self.observation.image = None;
-        // The target is inspected afresh in any case, so an action on a known control can do without a look.
+        // The target is inspected afresh in any case, so an action on a known control needs no new snapshot.
         let is_in_sight = match &request {
             Request::Act { action, .. } => target_of(action).is_some_and(|at| self.item(at, &self.page()).is_ok()),
             Request::Look { .. } => {
@@ -129,14 +129,14 @@ impl Run {
         self.show_activity();
     }
 
-    /// Hands over the answer once it is there, labelled with the pages that this one request saw.
+    /// Returns the answer once it is ready, labelled with the pages that this one request saw.
     pub fn served(&mut self) -> Option<Labelled<Served>> {
         let driven = self.driven.as_mut().filter(|driven| driven.stage == Stage::Answered)?;
         driven.stage = Stage::Free;
         Some(std::mem::take(&mut driven.answer))
     }
 
-    /// The caller has gone. An action that has been started is seen through; any other is dropped, with its approval.
+    /// The caller disconnected. A started action is completed; any other is dropped, with its approval.
     pub fn withdraw(&mut self) {
         let Some(driven) = &mut self.driven else { return };
         let is_under_way = matches!(std::mem::take(&mut driven.stage), Stage::Asked(_) | Stage::Acting { .. });
@@ -153,7 +153,7 @@ impl Run {
         }
     }
 
-    /// Ends a run that [`Self::takes_request`], so that it lets go of its tab.
+    /// Ends a run that [`Self::takes_request`], so that it releases its tab.
     pub fn dismiss(&mut self) {
         if self.takes_request() {
             self.turn += 1;
@@ -174,7 +174,7 @@ impl Run {
         }
     }
 
-    /// Ends the run where a task would pause: the program's next call takes it up again, so nobody need resume it.
+    /// Ends the run where a task would pause: the program's next call restarts it, so nobody has to resume it.
     pub(super) fn break_off(&mut self, why: RunErrorKind) {
         if self.has_stage(&Stage::Free) {
             self.end(RunState::Done);
@@ -235,7 +235,7 @@ impl Run {
         self.fail_action(summary(verb, "", ""), "", ActionError::new(ActionErrorKind::NotOffered, what), context);
     }
 
-    /// Adds a step that is about to be recorded to the answer, and makes room for it on the card.
+    /// Adds a step that is about to be recorded to the answer, and trims the card's older steps to fit it.
     pub(super) fn note_step(&mut self, result: &Result<String, ActionError>) {
         if !self.is_driven() {
             return;

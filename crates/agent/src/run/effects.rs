@@ -1,4 +1,4 @@
-//! What a run asks of the world, and what it is told in return.
+//! The effects that a run requests, and the outcomes that it gets back.
 
 use super::Operation;
 use crate::Scrubber;
@@ -21,7 +21,7 @@ pub struct Context<'a> {
     /// A call for a plan would go to a small model first.
     pub plans_on_device: bool,
     pub today: Date,
-    /// Random, for this call's fence.
+    /// A random value for the delimiters around this call's untrusted text.
     pub nonce: &'a str,
 }
 
@@ -42,7 +42,7 @@ pub enum Effect {
         beside: Option<TabId>,
     },
     Perform(Box<Order>),
-    /// Sends or refuses requests that are being held, and waits for the page to take that in.
+    /// Sends or refuses requests that are being held, and waits for the page to react.
     Release {
         tab: TabId,
         requests: Vec<String>,
@@ -66,7 +66,7 @@ pub struct Order {
     pub operation: Operation,
     /// The document that is acted in, or "" on a page that cannot be read.
     pub document: String,
-    /// Left with that document just before an input, or with the tab just before a navigation or a tool's call, for
+    /// Stored in that document just before an input, or with the tab just before a navigation or a tool's call, for
     /// [`Effect::Recall`].
     pub stamp: String,
     /// The text holds a secret. It must be handed to the document itself, because key presses follow the focus.
@@ -99,7 +99,7 @@ pub enum Outcome {
     Inspected(Result<Box<Description>, ActionError>),
     TabOpened(TabId),
     Performed(Result<Report, ActionError>),
-    /// `None` if the page had given up on a request.
+    /// `None` if the page had aborted a request.
     Released(Option<Report>),
     TimersAwaited,
     Recalled(Delivery),
@@ -140,7 +140,7 @@ pub struct Reply {
     pub ms: u32,
 }
 
-/// What came of an operation, beyond what the next look will show.
+/// The result of an operation, beyond what the next observation will show.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Report {
@@ -183,6 +183,6 @@ pub enum Arrival {
     Followed,
     /// By a reload, the history or the address bar.
     Otherwise,
-    /// Only the debugger can tell.
+    /// Unknown without the debugger.
     Untold,
 }

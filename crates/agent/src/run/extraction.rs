@@ -24,7 +24,7 @@ const CONDITIONS: &str = "only under over above below less more fewer than cheap
 const FOLLOW_UPS: &str = "add append extend also too more next rest remaining continue again anade agrega ajoute \
     hinzu nachste siguiente suivante";
 
-/// One reading of a page, under way.
+/// One extraction from a page, in progress.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Collection {
@@ -32,7 +32,7 @@ pub struct Collection {
     columns: Vec<String>,
     stage: Stage,
     next_part: usize,
-    /// The digest of the text that is being gone through. If it changes, the reading starts over.
+    /// The digest of the text that is being extracted from. If it changes, the extraction starts over.
     subject: u64,
     copied: Vec<Vec<String>>,
     /// The indexes of the rows that the model has picked.
@@ -67,7 +67,7 @@ impl Collected {
 }
 
 impl Run {
-    /// Whether the next look is to bring the page's tables.
+    /// Whether the next observation should include the page's tables.
     pub fn wants_tables(&self) -> bool {
         matches!(self.phase, Phase::Look(Intent::Collect(_)))
     }
@@ -90,7 +90,7 @@ impl Run {
         Some(format!("The user's table has {} rows so far, with the columns {}.{notes}\n", rows.len(), json!(columns)))
     }
 
-    /// Takes the next step with the page in sight: a model call, or the end of the reading.
+    /// Takes the next step on the observed page: a model call, or the end of the extraction.
     pub(super) fn collect_on(&mut self, mut collection: Collection, context: &Context<'_>) {
         let page = self.page();
         if collection.columns.is_empty() {

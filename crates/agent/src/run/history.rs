@@ -9,7 +9,7 @@ use text::{tokens, words};
 const KEPT_LINES: usize = 30;
 /// Older steps keep only what was done, so that more of them fit.
 const DETAILED_STEPS: usize = 4;
-/// No prompt has room for more of one message or of a recap.
+/// No prompt's budget fits more of one message or of a recap.
 const KEPT_CHAT_CHARS: usize = 4_000;
 const ARROW: &str = " -> ";
 
@@ -47,7 +47,7 @@ impl Memory {
         next
     }
 
-    /// Takes in what was said in the chat since the run before. A new recap covers the old one.
+    /// Adds the chat messages since the previous run. A new recap replaces the old one.
     pub fn catch_up(&mut self, recap: Option<&Labelled>, chat: &[Labelled]) {
         if let Some(recap) = recap {
             self.recap = protocol::clip(recap.value.trim(), KEPT_CHAT_CHARS);
@@ -67,7 +67,7 @@ impl Memory {
         push(&mut self.notes, format!("- {}", tokens::clip(&line::plain(text, 1_000), 120)));
     }
 
-    /// Adds a line of Shannon's own to the steps.
+    /// Adds a line written by Shannon, not by a model, to the steps.
     pub fn remark(&mut self, text: &str) {
         push(&mut self.steps, (format!("({text})"), String::new()));
     }

@@ -1,6 +1,6 @@
 //! A private value is known to its run until that ends, and then kept nowhere.
 //!
-//! Most are recognized in the user's words. Any other is known for one once it is typed into a sensitive field.
+//! Most are recognized in the user's words. Any other is recognized once it is typed into a sensitive field.
 
 use super::{Context, Run, trace};
 use crate::mask::Mask;
@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 #[serde(default)]
 pub struct Typed {
     mask: Mask,
-    /// The last password, after the id of its document.
+    /// The id of the last password's document, and that password.
     password: Option<(String, String)>,
 }
 
@@ -39,7 +39,7 @@ impl Run {
         }
     }
 
-    /// Takes note of `text` if `field` is a sensitive one, and gives whether it is to be masked.
+    /// Records `text` as private if `field` is sensitive, and returns whether it is to be masked.
     pub(super) fn confide(&mut self, text: &str, field: &Item, page: &Page, secrets: &[Secret]) -> bool {
         if field.sensitive.is_none() || secrets.iter().any(|secret| secrets::placeholder(secret) == text) {
             return false;

@@ -1,8 +1,8 @@
 //! A run: a value that can be stepped, saved and resumed.
 //!
 //! It has one pending [`Effect`] at a time, which [`Run::effect`] gives and [`Run::advance`] takes the outcome of. The
-//! usual round is look, think, inspect, pass the policy, perform, and look again. The page is never saved, so a
-//! restored run looks before it thinks.
+//! usual cycle is observe, call the model, inspect, check the policy, perform, and observe again. The page is never
+//! saved, so a restored run observes it before calling a model.
 
 mod actions;
 mod approval;
@@ -126,7 +126,7 @@ enum Phase {
     /// The action has been started.
     Perform(Pending),
     Recall(Pending),
-    /// Looks at what the action did.
+    /// Observes what the action did.
     Review(Pending, Report),
 }
 
@@ -146,7 +146,7 @@ struct Decision {
     why: String,
 }
 
-/// An action on its way.
+/// An action that has been chosen and has not finished.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 struct Pending {
     operation: Operation,
@@ -174,7 +174,7 @@ struct Pending {
     stamp: String,
     #[serde(default)]
     cut: Option<recovery::Cut>,
-    /// It is expected to send something, so that the page's complaints are about it.
+    /// It is expected to submit something, so errors on the page are attributed to it.
     #[serde(default)]
     sends: bool,
     #[serde(default)]
@@ -184,7 +184,7 @@ struct Pending {
     step: Option<Box<RoutineStep>>,
 }
 
-/// What is in view. It is too large to save and too soon out of date.
+/// The current page. It is not saved, because it is large and soon out of date.
 #[derive(Debug, Clone, Default)]
 struct Observation {
     page: Option<Rc<Page>>,
@@ -194,7 +194,7 @@ struct Observation {
     image: Option<Image>,
     /// A tool's result, until the review of its call.
     returned: Option<serde_json::Value>,
-    /// The text that a model goes through, while rows are being collected.
+    /// The text that a model extracts rows from, in parts.
     parts: Vec<String>,
     small: small_model_steps::Shown,
 }

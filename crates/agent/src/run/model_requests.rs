@@ -41,7 +41,7 @@ impl Run {
         let steps = self.memory.steps();
         let dated = dates::annotated(&self.view.task, context.today);
         let task = if misfit.is_some() { super::repair::TASK } else { &dated };
-        // A routine is mended with controls alone, and a dialog comes before any tool.
+        // Repairing a routine uses only controls, and an open dialog must be handled before any tool.
         let has_tools = self.replay.is_none() && page.dialog.is_none();
         let offered = if has_tools { page.tools.as_slice() } else { &[] };
         let listed = tools::listed(offered, &format!("{step} {task}"), tools::LIST_TOKENS);
@@ -80,7 +80,7 @@ impl Run {
             Prompt { text: prompt::whole(&opening, &view.text, context.nonce, &closing), schema }
         });
         drafts.extend(is_small.then(|| self.small_prompt(context)));
-        // Only the cloud's navigator makes a claim, and a small model's agreement with it would prove nothing.
+        // Only the cloud's navigator claims completion, and a small model's agreement with it would prove nothing.
         let escalate = (self.progress.wants_cloud() || claim.is_some()) && context.has_cloud;
         let reply_tokens = (small_model::prompt::REPLY_TOKENS + 2 * tokens::estimate(&self.view.task)) as u32;
         let (image, sources) = (self.observation.image.clone(), self.view.sources.clone());

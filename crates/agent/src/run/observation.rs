@@ -1,4 +1,4 @@
-//! Taking in a page: what may be read of it, its labels, and what the last action did to it.
+//! Processes an observed page: what may be read of it, its labels, and what the last action did to it.
 
 use super::progress::StepEffect;
 use super::recovery::{Cut, Evidence};
@@ -13,12 +13,12 @@ use protocol::{ActionError, ActionErrorKind, Need};
 use std::rc::Rc;
 use text::{tokens, words};
 
-/// A tool's result up to this size is told in its step. A longer one is given as `read` gives text.
+/// A tool's result up to this size is quoted in its step. A longer one is given as `read` gives text.
 const SHORT_RESULT_TOKENS: usize = 40;
 
 impl Run {
     pub(super) fn see(&mut self, phase: Phase, page: Page, tabs: &[TabInfo], context: &Context<'_>) {
-        // Nobody was there to see a tab open.
+        // A tab may have opened while no worker was watching.
         if let Phase::Review(pending, _) = &phase
             && matches!(pending.cut, Some(Cut::Delivered | Cut::Replaced(Arrival::Followed | Arrival::Untold)))
             && let Some(opened) = self.tabs.newly_opened(tabs)
@@ -50,12 +50,12 @@ impl Run {
                 None => self.review(pending, report, before.as_deref(), &page, context),
             },
             Phase::Look(intent) | Phase::Think(intent) => self.think(intent, context),
-            // The tab went before the action could be done.
+            // The tab closed before the action could be done.
             _ => self.think(Intent::Navigate, context),
         }
     }
 
-    /// Moves on to a model call about the page in sight, unless the page is one for the user.
+    /// Moves on to a model call about the observed page, unless the user has to handle that page.
     pub(super) fn think(&mut self, intent: Intent, context: &Context<'_>) {
         if self.replay.is_some() {
             return self.follow(context);
@@ -185,7 +185,7 @@ impl Run {
             }
             Evidence::Uncertain => return self.doubt(pending.clone()),
         }
-        // A field with no telling label is known for a card's only once it holds the number.
+        // A field with no clear label is recognized as a card field only once it holds the number.
         if let Operation::Type { spot, text, .. } = operation
             && summary.value != MASK
             && let Some(field) = page.control(&spot.at)

@@ -32,10 +32,10 @@ pub(crate) struct Properties<'a> {
     pub class: Class,
     /// The risk that it has whatever its target is.
     pub risk: Option<Risk>,
-    /// Whether the driver leaves word of it for [`Effect::Recall`](super::Effect::Recall).
+    /// Whether the driver stores a receipt for [`Effect::Recall`](super::Effect::Recall).
     pub has_receipt: bool,
     pub spot: Option<&'a Spot>,
-    /// The text of the model's own that the page would get.
+    /// The model-written text that the page would get.
     pub text: Option<&'a str>,
 }
 

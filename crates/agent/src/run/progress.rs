@@ -1,4 +1,4 @@
-//! Noticing loops and actions with no effect: first a hint, then a new plan, then the cloud, then an honest failure.
+//! Detects loops and actions with no effect, and responds with a hint, then a new plan, then the cloud, then failure.
 
 use super::{Context, Intent, Run};
 use crate::page::digest;
@@ -70,7 +70,7 @@ impl Progress {
 }
 
 impl Run {
-    /// What to think about after a step, or why the run must end.
+    /// The purpose of the next model call after a step, or why the run must end.
     pub(super) fn next_intent(&self, context: &Context<'_>) -> Result<Intent, RunErrorKind> {
         if self.is_driven() {
             return Ok(Intent::Navigate);

@@ -1,18 +1,18 @@
-//! Finding out what became of an action that nobody saw through. Nothing is sent twice: what neither a receipt nor the
-//! page shows is asked of the user.
+//! Finds out whether an interrupted action happened. Nothing is sent twice: if neither a receipt nor the page shows the
+//! outcome, the user is asked.
 
 use super::{Arrival, Delivery, Intent, Operation, Pending, Phase, Report, Run};
 use crate::page::Page;
 use protocol::Need;
 use serde::{Deserialize, Serialize};
 
-/// What is known of an action that was cut short.
+/// What is known of an action that was interrupted.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Cut {
     /// Only the page can show whether it happened.
     Unseen,
-    /// The user has had the page since, so a new document proves nothing.
+    /// The run was paused and the user could navigate, so a new document proves nothing.
     Paused,
     /// The document that had its receipt is gone.
     Replaced(Arrival),
@@ -37,7 +37,7 @@ impl Run {
             // A navigation that was begun may not have led anywhere.
             Delivery::Sent if is_navigation => Cut::Unseen,
             Delivery::Sent => Cut::Delivered,
-            // The receipt of a navigation or a tool's call is the tab's, so it would have outlived the document.
+            // The tab stores the receipt of a navigation or a tool's call, so it would have outlived the document.
             Delivery::Replaced(_) if is_navigation || pending.operation.is_tool() => return self.decide_afresh(),
             Delivery::NotSent => return self.decide_afresh(),
             Delivery::Replaced(arrival) if pending.cut != Some(Cut::Paused) => Cut::Replaced(arrival),
@@ -60,7 +60,7 @@ impl Run {
 }
 
 impl Pending {
-    /// Whether it is yet to be settled if an action that must not be repeated has happened.
+    /// Whether it is still unknown if an action that must not be repeated has happened.
     pub(super) fn is_in_doubt(&self) -> bool {
         self.operation.has_receipt() && self.cut.is_some_and(|cut| cut != Cut::Delivered)
     }

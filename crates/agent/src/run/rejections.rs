@@ -6,7 +6,7 @@ use crate::rejection::{self, Baseline, Rejection};
 use protocol::{ActionError, ActionErrorKind, RunError, RunErrorKind};
 use serde::{Deserialize, Serialize};
 
-/// A rejection that no later try has made good.
+/// A rejection that no later try has resolved.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(super) struct Outstanding {
     rejection: Rejection,
@@ -28,7 +28,7 @@ impl Run {
     /// Judges an action that has happened by `page`, which it led to.
     pub(super) fn rejection_of(&mut self, pending: &Pending, report: &Report, page: &Page) -> Option<Rejection> {
         let (here, has_written) = (place(&pending.address), report.has_written);
-        // A form that the page itself refused is no longer an obstacle once the page has stopped complaining.
+        // A form that failed the page's own validation stops counting once the page no longer shows the errors.
         if self.replay.is_none() && rejection::complaints(page, false).next().is_none() {
             self.rejections.retain(|earlier| earlier.has_written);
         }
@@ -47,7 +47,7 @@ impl Run {
         found
     }
 
-    /// Takes the verdict on a write that left after its step was reviewed.
+    /// Records the result of a write that was sent after its step was reviewed.
     pub(super) fn note_late_rejection(&mut self, mut rejection: Rejection, context: &Context<'_>) {
         self.scrubber(context).text(&mut rejection.reason);
         self.memory.remark(&format!("The site refused the last request. {}", rejection.reason));

@@ -1,7 +1,7 @@
 //! Asking the navigator about one step that no longer fits.
 //!
-//! The model only points. What is typed or chosen stays the routine's, and a choice that could be another row's control
-//! is refused. Besides, it may only clear the way to the target.
+//! The model only picks the target. What is typed or chosen stays the routine's, and a choice that could be another
+//! row's control is refused. Besides, it may only close what covers or open what hides the target.
 
 use super::history::wording;
 use super::replay::{ReplayAction, answer_for, is_set_already, lacks_option};
@@ -36,7 +36,7 @@ impl Run {
         self.halt(Some(step), why.to_owned());
     }
 
-    /// The step being mended, as the one item of a plan. It holds page text, so it belongs inside the fence.
+    /// The step being repaired, as a plan of one item. It holds page text, so it must be marked as untrusted.
     pub(super) fn misfit_plan(&self) -> Option<Vec<String>> {
         let (step, values) = (self.present_step()?, &self.replay.as_ref()?.values);
         let wanted = step.target.as_ref().map(|wanted| template::fill_target(wanted, values)).unwrap_or_default();
@@ -46,7 +46,7 @@ impl Run {
         Some(vec![wording(&summary, &wanted.row)])
     }
 
-    /// Takes the navigator's first action.
+    /// Handles the navigator's first action.
     pub(super) fn repaired(&mut self, action: Option<Action>, context: &Context<'_>) {
         let (Some(step), page) = (self.present_step(), self.page()) else { return self.follow(context) };
         self.replaying().tries.mends += 1;
@@ -91,7 +91,7 @@ impl Run {
                 }
                 let at = page.items.iter().position(|other| std::ptr::eq(other, item))?;
                 let found = locator::stand_in(page, &step.origin, at, lost, &values)?;
-                // A tick box that is set already is only pointed at.
+                // A checkbox that is already set becomes the target but is not clicked.
                 let action = match is_set_already(step, item, &self.replaying().values) {
                     true => Action::Hover { r#ref: *r#ref },
                     false => self.action_on(step, at, None),
@@ -125,7 +125,7 @@ impl Run {
     }
 }
 
-/// What lies over the page is no stand-in for what lay in it, nor a button for a tick box.
+/// A control in an overlay cannot replace one in the page, nor can a button replace a checkbox.
 fn can_stand_in(item: &Item, step: &RoutineStep, lost: &Target) -> bool {
     let suits = match step.verb {
         Verb::Type | Verb::TypeAndSubmit => item.can(Ability::Type),

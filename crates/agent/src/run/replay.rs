@@ -1,6 +1,6 @@
-//! Playing a routine. Its steps take the navigator's place, and pass the same policy on their way to the page.
+//! Replays a routine. Its steps take the navigator's place, and pass the same policy check.
 //!
-//! The look that reviews one step also finds the target of the next.
+//! The observation that reviews one step also finds the target of the next.
 
 use super::replay_result::PageMessages;
 use super::{Context, Decision, Intent, Operation, Pending, Phase, Report, Run};
@@ -54,12 +54,12 @@ pub(super) struct Replaying {
     pub said: PageMessages,
 }
 
-/// What the action under way is to the routine.
+/// The role of the current action in the routine.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum ReplayAction {
     Step,
-    /// The step as a model mended it. With `may_open`, the control may turn out only to show the target.
+    /// The step as a model repaired it. With `may_open`, the control may turn out only to reveal the target.
     Repair {
         step: Box<RoutineStep>,
         may_open: bool,
@@ -82,7 +82,7 @@ pub(super) struct Tries {
     pub mends: u32,
     /// The target is there, but something lies over it.
     pub is_covered: bool,
-    /// The last input found its target covered, which a look does not always show.
+    /// The last input found its target covered, which a snapshot does not always show.
     was_blocked: bool,
 }
 
@@ -91,7 +91,7 @@ enum Obstacle {
     /// A model may know what to do.
     Missing,
     Covered,
-    /// Only time could change it.
+    /// Only waiting can help.
     Unready(String),
     Final(String),
     BadValue(String),
@@ -141,12 +141,12 @@ impl Replaying {
 }
 
 impl Run {
-    /// The mended steps by their index. They are offered no more.
+    /// The repaired steps by their index. Each is returned only once.
     pub fn take_repairs(&mut self) -> Vec<(usize, RoutineStep)> {
         self.view.replay.as_mut().map(|replay| std::mem::take(&mut replay.repairs)).unwrap_or_default()
     }
 
-    /// Whether it is a replay that has yet to go to its first page. It has no use for what any other page says.
+    /// Whether it is a replay that has not yet gone to its first page, and so need not read the current one.
     pub fn is_setting_out(&self) -> bool {
         let has_way_to_go = |replay: &Replaying| !replay.has_started && !replay.start.is_empty();
         matches!(self.phase, Phase::Look(_)) && self.replay.as_ref().is_some_and(has_way_to_go)
@@ -169,7 +169,7 @@ impl Run {
         self.replay.as_ref().and_then(|replay| replay.steps.get(replay.position)).cloned()
     }
 
-    /// Does what comes next on the page in sight.
+    /// Takes the routine's next step on the observed page.
     pub(super) fn follow(&mut self, context: &Context<'_>) {
         let Some(page) = self.observation.page.clone() else {
             self.phase = Phase::Look(Intent::Navigate);
@@ -221,7 +221,7 @@ impl Run {
         let is_missing = |name: &&str| context.secrets.iter().all(|secret| secret.name != *name);
         let missing = typed.flat_map(|step| template::secrets_in(&step.value)).find(is_missing).map(str::to_owned);
         let url = template::fill_address(&replay.start, &replay.values);
-        // What the row before left in the form or said about it must not pass for this row's.
+        // Values and messages left by the previous row must not be mistaken for this row's.
         let has_remains = || complaints(page, false).next().is_some() || replay.values.values().any(String::is_empty);
         let is_spoilt = page.failed || page.status >= 400 || (replay.is_unattended_row && has_remains());
         if let Some(name) = missing {
@@ -388,7 +388,7 @@ impl Run {
         }
     }
 
-    /// Goes on after an action has happened. `page` is what it led to.
+    /// Continues after an action has happened. `page` is what it led to.
     pub(super) fn replayed(&mut self, pending: &Pending, report: Report, told: String, context: &Context<'_>) {
         let page = self.page();
         if matches!(self.replaying().doing, ReplayAction::Waiting) {
@@ -469,7 +469,7 @@ impl Run {
         (view.position, view.misfit) = (position, None);
     }
 
-    /// Goes on after an action has failed. Only one that cannot have reached the page is tried again.
+    /// Continues after an action has failed. Only one that cannot have reached the page is tried again.
     pub(super) fn stumble(&mut self, ActionError { kind, detail }: ActionError) {
         use ActionErrorKind::*;
         let step = self.present_step();
@@ -501,7 +501,7 @@ impl Run {
         self.fail(RunError::new(RunErrorKind::Misfit, why));
     }
 
-    /// Goes on with the routine as the user has mended it. Gives `false` if the run's place in it cannot be told.
+    /// Continues with the routine as the user edited it. Returns `false` if the run's position in it is unclear.
     pub fn adopt(&mut self, routine: Routine) -> bool {
         let Some(old) = &mut self.replay else { return true };
         let given = Replay { routine, values: old.values.clone(), is_unattended_row: old.is_unattended_row };
@@ -583,7 +583,7 @@ pub(super) fn is_set_already(step: &RoutineStep, item: &Item, values: &Values) -
     is_toggle && Some(item.has(target::CHECKED)) == notation::flag(&template::fill(&step.value, values))
 }
 
-/// The page script would take "Science Fiction" for "Fiction". It lists only the first options of a long list.
+/// The page script would match "Fiction" to "Science Fiction". It lists only the first options of a long list.
 pub(super) fn lacks_option(item: &Item, option: &str) -> bool {
     const LISTED_OPTIONS: usize = 200;
     let is_it = |listed: &String| target::same(&text::words::fold(listed), &text::words::fold(option));

@@ -1,4 +1,4 @@
-//! How a replay ends. With no model to judge it, the page's own words are the answer.
+//! How a replay ends. With no model to judge it, the page's own messages are the answer.
 
 use super::Run;
 use crate::page::{Item, Page, digest};
@@ -10,7 +10,7 @@ const MAX_MESSAGES: usize = 3;
 const MAX_MESSAGE_CHARS: usize = 300;
 const MAX_NOTED_TEXTS: usize = 500;
 
-/// What it takes to tell the page's news from the rest, also after a restore.
+/// The state needed to tell the page's new messages from its other text, also after a restore.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(super) struct PageMessages {
@@ -35,7 +35,7 @@ impl PageMessages {
         self.alert.clear();
     }
 
-    /// What the page finds wrong with its form, if anything.
+    /// The page's validation errors for its form, if any.
     pub fn refusal(&self, page: &Page) -> Option<String> {
         // A form that empties itself once it is sent leaves its required fields invalid.
         let was_emptied = |item: &Item| {

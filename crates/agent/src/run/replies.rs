@@ -51,7 +51,7 @@ impl Run {
         if !plan.is_empty() {
             (self.view.plan, self.view.plan_position, self.view.denied_items) = (plan, 0, Vec::new());
         }
-        // The page has had a whole model call in which to change.
+        // The page may have changed during the model call.
         self.phase = Phase::Look(Intent::Navigate);
         let Some(claim) = claim else { return };
         self.record(summary(Verb::Done, "", &claim), "", Err(ActionErrorKind::Unconfirmed.into()));
@@ -103,7 +103,7 @@ impl Run {
         }
     }
 
-    /// Records an action that did not happen, and looks again.
+    /// Records an action that did not happen, and observes the page again.
     pub(super) fn fail_action(&mut self, summary: ActionSummary, row: &str, error: ActionError, context: &Context<'_>) {
         if self.replay.is_some() {
             self.record(summary, row, Err(error.clone()));
@@ -174,7 +174,7 @@ impl Run {
         self.learned(summary(Verb::Read, "", query), &part.to_string(), &told, context);
     }
 
-    /// Records a step that leaves the page alone. `variant` tells it from others with the same deed.
+    /// Records a step that does not change the page. `variant` tells it from others with the same summary.
     pub(super) fn learned(&mut self, summary: ActionSummary, variant: &str, told: &str, context: &Context<'_>) {
         self.progress.count(&summary, variant, self.page().fingerprint(), StepEffect::Knowledge);
         self.record(summary, "", Ok(told.to_owned()));

@@ -1,4 +1,4 @@
-//! A run under a small model: its prompt, what is made of its reply, and the steps and the ending that code decides.
+//! A run under a small model: its prompt, the handling of its reply, and the steps and the ending that code decides.
 
 use super::{Context, Decision, Intent, Operation, Pending, Phase, Prompt, Report, Run};
 use crate::page::{Ability, Item, Page};
@@ -23,7 +23,7 @@ pub(super) struct Shown {
 }
 
 impl Run {
-    /// The task with the user's replies, or the step of a routine that is being mended.
+    /// The task with the user's replies, or the step of a routine that is being repaired.
     pub(super) fn task(&self, context: &Context<'_>) -> Task {
         let replies =
             self.memory.replies.iter().map(|reply| serde_json::from_str(reply).unwrap_or_else(|_| reply.clone()));
@@ -41,7 +41,7 @@ impl Run {
         if self.view.plan.is_empty() {
             self.view.plan = task.plan();
         }
-        // The debugger finds more controls, but a question that the first look answers should not bring up its bar.
+        // The debugger finds more controls, but a question that the first snapshot answers should not show its bar.
         self.journal.is_active = true;
         if task.changes_something() || !task.wants_answer() {
             self.phase = Phase::Look(Intent::Navigate);
@@ -173,7 +173,7 @@ impl Run {
         true
     }
 
-    /// Spares the call whose only possible reply would be to stop. Gives whether it did.
+    /// Skips a model call whose only possible reply would be to stop. Returns whether it did.
     pub(super) fn give_up_unasked(&mut self, context: &Context<'_>) -> bool {
         let (task, page) = (&self.task(context), &*self.page());
         let situation = Situation { task, page, journal: &self.journal };
@@ -312,7 +312,7 @@ impl Run {
         }
     }
 
-    /// Hands the task to the cloud if that is allowed, and otherwise says what could not be confirmed.
+    /// Escalates to the cloud if that is allowed, and otherwise says what could not be confirmed.
     fn give_way(&mut self, kind: RunErrorKind, gaps: &[Gap]) {
         if self.observation.small.can_escalate {
             self.progress.escalate();
@@ -389,7 +389,7 @@ impl Run {
             .as_ref()
             .zip(operation.typed())
             .is_some_and(|(held, typed)| !small_model::means(held, typed, context.today));
-        // Typing into a field whose text cannot be read back, or pointing at something, need not show.
+        // Typing into a field whose text cannot be read back, or hovering, may have no visible effect.
         let is_field = |spot: &crate::page::Spot| page.control(&spot.at).is_some_and(|item| item.can(Ability::Type));
         let is_quiet = !operation.is_input() || matches!(operation, Operation::Click(spot) if is_field(spot));
         self.journal.finish(match () {

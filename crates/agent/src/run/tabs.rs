@@ -19,10 +19,10 @@ pub struct Tabs {
     opened: Vec<TabId>,
     /// Whether the run has no tab, although `visited` may have some.
     adrift: bool,
-    /// The highest id at the last look. Chrome counts them up.
+    /// The highest tab id at the last observation. Chrome's ids only increase.
     newest: TabId,
     pub address: String,
-    /// The tabs on offer, the current one first.
+    /// The tabs offered to the model, the current one first.
     pub listed: Vec<Listed>,
 }
 
@@ -72,7 +72,7 @@ impl Tabs {
         *self = Self { address: std::mem::take(&mut self.address), ..Self::default() };
     }
 
-    /// A tab that the current one has opened since the last look.
+    /// A tab that the current one has opened since the last observation.
     pub fn newly_opened(&self, open: &[TabInfo]) -> Option<TabId> {
         let is_new = |tab: &&TabInfo| tab.id > self.newest && tab.opener.is_some() && tab.opener == self.current();
         open.iter().filter(is_new).find(|tab| Site::of_address(&tab.url).is_some()).map(|tab| tab.id)

@@ -7,7 +7,7 @@ use crate::routine::{target, template};
 use crate::secrets;
 use protocol::{ActionSummary, MAX_ROUTINE_STEPS, RoutineStep, Target, Verb};
 
-/// Room for a routine of full length with its detours. A longer trace is of no use.
+/// Enough for a routine of maximum length with its detours. A longer trace is of no use.
 const MAX_TRACE_STEPS: usize = 4 * MAX_ROUTINE_STEPS;
 
 impl Run {

@@ -1,6 +1,6 @@
 //! Holding the writes that an action causes until the user has answered.
 //!
-//! A request can come at any time, so this stands beside the run's phase: while one is held, the phase waits.
+//! A request can come at any time, so this state is separate from the run's phase: while one is held, the phase waits.
 
 use super::{Class, Context, Effect, Intent, Outcome, Pending, Phase, Report, Run, card};
 use crate::page::{Description, Spot};
@@ -13,7 +13,7 @@ const MAX_UNPROMPTED: usize = 64;
 const MAX_HELD: usize = 50;
 const LAPSED: &str = "the page stopped waiting for the approval, so nothing was sent; do it again";
 
-/// What becomes of a request.
+/// The decision on a request.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Ruling {
     Pass,
@@ -29,7 +29,7 @@ pub(super) struct Writes {
     cause: Option<Cause>,
     held: Vec<Held>,
     stage: Stage,
-    /// The shapes of the requests that pages sent of their own accord.
+    /// The shapes of the requests that pages sent without any input.
     unprompted: Vec<u64>,
     /// The page set a timer in reply to the last action, so its write may be yet to come.
     may_follow: bool,
@@ -53,9 +53,9 @@ struct Cause {
     allowed: Vec<Risk>,
     approved: Vec<Risk>,
     is_denied: bool,
-    /// A write of its has been let through, so it is not waited for.
+    /// One of its writes has been let through, so no further write is awaited.
     has_written: bool,
-    /// The action before it may still write, so only what comes at once is this one's.
+    /// The previous action may still write, so only an immediate request is attributed to this one.
     follows_write: bool,
     /// The addresses, without queries, that the page was polling before any input.
     polled: Vec<String>,
@@ -89,7 +89,7 @@ enum Stage {
 }
 
 impl Run {
-    /// Rules on a request of the run's tab. After [`Ruling::Hold`], the turn has moved on if the run now waits.
+    /// Decides on a request of the run's tab. After [`Ruling::Hold`], the turn has moved on if the run now waits.
     pub fn screen(&mut self, request: &Request, context: &Context<'_>) -> Ruling {
         let shape = || Outline::of(request).shape(&request.method);
         let is_read = ["GET", "HEAD", "OPTIONS"].contains(&request.method.as_str());
@@ -118,7 +118,7 @@ impl Run {
             cause.card.values.iter().any(|(_, value)| value == privacy::written::MASK || value.contains("{{"));
         let summary = card::summary(request, is_private, &self.scrubber(context));
         self.writes.held.push(Held { id: request.id.clone(), risk, shape: shape(), summary, is_shown: false });
-        // An action under way is seen through first, so that its report is not lost.
+        // An action in progress is completed first, so that its report is not lost.
         let is_performing = matches!(self.phase, Phase::Perform(_) | Phase::NewTab(_));
         if self.view.state == RunState::Running && self.writes.stage == Stage::Unasked && !is_performing {
             self.turn += 1;
@@ -210,7 +210,7 @@ impl Run {
             && Risk::WRITES.into_iter().any(|risk| self.must_hold(risk, context));
     }
 
-    /// Ends the run, once a write that its last action may have put off can no longer come.
+    /// Ends the run, once a write that its last action may have delayed can no longer come.
     pub(super) fn finish(&mut self, state: RunState) {
         if self.writes.may_follow && self.tab().is_some() && !self.is_driven() {
             self.writes.ending = Some(state);
@@ -218,7 +218,7 @@ impl Run {
             return;
         }
         if let Some(error) = self.outstanding_rejection().filter(|_| state == RunState::Done && !self.is_driven()) {
-            // The claim that it worked would stand beside the reason why it did not.
+            // Otherwise the success message would be shown beside the reason for the failure.
             (self.view.answer, self.view.error) = (String::new(), Some(error));
             return self.end(RunState::Failed);
         }
@@ -257,7 +257,7 @@ impl Run {
         }
     }
 
-    /// Takes the outcome of [`Self::writes_effect`].
+    /// Handles the outcome of [`Self::writes_effect`].
     pub(super) fn advance_writes(&mut self, outcome: Outcome, context: &Context<'_>) {
         match (self.writes.stage, outcome) {
             (Stage::Checking, Outcome::Inspected(target)) => {
@@ -316,7 +316,7 @@ impl Run {
         };
     }
 
-    /// `report` is `None` if the page had given up on a request.
+    /// `report` is `None` if the page had aborted a request.
     fn released(&mut self, stage: Stage, report: Option<Report>, context: &Context<'_>) {
         // A price may have changed by the next try.
         let risk = self.writes.held.first().map(|held| held.risk).filter(|risk| *risk != Risk::Pay);
@@ -380,7 +380,7 @@ impl Run {
         self.fail_action(summary, &row, error, context);
     }
 
-    /// Lets go of what is held, which the driver then refuses. Gives how the run ends, if it was about to.
+    /// Drops the held requests, which the driver then refuses. Returns how the run ends, if it was about to.
     pub(super) fn drop_held(&mut self) -> Option<RunState> {
         let may_have_left = matches!(self.writes.stage, Stage::Sending | Stage::Resending);
         if !std::mem::take(&mut self.writes.held).is_empty() && !may_have_left {
@@ -396,7 +396,7 @@ impl Run {
             }
             self.phase = Phase::Look(Intent::Navigate);
         }
-        // The user has the page now, so what it sends is no longer the last action's.
+        // The user controls the page now, so its requests are no longer attributed to the last action.
         std::mem::take(&mut self.writes).ending
     }
 
@@ -409,7 +409,7 @@ impl Run {
         self.has_held()
     }
 
-    /// What the page sends while the user has it is theirs.
+    /// Requests sent while the user controls the page are not attributed to the run.
     pub(super) fn forget_cause(&mut self) {
         self.writes.cause.take_if(|_| self.writes.held.is_empty());
     }

@@ -1,4 +1,4 @@
-//! Which controls are moves just now, and how much each is worth showing.
+//! Which controls the model may use now (its moves), and their relevance scores.
 
 use super::Situation;
 use super::forms::{self, Kind};
@@ -10,7 +10,7 @@ use crate::policy;
 use protocol::Risk;
 use text::Query;
 
-/// The worth of a word of the task that only one item has.
+/// The score of a word of the task that only one item has.
 const MATCH: f32 = 6.0;
 /// Below this, a link has nothing to do with the task.
 pub const RELATED: f32 = 1.6;
@@ -18,7 +18,7 @@ pub const RELATED: f32 = 1.6;
 const MAX_STRAY_CLICKS: usize = 3;
 
 impl Situation<'_> {
-    /// How well each item of the page answers to the task.
+    /// How well each item of the page matches the task.
     pub(super) fn relevance(&self) -> Vec<f32> {
         let mut query = Query::default();
         let words = self.task.words.iter().filter(|word| !vocabulary::is_in(vocabulary::GENERIC, word));
@@ -31,7 +31,7 @@ impl Situation<'_> {
         scores.into_iter().map(|score| MATCH * score).collect()
     }
 
-    /// Whether looking elsewhere is pointless. A small model would tour the whole site and never stop.
+    /// Whether looking elsewhere is pointless. A small model would browse the whole site and never stop.
     pub(super) fn is_lost(&self, rows: &Rows) -> bool {
         if !self.task.wants_values()
             && !self.task.wants_answer()
@@ -99,7 +99,7 @@ impl Situation<'_> {
             || item.front
             || vocabulary::says(name, vocabulary::SENDING)
             || (rows.is_named(at) && self.is_another_row(item));
-        // After one of a row's buttons, another takes more than a shared word.
+        // After a click on one of a row's buttons, a second one needs a stronger match than one shared word.
         let may_follow = journal.before.has_revealed(page, item)
             || self.is_asked_effect(name)
             || task.names(name)
@@ -152,7 +152,7 @@ impl Situation<'_> {
             && (item.front || is_rows_only_lead || self.is_wanted_effect(item))
     }
 
-    /// A control that deletes, pays or the like is a move only for a task that asks for that.
+    /// A control that deletes, pays or the like is offered only for a task that asks for that.
     fn is_wanted_effect(&self, item: &Item) -> bool {
         let (task, name) = (self.task, item.caption());
         let is_short = name.split_whitespace().count() <= 4;

@@ -53,7 +53,7 @@ impl Task {
                 clauses.iter_mut().filter(is_setting).for_each(|clause| clause.aim = Aim::Answer);
             }
         }
-        // Beside a question, a sentence that gives no order only explains it.
+        // Beside a question, a sentence that is not a command only explains it.
         let asks = |clause: &Clause| {
             clause.aim == Aim::Answer
                 && [vocabulary::ASKING, vocabulary::AUXILIARY, "remind tell"]

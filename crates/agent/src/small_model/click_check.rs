@@ -6,11 +6,11 @@ use super::vocabulary::{self, Effect};
 use super::{Situation, values};
 use crate::page::Item;
 
-/// Whether a click may go ahead, judged just before it is made.
+/// Whether a click may be made, judged just before it is made.
 #[derive(Debug, PartialEq)]
 pub enum Admission {
     Go,
-    /// Its form lacks a value of the task's.
+    /// Its form is missing a value from the task.
     HoldBack,
     /// It would change something other than what the task names.
     Refuse,
@@ -43,7 +43,7 @@ impl Situation<'_> {
         let leads_on = vocabulary::says(button.caption(), vocabulary::CONTINUING) && !has_blank;
         let is_incomplete =
             (!absent.is_empty() && (has_blank || is_sender) && !leads_on) || (is_sender && !self.unset().is_empty());
-        // Saving a form as it stands would pass for the change that was asked for.
+        // Saving an unchanged form would be mistaken for the requested change.
         let is_idle = button.submits
             && !self.is_next_step(button)
             && set.is_empty()

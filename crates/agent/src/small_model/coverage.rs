@@ -9,7 +9,7 @@ use super::vocabulary::{self, Effect, is_in, is_same};
 use crate::page::Item;
 use text::words;
 
-/// Sending a form does these, with no word that a step need repeat.
+/// Submitting a form does these implicitly, so no step has to match the word.
 const IMPLIED_BY_SENDING: &str = "enter type fill copy paste solve select choose submit save send confirm";
 /// A piece that begins with one of these is a remark, and no further item of a list.
 const REMARK_OPENINGS: &str =
@@ -17,8 +17,8 @@ const REMARK_OPENINGS: &str =
 const MAX_ITEM_WORDS: usize = 5;
 
 impl Situation<'_> {
-    /// The clauses with a piece that calls for a step and has none. A step serves one order, so that adding the milk
-    /// does not pass for ticking it off as well.
+    /// The clauses with a piece that calls for a step and has none. A step covers one command, so that adding the milk
+    /// does not count as ticking it off as well.
     pub(super) fn uncovered(&self) -> Vec<usize> {
         let Self { task, journal, .. } = *self;
         let was_sent = journal.entries.iter().any(|entry| entry.act == Act::Send);
@@ -26,7 +26,7 @@ impl Situation<'_> {
         let orders = task.clauses.iter().filter(|clause| vocabulary::is_verb(&clause.verb)).count();
         let (mut taken, mut uncovered) = (Vec::new(), Vec::new());
         for (index, clause) in task.clauses.iter().enumerate() {
-            // Getting there is shown by what was done there.
+            // A clause about going somewhere is covered by the steps taken there.
             if clause.aim == Aim::Reach && index + 1 < task.clauses.len() {
                 continue;
             }
@@ -69,7 +69,7 @@ impl Situation<'_> {
         let lacks_step = has_acted && steps < task.clauses.iter().filter(is_specific).count();
         let is_undone = |index: &usize| {
             let clause = &task.clauses[*index];
-            // A name that no step used is told already.
+            // A name that no step used is already reported as a gap.
             let mut own = task.literals.iter().filter(|literal| literal.clause == *index);
             let is_about_earlier = *index > 0
                 && clause.aim == Aim::Change

@@ -1,4 +1,4 @@
-//! Whether the task is done, judged by the page and the journal and not by the model's word.
+//! Whether the task is done, judged by the page and the journal and not by the model's claim.
 
 use super::forms::{self, Kind};
 use super::journal::{Act, Entry, Outcome};
@@ -12,14 +12,14 @@ use text::words;
 
 const COMPLAINTS: &str =
     "error errors invalid incorrect wrong failed fail required must cannot unable denied missing correct";
-/// These complain after "not".
+/// These signal an error after "not".
 const DENIED: &str = "found sent saved allowed available valid possible";
 const MAX_MESSAGES: usize = 3;
 
-/// Something that stands between the run and Done.
+/// A reason why the run cannot end as Done.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Gap {
-    /// What the page found wrong.
+    /// The page's error message.
     Refused(String),
     /// A value or name of the task that no step used and no page showed.
     Value(String),
@@ -82,7 +82,7 @@ impl<'a> Situation<'a> {
         let mut gaps = Vec::from_iter(self.refusal().map(Gap::Refused));
         gaps.extend(journal.unoffered.clone().map(Gap::Unoffered));
         let is_only_read = !task.changes_something();
-        // A date that was picked from a calendar stands only in its field.
+        // A date that was picked from a calendar appears only in its field.
         let is_in_field = |text: &str| {
             journal
                 .unsent
@@ -121,7 +121,7 @@ impl<'a> Situation<'a> {
             .clauses
             .iter()
             .all(|clause| clause.aim != Aim::Change || is_in("select choose pick switch", &clause.verb));
-        // A click that has nothing to do with the task's words shows nothing.
+        // A click that is unrelated to the task's words is no evidence.
         let bears_on_task = |entry: &Entry| {
             entry.act != Act::Press
                 || self.is_asked_effect(&entry.label)
@@ -366,14 +366,14 @@ impl<'a> Situation<'a> {
         page.items.iter().enumerate().filter(is_open).find(is_due).map(|(_, item)| item)
     }
 
-    /// What the page finds wrong since the last form was sent.
+    /// The page's errors since the last form was submitted.
     fn refusal(&self) -> Option<String> {
         let page = self.page;
         if page.failed {
             return Some("the address could not be loaded".to_owned());
         }
         self.journal.last().filter(|last| matches!(last.act, Act::Send | Act::Press))?;
-        // A form's next step explains itself in the words that a complaint has too.
+        // The instructions of a form's next step use the same words as error messages.
         let mut set =
             self.journal.changes().filter(|entry| entry.act == Act::Set).filter_map(|entry| entry.node.as_ref());
         if self.journal.is_mid_form(self.task) && set.all(|node| page.control(node).is_none()) {

@@ -1,4 +1,4 @@
-//! The reasons for which a button is no move: it repeats what was done, strays from the task, or does something else.
+//! Why a button is not offered: it repeats what was done, is unrelated to the task, or has another effect.
 
 use super::Situation;
 use super::forms::{self, Kind};
@@ -51,7 +51,7 @@ impl Situation<'_> {
             && !self.task.says(vocabulary::EVERY)
     }
 
-    /// Whether a control has no word of the task, on a page that shows that it is not the way.
+    /// Whether a control has no word of the task, on a page that shows it to be irrelevant.
     pub(super) fn is_stray(&self, at: usize, rows: &Rows) -> bool {
         let Self { task, page, journal } = *self;
         let (item, name) = (&page.items[at], page.items[at].caption());
@@ -118,7 +118,7 @@ impl Situation<'_> {
         self.page.items[row.items.clone()].iter().any(|item| item.is_control() && self.is_asked_effect(item.caption()))
     }
 
-    /// Whether a button only doubles another control, or competes with the one that the task plainly means.
+    /// Whether a button only duplicates another control, or competes with the one that the task plainly means.
     pub(super) fn is_beside_the_point(&self, at: usize, rows: &Rows) -> bool {
         let Self { task, page, .. } = *self;
         let (item, row) = (&page.items[at], rows.of(at));

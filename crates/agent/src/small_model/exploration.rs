@@ -63,7 +63,7 @@ impl<'a> Situation<'a> {
         forms::next_link(page).filter(|_| is_missing && is_list && may_go_on)
     }
 
-    /// The control that was just clicked, in another of the rows of a task that is about all of them.
+    /// The control that was just clicked, in the next row, for a task about all rows.
     pub fn next_row(&self) -> Option<&'a Item> {
         let Self { task, page, journal } = *self;
         let last = journal.last().filter(|last| {
@@ -184,7 +184,7 @@ impl<'a> Situation<'a> {
             && self.unmet().next().is_none()
     }
 
-    /// A row of the task's that shows its buttons only under the pointer, while no control has the effect asked for.
+    /// A row that the task names and whose buttons appear only on hover, while no control has the effect asked for.
     pub fn row_to_hover(&self) -> Option<&'a Item> {
         let Self { task, page, journal } = *self;
         let is_in_sight =

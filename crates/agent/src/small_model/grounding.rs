@@ -1,4 +1,4 @@
-//! Whether a step rests on the task's words. A small model takes the nearest thing when the right one is not there.
+//! Whether the task's words justify a step. A small model picks the closest match when the right one is missing.
 
 use super::forms::{self, Kind};
 use super::rows::Rows;
@@ -88,7 +88,7 @@ impl<'a> Situation<'a> {
             .or_else(unknown)
     }
 
-    /// Whether an order of the task has a name or a value that is unused and nowhere on the page.
+    /// Whether a command in the task has a name or a value that is unused and nowhere on the page.
     pub(super) fn has_unplaced_literal(&self) -> bool {
         let is_ordered = |index: usize| {
             let clauses = &self.task.clauses;
@@ -179,7 +179,7 @@ impl<'a> Situation<'a> {
         page.items.iter().enumerate().filter(is_in_play).filter(is_unset).map(|(_, item)| item).collect()
     }
 
-    /// The only one of `options` whose first word of its own the task has and no step has used, as "otters" for "Otter holts".
+    /// The only option whose first distinctive word is in the task and still unused, as "otters" for "Otter holts".
     fn hinted<'b>(&self, options: &[&'b str]) -> Option<&'b str> {
         let is_hinted = |option: &&&str| {
             let is_own = |word: &String| options.iter().filter(|other| vocabulary::says(other, word)).count() == 1;
@@ -195,7 +195,7 @@ impl<'a> Situation<'a> {
         hinted.first().map(|only| **only).filter(|_| hinted.len() == 1)
     }
 
-    /// Whether a value typed into `field` comes from the user, or is a whole value of the page that they pointed at.
+    /// Whether a value typed into `field` comes from the user, or is a whole value of the page that they referred to.
     pub(super) fn is_vouched_for(&self, field: &Item, value: &str) -> bool {
         let Self { task, page, .. } = *self;
         let is_copy = page.items.iter().filter(|item| !std::ptr::eq(*item, field)).any(|item| {

@@ -22,12 +22,12 @@ pub struct Journal {
     starting_page: Option<Before>,
     /// The fields that were set since their form was last sent.
     pub unsent: Vec<Node>,
-    /// The indices of the task's literals that a step used, or that stood on a page which was changed.
+    /// The indices of the task's literals that a step used, or that appeared on a page which was changed.
     pub met: BTreeSet<usize>,
     /// The page as it was before the last action.
     pub before: Before,
     pub calendar: Option<Calendar>,
-    /// The model chose the steps on a [`Screen`](super::Screen), so code carries them on and ends the run.
+    /// The model chose the steps on a [`Screen`](super::Screen), so code continues them and ends the run.
     pub is_active: bool,
     /// How often a form was held back for a value that it lacked.
     pub held_back: u32,
@@ -52,13 +52,13 @@ pub struct Entry {
     pub label: String,
     pub row: String,
     pub value: String,
-    /// Stands for the control on its page, also after a reload.
+    /// Identifies the control on its page, also after a reload.
     pub key: u64,
     pub outcome: Outcome,
     pub node: Option<Node>,
     /// For an action on no control, its verb.
     pub step: String,
-    /// Its value is the model's own, which neither the task nor the page vouches for.
+    /// The model made up its value: it is in neither the task nor the page.
     pub is_guess: bool,
     /// For a click on a tab: the digest of the label of the tab that it left, and how well that one fitted the task.
     pub left: Option<(u64, u32)>,
@@ -68,7 +68,7 @@ pub struct Entry {
     pub form: Option<u32>,
     /// It leaves a value that is yet to be sent.
     is_pending: bool,
-    /// The literals that it meets if it works.
+    /// The literals that it uses if it works.
     meets: BTreeSet<usize>,
 }
 
@@ -151,7 +151,7 @@ pub fn key(page: &Page, item: &Item) -> u64 {
     digest(&(page.url.split('#').next(), &item.role, item.caption(), &item.row, &item.href, item.front, unnamed))
 }
 
-/// Tells the entries of a control. A menu's button keeps its node while the text of its row changes.
+/// Matches a control's entries. A menu's button keeps its node while the text of its row changes.
 fn is_about<'a>(page: &Page, item: &'a Item) -> impl Fn(&Entry) -> bool + use<'a> {
     let (key, node) = (key(page, item), forms::only_reveals(item).then(|| page.node_of(item)));
     move |entry| entry.key == key || (node.is_some() && entry.node == node && entry.label == item.caption())
@@ -304,7 +304,7 @@ impl Journal {
         self.entries.iter().filter(counts).filter(|entry| matches!(entry.act, Act::Set | Act::Send | Act::Press))
     }
 
-    /// A value that stands in a field and that only the model vouches for.
+    /// A value in a field that is in neither the task nor the page, only in the model's reply.
     pub fn guess(&self) -> Option<&str> {
         let is_last_of_field = |entry: &Entry| {
             self.changes().filter(|other| other.key == entry.key).last().is_some_and(|last| std::ptr::eq(last, entry))

@@ -6,7 +6,7 @@ use super::{Situation, forms};
 use crate::page::Item;
 use text::words;
 
-/// The naming of a label whose one word is in the task.
+/// The naming score of a label whose one word is in the task.
 pub const NAMED: f32 = 2.0;
 pub const ADDING: &str = "add new create compose";
 pub const AMENDING: &str = "edit change modify rename";
@@ -86,7 +86,7 @@ impl Situation<'_> {
         !item.submits && adders.next().is_some_and(|first| std::ptr::eq(first, item)) && adders.next().is_none()
     }
 
-    /// What standing in the task's own row adds to a control.
+    /// The score that a control gains from being in the row that the task names.
     pub(super) fn row_bonus(&self, item: &Item) -> f32 {
         match (vocabulary::says(item.caption(), ADDING), vocabulary::says(item.caption(), AMENDING)) {
             (true, _) => {

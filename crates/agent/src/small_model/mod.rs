@@ -1,9 +1,9 @@
 //! The harness for small models, which Nano and local models share.
 //!
 //! The model sees one [`Screen`] of named controls and lists steps for it. Everything else is decided here: which
-//! controls are moves, which steps are kept and in what order, and whether the task is done. The word lists are
-//! English. In another language the guards that rest on names, numbers and the page still hold, and the rest is left
-//! to the model.
+//! controls are offered, which steps are kept and in what order, and whether the task is done. The word lists are
+//! English. In another language the guards that are based on names, numbers and the page still hold, and the rest is
+//! left to the model.
 
 mod calendar;
 mod candidates;
@@ -43,7 +43,7 @@ pub(crate) use values::means;
 
 use crate::page::Page;
 
-/// All that a judgement rests on.
+/// The inputs of every check on a small model's steps.
 #[derive(Clone, Copy)]
 pub(crate) struct Situation<'a> {
     pub task: &'a Task,

@@ -1,4 +1,4 @@
-//! The steps that a small model may reply with, and the schema that holds it to those on its screen.
+//! The steps that a small model may reply with, and the schema that restricts it to those on its screen.
 
 use super::forms::{self, Kind};
 use super::journal::Act;
@@ -58,7 +58,7 @@ pub struct Extras {
 }
 
 impl Situation<'_> {
-    /// The schema of a reply to `screen`, and a line for each rare step on offer, which the examples do not show.
+    /// The schema of a reply to `screen`, and a line for each rare step offered, which the examples do not show.
     pub fn offer(&self, screen: &Screen, extras: &Extras) -> (Value, Vec<String>) {
         let Self { task, page, journal } = *self;
         let mut steps = match &page.dialog {
@@ -98,7 +98,7 @@ impl Situation<'_> {
         let pieces = task.clauses.iter().map(|clause| clause.pieces.len()).sum::<usize>();
         let named =
             screen.controls.iter().filter(|control| !control.kind.is_set() && task.names(&control.name)).count();
-        // With room for more, a small model lists every link and then starts over.
+        // With a higher limit, a small model lists every link and then starts over.
         let most = match settable {
             _ if !task.changes_something() || page.dialog.is_some() => 1,
             0 => named.min(pieces).max(1),

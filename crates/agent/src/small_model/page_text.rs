@@ -9,7 +9,7 @@ const TEXT_CHARS: usize = 420;
 const QUIET_PAGE_ITEMS: usize = 24;
 
 impl Situation<'_> {
-    /// What the text at `at` is worth, or `None` if it is not to be shown.
+    /// The score of the text at `at`, or `None` if it is not to be shown.
     pub(super) fn text_worth(&self, at: usize, relevance: &[f32], rows: &Rows) -> Option<f32> {
         let Self { task, page, journal } = *self;
         let item = &page.items[at];
@@ -78,7 +78,7 @@ impl Situation<'_> {
     }
 }
 
-/// Text that cannot close the fence. The fence has no nonce, because all that follows a nonce is read anew.
+/// Text that cannot close the untrusted block. The block has no nonce, because text after a nonce is never cached.
 pub fn fenced(text: &str) -> String {
     let is_tag =
         |rest: &str| rest.trim_start_matches(['/', ' ']).get(..4).is_some_and(|name| name.eq_ignore_ascii_case("page"));

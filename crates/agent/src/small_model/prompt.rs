@@ -26,14 +26,14 @@ pub fn examples() -> Vec<Turn> {
 /// What a prompt says besides the screen, the steps and the task.
 #[derive(Default)]
 pub(crate) struct Background {
-    /// Lines that came from pages or models, and so go inside the fence.
+    /// Lines that came from pages or models, and so go inside the untrusted block.
     pub untrusted: Vec<String>,
     /// The user's words and Shannon's own.
     pub trusted: Vec<String>,
 }
 
 impl Situation<'_> {
-    /// The gaps that the model should hear of. Before anything is done, all of them are plain from the task.
+    /// The gaps to report to the model. Before the first step, all of them are obvious from the task.
     fn notes(&self) -> Vec<String> {
         let is_under_way = self.journal.changes().next().is_some() || self.journal.held_back > 0;
         let gaps = if is_under_way { self.gaps() } else { Vec::new() };

@@ -67,13 +67,13 @@ impl Rows {
         let longest = all.chunk_by(|a, b| a.list == b.list).map(<[Row]>::len).max().unwrap_or(0);
         for list in all.chunk_by_mut(|a, b| a.list == b.list) {
             let mut named = named_in(list, task, page, &page_words);
-            // While the name that the task gives is missing, a stray word names no row in its place.
+            // While the name that the task gives is missing, an incidental word match must not select a row instead.
             named.retain(|at| {
                 !lacks_subject || task.literals.iter().any(|literal| is_whole_in(&list[*at].text, literal, task))
             });
             if let Some(spared) = task.exception() {
                 let spared = named_in(list, &spared, page, &page_words);
-                // With nothing to spare, the task is misread, and no row is safe to touch.
+                // If the exception matches no row, the task was misread, and no row is safe to change.
                 let is_meant = |at: &usize| !spared.is_empty() && !spared.contains(at);
                 named = (0..list.len()).filter(is_meant).collect();
             }
@@ -213,7 +213,7 @@ fn find(page: &Page) -> Vec<Row> {
             continue;
         };
         let is_inside = |other: &&Item| other.document == item.document && (first..=last).contains(&other.place);
-        // A control whose twin stands in a menu can span a whole list, which is then no row.
+        // A control whose duplicate is in a menu can span a whole list, which then is not a row.
         let inside = items[at..].iter().take_while(is_inside).filter(|other| other.is_control());
         if !item.listed && item.role != "row" && inside.count() > MAX_CARD_CONTROLS {
             at += 1;
@@ -242,7 +242,7 @@ fn find(page: &Page) -> Vec<Row> {
     rows
 }
 
-/// The rows of one list that the task names. A row gives way to one that has all of its matches and more.
+/// The rows of one list that the task names. A row loses to one that has all of its matches and more.
 fn named_in(list: &[Row], task: &Task, page: &Page, page_words: &BTreeSet<String>) -> Vec<usize> {
     let in_literals: BTreeSet<_> = task.literals.iter().flat_map(|literal| words::of(&literal.text)).collect();
     let is_verb = |word: &String| vocabulary::is_verb(word) && task.clauses.iter().any(|clause| clause.verb == *word);
@@ -296,7 +296,7 @@ fn named_in(list: &[Row], task: &Task, page: &Page, page_words: &BTreeSet<String
     if lacks_numbered_row(list, task, page) {
         return Vec::new();
     }
-    // A stray word counts for nothing beside a name.
+    // An incidental word match is ignored when a name matches.
     let has_literal = |own: &BTreeSet<String>| task.literals.iter().any(|literal| own.contains(&literal.text));
     let is_by_name = found.iter().any(has_literal);
     let names_one = task.clauses.iter().all(|clause| clause.pieces.len() == 1) && task.clauses.len() == 1;
@@ -340,7 +340,7 @@ fn goes_on_otherwise(word: &str, row: &Row, task: &Task, page_words: &BTreeSet<S
             && !is_in("rather instead than any anymore too more", other)
             && !page_words.iter().any(|own| is_same(own, other))
     };
-    // "The kite lesson" is no other lesson, whatever stands before that word in the row.
+    // "The kite lesson" matches no other lesson, whatever precedes that word in the row.
     let is_qualified = |near: &[String]| {
         is_in("the my our", &near[0]) && is_unknown(&near[1]) && !is_in(VAGUE, &near[1]) && is_same(&near[2], word)
     };

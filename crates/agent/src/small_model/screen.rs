@@ -1,4 +1,4 @@
-//! One screen for a small model: a few named controls and the text that bears on the task.
+//! One screen for a small model: a few named controls and the text relevant to the task.
 
 use super::candidates::RELATED;
 use super::forms::{self, Kind};
@@ -24,7 +24,7 @@ const LISTED_OPTIONS: usize = 10;
 
 #[derive(Debug, Clone, Default)]
 pub struct Screen {
-    /// What stands inside the fence.
+    /// The text of the untrusted block.
     pub text: String,
     pub controls: Vec<Control>,
     /// What code has counted or added up.
@@ -47,7 +47,7 @@ pub struct Control {
 }
 
 impl Screen {
-    /// Unless it `is_guarded`, every control is a move, and the caller judges the choice.
+    /// Unless it `is_guarded`, every control is offered, and the caller judges the choice.
     pub fn new(situation: Situation<'_>, is_guarded: bool) -> Self {
         let Situation { task, page, journal } = situation;
         let mut screen = Self { text: format!("Title: {}", quoted(&page.title, NAME_CHARS)), ..Self::default() };
@@ -81,7 +81,7 @@ impl Screen {
         screen.is_partial = controls.len() > 2 * moves.len() + STRAY_LINKS && !rows.lack_the_item(situation);
         let chosen = screen.choose_controls(situation, &moves, control_room * scale, STRAY_LINKS * scale);
         screen.search_terms = leads.search_terms;
-        // A name or a value often stands in a link or a field, which is then read although it is no move.
+        // A name or a value is often in a link or a field, which is then shown as text although it is not offered.
         let is_told = |at: &&usize| {
             let item = &page.items[**at];
             item.name.chars().count() > NAME_CHARS
@@ -264,7 +264,7 @@ fn control_line(Situation { task, page, .. }: Situation<'_>, item: &Item, name: 
     line
 }
 
-/// Untrusted text on one line, with no mark that could end a name or the fence.
+/// Untrusted text on one line, with no character that could end a name or the untrusted block.
 pub fn tame(text: &str, max_chars: usize) -> String {
     fenced(&line::plain(text, max_chars).replace(['"', '\\'], "'"))
 }

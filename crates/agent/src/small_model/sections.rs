@@ -13,7 +13,7 @@ use text::words;
 
 /// A page with more closed sections than this is not searched blindly.
 const MAX_SECTIONS: usize = 6;
-/// With this many of the task's words in sight, no other section is looked at.
+/// With this many of the task's words visible, no other section is looked at.
 const GOOD_FIT: u32 = 3;
 const MAX_TEXTS: usize = 2_000;
 
@@ -33,7 +33,7 @@ impl<'a> Situation<'a> {
             && !self.journal.has_touched(self.page, item)
     }
 
-    /// A closed tab or section to click, while something that the task says to click is nowhere in sight.
+    /// A closed tab or section to click, while something that the task says to click is not visible.
     pub fn section_with_target(&self) -> Option<&'a Item> {
         let Self { task, page, journal } = *self;
         let is_sought = |literal: &&Literal| {
@@ -60,7 +60,7 @@ impl<'a> Situation<'a> {
         page.items.iter().enumerate().filter(may_hide_it).map(|(_, item)| item).find(|item| self.is_unopened(item))
     }
 
-    /// A tab, closed section or menu to click, while too little in sight serves the task.
+    /// A tab, closed section or menu to click, while too little of what is visible matches the task.
     pub fn section_to_search(&self) -> Option<&'a Item> {
         let Self { task, page, journal } = *self;
         let names_clicks = task.says(vocabulary::PRESSING);
@@ -197,7 +197,7 @@ impl<'a> Situation<'a> {
             as u32
     }
 
-    /// Whether a row is named by more than a stray word.
+    /// Whether a row is named by more than an incidental word.
     pub(super) fn names_a_row(&self, rows: &Rows) -> bool {
         let has_literal = |text: &str| {
             self.task.literals.iter().any(|literal| super::values::holds(text, &literal.text, self.task.today))

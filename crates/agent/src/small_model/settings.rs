@@ -145,7 +145,7 @@ impl<'a> Situation<'a> {
                         || (item.has("required")
                             && (item.value.is_empty() || item.options.first() == Some(&item.value)))
                 }
-                // Left with an optional message, a small model retells the task in it.
+                // Given an optional message field, a small model repeats the task in it.
                 Some(Kind::Field) if item.multiline && !item.has("required") && retells(value) => false,
                 Some(Kind::Field) if forms::is_search(item) => only_searches && !value.is_empty(),
                 Some(Kind::Field) if value.trim().is_empty() => {
@@ -192,7 +192,7 @@ impl<'a> Situation<'a> {
                 task.literals.iter().any(|literal| values::holds(item.caption(), &literal.text, task.today));
             let is_immediate =
                 Kind::of(item) == Some(Kind::Toggle) && !has_field && forms::senders(page, item).is_empty();
-            // A switch that takes effect at once cannot be what a task means whose name or value is nowhere here.
+            // A switch that applies at once cannot be meant by a task whose name or value is not on this page.
             let is_wanted = is_wanted
                 && !(is_immediate
                     && !is_named(item)

@@ -1,4 +1,4 @@
-//! Narrowing a busy page's moves to those that lead on. Given many, a small model takes the first.
+//! Narrows a busy page's controls to those that advance the task. Given many, a small model takes the first.
 
 use super::Situation;
 use super::forms::{self, Kind};
@@ -182,7 +182,7 @@ impl Situation<'_> {
         moves
     }
 
-    /// The few `buttons` that the task names most fully, each with its naming, the best first.
+    /// The few `buttons` that the task names most fully, each with its score, the best first.
     fn best_named_buttons(&self, buttons: &[usize], rows: &Rows) -> Vec<(usize, f32)> {
         let page = self.page;
         let item = |at: &usize| &page.items[*at];

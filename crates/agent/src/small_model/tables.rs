@@ -17,7 +17,7 @@ fn header(page: &Page, at: usize) -> Option<&Item> {
     rows.take_while(|row| row.cells.len() <= width).find(|row| row.header).filter(|row| row.cells.len() == width)
 }
 
-/// A row as `Column: value; Column: value`. A small model cannot count its way along `a | b | c`.
+/// A row as `Column: value; Column: value`. A small model cannot match cells to columns in `a | b | c`.
 pub fn row_text(page: &Page, at: usize) -> String {
     let cells = &page.items[at].cells;
     let Some(header) = header(page, at) else { return cells.join(if cells.len() == 2 { ": " } else { "; " }) };
@@ -54,7 +54,7 @@ fn amounts(task: &Task, page: &Page, rows: &[&Row]) -> Option<(String, Vec<f64>)
     chosen.map(|(column, amounts)| (header.cells[*column].clone(), amounts.clone()))
 }
 
-/// The one of the rows `among` that a superlative in the task points at.
+/// The one of the rows `among` that a superlative in the task selects.
 pub fn extreme(task: &Task, page: &Page, list: &[Row], among: &[usize]) -> Option<usize> {
     let sign = [(LEAST, -1.0), (MOST, 1.0)].into_iter().find(|(words, _)| task.says(words))?.1;
     if task.says("recent recently") {

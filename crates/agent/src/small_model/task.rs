@@ -120,7 +120,7 @@ impl Task {
             && !(only_toggles && self.literals.iter().all(|literal| !is_in("to at with", &literal.after)))
     }
 
-    /// What a task about every row spares, as in "all except the fern".
+    /// What a task about every row excludes, as in "all except the fern".
     pub fn exception(&self) -> Option<Self> {
         let marks = [" except ", " apart from ", " other than ", " but not ", " but keep ", " but "];
         let (_, spared) =
@@ -128,7 +128,7 @@ impl Task {
         Some(Self::new(&format!("keep {spared}"), self.today))
     }
 
-    /// How many things its orders ask for.
+    /// How many things its commands ask for.
     pub fn ordered_pieces(&self) -> usize {
         self.clauses.iter().filter(|clause| clause.is_order()).map(|clause| clause.pieces.len()).sum()
     }
@@ -205,7 +205,7 @@ impl Task {
         }
     }
 
-    /// Whether the task shares a telling word with `label`.
+    /// Whether the task shares a significant word with `label`.
     pub fn relates_to(&self, label: &str) -> bool {
         // A code such as EUR is the start of its word.
         let is_code = label.len() == 3 && label.bytes().all(|byte| byte.is_ascii_uppercase());

@@ -204,7 +204,7 @@ impl<'a> Situation<'a> {
     }
 }
 
-/// Whether an answer only says that the page does not tell.
+/// Whether an answer only says that the page lacks the information.
 fn admits_ignorance(answer: &str) -> bool {
     let telling = "stated state specified specify mentioned mention provided provide information";
     let denies = |near: &[String]| {

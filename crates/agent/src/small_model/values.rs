@@ -34,7 +34,7 @@ pub fn holds(text: &str, value: &str, today: Date) -> bool {
         });
     }
     let parts: Vec<_> = text.split_whitespace().collect();
-    // "7:30 pm" is one time, and its first half must not pass for the morning.
+    // "7:30 pm" is one time, and its first half must not be read as a morning time.
     let joined = |at: usize| match parts.get(at + 1).filter(|next| vocabulary::says(next, "am pm")) {
         Some(half) => format!("{} {half}", parts[at]),
         None => parts[at].to_owned(),
@@ -42,7 +42,7 @@ pub fn holds(text: &str, value: &str, today: Date) -> bool {
     has_words() || is_alike(text) || (0..parts.len()).any(|at| is_alike(&joined(at)))
 }
 
-/// Whether a field that reshaped `typed` into `held`, as a mask or a date field does, kept its meaning.
+/// Whether a field that reformatted `typed` into `held`, as a mask or a date field does, kept its meaning.
 pub fn means(held: &str, typed: &str, today: Date) -> bool {
     let is_number = number(typed).is_some() && number(held).is_some();
     holds(held, typed, today)

@@ -26,12 +26,12 @@ pub const SENDING: &str = "submit save send apply confirm ok okay done continue 
     post publish book register subscribe finish signin yes";
 pub const ASSENTING: &str = "yes sure confirm ok okay proceed";
 pub const PAGING: &str = "next previous prev more older newer";
-/// Without one of these, a task in words of its own does not mean to be rid of something.
+/// Without one of these, a task with no known verb does not ask to remove anything.
 pub const PARTING: &str = "no not don t never stop off go gone out left done finished enough longer lose through over";
 /// A row's control with one of these shows more, and changes nothing yet.
 pub const OPENING: &str = "more options menu actions edit view open details manage settings preferences change update \
     modify rename move redirect reschedule assign transfer adjust";
-/// A button with one of these leads to a form's next step, and sends nothing for good.
+/// A button with one of these leads to a form's next step, and submits nothing final.
 pub const CONTINUING: &str = "continue next review proceed";
 pub const EVERY: &str = "all every each everything both";
 pub const NEGATING: &str = "off uncheck untick disable deselect unselect no not don stop without never unmark";
@@ -62,7 +62,7 @@ const EFFECTS: [&str; 19] = [
     "resume unpause",
     "renew extend",
 ];
-/// Each group is one thing to a person who reads a setting's label.
+/// Each group has words that mean the same in a setting's label.
 const EQUIVALENTS: [&str; 9] = [
     "sms text texts",
     "daily day",
@@ -105,7 +105,7 @@ pub fn is_verb(word: &str) -> bool {
         || Effect::of_word(word).is_some()
 }
 
-/// The words of `text` that could tell one thing from another.
+/// The significant words of `text`: those that could tell one thing from another.
 pub fn telling(text: &str) -> Vec<String> {
     let mut words = words::of(text);
     words.retain(|word| !words::is_filler(word) && !is_in(GENERIC, word));
@@ -126,7 +126,7 @@ impl Effect {
         words.iter().cloned().chain(joined).filter_map(|word| Self::of_word(&word)).collect()
     }
 
-    /// The effect that a control's label names. A long label is a title, and a verb in it is no order.
+    /// The effect that a control's label names. A long label is a title, and a verb in it is not a command.
     pub fn of_label(label: &str) -> Option<Self> {
         Self::all_in(label).first().copied().filter(|_| label.split_whitespace().count() <= 4)
     }

@@ -9,14 +9,14 @@ use text::words;
 pub const MAX_ROWS: usize = 10_000;
 const MAX_COLUMNS: usize = 30;
 
-/// The rows of one list as one look showed them.
+/// The rows of one list as one snapshot showed them.
 pub struct Reading {
     /// The digest of the page's address and the list's title.
     pub place: u64,
     pub rows: Vec<SourceRow>,
     /// How many rows the page has, or says that it has.
     pub total: usize,
-    /// Why the reading is not whole, apart from that.
+    /// Other reasons why the rows are incomplete.
     pub notes: Vec<String>,
 }
 

@@ -1,4 +1,4 @@
-//! How one item is written in a view. Nothing that a page says can pass for a control or a part of the prompt.
+//! How one item is written in a view. Nothing that a page says can be mistaken for a control or a part of the prompt.
 
 use crate::page::Item;
 use protocol::clip;
@@ -112,7 +112,7 @@ pub fn plain(raw: &str, max_chars: usize) -> String {
     defused
 }
 
-/// Whether text needs no cutting, escaping or defusing, as is true of most that a page has.
+/// Whether text needs no cutting, escaping or sanitizing, as is true of most that a page has.
 fn is_tame(raw: &str, max_chars: usize) -> bool {
     raw.len() <= max_chars
         && raw.bytes().all(|byte| matches!(byte, b' '..=b'~') && !matches!(byte, b'"' | b'\\' | b'['))

@@ -33,7 +33,7 @@ pub struct Goal<'a> {
     pub shown: Option<&'a HashSet<u64>>,
 }
 
-/// A page's items in order of merit, from which views of any size can be cut.
+/// A page's items sorted by score, from which views of any size can be cut.
 pub struct Ranking<'a> {
     page: &'a Page,
     candidates: Vec<Candidate>,

@@ -1,10 +1,10 @@
-//! What each item of a page is worth to the model just now.
+//! Scores each item of a page by its current relevance to the model.
 
 use super::{Goal, Query};
 use crate::page::{Ability, Item, Page};
 use std::collections::HashSet;
 
-/// The worth of a word of the goal that only one item has. Being on screen is worth 2.
+/// The score for a word of the goal that only one item has. Being on screen scores 2.
 const MATCH: f32 = 9.0;
 /// A label, a value or a button often stands next to the text that matches.
 const NEIGHBOUR_SHARE: f32 = 0.25;
@@ -48,7 +48,7 @@ pub fn worths(page: &Page, goal: &Goal<'_>) -> Vec<f32> {
     page.items.iter().enumerate().map(worth).collect()
 }
 
-/// An item's worth whatever the goal is. With no goal, the view is a map of what can be done on the page.
+/// An item's score regardless of the goal. With no goal, the view is an overview of what can be done on the page.
 fn standing(item: &Item, is_aimless: bool) -> f32 {
     let nearness = 1.0 / (1.0 + item.off as f32 / 1500.0);
     let screen = if item.is_on_screen() { 1.0 } else { 0.0 };

@@ -1,7 +1,7 @@
-//! A council: members answer, review one another, and a chair has the last word.
+//! A council: members answer, review one another, and a chair writes the final answer.
 //!
-//! All of its state is a [`Council`] inside the turn's answer. Which seats are due follows from that value alone, so
-//! a new process, or a change by the user, needs no special case.
+//! All of its state is a [`Council`] inside the turn's answer. Which seats (model calls) are due follows from that
+//! value alone, so a new process, or a change by the user, needs no special case.
 
 mod rankings;
 mod review_inputs;
@@ -12,5 +12,5 @@ pub use seats::{apply_order, form, retry_failed};
 
 use futures::channel::mpsc;
 
-/// Gets a message after each [`apply_order`], so that a sitting council looks at its seats again.
+/// Gets a message after each [`apply_order`], so that a running council checks its seats again.
 pub type SeatChanges = mpsc::UnboundedReceiver<()>;

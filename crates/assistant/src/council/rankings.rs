@@ -2,8 +2,8 @@
 
 use protocol::{Council, SeatState, Standing};
 
-/// The answers but the reviewer's own. One shuffle is turned round to begin after each reviewer, so every answer
-/// stands first for exactly one of them, and a liking for the first place cancels out.
+/// The answers but the reviewer's own. One shuffle is rotated to begin after each reviewer, so every answer comes first
+/// for exactly one of them, and a bias towards the first place cancels out.
 pub fn order(answered: &[usize], reviewer: usize, seed: u32) -> Vec<usize> {
     let mut circle = answered.to_vec();
     circle.sort_by_key(|member| {

@@ -58,7 +58,7 @@ pub fn for_chair(council: &Council, question: &str, budget: usize) -> ReviewInpu
     ReviewInputs { text: papers.text + &ranking, ..papers }
 }
 
-/// Short papers stay whole, and the long ones share what is left.
+/// Short texts stay whole, and the long ones share the remaining budget.
 fn fit(papers: Vec<ReviewInput>, question: &str, budget: usize) -> ReviewInputs {
     let headings: usize = papers.iter().map(|paper| tokens::estimate(&paper.heading) + 8).sum();
     let mut budget = budget.saturating_sub(headings);

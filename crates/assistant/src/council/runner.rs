@@ -17,7 +17,7 @@ use std::collections::BTreeMap;
 use text::tokens;
 
 const QUESTION_TOKENS: usize = 600;
-/// The instructions and the marks.
+/// The tokens for the instructions and the delimiters.
 const FRAME_TOKENS: usize = 250;
 
 impl<S: Store, M: Models, A: AnswerObserver> Assistant<'_, S, M, A> {
@@ -32,14 +32,14 @@ impl<S: Store, M: Models, A: AnswerObserver> Assistant<'_, S, M, A> {
         let mut handles: BTreeMap<(SeatId, u32), AbortHandle> = BTreeMap::new();
         let council = loop {
             let (open, council) = self.council(|council| (seats::open_seats(council), council.clone()))?;
-            // The chair can change hands within a round.
+            // The chair can be replaced within a round.
             let turn_of = |id: SeatId| {
                 let round = council.seat(id).map_or(0, |seat| seat.round);
                 (id, if id == SeatId::Verdict { round * 8 + council.chair.unwrap_or(0) as u32 } else { round })
             };
             let open: Vec<_> = open.into_iter().map(turn_of).collect();
             handles.extract_if(.., |seat, _| !open.contains(seat)).for_each(|(_, handle)| handle.abort());
-            // On record before anything is sent.
+            // Saved before anything is sent.
             self.observer.changed().await;
             for seat in open.iter().copied() {
                 handles.entry(seat).or_insert_with(|| {

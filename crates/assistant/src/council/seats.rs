@@ -1,4 +1,4 @@
-//! Who sits on a council, which of its seats are due, and what the user's orders do to them.
+//! A council's members, which of its seats (model calls) are due, and how the user's commands change them.
 
 use super::rankings;
 use protocol::{COUNCIL_SIZE, Choice, Council, Member, Seat, SeatId, SeatOrder, SeatState};
@@ -17,7 +17,7 @@ pub fn form(models: &[Choice], chair: &Choice, seed: u32, name: impl Fn(&Choice)
     COUNCIL_SIZE.contains(&members.len()).then(|| Council { members, chair, seed, ..Council::default() })
 }
 
-/// Carries out the user's order. Whatever rested on the seat's old text is then due again.
+/// Applies the user's command. Whatever depended on the seat's old text is then due again.
 pub fn apply_order(council: &mut Council, id: SeatId, order: SeatOrder) -> Option<()> {
     let seat = council.seat_mut(id)?;
     let had_text = seat.state == SeatState::Done;
@@ -50,7 +50,7 @@ pub fn apply_order(council: &mut Council, id: SeatId, order: SeatOrder) -> Optio
     Some(())
 }
 
-/// Has a council that ended with no verdict try again wherever it failed.
+/// Retries the failed seats of a council that ended with no verdict.
 pub fn retry_failed(council: &mut Council) {
     let is_stuck = |id: &SeatId| match council.seat(*id).map(|seat| seat.state) {
         Some(SeatState::Failed) => !is_sitting(council),
@@ -71,7 +71,7 @@ fn reopen(seat: &mut Seat) {
     *seat = Seat { round: seat.round + u32::from(seat.state == SeatState::Done), ..Seat::default() };
 }
 
-/// A member whom the user has excused from reviewing stays excused.
+/// A member whose review the user has skipped stays skipped.
 fn void_reviews_of(council: &mut Council, author: usize) {
     for member in council.members.iter_mut().filter(|member| member.shown.contains(&author)) {
         let state = if member.review.state == SeatState::Skipped { SeatState::Skipped } else { SeatState::Waiting };
@@ -80,7 +80,7 @@ fn void_reviews_of(council: &mut Council, author: usize) {
     }
 }
 
-/// Hands the chair to the next member, if there is one.
+/// Makes the next member the chair, if there is one.
 pub(super) fn replace_chair(council: &mut Council) {
     council.former_chairs.extend(council.chair);
     if let Some(next) = candidates(council).next() {
@@ -88,7 +88,7 @@ pub(super) fn replace_chair(council: &mut Council) {
     }
 }
 
-/// Marks as working every seat whose stage has come, and gives all that are working.
+/// Marks every seat that is due as working, and returns all that are working.
 pub(super) fn open_seats(council: &mut Council) -> Vec<SeatId> {
     let is_open = |seat: &Seat| matches!(seat.state, SeatState::Waiting | SeatState::Working);
     let answered: Vec<_> = answered(council).collect();
@@ -97,7 +97,7 @@ pub(super) fn open_seats(council: &mut Council) -> Vec<SeatId> {
     for (at, member) in council.members.iter_mut().enumerate() {
         begin(&mut member.answer);
         if !is_answering && answered.len() > 1 && answered.contains(&at) && begin(&mut member.review) {
-            // A review that is taken up again may have been sent, and its letters must keep their meaning.
+            // A resumed review may already have been sent, so its letters must keep their meaning.
             if member.shown.is_empty() {
                 member.shown = rankings::order(&answered, at, seed);
             }
@@ -125,7 +125,7 @@ pub(super) fn answered(council: &Council) -> impl Iterator<Item = usize> {
     (0..council.members.len()).filter(|at| council.members[*at].answer.state == SeatState::Done)
 }
 
-/// Who could take the chair: the one chosen, then by rank. A pasted answer does not show that a member can be reached.
+/// Candidates for chair: the one chosen, then by rank. A pasted answer does not show that a member can be reached.
 fn candidates(council: &Council) -> impl Iterator<Item = usize> + use<> {
     let ranked = council.ranking.iter().map(|standing| standing.member);
     let mut all: Vec<_> = council.chair.into_iter().chain(ranked).chain(answered(council)).collect();

@@ -38,7 +38,7 @@ pub struct ScriptRequest {
     pub sources: Sources,
 }
 
-/// What the writing needs besides a model.
+/// What script generation needs besides a model.
 pub trait Writer {
     fn nonce(&self) -> String;
     async fn syntax_error(&self, code: &str) -> Option<SyntaxError>;
@@ -66,7 +66,7 @@ impl ScriptRequest {
         let Some(fault) = fault else { return Ok((script, None)) };
         writer.repairing();
         let second = attempt(Some((script.code.as_str(), &fault))).await;
-        // If no model answers now, the first try is still worth mending by hand.
+        // If no model answers now, the first try is still worth fixing by hand.
         Ok(second.unwrap_or((script, Some(fault))))
     }
 
@@ -102,7 +102,7 @@ impl ScriptRequest {
         query.add(&self.request, 1.0);
         let scores =
             query.scores(self.selectors.iter().map(|one| [(one.selector.as_str(), 1.0), (one.text.as_str(), 1.0)]));
-        // Where the request's words do not decide, an id or a repeated element says more of the page's build.
+        // Where the request's words do not decide, an id or a repeated element says more of the page's structure.
         let merit = |at: usize| {
             let one = &self.selectors[at];
             scores[at] + if one.count > 1 || one.selector.contains('#') { 0.05 } else { 0.0 }

@@ -21,7 +21,7 @@ const MAX_PATTERNS: usize = 500;
 const MAX_HEADER_LINES: usize = 1_000;
 const MAX_DESCRIPTION_CHARS: usize = 500;
 
-/// A script as it is stored: a header in its code is taken up, and its patterns are written out in full.
+/// A script as it is stored: a header in its code is moved into its fields, and its patterns are written out in full.
 pub fn tidy(mut script: PageScript) -> Result<PageScript, String> {
     if script.code.chars().nth(MAX_SCRIPT_CHARS).is_some() {
         return Err(format!("The code has more than {MAX_SCRIPT_CHARS} characters."));

@@ -16,7 +16,7 @@ pub const FLOW_VERSION: u32 = 1;
 /// The id of a step's entry is that of its card, this, and a random part.
 const STEP_MARK: &str = "_step_";
 
-/// Saved whenever it changes, it lets another process go on where this one stopped.
+/// Saved whenever it changes, it lets another process resume where this one stopped.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Flow {
@@ -85,12 +85,12 @@ impl Flow {
         self.entry.get_or_insert_with(|| RunId(format!("{}{STEP_MARK}{random}", self.card.id))).clone()
     }
 
-    /// Gives up an entry that cannot go on, so that its step is done anew.
+    /// Abandons an entry that cannot continue, so that its step is done again.
     pub fn abandon_step(&mut self) {
         self.entry = None;
     }
 
-    /// Takes the step's entry once it has stopped working. Any other entry is a late one, and is dropped.
+    /// Handles the step's entry once it has ended. Any other entry is a late one, and is dropped.
     pub fn settle(&mut self, entry: &Entry) {
         if !self.is_running() || self.entry.as_ref() != Some(entry.id()) {
             return;
@@ -122,8 +122,8 @@ impl Flow {
         }
     }
 
-    /// Takes a new flow through the finished steps among `messages`, and opens the one that had halted. The workflow may
-    /// have been edited since, so an answer counts only if its question is still that of the step that is due.
+    /// Advances a new flow through the finished steps among `messages`, and opens the one that had halted. The workflow
+    /// may have been edited since, so an answer counts only if its question is still that of the step that is due.
     pub fn retrace(&mut self, messages: &[Message]) {
         self.resume();
         let mut halted = None;

@@ -1,10 +1,10 @@
 //! Workflows: the rules for writing one, and a run of one as a value. Nothing here waits, stores or calls a model.
 //!
 //! The owner of a [`Flow`] asks it for the [`Work`] of the next step, has that done as an ordinary answer or run, and
-//! hands back the entry that came of it.
+//! passes back the resulting entry.
 //!
-//! Parameters are the user's words, and are written into a step's text. The page and earlier results are data: the
-//! text only points to them, and they travel beside it with their labels.
+//! Parameters are the user's words, and are written into a step's text. The page and earlier results are data: the text
+//! only points to them, and they are passed separately with their labels.
 
 mod flow;
 mod rules;

@@ -1,4 +1,4 @@
-//! Fills in a step: the user's words go into its text, and data goes beside it.
+//! Fills in a step: the user's words go into its text, and data is passed separately.
 
 use super::Flow;
 use super::rules::{in_step, is_longer, routine_of, variables_of};
@@ -10,7 +10,7 @@ use protocol::{
 };
 use pulldown_cmark::{Event, Parser, Tag};
 
-/// What an agent's prompt has room for beside the page, shared among the data that a task names.
+/// The tokens left in an agent's prompt beside the page, shared among the data that a task names.
 const GIVEN_TOKENS: usize = 360;
 /// What a routine may be given to type into one field.
 const MAX_VALUE_CHARS: usize = 10_000;
@@ -130,7 +130,7 @@ impl Flow {
         Work::Ask { question: Box::new(question), captures, choice }
     }
 
-    /// Of a long text, the passages that bear most on the task.
+    /// Of a long text, the passages most relevant to the task.
     fn given(&self, step: &WorkflowStep, task: &str, page: &[Capture]) -> Option<Labelled> {
         let named = self.named(step, page);
         let share = GIVEN_TOKENS.checked_div(named.len())?;
@@ -189,7 +189,7 @@ impl Flow {
 fn without_emphasis(markdown: &str) -> String {
     let mut marks = Vec::new();
     for (event, range) in Parser::new(markdown).into_offset_iter() {
-        // Underscores are more often part of a name, and a star inside a word is a product.
+        // Underscores are more often part of a name, and a star inside a word is a multiplication.
         let is_starred =
             markdown[range.clone()].starts_with('*') && !markdown[..range.start].ends_with(char::is_alphanumeric);
         let width = match event {

@@ -61,7 +61,7 @@ pub(crate) fn check_envelope(record: &Record, now: Millis) -> Result<(), &'stati
     }
 }
 
-/// What a later release wrote is carried along unread: a newer record, another kind, another type of entry.
+/// What a later release wrote is kept without being parsed: a newer record, another kind, another type of entry.
 pub(crate) fn check_body(record: &Record) -> Result<(), String> {
     if record.is_newer() {
         return Ok(());

@@ -137,7 +137,7 @@ fn is_deleted(held: &Record, tree: &Tree) -> bool {
     !held.is_live() || tree.is_trashed(&held.id) || (held.kind == Conversation::KIND && tree.is_trashed(&held.parent))
 }
 
-/// Gives a place to what would otherwise land in a workspace that is gone, or in the trash.
+/// Gives a new parent to records whose workspace is deleted or in the trash.
 fn reparent(record: &mut Record, imported: &BTreeSet<String>, tree: &Tree) {
     let fallback = match record.kind.as_str() {
         Conversation::KIND => Domain::Assistant.general().0,
@@ -149,7 +149,7 @@ fn reparent(record: &mut Record, imported: &BTreeSet<String>, tree: &Tree) {
     }
 }
 
-/// Nothing here is at work on an answer or a run that was under way when it was exported.
+/// Cancels an answer or a run that was in progress when it was exported, since nothing here continues it.
 pub(crate) fn cancel_unfinished(record: &mut Record) {
     let field = match record.kind.as_str() {
         Conversation::KIND => "lastState",

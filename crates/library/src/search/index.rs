@@ -16,7 +16,7 @@ pub(super) const TITLE_MARK: &str = "#";
 
 pub(super) struct Searchable {
     pub kind: HitKind,
-    /// Empty if it goes by its conversation's.
+    /// Empty if it uses its conversation's title.
     pub title: String,
     pub text: String,
 }

@@ -23,7 +23,7 @@ const HITS_PER_PAGE: usize = 30;
 const MAX_COMPLETIONS: usize = 64;
 
 impl<S: Store> Library<S> {
-    /// A page of hits, and where the hits go on.
+    /// A page of hits, and the cursor for the next page.
     pub(crate) async fn search(&self, query: &str, before: Option<Mark>) -> Result<(Vec<Hit>, Option<Mark>), Error> {
         let terms = Terms::parse(query)?;
         let mut hits = self.find(&terms, "", before, HITS_PER_PAGE + 1).await?;
@@ -53,7 +53,7 @@ impl<S: Store> Library<S> {
         let mut must_read_text = false;
         if let Some(start) = &terms.start {
             let mut completions = self.store.words(&format!("{field}{start}"), MAX_COMPLETIONS + 1).await?;
-            // So many words make a common start, which is soon found in the texts that have the other words.
+            // A prefix with this many completions is common, so scanning the other words' matches finds it quickly.
             must_read_text = completions.len() > MAX_COMPLETIONS && !choices.is_empty();
             completions.truncate(MAX_COMPLETIONS);
             choices.extend((!must_read_text).then_some(completions));

@@ -36,7 +36,7 @@ pub(super) fn around_first_match(text: &str, terms: &Terms) -> Vec<String> {
 fn matches_near_first(text: &str, terms: &Terms) -> Vec<Range<usize>> {
     let offset = |part: &str| part.as_ptr().addr() - text.as_ptr().addr();
     let mut matches: Vec<Range<usize>> = Vec::new();
-    // Taking a piece at a time spares the rest of a long capture.
+    // Taking a piece at a time avoids reading the rest of a long capture.
     for piece in text.split(|c: char| c.is_whitespace() || c == '。') {
         if matches.first().is_some_and(|first| offset(piece) >= end_after(text, first.start)) {
             break;

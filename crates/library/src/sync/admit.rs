@@ -17,7 +17,7 @@ pub(super) fn admit(json: Value, now: Millis) -> Result<Record, SyncRefusal> {
     checked(json, now).map_err(|reason| SyncRefusal { id, reason })
 }
 
-/// The record's length as JSON, unless it is too large or too deep to travel.
+/// The record's length as JSON, unless it is too large or too deep to sync.
 pub(super) fn measure(json: &Value) -> Result<usize, String> {
     let bytes = json.to_string().len();
     if bytes > MAX_SYNC_RECORD_BYTES {

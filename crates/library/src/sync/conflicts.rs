@@ -1,6 +1,6 @@
 //! Keeps both of two concurrent edits, and one of two equal records.
 //!
-//! Whichever store notices makes the same change, so it does not matter who does or how often.
+//! Every store resolves a conflict the same way, so it does not matter which one does, or how often.
 
 use crate::automations::switch_off;
 use crate::{Body, Entry, Record};
@@ -51,7 +51,7 @@ pub(super) fn copy_of_loser(one: &Record, other: &Record, merged: &Record) -> Op
     let marked = match (loser.kind.as_str(), shown) {
         (SavedPrompt::KIND, _) => conflict_name(&text, lost),
         (_, "name") => format!("{} {MARK}", clip(&text, MAX_NAME_CHARS - MARK.len() - 2)),
-        // A memory with no room for the mark is kept whole without it.
+        // A memory too long for the conflict mark is kept whole without it.
         (Memory::KIND, _) if text.chars().count() + MARK.len() >= MAX_MEMORY_CHARS => text,
         _ => format!("{text} {MARK}"),
     };

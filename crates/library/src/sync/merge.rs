@@ -1,7 +1,7 @@
-//! Takes in a page of records, and finds a place for what a deletion elsewhere has left without one.
+//! Merges a page of records, and reparents those that a deletion on another device has orphaned.
 //!
-//! A deletion covers what the deleting device had seen. A conversation that it had not seen in a deleted workspace
-//! goes to General. A message that it had not seen in a deleted conversation goes to a new conversation, whose id every
+//! A deletion covers what the deleting device had seen. A conversation that it had not seen in a deleted workspace goes
+//! to General. A message that it had not seen in a deleted conversation goes to a new conversation, whose id every
 //! device works out alike. So nothing is lost, and nothing that was deleted comes back.
 
 use super::admit::admit;
@@ -34,14 +34,14 @@ pub struct Merged {
 struct Merge<'a, S> {
     library: &'a Library<S>,
     taken: Vec<Taken>,
-    /// The workspaces that this device has deleted, and will sweep up with all that is in them.
+    /// The workspaces that this device has deleted, and will purge with all that is in them.
     deleted: BTreeSet<String>,
     merged: Merged,
 }
 
 struct Taken {
     record: Record,
-    /// The sender has just this record.
+    /// The sender has an identical record.
     is_echo: bool,
 }
 
@@ -53,7 +53,7 @@ struct Arrival {
 }
 
 impl<S: Store> Library<S> {
-    /// Also gives how many of the writes, from the first on, are records that the sender has. The caller has the turn.
+    /// Also gives how many of the writes, from the first on, are records that the sender has. The caller holds `turn`.
     pub(super) async fn merge_in_turn(&self, records: Vec<Value>, now: Millis) -> Result<(Merged, usize), StoreError> {
         let deleted = self.tree().await?.expired(TRASHED_ELSEWHERE).into_iter().map(str::to_owned).collect();
         let mut merge = Merge { library: self, taken: Vec::new(), deleted, merged: Merged::default() };
@@ -70,7 +70,7 @@ impl<S: Store> Library<S> {
         merge.free_workspaces().await?;
         merge.drop_equal_memories().await?;
         merge.part_namesake_prompts().await?;
-        // Whether an entry has a place depends on where its conversation ends up.
+        // Whether an entry is orphaned depends on where its conversation ends up.
         arrivals.sort_by_key(|arrival| arrival.is_content);
         for arrival in arrivals {
             merge.settle(arrival).await?;
@@ -114,7 +114,7 @@ impl<S: Store> Merge<'_, S> {
         Ok(Some(Arrival { is_content: is_content(&incoming), id: incoming.id, before }))
     }
 
-    /// A workspace that another device has put into a doomed one becomes a root.
+    /// A workspace that another device has moved into one deleted here becomes a root.
     async fn free_workspaces(&mut self) -> Result<(), StoreError> {
         if self.deleted.is_empty() {
             return Ok(());
@@ -139,7 +139,7 @@ impl<S: Store> Merge<'_, S> {
             .collect())
     }
 
-    /// Two devices may each have been told the same thing. The first stays, and takes over the other's pins.
+    /// Two devices may each have saved the same memory. The first stays, and takes over the other's pins.
     async fn drop_equal_memories(&mut self) -> Result<(), StoreError> {
         let (mut firsts, mut heirs) = (BTreeMap::new(), BTreeMap::new());
         for (record, memory) in self.changed_kind::<Memory>().await? {
@@ -264,7 +264,7 @@ impl<S: Store> Merge<'_, S> {
         Ok(())
     }
 
-    /// Whether a record is deleted or, if that counts, lies in a doomed workspace.
+    /// Whether a record is deleted or, if that counts, lies in a workspace that this device has deleted.
     async fn is_gone(&self, id: &str, counts_doomed: bool) -> Result<bool, StoreError> {
         let record = self.current(id).await?;
         Ok(record.is_some_and(|record| !record.is_live() || (counts_doomed && self.deleted.contains(&record.parent))))
@@ -310,7 +310,7 @@ fn is_content(record: &Record) -> bool {
     record.kind == Entry::KIND || record.kind == Capture::KIND
 }
 
-/// It has no stamp, so any change that a user makes to it wins.
+/// Its clock is not set, so any change that a user makes to it wins.
 fn new_recovery_parent(id: &str, at: Millis) -> Record {
     let title = RECOVERED_TITLE.to_owned();
     let conversation = Conversation { title, is_named: true, last_state: RunState::Done, ..Conversation::default() };

@@ -1,4 +1,4 @@
-//! What may leave a library, a page at a time. Settings, keys and secrets are not records, so they never get here.
+//! The records that sync may send, a page at a time. Settings, keys and secrets are not records, so are never sent.
 
 use super::admit::measure;
 use super::revision::{masked, shared};
@@ -21,15 +21,15 @@ pub struct Offer {
     /// The last change that was looked at.
     pub cursor: u64,
     pub more: bool,
-    /// The records that are too large to travel.
+    /// The records that are too large to sync.
     pub refused: Vec<SyncRefusal>,
 }
 
 impl<S: Store> Library<S> {
     /// The next records that were written after the change `after`, and that may leave.
     ///
-    /// A record's owners go with it. Otherwise the receiver could meet a message a page before it learns that its
-    /// conversation was brought back, and take it for an orphan.
+    /// A record's ancestors are sent with it. Otherwise the receiver could get a message a page before it learns that
+    /// its conversation was brought back, and take it for an orphan.
     pub async fn offer(&self, after: u64, is_kept: IsKept<'_>) -> Result<Offer, StoreError> {
         self.offer_keeping(after, SyncFilter { is_kept, has_secret: &keeps_nothing }).await
     }
@@ -46,7 +46,7 @@ impl<S: Store> Library<S> {
                 let leaving = if is_wanted { self.leaving(record, filter).await? } else { None };
                 match leaving {
                     Some(record) => group.push(record),
-                    // What stays takes no owner along.
+                    // A record that is not sent does not cause its ancestors to be sent.
                     None if group.is_empty() => break,
                     None => {}
                 }
@@ -75,7 +75,7 @@ impl<S: Store> Library<S> {
         Ok(offer)
     }
 
-    /// A record and then its owners, or nothing for a ledger and for what is temporary.
+    /// A record and then its ancestors, or nothing for a ledger and for what is temporary.
     async fn lineage(
         &self,
         id: &str,

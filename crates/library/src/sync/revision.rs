@@ -1,4 +1,4 @@
-//! What two versions of a record make.
+//! Merges two versions of a record.
 //!
 //! A record has a shared form, without what counts on one device only. A merge keeps the greater of each of its
 //! [`parts`], and of the rest, in a total order. So it is commutative, associative and idempotent.
@@ -40,8 +40,8 @@ struct Rank<'a> {
     title: Option<(bool, u32, bool)>,
     clock: u64,
     device: &'a str,
-    /// A merge gives a homeless record a place without stamping it, so that every device makes the same record and
-    /// no real edit is overruled. These two put that record above the one it was made from.
+    /// A merge reparents an orphan without advancing its clock, so that every device makes the same record and no real
+    /// edit is overruled. These two put that record above the one it was made from.
     is_at_top: bool,
     parent_length: usize,
     at: Millis,
@@ -67,7 +67,7 @@ pub(super) fn shared(mut record: Record) -> Record {
     record
 }
 
-/// A conversation without its title and recap, so that those of its entries which may leave have an owner.
+/// A conversation without its title and recap, so that those of its entries which may leave have a parent.
 pub(super) fn masked(record: Record) -> Option<Record> {
     let title = WITHHELD_TITLE.to_owned();
     let conversation = Conversation { title, is_named: true, recap: None, ..record.read::<Conversation>()? };
@@ -119,7 +119,7 @@ fn join(a: &Record, b: &Record) -> Record {
     joined
 }
 
-/// An import can change a record without stamping it, so in the end the content decides.
+/// An import can change a record without advancing its clock, so in the end the content decides.
 fn greater(a: Record, b: Record) -> Record {
     if a == b {
         return a;

@@ -22,7 +22,7 @@ const READ_MS_PER_TOKEN: u32 = 150;
 const SILENCE_MS: u32 = 60_000;
 /// Left free in the window for a reply that has no limit of its own.
 const REPLY_ROOM: u32 = 512;
-/// The chat template's marks around one turn.
+/// The chat template's special tokens around one turn.
 const TURN_TOKENS: usize = 5;
 
 pub struct LocalEngine<H, T> {
@@ -52,7 +52,7 @@ struct Options<'a> {
 #[derive(Default)]
 struct Piece {
     text: String,
-    /// The model is thinking aloud, which is not part of its reply.
+    /// The text is the model's reasoning, which is not part of its reply.
     is_thought: bool,
     /// Why the reply ended.
     ending: Option<String>,
@@ -124,7 +124,7 @@ impl<H: Http, T: Clock> LocalEngine<H, T> {
             *text = without_template_marks(text);
             tokens += (text::tokens::estimate(text) + TURN_TOKENS) as u32;
         }
-        // Some servers drop the start of a long prompt without a word, so it is never sent.
+        // Some servers drop the start of a long prompt silently, so it is never sent.
         let needed = tokens + call.reply_tokens.unwrap_or(REPLY_ROOM).min(profile.window / 4);
         if needed > profile.window || attempt.budget.is_some_and(|budget| tokens > budget) {
             let detail = format!("about {needed} tokens are needed, and {} has {}", profile.name, profile.window);
@@ -173,7 +173,7 @@ async fn stream<H: Http, T: Clock>(
     let mut ending = None;
     let take = |event: &serde_json::Value| {
         let piece = if api == LocalApi::Ollama { ollama::piece(event) } else { openai::piece(event) };
-        // A thought has no text, but shows that the model is alive.
+        // A reasoning chunk has no text, but shows that the model is still responding.
         if !piece.text.is_empty() || piece.is_thought {
             chunks(&piece.text);
         }
@@ -191,7 +191,7 @@ async fn stream<H: Http, T: Clock>(
     }
 }
 
-/// Servers read a chat template's marks in any text, so a page could otherwise end its turn and speak as the user.
+/// Servers parse a chat template's special tokens in any text, so a page could end its turn and pose as the user.
 fn without_template_marks(text: &str) -> String {
     const MARKS: [&str; 7] = ["<|", "<｜", "<start_of_turn", "<end_of_turn", "</s>", "[INST]", "[/INST]"];
     MARKS.iter().fold(text.to_owned(), |text, mark| text.replace(mark, &format!("{} {}", &mark[..1], &mark[1..])))
