@@ -164,7 +164,7 @@ impl<S: Store> Library<S> {
         if automation.id().is_empty() || (!is_new && held.is_none()) {
             return Err(ErrorCode::NotFound.into());
         }
-        // An import can bring a second holder of a command. Each may keep it.
+        // An import can add a second automation with the same command. Both may keep it.
         let command = automation.command();
         if !command.is_empty() && old.is_none_or(|old| old.command() != command) && self.is_taken(command).await? {
             return Err(Error::Refused(ErrorCode::NameTaken, format!("/{command}")));

@@ -46,7 +46,7 @@ pub(crate) fn copy(part: Part, from: &Record, to: &mut Record) {
     set_clock(part, clock(part, from), to);
 }
 
-/// Gives the parts that a change has left alone their clocks back. `before` is the [`split`] of the record as it was.
+/// Restores the clocks of the parts that a change left alone. `before` is the [`split`] of the record as it was.
 pub(crate) fn dated(mut record: Record, before: Vec<Record>) -> Record {
     for ((&part, new), old) in of(&record).iter().zip(split(&record)).zip(before) {
         let is_same = part.iter().all(|field| said(&new, field) == said(&old, field)) && new.parent == old.parent;

@@ -6,7 +6,7 @@ use crate::rejection::{self, Baseline, Rejection};
 use protocol::{ActionError, ActionErrorKind, RunError, RunErrorKind};
 use serde::{Deserialize, Serialize};
 
-/// A rejection that no later try has made good.
+/// A rejection that no later try has resolved.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(super) struct Outstanding {
     rejection: Rejection,
@@ -47,7 +47,7 @@ impl Run {
         found
     }
 
-    /// Takes the verdict on a write that left after its step was reviewed.
+    /// Records the result of a write that was sent after its step was reviewed.
     pub(super) fn note_late_rejection(&mut self, mut rejection: Rejection, context: &Context<'_>) {
         self.scrubber(context).text(&mut rejection.reason);
         self.memory.remark(&format!("The site refused the last request. {}", rejection.reason));
