@@ -30,7 +30,7 @@ struct Shared {
 }
 
 impl Shared {
-    /// Gives whether the message went.
+    /// Returns whether the message was sent.
     fn post(&self, panel: u32, request: &Request) -> bool {
         let port = self.ports.borrow().get(&panel).cloned();
         port.is_some_and(|port| port.post(request).is_ok())
@@ -103,7 +103,7 @@ impl Bridge {
                 Response::Result(reply) => return Some(reply.into_result()),
             }
         }
-        // Sending it again is a new departure, so it goes back to be retried through the exit gate.
+        // Sending it again is a new outgoing call, so it is retried through the exit gate.
         Some(Err(ModelError {
             retry_after_ms: Some(0),
             ..ModelError::new(ModelErrorKind::Server, "the panel closed in mid-call")

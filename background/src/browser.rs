@@ -25,7 +25,7 @@ pub struct ChromeBrowser {
     pub driver: Driver,
     pub sites: Rc<Sites>,
     capturer: Capturer,
-    /// Whether the alarm is set that brings back a killed worker. `None` until this worker has set or cleared it.
+    /// Whether the alarm is set that restarts a killed worker. `None` until this worker has set or cleared it.
     has_watchdog: Cell<Option<bool>>,
 }
 

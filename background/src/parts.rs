@@ -1,4 +1,4 @@
-//! The ways into the commands that load on first use. The build moves whatever only such a way leads to into its part.
+//! Entry points of the commands that load on first use. The build moves code that only one reaches into its part.
 
 use crate::platform::App;
 use crate::recording::Recorder;

@@ -22,7 +22,7 @@ use std::rc::Rc;
 
 const RECORDING_KEY: &str = "recording";
 const MAX_HISTORY: usize = 50;
-/// Chrome's words for a navigation that the user began outside the page.
+/// Chrome's transition types for a navigation that the user began outside the page.
 const FROM_THE_BROWSER: [&str; 5] = ["from_address_bar", "typed", "auto_bookmark", "generated", "keyword"];
 
 #[derive(Default, Serialize, Deserialize)]
@@ -130,10 +130,10 @@ impl Recorder {
         let secrets = self.app.platform.preferences.secrets();
         match event {
             RecorderEvent::Step { tab, document, top, url, origin, message } => {
-                // A frame with no address of its own has the origin of its maker.
+                // A frame with no address of its own has the origin of the document that created it.
                 let address = if privacy::origin_of(&url).is_some() { url } else { origin };
                 if !self.records(tab) || self.is_blocked(&address) || self.is_blocked(&top) {
-                    // It was kept for going back when its recording ended, or its site has been blocked since.
+                    // It was in the back-forward cache when its recording ended, or its site has been blocked since.
                     self.spawn(async move |recorder| {
                         recorder.app.platform.browser.driver.stop_recorder(tab, &document).await
                     });

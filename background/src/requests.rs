@@ -1,4 +1,4 @@
-//! Puts each request that the debugger has paused to the run of its tab.
+//! Has each request that the debugger has paused checked by the run of its tab.
 
 use crate::driver::Paused;
 use crate::platform::App;
@@ -6,7 +6,7 @@ use agent::Ruling;
 use serde_json::Value;
 use std::rc::Rc;
 
-/// Lets it go, stops it before a byte is sent, or holds it. A pop-up answers to the run that opened it.
+/// Lets it go, stops it before a byte is sent, or holds it. A pop-up is checked by the run that opened it.
 pub fn rule_on_request(app: &Rc<App>, paused: Paused, params: &Value) {
     let driver = &app.platform.browser.driver;
     let job = app.run_in(paused.tab).or_else(|| app.run_in(driver.opener_of(paused.tab)?));

@@ -18,7 +18,7 @@ pub async fn pressed(app: &Rc<App>, name: &str, tab: Option<TabId>, window: Opti
             let Some(number) = routine else { return run_agent(app, window, tab).await };
             let _lock = app.command_lock.lock().await;
             if let Err(error) = app.run_routine_shortcut(number, window, tab).await {
-                // The panel may not be open yet to hear of it.
+                // The panel may not be open yet to receive the event.
                 app.clients.send_window(window, &error.event());
                 if !app.clients.is_open_in(window) {
                     let [title, text] = ["app_name", "notify_shortcut"].map(|key| i18n::message(key, &[]));
@@ -79,7 +79,7 @@ async fn run_agent(app: &Rc<App>, window: WindowId, tab: Option<TabId>) {
     }
 }
 
-/// A task that is refused becomes the draft, as the panel may not be open yet to hear of it.
+/// A task that is refused becomes the draft, as the panel may not be open yet to show the error.
 async fn start_unattended(app: &Rc<App>, window: WindowId, task: NewTask, selection: Option<Labelled>) -> bool {
     let text = task.task.clone();
     let Err(error) = app.start_task(window, task, selection).await else { return true };

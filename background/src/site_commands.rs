@@ -118,7 +118,7 @@ impl<'a> SiteCommands<'a> {
         .await
     }
 
-    /// The tab of a failed errand comes first, since it shows what went wrong.
+    /// The tab of a failed request comes first, since it shows what went wrong.
     async fn bring_forward(&self, adapter: &Adapter, window: WindowId) -> Result<TabId, CommandError> {
         let (site_requests, open) = (self.app.store.site_requests(None).await?, tabs::all().await?);
         let failed = site_requests

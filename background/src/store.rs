@@ -25,7 +25,7 @@ thread_local! {
 
 pub struct Indexed;
 
-/// The library, opened on first use. A failure to open it is met again by the next caller, who may have more luck.
+/// The library, opened on first use. If opening fails, the next caller tries again.
 pub async fn library() -> Result<Arc<Library<Indexed>>, StoreError> {
     let _turn = OPENING.lock().await;
     if let Some(library) = LIBRARY.with(|library| library.get().cloned()) {

@@ -52,7 +52,7 @@ impl Worker {
         match event {
             Event::Connected { id, port } if port.is_from_extension() && port.name() == PANEL_PORT => {
                 bridge.connect(id, port.clone());
-                // A panel that has just closed needs no telling.
+                // A send error is ignored: the panel has just closed.
                 app.clients.connect(id, move |event| drop(port.post(event)));
             }
             Event::Connected { port, .. } => port.disconnect(),

@@ -32,25 +32,25 @@ interface Before {
   echoes: number;
   texts: Set<string>;
   notices: Set<string>;
-  /** The looks of the buttons that could be pressed while the composer was empty. */
+  /** The signatures of the buttons that could be pressed while the composer was empty. */
   enabledLooks: Set<string>;
-  /** The looks of every button, with the composer empty and full. */
+  /** The signatures of every button, with the composer empty and full. */
   looks: Set<string>;
 }
 
 interface Signals {
   busySeen?: boolean;
   ariaBusySeen?: boolean;
-  /** The look of the button that stands in for a stop button, while it is there. */
+  /** The signature of the button that stands in for a stop button, while it is there. */
   control?: string;
-  /** The looks of the unfamiliar buttons at the last sample. */
+  /** The signatures of the unfamiliar buttons at the last sample. */
   strangers?: Set<string>;
   controlGone?: boolean;
   sendLook?: string;
   sendHasRole?: boolean;
   /** Where Send stood. */
   sendParent?: Element | null;
-  /** The least that Send has been since the sending: 0 absent, 1 disabled, 2 enabled. */
+  /** Send's lowest state since the prompt was sent: 0 absent, 1 disabled, 2 enabled. */
   sendLow?: number;
   sendBack?: boolean;
   /** The answer as it read when the present number of buttons first followed it. */

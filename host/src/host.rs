@@ -65,7 +65,7 @@ async fn listen() -> io::Result<(TcpListener, u16)> {
 fn receive(link: &Link, listing: &mut Listing, message: &str) {
     match serde_json::from_str::<ToHost>(message) {
         Ok(ToHost::Hello { grants, .. } | ToHost::Grants { grants }) => {
-            // They hold before they are listed, since a program may call as soon as it has read them.
+            // The grants take effect before they are listed, since a program may call as soon as it has read them.
             link.grants.send_replace(grants.clone());
             if let Err(error) = listing.set_grants(grants) {
                 terminal::note(&format!("shannon: {error}"));

@@ -31,7 +31,7 @@ impl Bridge {
         }
     }
 
-    /// Aborts every request, for when nobody is left to hear the answers.
+    /// Aborts every request, for when nobody is left to receive the answers.
     pub fn abort_all(&self) {
         for (_, handle) in self.calls.take() {
             handle.abort();
@@ -51,7 +51,7 @@ impl Bridge {
         self.calls.borrow_mut().push((id, handle.clone()));
         spawn_local(async move {
             let _ = call.await;
-            // This marks the call as over, so that the next one sweeps it from the list.
+            // This marks the call as over, so that the next one removes it from the list.
             handle.abort();
         });
     }

@@ -1,4 +1,4 @@
-//! What is in the composer. The text lives in the element itself, so that nothing fights the caret or an IME.
+//! What is in the composer. The text lives in the element itself, so that nothing disturbs the caret or an IME.
 
 use crate::intent;
 use futures::channel::oneshot;
@@ -22,7 +22,7 @@ pub struct Draft {
     pub files: RwSignal<Vec<File>, LocalStorage>,
     pub selection: RwSignal<Option<String>>,
     pub mentions: RwSignal<Vec<Mention>>,
-    /// Ends with the turn that was last asked for.
+    /// Resolves when the last place taken in the queue is released.
     last_turn: StoredValue<Option<oneshot::Receiver<()>>>,
     /// What was sent and may yet be refused.
     sent: StoredValue<Option<Sent>, LocalStorage>,
@@ -54,7 +54,7 @@ impl Draft {
         }
     }
 
-    /// Joins a queue, so that neither a file nor a question overtakes the files that are still being read. The turn
+    /// Joins a queue, so that neither a file nor a question overtakes the files that are still being read. The place
     /// lasts until what the future gives is dropped. The mutex of `futures` would not keep the order.
     pub fn turn(self) -> impl Future<Output = oneshot::Sender<()>> {
         let (own, ended) = oneshot::channel::<()>();
@@ -109,7 +109,7 @@ impl Draft {
         self.typed();
     }
 
-    /// Takes the worker's text, unless it is a stale echo: typing or sending wakes a worker, which then greets us
+    /// Takes the worker's text, unless it is a stale echo: typing or sending wakes a worker, which then answers
     /// with the draft that it had saved.
     pub fn fill(self, text: &str) {
         let is_typing = chrome::now().saturating_sub(self.typed_at.get_value()) < TYPING_MS;

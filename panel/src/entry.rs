@@ -37,7 +37,7 @@ impl Entry {
     }
 
     pub fn replace(&mut self, content: Content) {
-        // A further step means that the streamed answer was not the last word.
+        // A further step means that the streamed answer was not final.
         let has_moved_on = match (&self.content, &content) {
             (Content::Run(old), Content::Run(new)) => !new.answer.is_empty() || new.steps.len() != old.steps.len(),
             _ => false,

@@ -50,7 +50,7 @@ pub struct LibraryState {
     /// The newest first.
     pub deletions: Vec<Deletion>,
     pub transfer: Transfer,
-    /// Numbers deletions and imports, so that a late timer or file read can tell its own.
+    /// Numbers deletions and imports, so that a late timer or file read can tell if it is stale.
     pub serial: u32,
 }
 
@@ -222,7 +222,7 @@ impl LibraryState {
         !self.query.trim().is_empty()
     }
 
-    /// The command that lists what is shown, from a mark on.
+    /// The command that lists what is shown, from a `Mark` on.
     pub fn request(&self, before: Option<Mark>) -> Option<LibraryCommand> {
         match self.section {
             _ if self.is_searching() => Some(LibraryCommand::Search { query: self.query.clone(), before }),
@@ -378,7 +378,7 @@ impl<T: Clone> Paged<T> {
         self.rows.as_deref().unwrap_or_default()
     }
 
-    /// Takes a page, unless it is out of turn. Gives the mark of another, if one is needed before the list is shown.
+    /// Takes a page, unless it is out of order. Gives the `Mark` of another, if one is needed before the list is shown.
     fn add(&mut self, before: Option<Mark>, page: Vec<T>, more: Option<Mark>) -> Option<Mark> {
         if before.is_none() {
             self.gathered.clear();

@@ -1,4 +1,4 @@
-//! What the panel knows of page scripts, and how the worker's news changes it.
+//! What the panel knows of page scripts, and how the worker's events change it.
 
 use crate::dom;
 use crate::panel::Panel;

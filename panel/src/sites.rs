@@ -20,9 +20,9 @@ pub struct Sites {
     pub drafts: Keyed<String>,
     /// The site whose draft was sent last. An import has none.
     pub saving: Option<String>,
-    /// The prompts of manual mode, by errand.
+    /// The prompts of manual mode, by chat-site request.
     pub prompts: Keyed<String>,
-    /// The errand whose prompt is to be copied when it comes.
+    /// The chat-site request whose prompt is to be copied when it comes.
     pub copying: Option<String>,
     /// The site whose tools the Models screen is to open at.
     pub sought: Option<String>,

@@ -3,7 +3,7 @@
 use protocol::{ActionSummary, Verb};
 use std::cell::Cell;
 
-/// Stand-ins for a deed's target and value, so that a translation can put them in any order.
+/// Placeholders for an action's target and value, so that a translation can put them in any order.
 pub const TARGET_MARK: &str = "\u{e000}";
 pub const VALUE_MARK: &str = "\u{e001}";
 
@@ -45,7 +45,7 @@ pub enum Tense {
     Will,
 }
 
-/// The key of a deed's sentence, in which `$1` is the target and `$2` the value.
+/// The key of an action's sentence, in which `$1` is the target and `$2` the value.
 pub fn summary_key(summary: &ActionSummary, tense: Tense) -> String {
     use Verb::*;
     let (names_target, names_value) = match summary.verb {

@@ -1,6 +1,6 @@
 //! Turns a page, a selection or a screenshot into a [`Capture`]. `docs/context.md` gives the rules.
 //!
-//! Any future here may be dropped: the page is then scrolled back and cleared of paint all the same.
+//! Any future here may be dropped: the page is then scrolled back and its overlay removed all the same.
 
 mod page;
 mod reveal;

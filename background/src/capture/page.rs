@@ -59,7 +59,7 @@ impl Capturer {
     }
 }
 
-/// What the page's documents hold between them.
+/// Totals over all of the page's documents.
 #[derive(Default)]
 struct Tally {
     chars: usize,
@@ -126,7 +126,7 @@ async fn text_of(document: &Readable) -> (Method, String) {
     let whole = document.text.chars().count();
     if whole >= MIN_TEXT_CHARS && document.content_type.contains("html") && !document.html.is_empty() {
         let article = chrome::offscreen::article(&document.html).await.unwrap_or_default();
-        // A list of links has little content, so the article is also held against the whole.
+        // A list of links has little content, so the article is also compared with the whole text.
         if article.chars().count() >= MIN_TEXT_CHARS.max(document.content / 2).max(whole / 10) {
             return (Method::Article, article);
         }

@@ -93,7 +93,7 @@ impl Capturer {
     }
 }
 
-/// The detail is the last route's failure, in the panel's words for it.
+/// The detail is the last route's failure, as the panel words it.
 fn no_vision(no_answer: InvokeError) -> CommandError {
     let kind = match no_answer {
         InvokeError::Failed(failures) => failures.last().map(|last| last.failure.kind),

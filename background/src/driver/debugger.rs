@@ -23,7 +23,7 @@ impl Watch {
             self.update(|state| {
                 (state.link, state.listeners, state.is_blind) = (Link::Attaching, Default::default(), false)
             });
-            // The guard settles the link should the run be stopped half way.
+            // The guard sets the link's final state if the run is stopped half way.
             let mut attempt = Attempt { watch: self, link: Link::Attached };
             match debugger::attach(self.tab).await {
                 Ok(()) => self.set_up().await,
@@ -72,7 +72,7 @@ impl Watch {
         results.into_iter().try_for_each(|result| result.map(drop).map_err(failed))
     }
 
-    /// Chrome tells of a dialog once, so it is kept where the next worker will find it.
+    /// Chrome reports a dialog once, so it is kept where the next worker will find it.
     pub fn set_dialog(&self, dialog: Value) {
         let had_one = self.update(|state| {
             std::mem::replace(&mut state.dialog, serde_json::from_value(dialog.clone()).ok()).is_some()
@@ -106,7 +106,7 @@ fn dialog_key(tab: TabId) -> String {
 }
 
 impl Driver {
-    /// Finds the tabs that the worker before was attached to. Chrome keeps the debugger on when it kills a worker.
+    /// Finds the tabs that the previous worker was attached to. Chrome keeps the debugger on when it kills a worker.
     pub async fn recover(&self) {
         self.recover_held().await;
         for (tab, top_frame) in debugger::attached_tabs().await.unwrap_or_default() {
@@ -209,7 +209,7 @@ impl Driver {
             .is_none_or(|watch| watch.state().top_frame.is_empty() || paused["frameId"] == watch.state().top_frame)
     }
 
-    /// Takes note that the document which `paused` asks for is not to be loaded.
+    /// Records that the document which `paused` requests must not be loaded.
     pub fn divert(&self, tab: TabId, paused: &Value) {
         if let Some(watch) = self.known(tab).filter(|_| self.is_for_top_frame(tab, paused)) {
             let opener = self.opener_of(tab).map_or(watch, |opener| self.watch(opener));

@@ -119,7 +119,7 @@ impl Watch {
             found = find(OPTIONS_MS).await;
         }
         let mut found = found?;
-        // The policy judged the option as the model wrote it, and a loose match may mean something graver.
+        // The policy judged the option as the model wrote it, and a loose match may mean something riskier.
         if let Some(name) = found["name"].as_str().filter(|name| agent::is_graver(name, option)) {
             return Err(ActionError::new(ActionErrorKind::NoOption, name).into());
         }

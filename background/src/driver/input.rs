@@ -121,7 +121,7 @@ impl Watch {
             let dragged = drag(if has_entered { "dragOver" } else { "dragEnter" }, point);
             has_entered = dragged.is_some();
             self.commands(vec![dragged.unwrap_or(mouse("mouseMoved", point, true))]).await?;
-            // Drag libraries sample the pointer on timers, so it must move at something like a hand's pace.
+            // Drag libraries sample the pointer on timers, so it must move at roughly human speed.
             chrome::sleep(25).await;
         }
         self.commands(

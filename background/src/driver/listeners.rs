@@ -6,7 +6,7 @@ use futures::future::join_all;
 use serde_json::json;
 use std::collections::BTreeSet;
 
-/// Each element costs two commands. The rest are told of at later looks.
+/// Each element costs two commands. The rest are reported when the page is next read.
 const MAX_NEW_A_LOOK: usize = 250;
 const SIGNALS: [(&str, &[&str]); 3] = [
     ("shannon-probe-click", &["click", "mousedown", "pointerdown", "mouseup", "dblclick"]),

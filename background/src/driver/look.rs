@@ -26,7 +26,7 @@ impl Driver {
         let mut result = Err(DriverError::Gone);
         for attempt in 0..ATTEMPTS {
             result = watch.read().await;
-            // A page that falls silent while it is read gets one more try, which begins by unblocking it.
+            // A page that stops responding while it is read gets one more try, which begins by unblocking it.
             if !matches!((&result, attempt), (Err(DriverError::Gone), _) | (Err(DriverError::Silent), 0)) {
                 break;
             }
@@ -55,7 +55,7 @@ impl Driver {
         Ok(page)
     }
 
-    /// The tab's web page with its address but none of its content. `None` unless it is plainly at rest.
+    /// The tab's web page with its address but none of its content. `None` unless it is clearly idle.
     pub async fn unread_page(&self, tab: TabId) -> Option<Page> {
         let top = frames::all(tab).await.ok()?.into_iter().find(|frame| frame.frame_id == 0)?;
         let watch = self.watch(tab);
@@ -123,7 +123,7 @@ impl Watch {
     /// `None` for a page that takes no script. [`DriverError::Gone`] means that the page changed under the reading.
     async fn read(self: &Rc<Self>) -> Result<Option<Page>, DriverError> {
         self.await_navigation().await?;
-        // Most looks are at the page of the one before, so its listeners need not wait for the list of frames.
+        // Most reads are of the same page as the last, so its listeners need not wait for the list of frames.
         let settled = self.state().settled_document.clone();
         let settled = settled.filter(|_| self.is_attached() && !self.state().has_just_arrived);
         let signalled = OptionFuture::from(settled.as_deref().map(|document| self.signal_listeners(document)));
@@ -152,7 +152,7 @@ impl Watch {
             // Frames may have come since they were listed, so the reading starts over.
             return Err(DriverError::Gone);
         }
-        // It is back from the back-forward cache, or its arrival was told late, so its listeners were passed over.
+        // It is back from the back-forward cache, or its load was reported late, so its listeners were skipped.
         if self.update(|state| std::mem::take(&mut state.has_just_arrived)) {
             return Err(DriverError::Gone);
         }

@@ -55,7 +55,7 @@ impl From<ActionError> for DriverError {
 }
 
 impl DriverError {
-    /// Parts what the model is told from what stops the run.
+    /// Separates action errors, which the model is told, from errors that stop the run.
     pub fn split<T>(result: Result<T, Self>) -> Result<Result<T, ActionError>, Self> {
         use protocol::ActionErrorKind::{Failed, Stale, Unresponsive};
         match result {

@@ -24,9 +24,9 @@ const FETCH_MS: u32 = 60_000;
 /// Chrome allows two calls of `captureVisibleTab` a second.
 const PICTURE_GAP_MS: Millis = 520;
 
-/// When the last picture was taken. It is held while one is taken.
+/// When the last picture was taken. The lock is held while one is taken.
 static CAMERA: Mutex<Millis> = Mutex::const_new(0);
-/// Two sweeps of one page would scroll it under each other.
+/// Two sweeps of one page would scroll it at the same time.
 static SWEEPING: Mutex<()> = Mutex::const_new(());
 
 pub struct OpenPage {
@@ -173,7 +173,7 @@ impl OpenPage {
         let mut last = CAMERA.lock().await;
         chrome::sleep((*last + PICTURE_GAP_MS).saturating_sub(chrome::now()).min(PICTURE_GAP_MS) as u32).await;
         let (watch, (sender, picture)) = (Rc::clone(&self.watch), oneshot::channel());
-        // A task of its own takes the paint off again even if this future is dropped, and before the next picture.
+        // A task of its own removes the overlay even if this future is dropped, and before the next picture.
         spawn_local(async move {
             let _ = sender.send(watch.screenshot(&[], &conceal).await);
             *last = chrome::now();
@@ -190,7 +190,7 @@ impl OpenPage {
     }
 }
 
-/// A walk down a scroll area. Dropping it restores the position.
+/// A pass down a scroll area. Dropping it restores the position.
 pub struct Sweep {
     watch: Rc<Watch>,
     document: String,

@@ -34,7 +34,7 @@ impl Driver {
         Ok(self.conclude(&watch, in_front, report).await)
     }
 
-    /// Waits for any tab that has opened, and adds the news to `report`. `in_front` is the tab that the user had.
+    /// Waits for any tab that has opened, and records it in `report`. `in_front` is the tab that the user had.
     pub(super) async fn conclude(&self, watch: &Watch, in_front: Option<TabId>, mut report: Report) -> Report {
         let opened = watch.state().changes.opened;
         if let Some(opened) = opened {
@@ -52,7 +52,7 @@ impl Driver {
                 select(pin!(has_page), pin!(needs_none)).await;
             }
         }
-        // A dialog or a held request ends the wait early, so silence then says nothing.
+        // A dialog or a held request ends the wait early, so a lack of changes then proves nothing.
         let is_cut_short = watch.state().is_holding || watch.state().dialog.is_some();
         let mut responses = watch.state().responses();
         responses.retain(|response| response.status.is_some() || !is_cut_short);

@@ -1,4 +1,4 @@
-//! Whether an action that its worker did not see through had been sent.
+//! Finds out whether an action had been sent when its worker was killed.
 //!
 //! The receipt of an input is kept by the page script. That of a navigation or a tool's call has to outlive the
 //! document, so it is kept in `storage.session`.
@@ -60,7 +60,7 @@ impl Watch {
             Either::Left((receipt, _)) => receipt,
             Either::Right(_) => return Err(DriverError::Gone),
         };
-        // A document hangs up a moment before Chrome lists the next one.
+        // A document disconnects a moment before Chrome lists the next one.
         if receipt == Err(DriverError::Gone) && self.shows(document).await {
             self.wait(COMMIT_MS, |state| state.changes.has_moved && state.navigating.is_empty()).await?;
         }

@@ -103,7 +103,7 @@ impl Driver {
         })
     }
 
-    /// Whether it waits for a card already, as one may that an earlier worker heard of.
+    /// Whether it already waits for approval, as one that an earlier worker received may.
     pub fn is_held(&self, request: &Value) -> bool {
         self.held.borrow().iter().any(|held| request["requestId"] == held.id)
     }
@@ -151,7 +151,7 @@ impl Driver {
         settled.contains(&true)
     }
 
-    /// Chrome tells of a paused request once, so it is kept where the next worker will find it.
+    /// Chrome reports a paused request once, so it is kept where the next worker will find it.
     fn save_held(&self) -> impl Future<Output = ()> + use<> {
         let held = json!(*self.held.borrow());
         async move { log(Area::Session.set(HELD_KEY, held).await) }

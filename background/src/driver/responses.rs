@@ -1,4 +1,4 @@
-//! Follows the writes that have left until the site has answered them.
+//! Follows the write requests that have been sent until the site has answered them.
 
 use super::watch::Watch;
 use agent::rejection::Response;
@@ -10,7 +10,7 @@ use std::rc::Rc;
 pub const ANSWER_MS: u32 = 20_000;
 /// How much of a response Chrome keeps for reading. An error's body is far smaller.
 pub const BODY_BYTES: u32 = 64 * 1024;
-/// A page or an extension ended these, and the site had no say.
+/// A page or an extension ended these, not the site.
 const WITHDRAWN: [&str; 2] = ["net::ERR_ABORTED", "net::ERR_BLOCKED_BY_CLIENT"];
 
 pub struct Write {
@@ -24,7 +24,7 @@ pub struct Write {
 }
 
 impl Watch {
-    /// Follows a write that is about to leave. A beacon has no `id`.
+    /// Follows a write that is about to be sent. A beacon has no `id`.
     pub fn follow_write(&self, id: &str, url: &str) {
         let response = Response { url: url.to_owned(), ..Response::default() };
         self.update(|state| {

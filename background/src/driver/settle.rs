@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use std::pin::pin;
 use std::rc::Rc;
 
-/// How long a page gets to show a first sign of life after an action.
+/// How long a page gets to show a first reaction after an action.
 pub const PATIENCE_MS: u32 = 250;
 const SETTLE_MS: u32 = 3_000;
 const NAVIGATION_MS: u32 = 20_000;
@@ -118,7 +118,7 @@ impl Watch {
         {
             return Ok(());
         }
-        // A page that is still loading may yet open a dialog, which only an attached debugger hears of.
+        // A page that is still loading may yet open a dialog, which only an attached debugger is notified of.
         if self.state().wants_debugger {
             self.attach().await;
         }

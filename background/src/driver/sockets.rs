@@ -1,6 +1,6 @@
 //! Which documents opened a WebSocket before a run came to them.
 //!
-//! The debugger tells only of a socket's traffic, which comes too late for the first write. Searching the page's heap
+//! The debugger reports only a socket's traffic, which comes too late for the first write. Searching the page's heap
 //! with `Runtime.queryObjects` would find one, but it can crash the page.
 
 use super::Driver;

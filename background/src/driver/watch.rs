@@ -1,4 +1,4 @@
-//! What is going on in one tab, as told by Chrome's events, and waiting for it to change.
+//! What is going on in one tab, according to Chrome's events, and waiting for it to change.
 
 use super::listeners::Listeners;
 use super::{Driver, DriverError};
@@ -129,7 +129,7 @@ impl Watch {
         }
     }
 
-    /// Does `work` unless a dialog, the tab's end or `ms` of silence comes first.
+    /// Does `work` unless a dialog, the tab's closing or a timeout of `ms` comes first.
     pub async fn guard<T>(&self, ms: u32, work: impl Future<Output = T>) -> Result<T, DriverError> {
         let blocked = pin!(self.until(|state| state.is_closed || state.dialog.is_some()));
         match timeout(&BrowserClock, ms, select(blocked, pin!(work))).await {
@@ -180,7 +180,7 @@ impl Driver {
 
     pub fn tab_closed(&self, tab: TabId) {
         let watch = self.watches.borrow_mut().remove(&tab);
-        // Chrome closes a new tab whose address turns out to be a download, often before the debugger has heard of it.
+        // Chrome closes a new tab whose address turns out to be a download, often before the debugger has reported it.
         if let (Some(address), Some(opener)) =
             (watch.as_ref().and_then(|watch| watch.state().first_address.clone()), self.opener_of(tab))
         {

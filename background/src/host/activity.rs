@@ -1,4 +1,4 @@
-//! What the panels are told of programs, and the user's say over them.
+//! Shows the panels what outside programs are doing, and handles the user's commands about them.
 
 use super::words::call_error;
 use super::words::refusal;
@@ -21,7 +21,7 @@ use std::rc::Rc;
 
 const MAX_LOGGED_CALLS: usize = 30;
 const MAX_LINE_CHARS: usize = 300;
-/// A program counts as driving for this long after a call, which keeps Stop within reach while it thinks.
+/// A program counts as driving for this long after a call, which keeps Stop on screen between its calls.
 const DRIVING_MS: u32 = 20_000;
 /// A busy program must not be slowed by the drawing of its log.
 const TELLING_MS: u32 = 200;
@@ -70,7 +70,7 @@ impl HostService {
             if told.drivers.is_empty() {
                 select(ours, runs).await;
             } else {
-                // A driver drops out with no event, as its time runs out.
+                // A program stops counting as a driver by timeout, with no event.
                 timeout(&BrowserClock, DRIVING_MS / 4, select(ours, runs)).await;
             }
             chrome::sleep(TELLING_MS).await;

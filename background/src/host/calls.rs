@@ -23,7 +23,7 @@ pub struct Open {
     interrupt: oneshot::Sender<CallError>,
 }
 
-/// What the work on a call knows of it.
+/// The context that a call's handler is given.
 pub struct CallContext {
     pub caller: String,
     /// Its number in the panel's log.
@@ -49,7 +49,7 @@ impl HostService {
             CallContext { number: self.log_call(&caller, op), caller, sources: RefCell::default(), progress };
         let (board, port) = (Rc::clone(self), port.clone());
         spawn_local(async move {
-            // Half a start would leave a saved run that nobody knows of.
+            // A start that is cancelled half way would leave a saved run that nobody knows of.
             let is_brief = matches!(call, Call::StartTask { .. } | Call::StartRoutine { .. });
             let exit = OutgoingGate::new(&board.app, &port, id, &exchange, op);
             let answering = board.answer(&exchange, call, reports, &exit).boxed_local();
@@ -58,7 +58,7 @@ impl HostService {
                 Either::Right((_, answering)) if is_brief => Some(answering.await),
                 Either::Right((why, _)) => why.ok().map(Err),
             };
-            // A host that has started anew counts from the beginning.
+            // A restarted host numbers its calls from the beginning.
             board.open.borrow_mut().retain(|_, open| !open.interrupt.is_canceled());
             let Some(answer) = answer else { return board.log_end(exchange.number, RunState::Cancelled, "") };
             let failure = answer.as_ref().err().cloned();
@@ -96,7 +96,7 @@ impl HostService {
     }
 
     async fn carry_out(self: &Rc<Self>, exchange: &CallContext, call: Call) -> Answer {
-        // Whatever the user has said, a program can learn how its task ended, and can end it.
+        // Even if the user has stopped programs, a program can learn how its task ended, and can end it.
         match call {
             Call::GetTask { .. } | Call::WatchTask { .. } | Call::CancelTask { .. } => self.require(call.grant())?,
             _ => self.admit(call.grant())?,
@@ -164,7 +164,7 @@ impl HostService {
         }
     }
 
-    /// An idle run is only dismissed, so that its refs hold if the program is let back in.
+    /// An idle run is only dismissed, so that its refs hold if the program is allowed again.
     pub(super) fn stop_runs(&self) {
         for run in self.app.runs().iter().map(|job| job.view()).filter(|run| run.driver.is_some()) {
             log(self.app.steer(&run.id, |run| {

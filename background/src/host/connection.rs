@@ -24,7 +24,7 @@ const FIRST_WAIT_MS: u32 = 1_000;
 const LONGEST_WAIT_MINUTES: u32 = 30;
 /// A host that ends sooner is failing, and is not simply started again.
 const STEADY_MS: Millis = 10_000;
-/// The soonest that Chrome rings an alarm.
+/// The shortest delay that Chrome allows for an alarm.
 const WATCHDOG_MS: Millis = 30_000;
 const WAIT_KEY: &str = "hostWait";
 const PROFILE_KEY: &str = "hostProfile";
@@ -109,7 +109,7 @@ impl HostService {
         }
     }
 
-    /// Serves one host. Gives Chrome's words for why it has gone, or `None` if it is no longer wanted.
+    /// Serves one host. Returns Chrome's disconnect message, or `None` if it is no longer wanted.
     async fn exchange(self: &Rc<Self>) -> Option<String> {
         if self.status.borrow().link == HostLink::Off {
             self.set_link(HostLink::Connecting, String::new());

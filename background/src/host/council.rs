@@ -1,4 +1,4 @@
-//! A council for a program. It sits in an empty library, so that none of the user's memories reach its prompts.
+//! A council for a program. It runs with an empty library, so that none of the user's memories reach its prompts.
 
 use super::models::Stream;
 use super::words::call_error;

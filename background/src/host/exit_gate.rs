@@ -1,4 +1,4 @@
-//! The way out to the host. A call's messages lose their secrets and card numbers, pass the exit gate, and share one ledger entry.
+//! Output to the host. A call's messages lose secrets and card numbers, pass the exit gate, and share a ledger entry.
 
 use super::Answer;
 use super::calls::CallContext;
@@ -120,17 +120,17 @@ impl<'a> OutgoingGate<'a> {
     }
 }
 
-/// For a message in Shannon's own words, which owes nothing to a page or a model.
+/// For a message that Shannon wrote, with no text from a page or a model.
 pub fn post_own(port: &Port, message: &ToHost) {
     post(port, &host::split(&json!(message).to_string()).unwrap_or_default());
 }
 
-/// A host that has gone needs no telling.
+/// A send error is ignored: it means that the host has disconnected.
 fn post(port: &Port, frames: &[Frame]) {
     let _ = frames.iter().try_for_each(|frame| port.post(frame));
 }
 
-/// Keys and numbers are the wire's own, but for a site tool's, which were scrubbed as they came.
+/// Keys and numbers come from the protocol, except a site tool's, which were scrubbed as they came.
 ///
 /// The recursion is bounded, since `serde_json` reads nothing deeper than 128 levels.
 fn each_text(value: &mut Value, change: &dyn Fn(&mut String)) {

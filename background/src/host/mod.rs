@@ -25,7 +25,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 use tokio::sync::{Notify, OnceCell};
 
-/// Brings back a worker that has slept or was killed, which then calls the host as it starts.
+/// Restarts a worker that has slept or was killed, which then calls the host as it starts.
 const ALARM: &str = "host";
 
 pub struct Host {

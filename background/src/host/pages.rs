@@ -109,7 +109,7 @@ impl HostService {
         Ok(served.value)
     }
 
-    /// The run may have been on a site that is kept on the device, and then the program learns only that it waits.
+    /// The run may have been on an on-device-only site, and then the program learns only that it waits.
     fn report_wait(&self, exchange: &CallContext, run: &RunView) {
         let reason = self.label(exchange, &run.sources).ok().and_then(|()| words::reason(run));
         exchange

@@ -30,7 +30,7 @@ impl HostService {
     }
 
     /// Calls one, with no run and beside any other calls. If it needs approval it goes through a driven run
-    /// instead, and `on_wait` hears of the approval.
+    /// instead, and `on_wait` is called with the approval request.
     ///
     /// The inner error may quote the page, so it has labels as the result has. The outer one holds nothing of a page.
     pub(super) async fn call_site_tool(

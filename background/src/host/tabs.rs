@@ -1,4 +1,4 @@
-//! Listing, switching and opening tabs. To a program, a tab on a site that is kept on the device is not there.
+//! Listing, switching and opening tabs. Tabs on on-device-only sites are hidden from programs.
 
 use super::calls::CallContext;
 use super::words::{self, refusal};
@@ -44,7 +44,7 @@ impl HostService {
         Ok(json!(shown(self.tab(exchange, Some(id)).await?)))
     }
 
-    /// The tab that a call names, or else the one in front, unless its site is kept on the device.
+    /// The tab that a call names, or else the one in front, unless its site is on-device-only.
     pub(super) async fn tab(&self, exchange: &CallContext, id: Option<TabId>) -> Answer<Tab> {
         let found = match id {
             Some(id) => tabs::get(id).await.ok(),

@@ -1,4 +1,4 @@
-//! Tasks and routines. They are ordinary runs, and a ticket marks each as one that a program may ask about.
+//! Tasks and routines. They are ordinary runs, and a stored handle marks each as one that a program may ask about.
 
 use super::calls::CallContext;
 use super::words::call_error;
@@ -90,7 +90,7 @@ impl HostService {
         self.launch(exchange, &task, tab, None, Some(Replay { routine, values, is_unattended_row: false })).await
     }
 
-    /// Those that are on, and that hold nothing of a site that is kept on the device.
+    /// Those that are on, and that hold nothing of an on-device-only site.
     async fn routines(&self) -> Result<Vec<Routine>, CommandError> {
         let mut routines = library().await?.automations::<Routine>().await?;
         routines.retain(|routine| routine.enabled && self.may_leave(&sources_of(routine)));
@@ -115,7 +115,7 @@ impl HostService {
         let (window, task, tab) = (tab.window_id, task.to_owned(), Some(tab.id));
         let launch = Launch { id: id.clone(), conversation, window, task, tab, replay, given: None };
         self.app.start_run(Trigger::Called(exchange.caller.clone()), launch).await.map_err(call_error)?;
-        // The user may have said no while it was starting.
+        // The user may have refused while it was starting.
         self.admit(Grant::Page).inspect_err(|_| self.stop_runs())?;
         Ok(json!(Task { id, ..Task::default() }))
     }
@@ -147,7 +147,7 @@ impl HostService {
             run.steps.iter().skip(told).for_each(|step| exchange.report(Progress::Step { text: words::step(step) }));
             told = run.steps.len();
             if run.state.is_over() {
-                // It has let go of its tab by then, so that the program's next call finds the tab free.
+                // It has released its tab by then, so that the program's next call finds the tab free.
                 let run = self.app.until_run_halts(id).await.map_err(call_error)?;
                 return self.describe(exchange, &handle, run).await;
             }

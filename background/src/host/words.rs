@@ -13,7 +13,7 @@ pub fn refusal(kind: ErrorKind, key: &str, substitutions: &[&str]) -> CallError 
     CallError::new(kind, message(key, substitutions))
 }
 
-/// It names no site, since that too is kept.
+/// It names no site, since the site's name must stay on the device too.
 pub fn kept_on_device() -> CallError {
     refusal(ErrorKind::Denied, "host_error_kept", &[])
 }
@@ -93,7 +93,7 @@ pub fn reason(run: &RunView) -> Option<String> {
     Some(joined(&[cause, error.detail.clone(), word("trouble_remedy", error.kind.into())]))
 }
 
-/// The fullest of the verb's sentences that the deed has the parts for.
+/// The verb's most detailed sentence that the action summary has the fields for.
 fn sentence(tense: &str, summary: &ActionSummary) -> String {
     let (has_target, has_value) = (!summary.target.is_empty(), !summary.value.is_empty());
     let shapes = [("_both", has_target && has_value), ("_target", has_target), ("_value", has_value), ("", true)];

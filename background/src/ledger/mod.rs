@@ -1,4 +1,4 @@
-//! The exit gate's ledger, kept in the library, and the counts that the caps go by.
+//! The exit gate's ledger, kept in the library, and the counts that the caps are checked against.
 
 pub mod programs;
 

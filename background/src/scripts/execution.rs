@@ -75,7 +75,7 @@ impl Scripts {
         tab: Option<TabId>,
     ) -> Result<ScriptSurvey, CommandError> {
         let mut survey = ScriptSurvey { is_allowed: user_scripts::are_allowed().await, ..ScriptSurvey::default() };
-        // No event tells of the switch. Scripts are in step by the time a panel shows it as on.
+        // Chrome has no event for the switch. Scripts are registered by the time a panel shows it as on.
         self.follow_site_rules().await?;
         if let Some((tab, top)) = top_document(window, tab).await {
             survey.is_blocked = self.blocked_sites().covers(&top.url);

@@ -35,7 +35,7 @@ impl Writer for GenerationObserver<'_> {
         chrome::random_id()[..8].to_owned()
     }
 
-    /// If the parser itself fails, the user hears of it on saving.
+    /// If the parser itself fails, the user is told on saving.
     async fn syntax_error(&self, code: &str) -> Option<SyntaxError> {
         syntax_error(code).await.ok().flatten()
     }

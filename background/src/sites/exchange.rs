@@ -1,4 +1,4 @@
-//! Carries one errand from wherever it stands to its answer.
+//! Drives one chat-site request from its current stage to its answer.
 
 use super::Sites;
 use super::link::{Link, LinkError};
@@ -21,10 +21,10 @@ const LOAD_POLL_MS: u32 = 50;
 const REOPEN_MS: u32 = 1_500;
 /// A send that surely did not happen is tried this often.
 const MAX_SENDS: u32 = 3;
-/// Redirects and reloads that one errand puts up with.
+/// Redirects and reloads that one request tolerates.
 const MAX_LOST_DOCUMENTS: u32 = 12;
 
-/// An errand under way. Dropped before its end, it stops the site's answer and forgets the prompt.
+/// A request under way. Dropped before its end, it stops the site's answer and forgets the prompt.
 struct ActiveRequest {
     adapter: Adapter,
     request: ChatSiteRequest,
@@ -33,12 +33,12 @@ struct ActiveRequest {
     deadline: Millis,
     /// A closed tab is opened again once. If the user closes it twice, they mean it.
     was_reopened: bool,
-    /// `None` once the errand has ended.
+    /// `None` once the request has ended.
     turn: Option<OwnedMutexGuard<()>>,
 }
 
 enum ChatSiteError {
-    /// The document went. The errand's stage says how to go on.
+    /// The document is gone. The request's stage says how to go on.
     Lost,
     Failed(ModelError),
 }
@@ -158,7 +158,7 @@ impl ActiveRequest {
             match facts.ending() {
                 Some(Ok(())) => return Ok(facts.answer),
                 Some(Err(failure)) => {
-                    // The site turned the prompt down, so another try has nothing to go back to.
+                    // The site rejected the prompt, so a retry has no chat to return to.
                     if facts.answer.is_empty() && failure.kind != ModelErrorKind::SiteChanged {
                         self.request.stage = Stage::Unsent;
                     }
@@ -210,7 +210,7 @@ impl ActiveRequest {
         let mut page = link.ask(self.request("recall", 0)).await?;
         let is_unknown = page.echo == "none" && ["none", "unsure"].contains(&page.record.as_str());
         if is_unknown && is_wanted && self.request.url.is_empty() {
-            // The site never gave the prompt a chat, and the old tab may still show what stood in its way.
+            // The site never gave the prompt a chat, and the old tab may still show what blocked it.
             return lost;
         }
         if is_unknown && page.obstacle().is_none() {
@@ -226,7 +226,7 @@ impl ActiveRequest {
         }
     }
 
-    /// Connects to the errand's tab, which is opened at `url` if it is not there, and sent there if `is_fresh`.
+    /// Connects to the request's tab, which is opened at `url` if it is not there, and sent there if `is_fresh`.
     async fn reach(&mut self, url: String, is_fresh: bool) -> Result<Link, ChatSiteError> {
         let was_open = self.request.tab.as_ref().is_some_and(|(_, epoch)| *epoch == self.epoch);
         let tab = match self.tab().await {
@@ -308,7 +308,7 @@ impl ActiveRequest {
         self.store.save(&self.request).await
     }
 
-    /// A failed errand's tab stays open, so that the user can see to it.
+    /// A failed request's tab stays open, so that the user can fix the problem.
     async fn end(mut self, result: Result<String, ModelError>) -> Result<String, ModelError> {
         let request = Some(Box::new(protocol::ChatSiteRequestRef {
             site: self.request.site.clone(),

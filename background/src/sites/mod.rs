@@ -26,9 +26,9 @@ pub struct Sites {
     epoch: String,
     /// Held for a site's one prompt at a time.
     queues: RefCell<BTreeMap<String, Arc<Mutex<()>>>>,
-    /// What each site's tabs last showed, and the number of the look that saw it.
+    /// What each site's tabs last showed, and the number of the probe that saw it.
     seen: RefCell<BTreeMap<String, (u32, SiteStatus)>>,
-    /// How many looks have begun.
+    /// How many probes have begun.
     looks: Cell<u32>,
     /// The address patterns that the scripts are registered for, once this worker has set them.
     registered: Mutex<Option<Vec<String>>>,
@@ -74,7 +74,7 @@ impl ChatTabs for Sites {
     }
 
     fn knows<'a>(&'a self, site_request: &'a str) -> LocalBoxFuture<'a, bool> {
-        // If the store cannot say, the errand may exist, and following it then fails without sending anything.
+        // If the store cannot say, the request may exist, and following it then fails without sending anything.
         self.store.find::<ChatSiteRequest>(site_request).map(|found| !matches!(found, Ok(None))).boxed_local()
     }
 

@@ -64,7 +64,7 @@ impl Sites {
         self.looks.get()
     }
 
-    /// A look may wait seconds for a tab, and so end after one that began later and knows better.
+    /// A probe may wait seconds for a tab, and so end after a later one that has a newer result.
     fn keep(&self, site: &str, look: u32, status: SiteStatus) {
         let mut seen = self.seen.borrow_mut();
         if seen.get(site).is_none_or(|(kept, _)| *kept < look) {
@@ -72,7 +72,7 @@ impl Sites {
         }
     }
 
-    /// Takes what an errand's end says about its site.
+    /// Updates a site's state from the outcome of a request.
     pub(super) fn note(&self, site: &str, failure: Option<&ModelError>) {
         let state = match failure.map(|failure| failure.kind) {
             Some(ModelErrorKind::SiteSignedOut) => SiteState::SignedOut,

@@ -1,4 +1,4 @@
-//! Signing in and out, and keeping one session for as long as the account can be used. News is taken one at a time.
+//! Signing in and out, and keeping one session for as long as the account can be used. Events are handled in order.
 
 use super::api::{self, Api, ApiError};
 use super::report::Report;
@@ -62,7 +62,7 @@ impl AccountService {
         self.report.set(SyncState::SigningIn, None);
         let mut account = api::sign_in(origin, email, password).await?;
         if let Some(old) = old {
-            // Renewing an expired sign-in keeps the switch and the place in the sync.
+            // Renewing an expired sign-in keeps the relay switch and the sync cursor.
             if old.is_expired() && (&old.origin, &old.email) == (&account.origin, &account.email) {
                 account.relay = old.relay;
             } else if let Err(ApiError(_, detail)) = self.sign_out(&old).await {

@@ -89,7 +89,7 @@ impl Api<'_> {
     }
 }
 
-/// The server as sync reaches it, with the secrets that must not. Nor must a card number or an IBAN.
+/// The server's sync API, with the secrets that must not be sent to it. Nor may a card number or an IBAN.
 pub struct SyncHub<'a>(pub Api<'a>, pub Scrubber);
 
 impl Hub for SyncHub<'_> {

@@ -98,7 +98,7 @@ impl Session {
             }
         }
         self.report.change(|status| {
-            // A record that was left out is not met again, so the word of it stays until Sync now.
+            // A record that was left out is not offered again, so its error stays until Sync now.
             let earlier = status.fault.take().filter(|(kind, _)| *kind == ServerError::LeftOut);
             status.fault = left_out.map(|reason| (ServerError::LeftOut, reason)).or(earlier);
             (status.state, status.synced_at) = (SyncState::Synced, bookmark.synced_at);
@@ -106,7 +106,7 @@ impl Session {
         Ok(())
     }
 
-    /// Another account's is of no use.
+    /// The stored cursor, unless it belongs to another account.
     async fn bookmark(&self) -> Result<SyncCursor, StoreError> {
         let (origin, email) = (self.account.origin.clone(), self.account.email.clone());
         let text = database::state(BOOKMARK_KEY).await.map_err(store_error)?.unwrap_or_default();
@@ -123,7 +123,7 @@ impl SyncCursor {
         let has_block = self.rules.iter().any(|rule| rule.rule == Rule::Block);
         let is_lifted =
             |rule: &SiteRule| matches!(rule.rule, Rule::Block | Rule::OnDeviceOnly) && !rules.contains(rule);
-        // A closer rule lifts a block too.
+        // A more specific rule lifts a block too.
         if self.rules.iter().any(is_lifted) || (has_block && rules.iter().any(is_new_allowance)) {
             self.progress.pushed = 0;
         }

@@ -18,10 +18,10 @@ use std::rc::Rc;
 
 pub enum SyncEvent {
     Command(ServerCommand),
-    /// The worker has started, an alarm has rung, a panel has opened or the settings have changed.
+    /// The worker has started, an alarm has fired, a panel has opened or the settings have changed.
     Wake,
     LibraryChanged,
-    /// A chat site or Nano stands otherwise than before.
+    /// A chat site's or Nano's state has changed.
     ModelsChanged,
     /// The server has refused this token.
     Expired(Credential),

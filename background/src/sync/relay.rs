@@ -1,7 +1,7 @@
 //! Answers the server's prompts with this browser's chat sites and Nano, each prompt once.
 //!
 //! The server sends an unanswered prompt again after every reconnection. One that is under way is left to go on, one
-//! that a killed worker began follows its errand, and one that has ended is answered from its saved outcome.
+//! that a killed worker began resumes its chat-site request, and one that has ended is answered from its saved outcome.
 
 use super::session::Session;
 use crate::platform::App;
@@ -49,7 +49,7 @@ pub struct Prompt {
 
 #[derive(Serialize, Deserialize)]
 struct Receipt {
-    /// Its own key, and the owner of its errand.
+    /// Its own key, and the owner of its chat-site request.
     run: RunId,
     at: Millis,
     outcome: Option<Result<String, ModelError>>,
@@ -66,7 +66,7 @@ impl Relay {
     }
 }
 
-/// Forgets the prompts that came before `before`, with their errands.
+/// Forgets the prompts that came before `before`, with their chat-site requests.
 pub async fn forget_prompts(app: &App, before: Millis) -> Result<(), StoreError> {
     let texts = database::states(RELAY_PREFIX).await.map_err(store_error)?;
     let receipts = texts.iter().filter_map(|(_, text)| serde_json::from_str::<Receipt>(text).ok());
@@ -154,7 +154,7 @@ impl Session {
         }
         let outcome = self.ask(prompt, &receipt.run, cancel).await;
         receipt.outcome = Some(outcome.clone());
-        // Until the outcome is saved, only the errand knows that the prompt was sent.
+        // Until the outcome is saved, only the chat-site request records that the prompt was sent.
         match receipt.save().await {
             Ok(()) => log(self.app.store.forget_site_requests(&receipt.run).await),
             Err(error) => chrome::warn(&error.to_string()),
@@ -181,7 +181,7 @@ impl Session {
                 if chrome::now() >= sent_at.get() + CHUNK_GAP_MS {
                     sent_at.set(chrome::now());
                     if let Ok(mut text) = self.cleared(prompt, so_far.borrow().clone()) {
-                        // The end may be the start of a secret. It waits whatever it is, or the delay would tell.
+                        // The end may be the start of a secret. It is always held back, or the delay would reveal that.
                         let held_bytes = self.app.scrubber().max_bytes();
                         text.truncate(text.floor_char_boundary(text.len().saturating_sub(held_bytes)));
                         self.send(ToServer::Chunk { prompt_id: prompt.id.clone(), text });
@@ -197,7 +197,7 @@ impl Session {
         }
     }
 
-    /// The user's switch, and the exit gate's check of an answer. It owes to the prompt's sources and to its chat site.
+    /// Checks the user's switch and the exit gate. An answer's sources are the prompt's and its chat site.
     fn may_answer(&self, prompt: &Prompt) -> Result<(), ModelError> {
         let refused =
             || ModelError::new(ModelErrorKind::SiteOff, format!("This browser does not offer {}.", prompt.model));
@@ -231,7 +231,7 @@ impl Session {
                     let user_id = self.account.email.clone();
                     self.send(ToServer::SessionInvalid { user_id, provider_id, tab_id: None });
                 }
-                // The detail of this one is a site that the user keeps to themselves.
+                // This error's detail names a site that must stay private.
                 let mut error = if kind == ModelErrorKind::KeptOnDevice { String::new() } else { detail };
                 self.app.scrubber().text(&mut error);
                 self.send(ToServer::Error { prompt_id, error, kind: Some(kind) });

@@ -1,4 +1,4 @@
-//! One token's time of use: a task that syncs, a task that holds the socket, and the bells that call them.
+//! The session of one token: a task that syncs, a task that holds the socket, and the signals that wake them.
 
 use super::SyncEvent;
 use super::relay::Relay;
@@ -17,7 +17,7 @@ use tokio::sync::Notify;
 
 pub const ALARM: &str = "server";
 const SYNC_MINUTES: u32 = 5;
-/// The soonest that Chrome rings an alarm. It is longer than a heartbeat, and shorter than a prompt waits for us.
+/// Chrome's shortest alarm delay. It is longer than a heartbeat, and shorter than a prompt waits for us.
 const REVIVAL_MS: Millis = 30_000;
 
 pub struct Session {
@@ -101,7 +101,7 @@ impl Session {
         settings.account.as_ref().is_some_and(|account| account.relay && account.token == self.account.token)
     }
 
-    /// Each heartbeat puts the relay's alarm off, so it rings only for a worker that was killed or cut off.
+    /// Each heartbeat postpones the relay's alarm, so it fires only for a worker that was killed or cut off.
     pub async fn set_alarm(&self) {
         let (delay, minutes) =
             if self.is_relaying() { (REVIVAL_MS, 1) } else { (Millis::from(SYNC_MINUTES) * 60_000, SYNC_MINUTES) };
@@ -113,7 +113,7 @@ impl Session {
     }
 }
 
-/// Waits for the next try, or until `bell` rings.
+/// Waits for the next try, or until `bell` is notified.
 pub async fn back_off(failures: u32, longest_ms: u32, bell: &Notify) {
     let ms = protocol::relay::back_off_ms(failures, longest_ms, BrowserClock.random());
     select(pin!(bell.notified()), pin!(chrome::sleep(ms))).await;

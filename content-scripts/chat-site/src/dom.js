@@ -34,7 +34,7 @@ export function isShown(el) {
   return getComputedStyle(el).display === 'contents' && el.parentElement !== null && isShown(el.parentElement);
 }
 
-/** Whether it is more than the speck that holds a screen reader's text. @param {Element} el */
+/** Whether it is larger than the tiny box of screen-reader-only text. @param {Element} el */
 export function hasArea(el) {
   const { left, width, height } = el.getBoundingClientRect();
   return width > 2 && height > 2 && left + width + scrollX > 0;
@@ -118,7 +118,7 @@ export function press(el) {
   if (el.isConnected && lookOf(el) === look) el.click();
 }
 
-/** What tells a button from others in any language, and survives a re-render. @param {Element} button */
+/** A button's signature, which identifies it in any language and after a re-render. @param {Element} button */
 export function lookOf(button) {
   const names = ['aria-label', 'title', 'data-testid', 'value'].map(name => button.getAttribute(name));
   const icon = button.querySelector('svg')?.innerHTML ?? button.querySelector('img')?.src ?? '';

@@ -14,7 +14,7 @@ const EDITOR_MS = 600;
 const EDITOR_PROPS = '.ProseMirror-separator, .ProseMirror-widget, [aria-hidden=true], [contenteditable=false][class*=placeholder i]';
 
 /**
- * Ways to insert text; each says whether it was taken up. None types a newline, which would send. Pasting comes last,
+ * Ways to insert text; each says whether it was accepted. None types a newline, which would send. Pasting comes last,
  * since sites turn a long paste into an attachment.
  * @type {Record<FillMethod, (el: HTMLElement, text: string) => boolean>}
  */

@@ -27,7 +27,7 @@ chrome.runtime.onConnect.addListener(port => {
   port.onDisconnect.addListener(() => connection.abort());
   port.onMessage.addListener(async (/** @type {ChatRequest} */ request) => {
     const replying = replyTo(request);
-    // Nobody would hear of the click, so the page goes back to the user.
+    // Nobody would receive the click, so the page goes back to the user.
     if (request?.op === 'point') endPointingWith(connection.signal);
     const reply = await replying;
     if (!connection.signal.aborted) port.postMessage(reply);

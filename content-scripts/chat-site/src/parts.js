@@ -101,7 +101,7 @@ export function findSend(adapter, composer, turn) {
   const el =
     only(buttons.filter(button => button.matches('[type=submit]') && button.closest('form') === form)) ??
     only(buttons.filter(button => /(^|\|)(send|submit)( message| prompt)?\|/i.test(lookOf(button)))) ??
-    // In any language, Send is the button that text in the composer brings to life.
+    // In any language, Send is the button that text in the composer enables.
     only(buttons.filter(button => before && isEnabled(button) && !before.enabledLooks.has(lookOf(button))));
   return el && { el, finding: { by: 'role' } };
 }
@@ -116,7 +116,7 @@ export function findStop(adapter, turn) {
   return el && lookOf(el) === turn.signals.control ? { el, finding: { by: 'role' } } : undefined;
 }
 
-/** The looks of whatever could be taken for a button, for want of roles too. @param {HTMLElement} composer @param {Turn} turn */
+/** The signatures of all likely buttons, with a role or not. @param {HTMLElement} composer @param {Turn} turn */
 export function looksNow(composer, turn) {
   return [...all(BUTTONS).filter(isShown), ...nearComposer(composer, 'div, span, a', turn).slice(0, MAX_LOOKS)].map(lookOf);
 }

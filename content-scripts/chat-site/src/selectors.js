@@ -11,7 +11,7 @@ const ANCHOR_DEPTH = 6;
 /** Names of what an element is doing or where it stands in a list, as opposed to what it is. */
 const PASSING = /(^|[-_])(active|animat\w*|blank|busy|complete\w*|current|disabled|done|empty|enabled|final|finished|first|focus\w*|has|hover\w*|is|last|latest|loading|new|open|pending|ready|selected|state|status|streaming|visible)($|[-_])/i;
 const PER_ITEM = /(id|index|idx|key|time|timestamp|number|order|seq|turn|start|end|-n|-i)$/i;
-/** What a build or a counter makes up. */
+/** Names that a build tool or a counter generates. */
 const GENERATED = /\d|^(css|sc|jsx|svelte)-|^_|[^\w-]/;
 
 /** Selectors that match this element alone. @param {HTMLElement} el */

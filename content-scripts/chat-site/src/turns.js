@@ -1,4 +1,4 @@
-// A prompt's way from the composer to its answer. The record of it outlives the worker, so nothing is sent twice.
+// Tracks a prompt from the composer to its answer. The record outlives the worker, so nothing is sent twice.
 
 import { OperationError } from '../../shared/errors.js';
 import { findAnswer } from './answer.js';

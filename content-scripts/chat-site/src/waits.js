@@ -1,4 +1,4 @@
-// Waits that need neither frames nor punctual timers: they end when the page changes or the worker speaks.
+// Waits that need neither frames nor punctual timers: they end when the page changes or a request arrives.
 
 import { nextTask } from '../../shared/tasks.js';
 import { sampleSignals } from './signals.js';
@@ -26,7 +26,7 @@ const pageObserver = new MutationObserver(() => {
 export function stayAwake() {
   awakeUntil = performance.now() + AWAKE_MS;
   pageObserver.observe(document, { subtree: true, childList: true, characterData: true, attributes: true });
-  // `public/chat-frames.js` hears this in the page's own world.
+  // `public/chat-frames.js` receives this in the page's own world.
   dispatchEvent(new Event('shannon-chat-wake'));
   wakeWaiters();
 }

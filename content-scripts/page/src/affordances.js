@@ -24,7 +24,7 @@ const rulesBySheet = new WeakMap();
 
 listenForProbe();
 
-/** Hears the worker's `listeners.rs`. Adding the same listener twice does nothing, and `document.open()` removes it. */
+/** Receives events from `listeners.rs`. Adding a listener twice does nothing, and `document.open()` removes it. */
 export function listenForProbe() {
   for (const signal of LISTENERS_BY_SIGNAL.keys()) addEventListener(signal, noteProbe, true);
 }

@@ -135,7 +135,7 @@ function liesUnder(entry, cover) {
 /** Whether no scroll position brings any of a control out from behind a banner. @param {Entry} entry @param {Box} banner @param {ScrollRoom} room */
 function isStuckUnder({ box, clip }, banner, room) {
   if (box.left < banner.left - 1 || box.right > banner.right + 1) return false;
-  // What lies in a scrolling pane has more ways out than are worth counting.
+  // What lies in a scrolling pane can be uncovered in too many ways to check.
   if (heightOf(clip.reach) > heightOf(clip.port) + 4 && clip !== clipsOfRoot().page) return false;
   const [up, down] = clip.pinned ? [0, 0] : [room.below, room.above];
   const clearsAbove = banner.top > 1 && box.top - up < banner.top - 2;

@@ -1,4 +1,4 @@
-// Finds the requests that the page repeats of its own accord, so that they are not taken for an input's doing.
+// Finds the requests that the page repeats by itself, so that they are not attributed to an input.
 
 /** Requests come from a timer if most of their gaps are within this share of the median. */
 const RHYTHM_TOLERANCE = 0.25;
@@ -11,7 +11,7 @@ const MAX_WAIT_MS = 1500;
 /** @type {Promise<{polled: string[], beacons: string[]}> | null} */
 let atFirstInput = null;
 
-/** The addresses that the page polls, and those that it sent a beacon to. Later repeats may be Shannon's doing. */
+/** The addresses that the page polls, and those that it sent a beacon to. Later repeats may be caused by Shannon. */
 export function backgroundTraffic() {
   return (atFirstInput ??= findTraffic());
 }
@@ -30,7 +30,7 @@ async function findTraffic() {
       if (dueIn > -MAX_WAIT_MS && dueIn < DUE_MS) due.push(address);
     }
   }
-  // The debugger then sees each before the input, and knows it again afterwards.
+  // The debugger then sees each before the input, and recognizes it afterwards.
   if (due.length > 0) await nextRequests(new Set(due));
   return { polled, beacons };
 }

@@ -100,7 +100,7 @@ export function lacksCardTitle({ view, outer }, twins) {
 }
 
 /**
- * Climbs from a control until the text around it is telling, or the next step would take in its twin.
+ * Climbs from a control until the text around it identifies it, or the next step would include one of the same name.
  * @param {ControlEntry} entry
  * @param {number[]} twins The places of its equally named neighbours in the walk.
  * @param {(view: View) => string} read

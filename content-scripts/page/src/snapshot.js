@@ -125,7 +125,7 @@ function responseStatus() {
   return /** @type {PerformanceNavigationTiming | undefined} */ (performance.getEntriesByType('navigation')[0])?.responseStatus;
 }
 
-/** Whether an alert's text or ground is red. @param {View} view */
+/** Whether an alert's text or background is red. @param {View} view */
 function isRed(view) {
   /** @param {string} color */
   const isReddish = color => {

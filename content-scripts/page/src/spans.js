@@ -1,4 +1,4 @@
-// Says which row or card each control belongs to. A routine needs that even where a control has no twin today.
+// Says which row or card each control belongs to. A routine needs that even where a control's name is unique today.
 
 import { lacksCardTitle, twinsOf } from './rows.js';
 

@@ -268,7 +268,7 @@ function startsBlock(view) {
   return heightOf(parent.box) > 48 || heightOf(parent.box) > heightOf(view.box) * 1.9;
 }
 
-/** Whether an element announces news to the user. @param {View} view */
+/** Whether an element is an alert or a live region. @param {View} view */
 export function isAlert(view) {
   const { el, role } = view;
   if (role === 'alert' || role === 'status') return true;

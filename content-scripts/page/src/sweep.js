@@ -132,7 +132,7 @@ class WheelSweep {
     return true;
   }
 
-  /** The app ignored the notches past its end, so the way back leads by the top. */
+  /** The app ignored the notches past its end, so restoring has to start from the top. */
   end() {
     this.ended = true;
     this.turn(-this.descended);

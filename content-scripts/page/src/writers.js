@@ -52,7 +52,7 @@ export class HtmlWriter {
       const value = attr(view.el, name);
       if (value) attributes += ` ${name}="${escapeHtml(value.slice(0, 200))}"`;
     }
-    // A link or a `<b>` that is laid out as a block must still part words.
+    // A link or a `<b>` that is laid out as a block must still separate words.
     const edge = gap || (isBlock(view) && /^(a|b|code|em|i|strong)$/.test(tag) ? ' ' : '');
     this.write(`${edge}<${tag}${attributes}>`);
     this.endings.push(`</${tag}>${edge}`);

@@ -36,7 +36,7 @@ pub fn is_page_at(summary: &CaptureSummary, url: &str) -> bool {
     is_whole && !summary.url.is_empty() && summary.url == url
 }
 
-/// The labels that summaries bear by themselves, before their captures are saved.
+/// The labels that summaries carry on their own, before their captures are saved.
 pub fn labels_of(context: &[CaptureSummary]) -> Sources {
     let mut sources = Sources::default();
     for summary in context {
@@ -123,7 +123,7 @@ impl<P: Platform> App<P> {
         };
         let request = CaptureRequest {
             id: id.clone(),
-            // Its ledger is shown with that of the answer that it comes to serve.
+            // Its ledger is shown with that of the answer that uses it.
             run: Some(RunId(id.0.clone())),
             route: self.route_for_pictures(&self.platform.settings().chat_model).await,
             earlier: earlier.as_ref(),

@@ -33,7 +33,7 @@ pub trait Browser {
     async fn is_page_unavailable(&self, tab: TabId) -> bool;
     /// Adds to the settings' `alwaysAllowed`, with effect from now on.
     async fn allow_always(&self, allowance: Allowance) -> Result<()>;
-    /// Lets go of the tabs and the held requests that nothing needs, and keeps watch while anything works.
+    /// Releases the tabs and held requests that nothing needs, and keeps the watchdog alarm set while a job works.
     async fn follow_activity(&self, activity: Activity<'_>);
 
     /// For any source but a file.
@@ -92,7 +92,7 @@ pub struct CaptureRequest<'a> {
     /// The answer under which the ledger enters vision calls.
     pub run: Option<RunId>,
     pub route: hybrid_client::Route,
-    /// This conversation's earlier capture of the same address. It is returned as it is when it still serves.
+    /// This conversation's earlier capture of the same address. It is returned as it is if it is still valid.
     pub earlier: Option<&'a Capture>,
     pub refresh: bool,
     /// Is told how many screenshots have been read so far.

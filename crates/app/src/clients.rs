@@ -18,7 +18,7 @@ pub struct Clients {
 
 struct Client {
     send: Rc<dyn Fn(&Event)>,
-    /// Known once it has said hello.
+    /// Known once it has sent `Hello`.
     window: Option<WindowId>,
     /// The conversation that a client without a window follows.
     followed: Option<ConversationId>,

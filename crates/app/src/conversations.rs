@@ -59,7 +59,7 @@ impl<P: Platform> App<P> {
         Ok(Event::Earlier { conversation, runs, messages, earlier })
     }
 
-    /// A job is ahead of its records, or has none yet. Anything else that looks unfinished was cut off, or belongs to
+    /// A job is newer than its records, or has none yet. Anything else that looks unfinished was cut off, or belongs to
     /// another device. `jobs` are those from before the records were read, since one may have ended meanwhile.
     async fn as_shown(
         &self,

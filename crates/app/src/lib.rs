@@ -80,7 +80,7 @@ impl<P: Platform> App<P> {
         })
     }
 
-    /// Takes up what the process before left. `is_first` says that there was none in this epoch.
+    /// Restores what the previous process left. `is_first` says that there was none in this epoch.
     pub async fn restore(self: &Rc<Self>, is_first: bool) {
         futures::join!(self.restore_attachments(is_first), self.restore_jobs());
         self.spawn(async |app| app.log(app.start_due_routines().await));

@@ -73,7 +73,7 @@ pub type AutomationHandlers<P> = (
     for<'a> fn(&'a Rc<App<P>>, WindowId, WorkflowCommand) -> Reply<'a>,
 );
 
-/// The only ways into the code that is loaded on first use.
+/// The only entry points of the code that is loaded on first use.
 pub struct Handlers;
 
 impl Handlers {

@@ -86,9 +86,9 @@ impl JobStore {
             let Some(failure) = request.failure.take().filter(|_| is_meant) else { continue };
             request.retries += 1;
             request.stage = match (request.stage, failure.kind) {
-                // Its chat was out of sight, and may well hold the answer.
+                // Its chat could not be read, and may well hold the answer.
                 (Stage::Wanted, ModelErrorKind::SiteSignedOut | ModelErrorKind::SiteCaptcha) => Stage::Wanted,
-                // Its chat has been looked at again already, to no avail.
+                // Its chat has been checked again already, without success.
                 (Stage::Unsent | Stage::Wanted, _) => Stage::Unsent,
                 _ => Stage::Wanted,
             };

@@ -1,4 +1,4 @@
-//! Ways to catch the user's eye with no panel open: the toolbar badge and notifications.
+//! Ways to alert the user with no panel open: the toolbar badge and notifications.
 
 use crate::js::{self, Result};
 use serde_json::json;

@@ -4,7 +4,7 @@ use crate::js::{self, Result};
 use protocol::Millis;
 use serde_json::json;
 
-/// Rings at `when`, and every `repeat_minutes` from then on until it is set anew or cleared.
+/// Fires at `when`, and every `repeat_minutes` from then on until it is set anew or cleared.
 pub async fn set(name: &str, when: Millis, repeat_minutes: u32) -> Result<()> {
     js::run("alarms.create", &[json!(name), json!({"when": when, "periodInMinutes": repeat_minutes})]).await
 }

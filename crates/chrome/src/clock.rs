@@ -1,4 +1,4 @@
-//! The browser's time and chance.
+//! The browser's clock and random numbers.
 
 use crate::js;
 use protocol::Millis;

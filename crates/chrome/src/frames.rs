@@ -17,7 +17,7 @@ pub struct Frame {
     document_lifecycle: String,
 }
 
-/// The documents that the tab shows, without those that are prerendered or kept for going back.
+/// The documents that the tab shows, without those that are prerendered or in the back-forward cache.
 pub async fn all(tab: TabId) -> Result<Vec<Frame>> {
     let frames: Option<Vec<Frame>> = js::call("webNavigation.getAllFrames", &[json!({"tabId": tab})]).await?;
     Ok(frames.into_iter().flatten().filter(|frame| frame.document_lifecycle == "active").collect())

@@ -44,7 +44,7 @@ pub enum Event {
     Installed,
     PanelClosed,
     StorageChanged,
-    /// The browser has started, or an alarm has rung.
+    /// The browser has started, or an alarm has fired.
     Started,
     RecorderEvent(RecorderEvent),
     /// `opener` made `tab`, by a link or a script.
@@ -80,7 +80,7 @@ pub enum Event {
     },
 }
 
-/// News for a recording. All but a step's `message` is Chrome's own account.
+/// An event for a recording. Everything but a step's `message` comes from Chrome, not from the page.
 #[derive(Deserialize)]
 #[serde(tag = "what", rename_all = "snake_case")]
 pub enum RecorderEvent {

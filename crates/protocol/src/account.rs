@@ -98,6 +98,6 @@ pub enum ServerError {
     Storage,
     /// The user is signed out here, but the server could not be told.
     NotRevoked,
-    /// A record cannot travel. The rest have.
+    /// A record cannot be synced. The rest have been.
     LeftOut,
 }

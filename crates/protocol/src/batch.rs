@@ -30,7 +30,7 @@ pub enum ValueSource {
     Default,
 }
 
-/// What is settled about a parameter. `None` is open.
+/// The user's choices for a parameter. `None` is undecided.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Mapping {
     pub source: Option<ValueSource>,
@@ -61,7 +61,7 @@ pub struct ParameterPreview {
     pub notations: Vec<Notation>,
     /// Some of its cells, each with what would be entered.
     pub examples: Vec<(String, String)>,
-    /// What the user has to settle before the batch can start.
+    /// What the user has to decide before the batch can start.
     pub question: Option<String>,
 }
 

@@ -139,12 +139,12 @@ pub enum SiteCommand {
         site: String,
         part: PagePart,
     },
-    /// Manual mode: asks for an errand's prompt.
+    /// Manual mode: asks for a failed request's prompt.
     ShowPrompt {
         #[serde(rename = "errand")]
         site_request: String,
     },
-    /// Manual mode: gives an errand its answer. Whatever waited for it goes on.
+    /// Manual mode: gives a failed request its answer. Whatever waited for it goes on.
     Paste {
         #[serde(rename = "errand")]
         site_request: String,

@@ -161,7 +161,7 @@ pub struct LibraryOverview {
     /// The built-in ones too, by name.
     pub prompts: Vec<SavedPrompt>,
     pub agents: Vec<Agent>,
-    /// The workspaces that were deleted here and are not swept up yet: each one's id, name and time of deletion.
+    /// The workspaces that were deleted here and are not purged yet: each one's id, name and time of deletion.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub deleted: Vec<(WorkspaceId, String, Millis)>,
 }

@@ -200,7 +200,7 @@ pub struct ModelError {
     pub detail: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub retry_after_ms: Option<u32>,
-    /// The prompt that a chat site did not answer, for the user to carry there by hand.
+    /// The prompt that a chat site did not answer, for the user to paste there by hand.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[serde(rename = "errand")]
     pub site_request: Option<Box<ChatSiteRequestRef>>,

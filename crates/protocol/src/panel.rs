@@ -291,7 +291,7 @@ pub struct CommandMessage {
 }
 
 impl CommandMessage {
-    /// The id is read first, so that a command that does not read can be refused by it.
+    /// The id is read first, so that a command that fails to parse can be refused by it.
     pub fn read(message: Value) -> (Option<CommandId>, Result<Command, CommandError>) {
         let id = message["commandId"].as_u64().and_then(|id| id.try_into().ok());
         (

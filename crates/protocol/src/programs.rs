@@ -30,7 +30,7 @@ pub enum HostEvent {
 #[serde(rename_all = "camelCase")]
 pub struct HostStatus {
     pub link: HostLink,
-    /// The host's address while it is connected, and Chrome's words when it is lost.
+    /// The host's address while it is connected, and Chrome's error message when it is lost.
     pub detail: String,
     pub is_stopped: bool,
     pub drivers: Vec<HostDriver>,

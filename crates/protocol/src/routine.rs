@@ -144,9 +144,9 @@ pub struct ReplayView {
     /// The index of the step that is next.
     pub position: usize,
     pub total: usize,
-    /// The step that no longer fits, while it is being mended or after it has stopped the run.
+    /// The step that no longer fits, while it is being repaired or after it has stopped the run.
     pub misfit: Option<RoutineStep>,
-    /// Mended steps by their index, until the user keeps or declines them.
+    /// Repaired steps by their index, until the user keeps or declines them.
     pub repairs: Vec<(usize, RoutineStep)>,
     /// It is a row of a batch, whose ledger has what it sends.
     #[serde(skip_serializing_if = "std::ops::Not::not")]

@@ -206,7 +206,7 @@ pub enum ActionErrorKind {
 pub struct Table {
     pub columns: Vec<String>,
     pub rows: Vec<Vec<String>>,
-    /// A sentence for each way in which it is not whole.
+    /// A sentence for each way in which it is incomplete.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<String>,
 }
@@ -377,7 +377,7 @@ pub enum RunErrorKind {
     /// The browser or the extension was restarted.
     Restarted,
     StorageFull,
-    /// A routine's step no longer fits the page, and no model mended it.
+    /// A routine's step no longer fits the page, and no model repaired it.
     Misfit,
     /// The user denied a step, so the task is not done.
     Denied,
@@ -385,7 +385,7 @@ pub enum RunErrorKind {
     BadValue,
     /// The site refused what a step sent.
     Rejected,
-    /// The site failed or fell silent after a step sent something, which may have taken effect.
+    /// The site failed or did not answer after a step sent something, which may have taken effect.
     Uncertain,
 }
 

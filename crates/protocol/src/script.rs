@@ -161,7 +161,7 @@ pub enum ScriptEvent {
         #[serde(rename = "is_mending")]
         is_repairing: bool,
     },
-    /// `fault` is a syntax error that the second try did not mend.
+    /// `fault` is a syntax error that the second try did not fix.
     Written {
         script: Box<PageScript>,
         fault: Option<SyntaxError>,

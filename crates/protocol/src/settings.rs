@@ -77,7 +77,7 @@ impl Default for Settings {
 impl Settings {
     /// Reads the stored object and names the fields that could not be read.
     ///
-    /// A missing field takes its default. A damaged field spoils no other, and where it guards privacy it takes
+    /// A missing field takes its default. A damaged field affects no other, and where it guards privacy it takes
     /// its safest value, because a slip in `only_on_device` must not send pages to the cloud.
     pub fn read(stored: &Value) -> (Self, Vec<&'static str>) {
         let mut fields = Fields { stored, damaged: Vec::new() };

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 
-/// The origins (`https://example.com`) that a text owes something to. Empty for what the user or Shannon wrote.
+/// The origins (`https://example.com`) that a text is derived from. Empty for what the user or Shannon wrote.
 ///
 /// Labels can be added and never removed, so that a summary is as private as what it summarizes.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -44,7 +44,7 @@ impl<T> Labelled<T> {
         Self { value, sources }
     }
 
-    /// Something that the user or Shannon wrote, owing nothing to any page.
+    /// Something that the user or Shannon wrote, with no text from any page.
     pub fn own(value: T) -> Self {
         Self::new(value, Sources::default())
     }

@@ -5,7 +5,7 @@
 //! | `POST /ext/sync/push` | [`SyncPush`] | [`SyncPushed`] |
 //! | `GET /ext/sync/pull?after=CURSOR&receipt=RECEIPT` | | [`SyncPage`] |
 //!
-//! A record has the format of an export, and is plain JSON here so that one which does not read spoils no other.
+//! A record has the format of an export, and is plain JSON here so that one which fails to parse affects no other.
 //! Either call may be repeated, so a lost reply costs nothing. `library::Library::sync_step` makes both.
 
 use serde::{Deserialize, Serialize};
@@ -49,7 +49,7 @@ pub struct SyncPage {
     pub more: bool,
 }
 
-/// A record that cannot travel. It stays where it is, and is offered again when it next changes.
+/// A record that cannot be synced. It stays where it is, and is offered again when it next changes.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct SyncRefusal {
     pub id: String,

@@ -1,6 +1,6 @@
 //! Tells formulas from prices, and lifts them out of a text before it is parsed.
 //!
-//! Markdown would otherwise eat their backslashes, and read their `*`, `|` and `=` as its own. The parser's own option
+//! Markdown would otherwise drop their backslashes, and read their `*`, `|` and `=` as its own. The parser's own option
 //! for maths knows no `\(` and takes `$5-$10` for a formula. No formula reaches across a blank line, which
 //! [`super::finished_len`] relies on.
 

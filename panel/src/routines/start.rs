@@ -37,7 +37,7 @@ pub fn start(panel: Panel, startable: Startable, values: Values) {
     spawn_local(async move { panel.send(startable.run(values, working_tab(panel).await)) });
 }
 
-/// Obeys `/command line`, or opens the form if a value is missing. Fails with the message to show.
+/// Runs `/command line`, or opens the form if a value is missing. Fails with the message to show.
 pub fn start_typed(panel: Panel, command: &str, line: &str) -> Result<(), String> {
     let mut named = untrack(|| startables(panel));
     named.retain(|startable| startable.command == command);

@@ -100,7 +100,7 @@ impl State {
         None
     }
 
-    /// Takes the text so far. It changes the entry's own signal and no more, so nothing else hears of a chunk.
+    /// Takes the text so far. It changes the entry's own signal and no more, so nothing else is notified of a chunk.
     pub fn stream(&self, id: &RunId, text: String) {
         if let Some(entry) = self.entry(id).filter(|entry| entry.content.is_running()) {
             entry.extra.update(|extra| {

@@ -1,4 +1,4 @@
-//! Events in, the rows and the composer's cues out.
+//! Events in, the rows and the composer's reactions out.
 
 use super::{Reaction, State};
 use crate::entry::Extra;

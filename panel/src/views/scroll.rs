@@ -1,4 +1,4 @@
-//! Where the conversation is scrolled to: its end while the user reads along, its past, or an entry that was sought.
+//! Where the conversation is scrolled to: its end while the user reads along, earlier entries, or a search hit.
 
 use super::row;
 use crate::dom;
@@ -73,7 +73,7 @@ impl Scrolling {
         self.last_top.set_value(top);
     }
 
-    /// What the user opens must stay under their eyes as it grows.
+    /// What the user opens must stay in view as it grows.
     pub fn clicked(self, event: &MouseEvent) {
         if dom::is_within(event.target(), "summary") {
             self.panel.following.set_value(false);

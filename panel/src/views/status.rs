@@ -37,7 +37,7 @@ pub fn chip(panel: Panel, open: RwSignal<bool>) -> AnyView {
     .into_any()
 }
 
-/// The worker foresees only the device and the cloud, so with neither the chip shows a chat site that is chosen.
+/// The worker predicts only the device and the cloud, so with neither the chip shows a chat site that is chosen.
 fn shown(panel: Panel) -> Option<Status> {
     let mut status = panel.status.get()?;
     if status.provider.is_none() && status.nano.availability != Availability::Downloading {

@@ -24,7 +24,7 @@ pub fn load() -> Start {
 }
 
 async fn start() {
-    // Without its words the app can say nothing, so the page's own advice stays.
+    // Without its messages the app can show no text, so the page's static advice stays.
     if let Err(cause) = messages::fetch().await {
         return chrome::warn(&format!("The messages could not be loaded: {cause}"));
     }

@@ -1,4 +1,4 @@
-//! The web app's way to the server: one WebSocket, which is opened again whenever it drops.
+//! The web app's connection to the server: one WebSocket, which is opened again whenever it drops.
 
 use super::account;
 use super::session_storage::{CONVERSATION, DRAFT, SessionStorage};

@@ -86,7 +86,7 @@ async fn user_of(app: &App, token: &str, carrier: Carrier) -> Result<Option<User
     Ok(Some(User { id: found.user, email: found.email, name: found.name, session, library }))
 }
 
-/// Only the last forwarded address is the proxy's own word. The client may have written any before it.
+/// Only the last forwarded address comes from the proxy itself. The client may have written any before it.
 fn address_of(app: &App, parts: &Parts) -> IpAddr {
     let header = parts.headers.get_all("x-forwarded-for").into_iter().next_back().filter(|_| app.options.behind_proxy);
     let last = header.and_then(|value| value.to_str().ok()?.rsplit(',').next()).unwrap_or_default().trim();

@@ -29,7 +29,7 @@ impl Hasher {
 }
 
 impl Turn {
-    /// Takes as long with no hash, so that the time does not tell who has an account. The turn lasts until the work is
+    /// Takes as long with no hash, so that the time does not reveal accounts. The permit is held until the work is
     /// done, even if the caller has left.
     pub async fn verify(self, password: String, hash: Option<String>) -> Result<(bool, Self)> {
         let work = move || {

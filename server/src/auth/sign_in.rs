@@ -121,7 +121,7 @@ async fn begin(app: &App, address: Address, credentials: Credentials, carrier: C
     let wrong =
         || Error::new(StatusCode::UNAUTHORIZED, "The email or the password is wrong. Check both and try again.");
     let Credentials { email, password, .. } = credentials;
-    // Guesses are counted within the turn, so sending many at once gains nothing.
+    // Guesses are counted while the hasher's permit is held, so sending many at once gains nothing.
     let turn = app.hasher.turn().await;
     app.limits.may_guess(address.0, &email, now())?;
     let account = app.database.account(&email).await?;

@@ -1,4 +1,4 @@
-//! The socket that a signed-in extension holds: its end of the relay, and word of changes to the library.
+//! The socket that a signed-in extension holds: its end of the relay, and notice of changes to the library.
 
 use super::relay::{Link, Relay};
 use super::session::UserSession;
@@ -15,7 +15,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 const LIMITS: Limits = Limits { message_bytes: MAX_MESSAGE_BYTES, messages_a_minute: MAX_MESSAGES_A_MINUTE };
-/// Each word of a change costs a sync, so those that come close together are told as one.
+/// Each change notice costs a sync, so those that come close together are sent as one.
 const CHANGE_GAP: Duration = Duration::from_secs(1);
 const OUTCOMES: [&str; 2] = ["extension:prompt:result", "extension:prompt:error"];
 
@@ -70,7 +70,7 @@ async fn serve(session: Rc<UserSession>, mut inbox: Inbox, outbox: Outbox) -> En
     ending
 }
 
-/// A message that does not read is refused. If it was to end a prompt, the prompt fails and does not wait on.
+/// A message that fails to parse is refused. If it was to end a prompt, the prompt fails and does not wait on.
 fn receive(relay: &Relay, link: &Link, text: &str) {
     #[derive(Deserialize)]
     struct Unread {

@@ -53,7 +53,7 @@ impl Writer for Checker {
         readers::syntax_error(code).await
     }
 
-    /// The caller hears only of the outcome.
+    /// The caller is told only the outcome.
     fn repairing(&self) {}
 }
 

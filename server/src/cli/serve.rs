@@ -1,4 +1,4 @@
-//! `serve`: listening, sweeping up, and stopping gracefully.
+//! `serve`: listening, periodic clean-up, and stopping gracefully.
 
 use crate::App;
 use crate::database::Database;

@@ -1,6 +1,6 @@
 //! Scripts and workflows, whose columns are known only by their likely names. Both arrive switched off.
 //!
-//! One that breaks today's rules is kept as it is, for the user to mend: it is checked again before it can run.
+//! One that breaks today's rules is kept as it is, for the user to fix: it is checked again before it can run.
 
 use super::file::Row;
 use super::report::Outcome;

@@ -128,7 +128,7 @@ impl Import<'_> {
             text: text.to_owned(),
             ..Message::default()
         };
-        // An answer owes something to every page that came before it.
+        // An answer is labelled with every page that came before it.
         if role == Role::Assistant {
             message.sources = conversation.sources.clone();
         }
@@ -139,7 +139,7 @@ impl Import<'_> {
     }
 }
 
-/// `None` if the context does not read. A fault in a lesser field does not cost the page's text.
+/// `None` if the context fails to parse. A fault in a lesser field does not cost the page's text.
 fn captures_of(row: &Row, message: &RunId, at: Millis, remarks: &mut Vec<String>) -> Option<Vec<Capture>> {
     let json = decode::<Value>(row.text(&["page_context"]).unwrap_or("null").as_bytes());
     let fields = json.ok().filter(|json| json.is_object() || json.is_null())?;

@@ -64,7 +64,7 @@ impl Report {
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         for line in &self.lines {
-            // The file's own text must not steer the terminal.
+            // The file's own text must not send control codes to the terminal.
             let line = protocol::clip(line, MAX_LINE_CHARS).replace(char::is_control, " ");
             writeln!(f, "{}.", line.trim_end_matches('.'))?;
         }

@@ -91,7 +91,7 @@ async fn health() -> Json<Health> {
     Json(Health { status: "ok".to_owned(), version: env!("CARGO_PKG_VERSION").to_owned() })
 }
 
-/// A handler goes on when its client leaves. Otherwise it could give up its turn while its write is still queued.
+/// A handler goes on when its client leaves. Otherwise it could release its lock while its write is still queued.
 async fn to_the_end(request: Request, next: Next) -> Result<Response> {
     tokio::spawn(next.run(request)).await.map_err(Error::internal)
 }

@@ -5,7 +5,7 @@ use crate::web_app::answer_in;
 use serde_json::json;
 use std::time::{Duration, Instant};
 
-/// What answers are given to end in.
+/// The grace period in which answers may end.
 const GRACE: Duration = Duration::from_secs(5);
 const GOING_AWAY: u16 = 1001;
 
@@ -34,7 +34,7 @@ fn sigint_closes_the_sockets_and_lets_an_answer_end() {
         assert_eq!(text, " and the rest");
         assert_eq!((&saved[1]["content"], &saved[1]["state"]), (&json!("Half and the rest"), &json!("done")));
     } else {
-        // Only a machine that has slept through the grace gets here.
+        // Only a machine that has slept through the grace period gets here.
         assert!(has_stalled && saved[1]["state"] == "paused", "{last}");
     }
 }

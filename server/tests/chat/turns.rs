@@ -125,7 +125,7 @@ fn a_stream_never_passes_off_a_wrong_text_and_a_turn_outlives_its_client_and_a_c
     call.finish(" and the rest");
     app.until(|event| event["text"] == "Half and the rest" && event["state"] == "done");
 
-    // An extension hears of a change only once it is on disk.
+    // An extension is told of a change only once it is on disk.
     let other = ada.conversation();
     let mut extension = ada.extension(json!([]));
     let _events = ada.post(&format!("/ext/chat/{other}"), &ask("Cut off"));

@@ -58,7 +58,7 @@ impl Data {
         String::from_utf8(output.stdout).unwrap()
     }
 
-    /// Gives the command's complaint.
+    /// Gives the command's error output.
     #[track_caller]
     pub fn fail(&self, arguments: &[&str], input: &str) -> String {
         let output = self.run(arguments, input);

@@ -26,7 +26,7 @@ impl<P: Platform> App<P> {
             .map_err(|cause| CommandError::new(ErrorCode::BadRows, cause))
     }
 
-    /// A batch has a conversation of its own, which the window turns to.
+    /// A batch has a conversation of its own, which the window switches to.
     pub(crate) async fn start_batch(
         self: &Rc<Self>,
         window: WindowId,

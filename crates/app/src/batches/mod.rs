@@ -25,7 +25,7 @@ pub struct BatchJob {
     /// The id of its message.
     id: RunId,
     head: RefCell<BatchState>,
-    /// The message, but for what changes.
+    /// The message, without the parts that change.
     message: Message,
     /// Its private values are masked.
     batch: RefCell<Batch>,
@@ -48,7 +48,7 @@ struct BatchState {
     /// The indexes of the steps whose repair has been offered to the user.
     #[serde(rename = "mended")]
     repaired: BTreeSet<usize>,
-    /// How many runs have been settled.
+    /// How many runs have had their outcome recorded.
     serial: u32,
     /// How many rows have gone wrong since the last that did not.
     failures: u32,

@@ -12,7 +12,7 @@ use protocol::{
 };
 use std::rc::Rc;
 
-/// So many in a row point to the page or the routine rather than to the rows, as when a session has expired.
+/// This many failures in a row point to the page or the routine rather than to the rows, as when a session has expired.
 const MAX_FAILURES: u32 = 3;
 const MAX_DETAIL_CHARS: usize = 300;
 
@@ -35,7 +35,7 @@ impl<P: Platform> App<P> {
         });
     }
 
-    /// Lets go of a batch whose rows have stopped.
+    /// Releases a batch whose rows have stopped.
     async fn end_batch(&self, job: &BatchJob) {
         let (recorded, conversation) = (self.record_batch(job).await, job.conversation());
         self.jobs.remove(job);
@@ -163,7 +163,7 @@ impl BatchJob {
         }
     }
 
-    /// Counts a run as settled. Gives the failures in a row, and whether it is the first to have repaired a step.
+    /// Counts a finished run. Gives the failures in a row, and whether it is the first to have repaired a step.
     fn count(&self, run: &RunView, state: RowState) -> (u32, bool) {
         let mut head = self.head.borrow_mut();
         head.serial += 1;
@@ -184,7 +184,7 @@ impl BatchJob {
     }
 }
 
-/// What a row's run comes to. One that was cut off before it could have sent anything waits for another turn.
+/// The outcome of a row's run. One that was cut off before it could have sent anything is run again.
 ///
 /// `is_unavailable` says that the page it ended on tells nothing, because it did not load or a dialog blocks it.
 fn outcome(platform: &impl Platform, run: &RunView, routine: &Routine, is_unavailable: bool) -> (RowState, String) {

@@ -72,7 +72,7 @@ impl<P: Platform> App<P> {
         };
         let mut batch = *message.batch.take().unwrap_or_default();
         for (_, text) in self.store.entries(&rows_prefix(&head.id)).await? {
-            // To pass over a row that cannot be read would be to do it again.
+            // Skipping a row that cannot be read would run it again.
             let (index, row): (usize, BatchRow) = serde_json::from_str(&text).map_err(|_| StoreError::Newer)?;
             *batch.rows.get_mut(index).ok_or(StoreError::Newer)? = row;
         }

@@ -136,7 +136,7 @@ impl<P: Platform> App<P> {
         }
     }
 
-    /// Ends the turn, unless it has ended. Clients hear last, so that what they show as ended is on record.
+    /// Ends the turn, unless it has ended. Clients are told last, so that what they show as ended is saved.
     pub(super) async fn end_turn(&self, job: &TurnJob, state: RunState) {
         job.turn.borrow_mut().end(state);
         let recorded = self.record_turn(job).await;
@@ -293,7 +293,7 @@ impl<P: Platform> App<P> {
             open.iter().find(|tab| Some(tab.id) == summary.tab && tab.url == summary.url).map(|tab| tab.id)
         });
         let _lock = self.command_lock.lock().await;
-        // The turn goes first, or the next process might take up both.
+        // The turn is removed first, or the next process might resume both.
         self.store.forget::<TurnJob>(&answer.id.0).await?;
         self.clients.send_watchers(&answer.conversation, &Event::Removed { entries: vec![answer.id] });
         let window = job.context.borrow().window;

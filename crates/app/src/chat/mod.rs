@@ -22,7 +22,7 @@ pub struct TurnJob {
     turn: RefCell<Turn>,
     #[serde(rename = "setting")]
     context: RefCell<TurnContext>,
-    /// From its start until its end is on record.
+    /// From its start until its end is saved.
     #[serde(skip)]
     is_busy: Cell<bool>,
     /// The library has its question and its answer.

@@ -194,7 +194,7 @@ impl<P: Platform> App<P> {
         Ok(Turn::new(answer, language))
     }
 
-    /// One that does not read is written anew.
+    /// One that fails to parse is written anew.
     async fn saved_turn(&self, id: &RunId) -> Result<Option<TurnJob>> {
         match self.store.find::<TurnJob>(&id.0).await {
             Err(library::StoreError::Newer) => Ok(None),

@@ -1,4 +1,4 @@
-//! Jobs: work that goes on without a client, is saved as it goes, and is taken up by the next process.
+//! Jobs: work that goes on without a client, is saved as it goes, and is resumed by the next process.
 //!
 //! Each kind implements [`Job`] and is listed in [`for_each_kind`]. Whatever concerns all jobs is written here, once.
 
@@ -42,7 +42,7 @@ pub trait Job: Any {
         self.is_busy(jobs)
     }
 
-    /// Takes up those that the process before left unfinished. One from another epoch waits for the user, who may no
+    /// Restores those that the previous process left unfinished. One from another epoch waits for the user, who may no
     /// longer want it.
     async fn restore<P: Platform>(app: &Rc<App<P>>) -> Result<()>
     where
@@ -83,7 +83,7 @@ impl<P: Platform> App<P> {
         }
     }
 
-    /// No job begins work before all are back, since one may wait for another or share its tab.
+    /// No job begins work before all are restored, since one may wait for another or share its tab.
     pub(crate) async fn restore_jobs(self: &Rc<Self>) {
         self.jobs.set_restoring(true);
         for_each_kind!(Kind => self.log(Kind::restore(self).await));

@@ -133,7 +133,7 @@ impl JobStore {
         Ok(None)
     }
 
-    /// A value that is no job. One that does not read is `None` too.
+    /// A value that is no job. One that fails to parse is `None` too.
     pub async fn value<T: DeserializeOwned>(&self, key: &str) -> Result<Option<T>> {
         Ok(self.text(key).await?.and_then(|text| serde_json::from_str(&text).ok()))
     }
@@ -203,7 +203,7 @@ impl JobStore {
         Ok(())
     }
 
-    /// `Null` if it does not read.
+    /// `Null` if it fails to parse.
     async fn patched(&self, key: &str, text: &str) -> Result<Value> {
         let mut json = serde_json::from_str(text).unwrap_or_default();
         for (_, patch) in self.entries(&patch_prefix(key)).await? {

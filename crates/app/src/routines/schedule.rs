@@ -1,5 +1,5 @@
 //! Scheduled routines. The timetable says when each is due, and one alarm wakes the process for the
-//! earliest. A time that has passed is made up once, however many went by.
+//! earliest. A routine that missed its time runs once, however many times it missed.
 
 use crate::{App, Browser, Launch, Platform, Result, Trigger};
 use agent::Replay;
@@ -105,7 +105,7 @@ impl<P: Platform> App<P> {
         Ok(())
     }
 
-    /// Tells of a scheduled run's result, and closes the tabs that were opened for it unless the user is looking.
+    /// Reports a scheduled run's result, and closes the tabs that were opened for it unless the user is looking.
     pub(crate) async fn finish_scheduled(&self, run: &RunView, tab: TabId) {
         let (Some(replay), RunState::Done | RunState::Failed) = (&run.replay, run.state) else { return };
         let Some(browser) = self.platform.browser() else { return };
@@ -145,7 +145,7 @@ impl<P: Platform> App<P> {
         Ok(self.store.value(TIMETABLE_KEY).await?.unwrap_or_default())
     }
 
-    /// What was due by `tried` has been tried, and waits for a retry. The alarm rings at once for any other past time.
+    /// What was due by `tried` has been tried, and waits for a retry. The alarm fires at once for any other past time.
     async fn set_alarm(&self, timetable: &Timetable, tried: Millis) -> Result<()> {
         let at = |due| if due > tried { due } else { tried + Millis::from(RETRY_MINUTES) * 60_000 };
         self.browser()?.set_alarm(timetable.values().map(|scheduled| at(scheduled.due)).min(), RETRY_MINUTES).await

@@ -34,7 +34,7 @@ impl<P: Platform> App<P> {
         self.run_in(tab).inspect(|job| self.steer_job(job, |run| run.interrupt(why)));
     }
 
-    /// Rules on a request of the run's page. `None` is for a navigation to where the run may not go.
+    /// Checks a request of the run's page. `None` is for a navigation to where the run may not go.
     pub fn screen_request(
         self: &Rc<Self>,
         job: &Rc<RunJob>,

@@ -1,7 +1,7 @@
 //! Driven runs: an outside program looks at a tab and acts in it, one request at a time.
 //!
 //! A tab's driven run has a conversation of its own. It ends when it has been idle for a while, and the next request
-//! revives it from where it was saved, refs and all.
+//! restores it from its saved state, including its refs.
 
 use super::{RunContext, RunJob};
 use crate::jobs::Job;
@@ -82,7 +82,7 @@ impl<P: Platform> App<P> {
         }
     }
 
-    /// Revives the tab's driven run or starts one, unless a run takes the tab meanwhile.
+    /// Restores the tab's driven run or starts one, unless a run takes the tab meanwhile.
     async fn start_driven(self: &Rc<Self>, tab: TabId, caller: &str) -> Result<(), CallError> {
         let _lock = self.driven_lock.lock().await;
         if self.run_in(tab).is_some() {

@@ -63,7 +63,7 @@ impl<P: Platform> App<P> {
         self.record_halt(job).await;
     }
 
-    /// Saves a run that has stopped working, and lets go of what it held.
+    /// Saves a run that has stopped working, and releases what it held.
     pub(super) async fn record_halt(self: &Rc<Self>, job: &Rc<RunJob>) {
         let Some(browser) = self.platform.browser() else { return };
         let mut view = job.view();
@@ -125,7 +125,7 @@ impl<P: Platform> App<P> {
         })
     }
 
-    /// An action must be on record as started before it is done. Any other effect is safe to repeat, so the save need
+    /// An action must be saved as started before it is done. Any other effect is safe to repeat, so the save need
     /// not hold it up.
     async fn save_and_perform(
         self: &Rc<Self>,

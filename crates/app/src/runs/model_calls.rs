@@ -43,7 +43,7 @@ impl<P: Platform> App<P> {
             is_dated: true,
             drafts: drafts.into_iter().map(draft).collect(),
             cloud_draft: cloud_draft.map(draft),
-            // A picture's cost is not the view's to pay.
+            // An image's tokens must not come out of the page view's budget.
             budget: image.is_none().then_some(agent::prompt::NANO_BUDGET as u32),
             reply_tokens: Some(reply_tokens),
             describes_shape: true,

@@ -164,7 +164,7 @@ impl<P: Platform> App<P> {
         Ok(())
     }
 
-    /// A run would be recorded as the user's own doing, and would take a batch's page from under it.
+    /// A run would be recorded as the user's own actions, and would change the page that a batch is using.
     pub fn ensure_tab_free(&self, tab: Option<TabId>) -> Result<()> {
         let is_taken = |tab| self.run_in(tab).is_some() || self.is_tab_reserved(tab);
         if tab.is_some_and(is_taken) { Err(ErrorCode::Busy.into()) } else { Ok(()) }

@@ -19,7 +19,7 @@ pub struct FlowJob {
     flow: RefCell<Flow>,
     #[serde(rename = "setting")]
     context: RefCell<FlowContext>,
-    /// From its start until its end is on record.
+    /// From its start until its end is saved.
     #[serde(skip)]
     is_busy: Cell<bool>,
     /// It was not saved, and has been made again from the library.

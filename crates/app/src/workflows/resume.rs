@@ -46,7 +46,7 @@ impl<P: Platform> App<P> {
         self.continue_flow(&job, window).await
     }
 
-    /// Does `resume`, which takes up `entry` again. If a workflow has halted at that entry, its later steps follow.
+    /// Does `resume`, which restarts `entry`. If a workflow has halted at that entry, its later steps follow.
     pub(crate) async fn with_later_steps(
         self: &Rc<Self>,
         window: WindowId,

@@ -87,7 +87,7 @@ impl Lines {
     }
 
     fn add(&mut self, mut text: String, transform: Affine, advance: f64, is_vertical: bool) {
-        // Producers kern with spaces too, so it is the gap that parts words.
+        // Producers kern with spaces too, so it is the gap that separates words.
         if text.trim().is_empty() {
             return self.is_after_space = true;
         }

@@ -49,7 +49,7 @@ async fn complete(input: Extracted) -> Result<Response> {
         let reply = call::decode(pending.result().await?)?;
         return Ok(reply::json(&completion.whole(reply)));
     }
-    // The status waits for the first sign of life, so that a model that cannot start gives an ordinary error.
+    // The status waits for the first update, so that a model that cannot start gives an ordinary error.
     let mut updates = pending.into_stream();
     let first = updates.next().await;
     if let Some(Update::Error(error)) = first {

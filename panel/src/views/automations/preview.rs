@@ -1,4 +1,4 @@
-//! What a batch would do with a file, and the questions that stand in its way.
+//! What a batch would do with a file, and what the user must decide first.
 
 use super::batch::reasons;
 use crate::panel::Panel;

@@ -10,7 +10,7 @@ use crate::words::t;
 use leptos::prelude::*;
 use protocol::{Member, Message, SeatId, SeatState};
 
-/// It is built once for its members, so that one seat's news leaves what is typed in another alone.
+/// It is built once for its members, so that a change to one seat leaves what is typed in another alone.
 pub fn card(row: Row) -> AnyView {
     let names: Memo<Vec<String>> =
         Memo::new(move |_| members(&current(row)).iter().map(|member| member.name.clone()).collect());

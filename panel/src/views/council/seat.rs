@@ -1,4 +1,4 @@
-//! One member's work in one stage, and the user's orders for it.
+//! One member's work in one stage, and the user's commands for it.
 
 use super::{member_name, members};
 use crate::dom;
@@ -100,7 +100,7 @@ fn line(row: Row, id: SeatId, shown: &Shown, is_pasting: RwSignal<bool>) -> AnyV
         is_pasting.update(|is_pasting| *is_pasting = !*is_pasting);
         dom::focus_soon(&format!("[id='{}'] [data-seat={}] > form textarea", row::anchor(&row.id()), key(id)));
     };
-    // Each order has a place of its own, so that a button never turns into another under the pointer or the focus.
+    // Each command has a place of its own, so that a button never turns into another under the pointer or the focus.
     let orders = vec![
         if can_retry { order_button("seat-retry", t("seat_retry"), SeatOrder::Retry) } else { nothing() },
         if can_skip { order_button("seat-skip", t("seat_skip"), SeatOrder::Skip) } else { nothing() },

@@ -113,7 +113,7 @@ pub fn next_serial(panel: Panel) -> u32 {
     state.serial
 }
 
-/// `home` is `None` for the top level of the tree.
+/// The new parent `home` is `None` for the top level of the tree.
 pub fn move_to(panel: Panel, id: &str, home: Option<WorkspaceId>) {
     match (item(panel, id), home) {
         (Some(Item::Workspace(workspace)), parent) => {

@@ -149,7 +149,7 @@ fn end_drag(panel: Panel) {
     change(panel, |state| state.dragged = None);
 }
 
-/// The area under the pointer, the dragged item's id and its new home, if it may move there. The part of the tree's
+/// The area under the pointer, the dragged item's id and its new parent, if it may move there. The part of the tree's
 /// card that is not a row stands for the top level.
 fn landing(panel: Panel, event: &Event) -> Option<(Element, String, Option<WorkspaceId>)> {
     let area = focus::closest(&target(event)?, "[role=treeitem], .workspaces")?;

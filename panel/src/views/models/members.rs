@@ -54,7 +54,7 @@ fn by_name(panel: Panel) -> AnyView {
         if !is_model_name(&name) {
             return panel.warn(t("council_error_name"), String::new());
         }
-        // The model in the settings is the one that "cloud" stands for, and it cannot sit twice.
+        // The model in the settings is the one that "cloud" stands for, and it cannot be a member twice.
         let is_usual = panel.settings.read_untracked().model == name;
         if seat(panel, &Choice::Cloud((!is_usual).then_some(name)), true) {
             typed.set(String::new());

@@ -1,4 +1,4 @@
-//! The Models screen: everything that can answer, how each one stands, and who sits on the council.
+//! The Models screen: everything that can answer, each one's state, and the council's members.
 
 mod adapter;
 mod host;

@@ -1,4 +1,4 @@
-//! The server's card: signing in, how the sync stands, and the relay's switch.
+//! The server's card: signing in, the sync's state, and the relay's switch.
 
 use crate::dom;
 use crate::panel::Panel;
@@ -25,7 +25,7 @@ pub fn server(panel: Panel) -> AnyView {
     card(t("server_title"), vec![view! { <div class="stack server" data-state=state>{content}</div> }.into_any()])
 }
 
-/// How the cloud stands when the server is its route.
+/// The cloud's status when the server is its route.
 pub fn server_standing(settings: &Settings) -> String {
     match settings.account.as_ref().filter(|account| !account.is_expired()) {
         _ if settings.mode == Mode::OnlyOnDevice => t("models_cloud_unused"),

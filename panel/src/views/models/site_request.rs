@@ -1,4 +1,4 @@
-//! A route's failure with the ways on from it: opening the chat site, repairing it, or carrying the prompt by hand.
+//! A route's failure with its remedies: opening the chat site, repairing it, or pasting the prompt by hand.
 
 use crate::panel::{Panel, Screen};
 use crate::sites;

@@ -77,7 +77,7 @@ fn copy_code(button: Element) {
     });
 }
 
-/// A deed as a sentence, with its target and value emphasized and each cut to `max_chars`.
+/// An action summary as a sentence, with its target and value emphasized and each cut to `max_chars`.
 pub fn summary(summary: &ActionSummary, tense: Tense, max_chars: usize) -> AnyView {
     let sentence = tf(&words::summary_key(summary, tense), &[TARGET_MARK, VALUE_MARK]);
     let stressed = |text: &str| {

@@ -78,7 +78,7 @@ pub fn card(row: Row) -> AnyView {
         return frame(row, "run", task, state, body, vec![elsewhere(state)], nothing());
     }
     body.extend([replay::repairs(run), request::request(run), live(input_note)]);
-    // What a row sends is in the ledger of its batch, so its own would claim that nothing left.
+    // What a row sends is in the ledger of its batch, so its own would claim that nothing was sent.
     let is_row = run.view.with_untracked(|view| view.replay.as_ref().is_some_and(|replay| replay.is_row));
     let privacy = if is_row { nothing() } else { ledger::toggle(row, ledger_open) };
     let buttons = vec![controls(run), replay::saving(run), privacy];
@@ -118,7 +118,7 @@ pub fn frame(
     .into_any()
 }
 
-/// Stands in for the controls of unfinished work that cannot be steered from here.
+/// Stands in for the controls of unfinished work that cannot be controlled from here.
 pub fn elsewhere(state: Memo<RunState>) -> AnyView {
     live(move || if state.get().is_over() { nothing() } else { paragraph("hint", t("run_elsewhere")) })
 }

@@ -1,4 +1,4 @@
-//! What a run comes to: an answer, a table, or trouble.
+//! A run's outcome: an answer, a table, or an error.
 
 use super::Run;
 use crate::panel::Panel;

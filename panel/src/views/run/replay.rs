@@ -26,7 +26,7 @@ pub fn misfit(run: Run) -> AnyView {
     })
 }
 
-/// Asked once the run has come to rest, so that all its repairs are seen together.
+/// Asked once the run has stopped, so that all its repairs are seen together.
 pub fn repairs(run: Run) -> AnyView {
     part(run, |run, replay| {
         let is_working = run.view.with(|view| matches!(view.state, RunState::Running | RunState::Waiting));

@@ -15,7 +15,7 @@ use std::time::Duration;
 use wasm_bindgen_futures::spawn_local;
 use web_sys::File;
 
-/// No event tells of Chrome's switch, and a script has no way to tell of an error.
+/// Chrome has no event for its switch, and a script has no way to report an error.
 const SURVEY_EVERY: Duration = Duration::from_secs(1);
 
 pub fn section(panel: Panel) -> AnyView {
