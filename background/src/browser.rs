@@ -71,8 +71,8 @@ impl Browser for ChromeBrowser {
         log(tabs::reload(tab).await);
     }
 
-    async fn engage(&self, tab: TabId, wants_debugger: bool, is_acting: bool) {
-        self.driver.engage(tab, wants_debugger, is_acting).await;
+    async fn prepare_tab(&self, tab: TabId, wants_debugger: bool, is_acting: bool) {
+        self.driver.prepare_tab(tab, wants_debugger, is_acting).await;
     }
 
     async fn look(&self, tab: TabId, with_tables: bool) -> Result<Page, TabError> {
@@ -177,7 +177,7 @@ impl Browser for ChromeBrowser {
         log(if needs_user {
             action::notify(id, title, message).await
         } else {
-            action::inform(id, title, message).await
+            action::notify_briefly(id, title, message).await
         });
     }
 

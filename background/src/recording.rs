@@ -23,7 +23,7 @@ use std::rc::Rc;
 const RECORDING_KEY: &str = "recording";
 const MAX_HISTORY: usize = 50;
 /// Chrome's transition types for a navigation that the user began outside the page.
-const FROM_THE_BROWSER: [&str; 5] = ["from_address_bar", "typed", "auto_bookmark", "generated", "keyword"];
+const BROWSER_UI_TRANSITIONS: [&str; 5] = ["from_address_bar", "typed", "auto_bookmark", "generated", "keyword"];
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -230,7 +230,7 @@ impl Recording {
         if self.history.last() == Some(&address) {
             return false;
         }
-        let is_typed = is_new && !is("client_redirect") && FROM_THE_BROWSER.into_iter().any(is);
+        let is_typed = is_new && !is("client_redirect") && BROWSER_UI_TRANSITIONS.into_iter().any(is);
         let is_step = (is_typed || is("forward_back")) && self.recorder.went_to(&address, &[]);
         self.history.push(address);
         self.history.drain(..self.history.len().saturating_sub(MAX_HISTORY));

@@ -22,7 +22,7 @@ pub async fn pressed(app: &Rc<App>, name: &str, tab: Option<TabId>, window: Opti
                 app.clients.send_window(window, &error.event());
                 if !app.clients.is_open_in(window) {
                     let [title, text] = ["app_name", "notify_shortcut"].map(|key| i18n::message(key, &[]));
-                    log(action::inform(name, &title, &text).await);
+                    log(action::notify_briefly(name, &title, &text).await);
                 }
             }
         }

@@ -42,7 +42,7 @@ impl<'a> SiteCommands<'a> {
                 })
                 .await?;
             }
-            SiteCommand::Open { site } => drop(self.bring_forward(&self.known_adapter(&site)?, window).await?),
+            SiteCommand::Open { site } => drop(self.focus_site_tab(&self.known_adapter(&site)?, window).await?),
             SiteCommand::Test { site } => return Ok(Some(self.test_site(site).await)),
             SiteCommand::Save { json } => return self.save_adapters(&json).await,
             SiteCommand::Import { file } => {
@@ -119,7 +119,7 @@ impl<'a> SiteCommands<'a> {
     }
 
     /// The tab of a failed request comes first, since it shows what went wrong.
-    async fn bring_forward(&self, adapter: &Adapter, window: WindowId) -> Result<TabId, CommandError> {
+    async fn focus_site_tab(&self, adapter: &Adapter, window: WindowId) -> Result<TabId, CommandError> {
         let (site_requests, open) = (self.app.store.site_requests(None).await?, tabs::all().await?);
         let failed = site_requests
             .into_iter()
@@ -155,7 +155,7 @@ impl<'a> SiteCommands<'a> {
 
     async fn point(&self, site: String, part: PagePart, window: WindowId) -> Result<SiteEvent, CommandError> {
         let adapter = self.known_adapter(&site)?;
-        let tab = self.bring_forward(&adapter, window).await?;
+        let tab = self.focus_site_tab(&adapter, window).await?;
         while tabs::get(tab).await.is_ok_and(|tab| tab.status == "loading" && !adapter.serves(&tab.url)) {
             chrome::sleep(100).await;
         }

@@ -16,7 +16,7 @@ use tokio::sync::oneshot;
 
 const DEFAULT_PORT: u16 = 8080;
 /// How long callers have to collect their errors after the browser has gone.
-const LAST_ANSWERS: Duration = Duration::from_secs(1);
+const SHUTDOWN_GRACE: Duration = Duration::from_secs(1);
 
 pub async fn serve() -> Result<()> {
     let mut incoming = pipe::incoming();
@@ -48,7 +48,7 @@ pub async fn serve() -> Result<()> {
     drop(listing);
     link.close();
     drop(stop);
-    let _ = tokio::time::timeout(LAST_ANSWERS, server).await;
+    let _ = tokio::time::timeout(SHUTDOWN_GRACE, server).await;
     Ok(())
 }
 

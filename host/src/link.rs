@@ -66,7 +66,7 @@ impl Link {
     }
 
     /// Like `start`, but a call that starts a run lasts as long as the run, and dropping it stops the run.
-    pub fn attend(self: &Arc<Self>, caller: &str, call: Call) -> Result<Pending> {
+    pub fn start_attached(self: &Arc<Self>, caller: &str, call: Call) -> Result<Pending> {
         let starts_run = matches!(call, Call::StartTask { .. } | Call::StartRoutine { .. });
         let started = self.start(caller, call)?;
         if !starts_run {

@@ -40,7 +40,7 @@ pub fn reveal_soon(selector: &'static str, position: ScrollLogicalPosition) {
 
 /// Keeps `anchor` where it is on screen while the pending changes are drawn above it. The browser does this by
 /// itself except at the very top, which is just where earlier entries are asked for.
-pub fn hold_still(scroller: &str, anchor: &str) {
+pub fn keep_scroll_anchor(scroller: &str, anchor: &str) {
     let Some((scroller, anchor)) = find(scroller).zip(find(anchor)) else { return };
     let top = anchor.get_bounding_client_rect().top();
     request_animation_frame(move || {

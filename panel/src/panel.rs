@@ -198,13 +198,13 @@ impl Panel {
 
     /// Shows a conversation at its end, or at `entry`.
     pub fn open(self, conversation: ConversationId, entry: Option<RunId>) {
-        self.turn_to(entry.clone());
+        self.reveal_conversation(entry.clone());
         self.send(Command::Open { conversation: Some(conversation), entry });
     }
 
     /// Shows an empty conversation, which will be kept in `place`.
     pub fn begin(self, place: Place) {
-        self.turn_to(None);
+        self.reveal_conversation(None);
         self.send(Command::New { place });
     }
 
@@ -219,7 +219,7 @@ impl Panel {
         });
     }
 
-    fn turn_to(self, entry: Option<RunId>) {
+    fn reveal_conversation(self, entry: Option<RunId>) {
         self.notice.set(None);
         self.state.update(|state| state.page_view = None);
         self.following.set_value(entry.is_none());
@@ -273,7 +273,7 @@ impl Panel {
                 self.show(Screen::Conversation);
             }
             Reaction::Submit => crate::views::submit(self),
-            Reaction::Prepended => dom::hold_still(".conversation", ".entries > article"),
+            Reaction::Prepended => dom::keep_scroll_anchor(".conversation", ".entries > article"),
             Reaction::Capture(page) if page.page == CapturePage::ALL => self.copy(page.text),
             Reaction::Capture(page) => {
                 // The viewer repeats any notice, and an old one would seem to be about this capture.

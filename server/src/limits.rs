@@ -85,7 +85,7 @@ impl Limits {
     /// Refuses even the right password while the wait lasts, or guessing could go on.
     pub fn may_guess(&self, address: IpAddr, email: &str, now: Millis) -> Result<()> {
         let guesses = lock(&self.guesses);
-        let Some(tally) = guesses.get(&guesser(address, email)) else { return Ok(()) };
+        let Some(tally) = guesses.get(&login_attempt_key(address, email)) else { return Ok(()) };
         let Some(excess) = tally.count.checked_sub(FREE_GUESSES.saturating_mul(self.scale)) else { return Ok(()) };
         let wait = FIRST_WAIT.saturating_mul(2_u64.saturating_pow(excess)).min(LONGEST_WAIT);
         match (tally.at + wait).saturating_sub(now) {
@@ -97,9 +97,9 @@ impl Limits {
     pub fn note_guess(&self, address: IpAddr, email: &str, is_right: bool, now: Millis) {
         let mut guesses = lock(&self.guesses);
         if is_right {
-            guesses.remove(&guesser(address, email));
+            guesses.remove(&login_attempt_key(address, email));
         } else {
-            let tally = guesses.entry(guesser(address, email)).or_default();
+            let tally = guesses.entry(login_attempt_key(address, email)).or_default();
             *tally = Tally { count: tally.count.saturating_add(1), at: now };
         }
     }
@@ -110,7 +110,7 @@ impl Limits {
     }
 }
 
-fn guesser(address: IpAddr, email: &str) -> (IpAddr, String) {
+fn login_attempt_key(address: IpAddr, email: &str) -> (IpAddr, String) {
     (address, protocol::clip(&email.trim().to_lowercase(), MAX_NAME_CHARS))
 }
 

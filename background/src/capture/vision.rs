@@ -42,7 +42,7 @@ impl Capturer {
         let done = Cell::new(0);
         let readings = pictures.map(|picture| self.transcribe(picture, request, &done)).buffered(READINGS_AT_ONCE);
         let (cut, readings) =
-            futures::future::try_join(self.photograph(page, frame, sender), readings.try_collect::<Vec<_>>()).await?;
+            futures::future::try_join(self.send_screenshots(page, frame, sender), readings.try_collect::<Vec<_>>()).await?;
 
         let mut capture = blank(page, Method::Vision);
         readings.iter().for_each(|reading| capture.sources.absorb(&reading.sources));
@@ -55,7 +55,7 @@ impl Capturer {
     }
 
     /// Sends a picture of each screen, and gives whether the page goes on past the last.
-    async fn photograph(
+    async fn send_screenshots(
         &self,
         page: &OpenPage,
         frame: &Frame,

@@ -120,7 +120,7 @@ impl Driver {
         }
     }
 
-    pub async fn engage(&self, tab: TabId, wants_debugger: bool, is_acting: bool) {
+    pub async fn prepare_tab(&self, tab: TabId, wants_debugger: bool, is_acting: bool) {
         let watch = self.watch(tab);
         watch.update(|state| state.wants_debugger = wants_debugger);
         match (wants_debugger, is_acting) {

@@ -120,7 +120,7 @@ impl Watch {
         }
         let mut found = found?;
         // The policy judged the option as the model wrote it, and a loose match may mean something riskier.
-        if let Some(name) = found["name"].as_str().filter(|name| agent::is_graver(name, option)) {
+        if let Some(name) = found["name"].as_str().filter(|name| agent::has_added_risk(name, option)) {
             return Err(ActionError::new(ActionErrorKind::NoOption, name).into());
         }
         let node: u32 =

@@ -25,7 +25,7 @@ const FETCH_MS: u32 = 60_000;
 const PICTURE_GAP_MS: Millis = 520;
 
 /// When the last picture was taken. The lock is held while one is taken.
-static CAMERA: Mutex<Millis> = Mutex::const_new(0);
+static LAST_SCREENSHOT_AT: Mutex<Millis> = Mutex::const_new(0);
 /// Two sweeps of one page would scroll it at the same time.
 static SWEEPING: Mutex<()> = Mutex::const_new(());
 
@@ -170,7 +170,7 @@ impl OpenPage {
 
     /// What the tab shows, with passwords and `conceal` painted over, labelled with every frame's origin.
     pub async fn picture(&self, conceal: Vec<String>) -> Result<Labelled<Image>, DriverError> {
-        let mut last = CAMERA.lock().await;
+        let mut last = LAST_SCREENSHOT_AT.lock().await;
         chrome::sleep((*last + PICTURE_GAP_MS).saturating_sub(chrome::now()).min(PICTURE_GAP_MS) as u32).await;
         let (watch, (sender, picture)) = (Rc::clone(&self.watch), oneshot::channel());
         // A task of its own removes the overlay even if this future is dropped, and before the next picture.

@@ -25,7 +25,7 @@ impl Driver {
         watch.update(|state| {
             (state.changes, state.input_at) = (TabChanges::default(), chrome::now());
             if order.operation.reaches_page() {
-                (state.has_loaded, state.has_shifted) = (false, false);
+                (state.has_loaded, state.has_changed_address) = (false, false);
             }
         });
         let mut report = Report::default();
@@ -161,10 +161,10 @@ impl Driver {
                     watch.attach().await;
                     watch.update(|state| state.changes = TabChanges::default());
                 }
-                depart(watch, stamp, tabs::navigate(*tab, url)).await
+                navigate_with_receipt(watch, stamp, tabs::navigate(*tab, url)).await
             }
-            Operation::Search { query } => depart(watch, stamp, search(*tab, query)).await,
-            Operation::Back => depart(watch, stamp, go_back(watch)).await,
+            Operation::Search { query } => navigate_with_receipt(watch, stamp, search(*tab, query)).await,
+            Operation::Back => navigate_with_receipt(watch, stamp, go_back(watch)).await,
             Operation::Switch(other) => {
                 tabs::get(*other).await.map_err(failed)?;
                 // The user's view follows the run only if they are watching it.
@@ -256,7 +256,7 @@ async fn front_tab(tab: TabId) -> Option<TabId> {
 }
 
 /// A navigation that the next worker can find out about.
-async fn depart(
+async fn navigate_with_receipt(
     watch: &Watch,
     stamp: &str,
     start: impl Future<Output = chrome::Result<()>>,

@@ -80,7 +80,7 @@ impl Driver {
             is_beacon: params["resourceType"] == "Ping",
             is_prompt: chrome::now() < state.input_at + PROMPT_MS,
             is_after_load: state.has_loaded,
-            is_after_shift: state.has_shifted,
+            is_after_shift: state.has_changed_address,
         }
     }
 
@@ -124,7 +124,7 @@ impl Driver {
         });
         let top = chrome::frames::all(tab).await.unwrap_or_default().into_iter().find(|frame| frame.frame_id == 0);
         self.held.borrow().iter().filter(|held| send && ids.contains(&held.id)).for_each(|held| self.follow(tab, held));
-        if !self.let_go(|held| ids.contains(&held.id), send).await {
+        if !self.resolve_paused(|held| ids.contains(&held.id), send).await {
             return Ok(None);
         }
         match watch.settle(&top.unwrap_or_default().document_id, PATIENCE_MS).await {
@@ -136,12 +136,12 @@ impl Driver {
     /// Refuses the held requests that no run waits for any longer.
     pub async fn refuse_unless(&self, is_awaited: impl Fn(&str) -> bool) {
         if self.held.borrow().iter().any(|held| !is_awaited(&held.id)) {
-            self.let_go(|held| !is_awaited(&held.id), false).await;
+            self.resolve_paused(|held| !is_awaited(&held.id), false).await;
         }
     }
 
     /// Gives whether the page was still waiting for any of them.
-    async fn let_go(&self, is_chosen: impl Fn(&Paused) -> bool, send: bool) -> bool {
+    async fn resolve_paused(&self, is_chosen: impl Fn(&Paused) -> bool, send: bool) -> bool {
         let chosen: Vec<_> = self.held.borrow().iter().filter(|held| is_chosen(held)).cloned().collect();
         let settled = join_all(chosen.iter().map(|held| held.settle(send))).await;
         self.held.borrow_mut().retain(|held| chosen.iter().all(|own| own.id != held.id));

@@ -56,7 +56,7 @@ impl Driver {
     /// anything else but `null` is its one argument. A WebMCP tool gets the object, or the first item of the list.
     pub async fn call_tool(&self, tab: TabId, document: &str, name: &str, args: &str) -> Result<Value, ToolError> {
         let (watch, call) = (self.watch(tab), json!({"name": name, "args": args}));
-        let text = match watch.guard(CALL_MS, chrome::scripts::reach_tools(tab, document, &call)).await {
+        let text = match watch.guard(CALL_MS, chrome::scripts::run_site_tools_script(tab, document, &call)).await {
             Ok(Ok(text)) => text,
             Err(DriverError::Silent) => return Err(ToolError::Silent),
             Ok(Err(_)) | Err(_) => return Err(ToolError::Left),
@@ -85,7 +85,7 @@ impl Watch {
     }
 
     async fn list_tools(&self, document: &str) -> Option<Vec<SiteTool>> {
-        let listed = self.guard(LIST_MS, chrome::scripts::reach_tools(self.tab, document, &Value::Null)).await;
+        let listed = self.guard(LIST_MS, chrome::scripts::run_site_tools_script(self.tab, document, &Value::Null)).await;
         if listed == Err(DriverError::Dialog) {
             return None;
         }

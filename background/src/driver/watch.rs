@@ -53,7 +53,7 @@ pub struct State {
     pub timers_until: Millis,
     /// Since the last action began, the top frame has a new document, or a new address in the same one.
     pub has_loaded: bool,
-    pub has_shifted: bool,
+    pub has_changed_address: bool,
     /// The requests under way whose end Chrome will report.
     pub reported: BTreeSet<String>,
     pub changes: TabChanges,
@@ -149,7 +149,7 @@ impl Driver {
             state.changes.announced =
                 (stage == Stage::Ended && frame == 0 && state.changes.download.is_none()).then(chrome::now);
             state.changes.has_moved |= frame == 0;
-            state.has_shifted |= frame == 0 && stage == Stage::Shifted;
+            state.has_changed_address |= frame == 0 && stage == Stage::Shifted;
             match stage {
                 Stage::Begun => drop(state.navigating.insert(frame, url)),
                 Stage::Shifted if state.navigating.get(&frame) != Some(&url) => {}

@@ -24,14 +24,14 @@ const MAX_LINE_CHARS: usize = 300;
 /// A program counts as driving for this long after a call, which keeps Stop on screen between its calls.
 const DRIVING_MS: u32 = 20_000;
 /// A busy program must not be slowed by the drawing of its log.
-const TELLING_MS: u32 = 200;
+const PUBLISH_INTERVAL_MS: u32 = 200;
 const STOPPED_KEY: &str = "hostStopped";
 
 impl HostService {
     pub(super) async fn handle_command(self: &Rc<Self>, panel: u32, command: HostCommand) {
         let event = match command {
             HostCommand::Refresh => {
-                self.redial.notify_waiters();
+                self.reconnect_now.notify_waiters();
                 Ok(HostEvent::Status(self.full_status()))
             }
             HostCommand::Stop | HostCommand::Allow => {
@@ -51,7 +51,7 @@ impl HostService {
         self.change(|status| status.is_stopped = is_stopped);
     }
 
-    pub(super) async fn keep_panels_told(&self) {
+    pub(super) async fn publish_status_changes(&self) {
         let mut told = HostStatus::default();
         loop {
             let ours = pin!(self.changed.notified());
@@ -73,7 +73,7 @@ impl HostService {
                 // A program stops counting as a driver by timeout, with no event.
                 timeout(&BrowserClock, DRIVING_MS / 4, select(ours, runs)).await;
             }
-            chrome::sleep(TELLING_MS).await;
+            chrome::sleep(PUBLISH_INTERVAL_MS).await;
         }
     }
 

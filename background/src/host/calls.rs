@@ -81,7 +81,7 @@ impl HostService {
         exit: &OutgoingGate<'_>,
     ) -> Answer {
         let work = async {
-            let answer = self.carry_out(exchange, call).await;
+            let answer = self.dispatch_call(exchange, call).await;
             exchange.progress.close_channel();
             Ok(answer)
         };
@@ -95,7 +95,7 @@ impl HostService {
         futures::future::try_join(work, relay).await?.0
     }
 
-    async fn carry_out(self: &Rc<Self>, exchange: &CallContext, call: Call) -> Answer {
+    async fn dispatch_call(self: &Rc<Self>, exchange: &CallContext, call: Call) -> Answer {
         // Even if the user has stopped programs, a program can learn how its task ended, and can end it.
         match call {
             Call::GetTask { .. } | Call::WatchTask { .. } | Call::CancelTask { .. } => self.require(call.grant())?,

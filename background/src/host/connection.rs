@@ -35,7 +35,7 @@ impl HostService {
         let board = Rc::new(Self {
             app,
             port: Default::default(),
-            redial: Notify::new(),
+            reconnect_now: Notify::new(),
             open: Default::default(),
             handles: Default::default(),
             status: Default::default(),
@@ -50,26 +50,26 @@ impl HostService {
                 while let Some(news) = inbox.next().await {
                     let now = board.app.platform.preferences.settings().host_grants.clone();
                     if std::mem::replace(&mut grants, now) != grants {
-                        board.regrant();
+                        board.apply_grant_change();
                     }
                     if let HostMessage::Command { panel, command } = news {
                         board.handle_command(panel, command).await;
                     }
                 }
             };
-            futures::join!(listen, board.keep_connected(), board.keep_panels_told());
+            futures::join!(listen, board.keep_connected(), board.publish_status_changes());
         });
         sender
     }
 
-    fn regrant(self: &Rc<Self>) {
+    fn apply_grant_change(self: &Rc<Self>) {
         let grants = self.app.platform.preferences.settings().host_grants.clone();
         self.end_work(&|grant| (!grants.contains(&grant)).then(|| CallError::missing_grant(grant)));
         let port = self.port.borrow().clone();
         if let Some(port) = port {
             exit_gate::post_own(&port, &ToHost::Grants { grants });
         }
-        self.redial.notify_waiters();
+        self.reconnect_now.notify_waiters();
     }
 
     fn is_wanted(&self) -> bool {
@@ -81,7 +81,7 @@ impl HostService {
         let mut wait = stored.unwrap_or(FIRST_WAIT_MS);
         loop {
             if !self.is_wanted() {
-                let wanted = self.redial.notified();
+                let wanted = self.reconnect_now.notified();
                 self.set_link(HostLink::Off, String::new());
                 log(alarms::clear(ALARM).await);
                 wanted.await;
@@ -91,7 +91,7 @@ impl HostService {
             let began = chrome::now();
             log(alarms::set(ALARM, began + WATCHDOG_MS, 1).await);
             let Some(cause) = self.exchange().await else { continue };
-            let asked = self.redial.notified();
+            let asked = self.reconnect_now.notified();
             match cause.contains("not found") || cause.contains("forbidden") {
                 true => self.set_link(HostLink::Missing, String::new()),
                 false => self.set_link(HostLink::Lost, cause),
@@ -144,7 +144,7 @@ impl HostService {
         };
         let unwanted = async {
             while self.is_wanted() {
-                self.redial.notified().await;
+                self.reconnect_now.notified().await;
             }
             None
         };

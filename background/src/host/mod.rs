@@ -44,7 +44,7 @@ struct HostService {
     app: Rc<App>,
     port: RefCell<Option<Port>>,
     /// Cuts the wait for the next attempt short.
-    redial: Notify,
+    reconnect_now: Notify,
     open: RefCell<BTreeMap<u32, calls::Open>>,
     /// The tasks and routines that came through the host, the oldest first.
     handles: RefCell<Vec<Rc<tasks::TaskHandle>>>,

@@ -32,7 +32,7 @@ impl HostService {
         }
         let (settings, secrets) = (self.app.platform.preferences.settings(), self.app.platform.preferences.secrets());
         let (url, must_ask) = agent::judge_opening(written, &settings, &secrets).map_err(words::bad_address)?;
-        self.concern(exchange, &Tab { url: url.clone(), ..Tab::default() })?;
+        self.label_with_tab(exchange, &Tab { url: url.clone(), ..Tab::default() })?;
         if !must_ask {
             return Ok(json!(shown(tabs::create(&url, None, active).await.map_err(failed)?)));
         }
@@ -51,11 +51,11 @@ impl HostService {
             None => tabs::active(None).await,
         };
         let tab = found.ok_or_else(|| refusal(ErrorKind::NotFound, "host_error_no_tab", &[]))?;
-        self.concern(exchange, &tab)?;
+        self.label_with_tab(exchange, &tab)?;
         Ok(tab)
     }
 
-    fn concern(&self, exchange: &CallContext, tab: &Tab) -> Answer<()> {
+    fn label_with_tab(&self, exchange: &CallContext, tab: &Tab) -> Answer<()> {
         Site::of_address(&tab.url).inspect(|site| self.log_subject(exchange.number, &site.to_string()));
         self.label(exchange, &sources_of(tab))
     }

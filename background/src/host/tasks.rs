@@ -18,8 +18,8 @@ use serde_json::{Value, json};
 use std::rc::Rc;
 use tokio::sync::OnceCell;
 
-const MAX_TICKETS: usize = 100;
-const TICKETS_KEY: &str = "hostTasks";
+const MAX_TASK_HANDLES: usize = 100;
+const TASK_HANDLES_KEY: &str = "hostTasks";
 
 #[derive(Serialize, Deserialize)]
 pub struct TaskHandle {
@@ -33,7 +33,7 @@ pub struct TaskHandle {
 
 impl HostService {
     pub(super) async fn restore_handles(&self) {
-        let stored = Area::Session.get(TICKETS_KEY).await.unwrap_or_default();
+        let stored = Area::Session.get(TASK_HANDLES_KEY).await.unwrap_or_default();
         let handles: Vec<TaskHandle> = serde_json::from_value(stored).unwrap_or_default();
         self.handles.replace(handles.into_iter().map(Rc::new).collect());
     }
@@ -124,13 +124,13 @@ impl HostService {
         let stored = {
             let mut handles = self.handles.borrow_mut();
             let oldest = handles.iter().position(|handle| self.app.run(&handle.id).is_none());
-            if let Some(oldest) = oldest.filter(|_| handles.len() >= MAX_TICKETS) {
+            if let Some(oldest) = oldest.filter(|_| handles.len() >= MAX_TASK_HANDLES) {
                 handles.remove(oldest);
             }
             handles.push(Rc::new(handle));
             handles.iter().map(|handle| json!(**handle)).collect::<Value>()
         };
-        log(Area::Session.set(TICKETS_KEY, stored).await);
+        log(Area::Session.set(TASK_HANDLES_KEY, stored).await);
     }
 
     pub(super) async fn get_task(&self, exchange: &CallContext, id: &RunId) -> Answer {

@@ -12,7 +12,7 @@ use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 
 /// The day's count is kept apart from the entries, so that deleting a conversation does not lift the cap.
-const TALLY_KEY: &str = "cloud-calls";
+const DAILY_CALLS_KEY: &str = "cloud-calls";
 const PRUNED_KEY: &str = "ledger-pruned";
 const PRUNE_AFTER_BYTES: usize = 10 * 1024 * 1024;
 
@@ -69,7 +69,7 @@ impl Ledger for StoredLedger {
         let id = chrome::random_id();
         let saved = save(&id, entry.clone());
         let tally = json!(tally).to_string();
-        let change = [(TALLY_KEY, Some(tally.as_str()))];
+        let change = [(DAILY_CALLS_KEY, Some(tally.as_str()))];
         let (saved, counted) = futures::join!(saved, database::change_state(&change));
         log(counted);
         saved.map_err(|error| error.to_string())?;
@@ -85,7 +85,7 @@ impl Ledger for StoredLedger {
     async fn calls(&self, run: Option<&RunId>) -> Calls {
         if self.tally.borrow().is_none() {
             let stored =
-                database::state(TALLY_KEY).await.ok().flatten().and_then(|text| serde_json::from_str(&text).ok());
+                database::state(DAILY_CALLS_KEY).await.ok().flatten().and_then(|text| serde_json::from_str(&text).ok());
             self.tally.borrow_mut().get_or_insert(stored.unwrap_or_default());
         }
         if let Some(run) = run.filter(|run| !self.by_run.borrow().contains_key(run)) {

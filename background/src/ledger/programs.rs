@@ -19,7 +19,7 @@ const RUN_PREFIX: &str = "program-";
 
 thread_local! {
     /// The id and place of each entry that this worker has written, the oldest first.
-    static PLACES: RefCell<VecDeque<(String, usize)>> = const { RefCell::new(VecDeque::new()) };
+    static ENTRY_SLOTS: RefCell<VecDeque<(String, usize)>> = const { RefCell::new(VecDeque::new()) };
 }
 
 /// What a program's own model calls are entered under.
@@ -34,11 +34,11 @@ pub fn is_for(entry: &LedgerEntry) -> bool {
 
 /// Replaces the entry with this id, if there is one.
 pub async fn save(id: &str, mut entry: LedgerEntry) -> Result<(), StoreError> {
-    let first = match PLACES.with_borrow(VecDeque::is_empty) {
+    let first = match ENTRY_SLOTS.with_borrow(VecDeque::is_empty) {
         true => database::state(NEXT_KEY).await.map_err(store_error)?.and_then(|next| next.parse().ok()),
         false => None,
     };
-    let (place, next) = PLACES.with_borrow_mut(|places| {
+    let (place, next) = ENTRY_SLOTS.with_borrow_mut(|places| {
         let after = |place: usize| (place + 1) % MAX_ENTRIES;
         let next = places.back().map_or(first.unwrap_or(0), |(_, last)| after(*last));
         if let Some((_, place)) = places.iter().find(|(held, _)| held == id) {

@@ -1,6 +1,6 @@
 //! Runs scripts on load and on demand, and reads what they threw.
 
-use super::{Scripts, all, bad, tab_meant};
+use super::{Scripts, all, bad, named_or_active_tab};
 use crate::tasks::log;
 use assistant::script::{self, BlockedSites};
 use chrome::frames::{self, Frame};
@@ -105,6 +105,6 @@ impl Scripts {
 }
 
 async fn top_document(window: WindowId, tab: Option<TabId>) -> Option<(TabId, Frame)> {
-    let tab = tab_meant(window, tab).await?;
+    let tab = named_or_active_tab(window, tab).await?;
     Some((tab, frames::all(tab).await.ok()?.into_iter().find(|frame| frame.frame_id == 0)?))
 }

@@ -1,6 +1,6 @@
 //! Reads a page for a model that is to write a script, and keeps the result for the user to review.
 
-use super::{Scripts, syntax_error, tab_meant};
+use super::{Scripts, syntax_error, named_or_active_tab};
 use crate::driver::page_reader::{OpenPage, OpenPageError};
 use crate::platform::App;
 use crate::tasks::awake;
@@ -25,7 +25,7 @@ impl GenerationObserver<'_> {
         self.app.clients.send_window(self.window, &Event::Scripts(event));
     }
 
-    fn tell_progress(&self, is_repairing: bool) {
+    fn send_generation_progress(&self, is_repairing: bool) {
         self.tell(ScriptEvent::Writing { request: self.request.to_owned(), is_repairing });
     }
 }
@@ -41,7 +41,7 @@ impl Writer for GenerationObserver<'_> {
     }
 
     fn repairing(&self) {
-        self.tell_progress(true);
+        self.send_generation_progress(true);
     }
 }
 
@@ -62,7 +62,7 @@ impl Scripts {
         }
         let (work, task) = abortable(Box::pin(self.write_script(&observer, tab)));
         self.writing.borrow_mut().push((window, task));
-        observer.tell_progress(false);
+        observer.send_generation_progress(false);
         let unwritten = || ScriptEvent::Unwritten { failures: Vec::new() };
         let outcome = awake(work).await.unwrap_or_else(|_| Ok(unwritten()));
         self.writing.borrow_mut().retain(|(other, _)| *other != window);
@@ -80,7 +80,7 @@ impl Scripts {
         observer: &GenerationObserver<'_>,
         tab: Option<TabId>,
     ) -> Result<ScriptEvent, CommandError> {
-        let tab = tab_meant(observer.window, tab).await.ok_or(ErrorCode::NoTab)?;
+        let tab = named_or_active_tab(observer.window, tab).await.ok_or(ErrorCode::NoTab)?;
         let script_request = self.script_request(observer.request, tab).await?;
         match script_request.write(&*self.app.platform.models, observer).await {
             Ok((mut script, fault)) => {

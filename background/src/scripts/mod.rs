@@ -157,7 +157,7 @@ fn bad(cause: String) -> CommandError {
 }
 
 /// The tab that a command names, or the window's active one.
-async fn tab_meant(window: WindowId, tab: Option<protocol::TabId>) -> Option<protocol::TabId> {
+async fn named_or_active_tab(window: WindowId, tab: Option<protocol::TabId>) -> Option<protocol::TabId> {
     match tab {
         Some(tab) => Some(tab),
         None => chrome::tabs::active(Some(window)).await.map(|tab| tab.id),

@@ -78,7 +78,7 @@ impl AccountService {
         self.store(None).await?;
         self.follow_account().await;
         self.report.change(|status| (status.synced_at, status.fault) = (None, None));
-        log(cycle::forget_bookmark().await);
+        log(cycle::forget_sync_cursor().await);
         log(relay::forget_prompts(&self.app, chrome::now()).await);
         if account.is_expired() { Ok(()) } else { Api(account).revoke().await }
     }

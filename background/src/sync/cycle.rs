@@ -19,9 +19,9 @@ use serde_json::json;
 use std::pin::pin;
 use std::rc::Rc;
 
-const BOOKMARK_KEY: &str = "sync";
+const SYNC_CURSOR_KEY: &str = "sync";
 /// Changes that come this close together go in one sync.
-const GATHER_MS: u32 = 1_500;
+const SYNC_DEBOUNCE_MS: u32 = 1_500;
 const LONGEST_WAIT_MS: u32 = 300_000;
 const RELEASE: &str = env!("CARGO_PKG_VERSION");
 
@@ -38,8 +38,8 @@ struct SyncCursor {
     synced_at: Option<Millis>,
 }
 
-pub async fn forget_bookmark() -> Result<(), StoreError> {
-    database::change_state(&[(BOOKMARK_KEY, None)]).await.map_err(store_error)
+pub async fn forget_sync_cursor() -> Result<(), StoreError> {
+    database::change_state(&[(SYNC_CURSOR_KEY, None)]).await.map_err(store_error)
 }
 
 impl Session {
@@ -54,7 +54,7 @@ impl Session {
                     }
                     let gathered = async {
                         self.sync_soon.notified().await;
-                        chrome::sleep(GATHER_MS).await;
+                        chrome::sleep(SYNC_DEBOUNCE_MS).await;
                     };
                     select(pin!(self.sync_now.notified()), pin!(gathered)).await;
                 }
@@ -92,7 +92,7 @@ impl Session {
                 bookmark.synced_at = Some(chrome::now());
             }
             let text = json!(bookmark).to_string();
-            database::change_state(&[(BOOKMARK_KEY, Some(text.as_str()))]).await.map_err(store_error)?;
+            database::change_state(&[(SYNC_CURSOR_KEY, Some(text.as_str()))]).await.map_err(store_error)?;
             if !step.more {
                 break;
             }
@@ -109,7 +109,7 @@ impl Session {
     /// The stored cursor, unless it belongs to another account.
     async fn bookmark(&self) -> Result<SyncCursor, StoreError> {
         let (origin, email) = (self.account.origin.clone(), self.account.email.clone());
-        let text = database::state(BOOKMARK_KEY).await.map_err(store_error)?.unwrap_or_default();
+        let text = database::state(SYNC_CURSOR_KEY).await.map_err(store_error)?.unwrap_or_default();
         let held = serde_json::from_str::<SyncCursor>(&text).ok();
         let held = held.filter(|held| held.origin == origin && held.email == email);
         Ok(held.unwrap_or_else(|| SyncCursor { origin, email, ..SyncCursor::default() }))

@@ -50,7 +50,7 @@ impl Session {
         self.socket.replace(Some(socket));
         self.offer_models_anew();
         self.sync_now.notify_one();
-        self.beat().await;
+        self.send_heartbeat().await;
         while self.wants_socket() {
             match hybrid_client::timeout(&BrowserClock, SILENCE_MS, incoming.next()).await?? {
                 Ok(text) if let Ok(message) = serde_json::from_str(&text) => self.handle_command(message).await,
@@ -68,12 +68,12 @@ impl Session {
             }
             ToExtension::Cancel { prompt_id } => self.relay.cancel(&prompt_id),
             ToExtension::LibraryChanged {} => self.sync_now.notify_one(),
-            ToExtension::Heartbeat {} => self.beat().await,
+            ToExtension::Heartbeat {} => self.send_heartbeat().await,
             ToExtension::Refused { error } => chrome::warn(&error),
         }
     }
 
-    async fn beat(&self) {
+    async fn send_heartbeat(&self) {
         self.send(ToServer::Heartbeat {});
         if self.is_relaying() {
             // Nano comes and goes, and with no panel open nothing else would ask.

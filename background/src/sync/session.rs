@@ -18,7 +18,7 @@ use tokio::sync::Notify;
 pub const ALARM: &str = "server";
 const SYNC_MINUTES: u32 = 5;
 /// Chrome's shortest alarm delay. It is longer than a heartbeat, and shorter than a prompt waits for us.
-const REVIVAL_MS: Millis = 30_000;
+const RESTART_ALARM_MS: Millis = 30_000;
 
 pub struct Session {
     pub app: Rc<App>,
@@ -104,7 +104,7 @@ impl Session {
     /// Each heartbeat postpones the relay's alarm, so it fires only for a worker that was killed or cut off.
     pub async fn set_alarm(&self) {
         let (delay, minutes) =
-            if self.is_relaying() { (REVIVAL_MS, 1) } else { (Millis::from(SYNC_MINUTES) * 60_000, SYNC_MINUTES) };
+            if self.is_relaying() { (RESTART_ALARM_MS, 1) } else { (Millis::from(SYNC_MINUTES) * 60_000, SYNC_MINUTES) };
         log(chrome::alarms::set(ALARM, chrome::now() + delay, minutes).await);
     }
 

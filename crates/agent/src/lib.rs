@@ -24,7 +24,7 @@ pub mod view;
 
 pub use action::{Action, Direction};
 pub use keys::Chord;
-pub use policy::{Request as PageRequest, asks_about, is_graver, judge_opening, runs_script};
+pub use policy::{Request as PageRequest, asks_about, has_added_risk, judge_opening, runs_script};
 pub use refs::Refs;
 pub use run::*;
 pub use secrets::{Scrubber, is_secret_name};

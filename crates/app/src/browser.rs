@@ -19,7 +19,7 @@ pub trait Browser {
     async fn reload_tab(&self, tab: TabId);
 
     /// Attaches the debugger if it is wanted and the run acts, and detaches it if it is not wanted.
-    async fn engage(&self, tab: TabId, wants_debugger: bool, is_acting: bool);
+    async fn prepare_tab(&self, tab: TabId, wants_debugger: bool, is_acting: bool);
     async fn look(&self, tab: TabId, with_tables: bool) -> Result<Page, TabError>;
     /// The address and title alone, where that is quicker than a look.
     async fn unread_page(&self, tab: TabId) -> Option<Page>;

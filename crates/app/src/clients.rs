@@ -1,6 +1,6 @@
 //! Who is sent events, and what each window shows. A window's state outlives its client.
 
-use protocol::{CaptureSummary, ConversationId, Event, Labelled, Place, WindowId};
+use protocol::{CaptureSummary, ConversationId, Event, Labelled, Place, RunId, WindowId};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use std::cell::RefCell;
@@ -30,6 +30,9 @@ struct Client {
 #[serde(default)]
 pub struct WindowState {
     pub conversation: Option<ConversationId>,
+    /// The earliest entry of the conversation that the window has been sent.
+    #[serde(skip)]
+    pub oldest: Option<RunId>,
     pub draft: String,
     /// The composer is set to Ask.
     pub is_asking: bool,

@@ -39,6 +39,7 @@ impl<P: Platform> App<P> {
         if let Some(id) = &conversation {
             let jobs = self.jobs.in_conversation(id);
             let (entries, mark) = self.library().await?.entries_back_to(id, entry).await?;
+            self.note_oldest(window, &entries, left != conversation || entry.is_some());
             let is_on_page = |entry: &Entry| Some(entry.mark()) >= mark;
             ((runs, messages), earlier) = (self.as_shown(id, entries, jobs, is_on_page).await, mark);
         }
@@ -51,10 +52,20 @@ impl<P: Platform> App<P> {
         Ok(())
     }
 
+    /// A client keeps its earlier pages when it is sent the latest again, and then `replaces` is false.
+    fn note_oldest(&self, window: WindowId, sent: &[Entry], replaces: bool) {
+        self.clients.change(window, |state| {
+            if replaces || state.oldest.is_none() {
+                state.oldest = sent.first().map(|entry| entry.id().clone());
+            }
+        });
+    }
+
     pub(crate) async fn earlier(&self, window: WindowId, before: &Mark) -> Result<Event> {
         let conversation = self.clients.conversation_in(window).ok_or(ErrorCode::NotFound)?;
         let jobs = self.jobs.in_conversation(&conversation);
         let (entries, earlier) = self.library().await?.entries(&conversation, Some(before), ENTRY_PAGE).await?;
+        self.note_oldest(window, &entries, !entries.is_empty());
         let (runs, messages) = self.as_shown(&conversation, entries, jobs, |_| false).await;
         Ok(Event::Earlier { conversation, runs, messages, earlier })
     }

@@ -56,7 +56,8 @@ impl<P: Platform> App<P> {
         for id in changed {
             for window in self.clients.windows_showing(&id) {
                 let shown = if self.is_deleted(&[&id.0]).await? { None } else { Some(id.clone()) };
-                self.show(window, shown, None).await?;
+                let oldest = self.clients.state(window).and_then(|state| state.oldest);
+                self.show(window, shown, oldest.as_ref()).await?;
             }
         }
         self.clients.send_all(&Event::Library(LibraryEvent::Changed));

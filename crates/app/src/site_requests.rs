@@ -142,7 +142,7 @@ impl<P: Platform> App<P> {
                 Ok(Some(council)) => {
                     let has_it = |seat: &SeatId| TurnJob::failed_requests(&council, *seat).iter().any(|it| it == key);
                     let seat = council.seats().find(has_it).ok_or(ErrorCode::NotFound)?;
-                    self.order_seat(window, &owner, seat, SeatOrder::Paste(text.to_owned())).await
+                    self.handle_seat_command(window, &owner, seat, SeatOrder::Paste(text.to_owned())).await
                 }
             }
         };

@@ -9,8 +9,8 @@ use text::tokens;
 /// How many entries beyond the history length are read, so that the summary can include them.
 pub const BACKLOG: usize = 40;
 /// How many earlier chat entries a task is given.
-const BACKSTORY_ENTRIES: usize = 8;
-const BACKSTORY_LINE_TOKENS: usize = 220;
+const TASK_HISTORY_ENTRIES: usize = 8;
+const TASK_HISTORY_LINE_TOKENS: usize = 220;
 
 /// One message from the user or the assistant. A run counts as two: its task and its answer.
 #[derive(Debug, Clone)]
@@ -71,10 +71,10 @@ pub struct ChatHistory {
 }
 
 pub async fn chat_history<S: Store>(library: &Library<S>, id: &ConversationId) -> Result<ChatHistory, StoreError> {
-    let (mut entries, _) = library.entries(id, None, BACKSTORY_ENTRIES).await?;
+    let (mut entries, _) = library.entries(id, None, TASK_HISTORY_ENTRIES).await?;
     let since = entries.iter().rposition(|entry| matches!(entry, Entry::Run(_))).map_or(0, |at| at + 1);
     let said = EarlierMessage::all(entries.split_off(since));
-    let chat = said.iter().map(|said| Labelled::new(said.line(BACKSTORY_LINE_TOKENS), said.sources.clone())).collect();
+    let chat = said.iter().map(|said| Labelled::new(said.line(TASK_HISTORY_LINE_TOKENS), said.sources.clone())).collect();
     let conversation = library.conversation(id).await?;
     Ok(ChatHistory { chat, recap: conversation.and_then(|held| Some(Labelled::new(held.recap?.text, held.sources))) })
 }

@@ -3,7 +3,7 @@
 use text::{Query, tokens};
 
 /// A passage grows until it is this long, in bytes, and ends at the next line's end.
-const ENOUGH: usize = 350;
+const TARGET_PASSAGE_BYTES: usize = 350;
 const MOST: usize = 900;
 
 /// Stretches of `text`, in order. Only blanks are left out.
@@ -16,14 +16,14 @@ pub fn split(text: &str) -> Vec<&str> {
         // The first line's indentation matters in code, so only blank lines are skipped.
         let blanks = &after[..after.len() - after.trim_start().len()];
         let skipped = if blanks == after { after.len() } else { blanks.rfind('\n').map_or(0, |at| at + 1) };
-        rest = if blanks.len() - skipped > ENOUGH / 2 { after.trim_start() } else { &after[skipped..] };
+        rest = if blanks.len() - skipped > TARGET_PASSAGE_BYTES / 2 { after.trim_start() } else { &after[skipped..] };
     }
     passages
 }
 
 fn end_of_passage(text: &str) -> usize {
     let window = &text[..text.floor_char_boundary(MOST)];
-    let least = window.floor_char_boundary(ENOUGH);
+    let least = window.floor_char_boundary(TARGET_PASSAGE_BYTES);
     let tail = &window[least..];
     if let Some(at) = tail.find('\n') {
         return least + at;

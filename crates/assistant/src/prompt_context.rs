@@ -82,7 +82,7 @@ impl<S: Store, M: Models, A: AnswerObserver> Assistant<'_, S, M, A> {
         }
 
         let own = self.captures(question.context.iter()).await?;
-        let (reached, left) = still_in_reach(&said, &question.context);
+        let (reached, left) = split_earlier_context(&said, &question.context);
         let earlier = self.captures(reached.iter().copied()).await?;
         let is_sent = |id: &CaptureId| own.iter().chain(&earlier).any(|capture| capture.summary.id == *id);
         let mut omissions: Vec<_> = own.iter().chain(&earlier).flat_map(|capture| gaps_in(&capture.summary)).collect();
@@ -169,7 +169,7 @@ impl PromptContext {
 }
 
 /// Earlier context, the latest first and with one capture of each page, split into included and left out.
-fn still_in_reach<'a>(
+fn split_earlier_context<'a>(
     said: &'a [EarlierMessage],
     own: &[CaptureSummary],
 ) -> (Vec<&'a CaptureSummary>, Vec<&'a CaptureSummary>) {

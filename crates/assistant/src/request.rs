@@ -24,7 +24,7 @@ const WHOLE: &[&str] = &[
 ];
 const EACH_PART: &[&str] = &["translate", "traduce", "traduis", "traduire", "ubersetz", "翻訳"];
 /// A longer question that has one of those words is more likely about some detail.
-const MAX_TELLING_WORDS: usize = 16;
+const MAX_WHOLE_TEXT_QUESTION_WORDS: usize = 16;
 
 pub struct Request {
     pub text: String,
@@ -54,7 +54,7 @@ fn reading_of(question: &str) -> Reading {
     let has = |starts: &[&str]| starts.iter().any(|start| line.contains(&format!(" {start}")));
     let names_the_text =
         || has(&["this ", "page ", "pagina ", "seite ", "artic", "artikel", "file ", "document", "text"]);
-    let is_brief = question.split_whitespace().count() <= MAX_TELLING_WORDS;
+    let is_brief = question.split_whitespace().count() <= MAX_WHOLE_TEXT_QUESTION_WORDS;
     if is_brief && (has(WHOLE) || question.contains("まとめ") || (line.ends_with(" about ") && names_the_text())) {
         Reading::Whole
     } else if is_brief && has(EACH_PART) && !question.contains(['"', '“', ':']) && names_the_text() {

@@ -18,7 +18,7 @@ pub async fn notify(id: &str, title: &str, message: &str) -> Result<()> {
 }
 
 /// A notification that goes away by itself.
-pub async fn inform(id: &str, title: &str, message: &str) -> Result<()> {
+pub async fn notify_briefly(id: &str, title: &str, message: &str) -> Result<()> {
     create_notification(id, title, message, false).await
 }
 

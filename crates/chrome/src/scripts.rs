@@ -19,7 +19,7 @@ pub async fn inject(tab: TabId, file: &str, world: World) -> Result<()> {
 }
 
 /// Runs `public/site-tools.js` in a document: its tools as JSON if `call` is null, or else what came of that call.
-pub async fn reach_tools(tab: TabId, document: &str, call: &Value) -> Result<String> {
+pub async fn run_site_tools_script(tab: TabId, document: &str, call: &Value) -> Result<String> {
     let [tab, document, call] = [&json!(tab), &json!(document), call].map(js::encode);
     let answer = js::settled(js::invoke(&js_sys::global(), "reachTools", &[&tab, &document, &call])).await?;
     Ok(answer.as_string().unwrap_or_default())

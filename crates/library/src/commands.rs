@@ -124,7 +124,7 @@ impl<S: Store> Library<S> {
             | LibraryCommand::ListMemories { .. }
             | LibraryCommand::Suggest { .. }
             | LibraryCommand::Export
-            | LibraryCommand::ExportConversation { .. } => unreachable!("obey answers these"),
+            | LibraryCommand::ExportConversation { .. } => unreachable!("the caller handles these"),
         })
     }
 }

@@ -88,7 +88,7 @@ impl<S: Store> Library<S> {
         }
         let _turn = self.turn.lock().await;
         let has_offered_all = self.store.changes(progress.pushed, 1).await?.is_empty();
-        let (mut merged, echoes) = self.merge_in_turn(page.records, now).await?;
+        let (mut merged, echoes) = self.merge_locked(page.records, now).await?;
         (progress.pulled, progress.receipt) = (page.cursor, page.receipt);
         // A record that was stored unchanged need not be sent back.
         if has_offered_all && echoes > 0 {
@@ -103,7 +103,7 @@ impl<S: Store> Library<S> {
     /// The server's side of a push: takes the records in one write. Its side of a pull is [`Self::offer`].
     pub async fn merge(&self, records: Vec<Value>, now: Millis) -> Result<Merged, StoreError> {
         let _turn = self.turn.lock().await;
-        Ok(self.merge_in_turn(records, now).await?.0)
+        Ok(self.merge_locked(records, now).await?.0)
     }
 }
 

@@ -43,7 +43,7 @@ enum Command {
     Install(Place),
     /// Undo `install`
     Uninstall(Place),
-    /// Check each link from here to the extension, and say how to mend it
+    /// Check each link from here to the extension, and say how to fix it
     Doctor(Place),
     /// Show the connected browser profiles, and with --json the token
     Status,

@@ -93,7 +93,7 @@ async fn task_events(input: Input) -> Reply {
 /// Takes any `Call`, and answers with one `Update` a line.
 async fn any_call(input: Input) -> Reply {
     let call: Call = serde_json::from_value(input.fields.into()).map_err(call::unreadable)?;
-    let updates = input.link.attend(&input.caller, call)?.into_stream();
+    let updates = input.link.start_attached(&input.caller, call)?.into_stream();
     let lines = updates.map(|update| Ok::<_, Infallible>(format!("{}\n", json!(update))));
     Ok(([(header::CONTENT_TYPE, "application/x-ndjson")], Body::from_stream(lines)).into_response())
 }

@@ -66,7 +66,7 @@ impl Server {
 
     async fn start(&self, caller: &str, call: Call) -> call::Result<Pending> {
         match &self.browser {
-            Browser::Linked(link) => link.attend(caller, call),
+            Browser::Linked(link) => link.start_attached(caller, call),
             Browser::Remote(remote) => remote.start(caller, &call).await,
         }
     }

@@ -15,7 +15,7 @@ const PROBE_MS: u32 = 5_000;
 const FIRST_TOKEN_MS: u32 = 90_000;
 const SILENCE_MS: u32 = 30_000;
 /// After a timeout, calls that have another route skip Nano for this long rather than wait again.
-const REST_MS: Millis = 120_000;
+const COOLDOWN_MS: Millis = 120_000;
 /// Left free in the window, because a reply that overflows it silently pushes the prompt out.
 const REPLY_ROOM: u32 = 512;
 /// Used until an instance reports its own window.
@@ -57,7 +57,7 @@ impl<N: OnDevice, T: Clock> Engine for NanoEngine<N, T> {
     }
 
     fn generate<'a>(&'a self, input: Input, attempt: &'a Attempt<'a>) -> Pending<'a, Completion> {
-        Box::pin(async move { self.take_turn(&input.into_payload()?, attempt).await })
+        Box::pin(async move { self.wait_in_queue(&input.into_payload()?, attempt).await })
     }
 
     fn download<'a>(&'a self, progress: &'a dyn Fn(f64)) -> Pending<'a, ()> {
@@ -78,8 +78,8 @@ impl<N: OnDevice, T: Clock> NanoEngine<N, T> {
         Self { api, clock, warm: RefCell::default(), queue: tokio::sync::Mutex::new(()), resting_until: Cell::new(0) }
     }
 
-    async fn take_turn(&self, payload: &Payload, attempt: &Attempt<'_>) -> Result<Completion, ModelError> {
-        self.ensure_rested(attempt)?;
+    async fn wait_in_queue(&self, payload: &Payload, attempt: &Attempt<'_>) -> Result<Completion, ModelError> {
+        self.check_cooldown(attempt)?;
         let needs = self.needs(payload, attempt).await?;
         let _turn = match self.queue.try_lock() {
             Ok(turn) => turn,
@@ -87,7 +87,7 @@ impl<N: OnDevice, T: Clock> NanoEngine<N, T> {
                 let turn = self.queue.lock().await;
                 // During the wait the model may have gone, or the call ahead may have timed out.
                 self.ensure_present().await?;
-                self.ensure_rested(attempt)?;
+                self.check_cooldown(attempt)?;
                 turn
             }
         };
@@ -120,7 +120,7 @@ impl<N: OnDevice, T: Clock> NanoEngine<N, T> {
         let result = watched(&self.clock, &limits, |text| attempt.chunk(text), work).await;
         let kind = result.as_ref().err().map(|failure| failure.kind);
         if kind == Some(ModelErrorKind::Timeout) {
-            self.resting_until.set(self.clock.now() + REST_MS);
+            self.resting_until.set(self.clock.now() + COOLDOWN_MS);
         }
         if matches!(kind, Some(ModelErrorKind::NanoFault | ModelErrorKind::Timeout)) {
             self.release();
@@ -186,7 +186,7 @@ impl<N: OnDevice, T: Clock> NanoEngine<N, T> {
         Err(obstacle.into())
     }
 
-    fn ensure_rested(&self, attempt: &Attempt<'_>) -> Result<(), ModelError> {
+    fn check_cooldown(&self, attempt: &Attempt<'_>) -> Result<(), ModelError> {
         let is_resting = !attempt.is_last && self.clock.now() < self.resting_until.get();
         if is_resting { Err(ModelErrorKind::Timeout.into()) } else { Ok(()) }
     }

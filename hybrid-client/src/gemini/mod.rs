@@ -149,7 +149,7 @@ impl<H: Http, C: Clock> Gemini<H, C> {
     }
 
     async fn open(&self, request: HttpRequest) -> Result<H::Body, ModelError> {
-        let (status, body) = self.patiently(self.http.send(request)).await?;
+        let (status, body) = self.with_silence_timeout(self.http.send(request)).await?;
         if (200..300).contains(&status) {
             return Ok(body);
         }
@@ -177,7 +177,7 @@ impl<H: Http, C: Clock> Gemini<H, C> {
         mut take: impl FnMut(&[u8]) -> Result<(), ModelError>,
     ) -> Result<(), ModelError> {
         let mut size = 0;
-        while let Some(bytes) = self.patiently(body.chunk()).await? {
+        while let Some(bytes) = self.with_silence_timeout(body.chunk()).await? {
             size += bytes.len();
             if size > MAX_RESPONSE_BYTES {
                 return Err(ModelError::new(ModelErrorKind::InvalidReply, "the response is over 32 MB"));
@@ -187,7 +187,7 @@ impl<H: Http, C: Clock> Gemini<H, C> {
         Ok(())
     }
 
-    async fn patiently<T>(&self, work: impl Future<Output = Result<T, String>>) -> Result<T, ModelError> {
+    async fn with_silence_timeout<T>(&self, work: impl Future<Output = Result<T, String>>) -> Result<T, ModelError> {
         let result = timeout(&self.clock, SILENCE_MS, work).await.ok_or(ModelErrorKind::Timeout)?;
         result.map_err(|cause| ModelError::new(ModelErrorKind::Offline, cause))
     }

@@ -29,7 +29,7 @@ impl<H: Http, C: Clock> Gemini<H, C> {
         let sending = self.http.send(HttpRequest { url, headers: endpoint.headers(), body: Some(body) });
         let named =
             |failure: ModelError| ModelError::new(failure.kind, format!("{}: {}", endpoint.host(), failure.detail));
-        let (status, response) = self.patiently(sending).await.map_err(named)?;
+        let (status, response) = self.with_silence_timeout(sending).await.map_err(named)?;
         if status != 200 {
             let reply = read(&self.bytes(response).await.unwrap_or_default());
             return Err(ModelError::deserialize(&reply["failure"]).unwrap_or_else(|_| named(refusal(status, &reply))));

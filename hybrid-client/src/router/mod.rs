@@ -76,7 +76,7 @@ impl<L: Ledger, T: Clock> HybridAIClient<L, T> {
         let mut failures: Vec<RouteError> = Vec::new();
         for (position, &engine) in engines.iter().enumerate() {
             let (provider, is_on_device) = (engine.provider(), engine.locality() == Locality::Device);
-            let moved = self.reason_for_move(&failures, engine).or_else(|| escalated.then(|| self.stuck(&sources)));
+            let moved = self.fallback_reason(&failures, engine).or_else(|| escalated.then(|| self.stuck(&sources)));
             let begin = || {
                 // Whatever leaves the device shows on the status chip, even a quiet call.
                 if !call.is_quiet || !is_on_device {
@@ -104,7 +104,7 @@ impl<L: Ledger, T: Clock> HybridAIClient<L, T> {
                 }
                 Err(failure) => {
                     let failure = RouteError { provider, failure };
-                    if !call.is_quiet && !is_about_set_up(failure.failure.kind) {
+                    if !call.is_quiet && !is_setup_error(failure.failure.kind) {
                         self.update(|status| status.last_error = Some(failure.clone()));
                     }
                     failures.push(failure);
@@ -117,7 +117,7 @@ impl<L: Ledger, T: Clock> HybridAIClient<L, T> {
         failures.extend(engines.is_empty().then(|| absent(&call.route)));
         // With a local server chosen, the lack of Nano is not worth reporting.
         if failures.iter().any(|route| route.provider == Provider::Local) {
-            failures.retain(|route| route.provider != Provider::Nano || !is_about_set_up(route.failure.kind));
+            failures.retain(|route| route.provider != Provider::Nano || !is_setup_error(route.failure.kind));
         }
         Err(InvokeError::Failed(failures))
     }
@@ -150,8 +150,8 @@ impl<L: Ledger, T: Clock> HybridAIClient<L, T> {
     }
 
     /// A local model that serves where there is no Nano is the first choice, and no fallback.
-    fn reason_for_move(&self, failures: &[RouteError], to: &dyn Engine) -> Option<RouteError> {
-        let is_news = |route: &&RouteError| !is_about_set_up(route.failure.kind);
+    fn fallback_reason(&self, failures: &[RouteError], to: &dyn Engine) -> Option<RouteError> {
+        let is_news = |route: &&RouteError| !is_setup_error(route.failure.kind);
         let fallback =
             failures.last().filter(|route| to.provider() != Provider::Local || route.provider != Provider::Nano);
         failures.iter().rfind(is_news).or(fallback).cloned()
@@ -180,7 +180,7 @@ fn absent(route: &Route) -> RouteError {
 }
 
 /// A route that is not set up is a reason to use another, but it is not an error.
-fn is_about_set_up(kind: ModelErrorKind) -> bool {
+fn is_setup_error(kind: ModelErrorKind) -> bool {
     use ModelErrorKind::*;
     matches!(kind, NanoUnavailable | NanoNotDownloaded | NanoDownloading | LocalOff | NoKey | KeptOnDevice)
 }

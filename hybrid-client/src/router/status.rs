@@ -162,7 +162,7 @@ impl<L: Ledger, T: Clock> HybridAIClient<L, T> {
             }
         }
         let local = passed.iter().find(|route| route.provider == Provider::Local);
-        let reason = chosen.map_or_else(|| local.or(passed.first()).cloned(), |to| self.reason_for_move(&passed, to));
+        let reason = chosen.map_or_else(|| local.or(passed.first()).cloned(), |to| self.fallback_reason(&passed, to));
         self.update(|status| {
             (status.provider, status.site, status.reason) = (chosen.map(Engine::provider), None, reason)
         });

@@ -17,7 +17,7 @@ use protocol::{Command, Millis, Routine, RoutineCommand, RoutineEvent, RoutineSt
 use std::collections::BTreeMap;
 
 /// The row that an editor or a form was opened from, or else the title.
-const WAY_BACK: &str = ".automations .current .entry, .automations:not(:has(.current)) h2";
+const RETURN_FOCUS_SELECTOR: &str = ".automations .current .entry, .automations:not(:has(.current)) h2";
 const FIRST_FIELD: &str = ".automations .editor input";
 
 #[derive(Default)]
@@ -84,7 +84,7 @@ pub fn ask_for_values(panel: Panel, startable: Startable, values: Values) {
 }
 
 pub fn focus_row() {
-    dom::focus_soon(WAY_BACK);
+    dom::focus_soon(RETURN_FOCUS_SELECTOR);
 }
 
 pub fn receive(panel: Panel, event: RoutineEvent) {

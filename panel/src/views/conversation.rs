@@ -84,13 +84,13 @@ pub fn load_entries() -> DrawEntry {
 /// What a screen reader is told about the latest run or answer. Each step or chunk would be too much.
 fn announcement(state: &State) -> String {
     match state.latest() {
-        Some(Content::Run(run)) => run_news(run),
-        Some(Content::Message(answer)) if answer.role == Role::Assistant => answer_news(answer),
+        Some(Content::Run(run)) => run_announcement(run),
+        Some(Content::Message(answer)) if answer.role == Role::Assistant => answer_announcement(answer),
         _ => String::new(),
     }
 }
 
-fn run_news(run: &RunView) -> String {
+fn run_announcement(run: &RunView) -> String {
     match (run.request.as_ref().map(|request| &request.need), &run.error) {
         (Some(Need::Approval(approval)), _) => tf("notify_approval", &[&approval.site]),
         (Some(Need::Answer { question }), _) => format!("{} {question}", t("notify_answer")),
@@ -101,7 +101,7 @@ fn run_news(run: &RunView) -> String {
     }
 }
 
-fn answer_news(answer: &Message) -> String {
+fn answer_announcement(answer: &Message) -> String {
     match answer.state {
         state if answer.batch.is_some() || answer.workflow.is_some() => word("state", state),
         RunState::Done => format!("{} {}", t("answer_ready"), clip(&answer.text, ANNOUNCED_CHARS)),

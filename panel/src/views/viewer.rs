@@ -124,15 +124,15 @@ fn pager(panel: Panel) -> AnyView {
         tf("viewer_page", &[&page.page.saturating_add(1).to_string(), &page.pages.to_string()])
     };
     let content = vec![
-        turner(panel, "previous-page", t("viewer_previous"), -1),
+        page_button(panel, "previous-page", t("viewer_previous"), -1),
         view! { <span aria-live="polite">{place}</span> }.into_any(),
-        turner(panel, "next-page", t("viewer_next"), 1),
+        page_button(panel, "next-page", t("viewer_next"), 1),
     ];
     group("pager", content)
 }
 
 /// At either end it is marked as disabled and not made so, which would drop the focus.
-fn turner(panel: Panel, action: &'static str, label: String, step: i32) -> AnyView {
+fn page_button(panel: Panel, action: &'static str, label: String, step: i32) -> AnyView {
     let target = move || {
         let page = shown(panel);
         page.page.checked_add_signed(step).filter(|target| *target < page.pages)

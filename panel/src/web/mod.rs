@@ -9,7 +9,7 @@ pub use socket::Link;
 
 use crate::environment::Environment;
 use crate::panel::Panel;
-use crate::views::web::{app, entrance};
+use crate::views::web::{app, sign_in_or_app};
 use leptos::prelude::*;
 use protocol::WindowId;
 use session_storage::{DRAFT, SessionStorage};
@@ -32,7 +32,7 @@ async fn start() {
     if let Ok(Some(advice)) = document().query_selector(".starting") {
         advice.remove();
     }
-    leptos::mount::mount_to_body(move || entrance(account, signed_in));
+    leptos::mount::mount_to_body(move || sign_in_or_app(account, signed_in));
 }
 
 fn signed_in(email: String) -> AnyView {
@@ -53,11 +53,11 @@ fn signed_in(email: String) -> AnyView {
 pub async fn sign_out() -> Result<(), String> {
     account::sign_out().await?;
     session_storage::forget_all();
-    start_afresh();
+    reload_page();
     Ok(())
 }
 
 /// Loads the page again, so that nothing of one user's is left in it for the next.
-fn start_afresh() {
+fn reload_page() {
     let _ = window().location().reload();
 }

@@ -56,7 +56,7 @@ impl SocketTransport {
             self.link.set(Link::Lost);
             // A browser does not tell why a handshake was refused. Someone else may have signed in, in another tab.
             if account::current().await.is_ok_and(|email| email.as_ref() != Some(&self.kept.email)) {
-                return super::start_afresh();
+                return super::reload_page();
             }
             // The jitter keeps all who were connected from coming back at once.
             chrome::sleep((f64::from(wait_ms) * (0.5 + js_sys::Math::random() / 2.0)) as u32).await;

@@ -38,7 +38,7 @@ pub struct SelectorSample {
 #[derive(Serialize, ToSchema)]
 pub struct GenerateReply {
     script: ScriptReply,
-    /// An error that a second try did not mend.
+    /// An error that a second try did not fix.
     syntax_error: Option<String>,
 }
 

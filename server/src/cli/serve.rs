@@ -13,7 +13,7 @@ use tokio_util::sync::CancellationToken;
 
 const SWEEP_EVERY: Duration = Duration::from_secs(30);
 /// How long requests may go on once the chats have ended. A client that sends nothing must not hold up the stop.
-const LAST_REQUESTS: Duration = Duration::from_secs(5);
+const REQUEST_GRACE: Duration = Duration::from_secs(5);
 /// The usual 128 would make part of a burst of connections wait a second.
 const BACKLOG: u32 = 1_024;
 
@@ -54,7 +54,7 @@ impl Serve {
         tracing::info!("stopping");
         stopping.cancel();
         app.chats.finish().await;
-        if tokio::time::timeout(LAST_REQUESTS, serving).await.is_err() {
+        if tokio::time::timeout(REQUEST_GRACE, serving).await.is_err() {
             tracing::warn!("some requests were cut off");
         }
         Ok(sweeper.await?)

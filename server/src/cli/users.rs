@@ -35,7 +35,7 @@ impl Command {
     pub async fn run(self, database: &Database) -> Result<()> {
         match self {
             Self::Add { email, name } => {
-                let own_name = protocol::clip(mailbox_of(&email)?, MAX_NAME_CHARS);
+                let own_name = protocol::clip(email_local_part(&email)?, MAX_NAME_CHARS);
                 let name = checked_name(name.as_deref().unwrap_or(&own_name))?;
                 let taken = format!("{email} has an account already. Use `user change` for a new password");
                 ensure!(database.account(&email).await?.is_none(), "{taken}");
@@ -71,7 +71,7 @@ async fn account(database: &Database, email: &str) -> Result<Account> {
 }
 
 /// What stands before the `@`.
-fn mailbox_of(email: &str) -> Result<&str> {
+fn email_local_part(email: &str) -> Result<&str> {
     let is_plain = email.len() <= MAX_EMAIL_BYTES && !email.contains(|c: char| c.is_whitespace() || c.is_control());
     let parts = email.rsplit_once('@').filter(|(mailbox, host)| is_plain && !mailbox.is_empty() && !host.is_empty());
     parts.map(|(mailbox, _)| mailbox).context("that is not an email address. Give one such as ada@example.com")

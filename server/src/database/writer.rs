@@ -7,7 +7,7 @@ use rusqlite::{Connection, Params, TransactionBehavior};
 use serde_json::json;
 use tokio::sync::oneshot;
 
-const MAX_TOGETHER: usize = 256;
+const MAX_BATCHED_WRITES: usize = 256;
 /// The schema's triggers keep the words and the user's clock in step.
 const PUT: &str = "INSERT OR REPLACE INTO records (user, id, kind, parent, at, clock, is_live, words, json) \
     VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)";
@@ -69,7 +69,7 @@ impl Writer {
 fn work(mut connection: Connection, queue: &flume::Receiver<Request>) {
     while let Ok(first) = queue.recv() {
         let mut puts = Vec::new();
-        let mut waiting = std::iter::once(first).chain(queue.try_iter()).take(MAX_TOGETHER);
+        let mut waiting = std::iter::once(first).chain(queue.try_iter()).take(MAX_BATCHED_WRITES);
         let other = loop {
             match waiting.next() {
                 Some(Request::Put(put)) => puts.push(put),

@@ -2,7 +2,7 @@
 
 use super::messages::{MessageReply, messages_of};
 use super::workspaces::{extension_workspace, workspace};
-use super::{Done, Paging, change, obey, timestamp, word};
+use super::{Done, Paging, change, run_command, timestamp, word};
 use crate::extract::{Json, Path, Query};
 use crate::state::{now, random_id};
 use crate::{App, Error, Result, User};
@@ -212,7 +212,7 @@ async fn remove(State(app): State<App>, user: User, Path(id): Path<ConversationI
 async fn search(user: User, Query(search): Query<Search>) -> Result<Json<SearchReply>> {
     let bad_mark = || Error::bad_request("`before` does not read. Give the `more` of the page before.");
     let before = search.before.map(|text| mark_of(&text).ok_or_else(bad_mark)).transpose()?;
-    let reply = obey(&user.library, LibraryCommand::Search { query: search.query, before }).await?.pop();
+    let reply = run_command(&user.library, LibraryCommand::Search { query: search.query, before }).await?.pop();
     let Some(LibraryEvent::Found { hits, more, .. }) = reply else { unreachable!("a search has this one reply") };
     let hits = hits.into_iter().map(|hit| SearchHit {
         kind: word(hit.kind),

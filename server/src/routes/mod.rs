@@ -43,7 +43,7 @@ pub fn all() -> OpenApiRouter<App> {
         .merge(scripts::routes())
         .merge(settings::routes())
         .merge(sync::routes())
-        .route_layer(middleware::from_fn(to_the_end))
+        .route_layer(middleware::from_fn(run_to_completion))
 }
 
 #[derive(Serialize, ToSchema)]
@@ -92,12 +92,12 @@ async fn health() -> Json<Health> {
 }
 
 /// A handler goes on when its client leaves. Otherwise it could release its lock while its write is still queued.
-async fn to_the_end(request: Request, next: Next) -> Result<Response> {
+async fn run_to_completion(request: Request, next: Next) -> Result<Response> {
     tokio::spawn(next.run(request)).await.map_err(Error::internal)
 }
 
 /// Has the library carry out a command, as it would for a panel.
-async fn obey(library: &UserLibrary, command: LibraryCommand) -> Result<Vec<LibraryEvent>> {
+async fn run_command(library: &UserLibrary, command: LibraryCommand) -> Result<Vec<LibraryEvent>> {
     let (mut events, new_id) = (Vec::new(), random_id());
     let subject = subject_of(&command);
     let outcome = library.handle_command(command, now(), &new_id, &mut |event: LibraryEvent| events.push(event)).await;
@@ -123,7 +123,7 @@ fn subject_of(command: &LibraryCommand) -> Option<(&'static str, &'static str)> 
 
 /// Gives the id of the record that the command made or changed, which is empty for a deletion.
 async fn change(app: &App, user: &User, command: LibraryCommand) -> Result<String> {
-    let events = obey(&user.library, command).await?;
+    let events = run_command(&user.library, command).await?;
     app.chats.library_changed(user.id);
     Ok(saved_id(events))
 }

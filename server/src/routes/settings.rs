@@ -10,7 +10,7 @@ use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
 /// Two changes at once must not lose each other's keys.
-static CHANGING: Mutex<()> = Mutex::const_new(());
+static SETTINGS_LOCK: Mutex<()> = Mutex::const_new(());
 
 pub fn routes() -> OpenApiRouter<App> {
     OpenApiRouter::new().routes(routes!(read, update))
@@ -30,7 +30,7 @@ async fn update(
     user: User,
     Json(changes): Json<Map<String, Value>>,
 ) -> Result<Json<Preferences>> {
-    let _turn = CHANGING.lock().await;
+    let _turn = SETTINGS_LOCK.lock().await;
     let changed = app.database.preferences(user.id).await?.changed(changes)?;
     app.database.save_preferences(user.id, &changed).await?;
     app.chats.library_changed(user.id);

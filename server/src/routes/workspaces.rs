@@ -1,7 +1,7 @@
 //! The workspace trees.
 
 use super::conversations::{ConversationMetadata, existing, metadata, move_to};
-use super::{Done, change, colors, obey, saved_id, word};
+use super::{Done, change, colors, run_command, saved_id, word};
 use crate::extract::{Json, Path};
 use crate::state::UserLibrary;
 use crate::{App, Error, Result, User};
@@ -16,7 +16,7 @@ use utoipa_axum::routes;
 const EXTENSION_WORKSPACE: &str = "Browser Extension";
 
 /// Two first conversations at once must not each make the workspace.
-static MAKING: Mutex<()> = Mutex::const_new(());
+static CREATION_LOCK: Mutex<()> = Mutex::const_new(());
 
 pub fn routes() -> OpenApiRouter<App> {
     OpenApiRouter::new()
@@ -154,12 +154,12 @@ pub async fn extension_workspace(library: &UserLibrary, domain: Domain) -> Resul
     if let Some(id) = find_extension_workspace(library, domain).await? {
         return Ok(id);
     }
-    let _turn = MAKING.lock().await;
+    let _turn = CREATION_LOCK.lock().await;
     if let Some(id) = find_extension_workspace(library, domain).await? {
         return Ok(id);
     }
     let workspace = Workspace { domain, name: EXTENSION_WORKSPACE.to_owned(), expanded: true, ..Workspace::default() };
-    Ok(WorkspaceId(saved_id(obey(library, LibraryCommand::SaveWorkspace { workspace }).await?)))
+    Ok(WorkspaceId(saved_id(run_command(library, LibraryCommand::SaveWorkspace { workspace }).await?)))
 }
 
 async fn find_extension_workspace(library: &UserLibrary, domain: Domain) -> Result<Option<WorkspaceId>> {

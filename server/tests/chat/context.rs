@@ -55,7 +55,7 @@ fn a_pdf_is_read_cited_and_kept_for_a_follow_up_or_refused_with_its_cause() {
 #[test]
 fn a_pdf_is_read_after_an_update_has_replaced_the_program() {
     let mut rig = Rig::start();
-    rig.outlive_program();
+    rig.restart_from_deleted_binary();
     let mut app = rig.user("ada").web_app();
     attach(&mut app, "tides.pdf", TIDES);
     let outcome = app.until(|event| event["type"] == "refused" || event["captures"][0]["method"] == "pdf");

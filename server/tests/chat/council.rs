@@ -2,7 +2,6 @@
 
 use crate::gemini::Call;
 use crate::rig::Rig;
-use crate::web_app::answer_in;
 use serde_json::json;
 
 #[test]
@@ -53,7 +52,7 @@ fn a_council_answers_reviews_and_concludes_without_the_member_that_failed() {
     let chair = rig.gemini.call();
     assert!(chair.prompt().contains("Answer by gemini-c:\nEleven."));
     chair.finish("Still nine.");
-    assert_eq!(answer_in(&mut app, "done")["text"], "Still nine.");
+    app.until(|event| event["state"] == "done" && event["text"] == "Still nine.");
     assert!(rig.gemini.is_uncalled());
 
     app.send(json!({"type": "edit", "question": answer["question"], "text": "When does it shut?"}));

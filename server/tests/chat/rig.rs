@@ -41,7 +41,7 @@ impl Rig {
 
     /// Restarts from a file that is then deleted, as it is by an update.
     #[cfg(target_os = "linux")]
-    pub fn outlive_program(&mut self) {
+    pub fn restart_from_deleted_binary(&mut self) {
         let folder = TempDir::new_in(Path::new(PROGRAM).parent().unwrap()).unwrap();
         let link = folder.path().join("shannon-server");
         std::fs::hard_link(PROGRAM, &link).unwrap();

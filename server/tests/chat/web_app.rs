@@ -64,7 +64,7 @@ fn the_panels_commands_work_and_another_socket_follows_live() {
 
     let path = format!("/ext/chat/{}/message", answer["conversation"].as_str().unwrap());
     assert_eq!(ada.post(&path, &json!({"role": "user", "content": "From a script"})).status() / 100, 2);
-    other.until(|event| event["type"] == "message" && event["text"] == "From a script");
+    other.until(|event| event["messages"][2]["text"] == "From a script");
 
     app.send(json!({"type": "start", "task": "Buy milk"}));
     assert!(app.until(|event| event["type"] == "refused")["detail"].as_str().unwrap().contains("needs your browser"));

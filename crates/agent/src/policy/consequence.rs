@@ -50,7 +50,7 @@ impl Expectation {
     }
 
     /// What to ask about before the action. Where a write could not be held, any doubt is enough.
-    pub fn concern(self, can_hold: bool) -> Option<Risk> {
+    pub fn label_with_tab(self, can_hold: bool) -> Option<Risk> {
         let is_doubtful = !can_hold && matches!(self.nature, Nature::Saves | Nature::Unknown);
         (self.is_clear || is_doubtful).then(|| self.risk.unwrap_or(Risk::Save))
     }
@@ -199,7 +199,7 @@ fn of_following(target: &Description, label: &str) -> Expectation {
         _ if is_purchase => Expectation::clear(Risk::Pay),
         Some(risk) => Expectation::clear(risk),
         None if deletes && !address.is_article() => Expectation::clear(Risk::Delete),
-        None if address.acts_on_item() && Wording::of(&target.context).forecast() == Some(Risk::Delete) => {
+        None if address.acts_on_item() && Wording::of(&target.context).announced_risk() == Some(Risk::Delete) => {
             Expectation::clear(Risk::Delete)
         }
         None => Expectation { risk: words.hint().filter(|_| is_short), ..Expectation::of(Nature::Link) },

@@ -13,7 +13,7 @@ pub use permission::Permissions;
 pub use request::{Outline, Request, names_write};
 pub use traffic::write_risk;
 pub use trail::Trail;
-pub use wording::{is_graver, risk as risk_in_words, speaks_of};
+pub use wording::{has_added_risk, risk as risk_in_words, speaks_of};
 
 use crate::page::Description;
 use crate::private_values::PrivateValues;
@@ -134,7 +134,7 @@ fn concerns(case: &Case<'_>, permissions: &Permissions<'_>) -> Result<Vec<(Risk,
         _ => here_name.clone(),
     };
     let risks = disclosure::concerns(case, permissions, &written_site)?.into_iter();
-    let risks = risks.chain(case.expectation().concern(!target.is_blind));
+    let risks = risks.chain(case.expectation().label_with_tab(!target.is_blind));
     let mut concerns: Vec<_> = risks.map(|risk| (risk, written_site.clone())).collect();
 
     let destinations = match operation {

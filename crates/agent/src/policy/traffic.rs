@@ -31,7 +31,7 @@ const APPOINTMENT_FIELDS: &str = "start end starts ends date summary attendees l
 const TRACKERS: &str = "analytics telemetry metrics doubleclick sentry segment mixpanel amplitude hotjar clarity \
     datadoghq newrelic posthog plausible googletagmanager";
 /// What a page sends to stay signed in and up to date.
-const UPKEEP: &str = "heartbeat keepalive alive ping presence poll polling longpoll typing refresh csrf";
+const KEEP_ALIVE: &str = "heartbeat keepalive alive ping presence poll polling longpoll typing refresh csrf";
 /// These are polled, but also written to, so they count only when no input came just before.
 const POLLED: &str = "notifications unread updates status sync feed inbox counts changes state badge consent";
 
@@ -124,7 +124,7 @@ fn is_background(request: &Request, outline: &Outline) -> bool {
     let has_event = (has_field(EVENT_FIELDS) || has_field("u referrer")) && !has_field(APPOINTMENT_FIELDS);
     let is_event = is_interaction || has_event || reports("name action kind", CLICKS) || outline.body_fields == 0;
     let (path, labels) = (outline.path.concat(), identifier_words(&outline.host));
-    let is_upkeep = |word: &str| is_in(UPKEEP, word) || (word == "token" && says(&path, "auth oauth session"));
+    let is_upkeep = |word: &str| is_in(KEEP_ALIVE, word) || (word == "token" && says(&path, "auth oauth session"));
     let is_named = |name: &[String]| match name {
         [.., last] if request.method != "POST" => is_in("heartbeat keepalive presence", last),
         [verb, thing] if is_in("track log record", verb) => is_in("event events click view impression metrics", thing),

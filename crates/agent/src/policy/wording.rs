@@ -171,7 +171,7 @@ impl Wording {
     }
 
     /// The risk that this text announces.
-    pub fn forecast(&self) -> Option<Risk> {
+    pub fn announced_risk(&self) -> Option<Risk> {
         self.first(|own| self.says(own.warnings))
     }
 
@@ -214,6 +214,6 @@ pub fn speaks_of(text: &str, risk: Risk) -> bool {
 }
 
 /// Whether the matched option's label names a risk that the requested option's label did not.
-pub fn is_graver(found: &str, asked: &str) -> bool {
+pub fn has_added_risk(found: &str, asked: &str) -> bool {
     risk(found).is_some_and(|graver| risk(asked) != Some(graver))
 }

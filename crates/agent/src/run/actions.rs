@@ -241,7 +241,7 @@ impl Run {
     fn summary_of(&mut self, action: &Action, page: &Page, secrets: &[Secret]) -> ActionSummary {
         let is_masked = match action {
             Action::Type { r#ref, text, .. } => {
-                self.item(*r#ref, page).is_ok_and(|field| self.confide(text, field, page, secrets))
+                self.item(*r#ref, page).is_ok_and(|field| self.mask_if_sensitive(text, field, page, secrets))
             }
             _ => false,
         };

@@ -27,7 +27,7 @@ impl Run {
         let sends_form =
             policy::sent_form(&target, pending.operation.presses_enter()).is_some() && pending.operation.is_input();
         if sends_form && self.handed_over != page.document() && page.items.iter().any(|item| item.role == "captcha") {
-            return self.hand_over(Need::Handover { captcha: true });
+            return self.hand_to_user(Need::Handover { captcha: true });
         }
         let case = self.case(&pending, &pending.operation, &target, context);
         let (expected, is_users_address) = (case.expectation(), case.is_users_address);
@@ -148,7 +148,7 @@ impl Run {
 
     /// Whether the tab may load `url` while an action is under way, as after a redirect.
     pub fn admits(&self, url: &str, context: &Context<'_>) -> bool {
-        let Some(pending) = self.under_way() else { return self.tolerates(url, context) };
+        let Some(pending) = self.under_way() else { return self.may_load_unprompted(url, context) };
         let composed = match &pending.operation {
             Operation::Go { url: wanted } if privacy::Site::of_address(wanted) == privacy::Site::of_address(url) => {
                 return true;
@@ -170,7 +170,7 @@ impl Run {
     }
 
     /// Whether the page may load `url` by itself, as for a frame.
-    pub fn tolerates(&self, url: &str, context: &Context<'_>) -> bool {
+    pub fn may_load_unprompted(&self, url: &str, context: &Context<'_>) -> bool {
         let is_blocked = privacy::SiteRules::new(&context.settings.site_rules).blocks(url);
         let top = match self.under_way() {
             Some(Pending { operation: Operation::Go { url }, .. }) => url,

@@ -25,7 +25,7 @@ impl Run {
         run.conceal_stored_task();
         // The outside program's connection ended with the worker. Its next request reactivates the run.
         if run.is_driven() && matches!(run.view.state, RunState::Running | RunState::Waiting) {
-            run.break_off(RunErrorKind::Restarted);
+            run.end_driven(RunErrorKind::Restarted);
         }
         Ok(run)
     }
@@ -59,7 +59,7 @@ impl Run {
             _ => {}
         }
         if self.is_driven() && !matches!(why, RunErrorKind::UserPaused | RunErrorKind::DebuggerCancelled) {
-            return self.break_off(why);
+            return self.end_driven(why);
         }
         // The user may change the page during a pause, so no action that was chosen for the old page is performed.
         let paused = |pending: Pending| Phase::Recall(Pending { cut: Some(Cut::Paused), ..pending });
@@ -77,7 +77,7 @@ impl Run {
 
     /// Handles the closing of `tab`. From a pop-up the run goes back to the tab before; with none to go back to, it
     /// pauses.
-    pub fn lose_tab(&mut self, tab: TabId) {
+    pub fn handle_tab_closed(&mut self, tab: TabId) {
         let is_closing = matches!(&self.phase, Phase::Perform(pending) if pending.operation == Operation::Close(tab));
         if self.tab() != Some(tab) || is_closing || self.view.state.is_over() {
             return;
@@ -113,9 +113,9 @@ impl Run {
         self.turn += 1;
         self.view.state = RunState::Running;
         self.view.answer.clear();
-        self.progress.forgive(self.view.steps.len());
+        self.progress.reset_limits(self.view.steps.len());
         self.journal.idle_replies = 0;
-        self.forgive_step();
+        self.reset_step_tries();
         self.rejections.clear();
         let why = self.view.error.take().map(|error| error.kind);
         let has_lost_page = tab != self.tab()

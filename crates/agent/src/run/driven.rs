@@ -95,7 +95,7 @@ impl Run {
     }
 
     /// Whether the program only asked for the page view, which changes nothing that the user needs to be shown.
-    pub fn is_glancing(&self) -> bool {
+    pub fn is_view_request(&self) -> bool {
         self.controller.program().is_some_and(|driven| matches!(driven.stage, Stage::Asked(Request::Look { .. })))
             && self.view.state == RunState::Running
     }
@@ -164,7 +164,7 @@ impl Run {
     }
 
     /// Makes an ended driven run idle again. Its refs hold as long as their elements do.
-    pub fn revive(&mut self) {
+    pub fn reactivate(&mut self) {
         if self.is_driven() && self.view.state.is_over() {
             self.turn += 1;
             self.trail = self.trail.for_next_run();
@@ -176,7 +176,7 @@ impl Run {
     }
 
     /// Ends the run where a task would pause: the program's next call restarts it, so nobody has to resume it.
-    pub(super) fn break_off(&mut self, why: RunErrorKind) {
+    pub(super) fn end_driven(&mut self, why: RunErrorKind) {
         if self.has_stage(&Stage::Free) {
             self.end(RunState::Done);
         } else {

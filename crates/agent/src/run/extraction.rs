@@ -119,10 +119,10 @@ impl Run {
             (collection.next_part, collection.copied, collection.picked) = Default::default();
         }
         collection.stage = if mapped.is_some() { Stage::Picking } else { Stage::Copying };
-        self.go_through(collection, context);
+        self.extract_from_text(collection, context);
     }
 
-    fn go_through(&mut self, collection: Collection, context: &Context<'_>) {
+    fn extract_from_text(&mut self, collection: Collection, context: &Context<'_>) {
         if collection.next_part < self.observation.parts.len().min(MAX_PARTS) {
             self.phase = Phase::Think(Intent::Collect(collection));
             return;
@@ -141,7 +141,7 @@ impl Run {
         self.view.table = Some(table).filter(|table| !table.rows.is_empty());
         self.note_rows_copied(context);
         let step = summary(Verb::Read, "", &collection.columns.join(", "));
-        self.learned(step, "", &format!("the page gave {added} new rows"), context);
+        self.record_passive_step(step, "", &format!("the page gave {added} new rows"), context);
     }
 
     /// The run's table, the earlier one if this run follows it up, or else a new one.
@@ -256,7 +256,7 @@ impl Run {
             }
         }
         collection.next_part += count;
-        self.go_through(collection, context);
+        self.extract_from_text(collection, context);
         Ok(())
     }
 }

@@ -40,7 +40,7 @@ impl Run {
     }
 
     /// Records `text` as private if `field` is sensitive, and returns whether it is to be masked.
-    pub(super) fn confide(&mut self, text: &str, field: &Item, page: &Page, secrets: &[Secret]) -> bool {
+    pub(super) fn mask_if_sensitive(&mut self, text: &str, field: &Item, page: &Page, secrets: &[Secret]) -> bool {
         if field.sensitive.is_none() || secrets.iter().any(|secret| secrets::placeholder(secret) == text) {
             return false;
         }

@@ -277,7 +277,7 @@ impl Run {
     }
 
     /// Whether the next effect is a model call, for which [`Context`] must say what the models can do.
-    pub fn is_thinking(&self) -> bool {
+    pub fn needs_model_call(&self) -> bool {
         matches!(self.phase, Phase::Think(_))
     }
 
@@ -296,7 +296,7 @@ impl Run {
             return self.effect(context);
         }
         let is_small_models_turn = matches!(self.phase, Phase::Think(Intent::Navigate)) && self.journal.is_active;
-        if is_small_models_turn && !self.controller.is_replay() && self.give_up_unasked(context) {
+        if is_small_models_turn && !self.controller.is_replay() && self.stop_without_model(context) {
             self.show_activity();
             return self.effect(context);
         }

@@ -25,7 +25,7 @@ impl Run {
         };
         let page = self.page();
         let claim = if let Intent::Confirm { claim } = intent { Some(claim.as_str()) } else { None };
-        let misfit = self.misfit_plan();
+        let misfit = self.repair_plan();
         let plan = misfit.as_ref().unwrap_or(&self.view.plan);
         let ahead = plan.iter().skip(self.view.plan_position).take(2).map(String::as_str);
         let step =

@@ -79,9 +79,9 @@ impl Run {
         }
         let is_users_turn = intent == Intent::Navigate && self.handed_over != page.document();
         match challenge.filter(|_| is_users_turn) {
-            Some(need) => self.hand_over(need),
+            Some(need) => self.hand_to_user(need),
             None if self.observation.page.is_some() => {
-                if !(intent == Intent::Navigate && self.journal.is_active && self.go_on_unasked(context)) {
+                if !(intent == Intent::Navigate && self.journal.is_active && self.step_without_model(context)) {
                     self.phase = Phase::Think(intent);
                 }
             }
@@ -89,7 +89,7 @@ impl Run {
         }
     }
 
-    pub(super) fn hand_over(&mut self, need: Need) {
+    pub(super) fn hand_to_user(&mut self, need: Need) {
         self.forget_cause();
         self.handed_over = self.page().document().to_owned();
         self.batch.clear();
@@ -158,7 +158,7 @@ impl Run {
     }
 
     /// What the tool that was just called returned, in words for its step.
-    fn tell_result(&mut self) -> Option<String> {
+    fn describe_tool_result(&mut self) -> Option<String> {
         let returned = self.observation.returned.take()?;
         let text = line::plain(&returned.to_string(), 8 * text_parts::PART_TOKENS);
         let told = if returned.is_null() {
@@ -190,9 +190,9 @@ impl Run {
             && summary.value != MASK
             && let Some(field) = page.control(&spot.at)
         {
-            self.confide(text, field, page, context.secrets);
+            self.mask_if_sensitive(text, field, page, context.secrets);
         }
-        let mut told = Vec::from_iter(self.tell_result());
+        let mut told = Vec::from_iter(self.describe_tool_result());
         told.extend(report.opened.map(|_| "a new tab opened".to_owned()));
         told.extend(report.download.as_ref().map(|name| format!("downloaded {}", line::quoted(name, 80))));
         told.extend(report.read_back.as_ref().map(|value| format!("the field now holds {}", line::quoted(value, 80))));

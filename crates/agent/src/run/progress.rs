@@ -51,7 +51,7 @@ impl Progress {
         self.is_replan_due = self.stalls == REPLAN_AT && before != REPLAN_AT;
     }
 
-    pub fn forgive(&mut self, steps: usize) {
+    pub fn reset_limits(&mut self, steps: usize) {
         *self = Self { forgiven_steps: steps, ..Self::default() };
     }
 

@@ -11,7 +11,7 @@ use crate::routine::{locator, parameters, target, template};
 use crate::{Action, Chord};
 use protocol::{ActionSummary, Parameter, RoutineStep, Target, Verb};
 
-const MAX_MENDS: u32 = 3;
+const MAX_REPAIRS: u32 = 3;
 pub(super) const TASK: &str = "The step under Plan is from a saved routine, and no longer fits the page. Do that step \
     alone, with the control that now has its purpose. If something is in the way, close it first. If there is no such \
     control, reply done with success false.";
@@ -20,9 +20,9 @@ impl Run {
     pub(super) fn repair(&mut self, step: &RoutineStep, page: &Page, context: &Context<'_>) {
         self.replay_view().misfit = Some(step.clone());
         if let Some(need) = self.challenge(page, context).filter(|_| self.handed_over != page.document()) {
-            return self.hand_over(need);
+            return self.hand_to_user(need);
         }
-        if self.replaying().tries.mends >= MAX_MENDS {
+        if self.replaying().tries.mends >= MAX_REPAIRS {
             return self.give_up(step);
         }
         self.phase = Phase::Think(Intent::Navigate);
@@ -37,7 +37,7 @@ impl Run {
     }
 
     /// The step being repaired, as a plan of one item. It holds page text, so it must be marked as untrusted.
-    pub(super) fn misfit_plan(&self) -> Option<Vec<String>> {
+    pub(super) fn repair_plan(&self) -> Option<Vec<String>> {
         let (step, values) = (self.present_step()?, &self.controller.replay()?.values);
         let wanted = step.target.as_ref().map(|wanted| template::fill_target(wanted, values)).unwrap_or_default();
         let value = step.to.as_ref().map_or(&step.value, |to| &to.name);
@@ -58,7 +58,7 @@ impl Run {
             }
             Some(action) => match self.repaired_step(&action, &step, &page) {
                 Some((doing, action)) => self.act(doing, action, context),
-                None if self.clears_way(&action, &step, &page) => self.act(ReplayAction::Aside, action, context),
+                None if self.uncovers_target(&action, &step, &page) => self.act(ReplayAction::Aside, action, context),
                 None => {
                     self.memory.remark("That was not the step's own control or row, so nothing was done.");
                     self.repair(&step, &page, context);
@@ -85,7 +85,7 @@ impl Run {
             | (Action::Type { r#ref, .. }, Verb::Type | Verb::TypeAndSubmit)
             | (Action::Select { r#ref, .. }, Verb::Select)
             | (Action::Upload { r#ref, .. }, Verb::Upload) => {
-                let item = self.item(*r#ref, page).ok().filter(|item| can_stand_in(item, step, lost))?;
+                let item = self.item(*r#ref, page).ok().filter(|item| can_replace(item, step, lost))?;
                 if step.verb == Verb::Select && lacks_option(item, &template::fill(&step.value, &values)) {
                     return None;
                 }
@@ -108,7 +108,7 @@ impl Run {
         Some((ReplayAction::Repair { step, may_open }, action))
     }
 
-    fn clears_way(&self, action: &Action, step: &RoutineStep, page: &Page) -> bool {
+    fn uncovers_target(&self, action: &Action, step: &RoutineStep, page: &Page) -> bool {
         let is_in_front = step.target.as_ref().is_some_and(|lost| lost.is_in_front);
         let is_covered = self.controller.replay().is_some_and(|replay| replay.tries.is_covered);
         let is_namesake = |item: &Item| step.target.as_ref().is_some_and(|lost| target::same(&lost.name, &item.name));
@@ -126,7 +126,7 @@ impl Run {
 }
 
 /// A control in an overlay cannot replace one in the page, nor can a button replace a checkbox.
-fn can_stand_in(item: &Item, step: &RoutineStep, lost: &Target) -> bool {
+fn can_replace(item: &Item, step: &RoutineStep, lost: &Target) -> bool {
     let suits = match step.verb {
         Verb::Type | Verb::TypeAndSubmit => item.can(Ability::Type),
         Verb::Click => step.value.is_empty() == target::state_after_click(item).is_empty(),

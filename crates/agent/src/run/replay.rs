@@ -24,7 +24,7 @@ const MAX_WAITS: u32 = 5;
 const MAX_HOVERS: usize = 4;
 const MAX_RETRIES: u32 = 2;
 /// A page may raise alerts, redirect or reload itself for ever.
-const MAX_ASIDES: u32 = 8;
+const MAX_INTERRUPTIONS: u32 = 8;
 const MAX_REWINDS: u32 = 3;
 
 /// A routine to be run, with a value for each parameter that is not to have its default.
@@ -147,7 +147,7 @@ impl Run {
     }
 
     /// Whether it is a replay that has not yet gone to its first page, and so need not read the current one.
-    pub fn is_setting_out(&self) -> bool {
+    pub fn is_before_start_page(&self) -> bool {
         let has_way_to_go = |replay: &Replaying| !replay.has_started && !replay.start.is_empty();
         matches!(self.phase, Phase::Look(_)) && self.controller.replay().is_some_and(has_way_to_go)
     }
@@ -176,7 +176,7 @@ impl Run {
             return;
         };
         self.decision = Decision::default();
-        if !self.replaying().has_started && !self.set_out(&page, context) {
+        if !self.replaying().has_started && !self.open_start_page(&page, context) {
             return;
         }
         // A reload empties a form, which must not then be sent half filled in.
@@ -197,7 +197,7 @@ impl Run {
             let is_answer =
                 step.as_ref().is_some_and(|step| matches!(step.verb, Verb::AcceptDialog | Verb::DismissDialog));
             if let Some(alert) = page.dialog.as_ref().filter(|dialog| dialog.kind == "alert" && !is_answer)
-                && self.replaying().tries.asides < MAX_ASIDES
+                && self.replaying().tries.asides < MAX_INTERRUPTIONS
             {
                 self.replaying().said.alert.clone_from(&alert.message);
                 return self.act(ReplayAction::Aside, Action::Dialog { accept: true, text: None }, context);
@@ -209,13 +209,13 @@ impl Run {
             match self.action_for(&step, &page) {
                 Ok(Some((doing, action))) => return self.act(doing, action, context),
                 Ok(None) => self.pass(&page),
-                Err(obstacle) => return self.get_around(obstacle, &step, &page, context),
+                Err(obstacle) => return self.handle_obstacle(obstacle, &step, &page, context),
             }
         }
     }
 
     /// Gives whether the first step can follow at once.
-    fn set_out(&mut self, page: &Page, context: &Context<'_>) -> bool {
+    fn open_start_page(&mut self, page: &Page, context: &Context<'_>) -> bool {
         let replay = self.replaying();
         let typed = replay.steps.iter().filter(|step| matches!(step.verb, Verb::Type | Verb::TypeAndSubmit));
         let is_missing = |name: &&str| context.secrets.iter().all(|secret| secret.name != *name);
@@ -362,7 +362,7 @@ impl Run {
     }
 
     /// Hovers where the target may hide, then waits a little, then asks a model, then stops.
-    fn get_around(&mut self, obstacle: Obstacle, step: &RoutineStep, page: &Page, context: &Context<'_>) {
+    fn handle_obstacle(&mut self, obstacle: Obstacle, step: &RoutineStep, page: &Page, context: &Context<'_>) {
         let replay = self.replaying();
         let wanted = step.target.as_ref().map(|wanted| template::fill_target(wanted, &replay.values));
         let is_missing = matches!(obstacle, Obstacle::Missing);
@@ -415,7 +415,7 @@ impl Run {
         }
         self.count_done(pending, &page);
         match report.diverted {
-            Some(_) if self.replaying().tries.asides >= MAX_ASIDES => {
+            Some(_) if self.replaying().tries.asides >= MAX_INTERRUPTIONS => {
                 self.halt(None, "The site keeps redirecting. Check the page, then resume.".to_owned());
             }
             Some(url) => self.act(ReplayAction::Aside, Action::Go { url }, context),
@@ -470,7 +470,7 @@ impl Run {
     }
 
     /// Continues after an action has failed. Only one that cannot have reached the page is tried again.
-    pub(super) fn stumble(&mut self, ActionError { kind, detail }: ActionError) {
+    pub(super) fn handle_replay_failure(&mut self, ActionError { kind, detail }: ActionError) {
         use ActionErrorKind::*;
         let step = self.present_step();
         let replay = self.replaying();
@@ -521,7 +521,7 @@ impl Run {
     }
 
     /// Lets a resumed run try its step afresh.
-    pub(super) fn forgive_step(&mut self) {
+    pub(super) fn reset_step_tries(&mut self) {
         if let Some(replay) = self.controller.replay_mut() {
             (replay.tries, replay.rewinds) = (Tries::default(), 0);
             self.replay_view().misfit = None;

@@ -26,7 +26,7 @@ impl Run {
             Intent::Plan => from_str(&reply.json).map(|reply| self.planned(reply, None, context)),
             Intent::Confirm { claim } => from_str(&reply.json).map(|reply| self.planned(reply, Some(claim), context)),
             Intent::Navigate if reply.provider.is_on_device() => {
-                from_str(&reply.json).map(|steps| self.hear_small(steps, reply.provider, context))
+                from_str(&reply.json).map(|steps| self.handle_small_reply(steps, reply.provider, context))
             }
             Intent::Navigate => from_str(&reply.json).map(|chosen| self.navigated(chosen, reply.provider, context)),
             Intent::Collect(collection) => self.extracted(collection, reply, context),
@@ -107,7 +107,7 @@ impl Run {
     pub(super) fn fail_action(&mut self, summary: ActionSummary, row: &str, error: ActionError, context: &Context<'_>) {
         if self.controller.is_replay() {
             self.record(summary, row, Err(error.clone()));
-            return self.stumble(error);
+            return self.handle_replay_failure(error);
         }
         self.journal.finish(small_model::Outcome::Failed);
         self.journal.calendar = None;
@@ -137,14 +137,14 @@ impl Run {
             }
             Action::Note { text } => {
                 self.memory.note(&text);
-                self.learned(summary(Verb::Note, "", &text), "", "", context);
+                self.record_passive_step(summary(Verb::Note, "", &text), "", "", context);
             }
             Action::Find { query } => {
                 self.batch.clear();
                 self.memory.find = clip(&query, 200);
                 self.memory.reading.clear();
                 let told = view::describe_matches(&self.page(), &query);
-                self.learned(summary(Verb::Find, "", &query), "", &told, context);
+                self.record_passive_step(summary(Verb::Find, "", &query), "", &told, context);
             }
             Action::Read { query, columns } => {
                 self.batch.clear();
@@ -171,11 +171,11 @@ impl Run {
             all if part + 1 == all => format!("part {all} of {all}, the last"),
             all => format!("part {} of {all}; note what you need, then read again for more", part + 1),
         };
-        self.learned(summary(Verb::Read, "", query), &part.to_string(), &told, context);
+        self.record_passive_step(summary(Verb::Read, "", query), &part.to_string(), &told, context);
     }
 
     /// Records a step that does not change the page. `variant` tells it from others with the same summary.
-    pub(super) fn learned(&mut self, summary: ActionSummary, variant: &str, told: &str, context: &Context<'_>) {
+    pub(super) fn record_passive_step(&mut self, summary: ActionSummary, variant: &str, told: &str, context: &Context<'_>) {
         self.progress.count(&summary, variant, self.page().fingerprint(), StepEffect::Knowledge);
         self.record(summary, "", Ok(told.to_owned()));
         self.go_on(context);

@@ -28,7 +28,7 @@ impl Run {
         let replies =
             self.memory.replies.iter().map(|reply| serde_json::from_str(reply).unwrap_or_else(|_| reply.clone()));
         let said = [self.view.task.clone()].into_iter().chain(replies).collect::<Vec<String>>().join("; ");
-        let mut task = Task::new(&self.misfit_plan().map_or(said, |step| step.concat()), context.today);
+        let mut task = Task::new(&self.repair_plan().map_or(said, |step| step.concat()), context.today);
         let known = self.view.memories.iter().map(|memory| &memory.statement).chain(&self.view.selection);
         task.background =
             known.chain(&self.memory.earlier).chain(&self.memory.chat).cloned().collect::<Vec<_>>().join("\n");
@@ -92,7 +92,7 @@ impl Run {
         extras.tools = offered.iter().map(|(name, _)| (*name).to_owned()).collect();
         if task.says("tab tabs") {
             let others = self.tabs.listed.iter().filter(|tab| Some(tab.id) != self.tab());
-            extras.tabs = others.map(|tab| (small_model::tame(&tab.label, 60), tab.id)).collect();
+            extras.tabs = others.map(|tab| (small_model::sanitize_line(&tab.label, 60), tab.id)).collect();
             untrusted.extend(extras.tabs.iter().map(|(name, _)| format!("Other tab: \"{name}\"")));
         }
         trusted.extend(self.view.memories.iter().map(|memory| brief("About the user", &memory.statement, 120)));
@@ -104,7 +104,7 @@ impl Run {
         extras.may_stop = self.view.table.is_some();
     }
 
-    pub(super) fn hear_small(&mut self, reply: small_model::Reply, provider: Provider, context: &Context<'_>) {
+    pub(super) fn handle_small_reply(&mut self, reply: small_model::Reply, provider: Provider, context: &Context<'_>) {
         self.decision = Decision { provider: Some(provider), why: String::new() };
         self.observation.image = None;
         let (task, page, shown) = (self.task(context), self.page(), self.observation.small.clone());
@@ -131,7 +131,7 @@ impl Run {
     }
 
     /// Takes the next step that needs no model, or ends a task that is plainly done. Gives whether it did either.
-    pub(super) fn go_on_unasked(&mut self, context: &Context<'_>) -> bool {
+    pub(super) fn step_without_model(&mut self, context: &Context<'_>) -> bool {
         let (task, page) = (self.task(context), self.page());
         if let Some(action) = self.own_action(&task, &page).or_else(|| self.next_in_batch(&task, &page)) {
             self.begin(action, context);
@@ -174,7 +174,7 @@ impl Run {
     }
 
     /// Skips a model call whose only possible reply would be to stop. Returns whether it did.
-    pub(super) fn give_up_unasked(&mut self, context: &Context<'_>) -> bool {
+    pub(super) fn stop_without_model(&mut self, context: &Context<'_>) -> bool {
         let (task, page) = (&self.task(context), &*self.page());
         let situation = Situation { task, page, journal: &self.journal };
         let (screen, mut extras) = (Screen::new(situation, true), Extras::default());
@@ -292,7 +292,7 @@ impl Run {
         }
         let kind =
             if self.journal.changes().next().is_some() { RunErrorKind::Unconfirmed } else { RunErrorKind::GaveUp };
-        self.give_way(kind, &gaps);
+        self.escalate_or_fail(kind, &gaps);
     }
 
     fn take_answer(&mut self, answer: String, task: &Task, page: &Page) {
@@ -306,14 +306,14 @@ impl Run {
         if gaps.is_empty() {
             return self.succeed(answer);
         }
-        self.give_way(RunErrorKind::Unconfirmed, &gaps);
+        self.escalate_or_fail(RunErrorKind::Unconfirmed, &gaps);
         if self.view.error.is_some() {
             self.view.answer = answer;
         }
     }
 
     /// Escalates to the cloud if that is allowed, and otherwise says what could not be confirmed.
-    fn give_way(&mut self, kind: RunErrorKind, gaps: &[Gap]) {
+    fn escalate_or_fail(&mut self, kind: RunErrorKind, gaps: &[Gap]) {
         if self.observation.small.can_escalate {
             self.progress.escalate();
             self.journal.is_active = false;
@@ -325,7 +325,7 @@ impl Run {
 
     fn finish_small(&mut self, task: &Task, page: &Page) {
         if let Some(gap) = self.journal.guess().map(|value| Gap::Guessed(value.to_owned())) {
-            return self.give_way(RunErrorKind::Unconfirmed, &[gap]);
+            return self.escalate_or_fail(RunErrorKind::Unconfirmed, &[gap]);
         }
         let messages = Situation { task, page, journal: &self.journal }.messages();
         let has_changed = self.journal.changes().next().is_some();

@@ -108,10 +108,10 @@ impl Situation<'_> {
             !item.row.is_empty() && !may_follow && journal.row_presses().any(|entry| entry.label != name);
         if is_second_action
             || self.is_spent(item)
-            || self.is_rival_of_pressed(item)
+            || self.is_alternative_to_clicked(item)
             || self.is_other_effect(at, rows)
             || self.is_stray(at, rows)
-            || self.is_beside_the_point(at, rows)
+            || self.is_redundant_button(at, rows)
             || (has_chosen && !is_called_for && item.role != "link")
         {
             return false;
@@ -190,7 +190,7 @@ impl Situation<'_> {
     pub(super) fn worth(&self, at: usize, relevance: f32, rows: &Rows) -> f32 {
         let Self { page, journal, .. } = *self;
         let item = &page.items[at];
-        let is_aside = forms::is_furniture(item);
+        let is_aside = forms::is_site_boilerplate(item);
         let own = match Kind::of(item) {
             Some(Kind::Field) if forms::is_search(item) => 2.0,
             Some(Kind::Button) if item.caption().is_empty() => 0.4,

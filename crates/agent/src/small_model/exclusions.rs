@@ -39,7 +39,7 @@ impl Situation<'_> {
     }
 
     /// Whether it is another of a set of offers, as "Hire for $9" is once "Hire for $12" was clicked.
-    pub(super) fn is_rival_of_pressed(&self, item: &Item) -> bool {
+    pub(super) fn is_alternative_to_clicked(&self, item: &Item) -> bool {
         let opening = |label: &str| label.rsplit_once(' ').map(|(start, _)| start.to_owned());
         let is_rival = |entry: &Entry| {
             entry.act == Act::Press && opening(&entry.label).is_some_and(|start| Some(start) == opening(item.caption()))
@@ -63,7 +63,7 @@ impl Situation<'_> {
         {
             return false;
         }
-        if item.role == "link" && forms::is_furniture(item) {
+        if item.role == "link" && forms::is_site_boilerplate(item) {
             let was_sent = journal.changes().any(|entry| entry.act == Act::Send) && self.unmet().next().is_none();
             return task.changes_something() && (item.area == "footer" || was_sent || self.names_a_row(rows));
         }
@@ -119,7 +119,7 @@ impl Situation<'_> {
     }
 
     /// Whether a button only duplicates another control, or competes with the one that the task plainly means.
-    pub(super) fn is_beside_the_point(&self, at: usize, rows: &Rows) -> bool {
+    pub(super) fn is_redundant_button(&self, at: usize, rows: &Rows) -> bool {
         let Self { task, page, .. } = *self;
         let (item, row) = (&page.items[at], rows.of(at));
         let name = item.caption();

@@ -59,7 +59,7 @@ pub fn is_empty(item: &Item) -> bool {
 }
 
 /// Whether the item is part of what every page of the site has.
-pub fn is_furniture(item: &Item) -> bool {
+pub fn is_site_boilerplate(item: &Item) -> bool {
     ["nav", "header", "footer", "aside"].contains(&item.area.as_str()) && !item.front
 }
 
@@ -93,7 +93,7 @@ pub fn senders<'a>(page: &'a Page, field: &Item) -> Vec<&'a Item> {
             && !is_foreign
             && !is_other_row
             && !only_reveals(item)
-            && is_furniture(item) == is_furniture(field)
+            && is_site_boilerplate(item) == is_site_boilerplate(field)
     };
     let earlier = before
         .take(REACH.1)
@@ -132,7 +132,7 @@ pub fn description<'a>(page: &'a Page, toggle: &Item) -> &'a str {
 pub fn leads_on(item: &Item) -> bool {
     let says = |list| vocabulary::says(item.caption(), list);
     item.role == "button"
-        && !is_furniture(item)
+        && !is_site_boilerplate(item)
         && (item.submits || says(vocabulary::SENDING) || says(vocabulary::CONTINUING) || says("place request reserve"))
         && !says("back previous edit change cancel search another")
 }

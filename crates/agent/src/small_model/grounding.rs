@@ -171,7 +171,7 @@ impl<'a> Situation<'a> {
         let is_in_play = |(_, item): &(usize, &Item)| {
             !journal.unsent.is_empty()
                 && !item.covered
-                && !forms::is_furniture(item)
+                && !forms::is_site_boilerplate(item)
                 && item.row.is_empty()
                 && (is_in_form(item) || journal.sender.is_none())
                 && !journal.has_touched(page, item)
@@ -196,7 +196,7 @@ impl<'a> Situation<'a> {
     }
 
     /// Whether a value typed into `field` comes from the user, or is a whole value of the page that they referred to.
-    pub(super) fn is_vouched_for(&self, field: &Item, value: &str) -> bool {
+    pub(super) fn is_grounded(&self, field: &Item, value: &str) -> bool {
         let Self { task, page, .. } = *self;
         let is_copy = page.items.iter().filter(|item| !std::ptr::eq(*item, field)).any(|item| {
             item.cells.iter().chain([&item.value]).any(|own| own.trim() == value.trim())

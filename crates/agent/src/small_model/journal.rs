@@ -259,7 +259,7 @@ impl Journal {
             outcome: Outcome::Worked,
             node: Some(page.node_of(item)),
             step: String::new(),
-            is_guess: kind == Kind::Field && !is_click && !situation.is_vouched_for(item, value),
+            is_guess: kind == Kind::Field && !is_click && !situation.is_grounded(item, value),
             left: left_tab.map(|tab| (digest(&tab.caption()), situation.fit())),
             fit: item.has("collapsed").then(|| situation.fit()),
             form: Some(item.form).filter(|form| *form != 0),

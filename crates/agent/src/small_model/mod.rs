@@ -37,7 +37,7 @@ pub(crate) use evidence::Gap;
 pub(crate) use forms::next_link;
 pub(crate) use journal::{Act, Input, Journal, Outcome};
 pub(crate) use moves::{Extras, Reply};
-pub(crate) use screen::{Screen, tame};
+pub(crate) use screen::{Screen, sanitize_line};
 pub(crate) use task::Task;
 pub(crate) use values::means;
 

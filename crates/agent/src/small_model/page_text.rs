@@ -38,7 +38,7 @@ impl Situation<'_> {
         }
         let own = match item.role.as_str() {
             "alert" => 6.0,
-            _ if forms::is_furniture(item) => {
+            _ if forms::is_site_boilerplate(item) => {
                 if task.wants_answer() && !item.is_control() {
                     0.1
                 } else {

@@ -208,7 +208,7 @@ fn find(page: &Page) -> Vec<Row> {
                 .or(Some((item.place, item.place))),
             _ => item.span.filter(|_| item.listed || !item.row.is_empty()),
         };
-        let Some((first, last)) = span.filter(|_| !item.covered && !forms::is_furniture(item)) else {
+        let Some((first, last)) = span.filter(|_| !item.covered && !forms::is_site_boilerplate(item)) else {
             at += 1;
             continue;
         };

@@ -85,7 +85,7 @@ impl Screen {
         let is_told = |at: &&usize| {
             let item = &page.items[**at];
             item.name.chars().count() > NAME_CHARS
-                || (!chosen.contains(at) && !forms::is_furniture(item) && item.role != "button")
+                || (!chosen.contains(at) && !forms::is_site_boilerplate(item) && item.role != "button")
         };
         texts.extend(controls.iter().filter(|_| task.wants_answer()).filter(is_told));
         let mut lines = screen.name_controls(situation, &chosen);
@@ -147,7 +147,7 @@ impl Screen {
                 continue;
             }
             let is_stray = worth < RELATED
-                && (item.role == "link" || forms::is_furniture(item) || item.caption().is_empty())
+                && (item.role == "link" || forms::is_site_boilerplate(item) || item.caption().is_empty())
                 && moves.len() > 8;
             let cost =
                 if room > 2 { tokens::estimate(&control_line(situation, item, &name(page, item))) } else { usize::MAX };
@@ -217,9 +217,9 @@ pub fn label(page: &Page, item: &Item) -> String {
 
 /// The label, with its row where that is what tells it from others.
 fn name(page: &Page, item: &Item) -> String {
-    let label = tame(&label(page, item), NAME_CHARS);
-    let has_row = !item.row.is_empty() && (item.listed || !item.caption().is_empty()) && !forms::is_furniture(item);
-    if has_row { format!("{label} ({})", tame(&item.row, 36)) } else { label }
+    let label = sanitize_line(&label(page, item), NAME_CHARS);
+    let has_row = !item.row.is_empty() && (item.listed || !item.caption().is_empty()) && !forms::is_site_boilerplate(item);
+    if has_row { format!("{label} ({})", sanitize_line(&item.row, 36)) } else { label }
 }
 
 fn control_line(Situation { task, page, .. }: Situation<'_>, item: &Item, name: &str) -> String {
@@ -227,7 +227,7 @@ fn control_line(Situation { task, page, .. }: Situation<'_>, item: &Item, name: 
         Some(Kind::Toggle) => {
             let role = if item.role.ends_with("radio") { "radio" } else { "checkbox" };
             let about = Some(forms::description(page, item)).filter(|text| task.relates_to(text));
-            let about = about.map(|text| format!(" ({})", tame(text, NAME_CHARS))).unwrap_or_default();
+            let about = about.map(|text| format!(" ({})", sanitize_line(text, NAME_CHARS))).unwrap_or_default();
             format!("{role} \"{name}\" is {}{about}", if item.has("checked") { "on" } else { "off" })
         }
         Some(Kind::Button) | None => {
@@ -256,19 +256,19 @@ fn control_line(Situation { task, page, .. }: Situation<'_>, item: &Item, name: 
             options.truncate(LISTED_OPTIONS / 2);
         }
         let more = if options.len() < item.options.len() { ", …" } else { "" };
-        line += &format!(" ({}{more})", options.iter().map(|option| tame(option, 30)).collect::<Vec<_>>().join(", "));
+        line += &format!(" ({}{more})", options.iter().map(|option| sanitize_line(option, 30)).collect::<Vec<_>>().join(", "));
     }
     if let Some(problem) = item.states.iter().find_map(|state| state.strip_prefix("invalid: ")) {
-        line += &format!(" ! {}", tame(problem, 80));
+        line += &format!(" ! {}", sanitize_line(problem, 80));
     }
     line
 }
 
 /// Untrusted text on one line, with no character that could end a name or the untrusted block.
-pub fn tame(text: &str, max_chars: usize) -> String {
+pub fn sanitize_line(text: &str, max_chars: usize) -> String {
     fenced(&line::plain(text, max_chars).replace(['"', '\\'], "'"))
 }
 
 pub fn quoted(text: &str, max_chars: usize) -> String {
-    format!("\"{}\"", tame(text, max_chars))
+    format!("\"{}\"", sanitize_line(text, max_chars))
 }

@@ -29,7 +29,7 @@ impl<'a> Situation<'a> {
     fn is_unopened(&self, item: &Item) -> bool {
         item.can(Ability::Click)
             && !item.covered
-            && !forms::is_furniture(item)
+            && !forms::is_site_boilerplate(item)
             && !self.journal.has_touched(self.page, item)
     }
 
@@ -47,7 +47,7 @@ impl<'a> Situation<'a> {
             })
         };
         let is_missing = self.unmet().filter(is_sought).any(|literal| !is_there(&literal.text));
-        let has_field = page.items.iter().any(|item| Kind::of(item) == Some(Kind::Field) && !forms::is_furniture(item));
+        let has_field = page.items.iter().any(|item| Kind::of(item) == Some(Kind::Field) && !forms::is_site_boilerplate(item));
         if !is_missing || has_field || journal.entries.len() >= MAX_OPENINGS {
             return None;
         }
@@ -69,7 +69,7 @@ impl<'a> Situation<'a> {
             return None;
         }
         let rows = Rows::new(*self);
-        let is_link = |item: &&Item| item.role == "link" && !forms::is_furniture(item);
+        let is_link = |item: &&Item| item.role == "link" && !forms::is_site_boilerplate(item);
         let has_link = page.items.iter().filter(is_link).any(|item| self.naming(item) >= NAMED);
         let lacks_name =
             !task.wants_values() && self.unmet().any(|literal| !self.shows(&literal.text) && !literal.is_resolved);
@@ -174,7 +174,7 @@ impl<'a> Situation<'a> {
         let Self { task, page, .. } = *self;
         let counts = |item: &&Item| {
             (item.is_control() || task.wants_answer() || item.role != "text")
-                && !forms::is_furniture(item)
+                && !forms::is_site_boilerplate(item)
                 && !forms::only_reveals(item)
                 && !task.is_echoed_by(&item.name)
         };

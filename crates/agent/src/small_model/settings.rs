@@ -2,7 +2,7 @@
 
 use super::forms::{self, Kind};
 use super::rows::Rows;
-use super::screen::{Screen, label, tame};
+use super::screen::{Screen, label, sanitize_line};
 use super::{Situation, values, vocabulary};
 use crate::page::Item;
 use text::words;
@@ -24,7 +24,7 @@ impl<'a> Situation<'a> {
     /// What a control is to hold when the model sets it to `to`. A long text is added to, and never lost.
     pub(super) fn new_value(&self, item: &Item, to: &str) -> Option<String> {
         if Kind::of(item) != Some(Kind::Field) {
-            let option = item.options.iter().find(|option| tame(option, 200) == to);
+            let option = item.options.iter().find(|option| sanitize_line(option, 200) == to);
             // An option that the task names beats one that it has no word of.
             let named: Vec<_> = item
                 .options

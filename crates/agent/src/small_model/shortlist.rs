@@ -43,7 +43,7 @@ impl Situation<'_> {
         let searches = journal.entries.iter().filter(|entry| entry.act == Act::Search).count();
         let moves = self.all_moves(rows, searches < MAX_SEARCHES && (is_asked_to_search || !search_terms.is_empty()));
         let search = moves.iter().copied().find(is_search);
-        if journal.is_wide || (moves.len() <= FEW_MOVES && moves.iter().all(|at| !forms::is_furniture(item(at)))) {
+        if journal.is_wide || (moves.len() <= FEW_MOVES && moves.iter().all(|at| !forms::is_site_boilerplate(item(at)))) {
             let opens_row = |at: &usize| forms::opens_card(item(at)) && rows.is_named(*at);
             let sure = moves.first().copied().filter(|at| moves.len() == 1 && opens_row(at) && !task.wants_answer());
             return Leads { moves, sure, search_terms };
@@ -263,12 +263,12 @@ impl Situation<'_> {
             let fields = settable.iter().take(MAX_FIELDS).map(|at| &page.items[*at]);
             control.form != 0
                 && mates.len() > 2
-                && fields.filter(|field| !forms::is_furniture(field)).all(|field| field.form == control.form)
+                && fields.filter(|field| !forms::is_site_boilerplate(field)).all(|field| field.form == control.form)
                 && self.unmet().filter(|literal| !self.shows(&literal.text)).count() >= 2
         };
         control.front
             || (journal.is_mid_form(task)
-                && !forms::is_furniture(control)
+                && !forms::is_site_boilerplate(control)
                 && senders.iter().any(|sender| self.is_next_step(sender)))
             || (has_text && is_only_form())
             || mates
@@ -284,7 +284,7 @@ impl Situation<'_> {
     fn may_hold_answer(&self, rows: &Rows) -> bool {
         let is_on_topic = |item: &Item| {
             (!item.is_control() || item.role == "clickable")
-                && !forms::is_furniture(item)
+                && !forms::is_site_boilerplate(item)
                 && !self.task.is_echoed_by(&item.name)
                 && self.matched(&item.name).len() >= 2
         };

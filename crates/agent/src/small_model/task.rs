@@ -180,7 +180,7 @@ impl Task {
     pub fn hints_at_change(&self) -> bool {
         self.changes_something()
             && self.effects().is_empty()
-            && self.says(vocabulary::PARTING)
+            && self.says(vocabulary::REMOVAL_HINTS)
             && Effect::all_in(&self.plain_words.join(" ")).is_empty()
             && self
                 .clauses

@@ -60,7 +60,7 @@ impl<'a> Situation<'a> {
                     Some((_, item, _)) if !task.wants_values() => clicks.push(item),
                     _ => {}
                 },
-                Move::Answer { answer } if admits_ignorance(&answer) => gives_up = true,
+                Move::Answer { answer } if says_not_found(&answer) => gives_up = true,
                 Move::Answer { answer } => decision.answer = decision.answer.or(Some(answer)),
                 Move::Stop { stop } => gives_up |= stop == Ending::Cannot,
                 Move::Drag { drag, onto } => {
@@ -205,7 +205,7 @@ impl<'a> Situation<'a> {
 }
 
 /// Whether an answer only says that the page lacks the information.
-fn admits_ignorance(answer: &str) -> bool {
+fn says_not_found(answer: &str) -> bool {
     let telling = "stated state specified specify mentioned mention provided provide information";
     let denies = |near: &[String]| {
         vocabulary::is_in("not no t", &near[0]) && near[1..].iter().any(|word| vocabulary::is_in(telling, word))

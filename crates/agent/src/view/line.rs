@@ -83,7 +83,7 @@ pub fn text(raw: &str, max_chars: usize) -> String {
 
 /// Untrusted text in quotes, escaped as in JSON.
 pub fn quoted(raw: &str, max_chars: usize) -> String {
-    if is_tame(raw, max_chars) {
+    if needs_no_escaping(raw, max_chars) {
         return ["\"", raw, "\""].concat();
     }
     let lines: Vec<_> = clip(raw, max_chars).split('\n').map(|line| plain(line, usize::MAX)).collect();
@@ -92,7 +92,7 @@ pub fn quoted(raw: &str, max_chars: usize) -> String {
 
 /// One line, without invisible characters, and with `[12]` written as `(12)`.
 pub fn plain(raw: &str, max_chars: usize) -> String {
-    if is_tame(raw, max_chars) {
+    if needs_no_escaping(raw, max_chars) {
         return raw.to_owned();
     }
     let is_invisible = |c: &char| matches!(c, '\u{200b}' | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{feff}' | '\u{e0000}'..='\u{e01ef}');
@@ -113,7 +113,7 @@ pub fn plain(raw: &str, max_chars: usize) -> String {
 }
 
 /// Whether text needs no cutting, escaping or sanitizing, as is true of most that a page has.
-fn is_tame(raw: &str, max_chars: usize) -> bool {
+fn needs_no_escaping(raw: &str, max_chars: usize) -> bool {
     raw.len() <= max_chars
         && raw.bytes().all(|byte| matches!(byte, b' '..=b'~') && !matches!(byte, b'"' | b'\\' | b'['))
 }

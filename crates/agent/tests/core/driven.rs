@@ -72,7 +72,7 @@ fn refs_outlast_the_runs_end_and_its_worker() {
         }
         session.restore();
         assert_eq!(session.state(), (RunState::Done, None));
-        session.run.revive();
+        session.run.reactivate();
         assert_eq!(act(&mut session, click(&view, "Keep")).unwrap().value.error, None);
     }
 }
@@ -146,6 +146,6 @@ fn the_user_can_pause_it_but_a_closed_tab_just_ends_it() {
     session.run.resume(Some(USERS_TAB));
     session.finish();
     assert!(session.run.takes_request());
-    session.run.lose_tab(USERS_TAB);
+    session.run.handle_tab_closed(USERS_TAB);
     assert_eq!(session.state(), (RunState::Done, None));
 }

@@ -114,7 +114,7 @@ fn a_renamed_button_costs_one_call_and_one_click_wherever_the_replay_is_cut() {
 fn with_no_model_a_misfit_is_shown_and_can_be_resumed() {
     let routine = form_routine();
     let mut session = replay(&routine, "Bo", form(saver("Keep")), vec![]).start();
-    while !session.run.is_thinking() {
+    while !session.run.needs_model_call() {
         assert!(session.step());
     }
     session.tell(Outcome::Unanswered(Vec::new()));

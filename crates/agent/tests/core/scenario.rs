@@ -206,7 +206,7 @@ impl Session {
             self.send(request);
         } else if let Some(effect) = self.effect() {
             match self.run.tab().filter(|tab| !self.world.tabs.contains_key(tab)) {
-                Some(closed) => self.run.lose_tab(closed),
+                Some(closed) => self.run.handle_tab_closed(closed),
                 None if matches!(effect, Effect::AwaitTimers { .. }) && !self.world.deferred.is_empty() => {
                     self.world.outgoing.append(&mut self.world.deferred);
                 }

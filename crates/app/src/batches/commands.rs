@@ -43,7 +43,7 @@ impl<P: Platform> App<P> {
         self.ensure_tab_free(tab)?;
         let (name, file) = (routine.name.clone(), protocol::clip(&file.name, MAX_NAME_CHARS));
         let text = format!("{name}: {file}");
-        let conversation = self.lasting_conversation(window, &text).await?;
+        let conversation = self.permanent_conversation(window, &text).await?;
         let batch = Batch { routine: routine.id.clone(), name, file, columns, rows };
         let head = BatchState {
             version: BATCH_VERSION,
@@ -69,7 +69,7 @@ impl<P: Platform> App<P> {
     }
 
     /// A batch's results must outlast the window's leaving them, also if it began in a Quick Chat or in Search.
-    async fn lasting_conversation(&self, window: WindowId, title: &str) -> Result<ConversationId> {
+    async fn permanent_conversation(&self, window: WindowId, title: &str) -> Result<ConversationId> {
         let (library, id) = (self.library().await?, ConversationId(self.platform.random_id()));
         let wanted = Place { temporary: false, ..self.clients.state(window).unwrap_or_default().place };
         let place = Some(library.settle(&wanted).await?).filter(|place| !place.temporary).unwrap_or_default();

@@ -69,7 +69,7 @@ impl<P: Platform> App<P> {
                 None => self.saved_row(&job.id).await?.filter(|run| run.id == id),
             };
             match run {
-                Some(run) => self.settle_row(job, index, &run).await?,
+                Some(run) => self.record_row_outcome(job, index, &run).await?,
                 None if job.state() == RunState::Running => self.start_row(job, index).await?,
                 None => return Ok(()),
             }
@@ -119,7 +119,7 @@ impl<P: Platform> App<P> {
     }
 
     /// A row that was paused is not resumed, because its page may have lost the fields that were filled in.
-    async fn settle_row(self: &Rc<Self>, job: &BatchJob, index: usize, run: &RunView) -> Result<()> {
+    async fn record_row_outcome(self: &Rc<Self>, job: &BatchJob, index: usize, run: &RunView) -> Result<()> {
         let is_unavailable = run.state == RunState::Failed && self.is_batch_page_unavailable(job).await;
         self.end_run(&run.id).await;
         let (state, detail) = outcome(&self.platform, run, &job.head.borrow().routine, is_unavailable);

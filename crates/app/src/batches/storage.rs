@@ -2,7 +2,7 @@
 //! starts or stops. Meanwhile each finished row is a small entry of its own.
 
 use super::{BatchJob, BatchState};
-use crate::jobs::Status;
+use crate::jobs::{Saved, Status, removal};
 use crate::{App, Platform, Result, RunJob, StateChange};
 use library::{Entry, StoreError};
 use protocol::{BatchRow, RunId};
@@ -43,11 +43,11 @@ impl<P: Platform> App<P> {
         Ok(self.store.save_with(&head, vec![StateChange::RemoveAll(rows_prefix(&job.id))]).await?)
     }
 
-    /// Its state goes first, since without the rest it would do rows again.
+    /// One transaction, since a kill must leave neither a batch without its finished rows nor its private values.
     pub(super) async fn forget_batch(&self, id: &RunId) -> Result<()> {
-        self.store.forget::<BatchState>(&id.0).await?;
-        self.store.change(&[StateChange::RemoveAll(rows_prefix(id)), StateChange::Remove(private_key(id))]).await?;
-        Ok(self.store.forget::<RunJob>(&id.0).await?)
+        let mut changes = vec![StateChange::RemoveAll(rows_prefix(id)), StateChange::Remove(private_key(id))];
+        changes.extend(removal(RunJob::PREFIXES, &id.0));
+        Ok(self.store.forget_with::<BatchState>(&id.0, changes).await?)
     }
 
     pub(super) async fn find_batch(&self, id: &RunId) -> Result<Option<Rc<BatchJob>>> {

@@ -1,6 +1,7 @@
 //! Carries one answer through the assistant's pipeline, showing and saving it on the way.
 
 use super::{TurnJob, UnreadPage};
+use crate::attachments::is_page_at;
 use crate::jobs::Job;
 use crate::{App, CaptureRequest, Platform, Result};
 use assistant::question::UnsavedQuestion;
@@ -203,7 +204,10 @@ impl<P: Platform> App<P> {
     /// Waits for what is still being attached, reads the page, and saves it all with the question.
     async fn read_context(&self, job: &TurnJob) -> Result<()> {
         let (mut question, unread) = (self.question_of(job).await?, job.context.borrow().unread.clone());
+        // A kill may have come after the page was saved with the question, and before the job was.
+        let unread = unread.filter(|page| !question.context.iter().any(|held| is_page_at(held, &page.address)));
         if unread.is_none() && question.context.iter().all(|summary| summary.pending.is_none()) {
+            job.context.borrow_mut().unread = None;
             return Ok(());
         }
         self.save_question(job).await?;

@@ -133,7 +133,7 @@ impl<P: Platform> App<P> {
         self.start_turn(&TurnJob::new(turn, window, unread)).await
     }
 
-    pub(crate) async fn order_seat(
+    pub(crate) async fn handle_seat_command(
         self: &Rc<Self>,
         window: WindowId,
         id: &RunId,

@@ -6,6 +6,7 @@ mod registry;
 mod store;
 
 pub use registry::Registry;
+pub(crate) use store::removal;
 pub use store::{JobStore, Saved, StateChange, StateStore, Status};
 
 use crate::{Activity, App, Platform, Result, RunJob, TabUse};
@@ -100,7 +101,7 @@ impl<P: Platform> App<P> {
         // Runs stop before anything is awaited, so that no further input is sent.
         self.cancel_batches();
         for job in self.runs().iter().filter(|job| job.state() != RunState::Paused) {
-            self.steer_job(job, agent::Run::stop);
+            self.update_run_job(job, agent::Run::stop);
         }
         let _lock = self.command_lock.lock().await;
         for job in self.jobs.all() {

@@ -78,6 +78,12 @@ struct Written {
 }
 
 /// No id holds a line break, so no other key's patches begin so.
+/// The changes that remove a job of either status.
+pub(crate) fn removal(prefixes: &[&str], key: &str) -> Vec<StateChange> {
+    let patches = StateChange::RemoveAll(patch_prefix(&format!("{}{key}", prefixes[0])));
+    prefixes.iter().map(|prefix| StateChange::Remove(format!("{prefix}{key}"))).chain([patches]).collect()
+}
+
 fn patch_prefix(key: &str) -> String {
     format!("patch:{key}\n")
 }
@@ -103,7 +109,12 @@ impl JobStore {
     }
 
     pub async fn forget<J: Saved>(&self, key: &str) -> Result<()> {
-        self.write(J::PREFIXES, key, &|| None, Vec::new()).await
+        self.forget_with::<J>(key, Vec::new()).await
+    }
+
+    /// Forgets the job and makes other changes, all or none.
+    pub async fn forget_with<J: Saved>(&self, key: &str, changes: Vec<StateChange>) -> Result<()> {
+        self.write(J::PREFIXES, key, &|| None, changes).await
     }
 
     /// With either status.
@@ -188,8 +199,7 @@ impl JobStore {
                 (patches + 1, room)
             }
             None => {
-                changes.push(StateChange::RemoveAll(patch_prefix(&keys[0])));
-                changes.extend(keys.iter().cloned().map(StateChange::Remove));
+                changes.extend(removal(prefixes, key));
                 let whole = snapshot.as_ref().map(|(status, json)| (keys[*status as usize].clone(), json.to_string()));
                 let room = whole.as_ref().map_or(0, |(_, text)| text.len());
                 changes.extend(whole.map(|(key, text)| StateChange::Set(key, text)));

@@ -53,7 +53,7 @@ impl<P: Platform> App<P> {
             }
             RoutineCommand::PauseBatch { batch } => self.pause_batch(&batch).await?,
             RoutineCommand::ResumeBatch { batch } => self.resume_batch(&batch, window).await?,
-            RoutineCommand::KeepRepairs { run, keep } => self.settle_repairs(&run, keep).await?,
+            RoutineCommand::KeepRepairs { run, keep } => self.keep_or_discard_repairs(&run, keep).await?,
         }
         Ok(None)
     }
@@ -156,7 +156,7 @@ impl<P: Platform> App<P> {
         self.start_run_once(Launch { id, conversation, window, task, tab, replay, given: None }).await
     }
 
-    async fn settle_repairs(&self, id: &RunId, keep: bool) -> Result<()> {
+    async fn keep_or_discard_repairs(&self, id: &RunId, keep: bool) -> Result<()> {
         let run = self.find_run(id).await?.ok_or(ErrorCode::NoSuchRun)?;
         if let Some(replay) = run.replay.as_ref().filter(|replay| keep && !replay.repairs.is_empty()) {
             let mut routine =

@@ -14,11 +14,11 @@ use std::rc::Rc;
 impl<P: Platform> App<P> {
     /// Changes a run from outside. Whatever it was doing is dropped at once, which aborts a model call.
     pub fn steer(self: &Rc<Self>, id: &RunId, change: impl FnOnce(&mut Run)) -> Result<()> {
-        self.steer_job(&self.run(id).ok_or(ErrorCode::NoSuchRun)?, change);
+        self.update_run_job(&self.run(id).ok_or(ErrorCode::NoSuchRun)?, change);
         Ok(())
     }
 
-    pub(crate) fn steer_job(self: &Rc<Self>, job: &Rc<RunJob>, change: impl FnOnce(&mut Run)) {
+    pub(crate) fn update_run_job(self: &Rc<Self>, job: &Rc<RunJob>, change: impl FnOnce(&mut Run)) {
         let turn = job.run.borrow().turn();
         change(&mut job.run.borrow_mut());
         if job.run.borrow().turn() != turn {
@@ -27,11 +27,11 @@ impl<P: Platform> App<P> {
     }
 
     pub fn tab_closed(self: &Rc<Self>, tab: TabId) {
-        self.runs().iter().for_each(|job| self.steer_job(job, |run| run.lose_tab(tab)));
+        self.runs().iter().for_each(|job| self.update_run_job(job, |run| run.handle_tab_closed(tab)));
     }
 
     pub fn interrupt_tab(self: &Rc<Self>, tab: TabId, why: RunErrorKind) {
-        self.run_in(tab).inspect(|job| self.steer_job(job, |run| run.interrupt(why)));
+        self.run_in(tab).inspect(|job| self.update_run_job(job, |run| run.interrupt(why)));
     }
 
     /// Checks a request of the run's page. `None` is for a navigation to where the run may not go.
@@ -41,11 +41,11 @@ impl<P: Platform> App<P> {
         request: &PageRequest,
         is_top_frame: bool,
     ) -> Option<Ruling> {
-        let admits = if is_top_frame { Run::admits } else { Run::tolerates };
+        let admits = if is_top_frame { Run::admits } else { Run::may_load_unprompted };
         let mut ruling = None;
         self.with_context(|context| {
             if !request.is_navigation || admits(&job.run.borrow(), &request.url, &context) {
-                self.steer_job(job, |run| ruling = Some(run.screen(request, &context)));
+                self.update_run_job(job, |run| ruling = Some(run.screen(request, &context)));
             }
         });
         ruling
@@ -81,7 +81,7 @@ impl<P: Platform> App<P> {
             Some(tab) if is_same_epoch && browser.tab(tab).await.is_some() => Some(tab),
             _ => self.find_tab_again(&job, window).await,
         };
-        if tab.is_some_and(|tab| self.is_tab_anothers(tab, &job)) {
+        if tab.is_some_and(|tab| self.is_tab_held_by_other(tab, &job)) {
             return Err(ErrorCode::Busy.into());
         }
         let why = job.view().error.map(|error| error.kind);
@@ -98,7 +98,7 @@ impl<P: Platform> App<P> {
         if self.run(id).is_none() {
             self.jobs.insert(&job);
         }
-        self.steer_job(&job, |run| run.resume(tab));
+        self.update_run_job(&job, |run| run.resume(tab));
         Ok(())
     }
 
@@ -129,7 +129,7 @@ impl<P: Platform> App<P> {
             }
             _ => {}
         }
-        self.with_context(|context| self.steer_job(&job, |run| run.reply(request, &reply, &context)));
+        self.with_context(|context| self.update_run_job(&job, |run| run.reply(request, &reply, &context)));
         Ok(())
     }
 

@@ -32,7 +32,7 @@ impl<P: Platform> App<P> {
         let job = self.await_idle_run(tab, caller).await?;
         let mut guard = RequestGuard { app: self, job: &job, is_open: true };
         job.run.borrow_mut().name_driver(caller);
-        self.with_context(|context| self.steer_job(&job, |run| run.ask(request, &context)));
+        self.with_context(|context| self.update_run_job(&job, |run| run.ask(request, &context)));
         let mut announced = None;
         let served = loop {
             let rested = self.jobs.changed.notified();
@@ -99,7 +99,7 @@ impl<P: Platform> App<P> {
             }
             Some(job) => {
                 let mut run = job.run.borrow().clone();
-                run.revive();
+                run.reactivate();
                 (run, job.context.borrow().clone())
             }
             None => {
@@ -168,7 +168,7 @@ impl<P: Platform> App<P> {
     /// An idle driven run gives its tab up to a task.
     pub fn dismiss_driven(self: &Rc<Self>, tab: Option<TabId>) {
         if let Some(job) = tab.and_then(|tab| self.run_in(tab)) {
-            self.steer_job(&job, Run::dismiss);
+            self.update_run_job(&job, Run::dismiss);
         }
     }
 }
@@ -183,7 +183,7 @@ struct RequestGuard<'a, P: Platform> {
 impl<P: Platform> Drop for RequestGuard<'_, P> {
     fn drop(&mut self) {
         if self.is_open {
-            self.app.steer_job(self.job, Run::withdraw);
+            self.app.update_run_job(self.job, Run::withdraw);
         }
         self.app.jobs.changed.notify_waiters();
     }

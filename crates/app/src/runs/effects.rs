@@ -31,7 +31,7 @@ impl<P: Platform> App<P> {
         self.release_unused().await;
         while job.state() == RunState::Running {
             let (turn, tab, steps) = (job.run.borrow().turn(), job.tab(), job.run.borrow().view().steps.len());
-            if tab.is_some_and(|tab| self.is_tab_anothers(tab, job)) {
+            if tab.is_some_and(|tab| self.is_tab_held_by_other(tab, job)) {
                 // It fell back to a tab that another run has taken since.
                 job.run.borrow_mut().interrupt(RunErrorKind::TabClosed);
                 self.publish_run(job);
@@ -48,7 +48,7 @@ impl<P: Platform> App<P> {
             let is_slow = matches!(effect, Effect::Think(_));
             match (self.save_and_perform(job, effect, browser).await, tab) {
                 (Ok(outcome), _) => self.with_context(|context| job.run.borrow_mut().advance(turn, outcome, &context)),
-                (Err(TabError::Closed), Some(tab)) => job.run.borrow_mut().lose_tab(tab),
+                (Err(TabError::Closed), Some(tab)) => job.run.borrow_mut().handle_tab_closed(tab),
                 (Err(TabError::Crashed), _) => job.run.borrow_mut().interrupt(RunErrorKind::TabCrashed),
                 (Err(_), _) => job.run.borrow_mut().interrupt(RunErrorKind::Unresponsive),
             }
@@ -56,7 +56,7 @@ impl<P: Platform> App<P> {
                 self.release_unused().await;
             }
             let run = job.run.borrow();
-            if is_slow || run.is_thinking() || run.view().steps.len() != steps || job.state() != RunState::Running {
+            if is_slow || run.needs_model_call() || run.view().steps.len() != steps || job.state() != RunState::Running {
                 self.publish_run(job);
             }
         }
@@ -102,7 +102,7 @@ impl<P: Platform> App<P> {
     pub(super) fn publish_run(&self, job: &RunJob) {
         let run = job.run.borrow();
         let is_unchanged = || job.published.replace(Some(job.view())).as_ref() == Some(run.view());
-        if run.is_driven() && (run.is_glancing() || is_unchanged()) {
+        if run.is_driven() && (run.is_view_request() || is_unchanged()) {
             return;
         }
         self.run_changed.notify_waiters();
@@ -115,7 +115,7 @@ impl<P: Platform> App<P> {
     }
 
     fn next_effect(&self, job: &RunJob) -> Option<Effect> {
-        let sources = Some(job.run.borrow()).filter(|run| run.is_thinking()).map(|run| run.view().sources.clone());
+        let sources = Some(job.run.borrow()).filter(|run| run.needs_model_call()).map(|run| run.view().sources.clone());
         let abilities = sources.as_ref().map(|sources| self.platform.models().abilities(sources)).unwrap_or_default();
         let plans_on_device =
             sources.is_some_and(|sources| abilities.device_first && self.planner(&sources) == Route::Auto);
@@ -150,11 +150,11 @@ impl<P: Platform> App<P> {
             let is_wanted = self.platform.settings().trusted_input && !job.context.borrow().without_debugger;
             // A question that the first look answers never brings up Chrome's debugging bar.
             let is_acting = !matches!(job.run.borrow().view().activity, Some(Activity::Looking | Activity::Planning));
-            browser.engage(tab, is_wanted, is_acting).await;
+            browser.prepare_tab(tab, is_wanted, is_acting).await;
         }
         let file = match &effect {
             Effect::Perform(order) => match &order.operation {
-                Operation::Switch(tab) | Operation::Close(tab) if self.is_tab_anothers(*tab, job) => {
+                Operation::Switch(tab) | Operation::Close(tab) if self.is_tab_held_by_other(*tab, job) => {
                     let error = ActionError::new(ActionErrorKind::Failed, "another task is working in that tab");
                     return Ok(Outcome::Performed(Err(error)));
                 }
@@ -178,8 +178,8 @@ impl<P: Platform> App<P> {
     async fn look(&self, job: &Rc<RunJob>, tab: Option<TabId>, browser: &dyn Browser) -> Result<Outcome, TabError> {
         let page = async {
             let Some(tab) = tab else { return Ok(Page::unreadable("about:blank", "")) };
-            let (is_setting_out, with_tables) = (job.run.borrow().is_setting_out(), job.run.borrow().wants_tables());
-            let unread = if is_setting_out { browser.unread_page(tab).await } else { None };
+            let (is_before_start_page, with_tables) = (job.run.borrow().is_before_start_page(), job.run.borrow().wants_tables());
+            let unread = if is_before_start_page { browser.unread_page(tab).await } else { None };
             match unread.filter(|page| !job.run.borrow().starts_at(&page.url)) {
                 Some(page) => Ok(page),
                 None => browser.look(tab, with_tables).await,
@@ -192,7 +192,7 @@ impl<P: Platform> App<P> {
                 || browser.has_used(tab.id)
         };
         let free =
-            open.unwrap_or_default().into_iter().filter(|tab| is_near(tab) && !self.is_tab_anothers(tab.id, job));
+            open.unwrap_or_default().into_iter().filter(|tab| is_near(tab) && !self.is_tab_held_by_other(tab.id, job));
         let tabs = free.map(|tab| TabInfo { id: tab.id, opener: tab.opener_tab_id, url: tab.url, title: tab.title });
         Ok(Outcome::Seen { page: Box::new(page?), tabs: tabs.collect() })
     }

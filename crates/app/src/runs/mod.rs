@@ -292,7 +292,7 @@ impl<P: Platform> App<P> {
         self.store.find(&conversation.0).await
     }
 
-    fn is_tab_anothers(&self, tab: TabId, job: &Rc<RunJob>) -> bool {
+    fn is_tab_held_by_other(&self, tab: TabId, job: &Rc<RunJob>) -> bool {
         self.runs().iter().any(|other| !Rc::ptr_eq(other, job) && other.holds_tab(tab))
     }
 }

@@ -95,7 +95,7 @@ impl<P: Platform> App<P> {
                 messages.push(message);
             }
         }
-        flow.retrace(&messages);
+        flow.restore_from_messages(&messages);
         Ok(flow)
     }
 }

@@ -53,7 +53,7 @@ pub fn apply_order(council: &mut Council, id: SeatId, order: SeatOrder) -> Optio
 /// Retries the failed seats of a council that ended with no verdict.
 pub fn retry_failed(council: &mut Council) {
     let is_stuck = |id: &SeatId| match council.seat(*id).map(|seat| seat.state) {
-        Some(SeatState::Failed) => !is_sitting(council),
+        Some(SeatState::Failed) => !is_in_progress(council),
         Some(SeatState::Skipped) => *id == SeatId::Verdict,
         _ => false,
     };
@@ -62,7 +62,7 @@ pub fn retry_failed(council: &mut Council) {
     }
 }
 
-fn is_sitting(council: &Council) -> bool {
+fn is_in_progress(council: &Council) -> bool {
     council.seats().any(|id| council.seat(id).is_some_and(|seat| seat.state == SeatState::Working))
 }
 

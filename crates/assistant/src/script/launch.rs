@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 /// Chrome runs a script where a match pattern or a glob fits, but insists on one match pattern. No site has this name.
-const NOWHERE: &str = "https://nowhere.invalid/";
+const UNMATCHABLE_PATTERN: &str = "https://nowhere.invalid/";
 
 /// The `ScriptSource`s that run a script once.
 pub fn sources(script: &PageScript) -> Value {
@@ -32,7 +32,7 @@ pub fn registration(script: &PageScript, barred: &BlockedSites) -> Option<Value>
     }
     let [mut matches, include_globs] = for_chrome(&script.matches)?;
     if matches.is_empty() {
-        matches.push(NOWHERE.to_owned());
+        matches.push(UNMATCHABLE_PATTERN.to_owned());
     }
     let [exclude_matches, exclude_globs] = for_chrome(&[script.excludes.clone(), barred.patterns()].concat())?;
     let mut registration = json!({

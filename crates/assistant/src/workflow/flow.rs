@@ -124,7 +124,7 @@ impl Flow {
 
     /// Advances a new flow through the finished steps among `messages`, and opens the one that had halted. The workflow
     /// may have been edited since, so an answer counts only if its question is still that of the step that is due.
-    pub fn retrace(&mut self, messages: &[Message]) {
+    pub fn restore_from_messages(&mut self, messages: &[Message]) {
         self.resume();
         let mut halted = None;
         for answer in messages {

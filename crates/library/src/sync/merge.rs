@@ -54,7 +54,7 @@ struct Arrival {
 
 impl<S: Store> Library<S> {
     /// Also gives how many of the writes, from the first on, are records that the sender has. The caller holds `turn`.
-    pub(super) async fn merge_in_turn(&self, records: Vec<Value>, now: Millis) -> Result<(Merged, usize), StoreError> {
+    pub(super) async fn merge_locked(&self, records: Vec<Value>, now: Millis) -> Result<(Merged, usize), StoreError> {
         let deleted = self.tree().await?.expired(TRASHED_ELSEWHERE).into_iter().map(str::to_owned).collect();
         let mut merge = Merge { library: self, taken: Vec::new(), deleted, merged: Merged::default() };
         let mut arrivals = Vec::new();
@@ -67,9 +67,9 @@ impl<S: Store> Library<S> {
                 Err(refusal) => merge.merged.refused.push(refusal),
             }
         }
-        merge.free_workspaces().await?;
+        merge.reparent_orphaned_workspaces().await?;
         merge.drop_equal_memories().await?;
-        merge.part_namesake_prompts().await?;
+        merge.resolve_prompt_name_clashes().await?;
         // Whether an entry is orphaned depends on where its conversation ends up.
         arrivals.sort_by_key(|arrival| arrival.is_content);
         for arrival in arrivals {
@@ -115,7 +115,7 @@ impl<S: Store> Merge<'_, S> {
     }
 
     /// A workspace that another device has moved into one deleted here becomes a root.
-    async fn free_workspaces(&mut self) -> Result<(), StoreError> {
+    async fn reparent_orphaned_workspaces(&mut self) -> Result<(), StoreError> {
         if self.deleted.is_empty() {
             return Ok(());
         }
@@ -163,7 +163,7 @@ impl<S: Store> Merge<'_, S> {
     }
 
     /// Of prompts with one name, an equal one goes and a different one is renamed.
-    async fn part_namesake_prompts(&mut self) -> Result<(), StoreError> {
+    async fn resolve_prompt_name_clashes(&mut self) -> Result<(), StoreError> {
         let mut firsts = BTreeMap::new();
         for (record, prompt) in self.changed_kind::<SavedPrompt>().await? {
             match firsts.get(&prompt.name) {

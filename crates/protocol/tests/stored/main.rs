@@ -21,6 +21,8 @@ fn assert_kept(stored: &Value, written: &Value, path: &str) {
                 assert_kept(item, &written[at], &format!("{path}[{at}]"));
             }
         }
+        // Both mean the automatic choice.
+        _ if stored == "" && path.ends_with(".choice") => assert_eq!(written, "auto", "{path}"),
         _ => assert_eq!(written, stored, "{path}"),
     }
 }

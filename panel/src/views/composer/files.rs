@@ -39,7 +39,7 @@ pub fn pasted(panel: Panel, event: &ClipboardEvent) {
 }
 
 /// Lets files be dropped anywhere on the conversation. These listeners last as long as the page does.
-pub fn take_drops(panel: Panel) {
+pub fn listen_for_file_drops(panel: Panel) {
     let take = move |event: &DragEvent| {
         let is_shown = panel.screen.get_untracked() == Screen::Conversation;
         event.data_transfer().filter(|data| is_shown && holds(data, "Files")).inspect(|_| event.prevent_default())

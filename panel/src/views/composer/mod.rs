@@ -59,7 +59,7 @@ pub fn composer(panel: Panel) -> AnyView {
             vec![attach, paragraph("hint", t("composer_hint"))].into_any()
         }
     };
-    files::take_drops(panel);
+    files::listen_for_file_drops(panel);
     let element = draft.element;
     view! {
         <footer class="composer">

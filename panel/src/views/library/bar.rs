@@ -36,7 +36,7 @@ fn draw(panel: Panel, info: ConversationInfo, color: Color, name: String) -> Any
     if let Some(id) = info.id {
         if info.place.temporary {
             let save = LibraryCommand::MoveConversation { conversation: id.clone(), workspace: info.place.workspace };
-            line.push(button("save-chat", "quiet", t("save"), finishing(panel, save)));
+            line.push(button("save-chat", "quiet", t("save"), send_and_focus_composer(panel, save)));
         }
         pins = info.pinned.into_iter().map(|memory| pin(panel, id.clone(), memory)).collect();
         let export = move || send(panel, LibraryCommand::ExportConversation { conversation: id.clone() });
@@ -46,13 +46,13 @@ fn draw(panel: Panel, info: ConversationInfo, color: Color, name: String) -> Any
 }
 
 fn pin(panel: Panel, conversation: ConversationId, memory: Recalled) -> AnyView {
-    let unpin = finishing(panel, LibraryCommand::Pin { conversation, memory: memory.id, pinned: false });
+    let unpin = send_and_focus_composer(panel, LibraryCommand::Pin { conversation, memory: memory.id, pinned: false });
     let unpin = icon_button("unpin", Icon::Close, tf("library_unpin_named", &[&memory.statement]), unpin);
     group("pill", vec![icon(Icon::Pin), phrase("label statement", None, memory.statement), unpin])
 }
 
 /// The handler of a button that its own command removes, which is why the focus goes to the composer.
-fn finishing(panel: Panel, command: LibraryCommand) -> impl Fn() + 'static {
+fn send_and_focus_composer(panel: Panel, command: LibraryCommand) -> impl Fn() + 'static {
     move || {
         send(panel, command.clone());
         panel.draft.focus();

@@ -129,7 +129,7 @@ fn start_drag(panel: Panel, event: &DragEvent) {
 }
 
 fn hover(panel: Panel, event: &DragEvent) {
-    let area = landing(panel, event).map(|(area, ..)| area);
+    let area = drop_target(panel, event).map(|(area, ..)| area);
     if area.is_some() {
         event.prevent_default();
     }
@@ -137,7 +137,7 @@ fn hover(panel: Panel, event: &DragEvent) {
 }
 
 fn land(panel: Panel, event: &DragEvent) {
-    if let Some((_, id, home)) = landing(panel, event) {
+    if let Some((_, id, home)) = drop_target(panel, event) {
         event.prevent_default();
         actions::move_to(panel, &id, home);
     }
@@ -151,7 +151,7 @@ fn end_drag(panel: Panel) {
 
 /// The area under the pointer, the dragged item's id and its new parent, if it may move there. The part of the tree's
 /// card that is not a row stands for the top level.
-fn landing(panel: Panel, event: &Event) -> Option<(Element, String, Option<WorkspaceId>)> {
+fn drop_target(panel: Panel, event: &Event) -> Option<(Element, String, Option<WorkspaceId>)> {
     let area = focus::closest(&target(event)?, "[role=treeitem], .workspaces")?;
     let home = area.get_attribute("data-id").map(WorkspaceId);
     let id = panel.library.with_untracked(|state: &LibraryState| {

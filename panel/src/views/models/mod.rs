@@ -8,7 +8,7 @@ mod site;
 mod site_request;
 
 pub use host::host;
-pub use server::{server, server_standing};
+pub use server::{server, server_status_text};
 pub use site_request::{failed_route, paste_form};
 
 use super::controls::{button, card, group, live, nothing, paragraph};
@@ -32,7 +32,7 @@ pub fn models(panel: Panel) -> AnyView {
 }
 
 fn cloud(panel: Panel) -> AnyView {
-    let standing = panel.setting(cloud_standing);
+    let standing = panel.setting(cloud_status_text);
     let content = vec![
         live(move || paragraph("availability", standing.get())),
         button("open-settings", "", t("models_cloud_settings"), move || panel.show(Screen::Settings)),
@@ -40,11 +40,11 @@ fn cloud(panel: Panel) -> AnyView {
     card(t("setup_cloud_title"), content)
 }
 
-fn cloud_standing(settings: &Settings) -> String {
+fn cloud_status_text(settings: &Settings) -> String {
     let key = match settings.cloud_route() {
         CloudEndpoint::Gemini => &settings.gemini_api_key,
         CloudEndpoint::Firebase => &settings.firebase.api_key,
-        CloudEndpoint::Server => return server_standing(settings),
+        CloudEndpoint::Server => return server_status_text(settings),
     };
     match settings.mode {
         Mode::OnlyOnDevice => t("models_cloud_unused"),

@@ -26,7 +26,7 @@ pub fn server(panel: Panel) -> AnyView {
 }
 
 /// The cloud's status when the server is its route.
-pub fn server_standing(settings: &Settings) -> String {
+pub fn server_status_text(settings: &Settings) -> String {
     match settings.account.as_ref().filter(|account| !account.is_expired()) {
         _ if settings.mode == Mode::OnlyOnDevice => t("models_cloud_unused"),
         Some(account) => tf("server_is_cloud", &[account.host()]),

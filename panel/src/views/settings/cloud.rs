@@ -6,7 +6,7 @@ use crate::views::controls::{
     aside, button, card, failure, form, group, input, live, name_of, nothing, paragraph, variants,
 };
 use crate::views::key_form::key_form;
-use crate::views::models::server_standing;
+use crate::views::models::server_status_text;
 use crate::views::setup::cloud_disclosure;
 use crate::words::t;
 use chrome::{BrowserClock, Fetch};
@@ -19,7 +19,7 @@ use wasm_bindgen_futures::spawn_local;
 pub fn cloud(panel: Panel) -> AnyView {
     let endpoint = panel.setting(|settings| settings.cloud_endpoint);
     let through_server = panel.setting(|settings| match settings.cloud_route() {
-        CloudEndpoint::Server => server_standing(settings),
+        CloudEndpoint::Server => server_status_text(settings),
         CloudEndpoint::Gemini | CloudEndpoint::Firebase => String::new(),
     });
     let options = variants::<CloudEndpoint>("endpoint");

@@ -2,7 +2,7 @@
 
 mod sign_in_form;
 
-pub use sign_in_form::entrance;
+pub use sign_in_form::sign_in_or_app;
 
 use super::controls::{Icon, button, icon_button, span};
 use super::{composer, conversation, library, viewer};

@@ -8,7 +8,7 @@ use leptos::prelude::*;
 use wasm_bindgen_futures::spawn_local;
 
 /// `found` is what [`account::current`] gave. `app` is given the user's email.
-pub fn entrance(found: Result<Option<String>, String>, app: fn(String) -> AnyView) -> AnyView {
+pub fn sign_in_or_app(found: Result<Option<String>, String>, app: fn(String) -> AnyView) -> AnyView {
     let user = RwSignal::new(found.clone().unwrap_or_default());
     let error = RwSignal::new(found.err().unwrap_or_default());
     live(move || {

@@ -18,7 +18,7 @@ struct Row {
     applies: bool,
     has_run: bool,
     thrown: Vec<String>,
-    is_doomed: bool,
+    is_confirming_delete: bool,
 }
 
 pub fn list(panel: Panel) -> AnyView {
@@ -69,11 +69,11 @@ fn row_of(state: &ScriptsState, id: &String) -> Option<Row> {
         applies: survey.applying.contains(id),
         has_run: survey.ran.contains(id),
         thrown: survey.thrown.iter().filter(|(owner, _)| owner == id).map(|(_, fault)| placed(fault)).collect(),
-        is_doomed: state.doomed == *id,
+        is_confirming_delete: state.doomed == *id,
     })
 }
 
-fn row(panel: Panel, Row { script, applies, has_run, thrown, is_doomed }: Row) -> AnyView {
+fn row(panel: Panel, Row { script, applies, has_run, thrown, is_confirming_delete }: Row) -> AnyView {
     let on = |command: fn(String) -> ScriptCommand| {
         let id = script.id.clone();
         move || {
@@ -106,7 +106,7 @@ fn row(panel: Panel, Row { script, applies, has_run, thrown, is_doomed }: Row) -
         let label = tf("scripts_toggle", &[&script.name]);
         head.push(toggle_button("switch-script", label, Signal::stored(script.enabled), Box::new(flip)));
     }
-    if is_doomed {
+    if is_confirming_delete {
         let delete = on(|id| ScriptCommand::Delete { id });
         actions.push(button("confirm-delete", "danger", t("history_delete_confirm"), move || {
             delete();

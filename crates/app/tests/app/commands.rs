@@ -1,0 +1,58 @@
+//! Replies, deletions, and what needs a browser.
+
+use crate::user::{Host, User, task, three_steps};
+use serde_json::json;
+
+#[test]
+fn each_reply_names_its_command() {
+    let mut user = User::new(Host::Worker);
+    let commands = [json!({"type": "dance"}), json!({"type": "ask", "text": " "}), json!({"type": "draft", "text": "Hi"})];
+    assert_eq!(commands.map(|command| user.send(command)), ["bad_command", "empty_task", "accepted"]);
+}
+
+#[test]
+fn deleting_a_conversation_ends_its_job_and_leaves_none_of_its_text() {
+    for kind in ["answer", "task", "workflow"] {
+        let mut user = User::new(Host::Worker);
+        let (command, hangs_on) = match kind {
+            "answer" => (json!({"type": "ask", "text": "Draft"}), "Draft"),
+            "task" => (task("Send Draft Bo"), "Last sent: Draft"),
+            _ => (user.save_workflow(three_steps()), "Polish"),
+        };
+        user.machine.state().hangs_on = Some(hangs_on);
+        user.must(command);
+        assert!(!user.saved().is_empty(), "{kind}");
+        let conversation = user.entries()[0]["conversation"].clone();
+        user.must(json!({"type": "delete_conversation", "conversation": conversation}));
+        assert!(user.machine.state().stored.values().all(|text| !text.contains("Draft")), "{kind}");
+        assert_eq!((user.saved(), user.lines(), user.app.runs().len()), (vec![], vec![], 0), "{kind}");
+        assert_eq!(user.send(json!({"type": "open", "conversation": conversation})), "not_found");
+    }
+}
+
+#[test]
+fn without_a_browser_what_needs_one_is_refused_before_it_begins() {
+    let mut user = User::new(Host::Server);
+    let workflow = user.save_workflow(json!([{"name": "a", "text": "Draft"}, {"name": "b", "kind": "task", "text": "Send {a}"}]));
+    assert_eq!([task("Send Ada"), workflow].map(|command| user.send(command)), ["bad_command", "bad_workflow"]);
+    assert_eq!((user.lines(), user.machine.state().asked.len()), (vec![], 0));
+}
+
+#[test]
+fn a_change_from_elsewhere_reaches_the_earlier_pages_that_a_window_has_loaded() {
+    let mut user = User::new(Host::Server);
+    for number in 0..library::ENTRY_PAGE {
+        user.ask(&format!("Number {number}?"));
+    }
+    let mut user = user.after_kill();
+    user.entries();
+    user.must(json!({"type": "show_earlier", "before": user.last("conversation")["earlier"]}));
+    let mut first: protocol::Message = serde_json::from_value(user.last("earlier")["messages"][0].clone()).unwrap();
+    first.text = "Edited elsewhere".into();
+    user.app.spawn(async move |app| {
+        app.platform.library.save_message(&first, 1).await.unwrap();
+        app.follow_library(None).await.unwrap();
+    });
+    user.must(json!({"type": "draft", "text": ""}));
+    assert_eq!(user.last("conversation")["messages"][0]["text"], "Edited elsewhere");
+}
