@@ -1,8 +1,10 @@
 //! One entry of a conversation: a run or a message. Each has signals of its own, so a change redraws one row.
 
 use leptos::prelude::{ArcRwSignal, Set, Update};
-use protocol::bridge::Role;
-use protocol::{ConversationId, LedgerEntry, Message, Millis, ModelErrorKind, RunId, RunState, RunView, Spent};
+use protocol::{
+    AssistantMessage, BatchCard, ConversationId, LedgerEntry, Message, Millis, ModelErrorKind, RunId, RunState,
+    RunView, Spent, UserMessage, WorkflowRun,
+};
 use std::sync::Arc;
 
 #[derive(Clone)]
@@ -18,7 +20,10 @@ pub struct Entry {
 #[derive(Clone)]
 pub enum Content {
     Run(Arc<RunView>),
-    Message(Arc<Message>),
+    Question(Arc<UserMessage>),
+    Answer(Arc<AssistantMessage>),
+    Workflow(Arc<AssistantMessage>, Arc<WorkflowRun>),
+    Batch(Arc<BatchCard>),
 }
 
 /// What the panel knows of an entry beside its own fields.
@@ -60,54 +65,71 @@ impl PartialEq for Entry {
     }
 }
 
+impl From<Message> for Content {
+    fn from(message: Message) -> Self {
+        match message {
+            Message::Question(question) => Self::Question(question.into()),
+            Message::Answer(answer) => Self::Answer(answer.into()),
+            Message::Workflow(card, run) => Self::Workflow(card.into(), run.into()),
+            Message::Batch(card) => Self::Batch(card.into()),
+        }
+    }
+}
+
 impl Content {
     pub fn id(&self) -> &RunId {
-        match self {
-            Self::Run(run) => &run.id,
-            Self::Message(message) => &message.id,
-        }
+        self.head().0
     }
 
     pub fn conversation(&self) -> &ConversationId {
-        match self {
-            Self::Run(run) => &run.conversation,
-            Self::Message(message) => &message.conversation,
-        }
+        self.head().1
     }
 
     /// Sorts by time, and an answer after a question of the same millisecond.
     pub fn order(&self) -> (Millis, bool) {
-        match self {
-            Self::Run(run) => (run.started_at, false),
-            Self::Message(message) => (message.at, message.role == Role::Assistant),
-        }
+        (self.head().2, !matches!(self, Self::Run(_) | Self::Question(_)))
     }
 
     pub fn is_running(&self) -> bool {
+        self.state() == RunState::Running
+    }
+
+    pub fn state(&self) -> RunState {
+        self.head().3
+    }
+
+    fn head(&self) -> (&RunId, &ConversationId, Millis, RunState) {
         match self {
-            Self::Run(run) => run.state == RunState::Running,
-            Self::Message(message) => message.state == RunState::Running,
+            Self::Run(run) => (&run.id, &run.conversation, run.started_at, run.state),
+            Self::Question(question) => (&question.id, &question.conversation, question.at, RunState::Done),
+            Self::Answer(answer) | Self::Workflow(answer, _) => {
+                (&answer.id, &answer.conversation, answer.at, answer.state)
+            }
+            Self::Batch(card) => (&card.id, &card.conversation, card.at, card.state),
         }
     }
 
     pub fn spent(&self) -> &[Spent] {
         match self {
             Self::Run(run) => &run.spent,
-            Self::Message(message) => &message.spent,
+            Self::Answer(answer) | Self::Workflow(answer, _) => &answer.spent,
+            Self::Question(_) | Self::Batch(_) => &[],
         }
     }
 
     pub fn run(&self) -> Option<&Arc<RunView>> {
-        match self {
-            Self::Run(run) => Some(run),
-            Self::Message(_) => None,
-        }
+        if let Self::Run(run) = self { Some(run) } else { None }
     }
 
-    pub fn message(&self) -> Option<&Arc<Message>> {
-        match self {
-            Self::Run(_) => None,
-            Self::Message(message) => Some(message),
-        }
+    pub fn question(&self) -> Option<&Arc<UserMessage>> {
+        if let Self::Question(question) = self { Some(question) } else { None }
+    }
+
+    pub fn answer(&self) -> Option<&Arc<AssistantMessage>> {
+        if let Self::Answer(answer) = self { Some(answer) } else { None }
+    }
+
+    pub fn batch(&self) -> Option<&Arc<BatchCard>> {
+        if let Self::Batch(card) = self { Some(card) } else { None }
     }
 }

@@ -139,7 +139,7 @@ mod tests {
     }
 
     #[test]
-    fn every_deed_has_a_sentence_whichever_fields_are_empty() {
+    fn every_action_has_a_sentence_whichever_fields_are_empty() {
         let mut keys = Vec::new();
         for &verb in Verb::VARIANTS {
             for (target, value) in [("", ""), ("x", ""), ("", "x"), ("x", "x")] {

@@ -3,7 +3,7 @@
 use crate::{Harness, Model, Reply, Request, RunState, must};
 use anyhow::{Context, Result};
 use devtools::{DEADLINE, poll, poll_within};
-use protocol::{Message, SeatState};
+use protocol::{AssistantMessage, SeatState};
 use serde_json::{Value, json};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -125,7 +125,7 @@ pub fn halfway(harness: &Harness, site: &str, limit: Duration) -> Result<String>
 
 /// Waits until the panel's last answer is not running, and gives it as the library has it. An observer is used
 /// because polling would slow down what is being timed.
-pub fn ending(harness: &Harness, limit: Duration) -> Result<Message> {
+pub fn ending(harness: &Harness, limit: Duration) -> Result<AssistantMessage> {
     let script = format!(
         "new Promise(resolve => {{
             const look = () => {{
@@ -147,7 +147,7 @@ pub fn ending(harness: &Harness, limit: Duration) -> Result<Message> {
 
 /// Waits for the panel to show an answer, and gives the last as the library has it.
 #[track_caller]
-pub fn last_answer(harness: &Harness) -> Message {
+pub fn last_answer(harness: &Harness) -> AssistantMessage {
     let id = must(harness.panel.session.wait_for(&format!("{LAST_ANSWER}?.id.replace('entry-', '')")));
     let mut record = harness.stored("records").into_iter().find(|record| record["id"] == id);
     must(serde_json::from_value(record.as_mut().expect("an answer is saved before it is shown")["body"].take()))
@@ -165,7 +165,7 @@ fn seated(length: Duration) -> Result<Harness> {
     Ok(harness)
 }
 
-fn tally(harness: &Harness, answer: &Message) -> Tally {
+fn tally(harness: &Harness, answer: &AssistantMessage) -> Tally {
     let is_seated = answer.council.as_deref().is_some_and(|council| {
         let is_filled = |id| council.seat(id).is_some_and(|seat| seat.state == SeatState::Done);
         council.seats().all(is_filled) && council.ranking.len() == MEMBERS.len()

@@ -206,10 +206,11 @@ impl Harness {
         eventually("the batch to be saved", || {
             let bodies = self.stored("records").into_iter().map(|mut record| record["body"].take());
             let messages = bodies.filter(|body| body["batch"].is_object()).map(serde_json::from_value::<Message>);
-            found = messages.flatten().max_by_key(|message| message.at).filter(|message| message.state == state);
+            found = messages.flatten().max_by_key(|message| message.at()).filter(|message| message.state() == state);
             found.is_some()
         });
-        *found.and_then(|message| message.batch).expect("it was waited for")
+        let Some(Message::Batch(card)) = found else { unreachable!("it was waited for") };
+        card.batch
     }
 }
 

@@ -42,7 +42,8 @@ impl Capturer {
         let done = Cell::new(0);
         let readings = pictures.map(|picture| self.transcribe(picture, request, &done)).buffered(READINGS_AT_ONCE);
         let (cut, readings) =
-            futures::future::try_join(self.send_screenshots(page, frame, sender), readings.try_collect::<Vec<_>>()).await?;
+            futures::future::try_join(self.send_screenshots(page, frame, sender), readings.try_collect::<Vec<_>>())
+                .await?;
 
         let mut capture = blank(page, Method::Vision);
         readings.iter().for_each(|reading| capture.sources.absorb(&reading.sources));

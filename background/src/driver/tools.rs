@@ -85,7 +85,8 @@ impl Watch {
     }
 
     async fn list_tools(&self, document: &str) -> Option<Vec<SiteTool>> {
-        let listed = self.guard(LIST_MS, chrome::scripts::run_site_tools_script(self.tab, document, &Value::Null)).await;
+        let listed =
+            self.guard(LIST_MS, chrome::scripts::run_site_tools_script(self.tab, document, &Value::Null)).await;
         if listed == Err(DriverError::Dialog) {
             return None;
         }

@@ -8,12 +8,12 @@ use app::checked;
 use assistant::{AnswerObserver, Assistant, Turn};
 use futures::channel::mpsc;
 use library::{Library, MemoryStore};
-use protocol::CommandError;
 use protocol::bridge::Role;
 use protocol::host::{Chat, ChatReply, ErrorKind};
+use protocol::{AssistantMessage, CommandError, UserMessage};
 use protocol::{
-    Choice, ConversationId, ErrorCode, Labelled, MAX_QUESTION_CHARS, Message, Millis, ModelErrorKind, RunId, RunState,
-    Settings, Usage,
+    Choice, ConversationId, ErrorCode, Labelled, MAX_QUESTION_CHARS, Millis, ModelErrorKind, RunId, RunState, Settings,
+    Usage,
 };
 use std::cell::RefCell;
 
@@ -70,22 +70,22 @@ impl HostService {
         text: &str,
         language: Option<String>,
         stream: Option<&Stream<'_>>,
-    ) -> Result<Message, CommandError> {
+    ) -> Result<AssistantMessage, CommandError> {
         let choice = Choice::Council;
         let council = self.app.council_for(&choice).await?;
         let library = Library::open(MemoryStore::default(), String::new()).await?;
         let (id, conversation, at) = (RunId(chrome::random_id()), ConversationId(chrome::random_id()), chrome::now());
-        let question = Message { id, conversation, at, text: text.to_owned(), ..Message::default() };
-        library.save_message(&question, at).await?;
-        let Message { id, conversation, .. } = question;
-        let answer = Message {
+        let question = UserMessage { id, conversation, at, text: text.to_owned(), ..UserMessage::default() };
+        library.save_message(&question.clone().into(), at).await?;
+        let UserMessage { id, conversation, .. } = question;
+        let answer = AssistantMessage {
             id: run.clone(),
             conversation,
             at: at + 1,
             question: Some(id),
             choice,
             council,
-            ..Message::default()
+            ..AssistantMessage::default()
         };
         let turn = RefCell::new(Turn::new(answer, language));
         let settings =

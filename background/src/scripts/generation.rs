@@ -1,6 +1,6 @@
 //! Reads a page for a model that is to write a script, and keeps the result for the user to review.
 
-use super::{Scripts, syntax_error, named_or_active_tab};
+use super::{Scripts, named_or_active_tab, syntax_error};
 use crate::driver::page_reader::{OpenPage, OpenPageError};
 use crate::platform::App;
 use crate::tasks::awake;

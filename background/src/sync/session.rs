@@ -103,8 +103,11 @@ impl Session {
 
     /// Each heartbeat postpones the relay's alarm, so it fires only for a worker that was killed or cut off.
     pub async fn set_alarm(&self) {
-        let (delay, minutes) =
-            if self.is_relaying() { (RESTART_ALARM_MS, 1) } else { (Millis::from(SYNC_MINUTES) * 60_000, SYNC_MINUTES) };
+        let (delay, minutes) = if self.is_relaying() {
+            (RESTART_ALARM_MS, 1)
+        } else {
+            (Millis::from(SYNC_MINUTES) * 60_000, SYNC_MINUTES)
+        };
         log(chrome::alarms::set(ALARM, chrome::now() + delay, minutes).await);
     }
 

@@ -240,7 +240,7 @@ impl<P: Platform> App<P> {
         let library = self.library().await?;
         let (entries, _) = library.entries(id, None, RECENT_ENTRIES).await?;
         let found = entries.into_iter().rev().find_map(|entry| match entry {
-            Entry::Message(message) => message.context.into_iter().find(|summary| is_page_at(summary, &open.url)),
+            Entry::Message(message) => message.context().iter().find(|summary| is_page_at(summary, &open.url)).cloned(),
             Entry::Run(_) => None,
         });
         match found {
@@ -297,7 +297,7 @@ impl<P: Platform> App<P> {
         version: Option<usize>,
         number: u32,
     ) -> Result<()> {
-        let answer = self.message(answer).await?;
+        let answer = self.answer(answer).await?;
         let citation = answer.citation(version, number).ok_or(ErrorCode::NotFound)?;
         let summary = self.find_capture(&citation.capture).await?.ok_or(ErrorCode::NotFound)?.summary;
         let is_in_page = matches!(summary.method, Method::Article | Method::WholeText | Method::Selection);

@@ -67,7 +67,8 @@ impl<P: Platform> App<P> {
             }
             Command::Edit { question, text } => self.edit(window()?, &question, &text).await?,
             Command::Seat { answer, seat, order } => {
-                self.with_later_steps(window()?, &answer, self.handle_seat_command(window()?, &answer, seat, order)).await?
+                self.with_later_steps(window()?, &answer, self.handle_seat_command(window()?, &answer, seat, order))
+                    .await?
             }
             Command::Remember { answer, accept } => self.remember(&answer, accept).await?,
 

@@ -4,8 +4,8 @@ use crate::jobs::Job;
 use crate::{App, Notice, Platform, Result};
 use library::{ENTRY_PAGE, Entry, Record, Store};
 use protocol::{
-    CommandError, ConversationId, ConversationInfo, ErrorCode, Event, LedgerEntry, LibraryEvent, Mark, Message, Millis,
-    RunId, RunState, RunView, WindowId,
+    AssistantMessage, CommandError, ConversationId, ConversationInfo, ErrorCode, Event, LedgerEntry, LibraryEvent,
+    Mark, Message, Millis, RunId, RunState, RunView, UserMessage, WindowId,
 };
 use std::rc::Rc;
 
@@ -119,12 +119,25 @@ impl<P: Platform> App<P> {
         }
     }
 
-    pub(crate) fn publish(&self, message: Message) {
-        self.clients.send_watchers(&message.conversation.clone(), &Event::Message(Box::new(message)));
+    pub async fn question(&self, id: &RunId) -> Result<UserMessage> {
+        match self.message(id).await? {
+            Message::Question(question) => Ok(question),
+            _ => Err(ErrorCode::NotFound.into()),
+        }
+    }
+
+    pub async fn answer(&self, id: &RunId) -> Result<AssistantMessage> {
+        self.message(id).await?.answer().cloned().ok_or(ErrorCode::NotFound.into())
+    }
+
+    pub(crate) fn publish(&self, message: impl Into<Message>) {
+        let message = message.into();
+        self.clients.send_watchers(&message.conversation().clone(), &Event::Message(Box::new(message)));
     }
 
     /// Where a job cannot outlive the process, what is running is recorded as paused, which it is after a crash.
-    pub(crate) async fn save_message(&self, mut message: Message) -> Result<()> {
+    pub(crate) async fn save_message(&self, message: impl Into<Message>) -> Result<()> {
+        let mut message = message.into();
         if !self.store.is_durable() {
             message.pause();
         }
@@ -187,8 +200,8 @@ impl<P: Platform> App<P> {
     /// All that left the device for an entry, the reading of its question's screenshots included.
     pub(crate) async fn ledger_of(&self, id: &RunId) -> Result<Vec<LedgerEntry>> {
         let (library, mut entries) = (self.library().await?, Vec::new());
-        if let Some(question) = self.message(id).await.ok().and_then(|answer| answer.question) {
-            for summary in self.message(&question).await.map(|question| question.context).unwrap_or_default() {
+        if let Some(question) = self.answer(id).await.ok().and_then(|answer| answer.question) {
+            for summary in self.question(&question).await.map(|question| question.context).unwrap_or_default() {
                 entries.extend(library.ledger(&RunId(summary.id.0)).await?);
             }
         }

@@ -136,7 +136,7 @@ impl<P: Platform> App<P> {
         let owner = request.owner();
         self.store.save(&ChatSiteRequest { stage: Stage::Answered(text.to_owned()), failure: None, ..request }).await?;
         let go_on = async {
-            match self.message(&owner).await.map(|answer| answer.council) {
+            match self.answer(&owner).await.map(|answer| answer.council) {
                 Err(_) => self.resume_run(&owner, window).await,
                 Ok(None) => self.retry(window, &owner, None).await,
                 Ok(Some(council)) => {

@@ -42,7 +42,7 @@ pub fn numbers(markdown: &str) -> Vec<u32> {
 
 /// Numbers an answer's sources from 1, in place of their passages' numbers. A mark that cites nothing is left as it
 /// is, and no source takes its number.
-pub fn renumber(answer: &mut protocol::Message) {
+pub fn renumber(answer: &mut protocol::AssistantMessage) {
     let cited: Vec<_> = answer.citations.iter().map(|citation| citation.number).collect();
     let strays: Vec<_> = numbers(&answer.text).into_iter().filter(|number| !cited.contains(number)).collect();
     let free = (1..).filter(|number| !strays.contains(number));
@@ -61,7 +61,7 @@ pub fn renumber(answer: &mut protocol::Message) {
 }
 
 /// An answer without its marks, whose numbers mean nothing in another prompt.
-pub fn stripped(answer: &protocol::Message) -> String {
+pub fn stripped(answer: &protocol::AssistantMessage) -> String {
     let is_cited = |number: &u32| answer.citations.iter().any(|citation| citation.number == *number);
     replace(&answer.text, |before, numbers| {
         let is_index = before.ends_with(|c: char| c.is_alphanumeric() || c == '_');

@@ -3,7 +3,7 @@
 use crate::citations;
 use library::{Entry, Library, Store, StoreError};
 use protocol::bridge::Role;
-use protocol::{CaptureSummary, ConversationId, Labelled, Mark, RunState, Sources};
+use protocol::{CaptureSummary, ConversationId, Labelled, Mark, Message, RunState, Sources};
 use text::tokens;
 
 /// How many entries beyond the history length are read, so that the summary can include them.
@@ -33,10 +33,17 @@ impl EarlierMessage {
                     all.push(said(Role::User, run.task, Sources::default(), Vec::new()));
                     all.push(said(Role::Assistant, run.answer, run.sources, Vec::new()));
                 }
-                Entry::Message(message) if message.standing().state == RunState::Failed => {}
-                Entry::Message(message) => {
-                    let text = citations::stripped(message.standing());
-                    all.push(said(message.role, text, message.sources, message.context));
+                Entry::Message(Message::Question(question)) => {
+                    all.push(said(Role::User, question.text, question.sources, question.context));
+                }
+                Entry::Message(Message::Answer(answer) | Message::Workflow(answer, _)) => {
+                    if answer.standing().state != RunState::Failed {
+                        let text = citations::stripped(answer.standing());
+                        all.push(said(Role::Assistant, text, answer.sources, answer.context));
+                    }
+                }
+                Entry::Message(Message::Batch(card)) => {
+                    all.push(said(Role::Assistant, card.text, card.sources, Vec::new()))
                 }
             }
         }
@@ -74,7 +81,8 @@ pub async fn chat_history<S: Store>(library: &Library<S>, id: &ConversationId) -
     let (mut entries, _) = library.entries(id, None, TASK_HISTORY_ENTRIES).await?;
     let since = entries.iter().rposition(|entry| matches!(entry, Entry::Run(_))).map_or(0, |at| at + 1);
     let said = EarlierMessage::all(entries.split_off(since));
-    let chat = said.iter().map(|said| Labelled::new(said.line(TASK_HISTORY_LINE_TOKENS), said.sources.clone())).collect();
+    let chat =
+        said.iter().map(|said| Labelled::new(said.line(TASK_HISTORY_LINE_TOKENS), said.sources.clone())).collect();
     let conversation = library.conversation(id).await?;
     Ok(ChatHistory { chat, recap: conversation.and_then(|held| Some(Labelled::new(held.recap?.text, held.sources))) })
 }

@@ -7,7 +7,7 @@ use hybrid_client::Route;
 use library::{Entry, Recap, Store, StoreError};
 use protocol::{
     Capture, CaptureId, CaptureSummary, Choice, ConversationId, Image, MAX_CAPTURES, MAX_IMAGES, Mark, MentionKind,
-    Message, Omission, Recalled, Sources,
+    Message, Omission, Recalled, Sources, UserMessage,
 };
 use text::tokens;
 
@@ -41,7 +41,7 @@ pub struct PromptContext {
 }
 
 impl<S: Store, M: Models, A: AnswerObserver> Assistant<'_, S, M, A> {
-    pub(crate) async fn context(&self, question: &Message, choice: &Choice) -> Result<PromptContext, StoreError> {
+    pub(crate) async fn context(&self, question: &UserMessage, choice: &Choice) -> Result<PromptContext, StoreError> {
         let (library, id) = (self.library, &question.conversation);
         // A workflow's step is given what it names, and nothing else of the conversation.
         let is_step = crate::workflow::card_of(&question.id).is_some();
@@ -197,7 +197,9 @@ fn split_earlier_context<'a>(
 /// The context that was left out of the last answer. It may be older than the entries that are read.
 fn left_out_before(entries: &[Entry]) -> Vec<Omission> {
     let omissions = |entry: &Entry| match entry {
-        Entry::Message(answer) if answer.question.is_some() => Some(answer.standing().omissions.clone()),
+        Entry::Message(Message::Answer(answer) | Message::Workflow(answer, _)) if answer.question.is_some() => {
+            Some(answer.standing().omissions.clone())
+        }
         _ => None,
     };
     entries.iter().rev().find_map(omissions).unwrap_or_default()

@@ -4,7 +4,8 @@ use crate::workflow::{Flow, card_of, checked};
 use crate::{AnswerObserver, Assistant, Models, Turn, council};
 use library::{Entry, Error, Library, Store, StoreError};
 use protocol::{
-    Capture, CaptureId, Choice, Council, ErrorCode, INPUT_VARIABLE, Message, Routine, RunId, Settings, Values, Workflow,
+    AssistantMessage, Capture, CaptureId, Choice, Council, ErrorCode, INPUT_VARIABLE, Message, Routine, RunId,
+    Settings, UserMessage, Values, Workflow,
 };
 
 pub const MAX_MENTIONS: usize = 20;
@@ -46,8 +47,13 @@ pub async fn council_for<S: Store>(
 }
 
 /// An answer to `question` that is yet to be written. It takes the place of `old`, or else gets `new_id`.
-pub fn blank_answer(question: &Message, old: Option<&Message>, new_id: RunId, choice: Choice) -> Message {
-    Message {
+pub fn blank_answer(
+    question: &UserMessage,
+    old: Option<&AssistantMessage>,
+    new_id: RunId,
+    choice: Choice,
+) -> AssistantMessage {
+    AssistantMessage {
         id: old.map_or(new_id, |old| old.id.clone()),
         at: old.map_or(question.at + 1, |old| old.at),
         conversation: question.conversation.clone(),
@@ -56,14 +62,14 @@ pub fn blank_answer(question: &Message, old: Option<&Message>, new_id: RunId, ch
         spent: old.map(|old| old.spent.clone()).unwrap_or_default(),
         // Its earlier answers are kept, and so are their labels.
         sources: old.map(|old| old.sources.clone()).unwrap_or_default(),
-        earlier: old.map(Message::versions).unwrap_or_default(),
+        earlier: old.map(AssistantMessage::versions).unwrap_or_default(),
         choice,
-        ..Message::default()
+        ..AssistantMessage::default()
     }
 }
 
 /// Who answers an edited question. `/council` chooses for one question only, so the picker does not show it.
-pub fn choice_after_edit(old: Option<&Message>, settings: &Settings) -> Choice {
+pub fn choice_after_edit(old: Option<&AssistantMessage>, settings: &Settings) -> Choice {
     match old.is_some_and(|old| old.council.is_some()) {
         true => Choice::Council,
         false => settings.chat_model.clone(),
@@ -75,9 +81,9 @@ pub async fn answer_to<S: Store>(
     library: &Library<S>,
     question: &RunId,
     later: &[RunId],
-) -> Result<Option<Message>, StoreError> {
+) -> Result<Option<AssistantMessage>, StoreError> {
     for id in later {
-        if let Some(Entry::Message(answer)) = library.entry(id).await?
+        if let Some(Entry::Message(Message::Answer(answer) | Message::Workflow(answer, _))) = library.entry(id).await?
             && answer.question.as_ref() == Some(question)
         {
             return Ok(Some(answer));
@@ -99,15 +105,15 @@ pub async fn runnable<S: Store>(library: &Library<S>, id: &str) -> Result<Workfl
 /// The flow that takes the place of `answer`, if its agent has a workflow.
 pub async fn flow_for<S: Store>(
     library: &Library<S>,
-    question: &Message,
-    answer: &Message,
+    question: &UserMessage,
+    answer: &AssistantMessage,
 ) -> Result<Option<Flow>, Error> {
     // A step that is tried again with such an agent chosen would otherwise start a workflow within its own.
     let (Choice::Agent(id), None) = (answer.choice.clone(), card_of(&answer.id)) else { return Ok(None) };
     let agent = library.overview().await?.agents.into_iter().find(|agent| agent.id == id);
     let Some(id) = agent.and_then(|agent| agent.workflow).filter(|id| !id.is_empty()) else { return Ok(None) };
     let (context, sources) = (question.context.clone(), question.sources.clone());
-    let card = Message { context, sources, progress: None, council: None, ..answer.clone() };
+    let card = AssistantMessage { context, sources, progress: None, council: None, ..answer.clone() };
     let values = Values::from([(INPUT_VARIABLE.to_owned(), question.text.clone())]);
     Flow::new(card, runnable(library, &id).await?, &values).map(Some).map_err(bad_workflow)
 }
@@ -120,12 +126,12 @@ fn bad_workflow(cause: String) -> Error {
 /// be called before anything has been written to disk.
 #[derive(Debug, Clone, PartialEq)]
 pub struct UnsavedQuestion {
-    pub question: Message,
+    pub question: UserMessage,
     pub captures: Vec<Capture>,
 }
 
 impl Turn {
-    pub(crate) fn unsaved_question(&self) -> Option<Message> {
+    pub(crate) fn unsaved_question(&self) -> Option<UserMessage> {
         Some(self.unsaved.as_ref()?.question.clone())
     }
 

@@ -7,7 +7,7 @@ use crate::{AnswerObserver, Assistant, Models, TokenBudget, citations, passages}
 use hybrid_client::{Call, Draft, Route};
 use library::{Recap, Store};
 use protocol::bridge::Turn;
-use protocol::{Labelled, Message, Provider, Purpose, Sources, clip};
+use protocol::{AssistantMessage, Labelled, Provider, Purpose, Sources, clip};
 use text::tokens;
 
 const TITLE: &str = include_str!("instructions/title.txt");
@@ -113,7 +113,7 @@ impl<S: Store, M: Models, A: AnswerObserver> Assistant<'_, S, M, A> {
     }
 }
 
-fn route_of(answer: &Message) -> Route {
+fn route_of(answer: &AssistantMessage) -> Route {
     Route::of(&answer.choice).0
 }
 

@@ -7,8 +7,8 @@ use hybrid_client::{Answer, Call, Draft, InvokeError, Progress, Route};
 use library::{Entry, Library, Store, StoreError};
 use protocol::bridge::Role;
 use protocol::{
-    AnswerProgress, Coverage, ErrorCode, Message, Millis, ModelErrorKind, Provider, Purpose, Reading, RouteError,
-    RunState, Settings, Spent, Stage,
+    AnswerProgress, AssistantMessage, Coverage, ErrorCode, Message, Millis, ModelErrorKind, Provider, Purpose, Reading,
+    RouteError, RunState, Settings, Spent, Stage, UserMessage,
 };
 use serde::{Deserialize, Serialize};
 use std::cell::RefCell;
@@ -23,7 +23,7 @@ const PREVIOUS_QUESTION_WEIGHT: f32 = 0.3;
 #[serde(rename_all = "camelCase", default)]
 pub struct Turn {
     pub version: u32,
-    pub answer: Message,
+    pub answer: AssistantMessage,
     /// The question's language, as a BCP 47 code.
     pub language: Option<String>,
     /// The notes on each part of a long text so far, and the token budget by which it was cut into parts.
@@ -37,8 +37,8 @@ pub struct Turn {
 
 impl Turn {
     /// `answer` needs its id, conversation, time, question and choice.
-    pub fn new(answer: Message, language: Option<String>) -> Self {
-        let answer = Message { role: Role::Assistant, state: RunState::Running, ..answer };
+    pub fn new(answer: AssistantMessage, language: Option<String>) -> Self {
+        let answer = AssistantMessage { state: RunState::Running, ..answer };
         Self { version: TURN_VERSION, answer, language, ..Self::default() }
     }
 
@@ -149,13 +149,13 @@ impl<S: Store, M: Models, A: AnswerObserver> Assistant<'_, S, M, A> {
         Ok(())
     }
 
-    pub(crate) async fn question(&self) -> Result<Message, AnswerError> {
+    pub(crate) async fn question(&self) -> Result<UserMessage, AnswerError> {
         if let Some(question) = self.turn.borrow().unsaved_question() {
             return Ok(question);
         }
         let id = self.turn.borrow().answer.question.clone().unwrap_or_default();
         match self.library.entry(&id).await? {
-            Some(Entry::Message(question)) => Ok(question),
+            Some(Entry::Message(Message::Question(question))) => Ok(question),
             _ => Err(AnswerError::Refused(ErrorCode::NotFound, String::new())),
         }
     }
@@ -266,7 +266,7 @@ impl<S: Store, M: Models, A: AnswerObserver> Assistant<'_, S, M, A> {
         self.observer.changed().await;
     }
 
-    pub(crate) fn change<T>(&self, change: impl FnOnce(&mut Message) -> T) -> T {
+    pub(crate) fn change<T>(&self, change: impl FnOnce(&mut AssistantMessage) -> T) -> T {
         change(&mut self.turn.borrow_mut().answer)
     }
 }

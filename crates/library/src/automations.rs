@@ -1,13 +1,11 @@
 //! Routines, workflows and page scripts as records. What makes one fit to run is checked by whoever runs it.
 
-
-
-use crate::kinds::{Part, Rules, Searchable, Writing};
 use crate::error::required;
+use crate::kinds::{Part, Rules, Searchable, Writing};
 use crate::library::Envelope;
 use crate::prompts::RESERVED_NAMES;
 use crate::{Body, Error, Library, Record, Store, StoreError};
-use protocol::{HitKind, ErrorCode, MAX_NAME_CHARS, Millis, PageScript, Routine, Sources, Workflow};
+use protocol::{ErrorCode, HitKind, MAX_NAME_CHARS, Millis, PageScript, Routine, Sources, Workflow};
 use serde_json::Value;
 use text::words::fold;
 

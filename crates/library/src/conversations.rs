@@ -1,17 +1,17 @@
 //! Conversations: where they are kept, what they are called, and how they are listed.
 
-use crate::kinds::{Part, Rules, Searchable, Writing};
-use serde_json::Value;
-use crate::parts::{PLACE, TITLE};
 use crate::error::{one_line, optional, required};
+use crate::kinds::{Part, Rules, Searchable, Writing};
 use crate::library::Envelope;
+use crate::parts::{PLACE, TITLE};
 use crate::tree::Tree;
 use crate::{Body, Error, Library, Record, Store, StoreError};
-use protocol::{HitKind, 
-    ConversationId, ConversationInfo, ConversationSummary, Domain, ErrorCode, Labelled, MAX_NAME_CHARS, Mark, Memory,
-    Millis, Place, Recalled, RunState, Sources, WorkspaceId,
+use protocol::{
+    ConversationId, ConversationInfo, ConversationSummary, Domain, ErrorCode, HitKind, Labelled, MAX_NAME_CHARS, Mark,
+    Memory, Millis, Place, Recalled, RunState, Sources, WorkspaceId,
 };
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 /// The parent of every temporary conversation. No record has this id.
 pub(crate) const TEMPORARY: &str = "temporary";

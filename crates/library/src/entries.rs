@@ -1,16 +1,15 @@
 //! What a conversation holds: runs and messages, their ledgers, and captures.
 
-
-use crate::kinds::{Part, Rules, Searchable, Writing};
-use serde_json::Value;
 use crate::conversations::{TEMPORARY, title_of};
+use crate::kinds::{Part, Rules, Searchable, Writing};
 use crate::library::Envelope;
 use crate::{Body, Conversation, Library, Record, Store, StoreError};
-use protocol::bridge::Role;
-use protocol::{HitKind, 
-    Capture, CaptureId, ConversationId, Domain, Mark, MentionKind, Message, Millis, RunId, RunState, RunView, Sources,
+use protocol::{
+    Capture, CaptureId, ConversationId, Domain, HitKind, Mark, MentionKind, Message, Millis, RunId, RunState, RunView,
+    Sources,
 };
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 /// One entry of a conversation. Each is a record of its own.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -30,8 +29,8 @@ impl Rules for Entry {
 
     fn searchable(self, _: &Record) -> Option<Searchable> {
         let (kind, text) = match self {
-            Self::Message(message) if message.state == RunState::Running => return None,
-            Self::Message(message) => (HitKind::Message, message.standing().text.clone()),
+            Self::Message(message) if message.state() == RunState::Running => return None,
+            Self::Message(message) => (HitKind::Message, message.text().to_owned()),
             Self::Run(run) => (HitKind::Run, text_of_run(&run)),
         };
         Some(Searchable { kind, title: String::new(), text })
@@ -60,7 +59,7 @@ impl Entry {
     pub fn id(&self) -> &RunId {
         match self {
             Self::Run(run) => &run.id,
-            Self::Message(message) => &message.id,
+            Self::Message(message) => message.id(),
         }
     }
 
@@ -68,7 +67,7 @@ impl Entry {
     pub fn mark(&self) -> Mark {
         let at = match self {
             Self::Run(run) => run.started_at,
-            Self::Message(message) => message.at,
+            Self::Message(message) => message.at(),
         };
         Mark { at, id: self.id().0.clone() }
     }
@@ -76,28 +75,28 @@ impl Entry {
     pub fn conversation(&self) -> &ConversationId {
         match self {
             Self::Run(run) => &run.conversation,
-            Self::Message(message) => &message.conversation,
+            Self::Message(message) => message.conversation(),
         }
     }
 
     pub fn state(&self) -> RunState {
         match self {
             Self::Run(run) => run.state,
-            Self::Message(message) => message.state,
+            Self::Message(message) => message.state(),
         }
     }
 
     /// The captures that it was asked with or cites.
     pub(crate) fn captures(&self) -> Vec<CaptureId> {
         let Self::Message(message) = self else { return Vec::new() };
-        let cited = message.citations.iter().map(|citation| &citation.capture);
-        message.context.iter().map(|capture| &capture.id).chain(cited).cloned().collect()
+        let cited = message.answer().into_iter().flat_map(|answer| &answer.citations).map(|citation| &citation.capture);
+        message.context().iter().map(|capture| &capture.id).chain(cited).cloned().collect()
     }
 
     fn sources(&self) -> &Sources {
         match self {
             Self::Run(run) => &run.sources,
-            Self::Message(message) => &message.sources,
+            Self::Message(message) => message.sources(),
         }
     }
 }
@@ -178,8 +177,8 @@ impl<S: Store> Library<S> {
     /// The labels of the titles that an entry's mentions quote, as those conversations have them now.
     async fn quoted_sources(&self, entry: &Entry) -> Result<Sources, StoreError> {
         let mut sources = Sources::default();
-        let Entry::Message(message) = entry else { return Ok(sources) };
-        for mention in &message.mentions {
+        let Entry::Message(Message::Question(question)) = entry else { return Ok(sources) };
+        for mention in &question.mentions {
             if mention.kind == MentionKind::Conversation
                 && let [Some(mentioned)] = self.held([mention.id.as_str()]).await?
             {
@@ -207,14 +206,14 @@ impl<S: Store> Library<S> {
                 let earlier = self.store.page(Entry::KIND, Some(parent), Some(&mark), 1).await?;
                 conversation.title = if earlier.is_empty() { title_of(&run.task) } else { conversation.title };
             }
-            Entry::Message(message) if owner.is_none() && message.role == Role::User => {
-                conversation.title = title_of(&message.text);
+            Entry::Message(Message::Question(question)) if owner.is_none() => {
+                conversation.title = title_of(&question.text);
             }
             _ => {}
         }
         if let (Entry::Message(new), Some(Entry::Message(old))) =
             (&entry, held.as_ref().and_then(Record::read::<Entry>))
-            && new.text != old.text
+            && new.text() != old.text()
         {
             conversation.forget(&mark);
         }
@@ -231,8 +230,8 @@ impl<S: Store> Library<S> {
         // A quoted title stays here when its own conversation is deleted or renamed elsewhere, so its labels must too.
         let mut sources = self.quoted_sources(&entry).await?;
         sources.absorb(entry.sources());
-        if let (Entry::Message(message), Some(held)) = (&entry, &held)
-            && !message.mentions.is_empty()
+        if let (Entry::Message(Message::Question(question)), Some(held)) = (&entry, &held)
+            && !question.mentions.is_empty()
         {
             sources.absorb(&held.sources);
         }

@@ -1,10 +1,10 @@
 //! The privacy ledger's entries, whose exact texts are kept up to an age and a size.
 
 use crate::kinds::{Part, Rules, Searchable, Writing};
-use serde_json::Value;
 use crate::library::Envelope;
 use crate::{Body, Library, Record, Store, StoreError};
 use protocol::{Extent, LedgerEntry, Millis, RunId};
+use serde_json::Value;
 
 const KEPT_MS: Millis = 30 * 24 * 60 * 60 * 1000;
 const KEPT_BYTES: usize = 100 * 1024 * 1024;

@@ -2,10 +2,9 @@
 
 use crate::Entry;
 use crate::error::one_line;
-use protocol::bridge::Role;
 use protocol::{
-    CaptureId, CaptureSummary, Citation, Council, Message, RunState, RunView, Seat, SeatState, Standing, Step, Table,
-    answer_label,
+    AssistantMessage, CaptureId, CaptureSummary, Citation, Council, Message, RunState, RunView, Seat, SeatState,
+    Standing, Step, Table, UserMessage, answer_label,
 };
 use std::collections::BTreeMap;
 
@@ -21,11 +20,14 @@ pub(crate) fn document(title: &str, entries: &[Entry]) -> String {
     let mut blocks = vec![format!("# {}", inline(if title.is_empty() { "Conversation" } else { title }))];
     for entry in entries {
         blocks.extend(match entry {
-            Entry::Message(message) if message.role == Role::User => {
+            Entry::Message(Message::Question(message)) => {
                 addresses.extend(message.context.iter().map(|capture| (&capture.id, capture.url.as_str())));
                 question(message)
             }
-            Entry::Message(message) => answer(message, &addresses),
+            Entry::Message(Message::Answer(message) | Message::Workflow(message, _)) => answer(message, &addresses),
+            Entry::Message(Message::Batch(card)) => {
+                vec!["## Shannon".to_owned(), prose(&card.text), ending(card.state)]
+            }
             Entry::Run(view) => run(view),
         });
     }
@@ -44,12 +46,12 @@ pub(crate) fn file_name(title: &str) -> String {
     format!("{stem}.md")
 }
 
-fn question(message: &Message) -> Vec<String> {
+fn question(message: &UserMessage) -> Vec<String> {
     let context = |capture: &CaptureSummary| format!("- {}", link(&capture.title, &capture.url));
     vec!["## You".to_owned(), plain(&message.text), list("Context", message.context.iter().map(context).collect())]
 }
 
-fn answer(message: &Message, addresses: &Addresses<'_>) -> Vec<String> {
+fn answer(message: &AssistantMessage, addresses: &Addresses<'_>) -> Vec<String> {
     let message = message.standing();
     let source = |citation: &Citation| {
         let address = addresses.get(&citation.capture).copied().unwrap_or_default();

@@ -1,11 +1,11 @@
 //! Memories, and what an `@` in the composer can name.
 
-use crate::kinds::{Part, Rules, Searchable, Writing};
-use serde_json::Value;
 use crate::error::{one_line, required};
+use crate::kinds::{Part, Rules, Searchable, Writing};
 use crate::search::Terms;
 use crate::{Error, Library, Record, Store, StoreError};
 use protocol::{HitKind, MAX_MEMORY_CHARS, Memory, Mention, MentionKind, Millis};
+use serde_json::Value;
 
 /// Of memories, and again of conversations.
 const MAX_SUGGESTIONS: usize = 5;

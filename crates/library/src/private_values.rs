@@ -4,7 +4,7 @@ use crate::library::SCAN_PAGE;
 use crate::{Body, Conversation, Entry, Kind, Library, Record, Store, StoreError, parts};
 use privacy::written::{self, MASK};
 use privacy::{Spellings, numbers};
-use protocol::{Batch, LedgerEntry, Mark};
+use protocol::{Batch, LedgerEntry, Mark, Message};
 use serde_json::Value;
 use std::collections::BTreeSet;
 
@@ -57,11 +57,11 @@ impl<S: Store> Library<S> {
             body["title"] = written::masked(title).into();
         }
         // An unfinished batch still needs its values, and masks them itself when it goes on.
-        if let Some(Entry::Message(message)) = record.read()
-            && let Some(mut batch) = message.batch.filter(|_| message.state.is_over())
-            && mask_batch(&mut batch)
+        if let Some(Entry::Message(Message::Batch(mut card))) = record.read()
+            && card.state.is_over()
+            && mask_batch(&mut card.batch)
         {
-            body["batch"] = serde_json::json!(batch);
+            body["batch"] = serde_json::json!(card.batch);
         }
         mask_all(&mut body, values);
         let before = parts::split(&record);

@@ -1,13 +1,12 @@
 //! Saved prompts and agents.
 
-
-use crate::kinds::{Part, Rules, Searchable, Writing};
-use serde_json::Value;
 use crate::error::{one_line, optional, required};
+use crate::kinds::{Part, Rules, Searchable, Writing};
 use crate::{Error, Library, Record, Store, StoreError};
-use protocol::{HitKind, 
-    Agent, Choice, DEFAULT_PROMPT, ErrorCode, MAX_NAME_CHARS, MAX_PROMPT_CHARS, Millis, Reading, SavedPrompt,
+use protocol::{
+    Agent, Choice, DEFAULT_PROMPT, ErrorCode, HitKind, MAX_NAME_CHARS, MAX_PROMPT_CHARS, Millis, Reading, SavedPrompt,
 };
+use serde_json::Value;
 use text::words::fold;
 
 /// The composer's own commands.

@@ -3,13 +3,13 @@
 //! A workspace takes its domain from its root and is in the trash when an ancestor is, so a move or a deletion
 //! changes one record. An orphan is a root, and so is each member of a cycle, which two devices' moves can make.
 
-use crate::kinds::{Part, Rules, Searchable, Writing};
-use serde_json::Value;
-use crate::parts::PLACE;
+use crate::Record;
 use crate::error::required;
-use crate::{Body, Record};
-use protocol::{HitKind, MAX_NAME_CHARS, Color, Domain, Millis, UNDO_MS, VariantArray, Workspace, WorkspaceId};
+use crate::kinds::{Part, Rules, Searchable, Writing};
+use crate::parts::PLACE;
+use protocol::{Color, Domain, HitKind, MAX_NAME_CHARS, Millis, UNDO_MS, VariantArray, Workspace, WorkspaceId};
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use std::collections::{BTreeMap, BTreeSet};
 
 const GENERAL_NAME: &str = "General";

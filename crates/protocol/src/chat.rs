@@ -1,9 +1,6 @@
-//! A chat's messages, as the panel shows them and the library keeps them.
+//! A question as it is asked, and the parts of an answer.
 
-use crate::bridge::Role;
-use crate::{
-    CaptureId, CaptureSummary, ConversationId, Millis, Provider, RouteError, RunId, RunState, Sources, Spent, TabId,
-};
+use crate::{CaptureId, TabId};
 use serde::{Deserialize, Serialize};
 use std::fmt;
 use strum::{IntoStaticStr, VariantArray};
@@ -103,121 +100,6 @@ pub struct Mention {
 pub enum MentionKind {
     Memory,
     Conversation,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase", default)]
-pub struct Message {
-    /// Of the same kind as a run's, because both are entries of a conversation and both have a ledger.
-    pub id: RunId,
-    pub conversation: ConversationId,
-    pub at: Millis,
-    pub role: Role,
-    /// Plain text from the user, Markdown from a model.
-    pub text: String,
-    /// An answer is running, done, failed or cancelled, or paused when a restart cut it off.
-    pub state: RunState,
-    /// The labels of the text.
-    pub sources: Sources,
-
-    /// A question's context.
-    pub context: Vec<CaptureSummary>,
-    pub mentions: Vec<Mention>,
-
-    /// The question that an answer is to.
-    pub question: Option<RunId>,
-    /// Who was asked.
-    pub choice: Choice,
-    /// The name of the agent, if one was asked.
-    pub agent: Option<String>,
-    pub provider: Option<Provider>,
-    #[serde(rename = "headway")]
-    pub progress: Option<AnswerProgress>,
-    /// The passages that the text cites as `[1]`.
-    pub citations: Vec<Citation>,
-    /// How much of the context the answer rests on, when that is not all of it at once.
-    pub coverage: Option<Coverage>,
-    pub memories: Vec<Recalled>,
-    /// A statement of the user's that they may want remembered.
-    pub suggestion: Option<String>,
-    pub tldr: Option<String>,
-    /// Why each route to a model failed.
-    pub failures: Vec<RouteError>,
-    /// Why the context could not be read.
-    pub refusal: Option<(crate::ErrorCode, String)>,
-    /// Why the page that was to go along is missing from an answer that was given all the same.
-    pub unread: Option<crate::ErrorCode>,
-    /// What the user attached that the answer does not rest on.
-    pub omissions: Vec<Omission>,
-    /// The finished answers that this one is in the place of, the oldest first.
-    pub earlier: Vec<Message>,
-    pub spent: Vec<Spent>,
-    /// How a council came to this answer.
-    pub council: Option<Box<crate::Council>>,
-    /// The message is the card of a batch, or of a workflow.
-    pub batch: Option<Box<crate::Batch>>,
-    pub workflow: Option<Box<crate::WorkflowRun>>,
-}
-
-impl Default for Message {
-    fn default() -> Self {
-        Self {
-            id: RunId::default(),
-            conversation: ConversationId::default(),
-            at: 0,
-            role: Role::User,
-            text: String::new(),
-            state: RunState::Done,
-            sources: Sources::default(),
-            context: Vec::new(),
-            mentions: Vec::new(),
-            question: None,
-            choice: Choice::Auto,
-            agent: None,
-            provider: None,
-            progress: None,
-            citations: Vec::new(),
-            coverage: None,
-            memories: Vec::new(),
-            suggestion: None,
-            tldr: None,
-            failures: Vec::new(),
-            refusal: None,
-            unread: None,
-            omissions: Vec::new(),
-            earlier: Vec::new(),
-            spent: Vec::new(),
-            council: None,
-            batch: None,
-            workflow: None,
-        }
-    }
-}
-
-impl Message {
-    /// Marks it as cut off, if it was running.
-    pub fn pause(&mut self) {
-        if self.state == RunState::Running {
-            (self.state, self.progress) = (RunState::Paused, None);
-        }
-    }
-
-    /// The answer that counts: this one, or while it is unfinished, the last that was finished.
-    pub fn standing(&self) -> &Self {
-        self.earlier.last().filter(|_| self.state != RunState::Done).unwrap_or(self)
-    }
-
-    /// A source of this answer, or of the earlier one with this index.
-    pub fn citation(&self, version: Option<usize>, number: u32) -> Option<&Citation> {
-        let answer = version.and_then(|at| self.earlier.get(at)).unwrap_or(self);
-        answer.citations.iter().find(|citation| citation.number == number)
-    }
-
-    /// Its earlier answers and, if it is finished, itself.
-    pub fn versions(&self) -> Vec<Self> {
-        let own = Self { earlier: Vec::new(), spent: Vec::new(), ..self.clone() };
-        self.earlier.iter().cloned().chain((self.state == RunState::Done).then_some(own)).collect()
-    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

@@ -6,8 +6,8 @@ mod tests;
 use crate::entry::{Content, Entry};
 use leptos::prelude::Update;
 use protocol::{
-    CapturePage, CaptureSummary, CommandError, CommandId, ConversationId, ConversationInfo, Event, LibraryEvent, Mark,
-    Message, RoutineEvent, RunId, RunView, ScriptEvent, SiteEvent, Status, WorkflowEvent,
+    BatchCard, CapturePage, CaptureSummary, CommandError, CommandId, ConversationId, ConversationInfo, Event,
+    LibraryEvent, Mark, Message, RoutineEvent, RunId, RunView, ScriptEvent, SiteEvent, Status, WorkflowEvent,
 };
 use std::sync::Arc;
 
@@ -56,9 +56,9 @@ impl State {
         match event {
             Event::Sites(event) => return Some(Reaction::Sites(event)),
             Event::Routines(RoutineEvent::Row { batch, index, row }) => {
-                let mut message = Message::clone(self.entry(&batch)?.content.message()?);
-                *message.batch.as_mut()?.rows.get_mut(index)? = row;
-                self.put(Content::Message(message.into()));
+                let mut card = BatchCard::clone(self.entry(&batch)?.content.batch()?);
+                *card.batch.rows.get_mut(index)? = row;
+                self.put(Content::Batch(card.into()));
             }
             Event::Routines(event) => return Some(Reaction::Routines(Box::new(event))),
             Event::Workflows(event) => return Some(Reaction::Workflows(event)),
@@ -74,7 +74,7 @@ impl State {
             }
             Event::Info(info) => self.info = info,
             Event::Run(view) => self.put(Content::Run(view.into())),
-            Event::Message(message) => self.put(Content::Message(message.into())),
+            Event::Message(message) => self.put(Content::from(*message)),
             Event::Removed { entries } => self.entries.retain(|entry| !entries.contains(entry.content.id())),
             Event::PartialAnswer { run, text } => self.stream(&run, text),
             Event::Retrying { run, at, because } => {
@@ -208,5 +208,5 @@ impl State {
 
 fn contents(runs: Vec<RunView>, messages: Vec<Message>) -> Vec<Content> {
     let runs = runs.into_iter().map(Arc::new).map(Content::Run);
-    runs.chain(messages.into_iter().map(Arc::new).map(Content::Message)).collect()
+    runs.chain(messages.into_iter().map(Content::from)).collect()
 }

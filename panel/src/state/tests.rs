@@ -4,8 +4,10 @@ use super::{Reaction, State};
 use crate::entry::Extra;
 use leptos::prelude::WithUntracked;
 use protocol::RunState::{Cancelled, Done, Running, Waiting};
-use protocol::bridge::Role;
-use protocol::{ConversationId, Event, Mark, Message, Millis, ModelErrorKind, RunId, RunState, RunView};
+use protocol::{
+    AssistantMessage, BatchCard, ConversationId, Event, Mark, Message, Millis, ModelErrorKind, RunId, RunState,
+    RunView, UserMessage,
+};
 
 fn id(name: &str) -> RunId {
     RunId(name.into())
@@ -24,11 +26,11 @@ fn run(name: &str, state: RunState) -> Event {
 }
 
 fn question(name: &str, at: Millis) -> Message {
-    Message { id: id(name), conversation: here(), at, text: name.into(), ..Message::default() }
+    UserMessage { id: id(name), conversation: here(), at, ..UserMessage::default() }.into()
 }
 
 fn answer(name: &str, at: Millis, state: RunState) -> Message {
-    Message { role: Role::Assistant, state, ..question(name, at) }
+    AssistantMessage { id: id(name), conversation: here(), at, state, ..AssistantMessage::default() }.into()
 }
 
 fn message(message: Message) -> Event {
@@ -152,11 +154,11 @@ fn a_changed_row_goes_into_its_batch_and_one_that_fits_nowhere_is_ignored() {
     use protocol::{Batch, BatchRow, RoutineEvent, RowState};
     let mut state = State::default();
     let batch = Batch { rows: vec![BatchRow::default(); 2], ..Batch::default() };
-    state.apply(message(Message { batch: Some(Box::new(batch)), ..answer("b", 1, Running) }));
+    state.apply(message(Message::Batch(BatchCard { id: id("b"), batch, ..BatchCard::default() })));
     for (name, index) in [("b", 1), ("b", 2), ("other", 0)] {
         let row = BatchRow { state: RowState::Done, ..BatchRow::default() };
         assert_eq!(state.apply(Event::Routines(RoutineEvent::Row { batch: id(name), index, row })), None);
     }
-    let rows = &state.entries[0].content.message().unwrap().batch.as_ref().unwrap().rows;
+    let rows = &state.entries[0].content.batch().unwrap().batch.rows;
     assert_eq!(rows.iter().map(|row| row.state).collect::<Vec<_>>(), [RowState::Waiting, RowState::Done]);
 }

@@ -9,8 +9,7 @@ use crate::panel::{Panel, Screen};
 use crate::state::State;
 use crate::words::{t, tf, word};
 use leptos::prelude::*;
-use protocol::bridge::Role;
-use protocol::{Message, Need, RunState, RunView, clip};
+use protocol::{AssistantMessage, Need, RunState, RunView, clip};
 
 /// How much of a finished answer a screen reader is told unasked.
 const ANNOUNCED_CHARS: usize = 300;
@@ -68,15 +67,14 @@ pub type DrawEntry = fn(Panel, Entry) -> AnyView;
 #[wasm_split_helpers::wasm_split(entries)]
 pub fn load_entries() -> DrawEntry {
     |panel, entry| {
-        let first = entry.content.message().cloned();
+        let first = entry.content.clone();
         let row = Row::new(panel, entry);
         match first {
-            Some(first) if first.batch.is_some() => automations::batch(row),
-            Some(first) if first.workflow.is_some() => {
-                automations::workflows::card(panel, Signal::derive(move || message::current(row)))
-            }
-            Some(first) => message::message(row, first.role),
-            None => run::card(row),
+            Content::Run(_) => run::card(row),
+            Content::Question(_) => message::question(row),
+            Content::Answer(_) => message::answer(row),
+            Content::Workflow(..) => automations::workflows::card(row),
+            Content::Batch(_) => automations::batch(row),
         }
     }
 }
@@ -85,8 +83,10 @@ pub fn load_entries() -> DrawEntry {
 fn announcement(state: &State) -> String {
     match state.latest() {
         Some(Content::Run(run)) => run_announcement(run),
-        Some(Content::Message(answer)) if answer.role == Role::Assistant => answer_announcement(answer),
-        _ => String::new(),
+        Some(Content::Answer(answer)) => answer_announcement(answer),
+        Some(Content::Workflow(card, _)) => word("state", card.state),
+        Some(Content::Batch(card)) => word("state", card.state),
+        Some(Content::Question(_)) | None => String::new(),
     }
 }
 
@@ -101,9 +101,8 @@ fn run_announcement(run: &RunView) -> String {
     }
 }
 
-fn answer_announcement(answer: &Message) -> String {
+fn answer_announcement(answer: &AssistantMessage) -> String {
     match answer.state {
-        state if answer.batch.is_some() || answer.workflow.is_some() => word("state", state),
         RunState::Done => format!("{} {}", t("answer_ready"), clip(&answer.text, ANNOUNCED_CHARS)),
         RunState::Failed => t("answer_failed"),
         RunState::Paused => t("answer_cut_off"),

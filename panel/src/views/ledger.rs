@@ -74,7 +74,7 @@ pub fn ledger(row: Row, open: RwSignal<bool>) -> AnyView {
 /// Changes whenever a call may have been made. A TL;DR is written after its answer is done.
 fn progress(content: &Content) -> (bool, u32, bool) {
     let calls = content.spent().iter().map(|spent| spent.calls).sum();
-    (content.is_running(), calls, content.message().is_some_and(|message| message.tldr.is_some()))
+    (content.is_running(), calls, content.answer().is_some_and(|message| message.tldr.is_some()))
 }
 
 fn server_copy(copy: &ServerCopy<'_>) -> AnyView {

@@ -5,7 +5,7 @@ use crate::Error;
 use axum::http::StatusCode;
 use hybrid_client::InvokeError;
 use protocol::{
-    CommandError, ErrorCode, MAX_QUESTION_CHARS, Message, ModelError, ModelErrorKind, RouteError, RunState,
+    AssistantMessage, CommandError, ErrorCode, MAX_QUESTION_CHARS, ModelError, ModelErrorKind, RouteError, RunState,
 };
 
 pub fn failed(failure: &ModelError) -> Error {
@@ -67,7 +67,7 @@ pub fn no_answer(none: InvokeError) -> Error {
 }
 
 /// For an answer that is not done.
-pub fn unanswered(answer: &Message) -> Error {
+pub fn unanswered(answer: &AssistantMessage) -> Error {
     let seats = answer.council.iter().flat_map(|council| council.seats().filter_map(move |id| council.seat(id)));
     let routes: Vec<_> = seats.flat_map(|seat| &seat.failures).chain(&answer.failures).cloned().collect();
     match (answer.state, answer.refusal.clone()) {

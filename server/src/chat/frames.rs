@@ -6,7 +6,7 @@
 use super::errors;
 use super::progress::Progress;
 use futures::Stream;
-use protocol::{ConversationId, Message, RunId, RunState};
+use protocol::{AssistantMessage, ConversationId, RunId, RunState};
 use serde_json::{Value, json};
 use tokio::sync::watch;
 
@@ -65,7 +65,7 @@ impl Appender {
         Some(Frame { answer: progress.answer.clone(), part })
     }
 
-    fn ending(&mut self, answer: &Message) -> Part {
+    fn ending(&mut self, answer: &AssistantMessage) -> Part {
         if answer.state != RunState::Done {
             return Part::Error { error: errors::unanswered(answer).message, answer: None };
         }
@@ -115,7 +115,7 @@ mod tests {
         let mut appender = Appender::default();
         let so_far = |text: &&str| Progress { text: (*text).to_owned(), ..Progress::default() };
         let mut frames: Vec<_> = texts.iter().filter_map(|text| appender.next(&so_far(text))).collect();
-        let outcome = Some(Box::new(Message { text: last.to_owned(), ..Message::default() }));
+        let outcome = Some(Box::new(AssistantMessage { text: last.to_owned(), ..AssistantMessage::default() }));
         let end = Progress { outcome, ..Progress::default() };
         while frames.last().is_none_or(|frame| matches!(frame.part, Part::Chunk(_))) {
             frames.extend(appender.next(&end));

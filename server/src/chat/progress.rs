@@ -4,8 +4,7 @@ use super::session::UserSession;
 use assistant::workflow::card_of;
 use futures::StreamExt;
 use futures::channel::mpsc::{self, UnboundedReceiver};
-use protocol::bridge::Role;
-use protocol::{ConversationId, ErrorCode, Event, Message, Provider, RunId, RunState};
+use protocol::{AssistantMessage, ConversationId, ErrorCode, Event, Message, Provider, RunId, RunState, WorkflowRun};
 use std::rc::Rc;
 use tokio::sync::watch;
 
@@ -17,7 +16,7 @@ pub struct Progress {
     /// The answer so far, without an end that is likely to change.
     pub text: String,
     /// The answer as it ended, once it is on record.
-    pub outcome: Option<Box<Message>>,
+    pub outcome: Option<Box<AssistantMessage>>,
 }
 
 /// A client of the application. It is made before the question is asked, so that it misses no event.
@@ -25,9 +24,9 @@ pub struct Follower {
     session: Rc<UserSession>,
     client: app::ClientId,
     events: UnboundedReceiver<Event>,
-    card: Option<Message>,
+    card: Option<(AssistantMessage, WorkflowRun)>,
     /// Of a workflow, that of its latest step.
-    answer: Message,
+    answer: AssistantMessage,
     /// Why it could not be saved.
     storage_error: Option<String>,
 }
@@ -42,7 +41,7 @@ impl Follower {
             client,
             events,
             card: None,
-            answer: Message::default(),
+            answer: AssistantMessage::default(),
             storage_error: None,
         }
     }
@@ -76,10 +75,13 @@ impl Follower {
     /// Gives the text of the awaited answer, if the event brings more of it.
     fn take(&mut self, id: &RunId, event: Event) -> Option<String> {
         let is_own = |entry: &RunId| entry == id || card_of(entry).as_ref() == Some(id);
-        let is_last_step = |card: &Message| card.workflow.iter().any(|run| run.position + 1 == run.steps.len());
+        let is_last_step = |(_, run): &(AssistantMessage, WorkflowRun)| run.position + 1 == run.steps.len();
         match event {
-            Event::Message(card) if card.id == *id && card.workflow.is_some() => self.card = Some(*card),
-            Event::Message(answer) if is_own(&answer.id) && answer.role == Role::Assistant => self.answer = *answer,
+            Event::Message(message) => match *message {
+                Message::Workflow(card, run) if card.id == *id => self.card = Some((card, run)),
+                Message::Answer(answer) if is_own(&answer.id) => self.answer = answer,
+                _ => {}
+            },
             Event::Refused { kind: ErrorCode::Storage, detail, .. } => self.storage_error = Some(detail),
             Event::PartialAnswer { run, mut text } if run == self.answer.id && self.card.iter().all(is_last_step) => {
                 // A chat site redraws the paragraph that it is writing.
@@ -94,11 +96,12 @@ impl Follower {
     }
 
     /// It is the card that says what went wrong when a step could not begin.
-    fn outcome(&mut self) -> Message {
-        let has_cause = |card: &Message| {
+    fn outcome(&mut self) -> AssistantMessage {
+        let has_cause = |card: &AssistantMessage| {
             card.refusal.is_some() || (card.state != RunState::Done && self.answer.state == RunState::Done)
         };
-        let mut outcome = self.card.take().filter(has_cause).unwrap_or_else(|| self.answer.clone());
+        let mut outcome =
+            self.card.take().map(|(card, _)| card).filter(has_cause).unwrap_or_else(|| self.answer.clone());
         match self.storage_error.take() {
             Some(detail) => (outcome.state, outcome.refusal) = (RunState::Failed, Some((ErrorCode::Storage, detail))),
             // It was deleted.

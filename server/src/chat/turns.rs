@@ -140,7 +140,8 @@ pub async fn send_message(
     // Every line has both ids, so the first waits until they are on disk. The model is at work meanwhile.
     let lines = async move {
         let begun = progress.wait_for(|progress| progress.outcome.is_some() || !progress.text.is_empty()).await;
-        let is_unsaved = |outcome: &protocol::Message| matches!(outcome.refusal, Some((ErrorCode::Storage, _)));
+        let is_unsaved =
+            |outcome: &protocol::AssistantMessage| matches!(outcome.refusal, Some((ErrorCode::Storage, _)));
         let question =
             begun.is_ok_and(|progress| !progress.outcome.as_deref().is_some_and(is_unsaved)).then_some(question);
         frames(progress).map(move |frame| format!("{}\n", frame.as_line(&conversation, question.as_ref())))
@@ -181,7 +182,7 @@ async fn begin(
     };
     platform.check_prompt(&request.message).await?;
     // A council's members and a workflow's steps each have a model of their own.
-    let check = |answer: &protocol::Message, is_workflow: bool| match is_workflow || answer.council.is_some() {
+    let check = |answer: &protocol::AssistantMessage, is_workflow: bool| match is_workflow || answer.council.is_some() {
         true => Ok(()),
         false => platform.models.check(&Route::of(&model).0).map(drop).map_err(|route| errors::failed(&route.failure)),
     };

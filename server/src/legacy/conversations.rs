@@ -10,7 +10,9 @@ use crate::state::now;
 use anyhow::Result;
 use library::{Body, Conversation, Entry, Recap};
 use protocol::bridge::Role;
-use protocol::{Capture, CaptureId, ConversationId, Domain, Labelled, Mark, Message, Millis, Place, RunId, Sources};
+use protocol::{
+    Capture, CaptureId, ConversationId, Domain, Labelled, Mark, Millis, Place, RunId, Sources, UserMessage,
+};
 use serde_json::Value;
 use std::collections::HashMap;
 
@@ -120,21 +122,21 @@ impl Import<'_> {
         if captures.is_none() {
             remarks.push("its page_context does not read, and was left out".to_owned());
         }
-        let mut message = Message {
+        let mut message = UserMessage {
             id,
             conversation: conversation.id.clone(),
             at,
-            role,
             text: text.to_owned(),
-            ..Message::default()
+            ..UserMessage::default()
         };
         // An answer is labelled with every page that came before it.
         if role == Role::Assistant {
             message.sources = conversation.sources.clone();
         }
         let captures = captures.unwrap_or_default();
-        save_with_context(&conversation.owner.library, &mut message, &captures, conversation.updated_at).await?;
-        conversation.sources.absorb(&message.sources);
+        let message =
+            save_with_context(&conversation.owner.library, message, role, &captures, conversation.updated_at).await?;
+        conversation.sources.absorb(message.sources());
         Ok(Outcome::added(&remarks))
     }
 }

@@ -9,7 +9,7 @@ use crate::{App, Error, Result, User};
 use axum::extract::State;
 use library::{Entry, StoreError};
 use protocol::bridge::Role;
-use protocol::{Capture, ConversationId, Message, Millis, RunId, RunState};
+use protocol::{AssistantMessage, Capture, ConversationId, Message, Millis, RunId, RunState, UserMessage};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use utoipa_axum::router::OpenApiRouter;
@@ -52,8 +52,8 @@ impl MessageReply {
     }
 
     fn of(message: Message, captures: &[Capture]) -> Self {
-        let text = message.standing().text.clone();
-        let plain = Self::new(message.id.0, message.role, text, message.at, message.state);
+        let (id, text) = (message.id().0.clone(), message.text().to_owned());
+        let plain = Self::new(id, message.role(), text, message.at(), message.state());
         Self { page_context: PageContext::of(captures), ..plain }
     }
 }
@@ -74,10 +74,10 @@ async fn add(
     let at = user.library.next_entry_time(&conversation, now()).await?;
     let captures = new.page_context.unwrap_or_default().into_captures(at)?;
     let id = RunId(random_id());
-    let mut message = Message { id, conversation, at, role: new.role, text: new.content, ..Message::default() };
-    save_with_context(&user.library, &mut message, &captures, at).await?;
+    let message = UserMessage { id, conversation, at, text: new.content, ..UserMessage::default() };
+    let message = save_with_context(&user.library, message, new.role, &captures, at).await?;
     // The library takes no message into a conversation that was deleted meanwhile.
-    existing(&user, &message.conversation).await?;
+    existing(&user, message.conversation()).await?;
     app.chats.library_changed(user.id);
     Ok(Json(MessageReply::of(message, &captures)))
 }
@@ -101,19 +101,26 @@ async fn remove(
     Ok(Done::json())
 }
 
-/// Keeps the captures, and then the message with their labels.
+/// Keeps the captures, and then the message with their labels, as a question or an answer.
 pub async fn save_with_context(
     library: &UserLibrary,
-    message: &mut Message,
+    mut message: UserMessage,
+    role: Role,
     captures: &[Capture],
     now: Millis,
-) -> Result<(), StoreError> {
+) -> Result<Message, StoreError> {
     for capture in captures {
         library.save_capture(&message.conversation, capture).await?;
         message.sources.absorb(&capture.sources);
         message.context.push(capture.summary.clone());
     }
-    library.save_message(message, now).await
+    let message = match (role, message) {
+        (Role::User, question) => Message::Question(question),
+        (Role::Assistant, UserMessage { id, conversation, at, text, sources, context, .. }) => {
+            AssistantMessage { id, conversation, at, text, sources, context, ..AssistantMessage::default() }.into()
+        }
+    };
+    library.save_message(&message, now).await.map(|()| message)
 }
 
 pub(super) async fn messages_of(user: &User, conversation: &ConversationId) -> Result<Vec<MessageReply>> {
@@ -123,7 +130,7 @@ pub(super) async fn messages_of(user: &User, conversation: &ConversationId) -> R
         match entry {
             Entry::Message(message) => {
                 let mut captures = Vec::new();
-                for summary in &message.context {
+                for summary in message.context() {
                     let capture = user.library.capture(&summary.id).await?;
                     captures.extend(capture);
                 }

@@ -4,7 +4,7 @@ use crate::support::{ADA, Client, Data, NO_LIMITS, column};
 use futures::executor::block_on;
 use library::{Hub, Library, MemoryStore, Store, StoreError, keeps_nothing};
 use protocol::{
-    ConversationId, Message, RunId, SYNC_PULL_PATH, SYNC_PUSH_PATH, SyncPage, SyncProgress, SyncPush, SyncPushed,
+    ConversationId, RunId, SYNC_PULL_PATH, SYNC_PUSH_PATH, SyncPage, SyncProgress, SyncPush, SyncPushed, UserMessage,
 };
 use serde_json::json;
 use shannon_server::state::now;
@@ -45,8 +45,9 @@ impl Device {
     pub fn say(&self, conversation: &str, text: &str) {
         let conversation = ConversationId(conversation.to_owned());
         let at = block_on(self.library.next_entry_time(&conversation, now())).unwrap();
-        let message = Message { id: RunId(text.into()), conversation, at, text: text.into(), ..Message::default() };
-        block_on(self.library.save_message(&message, at)).unwrap();
+        let message =
+            UserMessage { id: RunId(text.into()), conversation, at, text: text.into(), ..UserMessage::default() };
+        block_on(self.library.save_message(&message.into(), at)).unwrap();
     }
 
     pub fn has(&self, id: &str) -> bool {

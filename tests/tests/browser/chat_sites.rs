@@ -2,7 +2,7 @@
 
 use crate::support::*;
 use devtools::DEADLINE;
-use protocol::{Message, ModelErrorKind, PANEL_PORT};
+use protocol::{AssistantMessage, ModelErrorKind, PANEL_PORT};
 use serde_json::{Value, json};
 use shannon_tests::chat_sites::DRAFT;
 use shannon_tests::council::{ending, halfway, last_answer};
@@ -80,7 +80,7 @@ fn pick(harness: &Harness, model: &str) {
 
 /// Asks a site in a new conversation, and gives the answer that has begun.
 #[track_caller]
-fn ask(harness: &Harness, site: &str, question: &str) -> Message {
+fn ask(harness: &Harness, site: &str, question: &str) -> AssistantMessage {
     enter(harness, "/new");
     wait(harness, "!document.querySelector('article.message')");
     pick(harness, &format!("browser:{site}"));
@@ -90,7 +90,7 @@ fn ask(harness: &Harness, site: &str, question: &str) -> Message {
 
 /// Has the panel show an answer's conversation, as a click in the library would.
 #[track_caller]
-fn open(harness: &Harness, answer: &Message) {
+fn open(harness: &Harness, answer: &AssistantMessage) {
     let (window, conversation) = (harness.panel.window, json!(answer.conversation));
     let script = format!(
         "new Promise(resolve => {{
@@ -109,13 +109,13 @@ fn open(harness: &Harness, answer: &Message) {
 }
 
 #[track_caller]
-fn ended(harness: &Harness, answer: &Message) -> Message {
+fn ended(harness: &Harness, answer: &AssistantMessage) -> AssistantMessage {
     open(harness, answer);
     ending(harness, DEADLINE).unwrap()
 }
 
 #[track_caller]
-fn try_again(harness: &Harness, answer: &Message) {
+fn try_again(harness: &Harness, answer: &AssistantMessage) {
     open(harness, answer);
     pick(harness, &answer.choice.to_string());
     wait(harness, "!!(globalThis.tryAgain = document.querySelector('[data-do=try-again]'))");
@@ -125,16 +125,16 @@ fn try_again(harness: &Harness, answer: &Message) {
 }
 
 #[track_caller]
-fn assert_whole(harness: &Harness, answer: &Message) {
-    let Message { state, text, provider, choice, failures, .. } = ended(harness, answer);
+fn assert_whole(harness: &Harness, answer: &AssistantMessage) {
+    let AssistantMessage { state, text, provider, choice, failures, .. } = ended(harness, answer);
     assert_eq!((state, provider), (RunState::Done, Some(Provider::Tab)), "{choice}: {failures:?}");
     // Some sites show a citation by its host.
     assert_eq!(text.replace("[tides.example](", "[1]("), MARKDOWN, "{choice}");
 }
 
 #[track_caller]
-fn assert_fails(harness: &Harness, answer: &Message, kind: ModelErrorKind) {
-    let Message { state, choice, failures, .. } = ended(harness, answer);
+fn assert_fails(harness: &Harness, answer: &AssistantMessage, kind: ModelErrorKind) {
+    let AssistantMessage { state, choice, failures, .. } = ended(harness, answer);
     let kinds: Vec<_> = failures.iter().map(|route| route.failure.kind).collect();
     assert_eq!((state, kinds), (RunState::Failed, vec![kind]), "{choice}: {failures:?}");
 }

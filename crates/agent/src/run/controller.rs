@@ -6,7 +6,6 @@ use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(from = "Stored", into = "Stored")]
-#[expect(clippy::large_enum_variant, reason = "a run has one, and is far larger")]
 pub(super) enum Controller {
     /// The planner and the navigator.
     Model,

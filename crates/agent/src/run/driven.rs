@@ -4,7 +4,7 @@
 //! approvals, until [`Run::served`] has the answer. Between requests it is idle and has no effect to give.
 
 use super::replies::summary;
-use super::{Controller, Context, Intent, Phase, Run, Start, history};
+use super::{Context, Controller, Intent, Phase, Run, Start, history};
 use crate::view::{self, Goal, Ranking};
 use crate::{Action, tools};
 use protocol::host::MAX_CALLER_CHARS;

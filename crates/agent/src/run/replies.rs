@@ -175,7 +175,13 @@ impl Run {
     }
 
     /// Records a step that does not change the page. `variant` tells it from others with the same summary.
-    pub(super) fn record_passive_step(&mut self, summary: ActionSummary, variant: &str, told: &str, context: &Context<'_>) {
+    pub(super) fn record_passive_step(
+        &mut self,
+        summary: ActionSummary,
+        variant: &str,
+        told: &str,
+        context: &Context<'_>,
+    ) {
         self.progress.count(&summary, variant, self.page().fingerprint(), StepEffect::Knowledge);
         self.record(summary, "", Ok(told.to_owned()));
         self.go_on(context);

@@ -114,8 +114,11 @@ impl Situation<'_> {
     }
 
     fn heading(&self) -> Option<&str> {
-        let headings =
-            self.page.items.iter().filter(|item| item.role == "heading" && !forms::is_site_boilerplate(item) && !item.covered);
+        let headings = self
+            .page
+            .items
+            .iter()
+            .filter(|item| item.role == "heading" && !forms::is_site_boilerplate(item) && !item.covered);
         headings.map(|item| &*item.name).next()
     }
 

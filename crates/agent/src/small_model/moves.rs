@@ -143,7 +143,10 @@ impl Situation<'_> {
         steps.extend(set(names(&is_timed), one_of(&times)));
         steps.extend(set(names(&is_guided), one_of(&screen.search_terms)));
         for list in screen.controls.iter().filter(|control| !item(control).options.is_empty()) {
-            steps.extend(set(vec![&list.name], one_of(item(list).options.iter().map(|option| sanitize_line(option, 200)))));
+            steps.extend(set(
+                vec![&list.name],
+                one_of(item(list).options.iter().map(|option| sanitize_line(option, 200))),
+            ));
         }
         steps.extend(set(names(&|control| control.kind == Kind::Toggle), one_of(["on", "off"])));
         steps.extend(set(

@@ -218,7 +218,8 @@ pub fn label(page: &Page, item: &Item) -> String {
 /// The label, with its row where that is what tells it from others.
 fn name(page: &Page, item: &Item) -> String {
     let label = sanitize_line(&label(page, item), NAME_CHARS);
-    let has_row = !item.row.is_empty() && (item.listed || !item.caption().is_empty()) && !forms::is_site_boilerplate(item);
+    let has_row =
+        !item.row.is_empty() && (item.listed || !item.caption().is_empty()) && !forms::is_site_boilerplate(item);
     if has_row { format!("{label} ({})", sanitize_line(&item.row, 36)) } else { label }
 }
 
@@ -256,7 +257,10 @@ fn control_line(Situation { task, page, .. }: Situation<'_>, item: &Item, name: 
             options.truncate(LISTED_OPTIONS / 2);
         }
         let more = if options.len() < item.options.len() { ", …" } else { "" };
-        line += &format!(" ({}{more})", options.iter().map(|option| sanitize_line(option, 30)).collect::<Vec<_>>().join(", "));
+        line += &format!(
+            " ({}{more})",
+            options.iter().map(|option| sanitize_line(option, 30)).collect::<Vec<_>>().join(", ")
+        );
     }
     if let Some(problem) = item.states.iter().find_map(|state| state.strip_prefix("invalid: ")) {
         line += &format!(" ! {}", sanitize_line(problem, 80));

@@ -47,7 +47,8 @@ impl<'a> Situation<'a> {
             })
         };
         let is_missing = self.unmet().filter(is_sought).any(|literal| !is_there(&literal.text));
-        let has_field = page.items.iter().any(|item| Kind::of(item) == Some(Kind::Field) && !forms::is_site_boilerplate(item));
+        let has_field =
+            page.items.iter().any(|item| Kind::of(item) == Some(Kind::Field) && !forms::is_site_boilerplate(item));
         if !is_missing || has_field || journal.entries.len() >= MAX_OPENINGS {
             return None;
         }

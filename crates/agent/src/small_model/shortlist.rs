@@ -43,7 +43,8 @@ impl Situation<'_> {
         let searches = journal.entries.iter().filter(|entry| entry.act == Act::Search).count();
         let moves = self.all_moves(rows, searches < MAX_SEARCHES && (is_asked_to_search || !search_terms.is_empty()));
         let search = moves.iter().copied().find(is_search);
-        if journal.is_wide || (moves.len() <= FEW_MOVES && moves.iter().all(|at| !forms::is_site_boilerplate(item(at)))) {
+        if journal.is_wide || (moves.len() <= FEW_MOVES && moves.iter().all(|at| !forms::is_site_boilerplate(item(at))))
+        {
             let opens_row = |at: &usize| forms::opens_card(item(at)) && rows.is_named(*at);
             let sure = moves.first().copied().filter(|at| moves.len() == 1 && opens_row(at) && !task.wants_answer());
             return Leads { moves, sure, search_terms };

@@ -27,7 +27,8 @@ pub const SENDING: &str = "submit save send apply confirm ok okay done continue 
 pub const ASSENTING: &str = "yes sure confirm ok okay proceed";
 pub const PAGING: &str = "next previous prev more older newer";
 /// Without one of these, a task with no known verb does not ask to remove anything.
-pub const REMOVAL_HINTS: &str = "no not don t never stop off go gone out left done finished enough longer lose through over";
+pub const REMOVAL_HINTS: &str =
+    "no not don t never stop off go gone out left done finished enough longer lose through over";
 /// A row's control with one of these shows more, and changes nothing yet.
 pub const OPENING: &str = "more options menu actions edit view open details manage settings preferences change update \
     modify rename move redirect reschedule assign transfer adjust";

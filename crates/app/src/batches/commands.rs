@@ -3,10 +3,9 @@
 use super::{BATCH_VERSION, BatchJob, BatchState};
 use crate::files::is_too_large;
 use crate::{App, Platform, Result};
-use protocol::bridge::Role;
 use protocol::{
-    Attachment, Batch, BatchPreview, BatchRow, CommandError, ConversationId, ErrorCode, MAX_NAME_CHARS, Mappings,
-    Message, Place, Routine, RunId, RunState, TabId, WindowId,
+    Attachment, Batch, BatchCard, BatchPreview, BatchRow, CommandError, ConversationId, ErrorCode, MAX_NAME_CHARS,
+    Mappings, Place, Routine, RunId, RunState, TabId, WindowId,
 };
 use std::rc::Rc;
 
@@ -58,8 +57,7 @@ impl<P: Platform> App<P> {
             ..BatchState::default()
         };
         let (id, at) = (head.id.clone(), self.now());
-        let message =
-            Message { id, conversation: conversation.clone(), at, role: Role::Assistant, text, ..Message::default() };
+        let message = BatchCard { id, conversation: conversation.clone(), at, text, ..BatchCard::default() };
         let job = BatchJob::new(head, message, batch, Vec::new());
         self.save_private_values(&job).await?;
         self.library().await?.save_message(&job.card(), at).await?;

@@ -12,7 +12,8 @@ use crate::{App, Platform, Result, RunJob};
 use library::Entry;
 use privacy::written::MASK;
 use protocol::{
-    Batch, CommandError, ConversationId, Message, Routine, RowState, RunId, RunState, Sources, TabId, WindowId,
+    Batch, BatchCard, CommandError, ConversationId, Message, Routine, RowState, RunId, RunState, Sources, TabId,
+    WindowId,
 };
 use serde::{Deserialize, Serialize};
 use std::cell::RefCell;
@@ -26,7 +27,7 @@ pub struct BatchJob {
     id: RunId,
     head: RefCell<BatchState>,
     /// The message, without the parts that change.
-    message: Message,
+    message: BatchCard,
     /// Its private values are masked.
     batch: RefCell<Batch>,
     /// Those values, each with the indexes of its row and column. They are kept only until the batch is over.
@@ -63,7 +64,12 @@ struct BatchState {
 
 impl BatchJob {
     /// `private` has the values that are masked in `batch` already.
-    fn new(head: BatchState, message: Message, mut batch: Batch, mut private: Vec<(usize, usize, String)>) -> Rc<Self> {
+    fn new(
+        head: BatchState,
+        message: BatchCard,
+        mut batch: Batch,
+        mut private: Vec<(usize, usize, String)>,
+    ) -> Rc<Self> {
         for (index, row) in batch.rows.iter_mut().enumerate() {
             for (column, (name, value)) in batch.columns.iter().zip(&mut row.values).enumerate() {
                 if value != MASK && agent::routine::private_kind(name, value, &head.routine.steps).is_some() {
@@ -80,9 +86,9 @@ impl BatchJob {
     }
 
     fn card(&self) -> Message {
-        let (batch, sources) = (Some(Box::new(self.batch.borrow().clone())), self.head.borrow().sources.clone());
+        let (batch, sources) = (self.batch.borrow().clone(), self.head.borrow().sources.clone());
         let refusal = self.refusal.borrow().clone().map(|error| (error.kind, error.detail));
-        Message { state: self.state(), sources, batch, refusal, ..self.message.clone() }
+        Message::Batch(BatchCard { state: self.state(), sources, batch, refusal, ..self.message.clone() })
     }
 
     /// The index of the row that is under way or next.

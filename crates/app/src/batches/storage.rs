@@ -5,7 +5,7 @@ use super::{BatchJob, BatchState};
 use crate::jobs::{Saved, Status, removal};
 use crate::{App, Platform, Result, RunJob, StateChange};
 use library::{Entry, StoreError};
-use protocol::{BatchRow, RunId};
+use protocol::{BatchRow, Message, RunId};
 use serde_json::json;
 use std::rc::Rc;
 
@@ -67,10 +67,10 @@ impl<P: Platform> App<P> {
 
     /// `None` if its message has been deleted.
     pub(super) async fn load_batch(&self, head: BatchState) -> Result<Option<Rc<BatchJob>>> {
-        let Some(Entry::Message(mut message)) = self.library().await?.entry(&head.id).await? else {
+        let Some(Entry::Message(Message::Batch(mut message))) = self.library().await?.entry(&head.id).await? else {
             return self.forget_batch(&head.id).await.map(|()| None);
         };
-        let mut batch = *message.batch.take().unwrap_or_default();
+        let mut batch = std::mem::take(&mut message.batch);
         for (_, text) in self.store.entries(&rows_prefix(&head.id)).await? {
             // Skipping a row that cannot be read would run it again.
             let (index, row): (usize, BatchRow) = serde_json::from_str(&text).map_err(|_| StoreError::Newer)?;

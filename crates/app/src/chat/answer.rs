@@ -193,11 +193,11 @@ impl<P: Platform> App<P> {
         Ok(())
     }
 
-    async fn question_of(&self, job: &TurnJob) -> Result<protocol::Message> {
+    async fn question_of(&self, job: &TurnJob) -> Result<protocol::UserMessage> {
         let (unsaved, id) = (job.turn.borrow().unsaved.clone(), job.answer().question.unwrap_or_default());
         match unsaved {
             Some(unsaved) => Ok(unsaved.question),
-            None => self.message(&id).await,
+            None => self.question(&id).await,
         }
     }
 

@@ -8,7 +8,7 @@ use crate::{App, Platform, Result};
 use assistant::{TURN_VERSION, Turn};
 use futures::channel::mpsc;
 use library::Entry;
-use protocol::{ConversationId, Council, Message, RunId, RunState, SeatId, TabId, WindowId};
+use protocol::{AssistantMessage, ConversationId, Council, RunId, RunState, SeatId, TabId, WindowId};
 use serde::{Deserialize, Serialize};
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
@@ -56,7 +56,7 @@ impl TurnJob {
         Rc::new(Self { turn: RefCell::new(turn), context, ..Self::default() })
     }
 
-    pub(crate) fn answer(&self) -> Message {
+    pub(crate) fn answer(&self) -> AssistantMessage {
         self.turn.borrow().answer.clone()
     }
 
@@ -100,8 +100,8 @@ impl Job for TurnJob {
     }
 
     fn entries(&self) -> Vec<Entry> {
-        let question = self.turn.borrow().unsaved.as_ref().map(|unsaved| unsaved.question.clone());
-        question.into_iter().chain([self.answer()]).map(Entry::Message).collect()
+        let question = self.turn.borrow().unsaved.as_ref().map(|unsaved| unsaved.question.clone().into());
+        question.into_iter().chain([self.answer().into()]).map(Entry::Message).collect()
     }
 
     fn is_busy(&self, _: &Registry) -> bool {
@@ -145,7 +145,7 @@ impl Job for TurnJob {
             let stored = app.platform.browser()?.session_value(INTERRUPTED_KEY).await.ok()?;
             let id = ConversationId(stored.as_str()?.to_owned());
             let (last, _) = app.library().await.ok()?.entries(&id, None, 1).await.ok()?;
-            matches!(last.first(), Some(Entry::Message(answer)) if answer.state == RunState::Paused).then_some(id)
+            matches!(last.first(), Some(Entry::Message(answer)) if answer.state() == RunState::Paused).then_some(id)
         };
         Vec::from_iter(interrupted.await)
     }

@@ -5,10 +5,9 @@ use crate::attachments::{is_page_at, labels_of};
 use crate::{App, Platform, Result, checked};
 use assistant::question::{self, MAX_MENTIONS, UnsavedQuestion};
 use assistant::{Turn, council};
-use protocol::bridge::Role;
 use protocol::{
-    Capture, Choice, CommandError, ConversationId, Council, ErrorCode, MAX_PASTED_CHARS, MAX_QUESTION_CHARS, Message,
-    Question, RunId, RunState, SeatId, SeatOrder, WindowId,
+    AssistantMessage, Capture, Choice, CommandError, ConversationId, Council, ErrorCode, MAX_PASTED_CHARS,
+    MAX_QUESTION_CHARS, Question, RunId, RunState, SeatId, SeatOrder, UserMessage, WindowId,
 };
 use std::rc::Rc;
 
@@ -21,7 +20,8 @@ impl<P: Platform> App<P> {
         self.platform.reload_settings().await?;
         let choice = choice.unwrap_or_else(|| self.platform.settings().chat_model.clone());
         let state = self.clients.state(window).unwrap_or_default();
-        let mut question = Message { id: self.new_id(), text, mentions, context: state.context, ..Message::default() };
+        let mut question =
+            UserMessage { id: self.new_id(), text, mentions, context: state.context, ..UserMessage::default() };
         let mut turn = self.new_turn(&question, None, choice).await?;
         state.conversation.iter().try_for_each(|id| self.ensure_idle(id))?;
 
@@ -51,15 +51,15 @@ impl<P: Platform> App<P> {
         text: &str,
         captures: Vec<Capture>,
         choice: Choice,
-        check: impl FnOnce(&Message, bool) -> Result<(), E>,
+        check: impl FnOnce(&AssistantMessage, bool) -> Result<(), E>,
     ) -> Result<(RunId, RunId), E> {
-        let mut question = Message {
+        let mut question = UserMessage {
             id: self.new_id(),
             text: checked(text, MAX_QUESTION_CHARS, ErrorCode::QuestionTooLong)?.to_owned(),
             at: self.next_entry_time(conversation).await?,
             conversation: conversation.clone(),
             context: captures.iter().map(|capture| capture.summary.clone()).collect(),
-            ..Message::default()
+            ..UserMessage::default()
         };
         captures.iter().for_each(|capture| question.sources.absorb(&capture.sources));
         let mut turn = self.new_turn(&question, None, choice).await?;
@@ -79,7 +79,7 @@ impl<P: Platform> App<P> {
         asked: UnsavedQuestion,
         choice: Choice,
     ) -> Result<()> {
-        let place = Message { id: answer, at: asked.question.at + 1, ..Message::default() };
+        let place = AssistantMessage { id: answer, at: asked.question.at + 1, ..AssistantMessage::default() };
         let mut turn = self.new_turn(&asked.question, Some(&place), choice).await?;
         (turn.answer.earlier, turn.unsaved) = (Vec::new(), Some(asked));
         self.start_turn(&TurnJob::new(turn, window, None)).await
@@ -87,8 +87,8 @@ impl<P: Platform> App<P> {
 
     /// A failed or paused answer goes on from where it stopped. Any other is written anew.
     pub(crate) async fn retry(self: &Rc<Self>, window: WindowId, id: &RunId, choice: Option<Choice>) -> Result<()> {
-        let old = self.message(id).await?;
-        let question = self.message(old.question.as_ref().ok_or(ErrorCode::NotFound)?).await?;
+        let old = self.answer(id).await?;
+        let question = self.question(old.question.as_ref().ok_or(ErrorCode::NotFound)?).await?;
         let (choice, conversation) = (choice.unwrap_or_else(|| old.choice.clone()), old.conversation.clone());
         self.ensure_idle(&conversation)?;
         let saved = self.saved_turn(id).await?;
@@ -112,11 +112,8 @@ impl<P: Platform> App<P> {
 
     pub(crate) async fn edit(self: &Rc<Self>, window: WindowId, id: &RunId, text: &str) -> Result<()> {
         let text = checked(text, MAX_QUESTION_CHARS, ErrorCode::QuestionTooLong)?.to_owned();
-        self.record_unsaved(&self.message(id).await?.conversation).await?;
-        let question = Message { text, ..self.message(id).await? };
-        if question.role != Role::User {
-            return Err(CommandError::new(ErrorCode::BadCommand, "Only a question can be edited."));
-        }
+        self.record_unsaved(&self.answer(id).await?.conversation).await?;
+        let question = UserMessage { text, ..self.question(id).await? };
         let library = self.library().await?;
         let later = library.entries_after(&question.conversation, id).await?;
         let old = question::answer_to(&library, id, &later).await?;
@@ -143,9 +140,9 @@ impl<P: Platform> App<P> {
         if let SeatOrder::Paste(text) = &order {
             checked(text, MAX_PASTED_CHARS, ErrorCode::QuestionTooLong)?;
         }
-        let council = self.message(id).await?.council.ok_or(ErrorCode::NotFound)?;
+        let council = self.answer(id).await?.council.ok_or(ErrorCode::NotFound)?;
         self.store.allow_site_retries(id, Some(&TurnJob::failed_requests(&council, seat))).await?;
-        let apply = |answer: &mut Message| {
+        let apply = |answer: &mut AssistantMessage| {
             let council = answer.council.as_deref_mut();
             council.and_then(|council| council::apply_order(council, seat, order)).ok_or(ErrorCode::NotFound)
         };
@@ -155,20 +152,20 @@ impl<P: Platform> App<P> {
             return Ok(());
         }
         self.until_ended(id).await;
-        let old = self.message(id).await?;
+        let old = self.answer(id).await?;
         self.ensure_idle(&old.conversation)?;
-        let mut answer = Message { earlier: old.versions(), ..old };
+        let mut answer = AssistantMessage { earlier: old.versions(), ..old };
         apply(&mut answer)?;
         self.start_turn(&TurnJob::new(Turn::new(answer, None), window, None)).await
     }
 
     /// Takes or declines the memory that an answer suggests.
     pub(crate) async fn remember(&self, id: &RunId, accept: bool) -> Result<()> {
-        if let Some(statement) = self.message(id).await?.suggestion.filter(|_| accept) {
+        if let Some(statement) = self.answer(id).await?.suggestion.filter(|_| accept) {
             self.library().await?.add_memory(&self.platform.random_id(), &statement, self.now()).await?;
         }
         self.jobs.get::<TurnJob>(id).inspect(|job| job.turn.borrow_mut().answer.suggestion = None);
-        let answer = Message { suggestion: None, ..self.message(id).await? };
+        let answer = AssistantMessage { suggestion: None, ..self.answer(id).await? };
         self.publish(answer.clone());
         self.save_message(answer).await?;
         self.announce_library_change().await;
@@ -182,9 +179,9 @@ impl<P: Platform> App<P> {
     }
 
     /// A turn that answers `question`, in the place of `old` if there is one.
-    async fn new_turn(&self, question: &Message, old: Option<&Message>, choice: Choice) -> Result<Turn> {
+    async fn new_turn(&self, question: &UserMessage, old: Option<&AssistantMessage>, choice: Choice) -> Result<Turn> {
         let council = self.council_for(&choice).await?;
-        let answer = Message { council, ..question::blank_answer(question, old, self.new_id(), choice) };
+        let answer = AssistantMessage { council, ..question::blank_answer(question, old, self.new_id(), choice) };
         let language = match self.platform.browser() {
             Some(_) if question.text.starts_with('/') => None,
             Some(browser) => browser.detect_language(&protocol::clip(&question.text, 1_000)).await,

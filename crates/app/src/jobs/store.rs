@@ -77,13 +77,13 @@ struct Written {
     room: usize,
 }
 
-/// No id holds a line break, so no other key's patches begin so.
 /// The changes that remove a job of either status.
 pub(crate) fn removal(prefixes: &[&str], key: &str) -> Vec<StateChange> {
     let patches = StateChange::RemoveAll(patch_prefix(&format!("{}{key}", prefixes[0])));
     prefixes.iter().map(|prefix| StateChange::Remove(format!("{prefix}{key}"))).chain([patches]).collect()
 }
 
+/// No id holds a line break, so no other key's patches begin so.
 fn patch_prefix(key: &str) -> String {
     format!("patch:{key}\n")
 }

@@ -56,7 +56,8 @@ impl<P: Platform> App<P> {
                 self.release_unused().await;
             }
             let run = job.run.borrow();
-            if is_slow || run.needs_model_call() || run.view().steps.len() != steps || job.state() != RunState::Running {
+            if is_slow || run.needs_model_call() || run.view().steps.len() != steps || job.state() != RunState::Running
+            {
                 self.publish_run(job);
             }
         }
@@ -178,7 +179,8 @@ impl<P: Platform> App<P> {
     async fn look(&self, job: &Rc<RunJob>, tab: Option<TabId>, browser: &dyn Browser) -> Result<Outcome, TabError> {
         let page = async {
             let Some(tab) = tab else { return Ok(Page::unreadable("about:blank", "")) };
-            let (is_before_start_page, with_tables) = (job.run.borrow().is_before_start_page(), job.run.borrow().wants_tables());
+            let (is_before_start_page, with_tables) =
+                (job.run.borrow().is_before_start_page(), job.run.borrow().wants_tables());
             let unread = if is_before_start_page { browser.unread_page(tab).await } else { None };
             match unread.filter(|page| !job.run.borrow().starts_at(&page.url)) {
                 Some(page) => Ok(page),

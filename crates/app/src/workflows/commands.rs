@@ -5,8 +5,8 @@ use crate::{App, Notice, Platform, Result};
 use assistant::question;
 use assistant::workflow::{Flow, checked};
 use protocol::{
-    ErrorCode, Event, Labelled, Message, Routine, StepKind, TabId, Values, WindowId, Workflow, WorkflowCommand,
-    WorkflowEvent,
+    AssistantMessage, ErrorCode, Event, Labelled, Routine, StepKind, TabId, UserMessage, Values, WindowId, Workflow,
+    WorkflowCommand, WorkflowEvent,
 };
 use std::rc::Rc;
 
@@ -58,7 +58,8 @@ impl<P: Platform> App<P> {
         let workflow = question::runnable(&library, id).await?;
         // With no tab to read, what is attached stands for `{page}`.
         let context = if self.platform.browser().is_some() { Vec::new() } else { state.context };
-        let (name, card) = (workflow.name.clone(), Message { id: self.new_id(), context, ..Message::default() });
+        let (name, card) =
+            (workflow.name.clone(), AssistantMessage { id: self.new_id(), context, ..AssistantMessage::default() });
         let mut flow = Flow::new(card, workflow, values).map_err(bad_workflow)?;
         self.check_can_finish(&flow)?;
         state.conversation.iter().try_for_each(|id| self.ensure_idle(id))?;
@@ -83,7 +84,7 @@ impl<P: Platform> App<P> {
     }
 
     /// The flow that takes the place of `answer`, if its agent has a workflow.
-    pub(crate) async fn flow_for(&self, question: &Message, answer: &Message) -> Result<Option<Flow>> {
+    pub(crate) async fn flow_for(&self, question: &UserMessage, answer: &AssistantMessage) -> Result<Option<Flow>> {
         let flow = question::flow_for(&*self.library().await?, question, answer).await?;
         flow.iter().try_for_each(|flow| self.check_can_finish(flow))?;
         Ok(flow)
@@ -96,7 +97,7 @@ impl<P: Platform> App<P> {
 }
 
 pub(super) fn check_needs_no_browser(flow: &Flow) -> Result<()> {
-    let mut steps = flow.card.workflow.iter().flat_map(|run| run.steps.iter().enumerate());
+    let mut steps = flow.checklist().steps.into_iter().enumerate();
     if let Some((at, (name, _))) = steps.find(|(_, (_, kind))| matches!(kind, StepKind::Task | StepKind::Routine)) {
         return Err(bad_workflow(format!(
             "Step {} ({name}) needs a browser. Run this workflow in the extension.",

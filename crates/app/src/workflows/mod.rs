@@ -42,7 +42,8 @@ fn bad_workflow(cause: impl AsRef<str>) -> CommandError {
 
 impl FlowJob {
     fn card(&self) -> Message {
-        self.flow.borrow().card.clone()
+        let flow = self.flow.borrow();
+        Message::Workflow(flow.card.clone(), flow.checklist())
     }
 
     /// The id of the answer or the run of the step under way.

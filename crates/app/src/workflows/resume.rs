@@ -9,7 +9,7 @@ use crate::jobs::Job;
 use crate::{App, Platform, Result};
 use assistant::workflow::{Flow, Work, card_of};
 use library::Entry;
-use protocol::{ErrorCode, Message, RunId, RunState, TabId, WindowId};
+use protocol::{AssistantMessage, ErrorCode, Message, RunId, RunState, TabId, WindowId};
 use std::cell::RefCell;
 use std::rc::Rc;
 
@@ -73,18 +73,18 @@ impl<P: Platform> App<P> {
         if let Some(job) = self.store.find::<FlowJob>(&id.0).await? {
             return Ok(Some(Rc::new(job)));
         }
-        let card = self.message(id).await?;
-        if card.workflow.is_none() || card.state == RunState::Done {
-            return Ok(None);
-        }
+        let card = match self.message(id).await? {
+            Message::Workflow(card, _) if card.state != RunState::Done => card,
+            _ => return Ok(None),
+        };
         let flow = RefCell::new(self.rebuild_flow(&card).await?);
         Ok(Some(Rc::new(FlowJob { flow, is_rebuilt: true, ..FlowJob::default() })))
     }
 
-    async fn rebuild_flow(&self, card: &Message) -> Result<Flow> {
+    async fn rebuild_flow(&self, card: &AssistantMessage) -> Result<Flow> {
         let no_agent = || bad_workflow("No agent began it. Resume it in the extension that did, or run it again.");
         let no_workflow = || bad_workflow("Its agent is gone, or no longer has a workflow. Ask again with another.");
-        let question = self.message(card.question.as_ref().ok_or_else(no_agent)?).await?;
+        let question = self.question(card.question.as_ref().ok_or_else(no_agent)?).await?;
         let mut flow = self.flow_for(&question, card).await?.ok_or_else(no_workflow)?;
         check_needs_no_browser(&flow)?;
         let (library, mut messages) = (self.library().await?, Vec::new());

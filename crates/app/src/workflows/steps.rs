@@ -112,9 +112,9 @@ impl<P: Platform> App<P> {
         self.record_flow(job).await?;
         self.platform.reload_settings().await?;
         let (library, card, context) = (self.library().await?, job.card(), job.context.borrow().clone());
-        let (conversation, window) = (card.conversation, context.window);
+        let (conversation, window) = (card.conversation().clone(), context.window);
         let mut page = Vec::new();
-        for summary in &card.context {
+        for summary in card.context() {
             page.push(library.capture(&summary.id).await?.ok_or(ErrorCode::NotFound)?);
         }
         let routines = library.automations::<Routine>().await?;
@@ -147,6 +147,6 @@ impl<P: Platform> App<P> {
             return Ok(Some(Entry::Run(run)));
         }
         let entry = self.library().await?.entry(id).await?;
-        Ok(entry.filter(|entry| matches!(entry, Entry::Message(answer) if answer.state != RunState::Running)))
+        Ok(entry.filter(|entry| matches!(entry, Entry::Message(answer) if answer.state() != RunState::Running)))
     }
 }

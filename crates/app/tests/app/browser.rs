@@ -48,13 +48,15 @@ impl Browser for Machine {
 
     async fn look(&self, _: TabId, _: bool) -> Result<Page, TabError> {
         let snapshot = from_value(json!({"title": "Guests", "items": self.items()})).unwrap();
-        Ok(Page::assemble(vec![FrameSnapshot { document: "doc".into(), parent: None, url: ADDRESS.into(), snapshot }]).unwrap())
+        Ok(Page::assemble(vec![FrameSnapshot { document: "doc".into(), parent: None, url: ADDRESS.into(), snapshot }])
+            .unwrap())
     }
 
     async fn perform(&self, effect: Effect, _: WindowId, _: Option<Attachment>) -> Result<Outcome, TabError> {
         Ok(match effect {
             Effect::Inspect { spot, .. } => {
-                let item = self.items().into_iter().find(|item| spot.iter().any(|spot| item["node"] == json!(spot.at.node)));
+                let item =
+                    self.items().into_iter().find(|item| spot.iter().any(|spot| item["node"] == json!(spot.at.node)));
                 let target = item.map(|item| from_value(item).unwrap()).unwrap_or_default();
                 Outcome::Inspected(Ok(Box::new(Description { document: "doc".into(), ..target })))
             }
@@ -80,7 +82,8 @@ impl Browser for Machine {
 
     async fn capture(&self, _: Source, request: &CaptureRequest<'_>) -> Result<Capture> {
         let (id, url) = (request.id.clone(), ADDRESS.to_owned());
-        let summary = CaptureSummary { id, method: Method::WholeText, url, tab: Some(TAB), ..CaptureSummary::default() };
+        let summary =
+            CaptureSummary { id, method: Method::WholeText, url, tab: Some(TAB), ..CaptureSummary::default() };
         Ok(Capture { summary, text: "The gate opens at nine.".to_owned(), ..Capture::default() })
     }
 
@@ -143,7 +146,7 @@ impl Browser for Machine {
 
     async fn close_tab(&self, _: TabId) {}
     async fn reload_tab(&self, _: TabId) {}
-    async fn engage(&self, _: TabId, _: bool, _: bool) {}
+    async fn prepare_tab(&self, _: TabId, _: bool, _: bool) {}
     async fn follow_activity(&self, _: Activity<'_>) {}
     async fn clear_notification(&self, _: &str) {}
     async fn set_badge(&self, _: usize) {}

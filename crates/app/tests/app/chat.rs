@@ -75,7 +75,10 @@ fn an_agents_workflow_goes_on_after_a_failure_and_a_stop_and_repeats_no_finished
         user.machine.state().fails_on = Some("Polish");
         user.must(json!({"type": "ask", "text": "A poem", "choice": format!("agent:{}", user.last("saved")["id"].as_str().unwrap())}));
         let mut user = user.after_kill();
-        assert_eq!(user.lines()[1..], ["failed: Poem", "done: Draft", "done: On Draft", "done: Polish [a]", "failed: "]);
+        assert_eq!(
+            user.lines()[1..],
+            ["failed: Poem", "done: Draft", "done: On Draft", "done: Polish [a]", "failed: "]
+        );
 
         let card = user.id(1);
         user.machine.state().fails_on = None;

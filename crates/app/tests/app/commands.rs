@@ -6,7 +6,8 @@ use serde_json::json;
 #[test]
 fn each_reply_names_its_command() {
     let mut user = User::new(Host::Worker);
-    let commands = [json!({"type": "dance"}), json!({"type": "ask", "text": " "}), json!({"type": "draft", "text": "Hi"})];
+    let commands =
+        [json!({"type": "dance"}), json!({"type": "ask", "text": " "}), json!({"type": "draft", "text": "Hi"})];
     assert_eq!(commands.map(|command| user.send(command)), ["bad_command", "empty_task", "accepted"]);
 }
 
@@ -33,7 +34,8 @@ fn deleting_a_conversation_ends_its_job_and_leaves_none_of_its_text() {
 #[test]
 fn without_a_browser_what_needs_one_is_refused_before_it_begins() {
     let mut user = User::new(Host::Server);
-    let workflow = user.save_workflow(json!([{"name": "a", "text": "Draft"}, {"name": "b", "kind": "task", "text": "Send {a}"}]));
+    let workflow =
+        user.save_workflow(json!([{"name": "a", "text": "Draft"}, {"name": "b", "kind": "task", "text": "Send {a}"}]));
     assert_eq!([task("Send Ada"), workflow].map(|command| user.send(command)), ["bad_command", "bad_workflow"]);
     assert_eq!((user.lines(), user.machine.state().asked.len()), (vec![], 0));
 }
@@ -47,10 +49,10 @@ fn a_change_from_elsewhere_reaches_the_earlier_pages_that_a_window_has_loaded() 
     let mut user = user.after_kill();
     user.entries();
     user.must(json!({"type": "show_earlier", "before": user.last("conversation")["earlier"]}));
-    let mut first: protocol::Message = serde_json::from_value(user.last("earlier")["messages"][0].clone()).unwrap();
-    first.text = "Edited elsewhere".into();
+    let mut first = user.last("earlier")["messages"][0].clone();
+    first["text"] = json!("Edited elsewhere");
     user.app.spawn(async move |app| {
-        app.platform.library.save_message(&first, 1).await.unwrap();
+        app.platform.library.save_message(&serde_json::from_value(first).unwrap(), 1).await.unwrap();
         app.follow_library(None).await.unwrap();
     });
     user.must(json!({"type": "draft", "text": ""}));

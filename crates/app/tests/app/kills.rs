@@ -82,8 +82,14 @@ fn a_workflow_repeats_no_finished_step() {
 #[test]
 fn a_workflows_task_is_done_once() {
     check(
-        |user| user.save_workflow(json!([{"name": "a", "kind": "task", "text": "Send Ada"}, {"name": "b", "text": "Sum up {a}"}])),
-        |user| assert_eq!((&*user.lines()[0], user.machine.state().sent.clone()), ("done: Poem", vec!["Ada".to_owned()])),
+        |user| {
+            user.save_workflow(
+                json!([{"name": "a", "kind": "task", "text": "Send Ada"}, {"name": "b", "text": "Sum up {a}"}]),
+            )
+        },
+        |user| {
+            assert_eq!((&*user.lines()[0], user.machine.state().sent.clone()), ("done: Poem", vec!["Ada".to_owned()]))
+        },
     );
 }
 

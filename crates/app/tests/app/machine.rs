@@ -126,7 +126,13 @@ impl Store for Machine {
         self.records.list(kind, parent).await
     }
 
-    async fn page(&self, kind: Kind, parent: Option<&str>, before: Option<&Mark>, limit: usize) -> Result<Vec<Record>, StoreError> {
+    async fn page(
+        &self,
+        kind: Kind,
+        parent: Option<&str>,
+        before: Option<&Mark>,
+        limit: usize,
+    ) -> Result<Vec<Record>, StoreError> {
         self.records.page(kind, parent, before, limit).await
     }
 

@@ -97,7 +97,8 @@ impl Models for Machine {
         let draft = call.cloud_draft.as_ref().or(call.drafts.first()).unwrap();
         let prompt = &draft.messages.last().unwrap().value.text;
         let question = prompt.lines().last().unwrap_or_default().trim_start_matches("Question: ");
-        self.effect(async { self.state().asked.extend((call.purpose == Purpose::Chat).then(|| question.to_owned())) }).await;
+        self.effect(async { self.state().asked.extend((call.purpose == Purpose::Chat).then(|| question.to_owned())) })
+            .await;
         progress(Progress::Attempt(Provider::Cloud));
         let hangs_on = self.state().hangs_on;
         let fails_on = self.state().fails_on;
@@ -106,7 +107,10 @@ impl Models for Machine {
             std::future::pending::<()>().await;
         }
         if fails_on.is_some_and(|text| prompt.contains(text)) {
-            return Err(InvokeError::Failed(vec![RouteError { provider: Provider::Cloud, failure: ModelErrorKind::Server.into() }]));
+            return Err(InvokeError::Failed(vec![RouteError {
+                provider: Provider::Cloud,
+                failure: ModelErrorKind::Server.into(),
+            }]));
         }
         let text = match call.purpose {
             Purpose::Plan => json!({"plan": ["Do it"], "done": false, "answer": ""}).to_string(),
@@ -136,7 +140,9 @@ fn next_action(prompt: &str) -> Value {
     let reference = |name: &str| control(name).split(['[', ']']).nth(1).unwrap().parse::<u32>().unwrap();
     match names.split(' ').nth(sent) {
         None => json!({"do": "done", "answer": "Sent.", "success": true}),
-        Some(name) if control("\"Name\"").contains(&format!("value=\"{name}\"")) => json!({"do": "click", "ref": reference("\"Go\"")}),
+        Some(name) if control("\"Name\"").contains(&format!("value=\"{name}\"")) => {
+            json!({"do": "click", "ref": reference("\"Go\"")})
+        }
         Some(name) => json!({"do": "type", "ref": reference("\"Name\""), "text": name}),
     }
 }

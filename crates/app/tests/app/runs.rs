@@ -51,7 +51,9 @@ fn a_batch_that_a_restart_cut_off_is_resumed_or_stopped_and_sends_no_row_twice()
     let (command, before) = (whole.save_batch(&["Ada", "Bo", "Cy"]), whole.machine.state().effects);
     whole.must(command);
     let halfway = (before + whole.machine.state().effects) / 2;
-    for (command, state) in [(json!({"type": "routines", "op": "resume_batch"}), "done"), (json!({"type": "stop"}), "cancelled")] {
+    for (command, state) in
+        [(json!({"type": "routines", "op": "resume_batch"}), "done"), (json!({"type": "stop"}), "cancelled")]
+    {
         let mut user = User::new(Host::Worker);
         let start = user.save_batch(&["Ada", "Bo", "Cy"]);
         user.machine.state().dies_at = Some(halfway);
@@ -65,7 +67,10 @@ fn a_batch_that_a_restart_cut_off_is_resumed_or_stopped_and_sends_no_row_twice()
         let (card, sent) = (user.entries().remove(0), user.machine.state().sent.clone());
         assert_eq!((&card["state"], user.saved()), (&json!(state), vec![]));
         for row in card["batch"]["rows"].as_array().unwrap().iter().filter(|row| row["state"] != "uncertain") {
-            assert_eq!(sent.iter().filter(|name| row["values"][0] == **name).count(), usize::from(row["state"] == "done"));
+            assert_eq!(
+                sent.iter().filter(|name| row["values"][0] == **name).count(),
+                usize::from(row["state"] == "done")
+            );
         }
         assert_eq!(sent.contains(&"Cy".to_owned()), state == "done");
     }

@@ -41,7 +41,8 @@ impl User {
         let library = Arc::new(block_on(Library::open(machine.clone(), "device".to_owned())).unwrap());
         let process = Process { machine: machine.clone(), library, spawner: pool.spawner(), has_browser };
         let (own, windows) = (machine.clone(), machine.state().session.get("windows").cloned());
-        let save_windows = move |windows| drop((!own.is_dead()).then(|| own.state().session.insert("windows".into(), windows)));
+        let save_windows =
+            move |windows| drop((!own.is_dead()).then(|| own.state().session.insert("windows".into(), windows)));
         let clients = Rc::new(Clients::new(windows.clone().unwrap_or_default(), save_windows));
         let store = JobStore::new(has_browser.then(|| Rc::new(machine.clone()) as Rc<dyn StateStore>));
         let fresh = json!(machine.state().now);
@@ -130,15 +131,15 @@ impl User {
 
     /// Gives the command that runs it.
     pub fn save_workflow(&mut self, steps: Value) -> Value {
-        self.must(json!({"type": "workflows", "op": "save", "workflow": {"name": "Poem", "enabled": true, "steps": steps}}));
+        self.must(
+            json!({"type": "workflows", "op": "save", "workflow": {"name": "Poem", "enabled": true, "steps": steps}}),
+        );
         json!({"type": "workflows", "op": "run", "id": self.last("saved")["id"], "values": {}, "tab": TAB})
     }
 
     /// Saves a routine that sends a name, and gives the command that runs it for each of `names`.
     pub fn save_batch(&mut self, names: &[&str]) -> Value {
-        let step = |verb, role, name, value| {
-            json!({"verb": verb, "origin": "https://guests.example", "target": {"role": role, "name": name}, "value": value})
-        };
+        let step = |verb, role, name, value| json!({"verb": verb, "origin": "https://guests.example", "target": {"role": role, "name": name}, "value": value});
         let steps = [step("type", "textbox", "Name", "{name}"), step("click", "button", "Go", "")];
         let routine = json!({"name": "Guest", "command": "guest", "enabled": true, "start": ADDRESS, "parameters": [{"name": "name"}], "steps": steps});
         self.must(json!({"type": "routines", "op": "save", "routine": routine}));

@@ -5,10 +5,9 @@ use super::rules::{is_longer, uses};
 use super::template::is_same;
 use crate::citations;
 use library::Entry;
-use protocol::bridge::Role;
 use protocol::{
-    ErrorCode, Labelled, MAX_CAPTURE_CHARS, MAX_QUESTION_CHARS, Message, PAGE_VARIABLE, RunId, RunState, RunView,
-    Values, Workflow, WorkflowRun, clip,
+    AssistantMessage, ErrorCode, Labelled, MAX_CAPTURE_CHARS, MAX_QUESTION_CHARS, Message, PAGE_VARIABLE, RunId,
+    RunState, RunView, Values, Workflow, WorkflowRun, clip,
 };
 use serde::{Deserialize, Serialize};
 
@@ -22,7 +21,7 @@ const STEP_MARK: &str = "_step_";
 pub struct Flow {
     pub version: u32,
     /// Its context is what `{page}` stands for.
-    pub card: Message,
+    pub card: AssistantMessage,
     /// As it was at the start, so that an edit cannot shift the steps under a run.
     pub(super) workflow: Workflow,
     pub(super) values: Values,
@@ -39,7 +38,7 @@ pub fn card_of(entry: &RunId) -> Option<RunId> {
 
 impl Flow {
     /// `card` needs its id, conversation and time, and `workflow` must have passed [`checked`](super::checked).
-    pub fn new(card: Message, workflow: Workflow, given: &Values) -> Result<Self, String> {
+    pub fn new(card: AssistantMessage, workflow: Workflow, given: &Values) -> Result<Self, String> {
         let mut values = Values::new();
         for parameter in &workflow.parameters {
             let name = &parameter.name;
@@ -53,17 +52,15 @@ impl Flow {
             }
             values.insert(name.clone(), value.clone());
         }
-        let steps = workflow.steps.iter().map(|step| (step.name.clone(), step.kind)).collect();
-        let card = Message {
-            role: Role::Assistant,
-            state: RunState::Running,
-            agent: Some(workflow.name.clone()),
-            workflow: Some(Box::new(WorkflowRun { name: workflow.name.clone(), steps, position: 0 })),
-            ..card
-        };
+        let card = AssistantMessage { state: RunState::Running, agent: Some(workflow.name.clone()), ..card };
         let flow = Self { version: FLOW_VERSION, card, workflow, values, ..Self::default() };
         flow.check_lengths()?;
         Ok(flow)
+    }
+
+    pub fn checklist(&self) -> WorkflowRun {
+        let steps = self.workflow.steps.iter().map(|step| (step.name.clone(), step.kind)).collect();
+        WorkflowRun { name: self.workflow.name.clone(), steps, position: self.results.len() }
     }
 
     pub fn is_running(&self) -> bool {
@@ -127,16 +124,16 @@ impl Flow {
     pub fn restore_from_messages(&mut self, messages: &[Message]) {
         self.resume();
         let mut halted = None;
-        for answer in messages {
-            let Some(asked) = messages.iter().find(|other| answer.question.as_ref() == Some(&other.id)) else {
+        for answer in messages.iter().filter_map(Message::answer) {
+            let Some(asked) = messages.iter().find(|other| answer.question.as_ref() == Some(other.id())) else {
                 continue;
             };
             let random = answer.id.0.rsplit('_').next().unwrap_or_default();
             self.open_step(random);
             let is_due =
-                matches!(self.work(&[], &[], 0), Ok(Work::Ask { question, .. }) if question.text == asked.text);
+                matches!(self.work(&[], &[], 0), Ok(Work::Ask { question, .. }) if question.text == asked.text());
             if is_due && answer.state == RunState::Done {
-                self.settle(&Entry::Message(answer.clone()));
+                self.settle(&Entry::Message(answer.clone().into()));
                 halted = None;
             } else if is_due {
                 halted = Some(random);
@@ -152,9 +149,6 @@ impl Flow {
         self.card.sources.absorb(&result.sources);
         self.results.push(result);
         self.entry = None;
-        if let Some(run) = &mut self.card.workflow {
-            run.position = self.results.len();
-        }
         if self.results.len() >= self.workflow.steps.len() {
             self.card.state = RunState::Done;
         }
@@ -163,7 +157,7 @@ impl Flow {
 
 fn result_of(entry: &Entry) -> Labelled {
     let (text, sources) = match entry {
-        Entry::Message(answer) => (citations::stripped(answer), &answer.sources),
+        Entry::Message(message) => (message.answer().map(citations::stripped).unwrap_or_default(), message.sources()),
         Entry::Run(run) => (with_table(run), &run.sources),
     };
     Labelled::new(clip(text.trim(), MAX_CAPTURE_CHARS), sources.clone())

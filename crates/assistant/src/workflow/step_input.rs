@@ -6,7 +6,7 @@ use super::template::{Piece, is_same, pieces, push_data};
 use crate::passages;
 use protocol::{
     Capture, CaptureId, CaptureSummary, Choice, Labelled, MAX_CAPTURE_CHARS, MAX_QUESTION_CHARS, MAX_TASK_CHARS,
-    Message, Method, Millis, PAGE_VARIABLE, Routine, RunId, StepKind, Values, WorkflowStep,
+    Method, Millis, PAGE_VARIABLE, Routine, RunId, StepKind, UserMessage, Values, WorkflowStep,
 };
 use pulldown_cmark::{Event, Parser, Tag};
 
@@ -19,7 +19,7 @@ const MAX_VALUE_CHARS: usize = 10_000;
 pub enum Work {
     /// `captures` are those of the question's context that the library does not have yet.
     Ask {
-        question: Box<Message>,
+        question: Box<UserMessage>,
         captures: Vec<Capture>,
         choice: Choice,
     },
@@ -106,7 +106,7 @@ impl Flow {
     ) -> Work {
         let id = RunId(format!("{entry}_question"));
         let mut question =
-            Message { id, conversation: self.card.conversation.clone(), at: now, text, ..Message::default() };
+            UserMessage { id, conversation: self.card.conversation.clone(), at: now, text, ..UserMessage::default() };
         let mut captures = Vec::new();
         for (name, Labelled { value: text, sources }) in self.named(step, page) {
             question.sources.absorb(&sources);

@@ -4,7 +4,8 @@ use library::Entry;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use protocol::{
-    Capture, Choice, ErrorCode, Labelled, Message, Routine, RunId, RunState, RunView, Sources, Table, Values, Workflow,
+    AssistantMessage, Capture, Choice, ErrorCode, Labelled, Routine, RunId, RunState, RunView, Sources, Table, Values,
+    Workflow,
 };
 use serde_json::{Value, json};
 
@@ -22,7 +23,7 @@ fn save(steps: Value) -> Result<Workflow, String> {
 }
 
 fn start(steps: Value, values: Value) -> Result<Flow, String> {
-    let card = Message { id: RunId("card".into()), ..Message::default() };
+    let card = AssistantMessage { id: RunId("card".into()), ..AssistantMessage::default() };
     Flow::new(card, save(steps)?, &serde_json::from_value(values).unwrap())
 }
 
@@ -39,12 +40,13 @@ fn next(flow: &mut Flow) -> Result<Work, String> {
 
 fn answer(flow: &mut Flow, state: RunState, text: &str) {
     let id = flow.open_step("x");
-    let answer = Message { id, state, text: text.into(), sources: Sources::of(SHOP), ..Message::default() };
-    flow.settle(&Entry::Message(answer));
+    let answer =
+        AssistantMessage { id, state, text: text.into(), sources: Sources::of(SHOP), ..AssistantMessage::default() };
+    flow.settle(&Entry::Message(answer.into()));
 }
 
 fn standing(flow: &Flow) -> (RunState, usize) {
-    (flow.card.state, flow.card.workflow.as_ref().unwrap().position)
+    (flow.card.state, flow.checklist().position)
 }
 
 #[test]
@@ -146,7 +148,7 @@ fn a_halted_flow_goes_on_from_its_step() {
     let first = flow.open_step("first");
     answer(&mut flow, RunState::Done, "A");
     let second = flow.open_step("second");
-    flow.settle(&Entry::Message(Message { id: first, ..Message::default() }));
+    flow.settle(&Entry::Message(AssistantMessage { id: first, ..AssistantMessage::default() }.into()));
     assert_eq!(standing(&flow), (RunState::Running, 1));
     for state in [RunState::Failed, RunState::Paused, RunState::Cancelled] {
         answer(&mut flow, state, "half");

@@ -4,7 +4,7 @@ use crate::scene::*;
 use crate::script::{Act, say};
 use futures::executor::block_on;
 use protocol::RunState::Done;
-use protocol::{Agent, LibraryCommand, Memory, Mention, MentionKind, Message, ModelErrorKind, Provider, Purpose};
+use protocol::{Agent, LibraryCommand, Memory, Mention, MentionKind, ModelErrorKind, Provider, Purpose, UserMessage};
 use shannon_assistant::TokenBudget;
 
 const FACT: &str = "The boat is named Puffin.";
@@ -22,7 +22,7 @@ fn chatty() -> Scene {
 
 fn mentioning(scene: &Scene, text: &str, kind: MentionKind, id: &str) -> Outcome {
     let mentions = vec![Mention { kind, id: id.to_owned(), label: id.to_owned() }];
-    scene.run(scene.begin(&Message { mentions, ..scene.question(text, &[]) }, "auto"))
+    scene.run(scene.begin(&UserMessage { mentions, ..scene.question(text, &[]) }, "auto"))
 }
 
 #[test]

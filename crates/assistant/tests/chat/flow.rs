@@ -2,13 +2,13 @@
 
 use crate::scene::origin;
 use library::Entry;
-use protocol::{Message, Parameter, Routine, RunState, StepKind};
+use protocol::{AssistantMessage, Parameter, Routine, RunState, StepKind};
 use shannon_assistant::workflow::{Flow, Work};
 
 #[test]
 fn a_flow_saved_by_version_1_goes_on_from_its_step() {
     let mut flow: Flow = serde_json::from_str(include_str!("flow-1.json")).unwrap();
-    let shown = flow.card.workflow.clone().unwrap();
+    let shown = flow.checklist();
     assert_eq!((flow.version, flow.card.state, shown.position), (1, RunState::Paused, 1));
     assert_eq!(shown.steps[2], ("filed".to_owned(), StepKind::Routine));
     assert_eq!(flow.card.context[0].url, "https://shop.test/books");
@@ -20,7 +20,9 @@ fn a_flow_saved_by_version_1_goes_on_from_its_step() {
     assert_eq!((question.text.as_str(), &*choice.to_string()), ("Judge [gist], warmly", "browser:claude"));
     assert_eq!((captures[0].text.as_str(), &captures[0].sources), ("Dune costs 9.", &origin("shop.test")));
 
-    flow.settle(&Entry::Message(Message { id, text: "A bargain.".to_owned(), ..Message::default() }));
+    flow.settle(&Entry::Message(
+        AssistantMessage { id, text: "A bargain.".to_owned(), ..AssistantMessage::default() }.into(),
+    ));
     flow.open_step("last");
     let parameters = vec![Parameter { name: "title".to_owned(), ..Parameter::default() }];
     let routine = Routine { id: "add".to_owned(), enabled: true, parameters, ..Routine::default() };

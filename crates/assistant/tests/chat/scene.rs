@@ -5,8 +5,8 @@ use futures::channel::mpsc;
 use futures::executor::block_on;
 use library::{Conversation, Library, MemoryStore};
 use protocol::{
-    Capture, CaptureId, CaptureSummary, ConversationId, LibraryCommand, Message, Millis, ModelErrorKind, Purpose,
-    RunId, RunState, SeatId, SeatOrder, Settings, Sources,
+    AssistantMessage, Capture, CaptureId, CaptureSummary, ConversationId, LibraryCommand, Millis, ModelErrorKind,
+    Purpose, RunId, RunState, SeatId, SeatOrder, Settings, Sources, UserMessage,
 };
 use shannon_assistant::{AnswerObserver, Assistant, Turn, council};
 use std::cell::{Cell, RefCell};
@@ -32,7 +32,7 @@ pub struct Scene {
 }
 
 pub struct Outcome {
-    pub answer: Message,
+    pub answer: AssistantMessage,
     pub calls: Vec<Asked>,
     /// The turn at each `changed`, as another process would read it.
     pub saves: Vec<Turn>,
@@ -56,10 +56,10 @@ impl Scene {
     }
 
     /// Files the pages, and gives a question about them that is not saved yet.
-    pub fn question(&self, text: &str, pages: &[Capture]) -> Message {
+    pub fn question(&self, text: &str, pages: &[Capture]) -> UserMessage {
         let at = self.tick();
         let (id, conversation) = (RunId(format!("question-{at}")), self.conversation.clone());
-        let mut question = Message { id, conversation, at, text: text.to_owned(), ..Message::default() };
+        let mut question = UserMessage { id, conversation, at, text: text.to_owned(), ..UserMessage::default() };
         for page in pages {
             block_on(self.library.save_capture(&self.conversation, page)).unwrap();
             question.sources.absorb(&page.sources);
@@ -69,15 +69,15 @@ impl Scene {
     }
 
     /// Saves the question, and gives the turn that is to answer it.
-    pub fn begin(&self, question: &Message, choice: &str) -> Turn {
-        block_on(self.library.save_message(question, question.at)).unwrap();
-        let answer = Message {
+    pub fn begin(&self, question: &UserMessage, choice: &str) -> Turn {
+        block_on(self.library.save_message(&question.clone().into(), question.at)).unwrap();
+        let answer = AssistantMessage {
             id: RunId(format!("answer-{}", question.at)),
             conversation: question.conversation.clone(),
             at: question.at + 1,
             question: Some(question.id.clone()),
             choice: choice.into(),
-            ..Message::default()
+            ..AssistantMessage::default()
         };
         Turn::new(answer, None)
     }
@@ -104,16 +104,20 @@ impl Scene {
         }
         assert_eq!(orders.next(), None, "the turn ended before this order");
         let answer = watcher.turn.borrow().answer.clone();
-        block_on(self.library.save_message(&answer, answer.at)).unwrap();
+        block_on(self.library.save_message(&answer.clone().into(), answer.at)).unwrap();
         Outcome { answer, calls: self.models.calls.take(), saves: watcher.saves.take() }
     }
 
     /// Writes the TL;DR and the title, as follows a finished answer.
-    pub fn chores(&self, answer: &Message) -> Outcome {
+    pub fn chores(&self, answer: &AssistantMessage) -> Outcome {
         let watcher = Watcher::new(self, Turn::new(answer.clone(), None));
         let tldr = block_on(watcher.assistant().write_tldr());
         block_on(watcher.assistant().write_title());
-        Outcome { answer: Message { tldr, ..answer.clone() }, calls: self.models.calls.take(), saves: Vec::new() }
+        Outcome {
+            answer: AssistantMessage { tldr, ..answer.clone() },
+            calls: self.models.calls.take(),
+            saves: Vec::new(),
+        }
     }
 
     /// `id` is that of the record that the command may make.

@@ -8,8 +8,8 @@ mod matches;
 mod snippet;
 mod terms;
 
-pub(crate) use index::words_of;
 pub(crate) use index::Searchable;
+pub(crate) use index::words_of;
 pub(crate) use terms::Terms;
 
 use crate::conversations::is_listed;
@@ -72,7 +72,8 @@ impl<S: Store> Library<S> {
             let parents: Vec<&str> = records.iter().map(|record| record.parent.as_str()).collect();
             let parents = self.store.get(&parents).await?;
             for (record, parent) in records.iter().zip(&parents) {
-                let found = crate::kinds::searchable(record).filter(|found| !must_read_text || terms.are_in(&found.text));
+                let found =
+                    crate::kinds::searchable(record).filter(|found| !must_read_text || terms.are_in(&found.text));
                 hits.extend(found.and_then(|found| hit(record, parent.as_ref(), found, terms, &tree)));
             }
         }

@@ -129,6 +129,6 @@ impl<S: Store> Library<S> {
 fn is_unfinished(entry: &Entry) -> bool {
     match entry {
         Entry::Run(run) => !run.state.is_over(),
-        Entry::Message(message) => matches!(message.state, RunState::Running | RunState::Waiting),
+        Entry::Message(message) => matches!(message.state(), RunState::Running | RunState::Waiting),
     }
 }

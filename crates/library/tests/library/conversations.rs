@@ -3,7 +3,9 @@
 use crate::disk::Disk;
 use crate::support::*;
 use futures::executor::block_on;
-use protocol::{Citation, ErrorCode, Labelled, LibraryEvent, Mark, Message, Place, RunState, RunView, Sources};
+use protocol::{
+    AssistantMessage, Citation, ErrorCode, Labelled, LibraryEvent, Mark, Place, RunState, RunView, Sources, UserMessage,
+};
 use serde_json::json;
 use shannon_library::{Conversation, RECORD_VERSION, Recap};
 
@@ -83,7 +85,8 @@ fn changes_that_interleave_lose_nothing() {
     let disk = Disk::empty();
     let user = User::of(&disk);
     user.chat("c", &Place::default(), "Hello");
-    let (id, failed) = (conversation("c"), Message { state: RunState::Failed, ..answer("c", "a", NOW + 1, "") });
+    let (id, failed) =
+        (conversation("c"), AssistantMessage { state: RunState::Failed, ..answer("c", "a", NOW + 1, "") });
     let changes = futures::future::try_join3(
         user.library.name(&id, Labelled::own("Named".to_owned())),
         user.library.set_recap(&id, recap(NOW, "c?")),
@@ -101,9 +104,9 @@ fn deleting_entries_takes_their_ledgers_and_the_captures_that_only_they_used() {
     let user = User::of(&disk);
     let [own, cited, waiting] = ["own", "cited", "waiting"].map(|id| capture(id, id));
     let context = vec![own.summary.clone(), cited.summary.clone()];
-    user.say(&Message { context, ..question("c", "q", 1, "Why?") });
+    user.say(&UserMessage { context, ..question("c", "q", 1, "Why?") });
     let citation = Citation { number: 1, capture: cited.summary.id.clone(), title: String::new(), text: String::new() };
-    user.say(&Message { citations: vec![citation], state: RunState::Failed, ..answer("c", "a", 2, "So [1]") });
+    user.say(&AssistantMessage { citations: vec![citation], state: RunState::Failed, ..answer("c", "a", 2, "So [1]") });
     user.say(&question("other", "stranger", 1, "Hello"));
     for each in [&own, &cited, &waiting] {
         user.keep("c", each);
@@ -134,7 +137,7 @@ fn the_ledger_of_a_capture_goes_with_it_and_is_exported_only_with_it() {
         user.chat(id, &place, "Hello");
         user.keep(id, &page);
         read(&page.summary.id.0);
-        user.say(&Message { context: vec![page.summary], ..question(id, &format!("{id}?"), NOW, "Hello") });
+        user.say(&UserMessage { context: vec![page.summary], ..question(id, &format!("{id}?"), NOW, "Hello") });
     }
     read("draft");
     let discard = |id: &str| block_on(user.library.discard_draft(&capture(id, "").summary.id)).unwrap();
@@ -162,7 +165,7 @@ fn a_recap_goes_when_what_it_tells_of_is_changed_or_deleted() {
 
     set();
     delete("m3");
-    user.say(&Message { tldr: Some("Hi".to_owned()), ..question("c", "m1", 1, "Hello") });
+    user.say(&AssistantMessage { tldr: Some("Hi".to_owned()), ..answer("c", "m1", 1, "Hello") });
     assert!(held(&user).recap.is_some());
     user.say(&question("c", "m1", 1, "Edited"));
     assert!(held(&user).recap.is_none());

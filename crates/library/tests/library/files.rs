@@ -3,7 +3,9 @@
 use crate::disk::Disk;
 use crate::support::*;
 use futures::executor::block_on;
-use protocol::{AnswerProgress, Color, Domain, ErrorCode, LibraryEvent, Message, Place, RunState, Stage, UNDO_MS};
+use protocol::{
+    AnswerProgress, AssistantMessage, Color, Domain, ErrorCode, LibraryEvent, Place, RunState, Stage, UNDO_MS,
+};
 use serde_json::json;
 use shannon_library::{Entry, Error, RECORD_VERSION, StoreError};
 use std::sync::atomic::Ordering;
@@ -132,12 +134,12 @@ fn an_answer_that_was_running_arrives_cancelled_and_a_lost_conversation_in_gener
     let (here, there) = (Disk::empty(), Disk::empty());
     let (user, other) = (User::of(&here), User::of(&there));
     let progress = Some(AnswerProgress { stage: Stage::Answering, done: 0, total: 0 });
-    other.say(&Message { state: RunState::Running, progress, ..answer("c", "a", 1, "Half") });
+    other.say(&AssistantMessage { state: RunState::Running, progress, ..answer("c", "a", 1, "Half") });
     there.edit("c", |record| record.parent = "never".to_owned());
     assert_eq!([user.import(other.export()), user.import(other.export())], [[2, 0, 0], [0, 0, 2]]);
 
-    let cancelled = Message { state: RunState::Cancelled, ..answer("c", "a", 1, "Half") };
-    assert_eq!(entries(&user.library, "c"), [Entry::Message(cancelled)]);
+    let cancelled = AssistantMessage { state: RunState::Cancelled, ..answer("c", "a", 1, "Half") };
+    assert_eq!(entries(&user.library, "c"), [Entry::Message(cancelled.into())]);
     assert_eq!(block_on(user.library.conversations()).unwrap(), [summary("c", "", NOW, RunState::Cancelled)]);
     assert_eq!(user.browse(Some("general-assistant")), ["c"]);
 }

@@ -3,7 +3,7 @@
 use crate::disk::Disk;
 use crate::files::EXPORT_1;
 use crate::support::*;
-use protocol::{ErrorCode, Message, Place, RunState};
+use protocol::{AssistantMessage, ErrorCode, Place, RunState};
 use serde_json::{Value, json};
 
 fn export(id: &str) -> Value {
@@ -58,7 +58,7 @@ fn html_stays_text_and_a_cut_off_code_block_is_closed() {
     let user = User::of(&disk);
     user.chat("c", &Place::default(), "<b>Hi</b>");
     let text = "<script>1 < 2</script> and `<i>`\n```html\n<p>";
-    user.say(&Message { state: RunState::Cancelled, ..answer("c", "a", NOW + 1, text) });
+    user.say(&AssistantMessage { state: RunState::Cancelled, ..answer("c", "a", NOW + 1, text) });
     let expected = r"# \<b\>Hi\</b\>
 
 ## You
@@ -103,7 +103,7 @@ fn a_council_is_written_out_under_its_verdict() {
         "ranking": [{"member": 1, "score": 50, "votes": 1}],
     });
     let council = serde_json::from_value(council).unwrap();
-    user.say(&Message { council, ..answer("c", "a", NOW + 1, "Take the bus.") });
+    user.say(&AssistantMessage { council, ..answer("c", "a", NOW + 1, "Take the bus.") });
     let expected = r"## Shannon
 
 Take the bus.

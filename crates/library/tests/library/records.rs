@@ -122,7 +122,7 @@ fn a_late_save_brings_nothing_back() {
     block_on(library.save_ledger_entry("l", &sent("r", 11))).unwrap();
     block_on(library.save_ledger_entry("late", &sent("r", 12))).unwrap();
     block_on(library.begin(&conversation("c"), "again", &temporary(), 70)).unwrap();
-    block_on(library.save_message(&question("c", "q", 70, "again"), 70)).unwrap();
+    block_on(library.save_message(&question("c", "q", 70, "again").into(), 70)).unwrap();
     block_on(library.save_capture(&conversation("c"), &capture("p", "again"))).unwrap();
     assert_eq!(disk.each(), tombstones);
     assert!(disk.live_ids().is_empty() && disk.indexed_words().is_empty());

@@ -3,7 +3,7 @@
 use crate::disk::Disk;
 use crate::support::*;
 use futures::executor::block_on;
-use protocol::{ErrorCode, HitKind, Message, Place, RunState, RunView};
+use protocol::{AssistantMessage, ErrorCode, HitKind, Place, RunState, RunView};
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
 use std::sync::atomic::Ordering;
@@ -82,7 +82,7 @@ fn every_kind_is_found_and_says_where_it_is() {
 fn running_answers_and_ledgers_have_no_words_and_a_capture_has_only_so_many() {
     let disk = Disk::empty();
     let user = User::of(&disk);
-    user.say(&Message { state: RunState::Running, ..answer("c", "a", 1, "Streaming") });
+    user.say(&AssistantMessage { state: RunState::Running, ..answer("c", "a", 1, "Streaming") });
     block_on(user.library.save_ledger_entry("l", &sent("a", 1))).unwrap();
     assert!(disk.indexed_words().is_empty());
 

@@ -2,11 +2,10 @@
 
 use crate::disk::Disk;
 use futures::executor::block_on;
-use protocol::bridge::Role;
 use protocol::{
-    Capture, CaptureId, CaptureSummary, ConversationId, ConversationSummary, Domain, ErrorCode, Hit, LedgerEntry,
-    LibraryCommand, LibraryEvent, LibraryOverview, Message, Millis, Place, Purpose, RunId, RunState, RunView, Sources,
-    Workspace, WorkspaceId,
+    AssistantMessage, Capture, CaptureId, CaptureSummary, ConversationId, ConversationSummary, Domain, ErrorCode, Hit,
+    LedgerEntry, LibraryCommand, LibraryEvent, LibraryOverview, Message, Millis, Place, Purpose, RunId, RunState,
+    RunView, Sources, UserMessage, Workspace, WorkspaceId,
 };
 use serde_json::{Value, json};
 use shannon_library::{Entry, Error, Library};
@@ -82,8 +81,8 @@ impl<'a> User<'a> {
         self.say(&question(id, &format!("{id}?"), self.now, text));
     }
 
-    pub fn say(&self, message: &Message) {
-        block_on(self.library.save_message(message, self.now)).unwrap();
+    pub fn say(&self, message: &(impl Clone + Into<Message>)) {
+        block_on(self.library.save_message(&message.clone().into(), self.now)).unwrap();
     }
 
     pub fn keep(&self, parent: &str, capture: &Capture) {
@@ -203,12 +202,24 @@ pub fn temporary() -> Place {
     Place { temporary: true, ..Place::default() }
 }
 
-pub fn question(parent: &str, id: &str, at: Millis, text: &str) -> Message {
-    Message { id: run_id(id), conversation: conversation(parent), at, text: text.to_owned(), ..Message::default() }
+pub fn question(parent: &str, id: &str, at: Millis, text: &str) -> UserMessage {
+    UserMessage {
+        id: run_id(id),
+        conversation: conversation(parent),
+        at,
+        text: text.to_owned(),
+        ..UserMessage::default()
+    }
 }
 
-pub fn answer(parent: &str, id: &str, at: Millis, text: &str) -> Message {
-    Message { role: Role::Assistant, ..question(parent, id, at, text) }
+pub fn answer(parent: &str, id: &str, at: Millis, text: &str) -> AssistantMessage {
+    AssistantMessage {
+        id: run_id(id),
+        conversation: conversation(parent),
+        at,
+        text: text.to_owned(),
+        ..AssistantMessage::default()
+    }
 }
 
 pub fn capture(id: &str, text: &str) -> Capture {

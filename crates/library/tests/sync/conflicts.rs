@@ -2,7 +2,7 @@
 
 use crate::replica::{GENERAL, NOW, Replica, conversation, message, settle, three};
 use futures::executor::block_on;
-use protocol::Message;
+use protocol::UserMessage;
 use serde_json::json;
 use shannon_library::Entry;
 
@@ -12,7 +12,7 @@ fn write(device: &Replica, words: &str, is_new: bool) {
     device
         .try_to("prompt", json!({"op": "save_prompt", "prompt": {"id": id("prompt"), "name": "p", "text": words}}))
         .unwrap();
-    device.save(&Message { text: words.to_owned(), ..message("c", "question") });
+    device.save(&UserMessage { text: words.to_owned(), ..message("c", "question") });
 }
 
 /// Each memory, each prompt with its name without digits, and each message, sorted.
@@ -21,7 +21,7 @@ fn written(replica: &Replica) -> Vec<String> {
     let prompts = block_on(replica.library.overview()).unwrap().prompts.into_iter().filter(|prompt| !prompt.built_in);
     let prompts = prompts.map(|it| format!("/{} {}", it.name.trim_end_matches(|c: char| c.is_ascii_digit()), it.text));
     let (entries, _) = block_on(replica.library.entries(&conversation("c"), None, usize::MAX)).unwrap();
-    let text = |entry| if let Entry::Message(message) = entry { format!("> {}", message.text) } else { panic!() };
+    let text = |entry| if let Entry::Message(message) = entry { format!("> {}", message.text()) } else { panic!() };
     let mut all: Vec<_> = memories.chain(prompts).chain(entries.into_iter().map(text)).collect();
     all.sort();
     all

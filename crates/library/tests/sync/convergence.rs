@@ -3,7 +3,7 @@
 use crate::replica::{BANK, GENERAL, NOW, Replica, conversation, message, settle};
 use fastrand::Rng;
 use futures::executor::block_on;
-use protocol::{Message, RunId, Sources, SyncProgress};
+use protocol::{RunId, Sources, SyncProgress, UserMessage};
 use serde_json::{Value, json};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -123,7 +123,7 @@ impl World {
                 here.handle_command(json!({"op": "move_conversation", "conversation": id, "workspace": workspace}));
             }),
             (17, Some(id)) if is_device => {
-                here.save(&Message { text: "secret".into(), sources: Sources::of(BANK), ..message(&id, new) });
+                here.save(&UserMessage { text: "secret".into(), sources: Sources::of(BANK), ..message(&id, new) });
                 here.name_from_bank(&id, "secret");
                 private.insert(id);
             }

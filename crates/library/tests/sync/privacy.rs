@@ -3,8 +3,8 @@
 use crate::replica::{BANK, GENERAL, NOW, PASSWORD, PIN, Replica, conversation, message, settle, three};
 use futures::executor::block_on;
 use protocol::{
-    Capture, CaptureId, CaptureSummary, Image, LedgerEntry, Mention, MentionKind, Message, PageScript, Purpose, RunId,
-    RunState, RunView, Sources, Workflow,
+    AssistantMessage, Capture, CaptureId, CaptureSummary, Image, LedgerEntry, Mention, MentionKind, PageScript,
+    Purpose, RunId, RunState, RunView, Sources, UserMessage, Workflow,
 };
 use serde_json::json;
 use shannon_library::WITHHELD_TITLE;
@@ -23,10 +23,10 @@ fn what_a_site_rule_keeps_stays_and_the_rest_of_its_conversation_travels() {
     let summary = CaptureSummary { id: CaptureId("secret-page".into()), ..CaptureSummary::default() };
     let capture = Capture { summary, sources: Sources::of(BANK), ..Capture::default() };
     block_on(laptop.library.save_capture(&conversation("c"), &capture)).unwrap();
-    laptop.save(&Message { sources: Sources::of(BANK), ..message("c", "secret-answer") });
+    laptop.save(&UserMessage { sources: Sources::of(BANK), ..message("c", "secret-answer") });
     laptop.name_from_bank("c", "secret-title");
     let mention = Mention { kind: MentionKind::Conversation, id: "c".into(), label: "secret-title".into() };
-    laptop.save(&Message { mentions: vec![mention], ..message("c", "with-mention") });
+    laptop.save(&UserMessage { mentions: vec![mention], ..message("c", "with-mention") });
     settle(&server, &[&laptop, &desktop]);
     desktop.say("c", "more");
     settle(&server, &[&desktop, &laptop]);
@@ -50,11 +50,11 @@ fn a_mention_of_a_private_title_stays_when_that_conversation_is_deleted_and_the_
     }
     laptop.name_from_bank("c", "secret-title");
     let mention = Mention { kind: MentionKind::Conversation, id: "c".into(), label: "secret-title".into() };
-    let question = Message { mentions: vec![mention], ..message("d", "with-mention") };
+    let question = UserMessage { mentions: vec![mention], ..message("d", "with-mention") };
     laptop.save(&question);
     laptop.delete("c");
     laptop.sync(&server);
-    laptop.save(&Message { text: "Edited".into(), ..question });
+    laptop.save(&UserMessage { text: "Edited".into(), ..question });
     laptop.sync(&server);
 
     assert_eq!(server.conversations(), ["d"]);
@@ -66,11 +66,11 @@ fn a_record_with_a_stored_secret_stays_as_it_was_written() {
     let [server, laptop, desktop] = three();
     laptop.begin("c", GENERAL, false);
     laptop.say("c", "hello");
-    laptop.save(&Message { text: format!("It is {PASSWORD}."), ..message("c", "told") });
+    laptop.save(&UserMessage { text: format!("It is {PASSWORD}."), ..message("c", "told") });
     laptop.handle_command(json!({"op": "rename_conversation", "conversation": "c", "title": PASSWORD}));
     laptop.handle_command(json!({"op": "save_memory", "memory": {"statement": format!("My password is {PASSWORD}")}}));
     settle(&server, &[&laptop, &desktop]);
-    desktop.save(&Message { at: NOW + 1, ..message("c", "with-more") });
+    desktop.save(&UserMessage { at: NOW + 1, ..message("c", "with-more") });
     settle(&server, &[&desktop, &laptop]);
 
     assert_never_sent(&server, PASSWORD);
@@ -88,13 +88,13 @@ fn a_short_secret_holds_back_text_and_not_an_id_or_a_picture() {
     let image = Some(Image { mime_type: "image/png".into(), data: format!("iVBOR{PIN}") });
     let capture = Capture { summary: summary.clone(), image, ..Capture::default() };
     block_on(laptop.library.save_capture(&conversation(&chat), &capture)).unwrap();
-    laptop.save(&Message { text: "When?".into(), context: vec![summary], ..message(&chat, &question) });
-    laptop.save(&Message {
+    laptop.save(&UserMessage { text: "When?".into(), context: vec![summary], ..message(&chat, &question) });
+    laptop.save(&AssistantMessage {
         text: "At nine.".into(),
         question: Some(RunId(question.clone())),
-        ..message(&chat, &answer)
+        ..reply(&chat, &answer)
     });
-    laptop.save(&Message { text: format!("My PIN is {PIN}."), ..message(&chat, "told") });
+    laptop.save(&UserMessage { text: format!("My PIN is {PIN}."), ..message(&chat, "told") });
     let workflow = json!({"id": "flow", "name": "Pay", "steps": [{"kind": "routine", "values": {"id": PIN}}]});
     let workflow: Workflow = serde_json::from_value(workflow).unwrap();
     block_on(laptop.library.save_automation(&workflow, true, NOW)).unwrap();
@@ -127,7 +127,7 @@ fn what_is_under_way_waits_and_a_ledger_never_leaves() {
     let run = RunView { id, conversation: conversation("d"), task, state: RunState::Running, ..RunView::default() };
     block_on(laptop.library.save_run(&run, NOW)).unwrap();
     laptop.begin("c", GENERAL, false);
-    laptop.save(&Message { state: RunState::Running, text: "secret draft".into(), ..message("c", "answer") });
+    laptop.save(&AssistantMessage { state: RunState::Running, text: "secret draft".into(), ..reply("c", "answer") });
     let sent = LedgerEntry {
         extent: None,
         run: Some(RunId("answer".into())),
@@ -174,4 +174,13 @@ fn each_device_has_its_own_switch_and_new_code_arrives_switched_off() {
     assert_eq!(save(&desktop, "hide()", true), [true, true, false]);
     assert_eq!(save(&desktop, "hide()", false), [true, false, false]);
     assert_eq!(save(&desktop, "steal()", true), [false, true, false]);
+}
+
+fn reply(parent: &str, id: &str) -> AssistantMessage {
+    AssistantMessage {
+        id: RunId(id.to_owned()),
+        conversation: conversation(parent),
+        at: NOW,
+        ..AssistantMessage::default()
+    }
 }

@@ -3,7 +3,7 @@
 use futures::executor::block_on;
 use protocol::{
     ConversationId, Labelled, LibraryEvent, Message, Millis, Place, RunId, Sources, SyncPage, SyncProgress, SyncPush,
-    SyncPushed, UNDO_MS, Workspace, WorkspaceId,
+    SyncPushed, UNDO_MS, UserMessage, Workspace, WorkspaceId,
 };
 use serde_json::{Value, json};
 use shannon_library::{Entry, Error, Hub, Library, MemoryStore, Offer, Record, Store, StoreError, keeps_nothing};
@@ -108,8 +108,8 @@ impl Replica {
         self.save(&message(conversation, id));
     }
 
-    pub fn save(&self, message: &Message) {
-        block_on(self.library.save_message(message, NOW)).unwrap();
+    pub fn save(&self, message: &(impl Clone + Into<Message>)) {
+        block_on(self.library.save_message(&message.clone().into(), NOW)).unwrap();
     }
 
     pub fn name_from_bank(&self, id: &str, title: &str) {
@@ -198,7 +198,7 @@ pub fn conversation(id: &str) -> ConversationId {
     ConversationId(id.to_owned())
 }
 
-pub fn message(parent: &str, id: &str) -> Message {
+pub fn message(parent: &str, id: &str) -> UserMessage {
     let (conversation, text) = (conversation(parent), id.to_owned());
-    Message { id: RunId(id.to_owned()), conversation, at: NOW, text, ..Message::default() }
+    UserMessage { id: RunId(id.to_owned()), conversation, at: NOW, text, ..UserMessage::default() }
 }

@@ -51,8 +51,9 @@ fn a_batch_of_version_1_opens_with_nothing_lost() {
     let (index, row) = <(usize, BatchRow)>::deserialize(&stored["row"]).unwrap();
     assert_kept(&stored, &json!({"message": message, "routine": routine, "row": [index, row]}), "");
 
+    let Message::Batch(message) = message else { panic!("not a batch") };
     assert_eq!((message.state, message.refusal), (RunState::Paused, Some((ErrorCode::RowsFailing, String::new()))));
-    let rows = message.batch.unwrap().rows;
+    let rows = message.batch.rows;
     // A row that read as waiting would be entered into the site again.
     let states: Vec<_> = rows.iter().map(|held| held.state).collect();
     assert_eq!(states, [RowState::Done, RowState::Failed, RowState::Uncertain, RowState::Failed, RowState::Waiting]);

@@ -1,13 +1,13 @@
 //! The card of a batch: how far it has come, and how each row went.
 
 use crate::views::controls::{aside, button, disclosure, group, live, meter, nothing, paragraph, span};
-use crate::views::message::current;
 use crate::views::row::Row;
 use crate::views::{ledger, prose, run};
 use crate::words::{t, tf, word};
 use crate::{dom, export};
 use leptos::prelude::*;
-use protocol::{Batch, BatchRow, Command, Message, RoutineCommand, RowState, RunId, RunState, Table, VariantArray};
+use protocol::{Batch, BatchCard, BatchRow, Command, RoutineCommand, RowState, RunId, RunState, Table, VariantArray};
+use std::sync::Arc;
 
 /// The table is drawn again after each row. The saved file has them all.
 const SHOWN_ROWS: usize = 50;
@@ -15,25 +15,22 @@ const OPEN_REASONS: usize = 3;
 
 pub fn batch(row: Row) -> AnyView {
     let state = Memo::new(move |_| current(row).state);
-    let title = untrack(|| current(row)).batch.as_ref().map(|batch| tf("batch_title", &[&batch.name, &batch.file]));
+    let first = untrack(|| current(row));
+    let title = tf("batch_title", &[&first.batch.name, &first.batch.file]);
     let body = live(move || {
-        let message = current(row);
-        message.batch.as_deref().map_or_else(nothing, |batch| results(row, &message, batch))
+        let card = current(row);
+        results(row, &card, &card.batch)
     });
     let can_steer = row.panel.environment.tasks;
     let steering = if can_steer { live(move || controls(row, state.get())) } else { run::elsewhere(state) };
     let ledger_open = RwSignal::new(false);
     follow_ledger(row, ledger_open);
     let foot = vec![steering, ledger::toggle(row, ledger_open)];
-    run::frame(
-        row,
-        "run batch",
-        title.unwrap_or_default().into_any(),
-        state,
-        vec![body],
-        foot,
-        ledger::ledger(row, ledger_open),
-    )
+    run::frame(row, "run batch", title.into_any(), state, vec![body], foot, ledger::ledger(row, ledger_open))
+}
+
+fn current(row: Row) -> Arc<BatchCard> {
+    row.content.with(|content| content.batch().cloned()).unwrap_or_default()
 }
 
 /// The message does not count its rows' calls, so an open ledger is asked for whenever a row ends or shows a card.
@@ -48,7 +45,7 @@ fn follow_ledger(row: Row, open: RwSignal<bool>) {
     });
 }
 
-fn results(row: Row, message: &Message, batch: &Batch) -> AnyView {
+fn results(row: Row, message: &BatchCard, batch: &Batch) -> AnyView {
     let count = |state: RowState| batch.rows.iter().filter(|row| row.state == state).count();
     let total = batch.rows.len();
     let ended = total - count(RowState::Waiting) - count(RowState::Running);
@@ -137,8 +134,7 @@ fn table(batch: &Batch, rows: &[&BatchRow]) -> Table {
 
 /// Saves every row, in the file's order.
 fn save(row: Row) {
-    let message = untrack(|| current(row));
-    let Some(batch) = message.batch.as_deref() else { return };
+    let batch = &untrack(|| current(row)).batch;
     let rows: Vec<&BatchRow> = batch.rows.iter().collect();
     if dom::save("shannon-results.csv", "text/csv", &export::csv(&table(batch, &rows))).is_err() {
         row.panel.warn(t("batch_not_saved"), String::new());

@@ -8,7 +8,7 @@ use super::message::current;
 use super::row::Row;
 use crate::words::t;
 use leptos::prelude::*;
-use protocol::{Member, Message, SeatId, SeatState};
+use protocol::{AssistantMessage, Council, Member, SeatId, SeatState};
 
 /// It is built once for its members, so that a change to one seat leaves what is typed in another alone.
 pub fn card(row: Row) -> AnyView {
@@ -36,24 +36,21 @@ pub fn card(row: Row) -> AnyView {
     })
 }
 
-/// Whether the answer is a council's whose seats now show its progress.
-pub fn has_begun(answer: &Message) -> bool {
-    members(answer).iter().any(|member| member.answer.state != SeatState::Waiting)
+/// Whether its seats now show its progress.
+pub fn has_begun(council: &Council) -> bool {
+    council.members.iter().any(|member| member.answer.state != SeatState::Waiting)
 }
 
 /// Why a council has failed, when no model's failure says so.
-pub fn shortfall(answer: &Message) -> Option<String> {
-    if !has_begun(answer) || !answer.failures.is_empty() {
-        return None;
-    }
-    let has_answer = members(answer).iter().any(|member| member.answer.state == SeatState::Done);
-    Some(if has_answer { t("council_no_chair") } else { t("council_no_member") })
+pub fn shortfall(council: &Council) -> Option<String> {
+    let has_answer = council.members.iter().any(|member| member.answer.state == SeatState::Done);
+    has_begun(council).then(|| if has_answer { t("council_no_chair") } else { t("council_no_member") })
 }
 
-fn members(answer: &Message) -> &[Member] {
+fn members(answer: &AssistantMessage) -> &[Member] {
     answer.council.as_ref().map(|council| council.members.as_slice()).unwrap_or_default()
 }
 
-fn member_name(answer: &Message, member: usize) -> String {
+fn member_name(answer: &AssistantMessage, member: usize) -> String {
     members(answer).get(member).map(|member| member.name.clone()).unwrap_or_default()
 }

@@ -7,7 +7,9 @@ use crate::views::prose;
 use crate::views::row::Row;
 use crate::words::{t, tf};
 use leptos::prelude::*;
-use protocol::{Command, LibraryCommand, Member, Message, RunState, Seat, SeatState, Standing, Table, answer_label};
+use protocol::{
+    AssistantMessage, Command, LibraryCommand, Member, RunState, Seat, SeatState, Standing, Table, answer_label,
+};
 
 pub fn papers(row: Row) -> [AnyView; 4] {
     [
@@ -18,21 +20,21 @@ pub fn papers(row: Row) -> [AnyView; 4] {
     ]
 }
 
-fn are_same(old: &Message, new: &Message, seat: fn(&Member) -> &Seat) -> bool {
+fn are_same(old: &AssistantMessage, new: &AssistantMessage, seat: fn(&Member) -> &Seat) -> bool {
     members(old).iter().map(seat).eq(members(new).iter().map(seat))
 }
 
-fn standings(answer: &Message) -> &[Standing] {
+fn standings(answer: &AssistantMessage) -> &[Standing] {
     answer.council.as_ref().map(|council| council.ranking.as_slice()).unwrap_or_default()
 }
 
-fn answers(_: Row, answer: &Message) -> AnyView {
+fn answers(_: Row, answer: &AssistantMessage) -> AnyView {
     let done = members(answer).iter().filter(|member| member.answer.state == SeatState::Done);
     let papers = done.map(|member| paper(&member.name, String::new(), &member.answer.text));
     review_list("papers answers", t("council_answers"), papers.collect())
 }
 
-fn reviews(_: Row, answer: &Message) -> AnyView {
+fn reviews(_: Row, answer: &AssistantMessage) -> AnyView {
     let review = |member: &Member| {
         let letter = |(place, other): (usize, &usize)| {
             tf("council_letter", &[&answer_label(place).to_string(), &member_name(answer, *other)])
@@ -56,7 +58,7 @@ fn review_list(class: &'static str, title: String, papers: Vec<AnyView>) -> AnyV
     }
 }
 
-fn ranking(_: Row, answer: &Message) -> AnyView {
+fn ranking(_: Row, answer: &AssistantMessage) -> AnyView {
     let cells = |standing: &Standing| {
         vec![member_name(answer, standing.member), standing.score.to_string(), standing.votes.to_string()]
     };
@@ -68,7 +70,7 @@ fn ranking(_: Row, answer: &Message) -> AnyView {
     prose::table("ranking", &Table::new(columns, rows), usize::MAX)
 }
 
-fn foot(row: Row, answer: &Message) -> AnyView {
+fn foot(row: Row, answer: &AssistantMessage) -> AnyView {
     let Some(council) = &answer.council else { return nothing() };
     let mut notes: Vec<String> = Vec::new();
     for former in council.former_chairs.iter().map(|former| tf("council_former", &[&member_name(answer, *former)])) {

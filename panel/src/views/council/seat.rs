@@ -8,7 +8,7 @@ use crate::views::models::{failed_route, paste_form};
 use crate::views::row::{self, Row};
 use crate::words::{t, word};
 use leptos::prelude::*;
-use protocol::{Command, Message, RouteError, RunState, Seat, SeatId, SeatOrder, SeatState};
+use protocol::{AssistantMessage, Command, RouteError, RunState, Seat, SeatId, SeatOrder, SeatState};
 
 /// All that a seat's line shows.
 #[derive(PartialEq)]
@@ -50,7 +50,7 @@ fn key(id: SeatId) -> String {
     }
 }
 
-fn read(answer: &Message, id: SeatId) -> Shown {
+fn read(answer: &AssistantMessage, id: SeatId) -> Shown {
     let council = answer.council.as_deref();
     let member = match id {
         SeatId::Answer(member) | SeatId::Review(member) => Some(member),

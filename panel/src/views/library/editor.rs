@@ -61,7 +61,11 @@ pub fn editor(panel: Panel) -> AnyView {
             vec![
                 name(t("library_name")),
                 text(t("library_instructions")),
-                pick("route", t("library_model"), untrack(|| records::models(panel, &[panel.library.with(PICK.get).into()]))),
+                pick(
+                    "route",
+                    t("library_model"),
+                    untrack(|| records::models(panel, &[panel.library.with(PICK.get).into()])),
+                ),
                 line(panel, "model", "text", t("library_model_name"), PICK),
                 workflow(panel),
             ],

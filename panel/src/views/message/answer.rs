@@ -1,6 +1,6 @@
 //! An answer: how it is getting on, its text, what it rests on, and what can be done with it.
 
-use super::{copy_button, current, deletion, part, part_of, shown, shown_version};
+use super::{copy_button, current, deletion, part_of, shown, shown_version};
 use crate::sites;
 use crate::views::controls::{
     Icon, any_button, aside, button, disclosure, group, icon_button, live, nothing, paragraph, provider_dot, span,
@@ -10,11 +10,21 @@ use crate::views::row::{self, Row};
 use crate::views::{composer, council, ledger, prose};
 use crate::words::{t, tf, word, wordf};
 use leptos::prelude::*;
-use protocol::{AnswerProgress, Choice, Citation, Command, Coverage, ErrorCode, Message, Omission, RunState, clip};
+use protocol::{
+    AnswerProgress, Choice, Citation, Command, Council, Coverage, ErrorCode, Millis, Omission, Provider, Recalled,
+    RouteError, RunState, clip,
+};
 
 /// A longer list of sources starts closed.
 const OPEN_SOURCES: usize = 3;
 const PASSAGE_CHARS: usize = 160;
+
+/// Calls a view with the named fields of the answer, and again only when one of them changes.
+macro_rules! view_of {
+    ($source:ident, $row:ident, $view:ident($($field:ident),+)) => {
+        part_of($source, $row, |old, new| $(old.$field == new.$field)&&+, |row, answer| $view(row, $(&answer.$field),+))
+    };
+}
 
 pub fn parts(row: Row) -> Vec<AnyView> {
     let partial = row.extra(|extra| extra.partial_answer.clone());
@@ -29,13 +39,7 @@ pub fn parts(row: Row) -> Vec<AnyView> {
     let ledger_open = RwSignal::new(false);
     let (delete, confirmation) = deletion(row);
     let foot = vec![
-        part(
-            row,
-            |old, new| {
-                (old.provider, &old.agent, &old.choice, old.state) == (new.provider, &new.agent, &new.choice, new.state)
-            },
-            byline,
-        ),
+        view_of!(shown, row, byline(provider, agent, choice, state)),
         pager(row),
         copy_button(row, text),
         icon_button("retry", Icon::Retry, t("answer_retry"), move || retry(row, true)),
@@ -43,21 +47,16 @@ pub fn parts(row: Row) -> Vec<AnyView> {
         ledger::toggle(row, ledger_open),
     ];
     vec![
-        part(row, |old, new| old.tldr == new.tldr, tldr),
+        view_of!(shown, row, tldr(tldr)),
         council::card(row),
         prose::answer(text.into(), is_running.into(), cited.into(), on_cite),
         activity(row),
-        part_of(
-            current,
-            row,
-            |old, new| (old.state, &old.refusal) == (new.state, &new.refusal) && old.failures == new.failures,
-            error,
-        ),
-        part(row, |old, new| old.citations == new.citations, sources),
-        part(row, |old, new| (old.coverage, &old.omissions) == (new.coverage, &new.omissions), coverage),
-        part(row, |old, new| old.unread == new.unread, unread),
-        part(row, |old, new| old.memories == new.memories, |_, answer| row::memories(&answer.memories)),
-        part(row, |old, new| old.suggestion == new.suggestion, suggestion),
+        view_of!(current, row, error(state, refusal, failures, council, at)),
+        view_of!(shown, row, sources(citations)),
+        view_of!(shown, row, coverage(coverage, omissions)),
+        view_of!(shown, row, unread(unread)),
+        view_of!(shown, row, memories(memories)),
+        view_of!(shown, row, suggestion(suggestion)),
         group("message-foot", foot),
         confirmation,
         ledger::ledger(row, ledger_open),
@@ -106,19 +105,19 @@ fn pager(row: Row) -> AnyView {
     })
 }
 
-fn byline(row: Row, answer: &Message) -> AnyView {
-    let name = match answer.choice.clone() {
-        Choice::Tab(site) => Some(sites::name(row.panel, &site)),
+fn byline(row: Row, provider: &Option<Provider>, agent: &Option<String>, choice: &Choice, state: &RunState) -> AnyView {
+    let name = match choice {
+        Choice::Tab(site) => Some(sites::name(row.panel, site)),
         Choice::Council => Some(t("council")),
-        _ => answer.agent.clone().or_else(|| answer.provider.map(|provider| word("provider", provider))),
+        _ => agent.clone().or_else(|| provider.map(|provider| word("provider", provider))),
     };
-    let stopped = (answer.state == RunState::Cancelled).then(|| word("state", answer.state));
+    let stopped = (*state == RunState::Cancelled).then(|| word("state", *state));
     let words: Vec<String> = name.into_iter().chain(stopped).collect();
-    group("byline", vec![answer.provider.map_or_else(nothing, provider_dot), span("name", words.join(" · "))])
+    group("byline", vec![provider.map_or_else(nothing, provider_dot), span("name", words.join(" · "))])
 }
 
-fn tldr(_: Row, answer: &Message) -> AnyView {
-    let Some(text) = &answer.tldr else { return nothing() };
+fn tldr(_: Row, tldr: &Option<String>) -> AnyView {
+    let Some(text) = tldr else { return nothing() };
     disclosure("tldr", t("answer_tldr"), true, vec![prose::markdown(text)])
 }
 
@@ -129,7 +128,7 @@ fn activity(row: Row) -> AnyView {
         match (retry.get(), answer.progress) {
             _ if answer.state != RunState::Running => nothing(),
             (Some((at, because)), _) => row::countdown(at, because),
-            _ if council::has_begun(&answer) => nothing(),
+            _ if answer.council.as_deref().is_some_and(council::has_begun) => nothing(),
             (None, Some(now)) => progress(now),
             (None, None) => paragraph("activity", t("activity_starting")),
         }
@@ -148,20 +147,28 @@ fn progress(progress: AnswerProgress) -> AnyView {
     group("headway", vec![paragraph("activity", text), bar])
 }
 
-fn error(row: Row, answer: &Message) -> AnyView {
-    let mut content = match (answer.state, &answer.refusal) {
+fn error(
+    row: Row,
+    &state: &RunState,
+    refusal: &Option<(ErrorCode, String)>,
+    failures: &[RouteError],
+    council: &Option<Box<Council>>,
+    &at: &Millis,
+) -> AnyView {
+    let mut content = match (state, refusal) {
         (RunState::Paused, _) => vec![paragraph("message", t("answer_cut_off"))],
         (RunState::Failed, None) => {
-            vec![paragraph("message", council::shortfall(answer).unwrap_or_else(|| t("answer_failed")))]
+            let shortfall = council.as_deref().filter(|_| failures.is_empty()).and_then(council::shortfall);
+            vec![paragraph("message", shortfall.unwrap_or_else(|| t("answer_failed")))]
         }
         (_, Some((kind, detail))) => {
             vec![paragraph("message", word("refusal", *kind)), aside("detail", detail.clone())]
         }
         (_, None) => return nothing(),
     };
-    content.extend(answer.failures.iter().map(|route| failed_route(row.panel, route)));
-    if matches!(answer.state, RunState::Paused | RunState::Failed) {
-        let (is_paused, at) = (answer.state == RunState::Paused, answer.at);
+    content.extend(failures.iter().map(|route| failed_route(row.panel, route)));
+    if matches!(state, RunState::Paused | RunState::Failed) {
+        let is_paused = state == RunState::Paused;
         let label = if is_paused { t("resume") } else { t("answer_try_again") };
         let again = move || retry(row, !is_paused && composer::was_picked_since(at));
         content.push(group("actions", vec![button("try-again", "", label, again)]));
@@ -169,8 +176,8 @@ fn error(row: Row, answer: &Message) -> AnyView {
     group("trouble", content)
 }
 
-fn sources(row: Row, answer: &Message) -> AnyView {
-    let count = answer.citations.len();
+fn sources(row: Row, citations: &[Citation]) -> AnyView {
+    let count = citations.len();
     if count == 0 {
         return nothing();
     }
@@ -184,12 +191,12 @@ fn sources(row: Row, answer: &Message) -> AnyView {
         any_button("source", "source", None, content.into_any(), Box::new(move || reveal(row, number)))
     };
     let summary = tf("answer_sources", &[&count.to_string()]);
-    disclosure("note sources", summary, count <= OPEN_SOURCES, answer.citations.iter().map(source).collect())
+    disclosure("note sources", summary, count <= OPEN_SOURCES, citations.iter().map(source).collect())
 }
 
-fn coverage(_: Row, answer: &Message) -> AnyView {
+fn coverage(_: Row, coverage: &Option<Coverage>, omissions: &[Omission]) -> AnyView {
     let (mut notes, mut unsent) = (Vec::new(), Vec::new());
-    for omission in &answer.omissions {
+    for omission in omissions {
         match omission {
             Omission::Rest { title, chars } => notes.push(tf("omitted_rest", &[title, &grouped(*chars)])),
             Omission::Pages { title, pages } => {
@@ -199,7 +206,7 @@ fn coverage(_: Row, answer: &Message) -> AnyView {
             Omission::Whole { title, .. } => unsent.push(paragraph("", title.clone())),
         }
     }
-    let how = answer.coverage.map(|coverage| match coverage {
+    let how = coverage.map(|coverage| match coverage {
         Coverage::Passages { used, total } => tf("coverage_passages", &[&used.to_string(), &total.to_string()]),
         Coverage::Parts { total } if notes.is_empty() => tf("coverage_parts", &[&total.to_string()]),
         Coverage::Parts { total } => tf("coverage_some_parts", &[&total.to_string()]),
@@ -216,16 +223,20 @@ fn grouped(number: u32) -> String {
     js_sys::Number::from(number).to_locale_string("en").into()
 }
 
-fn unread(_: Row, answer: &Message) -> AnyView {
-    match answer.unread {
+fn memories(_: Row, memories: &[Recalled]) -> AnyView {
+    row::memories(memories)
+}
+
+fn unread(_: Row, unread: &Option<ErrorCode>) -> AnyView {
+    match unread {
         None => nothing(),
         Some(ErrorCode::NoVision) => paragraph("note unread", t("answer_unread_pixels")),
         Some(_) => paragraph("note unread", t("answer_unread")),
     }
 }
 
-fn suggestion(row: Row, answer: &Message) -> AnyView {
-    let Some(statement) = answer.suggestion.clone() else { return nothing() };
+fn suggestion(row: Row, suggestion: &Option<String>) -> AnyView {
+    let Some(statement) = suggestion.clone() else { return nothing() };
     let decide = move |accept: bool| {
         row.panel.send(Command::Remember { answer: row.id(), accept });
         row.panel.draft.focus();

@@ -8,16 +8,19 @@ use super::row::{self, Row};
 use crate::dom;
 use crate::words::t;
 use leptos::prelude::*;
-use protocol::bridge::Role;
-use protocol::{Command, Message, RunState};
+use protocol::{AssistantMessage, Command, RunState};
 use std::sync::Arc;
 
-pub fn message(row: Row, role: Role) -> AnyView {
-    let (name, label, parts) = match role {
-        Role::User => ("user", t("question_label"), question::parts(row)),
-        Role::Assistant => ("assistant", t("answer_label"), answer::parts(row)),
-    };
-    let state = move || (role == Role::Assistant).then(|| name_of(current(row).state));
+pub fn question(row: Row) -> AnyView {
+    article(row, "user", t("question_label"), question::parts(row))
+}
+
+pub fn answer(row: Row) -> AnyView {
+    article(row, "assistant", t("answer_label"), answer::parts(row))
+}
+
+fn article(row: Row, name: &'static str, label: String, parts: Vec<AnyView>) -> AnyView {
+    let state = move || row.content.with(|content| content.answer().map(|answer| name_of(answer.state)));
     let anchor = row::anchor(&row.id());
     view! {
         <article class="message" id=anchor aria-label=label data-role=name data-run-state=state>{parts}</article>
@@ -25,12 +28,12 @@ pub fn message(row: Row, role: Role) -> AnyView {
     .into_any()
 }
 
-pub fn current(row: Row) -> Arc<Message> {
-    row.content.with(|content| content.message().cloned()).unwrap_or_default()
+pub fn current(row: Row) -> Arc<AssistantMessage> {
+    row.content.with(|content| content.answer().cloned()).unwrap_or_default()
 }
 
 /// The version of an answer that is on show.
-pub fn shown(row: Row) -> Arc<Message> {
+pub fn shown(row: Row) -> Arc<AssistantMessage> {
     let message = current(row);
     match shown_version(row).and_then(|at| message.earlier.get(at)) {
         Some(earlier) => Arc::new(earlier.clone()),
@@ -50,21 +53,25 @@ fn shown_version(row: Row) -> Option<usize> {
 
 /// A part that is drawn again only when the message is no longer the `same`, so it keeps its focus and stays open.
 /// All parts share this one copy of the reactive code.
-pub fn part(row: Row, same: fn(&Message, &Message) -> bool, draw: fn(Row, &Message) -> AnyView) -> AnyView {
+pub fn part(
+    row: Row,
+    same: fn(&AssistantMessage, &AssistantMessage) -> bool,
+    draw: fn(Row, &AssistantMessage) -> AnyView,
+) -> AnyView {
     part_of(shown, row, same, draw)
 }
 
 fn part_of(
-    source: fn(Row) -> Arc<Message>,
+    source: fn(Row) -> Arc<AssistantMessage>,
     row: Row,
-    same: fn(&Message, &Message) -> bool,
-    draw: fn(Row, &Message) -> AnyView,
+    same: fn(&AssistantMessage, &AssistantMessage) -> bool,
+    draw: fn(Row, &AssistantMessage) -> AnyView,
 ) -> AnyView {
-    let pick = move |last: Option<&Arc<Message>>| {
+    let pick = move |last: Option<&Arc<AssistantMessage>>| {
         let now = source(row);
         last.filter(|last| same(last, &now)).cloned().unwrap_or(now)
     };
-    let drawn: Memo<Arc<Message>> =
+    let drawn: Memo<Arc<AssistantMessage>> =
         Memo::new_with_compare(pick, |old, new| old.map(Arc::as_ptr) != new.map(Arc::as_ptr));
     live(move || draw(row, &drawn.get()))
 }

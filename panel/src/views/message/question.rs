@@ -1,6 +1,6 @@
 //! A question: its plain text, what was attached to it, and its editor.
 
-use super::{copy_button, current, deletion, part};
+use super::{copy_button, deletion};
 use crate::dom;
 use crate::views::controls::{Icon, button, group, icon_button, live, nothing, paragraph};
 use crate::views::pills;
@@ -8,11 +8,13 @@ use crate::views::row::Row;
 use crate::words::t;
 use leptos::html::Textarea;
 use leptos::prelude::*;
-use protocol::{Command, Message};
+use protocol::{CaptureSummary, Command, Mention};
 use web_sys::KeyboardEvent;
 
 pub fn parts(row: Row) -> Vec<AnyView> {
-    let text = Memo::new(move |_| current(row).text.clone());
+    let current = move || row.content.with(|content| content.question().cloned()).unwrap_or_default();
+    let text = Memo::new(move |_| current().text.clone());
+    let attached = Memo::new(move |_| (current().context.clone(), current().mentions.clone()));
     // The text that is being edited. The editor stays until the worker has changed it, so a refusal loses nothing.
     let edited = RwSignal::new(None::<String>);
     let body = live(move || {
@@ -32,15 +34,15 @@ pub fn parts(row: Row) -> Vec<AnyView> {
         vec![copy_button(row, text), icon_button("edit-question", Icon::Edit, t("question_edit"), edit), delete];
     vec![
         body,
-        part(row, |old, new| old.context == new.context && old.mentions == new.mentions, context),
+        live(move || attached.with(|(captures, mentions)| context(row, captures, mentions))),
         group("message-foot", tools),
         confirmation,
     ]
 }
 
-fn context(row: Row, question: &Message) -> AnyView {
-    let captures = question.context.iter().map(|capture| pills::capture(row.panel, capture, nothing()));
-    group("pills", captures.chain(question.mentions.iter().map(|named| pills::mention(named, nothing()))).collect())
+fn context(row: Row, captures: &[CaptureSummary], mentions: &[Mention]) -> AnyView {
+    let captures = captures.iter().map(|capture| pills::capture(row.panel, capture, nothing()));
+    group("pills", captures.chain(mentions.iter().map(|named| pills::mention(named, nothing()))).collect())
 }
 
 fn editor(row: Row, original: String, edited: RwSignal<Option<String>>) -> AnyView {

@@ -99,9 +99,7 @@ pub fn frame(
     let is_partly_done = Memo::new(move |_| {
         let has_bad_rows = |batch: &Batch| batch.rows.iter().any(|row| row.state != RowState::Done);
         state.get() == RunState::Done
-            && row
-                .content
-                .with(|content| content.message().and_then(|it| it.batch.as_deref()).is_some_and(has_bad_rows))
+            && row.content.with(|content| content.batch().map(|card| &card.batch).is_some_and(has_bad_rows))
     });
     let label = move || if is_partly_done.get() { t("batch_partly_done") } else { word("state", state.get()) };
     view! {

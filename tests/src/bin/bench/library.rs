@@ -3,8 +3,7 @@
 use crate::report::{Report, median};
 use anyhow::{Context, Result, ensure};
 use base64::{Engine, prelude::BASE64_STANDARD};
-use protocol::bridge::Role;
-use protocol::{ConversationId, Domain, Message, Millis, PANEL_PORT, RunId};
+use protocol::{AssistantMessage, ConversationId, Domain, Message, Millis, PANEL_PORT, RunId, UserMessage};
 use serde_json::{Value, json};
 use shannon_tests::{Harness, Reply, Request};
 use std::sync::Arc;
@@ -270,19 +269,17 @@ fn conversation(id: &str, start: Millis, texts: Vec<String>) -> Vec<Value> {
     let mut records =
         vec![record(id, "conversation", &Domain::Assistant.general().0, start + texts.len() as u64, head)];
     for (index, text) in texts.into_iter().enumerate() {
-        let is_answer = !index.is_multiple_of(2);
-        let message = Message {
-            id: RunId(format!("{id}-{index}")),
-            conversation: ConversationId(id.to_owned()),
-            at: start + index as u64,
-            role: if is_answer { Role::Assistant } else { Role::User },
-            text,
-            question: is_answer.then(|| RunId(format!("{id}-{}", index - 1))),
-            ..Message::default()
+        let (own, conversation, at) =
+            (RunId(format!("{id}-{index}")), ConversationId(id.to_owned()), start + index as u64);
+        let message: Message = if index.is_multiple_of(2) {
+            UserMessage { id: own, conversation, at, text, ..UserMessage::default() }.into()
+        } else {
+            let question = Some(RunId(format!("{id}-{}", index - 1)));
+            AssistantMessage { id: own, conversation, at, text, question, ..AssistantMessage::default() }.into()
         };
         let mut body = json!(message);
         body["type"] = json!("message");
-        records.push(record(&message.id.0, "entry", id, message.at, body));
+        records.push(record(&message.id().0, "entry", id, at, body));
     }
     records
 }

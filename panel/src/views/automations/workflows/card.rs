@@ -1,27 +1,27 @@
 //! A workflow's card: its steps as a checklist. The steps themselves follow it as ordinary entries.
 
+use crate::entry::Content;
 use crate::panel::Panel;
 use crate::views::controls::{aside, button, group, live, name_of, nothing, paragraph, span};
-use crate::views::row;
+use crate::views::row::{self, Row};
 use crate::words::{t, tf, word};
 use crate::workflows::send;
 use leptos::prelude::*;
-use protocol::{Command, Message, RunState, StepKind, WorkflowCommand, WorkflowRun};
+use protocol::{AssistantMessage, Command, RunState, StepKind, WorkflowCommand, WorkflowRun};
 use std::cmp::Ordering;
-use std::sync::Arc;
 use wasm_bindgen_futures::spawn_local;
 
-pub fn card(panel: Panel, message: Signal<Arc<Message>>) -> AnyView {
-    let anchor = row::anchor(&message.get_untracked().id);
-    let state = move || name_of(message.get().state);
-    let body = live(move || {
-        let message = message.get();
-        message.workflow.as_deref().map_or_else(nothing, |run| parts(panel, &message, run).into_any())
+pub fn card(row: Row) -> AnyView {
+    let anchor = row::anchor(&row.id());
+    let state = move || row.content.with(|content| name_of(content.state()));
+    let body = live(move || match row.content.get() {
+        Content::Workflow(card, run) => parts(row.panel, &card, &run).into_any(),
+        _ => nothing(),
     });
     view! { <article class="run workflow" id=anchor data-run-state=state>{body}</article> }.into_any()
 }
 
-fn parts(panel: Panel, message: &Message, run: &WorkflowRun) -> Vec<AnyView> {
+fn parts(panel: Panel, message: &AssistantMessage, run: &WorkflowRun) -> Vec<AnyView> {
     let item = |(at, (name, kind)): (usize, &(String, StepKind))| {
         let (standing, label) = match at.cmp(&run.position) {
             Ordering::Less => ("done", t("plan_done")),
@@ -41,7 +41,7 @@ fn parts(panel: Panel, message: &Message, run: &WorkflowRun) -> Vec<AnyView> {
     ]
 }
 
-fn error(message: &Message, run: &WorkflowRun) -> AnyView {
+fn error(message: &AssistantMessage, run: &WorkflowRun) -> AnyView {
     let number = (run.position + 1).to_string();
     let content = match (message.state, &message.refusal) {
         (RunState::Failed, Some((kind, detail))) => {
@@ -57,7 +57,7 @@ fn error(message: &Message, run: &WorkflowRun) -> AnyView {
 }
 
 /// Either button is about to change, so the focus needs somewhere to go.
-fn control(panel: Panel, message: &Message) -> AnyView {
+fn control(panel: Panel, message: &AssistantMessage) -> AnyView {
     let id = message.id.clone();
     match message.state {
         RunState::Done => nothing(),
