@@ -7,7 +7,6 @@ use crate::recording::Recorder;
 use crate::scripts::Scripts;
 use crate::sync::{self, SyncEvent};
 use crate::tasks::{awake, log};
-use agent::view::{DEFAULT_BUDGET, Goal, Ranking};
 use app::{ClientId, Platform};
 use protocol::{Availability, Command, CommandError, CommandMessage, ErrorCode, Event, HostCommand, TabId};
 use serde_json::Value;
@@ -98,10 +97,7 @@ impl Features {
 
     async fn look(&self, tab: TabId, goal: &str, budget: Option<u32>) -> Result<Event, CommandError> {
         let page = self.app.platform.browser.driver.look(tab).await.map_err(|_| ErrorCode::NoTab)?;
-        let ranking =
-            Ranking::new(&page, &Goal { task: &protocol::clip(goal, protocol::MAX_TASK_CHARS), ..Goal::default() });
-        let budget = budget.map_or(DEFAULT_BUDGET, |budget| budget as usize);
-        Ok(Event::View { text: ranking.view(budget, &mut agent::Refs::default()).text })
+        Ok(Event::View { text: parts::page_view().await(&page, goal, budget) })
     }
 }
 

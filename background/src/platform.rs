@@ -10,7 +10,7 @@ use crate::sites::Sites;
 use crate::store::{self, Indexed, IndexedState};
 use crate::tasks::{heartbeat, log};
 use app::{
-    AnswerHandler, AutomationHandlers, Browser, Clients, FileContent, Handlers, JobStore, LibraryHandler, Notice,
+    AnswerHandler, AutomationHandlers, Browser, Clients, FileContent, Handlers, JobStore, LibraryHandler, Notice, RunHandlers,
     Platform,
 };
 use base64::Engine as _;
@@ -155,6 +155,10 @@ impl Platform for Chrome {
         load_chat().await
     }
 
+    async fn run_handlers() -> RunHandlers<Self> {
+        load_runs().await
+    }
+
     async fn library_handler() -> LibraryHandler<Self> {
         load_library().await
     }
@@ -172,6 +176,11 @@ pub fn validate(schema: &Value, value: &Value) -> Result<(), ModelError> {
 #[wasm_split(chat)]
 fn load_chat() -> AnswerHandler<Chrome> {
     Handlers::answer()
+}
+
+#[wasm_split(runs)]
+fn load_runs() -> RunHandlers<Chrome> {
+    Handlers::runs()
 }
 
 #[wasm_split(library)]

@@ -3,7 +3,7 @@
 use chrome::runtime::Port;
 use chrome::storage::Area;
 use chrome::{BrowserClock, Fetch};
-use futures::future::{AbortHandle, abortable};
+use futures::future::{AbortHandle, LocalBoxFuture, abortable};
 use hybrid_client::gemini::Gemini;
 use protocol::bridge::{Completion, Payload, Reply, Request, Response};
 use protocol::{ACCOUNT_KEY, Account, Mode, ModelError, ModelErrorKind, SETTINGS_KEY, Settings};
@@ -44,7 +44,7 @@ impl Bridge {
             let on_chunk = |text: &str| {
                 let _ = port.post(&Response::Chunk { id, text: text.to_owned() });
             };
-            let result = generate(&gemini, &payload, on_chunk).await;
+            let result = load().await(&gemini, &payload, &on_chunk).await;
             let _ = port.post(&Response::Result(Reply::new(id, result)));
         });
         self.calls.borrow_mut().retain(|(_, handle)| !handle.is_aborted());
@@ -55,6 +55,18 @@ impl Bridge {
             handle.abort();
         });
     }
+}
+
+type Generate = for<'a> fn(
+    &'a Gemini<Fetch, BrowserClock>,
+    &'a Payload,
+    &'a dyn Fn(&str),
+) -> LocalBoxFuture<'a, Result<Completion, ModelError>>;
+
+/// Someone who stays on the device never loads Gemini's client.
+#[wasm_split_helpers::wasm_split(cloud)]
+fn load() -> Generate {
+    |gemini, payload, on_chunk| Box::pin(generate(gemini, payload, on_chunk))
 }
 
 async fn generate(

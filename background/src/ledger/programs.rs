@@ -3,6 +3,7 @@
 //! A program may call without end and has no conversation to delete, so each new entry takes the place of the oldest.
 
 use crate::store::store_error;
+use app::PROGRAM_LEDGER_PREFIX;
 use app::site_requests::RELAY_PREFIX;
 use chrome::database;
 use library::StoreError;
@@ -13,7 +14,6 @@ use std::collections::VecDeque;
 const MAX_ENTRIES: usize = 200;
 pub const MAX_TEXT_CHARS: usize = 20_000;
 const MAX_IMAGE_CHARS: usize = 300_000;
-const ENTRY_PREFIX: &str = "host-ledger:";
 const NEXT_KEY: &str = "host-ledger-next";
 const RUN_PREFIX: &str = "program-";
 
@@ -51,7 +51,7 @@ pub async fn save(id: &str, mut entry: LedgerEntry) -> Result<(), StoreError> {
     entry.text = protocol::clip(&entry.text, MAX_TEXT_CHARS);
     let mut room = MAX_IMAGE_CHARS;
     entry.images.retain(|image| room.checked_sub(image.len()).inspect(|left| room = *left).is_some());
-    let (key, next) = (format!("{ENTRY_PREFIX}{place}"), next.to_string());
+    let (key, next) = (format!("{PROGRAM_LEDGER_PREFIX}{place}"), next.to_string());
     let text = serde_json::to_string(&entry).expect("an entry is plain data");
     let changes = [(key.as_str(), Some(text.as_str())), (NEXT_KEY, Some(next.as_str()))];
     database::change_state(&changes).await.map_err(store_error)
@@ -59,12 +59,12 @@ pub async fn save(id: &str, mut entry: LedgerEntry) -> Result<(), StoreError> {
 
 /// The newest first.
 pub async fn entries() -> Result<Vec<LedgerEntry>, StoreError> {
-    let texts = database::states(ENTRY_PREFIX).await.map_err(store_error)?;
+    let texts = database::states(PROGRAM_LEDGER_PREFIX).await.map_err(store_error)?;
     let mut entries: Vec<LedgerEntry> = texts.iter().filter_map(|(_, text)| serde_json::from_str(text).ok()).collect();
     entries.sort_by_key(|entry| std::cmp::Reverse(entry.at));
     Ok(entries)
 }
 
 pub async fn clear() -> Result<(), StoreError> {
-    database::clear_and_change_state(&[ENTRY_PREFIX], &[]).await.map_err(store_error)
+    database::clear_and_change_state(&[PROGRAM_LEDGER_PREFIX], &[]).await.map_err(store_error)
 }

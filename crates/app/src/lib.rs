@@ -28,7 +28,8 @@ pub use clients::{ClientId, Clients, WindowState};
 pub use commands::checked;
 pub use files::{FileContent, file_error, finish_capture};
 pub use jobs::{JobStore, StateChange, StateStore};
-pub use platform::{AnswerHandler, AutomationHandlers, Handlers, LibraryHandler, Notice, Platform};
+pub use library_commands::PROGRAM_LEDGER_PREFIX;
+pub use platform::{AnswerHandler, AutomationHandlers, Handlers, LibraryHandler, Notice, Platform, RunHandlers};
 pub use runs::{Launch, RunJob, Trigger, driven};
 
 use agent::Scrubber;

@@ -7,6 +7,8 @@ use library::Import;
 use protocol::{CommandError, ErrorCode, Event, LibraryCommand, LibraryEvent, UNDO_MS};
 use std::rc::Rc;
 
+/// How the keys of the ledger for programs begin, in the working state.
+pub const PROGRAM_LEDGER_PREFIX: &str = "host-ledger:";
 const MASKED_KEY: &str = "private-values-masked";
 
 impl<P: Platform> App<P> {
@@ -70,7 +72,7 @@ impl<P: Platform> App<P> {
             self.clients.replace_import(client, Some(import));
             return Ok(reply);
         }
-        library.mask_private_values().await?;
+        library.mask_private_values(&library.private_values().await?).await?;
         self.announce_workflows().await;
         self.announce_routines().await;
         self.platform.notify(Notice::ScriptsChanged);
@@ -85,7 +87,18 @@ impl<P: Platform> App<P> {
             return Ok(());
         }
         self.mask_paused_batches().await?;
-        if self.awake(self.library().await?.mask_private_values()).await? {
+        let library = self.library().await?;
+        let values = self.awake(library.private_values()).await?;
+        // The records go last, since the values cannot be found again once those are masked.
+        for (key, text) in self.store.entries(PROGRAM_LEDGER_PREFIX).await? {
+            let Ok(mut entry) = serde_json::from_str::<serde_json::Value>(&text) else { continue };
+            let before = entry.clone();
+            values.mask(&mut entry);
+            if entry != before {
+                self.store.set_value(&key, Some(&entry)).await?;
+            }
+        }
+        if self.awake(library.mask_private_values(&values)).await? {
             let _lock = self.command_lock.lock().await;
             for (_, window) in self.clients.open() {
                 self.show(window, self.clients.conversation_in(window), None).await?;

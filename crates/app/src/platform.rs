@@ -1,12 +1,13 @@
 //! What the worker or the server gives the application.
 
 use crate::chat::TurnJob;
-use crate::{App, Browser, ClientId, FileContent, Result};
+use crate::{App, Browser, ClientId, FileContent, Result, RunJob};
+use agent::{Context, Run};
 use assistant::Models;
 use futures::future::LocalBoxFuture;
 use library::{Library, Store, StoreError};
 use protocol::{
-    Attachment, Event, FileError, LibraryCommand, Millis, RoutineCommand, Secret, Settings, WindowId, WorkflowCommand,
+    Attachment, Event, FileError, LibraryCommand, Millis, RoutineCommand, Secret, Settings, UserReply, WindowId, WorkflowCommand,
 };
 use std::rc::Rc;
 use std::sync::Arc;
@@ -45,9 +46,12 @@ pub trait Platform: Sized + 'static {
     fn notify(&self, notice: Notice);
     fn warn(&self, message: &str);
 
-    /// Each of these three leads to code that the worker loads only on first use.
+    /// Each of these four leads to code that the worker loads only on first use.
     async fn answer_handler() -> AnswerHandler<Self> {
         Handlers::answer()
+    }
+    async fn run_handlers() -> RunHandlers<Self> {
+        Handlers::runs()
     }
     async fn library_handler() -> LibraryHandler<Self> {
         Handlers::library()
@@ -67,6 +71,10 @@ pub enum Notice {
 
 type Reply<'a> = LocalBoxFuture<'a, Result<Option<Event>>>;
 pub type AnswerHandler<P> = for<'a> fn(&'a Rc<App<P>>, &'a Rc<TurnJob>) -> LocalBoxFuture<'a, ()>;
+pub type RunHandlers<P> = (
+    for<'a> fn(&'a Rc<App<P>>, &'a Rc<RunJob>, &'a dyn Browser) -> LocalBoxFuture<'a, ()>,
+    fn(&mut Run, u32, &UserReply, &Context<'_>),
+);
 pub type LibraryHandler<P> = for<'a> fn(&'a Rc<App<P>>, ClientId, LibraryCommand) -> Reply<'a>;
 pub type AutomationHandlers<P> = (
     for<'a> fn(&'a Rc<App<P>>, WindowId, RoutineCommand) -> Reply<'a>,
@@ -79,6 +87,10 @@ pub struct Handlers;
 impl Handlers {
     pub fn answer<P: Platform>() -> AnswerHandler<P> {
         |app, job| Box::pin(app.write_answer(job))
+    }
+
+    pub fn runs<P: Platform>() -> RunHandlers<P> {
+        (|app, job, browser| Box::pin(app.work_on_run(job, browser)), Run::reply)
     }
 
     pub fn library<P: Platform>() -> LibraryHandler<P> {

@@ -34,6 +34,7 @@ pub use kinds::{Body, Kind};
 pub use library::Library;
 pub use memory_store::MemoryStore;
 pub use pagination::ENTRY_PAGE;
+pub use private_values::StoredValues;
 pub use record::{RECORD_VERSION, Record};
 pub use store::{Change, MaybeSend, Store, StoreError, Write};
 pub use sync::{Hub, IsKept, Merged, Offer, RECOVERED_TITLE, SyncStep, WITHHELD_TITLE, keeps_nothing};

@@ -12,9 +12,17 @@ use std::collections::BTreeSet;
 const NOT_TEXT: [&str; 9] =
     ["id", "conversation", "run", "question", "capture", "routine", "sources", "images", "data"];
 
+/// The private values that are written in stored tasks and replies.
+pub struct StoredValues(Vec<Spellings>);
+
+impl StoredValues {
+    pub fn mask(&self, body: &mut Value) {
+        mask_all(body, &self.0);
+    }
+}
+
 impl<S: Store> Library<S> {
-    /// Gives whether it changed any record. Doing it again changes none.
-    pub async fn mask_private_values(&self) -> Result<bool, StoreError> {
+    pub async fn private_values(&self) -> Result<StoredValues, StoreError> {
         let mut values = BTreeSet::new();
         for kind in [Entry::KIND, LedgerEntry::KIND] {
             let mut before = None;
@@ -25,14 +33,18 @@ impl<S: Store> Library<S> {
                 }
             }
         }
-        let values: Vec<_> = values.iter().filter_map(|value| Spellings::of(value)).collect();
+        Ok(StoredValues(values.iter().filter_map(|value| Spellings::of(value)).collect()))
+    }
+
+    /// Gives whether it changed any record. Doing it again changes none.
+    pub async fn mask_private_values(&self, StoredValues(values): &StoredValues) -> Result<bool, StoreError> {
         let mut has_changed = false;
         for kind in [Entry::KIND, LedgerEntry::KIND, Conversation::KIND] {
             let mut before = None;
             loop {
                 let _turn = self.turn.lock().await;
                 let Some(records) = self.next_page(kind, &mut before).await? else { break };
-                let changed: Vec<_> = records.into_iter().filter_map(|record| self.masked(record, &values)).collect();
+                let changed: Vec<_> = records.into_iter().filter_map(|record| self.masked(record, values)).collect();
                 has_changed |= !changed.is_empty();
                 self.write(changed).await?;
             }

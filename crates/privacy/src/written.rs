@@ -88,6 +88,23 @@ pub fn find(text: &str) -> Vec<(Range<usize>, Kind)> {
     found
 }
 
+/// Like [`find`], with values that are `known` to be private.
+pub fn find_with(text: &str, known: &[(String, Kind)]) -> Vec<(Range<usize>, Kind)> {
+    let mut found = Vec::new();
+    for (value, kind) in known.iter().filter(|(value, _)| !value.trim().is_empty()) {
+        let is_whole = |range: &Range<usize>| {
+            let is_word = |c: char| c.is_alphanumeric() && !is_unspaced(c);
+            !text[..range.start].ends_with(is_word) && !text[range.end..].starts_with(is_word)
+        };
+        let places = text.match_indices(value.as_str()).map(|(at, _)| at..at + value.len());
+        found.extend(places.filter(|range| is_distinct(value) || is_whole(range)).map(|range| (range, *kind)));
+    }
+    found.extend(find(text));
+    found.sort_by_key(|(range, _)| (range.start, usize::MAX - range.end));
+    found.dedup_by(|(later, _), (earlier, _)| later.start < earlier.end);
+    found
+}
+
 /// Like [`find`], for the reply to a question, which may be the bare value that was asked for.
 pub fn find_in_reply(question: &str, reply: &str) -> Vec<(Range<usize>, Kind)> {
     let (found, asked, said) = (find(reply), Sentence::new(question), Sentence::new(reply));

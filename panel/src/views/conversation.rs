@@ -2,8 +2,9 @@
 
 use super::controls::{Icon, button, group, icon_button, live, nothing, paragraph};
 use super::row::Row;
+use super::screens::{Occasional, occasional};
 use super::scroll::Scrolling;
-use super::{automations, composer, library, message, run, setup};
+use super::{automations, composer, library, message, run};
 use crate::entry::{Content, Entry};
 use crate::panel::{Panel, Screen};
 use crate::state::State;
@@ -49,7 +50,7 @@ pub fn conversation(panel: Panel) -> AnyView {
             on:click=move |event| scrolling.clicked(&event)
         >
             {move || is_blank.get().then(|| welcome(panel))}
-            {move || needs_setup.get().then(|| setup::setup(panel))}
+            {move || needs_setup.get().then(|| occasional(panel, Occasional::Setup))}
             {live(earlier)}
             <div class="entries" node_ref=list>
                 <For each=move || entries.get() key=|entry: &Entry| entry.serial children=draw />

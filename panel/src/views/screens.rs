@@ -1,13 +1,14 @@
-//! The screens that stand in for the conversation. Their code is a part of the wasm that loads on first use.
+//! The screens that replace the conversation, and other views whose code loads on first use.
 
 use super::controls::{live, nothing};
-use super::{automations, library, models, settings};
+use super::{automations, library, models, settings, setup, viewer};
 use crate::dom;
 use crate::panel::{Panel, Screen};
 use leptos::prelude::*;
 use wasm_bindgen_futures::spawn_local;
 
 type Draw = fn(Panel, Screen) -> AnyView;
+type DrawOccasional = fn(Panel, Occasional) -> AnyView;
 
 pub fn screens(panel: Panel) -> AnyView {
     let loaded = RwSignal::new(None::<Draw>);
@@ -25,6 +26,29 @@ pub fn screens(panel: Panel) -> AnyView {
             nothing()
         }
     })
+}
+
+/// A view that most openings of the panel never show.
+#[derive(Clone, Copy)]
+pub enum Occasional {
+    Setup,
+    Viewer,
+}
+
+pub fn occasional(panel: Panel, view: Occasional) -> AnyView {
+    let loaded = RwSignal::new(None::<DrawOccasional>);
+    spawn_local(async move {
+        loaded.try_set(Some(load_occasional().await));
+    });
+    live(move || loaded.get().map_or_else(nothing, |draw| untrack(|| draw(panel, view))))
+}
+
+#[wasm_split_helpers::wasm_split(occasional)]
+fn load_occasional() -> DrawOccasional {
+    |panel, view| match view {
+        Occasional::Setup => setup::setup(panel),
+        Occasional::Viewer => viewer::dialog(panel),
+    }
 }
 
 #[wasm_split_helpers::wasm_split(screens)]

@@ -2,6 +2,7 @@
 
 use super::controls::{Icon, aside, button, group, icon, icon_button, live, nothing, paragraph, span};
 use super::pills;
+use super::screens::{Occasional, occasional};
 use crate::dom;
 use crate::panel::Panel;
 use crate::words::{t, tf, word};
@@ -13,7 +14,7 @@ use web_sys::ScrollLogicalPosition;
 
 pub fn viewer(panel: Panel) -> AnyView {
     let is_open = Memo::new(move |_| panel.viewed.with(Option::is_some));
-    live(move || if is_open.get() { dialog(panel) } else { nothing() })
+    live(move || if is_open.get() { occasional(panel, Occasional::Viewer) } else { nothing() })
 }
 
 fn shown(panel: Panel) -> Arc<CapturePage> {
@@ -21,7 +22,7 @@ fn shown(panel: Panel) -> Arc<CapturePage> {
 }
 
 /// Its buttons are drawn once, so that they keep the focus from page to page.
-fn dialog(panel: Panel) -> AnyView {
+pub fn dialog(panel: Panel) -> AnyView {
     let element = NodeRef::<Dialog>::new();
     Effect::new(move |_| {
         if let Some(dialog) = element.get() {

@@ -114,6 +114,8 @@ pub struct Start {
     pub recap: Option<Labelled>,
     /// The routine that takes the place of the planner and the navigator.
     pub replay: Option<Replay>,
+    /// The values in the task that are private, whatever words stand around them.
+    pub private: Vec<(String, written::Kind)>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -202,9 +204,9 @@ struct Observation {
 impl Run {
     /// `previous` is the conversation's last run, which this one follows up.
     pub fn new(start: Start, previous: Option<&Run>) -> Self {
-        let Start { id, conversation, now, task, tab, selection, files, memories, mut chat, recap, replay } = start;
+        let Start { id, conversation, now, task, tab, selection, files, memories, mut chat, recap, replay, private: known } = start;
         let mut private = PrivateValues::default();
-        let task = private.conceal(&task, written::find(&task));
+        let task = private.conceal(&task, written::find_with(&task, &known));
         for message in chat.iter_mut().filter(|message| message.value.starts_with("User:")) {
             message.value = private.conceal(&message.value, written::find(&message.value));
         }

@@ -114,6 +114,7 @@ impl<P: Platform> App<P> {
     }
 
     pub(crate) async fn reply_to_run(self: &Rc<Self>, id: &RunId, request: u32, reply: UserReply) -> Result<()> {
+        let (_, take_reply) = P::run_handlers().await;
         let (browser, job) = (self.browser()?, self.run(id).ok_or(ErrorCode::NoSuchRun)?);
         let asked = job.view().request.filter(|asked| asked.id == request).map(|asked| asked.need);
         match (&reply, asked) {
@@ -129,7 +130,7 @@ impl<P: Platform> App<P> {
             }
             _ => {}
         }
-        self.with_context(|context| self.update_run_job(&job, |run| run.reply(request, &reply, &context)));
+        self.with_context(|context| self.update_run_job(&job, |run| take_reply(run, request, &reply, &context)));
         Ok(())
     }
 

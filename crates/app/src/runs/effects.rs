@@ -18,12 +18,12 @@ impl<P: Platform> App<P> {
     pub(super) fn launch_run(self: &Rc<Self>, job: &Rc<RunJob>) {
         self.launch(job, async |app, job| {
             if let Some(browser) = app.platform.browser() {
-                app.awake(app.work_on_run(job, browser)).await;
+                app.awake(async { P::run_handlers().await.0(app, job, browser).await }).await;
             }
         });
     }
 
-    async fn work_on_run(self: &Rc<Self>, job: &Rc<RunJob>, browser: &dyn Browser) {
+    pub(crate) async fn work_on_run(self: &Rc<Self>, job: &Rc<RunJob>, browser: &dyn Browser) {
         self.publish_run(job);
         if job.is_notified.get() != Some(false) || !job.is_driven() {
             self.update_notifications();

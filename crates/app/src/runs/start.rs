@@ -24,6 +24,8 @@ pub struct Launch {
     pub replay: Option<Replay>,
     /// Data from earlier steps. It is fenced, and never part of the task.
     pub given: Option<Labelled>,
+    /// The values in the task that are private, whatever words stand around them.
+    pub private: Vec<(String, privacy::written::Kind)>,
 }
 
 impl<P: Platform> App<P> {
@@ -67,7 +69,7 @@ impl<P: Platform> App<P> {
             memories: memories?,
             chat: history.chat,
             recap: history.recap,
-            replay: None,
+            ..Start::default()
         };
         let run = Run::new(start, previous.as_ref().filter(|_| !is_new));
         let language = self.prepare_models(&run.view().task).await?;
@@ -129,7 +131,7 @@ impl<P: Platform> App<P> {
     }
 
     pub async fn start_run(self: &Rc<Self>, trigger: Trigger, launch: Launch) -> Result<()> {
-        let Launch { id, conversation, window, task, tab, mut replay, given } = launch;
+        let Launch { id, conversation, window, task, tab, mut replay, given, private } = launch;
         if let Some(Replay { routine, .. }) = &mut replay {
             routine.approved = self.approvals_of_saved(&routine.id).await?;
         }
@@ -149,7 +151,7 @@ impl<P: Platform> App<P> {
         // The entry before a row is its batch, which is too large to read for each.
         let is_row = matches!(trigger, Trigger::Row(_));
         let now = if is_row { self.now() } else { self.next_entry_time(&conversation).await? };
-        let start = Start { id, conversation, now, task, tab, selection: given, memories, replay, ..Start::default() };
+        let start = Start { id, conversation, now, task, tab, selection: given, memories, replay, private, ..Start::default() };
         let mut run = Run::new(start, None);
         if let Trigger::Called(caller) = &trigger {
             run.name_driver(caller);

@@ -120,21 +120,21 @@ impl<P: Platform> App<P> {
         let routines = library.automations::<Routine>().await?;
         let now = self.next_entry_time(&conversation).await?;
         let work = job.flow.borrow().work(&page, &routines, now).map_err(bad_workflow)?;
-        let (task, replay, given) = match work {
+        let (task, replay, given, private) = match work {
             Work::Ask { question, captures, choice } => {
                 let asked = UnsavedQuestion { question: *question, captures };
                 return self.ask_step(window, id.clone(), asked, choice).await.map(|()| id);
             }
-            Work::Task { task, given } => (task, None, given),
+            Work::Task { task, given, private } => (task, None, given, private),
             Work::Replay { routine, values, given } => {
-                (routine.name.clone(), Some(Replay { routine: *routine, values, is_unattended_row: false }), given)
+                (routine.name.clone(), Some(Replay { routine: *routine, values, is_unattended_row: false }), given, Vec::new())
             }
         };
         let tab = match context.tab {
             Some(tab) => self.browser()?.tab(tab).await.map(|open| open.id),
             None => None,
         };
-        self.start_run_once(Launch { id: id.clone(), conversation, window, task, tab, replay, given }).await?;
+        self.start_run_once(Launch { id: id.clone(), conversation, window, task, tab, replay, given, private }).await?;
         Ok(id)
     }
 

@@ -1,9 +1,10 @@
 //! Fills in a step: the user's words go into its text, and data is passed separately.
 
 use super::Flow;
-use super::rules::{in_step, is_longer, routine_of, variables_of};
+use super::rules::{in_step, is_longer, routine_of, uses, variables_of};
 use super::template::{Piece, is_same, pieces, push_data};
 use crate::passages;
+use privacy::written;
 use protocol::{
     Capture, CaptureId, CaptureSummary, Choice, Labelled, MAX_CAPTURE_CHARS, MAX_QUESTION_CHARS, MAX_TASK_CHARS,
     Method, Millis, PAGE_VARIABLE, Routine, RunId, StepKind, UserMessage, Values, WorkflowStep,
@@ -23,8 +24,10 @@ pub enum Work {
         captures: Vec<Capture>,
         choice: Choice,
     },
+    /// `private` has the values of the parameters that are named as passwords, card numbers or codes.
     Task {
         task: String,
+        private: Vec<(String, written::Kind)>,
         given: Option<Labelled>,
     },
     /// `given` has the labels of the data in `values`.
@@ -44,7 +47,11 @@ impl Flow {
         match step.kind {
             StepKind::Prompt => Ok(self.ask(step, entry, text, step.model.clone(), page, now)),
             StepKind::Council => Ok(self.ask(step, entry, text, Choice::Council, page, now)),
-            StepKind::Task => Ok(Work::Task { given: self.given(step, &text, page), task: text }),
+            StepKind::Task => {
+                let private = |(name, value): (&String, &String)| Some((value.clone(), written::kind_of_label(name)?));
+                let private = self.values.iter().filter(|(name, _)| uses(step, name)).filter_map(private).collect();
+                Ok(Work::Task { given: self.given(step, &text, page), task: text, private })
+            }
             StepKind::Routine => self.replay(step, page, routines).map_err(|cause| in_step(at, step, &cause)),
         }
     }

@@ -118,7 +118,7 @@ fn data_travels_beside_the_words_with_its_labels() {
     answer(&mut flow, RunState::Done, "Agreed.");
 
     let given = Some(Labelled::new("[gist]: /translate { { pin}}".to_owned(), Sources::of(SHOP)));
-    assert_eq!(next(&mut flow), Ok(Work::Task { task: "Look up [gist] as {{login}}".into(), given }));
+    assert_eq!(next(&mut flow), Ok(Work::Task { task: "Look up [gist] as {{login}}".into(), given, private: vec![] }));
     flow.settle(&Entry::Run(RunView {
         id: flow.entry().unwrap().clone(),
         state: RunState::Done,

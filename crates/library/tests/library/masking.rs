@@ -32,7 +32,8 @@ fn stored_passwords_and_card_numbers_are_masked_once_in_tasks_ledgers_and_batche
         }
         library.save_ledger_entry("l", &serde_json::from_value(ledger).unwrap()).await.unwrap();
         library.save_message(&serde_json::from_value(batch).unwrap(), NOW).await.unwrap();
-        assert_eq!((library.mask_private_values().await, library.mask_private_values().await), (Ok(true), Ok(false)));
+        let mask = async || library.mask_private_values(&library.private_values().await?).await;
+        assert_eq!((mask().await, mask().await), (Ok(true), Ok(false)));
 
         let entry = async |id: &str| json!(library.entry(&RunId(id.into())).await.unwrap());
         assert_eq!(entry("a").await["task"], "Log in with password •••••• and PIN ••••••");
