@@ -114,13 +114,12 @@ pub fn received(harness: &Harness, site: &str, stage: Stage) -> usize {
 /// Waits until a held answer has come halfway and the worker has its chat on record. Gives the chat's address.
 pub fn halfway(harness: &Harness, site: &str, limit: Duration) -> Result<String> {
     poll_within(limit, &format!("{site} to come halfway"), || Ok(harness.chats.is_holding(site).then_some(())))?;
-    let address = |state: &Value| {
-        let site_request: Value = serde_json::from_str(state.as_str()?).ok()?;
+    let address = |site_request: &Value| {
         let is_under_way =
             site_request["site"] == site && site_request["stage"].is_string() && site_request["failure"].is_null();
         site_request["url"].as_str().filter(|url| is_under_way && !url.is_empty()).map(str::to_owned)
     };
-    poll(&format!("the address of the chat on {site}"), || Ok(harness.stored("state").iter().find_map(address)))
+    poll(&format!("the address of the chat on {site}"), || Ok(harness.working_state().values().find_map(address)))
 }
 
 /// Waits until the panel's last answer is not running, and gives it as the library has it. An observer is used

@@ -38,3 +38,12 @@ pub fn data_dir() -> Option<PathBuf> {
     }
     folder.map(|folder| root().join(folder))
 }
+
+pub fn copy_folder(from: &Path, to: &Path) -> std::io::Result<()> {
+    std::fs::create_dir_all(to)?;
+    for entry in std::fs::read_dir(from)? {
+        let (entry, copy) = entry.map(|entry| (entry.path(), to.join(entry.file_name())))?;
+        if entry.is_dir() { copy_folder(&entry, &copy)? } else { std::fs::copy(entry, copy).map(drop)? }
+    }
+    Ok(())
+}

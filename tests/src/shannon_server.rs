@@ -27,7 +27,14 @@ impl ShannonServer {
     /// Its Gemini is the mock behind `internet`, such as `harness.server`. The harness's `gemini` holds the model.
     #[track_caller]
     pub fn start(internet: &Server) -> Self {
+        Self::start_with(internet, None)
+    }
+
+    /// Starts on a copy of a data folder.
+    #[track_caller]
+    pub fn start_with(internet: &Server, data: Option<&std::path::Path>) -> Self {
         let folder = must(tempfile::Builder::new().prefix("shannon-server-").tempdir());
+        data.inspect(|data| must(paths::copy_folder(data, &folder.path().join("data"))));
         let mut server = Self { child: None, port: 0, reservation: None, gemini_port: internet.port(), folder };
         server.restart();
         server

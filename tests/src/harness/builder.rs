@@ -35,6 +35,7 @@ pub struct Builder {
     flags: Vec<String>,
     online_profile: Option<PathBuf>,
     model_server: Option<u16>,
+    stored_profile: Option<PathBuf>,
 }
 
 impl Builder {
@@ -82,6 +83,12 @@ impl Builder {
         self
     }
 
+    /// Starts from a copy of this profile.
+    pub fn profile(mut self, folder: PathBuf) -> Self {
+        self.stored_profile = Some(folder);
+        self
+    }
+
     pub fn flag(mut self, flag: &str) -> Self {
         self.flags.push(flag.to_owned());
         self
@@ -109,6 +116,7 @@ impl Builder {
             mut flags,
             online_profile,
             model_server,
+            stored_profile,
         } = self;
         let permit = Permit::take();
         let folder = tempfile::Builder::new().prefix("shannon-test-").tempdir()?;
@@ -121,7 +129,9 @@ impl Builder {
             Some(profile) => profile,
             None => {
                 flags.extend(FLAGS.iter().map(|flag| (*flag).to_owned()).chain(server.browser_flags(model_server)));
-                fresh_profile(folder.path())?
+                let profile = fresh_profile(folder.path())?;
+                stored_profile.iter().try_for_each(|stored| paths::copy_folder(stored, &profile))?;
+                profile
             }
         };
         let origin = if online { format!("http://127.0.0.1:{}", server.port()) } else { "http://127.0.0.1".to_owned() };

@@ -4,6 +4,7 @@ use super::Harness;
 use crate::{eventually, must};
 use protocol::{PANEL_PORT, RunView};
 use serde_json::{Value, json};
+use std::collections::BTreeMap;
 
 impl Harness {
     /// Sends a command, and gives the first event of the type `answer` with the milliseconds that it took as `ms`.
@@ -56,6 +57,25 @@ impl Harness {
                 all.onsuccess = () => resolve(all.result);
             }})"
         ))))
+    }
+
+    /// The working state by its keys, with each job's patches applied.
+    #[track_caller]
+    pub fn working_state(&self) -> BTreeMap<String, Value> {
+        let script = "new Promise(resolve => indexedDB.open('shannon').onsuccess = opened => {
+            const store = opened.target.result.transaction('state').objectStore('state');
+            const [keys, texts] = [store.getAllKeys(), store.getAll()];
+            texts.onsuccess = () => resolve(Object.fromEntries(keys.result.map((key, at) => [key, texts.result[at]])));
+        })";
+        let texts: BTreeMap<String, String> = must(serde_json::from_value(self.in_extension(script)));
+        let patched = |(key, text): (&String, &String)| {
+            let mut value = serde_json::from_str(text).unwrap_or_else(|_| json!(text));
+            for (_, patch) in texts.iter().filter(|(other, _)| other.starts_with(&format!("patch:{key}\n"))) {
+                must(json_patch::patch(&mut value, &must(serde_json::from_str::<json_patch::Patch>(patch))));
+            }
+            (key.clone(), value)
+        };
+        texts.iter().filter(|(key, _)| !key.starts_with("patch:")).map(patched).collect()
     }
 
     /// The run that the panel shows last, as the library has it once it has stopped working.

@@ -86,7 +86,7 @@ fn changes_that_interleave_lose_nothing() {
     let user = User::of(&disk);
     user.chat("c", &Place::default(), "Hello");
     let (id, failed) =
-        (conversation("c"), AssistantMessage { state: RunState::Failed, ..answer("c", "a", NOW + 1, "") });
+        (conversation("c"), AssistantMessage { state: RunState::Failed, ..answer("c", "a", NOW + 1, "") }.into());
     let changes = futures::future::try_join3(
         user.library.name(&id, Labelled::own("Named".to_owned())),
         user.library.set_recap(&id, recap(NOW, "c?")),
