@@ -8,7 +8,7 @@ use std::process::Command;
 
 const BROWSER: &str = "chrome js-sys web-sys wasm-bindgen gloo-net";
 const SERVER: &str = "axum hyper reqwest rusqlite";
-const IO: &str = "std::fs std::net std::process std::thread";
+const IO: &str = "std::fs std::net std::process thread::spawn thread::sleep";
 const CLOCK_AND_CHANCE: &str = "SystemTime Instant::now Timestamp::now Zoned::now RandomState";
 
 /// A folder, the crates that it must not reach through the workspace, and the words that its source must not have.

@@ -6,21 +6,45 @@ use protocol::{ConversationId, Event, LibraryEvent, RunId, WindowId};
 use std::rc::Rc;
 use std::slice;
 
+/// Names the conversation in which something is being deleted, until its jobs have gone too.
+const DELETING_KEY: &str = "deleting";
+
 impl<P: Platform> App<P> {
     pub(crate) async fn delete_entries(self: &Rc<Self>, conversation: &ConversationId, ids: Vec<RunId>) -> Result<()> {
         self.record_unsaved(conversation).await?;
+        self.note_deletion(conversation).await;
         self.library().await?.delete_entries(conversation, &ids, self.now()).await?;
-        self.discard_deleted_jobs(slice::from_ref(conversation)).await?;
-        // It would pass what it remembers of these entries on to the next run.
-        self.forget_ended_run(conversation).await?;
+        self.discard_after_deletion(conversation).await?;
         self.clients.send_watchers(conversation, &Event::Removed { entries: ids });
         self.announce_library_change().await;
         Ok(())
     }
 
     pub(crate) async fn delete_conversation(self: &Rc<Self>, id: &ConversationId) -> Result<()> {
+        self.note_deletion(id).await;
         self.library().await?.delete_conversation(id).await?;
-        self.clean_up_deleted(slice::from_ref(id)).await
+        self.clean_up_deleted(slice::from_ref(id)).await?;
+        Ok(self.store.set_value::<()>(DELETING_KEY, None).await?)
+    }
+
+    /// A failure is only logged, since deleting is how the user frees storage that is full.
+    async fn note_deletion(&self, id: &ConversationId) {
+        self.log(self.store.set_value(DELETING_KEY, Some(id)).await);
+    }
+
+    /// Discards the jobs that a kill has left behind their deleted records.
+    pub(crate) async fn finish_deletion(self: &Rc<Self>) -> Result<()> {
+        match self.store.value(DELETING_KEY).await? {
+            Some(conversation) => self.discard_after_deletion(&conversation).await,
+            None => Ok(()),
+        }
+    }
+
+    async fn discard_after_deletion(self: &Rc<Self>, conversation: &ConversationId) -> Result<()> {
+        self.discard_deleted_jobs(slice::from_ref(conversation)).await?;
+        // It would pass what it remembers of the deleted entries on to the next run.
+        self.forget_ended_run(conversation).await?;
+        Ok(self.store.set_value::<()>(DELETING_KEY, None).await?)
     }
 
     /// Deletes the temporary conversations that have been left, and the workspaces that can no longer be restored.

@@ -117,6 +117,11 @@ impl WebApp {
         if let Command::Ask(protocol::Question { text, .. }) | Command::Edit { text, .. } = &command {
             platform.check_prompt(text).await?;
         }
+        if let Command::Retry { answer, .. } = &command
+            && let Some(question) = self.session.answer(answer).await?.question
+        {
+            platform.check_prompt(&self.session.question(&question).await?.text).await?;
+        }
         if matches!(
             command,
             Command::Ask(_)

@@ -4,14 +4,14 @@ mod consequence;
 mod disclosure;
 mod permission;
 mod request;
-mod traffic;
+mod write_detection;
 mod trail;
 mod wording;
 
 pub use consequence::{Expectation, Nature, activates, sent_form};
 pub use permission::Permissions;
 pub use request::{Outline, Request, names_write};
-pub use traffic::write_risk;
+pub use write_detection::write_risk;
 pub use trail::Trail;
 pub use wording::{has_added_risk, risk as risk_in_words, speaks_of};
 

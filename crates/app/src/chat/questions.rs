@@ -112,7 +112,7 @@ impl<P: Platform> App<P> {
 
     pub(crate) async fn edit(self: &Rc<Self>, window: WindowId, id: &RunId, text: &str) -> Result<()> {
         let text = checked(text, MAX_QUESTION_CHARS, ErrorCode::QuestionTooLong)?.to_owned();
-        self.record_unsaved(&self.answer(id).await?.conversation).await?;
+        self.record_unsaved(&self.question(id).await?.conversation).await?;
         let question = UserMessage { text, ..self.question(id).await? };
         let library = self.library().await?;
         let later = library.entries_after(&question.conversation, id).await?;

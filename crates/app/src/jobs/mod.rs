@@ -9,6 +9,7 @@ pub use registry::Registry;
 pub(crate) use store::removal;
 pub use store::{JobStore, Saved, StateChange, StateStore, Status};
 
+use crate::chat::TurnJob;
 use crate::{Activity, App, Platform, Result, RunJob, TabUse};
 use futures::future::{AbortHandle, Abortable};
 use library::Entry;
@@ -20,7 +21,7 @@ use std::rc::Rc;
 macro_rules! for_each_kind {
     ($kind:ident => $body:expr) => {
         for_each_kind!($kind => $body;
-            crate::batches::BatchJob, crate::workflows::FlowJob, crate::runs::RunJob, crate::chat::TurnJob)
+            crate::batches::BatchJob, crate::workflows::FlowJob, RunJob, TurnJob)
     };
     ($kind:ident => $body:expr; $($each:ty),*) => {
         $({
@@ -68,6 +69,17 @@ pub trait Job: Any {
     }
 }
 
+/// The server outlives a task's panic, and the job would otherwise keep its conversation busy.
+struct RemoveOnPanic<'a>(&'a Registry, &'a dyn Job);
+
+impl Drop for RemoveOnPanic<'_> {
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            self.0.remove(self.1);
+        }
+    }
+}
+
 impl<P: Platform> App<P> {
     /// Does `work` as the one task of a job in the registry. The task before is dropped at once.
     pub(crate) fn launch<J: Job>(self: &Rc<Self>, job: &Rc<J>, work: impl AsyncFnOnce(&Rc<Self>, &Rc<J>) + 'static) {
@@ -75,6 +87,7 @@ impl<P: Platform> App<P> {
         if self.jobs.set_task(&**job, Some(handle)) {
             let job = Rc::clone(job);
             self.spawn(async move |app| {
+                let _guard = RemoveOnPanic(&app.jobs, &*job);
                 let work = async {
                     app.jobs.until_restored().await;
                     work(app, &job).await;
@@ -88,6 +101,7 @@ impl<P: Platform> App<P> {
     pub(crate) async fn restore_jobs(self: &Rc<Self>) {
         self.jobs.set_restoring(true);
         for_each_kind!(Kind => self.log(Kind::restore(self).await));
+        self.log(self.finish_deletion().await);
         self.jobs.set_restoring(false);
         self.release_unused().await;
     }
@@ -102,6 +116,10 @@ impl<P: Platform> App<P> {
         self.cancel_batches();
         for job in self.runs().iter().filter(|job| job.state() != RunState::Paused) {
             self.update_run_job(job, agent::Run::stop);
+        }
+        // So do answers, since a slow command may hold the lock while they send more prompts.
+        for job in self.jobs.of_kind::<TurnJob>().iter().filter(|job| job.is_busy(&self.jobs)) {
+            self.log(TurnJob::halt(self, &job.id(), state).await);
         }
         let _lock = self.command_lock.lock().await;
         for job in self.jobs.all() {

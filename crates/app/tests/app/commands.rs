@@ -58,3 +58,27 @@ fn a_change_from_elsewhere_reaches_the_earlier_pages_that_a_window_has_loaded() 
     user.must(json!({"type": "draft", "text": ""}));
     assert_eq!(user.last("conversation")["messages"][0]["text"], "Edited elsewhere");
 }
+
+#[test]
+fn a_kill_during_a_deletion_leaves_the_task_whole_or_nothing_of_it() {
+    let mut deleted = 0;
+    for effects in 1..=6 {
+        let mut user = User::new(Host::Worker);
+        user.machine.state().hangs_on = Some("Last sent: Ada");
+        user.must(task("Send Ada Bo"));
+        let conversation = user.entries()[0]["conversation"].clone();
+        let before = user.machine.state().effects;
+        user.machine.state().dies_at = Some(before + effects);
+        user.send(json!({"type": "delete_conversation", "conversation": conversation}));
+        user.machine.state().hangs_on = None;
+        let mut user = user.after_kill();
+        if user.send(json!({"type": "open", "conversation": conversation})) == "not_found" {
+            assert_eq!(user.saved(), [""; 0], "killed at {effects}");
+            assert_eq!(user.machine.state().sent, ["Ada"]);
+            deleted += 1;
+        } else {
+            assert_eq!(user.lines(), ["done: Send Ada Bo"]);
+        }
+    }
+    assert!(deleted >= 4);
+}
