@@ -58,10 +58,10 @@ chrome.runtime.onInstalled.addListener(() => forward('installed'));
 chrome.runtime.onMessage.addListener(message => {
   if (message?.type === 'chat_tab') forward('chat_tab');
 });
-// The worker heeds a step only from a tab that it is recording.
+// The worker takes a step only from a tab that it is recording.
 chrome.runtime.onMessage.addListener((message, { tab, documentId, url, origin }) => {
   if (message?.type !== 'recorded' || !tab) return;
-  forward('witnessed', { what: 'step', tab: tab.id, document: documentId, top: tab.url, url, origin, message });
+  forward('recorder_event', { what: 'step', tab: tab.id, document: documentId, top: tab.url, url, origin, message });
 });
 chrome.storage.local.onChanged.addListener(() => forward('storage_changed'));
 // A worker that is asleep has no port by which to hear of this. The event is new in Chrome 142.
@@ -108,7 +108,7 @@ const browsing = [
 /** @type {(isNew: boolean) => (details: chrome.webNavigation.WebNavigationTransitionCallbackDetails) => void} */
 const arrival = isNew => ({ tabId, frameId, documentId, url, transitionType, transitionQualifiers }) => {
   const transition = [transitionType, ...transitionQualifiers];
-  forward('witnessed', { what: 'arrived', tab: tabId, frame: frameId, document: documentId, url, is_new: isNew, transition });
+  forward('recorder_event', { what: 'arrived', tab: tabId, frame: frameId, document: documentId, url, is_new: isNew, transition });
 };
 /** @type {typeof browsing} */
 const recording = [
@@ -118,7 +118,7 @@ const recording = [
   [
     chrome.webNavigation.onCreatedNavigationTarget,
     (/** @type {{tabId: number, sourceTabId: number}} */ made) =>
-      forward('witnessed', { what: 'opened', tab: made.tabId, opener: made.sourceTabId }),
+      forward('recorder_event', { what: 'opened', tab: made.tabId, opener: made.sourceTabId }),
   ],
 ];
 

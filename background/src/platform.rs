@@ -10,8 +10,8 @@ use crate::sites::Sites;
 use crate::store::{self, Indexed, IndexedState};
 use crate::tasks::{heartbeat, log};
 use app::{
-    AnswerHandler, AutomationHandlers, Browser, Clients, FileContent, Handlers, JobStore, LibraryHandler, Notice, RunHandlers,
-    Platform,
+    AnswerHandler, AutomationHandlers, Browser, Clients, FileContent, Handlers, JobStore, LibraryHandler, Notice,
+    Platform, RunHandlers,
 };
 use base64::Engine as _;
 use base64::prelude::BASE64_STANDARD;

@@ -113,7 +113,8 @@ impl HostService {
         self.keep(TaskHandle { id: id.clone(), schema, result: OnceCell::new() }).await;
         self.present(tab.window_id, &conversation).await;
         let (window, task, tab) = (tab.window_id, task.to_owned(), Some(tab.id));
-        let launch = Launch { id: id.clone(), conversation, window, task, tab, replay, given: None, private: Vec::new() };
+        let launch =
+            Launch { id: id.clone(), conversation, window, task, tab, replay, given: None, private: Vec::new() };
         self.app.start_run(Trigger::Called(exchange.caller.clone()), launch).await.map_err(call_error)?;
         // The user may have refused while it was starting.
         self.admit(Grant::Page).inspect_err(|_| self.stop_runs())?;

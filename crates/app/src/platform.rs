@@ -7,7 +7,8 @@ use assistant::Models;
 use futures::future::LocalBoxFuture;
 use library::{Library, Store, StoreError};
 use protocol::{
-    Attachment, Event, FileError, LibraryCommand, Millis, RoutineCommand, Secret, Settings, UserReply, WindowId, WorkflowCommand,
+    Attachment, Event, FileError, LibraryCommand, Millis, RoutineCommand, Secret, Settings, UserReply, WindowId,
+    WorkflowCommand,
 };
 use std::rc::Rc;
 use std::sync::Arc;

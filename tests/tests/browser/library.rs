@@ -207,7 +207,7 @@ fn downloaded(harness: &Harness, extension: &str) -> String {
 
 /// Chooses a file on a newly opened screen, so that any outcome shown is this file's.
 #[track_caller]
-fn import(harness: &Harness, file: &Path) {
+pub fn import(harness: &Harness, file: &Path) {
     open_library(harness);
     pick(harness, "section", "transfer");
     let (session, input) = (&harness.panel.session, "document.querySelector('.library input[type=file]')");

@@ -21,6 +21,7 @@ mod panel;
 mod privacy;
 mod private_values;
 mod prose;
+mod release;
 mod routines;
 mod scripts;
 mod server;

@@ -51,7 +51,7 @@ fn wait_for_state(harness: &Harness, state: &str) {
 
 /// Leaves Settings open.
 #[track_caller]
-fn sign_in(harness: &Harness, server: &ShannonServer, email: &str) {
+pub fn sign_in(harness: &Harness, server: &ShannonServer, email: &str) {
     if !harness.panel.has(".screen.settings").unwrap() {
         harness.panel.press("settings").unwrap();
     }

@@ -4,16 +4,16 @@ mod consequence;
 mod disclosure;
 mod permission;
 mod request;
-mod write_detection;
 mod trail;
 mod wording;
+mod write_detection;
 
 pub use consequence::{Expectation, Nature, activates, sent_form};
 pub use permission::Permissions;
 pub use request::{Outline, Request, names_write};
-pub use write_detection::write_risk;
 pub use trail::Trail;
 pub use wording::{has_added_risk, risk as risk_in_words, speaks_of};
+pub use write_detection::write_risk;
 
 use crate::page::Description;
 use crate::private_values::PrivateValues;

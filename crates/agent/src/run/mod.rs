@@ -204,7 +204,20 @@ struct Observation {
 impl Run {
     /// `previous` is the conversation's last run, which this one follows up.
     pub fn new(start: Start, previous: Option<&Run>) -> Self {
-        let Start { id, conversation, now, task, tab, selection, files, memories, mut chat, recap, replay, private: known } = start;
+        let Start {
+            id,
+            conversation,
+            now,
+            task,
+            tab,
+            selection,
+            files,
+            memories,
+            mut chat,
+            recap,
+            replay,
+            private: known,
+        } = start;
         let mut private = PrivateValues::default();
         let task = private.conceal(&task, written::find_with(&task, &known));
         for message in chat.iter_mut().filter(|message| message.value.starts_with("User:")) {

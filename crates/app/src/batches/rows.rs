@@ -97,7 +97,8 @@ impl<P: Platform> App<P> {
             task: head.routine.name.clone(),
             tab,
             replay: Some(Replay { routine: head.routine, values, is_unattended_row: true }),
-            given: None, private: Vec::new(),
+            given: None,
+            private: Vec::new(),
         };
         self.start_run(Trigger::Row(job.id.clone()), launch).await
     }

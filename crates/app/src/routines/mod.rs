@@ -153,7 +153,8 @@ impl<P: Platform> App<P> {
         }
         let (id, task) = (self.new_id(), routine.name.clone());
         let replay = Some(Replay { routine, values, is_unattended_row: false });
-        self.start_run_once(Launch { id, conversation, window, task, tab, replay, given: None, private: Vec::new() }).await
+        self.start_run_once(Launch { id, conversation, window, task, tab, replay, given: None, private: Vec::new() })
+            .await
     }
 
     async fn keep_or_discard_repairs(&self, id: &RunId, keep: bool) -> Result<()> {

@@ -91,7 +91,8 @@ impl<P: Platform> App<P> {
             task: routine.name.clone(),
             tab: Some(tab.id),
             replay: Some(Replay { routine, ..Replay::default() }),
-            given: None, private: Vec::new(),
+            given: None,
+            private: Vec::new(),
         };
         let started = async {
             library.begin(&launch.conversation, &launch.task, &Place::default(), self.now()).await?;

@@ -151,7 +151,8 @@ impl<P: Platform> App<P> {
         // The entry before a row is its batch, which is too large to read for each.
         let is_row = matches!(trigger, Trigger::Row(_));
         let now = if is_row { self.now() } else { self.next_entry_time(&conversation).await? };
-        let start = Start { id, conversation, now, task, tab, selection: given, memories, replay, private, ..Start::default() };
+        let start =
+            Start { id, conversation, now, task, tab, selection: given, memories, replay, private, ..Start::default() };
         let mut run = Run::new(start, None);
         if let Trigger::Called(caller) = &trigger {
             run.name_driver(caller);

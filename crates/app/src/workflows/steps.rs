@@ -126,9 +126,12 @@ impl<P: Platform> App<P> {
                 return self.ask_step(window, id.clone(), asked, choice).await.map(|()| id);
             }
             Work::Task { task, given, private } => (task, None, given, private),
-            Work::Replay { routine, values, given } => {
-                (routine.name.clone(), Some(Replay { routine: *routine, values, is_unattended_row: false }), given, Vec::new())
-            }
+            Work::Replay { routine, values, given } => (
+                routine.name.clone(),
+                Some(Replay { routine: *routine, values, is_unattended_row: false }),
+                given,
+                Vec::new(),
+            ),
         };
         let tab = match context.tab {
             Some(tab) => self.browser()?.tab(tab).await.map(|open| open.id),

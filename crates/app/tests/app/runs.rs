@@ -83,7 +83,9 @@ fn a_workflows_password_reaches_its_task_as_a_placeholder_with_no_cue_beside_it(
     let steps = json!([{"name": "a", "kind": "task", "text": "Enter {password} there"}]);
     let workflow = json!({"name": "Door", "enabled": true, "parameters": [{"name": "password"}], "steps": steps});
     user.must(json!({"type": "workflows", "op": "save", "workflow": workflow}));
-    user.must(json!({"type": "workflows", "op": "run", "id": user.last("saved")["id"], "values": {"password": "blue heron"}}));
+    user.must(
+        json!({"type": "workflows", "op": "run", "id": user.last("saved")["id"], "values": {"password": "blue heron"}}),
+    );
     assert_eq!(user.lines()[1], "running: Enter {{password_1}} there");
 }
 
@@ -91,7 +93,8 @@ fn a_workflows_password_reaches_its_task_as_a_placeholder_with_no_cue_beside_it(
 fn a_password_that_the_first_release_stored_leaves_the_ledger_for_programs() {
     let user = User::new(Host::Worker);
     let (id, conversation) = (protocol::RunId("run".into()), protocol::ConversationId("chat".into()));
-    let run = protocol::RunView { id, conversation, task: "Log in with password Zebra-77x".into(), ..Default::default() };
+    let run =
+        protocol::RunView { id, conversation, task: "Log in with password Zebra-77x".into(), ..Default::default() };
     futures::executor::block_on(user.app.platform.library.save_run(&run, 1)).unwrap();
     user.machine.state().stored = [("host-ledger:0".to_owned(), json!({"text": "Typed Zebra-77x"}).to_string())].into();
     let user = user.after_restart();

@@ -6,14 +6,15 @@ use crate::prompt_context::PromptContext;
 use crate::source_texts::SourceTexts;
 use crate::turn::AnswerError;
 use crate::{AnswerObserver, Assistant, Models, TokenBudget, citations};
-use futures::StreamExt;
 use futures::future::{AbortHandle, abortable};
 use futures::stream::FuturesUnordered;
+use futures::{FutureExt, StreamExt};
 use hybrid_client::{Answer, Call, Draft, InvokeError, Route};
 use library::Store;
 use protocol::bridge::Turn;
 use protocol::{Council, ErrorCode, Labelled, Purpose, SeatId, SeatState};
 use std::collections::BTreeMap;
+use std::pin::pin;
 use text::tokens;
 
 const QUESTION_TOKENS: usize = 600;
@@ -39,8 +40,19 @@ impl<S: Store, M: Models, A: AnswerObserver> Assistant<'_, S, M, A> {
             };
             let open: Vec<_> = open.into_iter().map(turn_of).collect();
             handles.extract_if(.., |seat, _| !open.contains(seat)).for_each(|(_, handle)| handle.abort());
-            // Saved before anything is sent.
-            self.observer.changed().await;
+            // Saved before anything is sent. The seats are polled meanwhile, since one may hold the store's lock.
+            let (mut saved, mut has_ended) = (pin!(self.observer.changed().fuse()), false);
+            loop {
+                futures::select! {
+                    () = saved => break,
+                    ended = working.select_next_some() => {
+                        has_ended |= Result::is_ok_and(ended, |seat| handles.remove(&seat).is_some());
+                    }
+                }
+            }
+            if has_ended {
+                continue;
+            }
             for seat in open.iter().copied() {
                 handles.entry(seat).or_insert_with(|| {
                     let (work, handle) = abortable(self.fill(context, material, seat));
@@ -79,7 +91,7 @@ impl<S: Store, M: Models, A: AnswerObserver> Assistant<'_, S, M, A> {
         (id, round): (SeatId, u32),
     ) -> (SeatId, u32) {
         let Ok(council) = self.council(|council| council.clone()) else { return (id, round) };
-        let (result, is_condensed) = self.hear(context, material, &council, id, round).await;
+        let (result, is_condensed) = self.ask_member(context, material, &council, id, round).await;
         let _ = self.council(|now| {
             let is_unchanged = now.chair == council.chair || id != SeatId::Verdict;
             let seat = now.seat_mut(id).filter(|seat| is_unchanged && Some(&**seat) == council.seat(id))?;
@@ -102,7 +114,7 @@ impl<S: Store, M: Models, A: AnswerObserver> Assistant<'_, S, M, A> {
     }
 
     /// The member's reply, and whether what it was given had been condensed.
-    async fn hear(
+    async fn ask_member(
         &self,
         context: &PromptContext,
         material: &SourceTexts<'_>,

@@ -19,23 +19,11 @@ const MAX_VALUE_CHARS: usize = 10_000;
 #[derive(Debug, Clone, PartialEq)]
 pub enum Work {
     /// `captures` are those of the question's context that the library does not have yet.
-    Ask {
-        question: Box<UserMessage>,
-        captures: Vec<Capture>,
-        choice: Choice,
-    },
+    Ask { question: Box<UserMessage>, captures: Vec<Capture>, choice: Choice },
     /// `private` has the values of the parameters that are named as passwords, card numbers or codes.
-    Task {
-        task: String,
-        private: Vec<(String, written::Kind)>,
-        given: Option<Labelled>,
-    },
+    Task { task: String, private: Vec<(String, written::Kind)>, given: Option<Labelled> },
     /// `given` has the labels of the data in `values`.
-    Replay {
-        routine: Box<Routine>,
-        values: Values,
-        given: Option<Labelled>,
-    },
+    Replay { routine: Box<Routine>, values: Values, given: Option<Labelled> },
 }
 
 impl Flow {
