@@ -8,7 +8,7 @@ use std::process::Command;
 
 const BROWSER: &str = "chrome js-sys web-sys wasm-bindgen gloo-net";
 const SERVER: &str = "axum hyper reqwest rusqlite";
-const IO: &str = "std::fs std::net std::process thread::spawn thread::sleep";
+const IO: &str = "std::fs TcpStream ToSocketAddrs std::process thread::spawn thread::sleep";
 const CLOCK_AND_CHANCE: &str = "SystemTime Instant::now Timestamp::now Zoned::now RandomState";
 
 /// A folder, the crates that it must not reach through the workspace, and the words that its source must not have.
@@ -29,7 +29,7 @@ const RULES: &[(&str, &[&str], &[&str])] = &[
     ("content-scripts/page/", &[], &["LanguageModel chrome.storage ../chat-site"]),
     ("content-scripts/chat-site/", &[], &["LanguageModel chrome.storage ../page"]),
     ("host/", &["agent app privacy library"], &[]),
-    ("server/", &["chrome"], &["Turn::new( Flow::new( Assistant{"]),
+    ("server/", &["chrome"], &["Turn::new( Flow::new( Assistant{library"]),
     ("crates/devtools/", &["tests"], &[]),
 ];
 

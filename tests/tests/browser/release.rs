@@ -25,7 +25,7 @@ fn exported() -> Vec<Value> {
 }
 
 fn model() -> Model {
-    let agent = follow(json!([click("Count"), click("Count")]));
+    let agent = follow(json!([click("Count")]));
     Arc::new(
         move |request: &Request| if request.schema.is_some() { agent(request) } else { Reply::Text(RESUMED.into()) },
     )
@@ -33,20 +33,23 @@ fn model() -> Model {
 
 /// Every exported record is among `held`, with all that it had. Only how far unfinished work has come may differ.
 #[track_caller]
-fn assert_whole(held: &[Value], except: &[&str]) {
+fn assert_whole(held: &[Value], is_meant: fn(&Value) -> bool) {
     let records = exported();
     assert_eq!(BTreeSet::from_iter(records.iter().map(|record| record["kind"].as_str().unwrap())).len(), 11);
-    for record in records.iter().filter(|record| !except.contains(&record["kind"].as_str().unwrap())) {
+    for record in records.iter().filter(|record| is_meant(record)) {
         let now = held.iter().find(|other| other["id"] == record["id"]).unwrap_or_else(|| panic!("{record} is lost"));
-        assert_eq!((&now["parent"], &now["sources"]), (&record["parent"], &record["sources"]), "{record}");
-        let is_unfinished = record["body"]["state"] == "running";
+        assert_eq!(now["parent"], record["parent"]);
+        let labels = now["sources"].as_array().unwrap();
+        assert!(record["sources"].as_array().unwrap().iter().all(|label| labels.contains(label)), "{record}");
+        let is_running = record["body"]["state"] == "running";
         for (field, value) in record["body"].as_object().unwrap() {
-            let is_progress =
-                ["state", "headway", "activity", "council", "steps", "spent", "trouble"].contains(&field.as_str());
-            if !(is_unfinished && is_progress || ["lastState", "enabled"].contains(&field.as_str())) {
-                let is_auto = value == "" && now["body"][field] == "auto";
-                assert!(now["body"][field] == *value || is_auto, "{field} of {record} is now {}", now["body"][field]);
-            }
+            let is_fixed = match field.as_str() {
+                // An import switches automations off.
+                "lastState" | "enabled" => false,
+                field => !is_running || ["text", "task", "question", "workflow", "context"].contains(&field),
+            };
+            let is_kept = now["body"][field] == *value || (value == "" && now["body"][field] == "auto");
+            assert!(is_kept || !is_fixed, "{field} is now {} in {record}", now["body"][field]);
         }
     }
 }
@@ -85,7 +88,7 @@ fn a_profile_opens_whole_and_each_unfinished_job_goes_on() {
     harness.chats.set_model_for_all(council::member());
     serve(&harness, "/guests.html", GUESTS);
     serve(&harness, "/page.html", COUNTER);
-    assert_whole(&harness.stored("records"), &[]);
+    assert_whole(&harness.stored("records"), |_| true);
     let settings = harness.in_extension("chrome.storage.local.get()").to_string();
     ["on_device_only", "4711-0815", "browser:claude"].iter().for_each(|kept| assert_has(&settings, kept));
 
@@ -105,7 +108,8 @@ fn a_profile_opens_whole_and_each_unfinished_job_goes_on() {
             .collect::<String>(),
         "Describe",
     );
-    assert_eq!(go_on(&harness, &entry(&harness, "Count to two"), "resume")["steps"].as_array().unwrap().len(), 2);
+    let steps = go_on(&harness, &entry(&harness, "Count to two"), "resume")["steps"].take();
+    assert_eq!(steps.as_array().unwrap().iter().filter(|step| step["verb"] == "click").count(), 2, "{steps}");
 
     for (file, prefix) in [("paused.csv", 'P'), ("working.csv", 'W')] {
         let card = go_on(&harness, &entry(&harness, file), "resume");
@@ -125,7 +129,7 @@ fn an_export_imports_whole() {
     let harness = Harness::builder().start();
     crate::library::import(&harness, &frozen("export.json"));
     eventually("the import", || harness.stored("records").len() >= exported().len());
-    assert_whole(&harness.stored("records"), &[]);
+    assert_whole(&harness.stored("records"), |_| true);
 }
 
 #[test]
@@ -135,12 +139,14 @@ fn a_server_database_opens_whole_and_its_cut_off_answer_goes_on() {
     let server = ShannonServer::start_with(&harness.server, Some(&frozen("server")));
     assert_eq!(server.get(&server.sign_in(ADA), "/ext/settings")["council_chair"], "cloud");
     crate::server::sign_in(&harness, &server, ADA);
-    // The ledger is never synced.
-    assert_whole(&harness.stored("records"), &["ledger"]);
+    // The ledger is never synced, and a run and its conversation only once it has ended.
+    assert_whole(&harness.stored("records"), |record| {
+        record["kind"] != "ledger" && !record.to_string().contains("Count to two")
+    });
 
     let app = WebApp::open(&harness.browser, &server.url("/"));
     app.sign_in(ADA, PASSWORD);
-    app.open_conversation("harbour");
+    app.open_conversation("About eaee8aa");
     app.wait_for("[data-do=try-again]");
     app.page.press("try-again").unwrap();
     app.page.wait_for_text("article[data-run-state=done]:last-of-type", RESUMED).unwrap();

@@ -2,6 +2,7 @@
 //!
 //! Each kind implements [`Job`] and is listed in [`for_each_kind`]. Whatever concerns all jobs is written here, once.
 
+mod diff;
 mod registry;
 mod store;
 

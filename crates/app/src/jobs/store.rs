@@ -188,7 +188,7 @@ impl JobStore {
         let (before, snapshot) = (written.remove(&keys[0]), snapshot());
         let active = snapshot.as_ref().filter(|(status, _)| *status == Status::Active);
         let patch = before.zip(active).and_then(|(before, (_, json))| {
-            let patch = json_patch::diff(&before.json, json);
+            let patch = super::diff::diff(before.json, json);
             let text = if patch.is_empty() { String::new() } else { json!(patch).to_string() };
             Some((before.patches, before.room.checked_sub(text.len())?, text))
         });

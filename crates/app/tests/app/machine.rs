@@ -18,8 +18,8 @@ pub struct State {
     pub now: Millis,
     pub ids: u32,
     pub stored: BTreeMap<String, String>,
-    /// The bytes of each change to `stored`.
-    pub written: Vec<usize>,
+    /// The key and the bytes of each write to `stored`.
+    pub written: Vec<(String, usize)>,
     pub is_full: bool,
     pub session: BTreeMap<String, Value>,
 
@@ -94,18 +94,17 @@ impl StateStore for Machine {
     async fn change(&self, changes: &[StateChange]) -> Result<(), StoreError> {
         let apply = async {
             self.check_room()?;
-            let (mut state, mut bytes) = (self.state(), 0);
+            let mut state = self.state();
             for change in changes {
                 match change {
                     StateChange::Set(key, value) => {
-                        bytes += value.len();
+                        state.written.push((key.clone(), value.len()));
                         state.stored.insert(key.clone(), value.clone());
                     }
                     StateChange::Remove(key) => drop(state.stored.remove(key)),
                     StateChange::RemoveAll(prefix) => state.stored.retain(|key, _| !key.starts_with(prefix)),
                 }
             }
-            state.written.push(bytes);
             Ok(())
         };
         self.effect(apply).await

@@ -5,7 +5,7 @@ use assistant::Models;
 use futures::executor::LocalSpawner;
 use futures::future::LocalBoxFuture;
 use futures::task::LocalSpawnExt;
-use hybrid_client::{Answer, Call, InvokeError, Progress, Route};
+use hybrid_client::{Abilities, Answer, Call, InvokeError, Progress, Route};
 use library::{Library, StoreError};
 use protocol::{
     Attachment, CommandError, FileError, FileText, Labelled, Method, Millis, ModelErrorKind, Provider, Purpose,
@@ -126,6 +126,10 @@ impl Models for Machine {
         Ok(Answer { content, provider: Provider::Cloud, usage, ms: 1, model_version: None, draft: None, moved: None })
     }
 
+    fn abilities(&self, _: &Sources) -> Abilities {
+        Abilities { cloud: true, ..Abilities::default() }
+    }
+
     async fn providers(&self, _: &Route, _: &Sources) -> Vec<Provider> {
         vec![Provider::Cloud]
     }
@@ -134,9 +138,9 @@ impl Models for Machine {
 /// For a task `Send A B …`. It goes by the page alone, so a restored run gets the same reply.
 fn next_action(prompt: &str) -> Value {
     let names = prompt.lines().find_map(|line| line.strip_prefix("Task: Send ")).unwrap();
-    let last = prompt.lines().find_map(|line| line.split_once("Last sent: ")).map(|(_, name)| name.trim());
+    let last = prompt.lines().rev().find_map(|line| line.split_once("Last sent: ")).map(|(_, name)| name.trim());
     let sent = names.split(' ').position(|name| Some(name) == last).map_or(0, |at| at + 1);
-    let control = |name: &str| prompt.lines().find(|line| line.contains('[') && line.contains(name)).expect(prompt);
+    let control = |name: &str| prompt.lines().rfind(|line| line.contains('[') && line.contains(name)).expect(prompt);
     let reference = |name: &str| control(name).split(['[', ']']).nth(1).unwrap().parse::<u32>().unwrap();
     match names.split(' ').nth(sent) {
         None => json!({"do": "done", "answer": "Sent.", "success": true}),

@@ -43,7 +43,7 @@ impl<S: Store, M: Models, A: AnswerObserver> Assistant<'_, S, M, A> {
             // Saved before anything is sent. The seats are polled meanwhile, since one may hold the store's lock.
             let (mut saved, mut has_ended) = (pin!(self.observer.changed().fuse()), false);
             loop {
-                futures::select! {
+                futures::select_biased! {
                     () = saved => break,
                     ended = working.select_next_some() => {
                         has_ended |= Result::is_ok_and(ended, |seat| handles.remove(&seat).is_some());
