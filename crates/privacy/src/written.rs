@@ -83,9 +83,7 @@ pub fn find(text: &str) -> Vec<(Range<usize>, Kind)> {
         let repeats = sentence.words.iter().filter(|word| word.text == &text[range.clone()]);
         found.extend(repeats.map(|word| (word.range.clone(), kind)));
     }
-    found.sort_by_key(|(range, _)| (range.start, usize::MAX - range.end));
-    found.dedup_by(|(later, _), (earlier, _)| later.start < earlier.end);
-    found
+    without_overlaps(found)
 }
 
 /// Like [`find`], with values that are `known` to be private.
@@ -100,6 +98,11 @@ pub fn find_with(text: &str, known: &[(String, Kind)]) -> Vec<(Range<usize>, Kin
         found.extend(places.filter(|range| is_distinct(value) || is_whole(range)).map(|range| (range, *kind)));
     }
     found.extend(find(text));
+    without_overlaps(found)
+}
+
+/// In order. Of two that overlap, the one that starts first stays, or else the longer.
+fn without_overlaps(mut found: Vec<(Range<usize>, Kind)>) -> Vec<(Range<usize>, Kind)> {
     found.sort_by_key(|(range, _)| (range.start, usize::MAX - range.end));
     found.dedup_by(|(later, _), (earlier, _)| later.start < earlier.end);
     found
