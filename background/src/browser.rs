@@ -2,6 +2,7 @@
 
 use crate::capture::Capturer;
 use crate::driver::{Driver, DriverError};
+use crate::parts;
 use crate::sites::Sites;
 use crate::tasks::log;
 use agent::page::Page;
@@ -30,6 +31,28 @@ pub struct ChromeBrowser {
 impl ChromeBrowser {
     pub fn new(capturer: Capturer, sites: Rc<Sites>) -> Self {
         Self { driver: Driver::default(), sites, capturer, has_watchdog: Cell::new(None) }
+    }
+
+    pub async fn carry_out(
+        &self,
+        effect: Effect,
+        window: WindowId,
+        file: Option<Attachment>,
+    ) -> Result<Outcome, TabError> {
+        let driver = &self.driver;
+        Ok(match effect {
+            Effect::Inspect { tab, spot, enter } => {
+                Outcome::Inspected(DriverError::split(driver.inspect(tab, spot.as_ref(), enter).await)?.map(Box::new))
+            }
+            Effect::NewTab { beside } => Outcome::TabOpened(driver.new_tab(beside, window).await?),
+            Effect::Perform(order) => {
+                Outcome::Performed(DriverError::split(driver.perform(&order, file.as_ref()).await)?)
+            }
+            Effect::Release { tab, requests, send } => Outcome::Released(driver.release(tab, &requests, send).await?),
+            Effect::AwaitTimers { tab } => driver.await_timers(tab).await.map(|()| Outcome::TimersAwaited)?,
+            Effect::Recall { tab, stamp, document } => Outcome::Recalled(driver.recall(tab, &stamp, &document).await?),
+            Effect::Look { .. } | Effect::Think(_) => unreachable!("the application does these"),
+        })
     }
 }
 
@@ -84,7 +107,7 @@ impl Browser for ChromeBrowser {
     }
 
     async fn look(&self, tab: TabId, depth: agent::Depth) -> Result<Page, TabError> {
-        Ok(self.driver.look_at_depth(tab, depth).await?)
+        Ok(parts::look().await(&self.driver, tab, depth).await?)
     }
 
     async fn unread_page(&self, tab: TabId) -> Option<Page> {
@@ -92,20 +115,7 @@ impl Browser for ChromeBrowser {
     }
 
     async fn perform(&self, effect: Effect, window: WindowId, file: Option<Attachment>) -> Result<Outcome, TabError> {
-        let driver = &self.driver;
-        Ok(match effect {
-            Effect::Inspect { tab, spot, enter } => {
-                Outcome::Inspected(DriverError::split(driver.inspect(tab, spot.as_ref(), enter).await)?.map(Box::new))
-            }
-            Effect::NewTab { beside } => Outcome::TabOpened(driver.new_tab(beside, window).await?),
-            Effect::Perform(order) => {
-                Outcome::Performed(DriverError::split(driver.perform(&order, file.as_ref()).await)?)
-            }
-            Effect::Release { tab, requests, send } => Outcome::Released(driver.release(tab, &requests, send).await?),
-            Effect::AwaitTimers { tab } => driver.await_timers(tab).await.map(|()| Outcome::TimersAwaited)?,
-            Effect::Recall { tab, stamp, document } => Outcome::Recalled(driver.recall(tab, &stamp, &document).await?),
-            Effect::Look { .. } | Effect::Think(_) => unreachable!("the application does these"),
-        })
+        parts::perform().await(self, effect, window, file).await
     }
 
     async fn fetch_file(&self, tab: TabId, Download { name, url }: &Download) -> Result<Attachment, String> {
@@ -150,7 +160,7 @@ impl Browser for ChromeBrowser {
     }
 
     async fn capture(&self, source: Source, request: &CaptureRequest<'_>) -> Result<Capture> {
-        self.capturer.capture(source, request).await
+        parts::capture().await(&self.capturer, source, request).await
     }
 
     async fn reveal(&self, capture: &CaptureSummary, passage: &str, window: WindowId) -> Result<()> {

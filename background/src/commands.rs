@@ -7,7 +7,7 @@ use crate::recording::Recorder;
 use crate::scripts::Scripts;
 use crate::sync::{self, SyncEvent};
 use crate::tasks::{awake, log};
-use app::{ClientId, Platform};
+use app::{Browser, ClientId, Platform};
 use protocol::{Availability, Command, CommandError, CommandMessage, ErrorCode, Event, HostCommand, TabId};
 use serde_json::Value;
 use std::rc::Rc;
@@ -96,7 +96,7 @@ impl Features {
     }
 
     async fn look(&self, tab: TabId, goal: &str, budget: Option<u32>) -> Result<Event, CommandError> {
-        let page = self.app.platform.browser.driver.look(tab).await.map_err(|_| ErrorCode::NoTab)?;
+        let page = self.app.platform.browser.look(tab, agent::Depth::Whole).await.map_err(|_| ErrorCode::NoTab)?;
         Ok(Event::View { text: parts::page_view().await(&page, goal, budget) })
     }
 }

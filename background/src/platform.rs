@@ -20,10 +20,13 @@ use chrome::{BrowserClock, LocalFetch, PromptApi, offscreen};
 use futures::future::LocalBoxFuture;
 use hybrid_client::engines::{CloudEngine, Engine, LocalEngine, NanoEngine, TabEngine};
 use library::{Library, StoreError};
-use protocol::{Attachment, CommandError, Event, FileError, MAX_CAPTURE_CHARS, Millis, ModelError, Secret, Settings};
+use protocol::{
+    Attachment, CommandError, Event, FileError, MAX_CAPTURE_CHARS, Millis, ModelError, Provider, Secret, Settings,
+};
 use serde_json::Value;
 use std::rc::Rc;
 use std::sync::Arc;
+use strum::VariantArray;
 use wasm_bindgen_futures::spawn_local;
 use wasm_split_helpers::wasm_split;
 
@@ -53,12 +56,15 @@ pub async fn open_app() -> (Rc<App>, bool) {
     let (preferences, store) = (Rc::new(preferences), Rc::new(JobStore::new(Some(Rc::new(IndexedState)))));
     let bridge = Bridge::new(Rc::clone(&clients), Rc::clone(&preferences));
     let sites = Rc::new(Sites::new(Rc::clone(&preferences), Rc::clone(&clients), Rc::clone(&store), epoch.clone()));
-    let engines: Vec<Box<dyn Engine>> = vec![
-        Box::new(NanoEngine::new(PromptApi, BrowserClock)),
-        Box::new(LocalEngine::new(LocalFetch::default(), BrowserClock)),
-        Box::new(CloudEngine { cloud: bridge.clone(), clock: BrowserClock }),
-        Box::new(TabEngine(sites.clone())),
-    ];
+    let engine = |provider: &Provider| -> Box<dyn Engine> {
+        match provider {
+            Provider::Nano => Box::new(NanoEngine::new(PromptApi, BrowserClock)),
+            Provider::Local => Box::new(LocalEngine::new(LocalFetch::default(), BrowserClock)),
+            Provider::Cloud => Box::new(CloudEngine { cloud: bridge.clone(), clock: BrowserClock }),
+            Provider::Tab => Box::new(TabEngine(sites.clone())),
+        }
+    };
+    let engines = Provider::VARIANTS.iter().map(engine).collect();
     let watchers = Rc::clone(&clients);
     let on_status = move |status: &protocol::Status| {
         watchers.send_all(&Event::Status(status.clone()));

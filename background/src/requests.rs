@@ -14,11 +14,17 @@ pub fn rule_on_request(app: &Rc<App>, paused: Paused, params: &Value) {
     if let Some(job) = job.filter(|_| !driver.may_be_another_tabs(&paused))
         && let Some(tab) = job.tab()
     {
-        let ruling =
-            app.screen_request(&job, &driver.page_request(tab, params), driver.is_for_top_frame(paused.tab, params));
+        let request = driver.page_request(tab, params);
+        let ruling = match driver.take_resend(&paused) {
+            true => Some(Ruling::Watch),
+            false => app.screen_request(&job, &request, driver.is_for_top_frame(paused.tab, params)),
+        };
         match ruling {
             None => driver.divert(paused.tab, params),
-            Some(Ruling::Hold) => return driver.hold(tab, paused),
+            Some(Ruling::Hold) => {
+                driver.hold(tab, paused.clone());
+                return app.spawn(async move |app| app.platform.browser.driver.park(paused, request).await);
+            }
             Some(Ruling::Watch) => driver.follow(tab, &paused),
             Some(Ruling::Pass | Ruling::Refuse) => {}
         }

@@ -112,15 +112,17 @@ impl Worker {
             }
             Event::DebuggerDetached { tab, reason } => {
                 let is_cancelled = reason == "canceled_by_user";
-                let has_released = driver.holds_request(tab);
+                let has_released = driver.has_unparked(tab);
                 driver.detached(tab, !is_cancelled && !has_released);
                 if is_cancelled {
-                    app.interrupt_tab(tab, RunErrorKind::DebuggerCancelled);
+                    let why =
+                        if has_released { RunErrorKind::RequestReleased } else { RunErrorKind::DebuggerCancelled };
+                    app.interrupt_tab(tab, why);
                 } else if has_released {
                     // Chrome gives one reason for a closed tab and for another extension's frame.
                     app.spawn(async move |app| {
                         if chrome::tabs::get(tab).await.is_ok() {
-                            app.interrupt_tab(tab, RunErrorKind::DebuggerCancelled);
+                            app.interrupt_tab(tab, RunErrorKind::RequestReleased);
                         }
                     });
                 }

@@ -74,10 +74,9 @@ async fn generate(
     payload: &Payload,
     on_chunk: impl FnMut(&str),
 ) -> Result<Completion, ModelError> {
-    let stored =
-        Area::Local.get(SETTINGS_KEY).await.map_err(|error| ModelError::new(ModelErrorKind::NoKey, error.0))?;
-    let account = Account::read(&Area::Local.get(ACCOUNT_KEY).await.unwrap_or_default());
-    let settings = Settings { account, ..Settings::read(&stored).0 };
+    let stored = Area::Local.get_each(&[SETTINGS_KEY, ACCOUNT_KEY]).await;
+    let stored = stored.map_err(|error| ModelError::new(ModelErrorKind::NoKey, error.0))?;
+    let settings = Settings { account: Account::read(&stored[ACCOUNT_KEY]), ..Settings::read(&stored[SETTINGS_KEY]).0 };
     // The mode may have changed since the worker routed this call.
     if settings.mode == Mode::OnlyOnDevice {
         return Err(ModelErrorKind::KeptOnDevice.into());

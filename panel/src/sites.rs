@@ -2,7 +2,7 @@
 
 use crate::dom;
 use crate::panel::{Panel, Screen};
-use crate::words::{t, tf};
+use crate::words::{t, tf, word};
 use leptos::prelude::*;
 use protocol::{Choice, Command, PagePart, RouteError, SiteCommand, SiteEvent, SiteStatus};
 use wasm_bindgen_futures::spawn_local;
@@ -158,15 +158,16 @@ pub fn name(panel: Panel, id: &str) -> String {
 /// A site that was chosen and then turned off stays a choice, so that its prompts never go elsewhere unasked.
 pub fn offer(panel: Panel, options: &mut Vec<(String, String)>, chosen: &[Choice]) {
     let on = panel.settings.with(|settings| settings.chat_sites.clone());
-    let local = panel.settings.with(protocol::Settings::has_local).then_some(Choice::Local);
-    let mut choices: Vec<Choice> = local.into_iter().chain(on.iter().cloned().map(Choice::Tab)).collect();
+    let mut choices = panel.settings.with(Choice::offered);
     choices.extend(chosen.iter().cloned());
     for choice in choices {
         let label = match &choice {
             Choice::Tab(site) if on.contains(site) => name(panel, site),
             Choice::Tab(site) => tf("site_named_off", &[&name(panel, site)]),
-            Choice::Local => t("picker_local"),
             Choice::Cloud(Some(model)) => model.clone(),
+            // Each caller lists these itself, if it can use them.
+            Choice::Nano | Choice::Cloud(None) => continue,
+            _ if let Some(provider) = choice.provider() => word("picker", provider),
             _ => continue,
         };
         let value = choice.to_string();

@@ -1,6 +1,6 @@
 //! The wording, all of which lives in `_locales`. An enum's key is a prefix and the variant's name.
 
-use protocol::{ActionSummary, Verb};
+use protocol::ActionSummary;
 use std::cell::Cell;
 
 /// Placeholders for an action's target and value, so that a translation can put them in any order.
@@ -47,16 +47,7 @@ pub enum Tense {
 
 /// The key of an action's sentence, in which `$1` is the target and `$2` the value.
 pub fn summary_key(summary: &ActionSummary, tense: Tense) -> String {
-    use Verb::*;
-    let (names_target, names_value) = match summary.verb {
-        Type | TypeAndSubmit | Select | Press | Drag | Scroll | Upload | AcceptDialog | Tool => (true, true),
-        Edit | Paste | Slide | Ask => (true, true),
-        Click | DoubleClick | RightClick | DragBy | Hover | DismissDialog | Go | OpenTab | SwitchTab | CloseTab => {
-            (true, false)
-        }
-        Find | Read | Search | Wait | Note | Keep | Query => (false, true),
-        Back | Reload | Screenshot | Done => (false, false),
-    };
+    let (names_target, names_value) = summary.verb.names();
     let shape = match (names_target && !summary.target.is_empty(), names_value && !summary.value.is_empty()) {
         (true, true) => "_both",
         (true, false) => "_target",
@@ -120,6 +111,7 @@ mod tests {
         check(keys::<Mode>(&["mode", "mode_hint"]));
         check(keys::<PagePart>(&["part"]));
         check(keys::<Provider>(&["provider", "by"]));
+        check(keys::<Provider>(&["picker"]).into_iter().filter(|key| key != "picker_tab").collect());
         check(keys::<Purpose>(&["purpose"]));
         check(keys::<ErrorCode>(&["refusal"]));
         check(keys::<Risk>(&["risk"]));

@@ -23,6 +23,8 @@ pub struct Listeners {
     /// The debugger's handle on the document.
     object: String,
     told: BTreeSet<(u64, &'static str)>,
+    /// The last search found none that was new.
+    pub is_steady: bool,
 }
 
 impl Watch {
@@ -32,7 +34,7 @@ impl Watch {
             // With no object group, the debugger lists listeners without making a handle for each.
             let found = self.command("Runtime.evaluate", json!({"expression": "document"})).await?;
             let object = found["result"]["objectId"].as_str().unwrap_or_default().to_owned();
-            known = Listeners { document: document.to_owned(), object, told: BTreeSet::new() };
+            known = Listeners { document: document.to_owned(), object, ..Listeners::default() };
         }
         let everywhere = json!({"objectId": known.object, "depth": -1, "pierce": true});
         let found = self.command("DOMDebugger.getEventListeners", everywhere).await?;
@@ -41,7 +43,7 @@ impl Watch {
             Some((listener["backendNodeId"].as_u64()?, *signal))
         });
         let new: Vec<_> = signals.filter(|signal| known.told.insert(*signal)).take(MAX_NEW_A_LOOK).collect();
-        self.update(|state| state.listeners = known);
+        self.update(|state| state.listeners = Listeners { is_steady: new.is_empty(), ..known });
         let tell = async |(node, signal): (u64, &str)| {
             let element = self.command("DOM.resolveNode", json!({"backendNodeId": node})).await?;
             let arguments = json!([{"value": signal}]);

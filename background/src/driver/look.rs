@@ -128,13 +128,17 @@ impl Watch {
     /// `None` for a page that takes no script. [`DriverError::Gone`] means that the page changed under the reading.
     async fn read(self: &Rc<Self>, depth: Depth) -> Result<Option<Page>, DriverError> {
         self.await_navigation().await?;
-        // Most reads are of the same page as the last, so its listeners need not wait for the list of frames.
-        let settled = self.state().settled_document.clone();
-        let settled =
-            settled.filter(|_| depth != Depth::Markup && self.is_attached() && !self.state().has_just_arrived);
-        let signalled = OptionFuture::from(settled.as_deref().map(|document| self.signal_listeners(document)));
+        // Most reads are of the same page as the last, with the same listeners, so all three are asked for at once.
+        let settled = self.state().settled_document.clone().filter(|_| !self.state().has_just_arrived);
+        let searched = settled.as_deref().filter(|_| depth != Depth::Markup && self.is_attached());
+        let knows_listeners = || searched.is_none() || self.state().listeners.is_steady;
+        let read_early = settled.as_deref().filter(|_| knows_listeners());
         // The page is worth reading even without its listeners.
-        let (frames, _) = futures::join!(frames::all(self.tab), signalled);
+        let (frames, _, early) = futures::join!(
+            frames::all(self.tab),
+            OptionFuture::from(searched.map(|document| self.signal_listeners(document))),
+            OptionFuture::from(read_early.map(|document| self.snapshot(document))),
+        );
         let frames = frames.map_err(|_| DriverError::Closed)?;
         self.update(|state| state.has_frames = frames.len() > 1);
         let top = frames.iter().find(|frame| frame.frame_id == 0);
@@ -163,7 +167,12 @@ impl Watch {
         if self.update(|state| std::mem::take(&mut state.has_just_arrived)) {
             return Err(DriverError::Gone);
         }
-        let snapshot = self.ask(&top.document_id, json!({"op": "snapshot"}));
+        let snapshot = async {
+            match early.filter(|_| knows_listeners()) {
+                Some(snapshot) => snapshot,
+                None => self.snapshot(&top.document_id).await,
+            }
+        };
         let tools = OptionFuture::from((depth != Depth::Markup).then(|| self.offered_tools(&top.document_id)));
         let (snapshot, tools) = futures::join!(snapshot, tools);
         let mut read = vec![frame_snapshot(top, snapshot?)];
@@ -187,6 +196,10 @@ impl Watch {
             level = start..read.len();
         }
         Ok(Page::assemble(read).map(|page| Page { tools: tools.unwrap_or_default(), ..page }))
+    }
+
+    async fn snapshot(&self, document: &str) -> Result<Snapshot, DriverError> {
+        self.ask(document, json!({"op": "snapshot"})).await
     }
 
     /// Finds out whether a document answers. One that was seen to arrive has no script yet, so it is not asked first.

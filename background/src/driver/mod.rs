@@ -10,6 +10,7 @@ mod input;
 mod listeners;
 mod look;
 pub mod page_reader;
+mod parking;
 mod perform;
 mod recall;
 mod recorder;

@@ -8,7 +8,7 @@ use super::{Driver, DriverError, failed};
 use agent::{Chord, Operation, Order, Report};
 use chrome::{debugger, tabs};
 use futures::future::select;
-use protocol::{ActionError, ActionErrorKind, Attachment, TabId, WindowId};
+use protocol::{ActionError, ActionErrorKind, Attachment, BrowserTab, TabId, WindowId};
 use serde_json::{Value, json};
 use std::pin::pin;
 use std::rc::Rc;
@@ -34,18 +34,20 @@ impl Driver {
             }
         });
         let mut report = Report::default();
-        let (settled, in_front) = futures::join!(self.operate(&watch, order, file, &mut report), front_tab(order.tab));
+        let (settled, in_front) = futures::join!(self.operate(&watch, order, file, &mut report), tabs::in_front());
         report.inert = !settled?.changed;
-        Ok(self.conclude(&watch, in_front, report).await)
+        Ok(self.conclude(&watch, &in_front, report).await)
     }
 
-    /// Waits for any tab that has opened, and records it in `report`. `in_front` is the tab that the user had.
-    pub(super) async fn conclude(&self, watch: &Watch, in_front: Option<TabId>, mut report: Report) -> Report {
+    /// Waits for any tab that has opened, and records it in `report`. `in_front` has each window's tab from before.
+    pub(super) async fn conclude(&self, watch: &Watch, in_front: &[BrowserTab], mut report: Report) -> Report {
         let opened = watch.state().changes.opened;
         if let Some(opened) = opened {
             // Chrome brings a new tab to the front, which must not take the user away from their own.
-            if let Some(users) = in_front.filter(|tab| *tab != watch.tab && *tab != opened) {
-                let _ = tabs::activate(users).await;
+            let window = tabs::get(watch.tab).await.ok().map(|tab| tab.window_id);
+            let users = in_front.iter().find(|tab| Some(tab.window_id) == window);
+            if let Some(users) = users.filter(|tab| tab.id != watch.tab && tab.id != opened) {
+                let _ = tabs::activate(users.id).await;
             }
             if let Some(new) = self.known(opened) {
                 let has_page = new.wait(FIRST_PAGE_MS, |state| {
@@ -277,10 +279,6 @@ impl Driver {
             chrome::sleep(20).await;
         }
     }
-}
-
-async fn front_tab(tab: TabId) -> Option<TabId> {
-    Some(tabs::active(Some(tabs::get(tab).await.ok()?.window_id)).await?.id)
 }
 
 /// A navigation that the next worker can find out about.

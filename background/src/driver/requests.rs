@@ -1,8 +1,4 @@
 //! Pausing a tab's requests before they leave, and holding those that wait for the user.
-//!
-//! Chrome lets a paused request go when the debugger detaches. A `declarativeNetRequest` rule cannot stop it then,
-//! since rules are applied before the pause. Pausing it after a forced failure, to redirect it once it is allowed, is
-//! no way out either: a detach can then crash the browser, and `redirect: "manual"` never follows.
 
 use super::responses::BODY_BYTES;
 use super::settle::PATIENCE_MS;
@@ -31,20 +27,28 @@ const SET_UP_MS: u32 = 5_000;
 pub struct Paused {
     pub tab: TabId,
     /// The session of a frame or worker in another process.
-    session: Option<String>,
+    pub(super) session: Option<String>,
     pub id: String,
     #[serde(default)]
-    network_id: String,
+    pub(super) network_id: String,
+    #[serde(default)]
+    pub(super) method: String,
     /// Without its query.
     #[serde(default)]
-    url: String,
+    pub(super) url: String,
+    /// The document that can send it again, once it has been failed in Chrome.
+    #[serde(default)]
+    pub(super) parked_in: Option<String>,
+    #[serde(skip)]
+    pub(super) is_being_resolved: bool,
 }
 
 impl Paused {
     pub fn new(tab: TabId, session: Option<String>, params: &Value) -> Self {
         let network_id = if params["resourceType"] == "Ping" { String::new() } else { text(&params["networkId"]) };
         let url = text(&params["request"]["url"]).split('?').next().unwrap_or_default().to_owned();
-        Self { tab, session, id: text(&params["requestId"]), network_id, url }
+        let (id, method) = (text(&params["requestId"]), text(&params["request"]["method"]));
+        Self { tab, session, id, network_id, method, url, parked_in: None, is_being_resolved: false }
     }
 
     /// Gives whether the page was still waiting for it.
@@ -123,13 +127,14 @@ impl Driver {
             };
         });
         let top = chrome::frames::all(tab).await.unwrap_or_default().into_iter().find(|frame| frame.frame_id == 0);
-        self.held.borrow().iter().filter(|held| send && ids.contains(&held.id)).for_each(|held| self.follow(tab, held));
+        let is_sent_as_it_is = |held: &&Paused| send && ids.contains(&held.id) && held.parked_in.is_none();
+        self.held.borrow().iter().filter(is_sent_as_it_is).for_each(|held| self.follow(tab, held));
         if !self.resolve_paused(|held| ids.contains(&held.id), send).await {
             return Ok(None);
         }
         match watch.settle(&top.unwrap_or_default().document_id, PATIENCE_MS).await {
             Err(halt @ (DriverError::Closed | DriverError::Crashed)) => Err(halt),
-            _ => Ok(Some(self.conclude(&watch, None, Report::default()).await)),
+            _ => Ok(Some(self.conclude(&watch, &[], Report::default()).await)),
         }
     }
 
@@ -142,8 +147,17 @@ impl Driver {
 
     /// Gives whether the page was still waiting for any of them.
     async fn resolve_paused(&self, is_chosen: impl Fn(&Paused) -> bool, send: bool) -> bool {
+        self.held.borrow_mut().iter_mut().for_each(|held| held.is_being_resolved |= is_chosen(held));
         let chosen: Vec<_> = self.held.borrow().iter().filter(|held| is_chosen(held)).cloned().collect();
-        let settled = join_all(chosen.iter().map(|held| held.settle(send))).await;
+        let resolve = async |held: &Paused| {
+            if held.parked_in.is_none() {
+                return held.settle(send).await;
+            }
+            // A worker may have died between parking it and failing it.
+            held.settle(false).await;
+            self.unpark(held, send).await
+        };
+        let settled = join_all(chosen.iter().map(resolve)).await;
         self.held.borrow_mut().retain(|held| chosen.iter().all(|own| own.id != held.id));
         let watches: Vec<_> = self.watches.borrow().values().cloned().collect();
         watches.iter().for_each(|watch| watch.update(|state| state.is_holding &= self.holds_request(watch.tab)));
@@ -152,7 +166,7 @@ impl Driver {
     }
 
     /// Chrome reports a paused request once, so it is kept where the next worker will find it.
-    fn save_held(&self) -> impl Future<Output = ()> + use<> {
+    pub(super) fn save_held(&self) -> impl Future<Output = ()> + use<> {
         let held = json!(*self.held.borrow());
         async move { log(Area::Session.set(HELD_KEY, held).await) }
     }
@@ -189,8 +203,10 @@ impl Watch {
             let attach =
                 json!({"autoAttach": true, "waitForDebuggerOnStart": false, "flatten": true, "filter": filter});
             let buffers = json!({"maxTotalBufferSize": 16 * BODY_BYTES, "maxResourceBufferSize": BODY_BYTES, "maxPostDataSize": 0});
-            let (paused, _, _, has_socket) = futures::join!(
+            let parking = json!({"source": super::parking::SCRIPT, "runImmediately": true});
+            let (paused, _, _, _, has_socket) = futures::join!(
                 send("Fetch.enable", json!({"patterns": patterns})),
+                send("Page.addScriptToEvaluateOnNewDocument", parking),
                 send("Network.enable", buffers),
                 send("Target.setAutoAttach", attach),
                 watch.has_socket(),

@@ -21,10 +21,9 @@ const SHAPE: &str = "Give the findings as one JSON value that fits the schema. U
 impl HostService {
     pub(super) fn list_models(&self) -> Vec<String> {
         let settings = self.app.platform.preferences.settings();
-        let sites = settings.chat_sites.iter().filter(|site| settings.adapter(site).is_some());
-        let local = settings.has_local().then_some(Choice::Local);
-        let own = [Choice::Auto, Choice::Nano].into_iter().chain(local).chain([Choice::Cloud(None)]);
-        own.chain(sites.cloned().map(Choice::Tab)).chain([Choice::Council]).map(|choice| choice.to_string()).collect()
+        let mut offered = Choice::offered(&settings);
+        offered.retain(|choice| !matches!(choice, Choice::Tab(site) if settings.adapter(site).is_none()));
+        [Choice::Auto].into_iter().chain(offered).chain([Choice::Council]).map(|choice| choice.to_string()).collect()
     }
 
     pub(super) async fn chat(&self, exchange: &CallContext, chat: Chat) -> Answer {

@@ -6,15 +6,19 @@ use crate::store::{library, store_error};
 use crate::tasks::log;
 use chrome::database;
 use privacy::{Calls, Ledger};
-use protocol::{LedgerEntry, RunId, Usage};
+use protocol::{LedgerEntry, Purpose, RunId, Usage};
 use serde_json::json;
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
+use std::rc::Rc;
+use wasm_bindgen_futures::spawn_local;
 
 /// The day's count is kept apart from the entries, so that deleting a conversation does not lift the cap.
 const DAILY_CALLS_KEY: &str = "cloud-calls";
 const PRUNED_KEY: &str = "ledger-pruned";
 const PRUNE_AFTER_BYTES: usize = 10 * 1024 * 1024;
+/// A step's token count is saved this much later, so that the write does not hold up the step's action.
+const USAGE_DELAY_MS: u32 = 600;
 
 /// The models, behind the exit gate that writes this ledger.
 pub type Models = hybrid_client::HybridAIClient<StoredLedger, chrome::BrowserClock>;
@@ -26,6 +30,8 @@ pub struct StoredLedger {
     tally: RefCell<Option<(String, u32)>>,
     /// The bytes that this worker has written since it last pruned.
     unpruned: Cell<usize>,
+    /// The entries whose token counts are yet to be saved.
+    answered: Rc<RefCell<Vec<(String, LedgerEntry)>>>,
 }
 
 impl StoredLedger {
@@ -61,7 +67,7 @@ impl Ledger for StoredLedger {
         let bytes = entry.text.len() + entry.images.iter().map(String::len).sum::<usize>();
         if self.unpruned.replace(self.unpruned.get() + bytes) > PRUNE_AFTER_BYTES {
             self.unpruned.set(0);
-            wasm_bindgen_futures::spawn_local(async { log(prune(true).await) });
+            spawn_local(async { log(prune(true).await) });
         }
         if let Some(run) = &entry.run {
             *self.by_run.borrow_mut().entry(run.clone()).or_default() += 1;
@@ -77,8 +83,21 @@ impl Ledger for StoredLedger {
     }
 
     async fn complete(&self, (id, entry): Self::Receipt, usage: Usage) {
-        wasm_bindgen_futures::spawn_local(async move {
-            log(save(&id, LedgerEntry { usage: Some(usage), ..entry }).await);
+        let entry = LedgerEntry { usage: Some(usage), ..entry };
+        if programs::is_for(&entry) {
+            return spawn_local(async move { log(programs::save(&id, entry).await) });
+        }
+        let (answered, is_step) = (Rc::clone(&self.answered), entry.purpose == Purpose::Navigate);
+        answered.borrow_mut().push((id, entry));
+        spawn_local(async move {
+            if is_step {
+                chrome::sleep(USAGE_DELAY_MS).await;
+            }
+            let answered = answered.take();
+            let entries: Vec<_> = answered.iter().map(|(id, entry)| (id.as_str(), entry)).collect();
+            if !entries.is_empty() {
+                log(async { library().await?.save_ledger_entries(&entries).await }.await);
+            }
         });
     }
 

@@ -12,6 +12,7 @@ import { excludeFramesOp, watchForFrames } from './foreign-frames.js';
 import { markOp, unmarkOp } from './marks.js';
 import { resolve } from './nodes.js';
 import { chooseOp, findOptionOp, finishChoice } from './options.js';
+import { parkOp, unparkOp } from './parking.js';
 import { passageOp } from './passage.js';
 import { readBytesOp, readOp, readSelectionOp } from './readable.js';
 import { expectInput, receiptOp } from './receipt.js';
@@ -45,6 +46,7 @@ const HANDLERS = {
   idle: () => working.then(() => ({})),
   loaded: loadedOp,
   mark: markOp,
+  park: parkOp,
   passage: passageOp,
   paste: pasteOp,
   ping: () => ({ index: ownFrameIndex() }),
@@ -68,6 +70,7 @@ const HANDLERS = {
   synthesize: synthesizeOp,
   tables: tablesOp,
   unmark: unmarkOp,
+  unpark: unparkOp,
   upload: uploadOp,
   value: valueOp,
   watch: watchOp,

@@ -246,6 +246,12 @@ impl Offer {
         schema
     }
 
+    /// The navigator's instructions, without the lines of the actions that do not apply.
+    pub fn instructions(&self) -> String {
+        let lines = crate::prompt::NAVIGATOR.split_inclusive('\n');
+        lines.filter(|line| described_action(line).is_none_or(|action| self.applies(action))).collect()
+    }
+
     fn applies(&self, action: &str) -> bool {
         match action {
             "done" | "ask" => true,
@@ -271,6 +277,11 @@ impl Offer {
             _ => true,
         }
     }
+}
+
+/// In the navigator's instructions, only the lines of actions begin in lower case.
+fn described_action(line: &str) -> Option<&str> {
+    line.split_whitespace().next().filter(|word| word.starts_with(|c: char| c.is_ascii_lowercase()))
 }
 
 pub fn planner_schema(is_strict: bool) -> Value {
@@ -304,6 +315,20 @@ fn closed(mut object: Value) -> Value {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use std::collections::BTreeSet;
+
+    #[test]
+    fn the_instructions_describe_just_the_actions_on_offer() {
+        let described =
+            |text: &str| -> BTreeSet<_> { text.lines().filter_map(described_action).map(str::to_owned).collect() };
+        let named = |variants: &Value| -> BTreeSet<_> {
+            let name = |variant: &Value| variant["properties"]["do"]["const"].as_str().unwrap().to_owned();
+            variants.as_array().unwrap().iter().map(name).filter(|name| name != "tool").collect()
+        };
+        assert_eq!(described(crate::prompt::NAVIGATOR), named(&derived::<Action>()["oneOf"]));
+        let offer = Offer { is_readable: true, can_type: true, has_table: true, ..Offer::default() };
+        assert_eq!(described(&offer.instructions()), named(&offer.schema()["properties"]["actions"]["items"]["anyOf"]));
+    }
 
     #[test]
     fn every_action_that_programs_are_offered_exists() {

@@ -9,11 +9,13 @@ use std::collections::BTreeSet;
 use text::{Query, notation, tokens, words};
 
 const REMEMBERED_STATES: usize = 200;
-const REMEMBERED_LINES: usize = 3_000;
+const REMEMBERED_LINES: usize = 6_000;
 const SHOWN_TOKENS: usize = 350;
 /// Lines that are neither new nor about the condition are shown only to make up this many.
 const MIN_LINES: usize = 12;
 const MAX_QUOTED: usize = 3;
+/// A page whose adverts rotate would otherwise be reported without end.
+const MAX_REPORTED_CHANGES: u32 = 10;
 const LINE_CHARS: usize = 200;
 const BELOW: &str = "under below less lower cheaper fewer bajo debajo menos unter sous moins";
 const ABOVE: &str = "over above more higher exceeds encima mas uber dessus plus";
@@ -36,6 +38,7 @@ pub struct Watcher {
     states: Vec<u64>,
     /// The digests of the lines in those states.
     lines: Vec<u64>,
+    reported_changes: u32,
 }
 
 /// A state of the page that a model is to judge.
@@ -44,6 +47,8 @@ pub struct Check {
     shown: Vec<String>,
     /// Those of `shown` that no earlier state had.
     new: Vec<String>,
+    /// Those of `new` that differ from every earlier line in more than their digits.
+    reworded: Vec<String>,
     state: u64,
     lines: Vec<u64>,
 }
@@ -127,7 +132,11 @@ impl Watcher {
         let shown: Vec<_> = chosen.iter().map(|at| protocol::clip(&all[*at], LINE_CHARS)).collect();
         let new: Vec<_> =
             chosen.iter().zip(&shown).filter(|(at, _)| is_new(**at)).map(|(_, text)| text.clone()).collect();
-        let check = Check { prompt: self.prompt(&shown, &new, nonce), shown, new, state, lines };
+        let wording = |line: &String| digest(&without_times(&line.replace(|c: char| c.is_ascii_digit(), ""), false));
+        let is_reworded = |at: &&usize| is_new(**at) && !self.lines.contains(&wording(&all[**at]));
+        let reworded = chosen.iter().filter(is_reworded).map(|at| protocol::clip(&all[*at], LINE_CHARS)).collect();
+        let lines = lines.iter().copied().chain(all.iter().map(wording)).collect();
+        let check = Check { prompt: self.prompt(&shown, &new, nonce), shown, new, reworded, state, lines };
         if is_first && self.bound().is_none() && self.says(CHANGING) {
             self.remember(check);
             return None;
@@ -162,6 +171,15 @@ impl Watcher {
         }
     }
 
+    /// A change to tell the user of although a small model says to wait, since those miss events in other words.
+    pub fn change_to_report(&mut self, check: &Check) -> Option<String> {
+        let is_focused = (1..=MAX_QUOTED).contains(&check.reworded.len());
+        (is_focused && self.bound().is_none() && self.reported_changes < MAX_REPORTED_CHANGES).then(|| {
+            self.reported_changes += 1;
+            check.reworded.iter().map(|line| line.trim_start_matches("# ")).collect::<Vec<_>>().join(" … ")
+        })
+    }
+
     /// The line of the page that shows that it has happened, if it has.
     pub fn judge(&mut self, check: Check, reply: &Value) -> Option<String> {
         let saw = match (self.bound(), reply["value"].as_str()) {
@@ -185,6 +203,8 @@ impl Watcher {
     fn remember(&mut self, Check { state, mut lines, .. }: Check) {
         self.states.push(state);
         self.states.drain(..self.states.len().saturating_sub(REMEMBERED_STATES));
+        lines.sort_unstable();
+        lines.dedup();
         lines.retain(|line| !self.lines.contains(line));
         self.lines.extend(lines);
         self.lines.drain(..self.lines.len().saturating_sub(REMEMBERED_LINES));
@@ -249,6 +269,20 @@ mod tests {
             watcher.judge(changed, &json!({"line": "Build: passed", "verdict": "tell"})).as_deref(),
             Some("Build: passed")
         );
+    }
+
+    #[test]
+    fn new_words_are_reported_a_few_times_and_a_counter_never() {
+        let mut watcher = Watcher::new("when the film is ready");
+        let mut report = |text: &str| {
+            let check = watcher.check(&page(text), "n").unwrap();
+            let change = watcher.change_to_report(&check);
+            watcher.judge(check, &json!({"verdict": "wait"}));
+            change
+        };
+        assert_eq!(["Encoding: 5%", "Encoding: 70%"].map(&mut report), [None, None]);
+        assert_eq!(report("Press play").as_deref(), Some("Press play"));
+        assert_eq!(('a'..='z').filter_map(|letter| report(&format!("Advert {letter}"))).count(), 9);
     }
 
     #[test]

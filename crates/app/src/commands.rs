@@ -83,7 +83,9 @@ impl<P: Platform> App<P> {
             }
 
             Command::Library(command) => return self.awake(P::library_handler().await(self, client, command)).await,
-            Command::Workflows(command) => return P::automation_handlers().await.1(self, window()?, command).await,
+            Command::Workflows(command) => {
+                return (P::automation_handlers().await.workflows)(self, window()?, command).await;
+            }
             Command::Routines(RoutineCommand::Record { .. } | RoutineCommand::StopRecording { .. })
             | Command::Look { .. }
             | Command::ChangeSettings { .. }
@@ -97,7 +99,9 @@ impl<P: Platform> App<P> {
             | Command::RefreshStatus
             | Command::DownloadNano
             | Command::FindLocal => return to_platform(command).await,
-            Command::Routines(command) => return P::automation_handlers().await.0(self, window()?, command).await,
+            Command::Routines(command) => {
+                return (P::automation_handlers().await.routines)(self, window()?, command).await;
+            }
         }
         Ok(None)
     }

@@ -1,6 +1,7 @@
 //! What the worker or the server gives the application.
 
 use crate::chat::TurnJob;
+use crate::jobs::Saved;
 use crate::watches::WatchJob;
 use crate::{App, Browser, ClientId, FileContent, Result, RunJob};
 use agent::{Context, Run};
@@ -11,6 +12,7 @@ use protocol::{
     Attachment, Event, FileError, LibraryCommand, Millis, RoutineCommand, Secret, Settings, UserReply, WindowId,
     WorkflowCommand,
 };
+use serde_json::Value;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -72,17 +74,19 @@ pub enum Notice {
 }
 
 type Reply<'a> = LocalBoxFuture<'a, Result<Option<Event>>>;
+type RunLoop<P> = for<'a> fn(&'a Rc<App<P>>, &'a Rc<RunJob>, &'a dyn Browser) -> LocalBoxFuture<'a, ()>;
 pub type AnswerHandler<P> = for<'a> fn(&'a Rc<App<P>>, &'a Rc<TurnJob>) -> LocalBoxFuture<'a, ()>;
-pub type RunHandlers<P> = (
-    for<'a> fn(&'a Rc<App<P>>, &'a Rc<RunJob>, &'a dyn Browser) -> LocalBoxFuture<'a, ()>,
-    fn(&mut Run, u32, &UserReply, &Context<'_>),
-    for<'a> fn(&'a Rc<App<P>>, &'a Rc<WatchJob>) -> LocalBoxFuture<'a, ()>,
-);
+pub struct RunHandlers<P> {
+    pub(crate) read: fn(Value) -> Result<Option<RunJob>, StoreError>,
+    pub(crate) work: RunLoop<P>,
+    pub(crate) reply: fn(&mut Run, u32, &UserReply, &Context<'_>),
+    pub(crate) watch: for<'a> fn(&'a Rc<App<P>>, &'a Rc<WatchJob>) -> LocalBoxFuture<'a, ()>,
+}
 pub type LibraryHandler<P> = for<'a> fn(&'a Rc<App<P>>, ClientId, LibraryCommand) -> Reply<'a>;
-pub type AutomationHandlers<P> = (
-    for<'a> fn(&'a Rc<App<P>>, WindowId, RoutineCommand) -> Reply<'a>,
-    for<'a> fn(&'a Rc<App<P>>, WindowId, WorkflowCommand) -> Reply<'a>,
-);
+pub struct AutomationHandlers<P> {
+    pub(crate) routines: for<'a> fn(&'a Rc<App<P>>, WindowId, RoutineCommand) -> Reply<'a>,
+    pub(crate) workflows: for<'a> fn(&'a Rc<App<P>>, WindowId, WorkflowCommand) -> Reply<'a>,
+}
 
 /// The only entry points of the code that is loaded on first use.
 pub struct Handlers;
@@ -93,11 +97,12 @@ impl Handlers {
     }
 
     pub fn runs<P: Platform>() -> RunHandlers<P> {
-        (
-            |app, job, browser| Box::pin(app.work_on_run(job, browser)),
-            Run::reply,
-            |app, job| Box::pin(app.carry_out_watch(job)),
-        )
+        RunHandlers {
+            read: RunJob::read,
+            work: |app, job, browser| Box::pin(app.work_on_run(job, browser)),
+            reply: Run::reply,
+            watch: |app, job| Box::pin(app.carry_out_watch(job)),
+        }
     }
 
     pub fn library<P: Platform>() -> LibraryHandler<P> {
@@ -105,9 +110,9 @@ impl Handlers {
     }
 
     pub fn automations<P: Platform>() -> AutomationHandlers<P> {
-        (
-            |app, window, command| Box::pin(app.handle_routine_command(window, command)),
-            |app, window, command| Box::pin(app.handle_workflow_command(window, command)),
-        )
+        AutomationHandlers {
+            routines: |app, window, command| Box::pin(app.handle_routine_command(window, command)),
+            workflows: |app, window, command| Box::pin(app.handle_workflow_command(window, command)),
+        }
     }
 }

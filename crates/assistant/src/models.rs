@@ -58,9 +58,9 @@ impl TokenBudget {
 
     pub fn of(provider: Option<Provider>) -> Self {
         match provider {
-            Some(Provider::Cloud) => Self::CLOUD,
             Some(Provider::Tab) => Self::TAB,
-            Some(Provider::Nano | Provider::Local) | None => Self::DEVICE,
+            Some(provider) if !provider.is_on_device() => Self::CLOUD,
+            _ => Self::DEVICE,
         }
     }
 }

@@ -93,9 +93,9 @@ impl<S: Store, M: Models, A: AnswerObserver> Assistant<'_, S, M, A> {
         // These calls go to the cloud only if the answer did or may, and never use a chat tab.
         let route = match provider {
             _ if matches!(route, Route::Tab(_)) => Route::Device,
-            Some(provider @ (Provider::Nano | Provider::Local)) => Route::named(provider),
+            Some(provider) if provider.is_on_device() => Route::Only(provider),
             Some(Provider::Tab) => Route::Device,
-            Some(Provider::Cloud) | None => route,
+            _ => route,
         };
         self.models.providers(&route, sources).await.first()?;
         let messages = vec![Labelled::new(Turn::user(fenced(&self.observer.nonce(), data)), sources.clone())];

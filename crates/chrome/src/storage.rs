@@ -17,6 +17,11 @@ impl Area {
         Ok(found.remove(key).unwrap_or_default())
     }
 
+    /// An object with those of the keys that have a value.
+    pub async fn get_each(self, keys: &[&str]) -> Result<Value> {
+        js::call(&self.path("get"), &[json!(keys)]).await
+    }
+
     pub async fn set(self, key: &str, value: Value) -> Result<()> {
         js::run(&self.path("set"), &[Value::Object(Map::from_iter([(key.to_owned(), value)]))]).await
     }

@@ -23,6 +23,11 @@ pub async fn active(window: Option<WindowId>) -> Option<Tab> {
     js::call::<Vec<Tab>>("tabs.query", &[query]).await.ok()?.pop()
 }
 
+/// The active tab of each window.
+pub async fn in_front() -> Vec<Tab> {
+    js::call("tabs.query", &[json!({"active": true})]).await.unwrap_or_default()
+}
+
 pub async fn create(url: &str, window: Option<WindowId>, active: bool) -> Result<Tab> {
     let mut options = json!({"url": url, "active": active});
     if let Some(window) = window {

@@ -15,7 +15,7 @@ impl Rules for LedgerEntry {
     const PARTS: &[Part] = &[];
 
     fn is_valid(&self, record: &Record) -> bool {
-        self.run.clone().unwrap_or_default().0 == record.parent
+        parent_of(self) == record.parent
     }
 
     fn searchable(self, _: &Record) -> Option<Searchable> {
@@ -27,6 +27,10 @@ impl Rules for LedgerEntry {
     }
 }
 
+fn parent_of(entry: &LedgerEntry) -> &str {
+    entry.run.as_ref().map_or("", |run| run.0.as_str())
+}
+
 impl<S: Store> Library<S> {
     pub async fn ledger(&self, run: &RunId) -> Result<Vec<LedgerEntry>, StoreError> {
         let mut records = self.store.list(LedgerEntry::KIND, &run.0).await?;
@@ -36,16 +40,24 @@ impl<S: Store> Library<S> {
 
     /// Does nothing if the ledger's run or message was deleted.
     pub async fn save_ledger_entry(&self, id: &str, entry: &LedgerEntry) -> Result<(), StoreError> {
+        self.save_ledger_entries(&[(id, entry)]).await
+    }
+
+    /// [`Self::save_ledger_entry`] for each id and entry, in one write.
+    pub async fn save_ledger_entries(&self, entries: &[(&str, &LedgerEntry)]) -> Result<(), StoreError> {
         let _turn = self.turn.lock().await;
-        let parent = entry.run.as_ref().map_or("", |run| run.0.as_str());
-        let [owner, held] = self.held([parent, id]).await?;
-        if owner.is_some_and(|owner| !owner.is_live()) {
-            return Ok(());
+        let ids: Vec<_> = entries.iter().flat_map(|(id, entry)| [parent_of(entry), id]).collect();
+        let (mut found, mut records) = (self.store.get(&ids).await?.into_iter(), Vec::new());
+        for &(id, entry) in entries {
+            let (owner, held) = (found.next().flatten(), found.next().flatten());
+            if owner.is_none_or(|owner| owner.is_live()) {
+                let envelope = Envelope { id, parent: parent_of(entry), at: entry.at, sources: entry.sources.clone() };
+                let (chars, images) = (entry.text.chars().count() as u32, entry.images.len() as u32);
+                let entry = LedgerEntry { extent: Some(Extent { chars, images, is_pruned: false }), ..entry.clone() };
+                records.extend(self.revise(held, envelope, &entry)?);
+            }
         }
-        let envelope = Envelope { id, parent, at: entry.at, sources: entry.sources.clone() };
-        let (chars, images) = (entry.text.chars().count() as u32, entry.images.len() as u32);
-        let entry = LedgerEntry { extent: Some(Extent { chars, images, is_pruned: false }), ..entry.clone() };
-        self.write(Vec::from_iter(self.revise(held, envelope, &entry)?)).await
+        self.write(records).await
     }
 
     /// Removes the exact texts and images of the entries that are too old, or beyond the size of the newest.

@@ -1,6 +1,6 @@
 //! A question as it is asked, and the parts of an answer.
 
-use crate::{CaptureId, TabId};
+use crate::{CaptureId, Provider, Settings, TabId};
 use serde::{Deserialize, Serialize};
 use std::fmt;
 use strum::{IntoStaticStr, VariantArray};
@@ -38,6 +38,29 @@ pub enum Choice {
 }
 
 impl Choice {
+    /// Each provider's own model, and each chat site that is on.
+    pub fn offered(settings: &Settings) -> Vec<Self> {
+        let of = |provider: &Provider| match provider {
+            Provider::Nano => vec![Self::Nano],
+            Provider::Local => vec![Self::Local],
+            Provider::Cloud => vec![Self::Cloud(None)],
+            Provider::Tab => settings.chat_sites.iter().cloned().map(Self::Tab).collect(),
+        };
+        let is_offered = |provider: &&Provider| **provider == Provider::Tab || provider.is_offered(settings);
+        Provider::VARIANTS.iter().filter(is_offered).flat_map(of).collect()
+    }
+
+    /// The one provider that answers, unless that is left to the mode, a council or an agent.
+    pub fn provider(&self) -> Option<Provider> {
+        match self {
+            Self::Auto | Self::Council | Self::Agent(_) => None,
+            Self::Nano => Some(Provider::Nano),
+            Self::Local => Some(Provider::Local),
+            Self::Cloud(_) => Some(Provider::Cloud),
+            Self::Tab(_) => Some(Provider::Tab),
+        }
+    }
+
     pub fn parse(text: &str) -> Self {
         match text.trim() {
             "" | "auto" => Self::Auto,

@@ -1,5 +1,6 @@
 //! The vocabulary of model calls: who answered, at what cost, and what went wrong.
 
+use crate::Settings;
 use serde::{Deserialize, Serialize};
 use strum::{IntoStaticStr, VariantArray};
 
@@ -20,6 +21,25 @@ impl Provider {
         match self {
             Self::Nano | Self::Local => true,
             Self::Cloud | Self::Tab => false,
+        }
+    }
+
+    /// Whether the mode may send it a call, and a user or a program choose it. A chat site is always named.
+    pub fn is_offered(self, settings: &Settings) -> bool {
+        match self {
+            Self::Nano | Self::Cloud => true,
+            Self::Local => settings.has_local(),
+            Self::Tab => false,
+        }
+    }
+
+    /// Why a call fails where there is no engine for it.
+    pub fn absence(self) -> ModelErrorKind {
+        match self {
+            Self::Nano => ModelErrorKind::NanoUnavailable,
+            Self::Local => ModelErrorKind::LocalOff,
+            Self::Cloud => ModelErrorKind::NoKey,
+            Self::Tab => ModelErrorKind::SiteOff,
         }
     }
 }

@@ -153,6 +153,21 @@ pub enum Verb {
     Done,
 }
 
+impl Verb {
+    /// Whether its sentence names the target, and the value.
+    pub fn names(self) -> (bool, bool) {
+        use Verb::*;
+        match self {
+            Type | TypeAndSubmit | Select | Press | Drag | Scroll | Upload | AcceptDialog | Tool => (true, true),
+            Edit | Paste | Slide | Ask => (true, true),
+            Click | DoubleClick | RightClick | DragBy | Hover | DismissDialog => (true, false),
+            Go | OpenTab | SwitchTab | CloseTab => (true, false),
+            Find | Read | Search | Wait | Note | Keep | Query => (false, true),
+            Back | Reload | Screenshot | Done => (false, false),
+        }
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Step {
     #[serde(flatten)]
@@ -418,6 +433,8 @@ pub enum RunErrorKind {
     Rejected,
     /// The site failed or did not answer after a step sent something, which may have taken effect.
     Uncertain,
+    /// An address that the task goes to could not be loaded.
+    Unreachable,
 }
 
 /// A run's calls to one provider.

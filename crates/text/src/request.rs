@@ -16,11 +16,15 @@ const ACTING: &str = "add apply approve archive assign attach book buy cancel ch
     offne schicke sende suche achete ajoute cherche clique envoie ouvre remplis supprime";
 const DIGESTING: &str = "summarize summarise summary tldr tl eli5 gist explain translate proofread paraphrase resume \
     resumen explica traduce fasse zusammenfassung erklare erklar ubersetze explique traduis";
-const ASKING: &str = "what whats which who why how when where is are does do did can should any tell give list que cual \
+const ASKING: &str = "what whats which who why how when where is are does do did can should any describe tell give list que cual \
     quien como cuando was worum wer warum wie welche wann quoi quel quelle quels pourquoi comment de";
 const POINTING: &str = "this these esta este dieser diesem dieses diesen diese cette cet ce";
 const TEXTS: &str = "page article post text document doc pdf paper story thread essay report contract policy recipe \
-    author writer pagina articulo texto seite artikel texte auteur autor";
+    author writer piece review paragraph guide notice ad pagina articulo texto seite artikel texte auteur autor";
+/// What is wanted of a whole text, wherever in a sentence it stands.
+const DIGESTS: &str = "gist rundown takeaways tldr summary";
+/// Verbs whose subject is a text.
+const STATING: &str = "say says mention mentions mean about described explained wrote written published steht dit dice";
 /// Code works these out over a whole list, which only a task does.
 const FIGURES: &str = "total sum average many count cheapest highest lowest largest top table csv";
 
@@ -108,15 +112,30 @@ fn is_about_page(text: &str) -> bool {
     let follows = |first, second| said.windows(2).any(|pair| is_in(first, &pair[0]) && is_in(second, &pair[1]));
     let Some(opening) = said.iter().find(|word| !is_in(POLITE, word)) else { return false };
     let is_pointed = follows(POINTING, TEXTS)
-        || follows("the", "article author writer text essay")
-        || follows("it this", "say says mention mentions mean about");
+        || follows("the", "article author writer text essay guide")
+        || follows("it this they hier", STATING)
+        || follows(STATING, "this here hier ici aqui")
+        || follows("according", "to") && says(POINTING)
+        || follows("mention", "of")
+        || says("paragraph");
     let asks_elsewhere = text
         .split_whitespace()
         .collect::<Vec<_>>()
         .windows(3)
         .any(|near| near[0] == "does" && near[1].starts_with(char::is_uppercase) && near[2] == "say");
-    let acts = asks_elsewhere || is_in(ACTING, opening) || follows("and then y und et", ACTING) || text.contains("://");
+    let names_place = text
+        .split_whitespace()
+        .collect::<Vec<_>>()
+        .windows(2)
+        .any(|pair| is_in("on at", pair[0]) && pair[1].contains(char::is_uppercase));
+    let acts = asks_elsewhere
+        || names_place
+        || says("other else elsewhere")
+        || is_in(ACTING, opening)
+        || follows("and then y und et", ACTING)
+        || text.contains("://");
     let digests = is_in(DIGESTING, opening) && (is_pointed || said.len() <= 3 || says(POINTING) || says("it"));
+    let digests = digests || (says(DIGESTS) && (is_pointed || says(POINTING)) && !says("email send save post"));
     !acts && !says(FIGURES) && (digests || (is_pointed && (is_in(ASKING, opening) || text.trim_end().ends_with('?'))))
 }
 

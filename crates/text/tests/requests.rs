@@ -34,7 +34,15 @@ fn nothing_is_mistaken_for_anything_but_a_task() {
         }
     }
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
-    assert!(right["page_question"] >= 15 && right["watch"] >= 16 && right["schedule"] >= 12, "{right:?}");
+    assert!(right["page_question"] >= 28 && right["watch"] >= 16 && right["schedule"] >= 12, "{right:?}");
+}
+
+#[test]
+fn no_task_that_is_worded_as_a_question_is_taken_for_one_about_the_page() {
+    let cases: Vec<Value> = serde_json::from_str(include_str!("../../../tests/cases/questions.json")).unwrap();
+    let asked = cases.iter().filter(|case| kind(case["text"].as_str().unwrap()) == "page_question");
+    let (right, wrong): (Vec<_>, Vec<_>) = asked.partition(|case| case["kind"] == "page_question");
+    assert!(wrong.is_empty() && right.len() >= 12, "{} are right, and these wrong: {wrong:?}", right.len());
 }
 
 #[test]

@@ -50,9 +50,8 @@ pub enum Route {
     Auto,
     /// Whichever model on the device can answer.
     Device,
-    Nano,
-    Local,
-    Cloud,
+    /// This provider, and no other.
+    Only(Provider),
     /// The chat site with this id.
     Tab(String),
 }
@@ -61,21 +60,9 @@ impl Route {
     /// The route and the cloud model that a choice of one model stands for.
     pub fn of(choice: &Choice) -> (Self, Option<String>) {
         match choice {
-            Choice::Auto | Choice::Agent(_) | Choice::Council => (Self::Auto, None),
-            Choice::Nano => (Self::Nano, None),
-            Choice::Local => (Self::Local, None),
-            Choice::Cloud(model) => (Self::Cloud, model.clone()),
+            Choice::Cloud(model) => (Self::Only(Provider::Cloud), model.clone()),
             Choice::Tab(site) => (Self::Tab(site.clone()), None),
-        }
-    }
-
-    /// The route to one provider's model. A chat site has to be named as well.
-    pub fn named(provider: Provider) -> Self {
-        match provider {
-            Provider::Nano => Self::Nano,
-            Provider::Local => Self::Local,
-            Provider::Cloud => Self::Cloud,
-            Provider::Tab => Self::Tab(String::new()),
+            _ => (choice.provider().map_or(Self::Auto, Self::Only), None),
         }
     }
 
@@ -83,9 +70,7 @@ impl Route {
     pub fn provider(&self) -> Option<Provider> {
         match self {
             Self::Auto | Self::Device => None,
-            Self::Nano => Some(Provider::Nano),
-            Self::Local => Some(Provider::Local),
-            Self::Cloud => Some(Provider::Cloud),
+            Self::Only(provider) => Some(*provider),
             Self::Tab(_) => Some(Provider::Tab),
         }
     }

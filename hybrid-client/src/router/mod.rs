@@ -142,14 +142,7 @@ impl<L: Ledger, T: Clock> HybridAIClient<L, T> {
             return engines;
         }
         let rank = |engine: &&dyn Engine| localities.iter().position(|locality| *locality == engine.locality());
-        engines.retain(|engine| {
-            let is_opted_in = match engine.provider() {
-                Provider::Nano | Provider::Cloud => true,
-                Provider::Local => settings.has_local(),
-                Provider::Tab => false,
-            };
-            is_opted_in && rank(engine).is_some()
-        });
+        engines.retain(|engine| engine.provider().is_offered(&settings) && rank(engine).is_some());
         engines.sort_by_key(|engine| (rank(engine), !(settings.local_first && engine.provider() == Provider::Local)));
         engines
     }
@@ -175,13 +168,7 @@ impl<L: Ledger, T: Clock> HybridAIClient<L, T> {
 /// The failure of a route for which this client has no engine.
 fn absent(route: &Route) -> RouteError {
     let provider = route.provider().unwrap_or(Provider::Nano);
-    let kind = match provider {
-        Provider::Nano => ModelErrorKind::NanoUnavailable,
-        Provider::Local => ModelErrorKind::LocalOff,
-        Provider::Cloud => ModelErrorKind::NoKey,
-        Provider::Tab => ModelErrorKind::SiteOff,
-    };
-    RouteError { provider, failure: kind.into() }
+    RouteError { provider, failure: provider.absence().into() }
 }
 
 /// A route that is not set up is a reason to use another, but it is not an error.

@@ -60,7 +60,7 @@ impl<L: Ledger, T: Clock> HybridAIClient<L, T> {
 
     /// Downloads Nano, or follows a download that Chrome has begun, reporting progress in the status.
     pub async fn download(&self) {
-        let nano = self.engines_for(&Route::Nano, Mode::OnlyOnDevice).pop();
+        let nano = self.engines_for(&Route::Only(Provider::Nano), Mode::OnlyOnDevice).pop();
         let Some(nano) = nano.filter(|_| self.status().nano.progress.is_none()) else { return };
         let report = |share: f64| {
             self.note_probe(nano, &Err(ModelErrorKind::NanoDownloading.into()));
@@ -128,7 +128,7 @@ impl<L: Ledger, T: Clock> HybridAIClient<L, T> {
                 status.local.model = found.clone().ok();
                 status.local.failure = failure.filter(|failure| failure.kind != ModelErrorKind::LocalOff).cloned();
             }
-            Provider::Cloud | Provider::Tab => {}
+            _ => {}
         });
         let kind = |found: &Result<_, ModelError>| found.as_ref().err().map(|failure| failure.kind);
         if engine.locality() == Locality::Device && before.as_ref().map(kind) != Some(kind(found)) {
@@ -146,7 +146,7 @@ impl<L: Ledger, T: Clock> HybridAIClient<L, T> {
 
     /// Why `engine` could not take a call, by the settings and the last probe.
     fn obstacle(&self, engine: &dyn Engine, route: &Route) -> Option<ModelError> {
-        let unprobed = || Err(super::absent(&Route::named(engine.provider())).failure);
+        let unprobed = || Err(engine.provider().absence().into());
         let probed = || self.last_probe(engine).unwrap_or_else(unprobed).err();
         let set_up = engine.recipient(&self.settings(), route).err();
         set_up.or_else(|| if engine.locality() == Locality::Device { probed() } else { None })

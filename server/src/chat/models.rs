@@ -40,10 +40,10 @@ impl ModelRouter {
         let is_relayed = self.upstream.check_key().is_err() && self.relay.offers(NANO);
         let (provider, checked) = match route {
             Route::Tab(_) => (Provider::Tab, self.relay.check(&model_of(route))),
-            Route::Local => (Provider::Local, Err(protocol::ModelErrorKind::LocalOff.into())),
-            Route::Nano | Route::Device => (Provider::Nano, self.relay.check(NANO)),
+            Route::Only(Provider::Nano) | Route::Device => (Provider::Nano, self.relay.check(NANO)),
             Route::Auto if is_relayed => (Provider::Nano, Ok(())),
-            Route::Auto | Route::Cloud => (Provider::Cloud, self.upstream.check_key()),
+            Route::Auto | Route::Only(Provider::Cloud) => (Provider::Cloud, self.upstream.check_key()),
+            Route::Only(provider) => (*provider, Err(provider.absence().into())),
         };
         checked.map(|()| provider).map_err(|failure| RouteError { provider, failure })
     }

@@ -367,3 +367,47 @@ fn a_question_about_the_page_in_do_is_answered_and_an_order_in_ask_can_be_done()
     harness.panel.wait_for_state(RunState::Done).unwrap();
     assert_eq!(title(&harness), "open");
 }
+
+#[test]
+fn all_pages_of_a_list_are_read_from_its_first_wherever_the_task_begins() {
+    let (harness, follower) = with_follower();
+    let page = |number: u32| {
+        let link = |to: u32, name| {
+            if (1..=3).contains(&to) { format!("<a href=/list/page/{to}>{name}</a> ") } else { String::new() }
+        };
+        let rows = format!("<tr><td>Guest {number}a<td>Due<tr><td>Guest {number}b<td>Paid");
+        format!(
+            "<table><tr><th>Guest<th>Status{rows}</table>{}{}",
+            link(number - 1, "Previous"),
+            link(number + 1, "Next")
+        )
+    };
+    (1..=3).for_each(|number| serve(&harness, &format!("/list/page/{number}"), &page(number)));
+    harness.visit("http://blog.test/list/page/2");
+    run(&harness, &follower, "Collect the guests", json!([{"do": "read_all", "columns": ["Guest", "Status"]}]));
+    let table = harness.last_run().table.unwrap();
+    assert_eq!((table.rows.len(), &*table.rows[0][0], table.notes.len()), (6, "Guest 1a", 0));
+}
+
+#[test]
+fn a_site_that_cannot_be_reached_is_named_as_the_cause() {
+    let harness = on_device(json!([[{"go": "http://absent.test/"}]]));
+    assert_eq!(harness.run("Go to http://absent.test/ and search for tide tables"), shannon_tests::RunState::Failed);
+    ["couldn’t be reached", "absent.test"]
+        .iter()
+        .for_each(|part| assert_has(&harness.panel.text("article.run").unwrap(), part));
+    assert!(!harness.panel.has("[data-plan=done]").unwrap());
+    review(&harness, "unreachable");
+}
+
+#[test]
+fn a_model_is_told_which_of_its_actions_were_left_undone() {
+    let model = shannon_tests::models::navigator(|sight| match sight.prompt.contains("the last 1 were not done") {
+        true => shannon_tests::models::done("Told."),
+        false => json!([{"do": "read"}, {"do": "note", "text": "unseen"}]),
+    });
+    let harness = Harness::builder().cloud(model).start();
+    show(&harness, "http://blog.test/page.html", COUNTER);
+    finish(&harness, "Count once");
+    assert_eq!(harness.last_run().steps.len(), 1);
+}

@@ -41,3 +41,18 @@ fn a_held_request_is_still_asked_about_and_leaves_once() {
     show(&harness, "http://blog.test/next.html", "<title>Next</title>");
     assert_eq!(title(&harness), "Next");
 }
+
+#[test]
+fn a_frame_that_comes_while_a_request_is_held_does_not_send_it() {
+    let (harness, follower) = with_manager();
+    let page = "<input aria-label=Author><button onclick=\"fetch('/effect', {method: 'POST'})\">Proceed</button>";
+    show(&harness, "http://blog.test/foreign-frame.html", page);
+    follower.give(json!([click("Proceed")]));
+    assert_eq!(harness.run("Proceed"), RunState::Waiting);
+    await_parking(&harness);
+    // The manager's frame has this effect, unless the page script takes it out first.
+    detach_debugger(&harness, "target_closed");
+    eventually("the debugger to return", || !harness.debugged_tabs().is_empty());
+    assert_eq!((harness.panel.state().unwrap(), harness.server.hits("/effect").len()), (RunState::Waiting, 0));
+    assert_eq!((press(&harness, "allow-once"), harness.server.hits("/effect").len()), (RunState::Done, 1));
+}

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 use shannon_tests::models::{Observation, Role, except, follow};
-use shannon_tests::{Harness, Model, RunState};
+use shannon_tests::{Harness, Model, RunState, eventually};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, mpsc};
 use std::time::Duration;
@@ -146,10 +146,19 @@ impl Hold {
     }
 }
 
+pub fn await_parking(harness: &Harness) {
+    let held = || harness.in_extension("chrome.storage.session.get('held-requests')");
+    eventually("the request to be parked", || held()["held-requests"][0]["parked_in"].is_string());
+}
+
 pub fn cancel_debugging_bar(harness: &Harness) {
     // A headless browser has no bar to click, so its two effects are brought about by hand.
+    detach_debugger(harness, "canceled_by_user");
+}
+
+pub fn detach_debugger(harness: &Harness, reason: &str) {
     let cancel = format!(
-        "(async tab => {{ await chrome.debugger.detach(tab); chrome.debugger.onDetach.dispatch(tab, 'canceled_by_user') }})({{tabId: {}}})",
+        "(async tab => {{ await chrome.debugger.detach(tab); chrome.debugger.onDetach.dispatch(tab, '{reason}') }})({{tabId: {}}})",
         harness.tab_id()
     );
     harness.browser.worker().unwrap().eval(&cancel).unwrap();

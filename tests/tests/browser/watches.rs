@@ -28,7 +28,8 @@ fn check(harness: &Harness) {
 
 fn wait_for_first_check(harness: &Harness) {
     let is_soon = "chrome.alarms.get('watches').then(alarm => alarm?.scheduledTime - Date.now() < 31000)";
-    eventually("the first check", || !harness.gemini.requests().is_empty() && harness.in_extension(is_soon) == true);
+    let was_asked = || harness.gemini.requests().len() + harness.nano.requests().len() > 0;
+    eventually("the first check", || was_asked() && harness.in_extension(is_soon) == true);
 }
 
 #[test]
@@ -83,4 +84,21 @@ fn a_question_is_scheduled_run_in_its_own_tab_and_stopped() {
     harness.panel.press("stop").unwrap();
     harness.panel.wait_for_state(RunState::Cancelled).unwrap();
     eventually("the alarm to go", || harness.in_extension("chrome.alarms.get('watches').then(Boolean)") == false);
+}
+
+#[test]
+fn the_user_hears_of_a_change_that_a_small_model_passes_over() {
+    let waiting = |request: &Request| {
+        let line = &request.schema.as_ref().unwrap()["properties"]["line"]["enum"][0];
+        text(json!({"line": line, "verdict": "wait"}))
+    };
+    let harness = Harness::builder().nano(Arc::new(waiting)).start();
+    show(&harness, "http://blog.test/deploy.html", "<p>Status: Deploying</p>");
+    assert_eq!(harness.run("Tell me when the deploy is finished"), RunState::Waiting);
+    wait_for_first_check(&harness);
+    serve(&harness, "/deploy.html", "<p>Status: Live</p>");
+    check(&harness);
+    harness.panel.wait_for_text(".answer", "has changed: “Status: Live” Shannon is still watching").unwrap();
+    assert_eq!(harness.panel.state().unwrap(), RunState::Waiting);
+    review(&harness, "watch-changed");
 }

@@ -114,11 +114,55 @@ fn a_held_write_outlives_the_worker_and_neither_deny_nor_stop_sends_it() {
     assert_eq!((press(&harness, "allow-once"), effects(&harness)), (RunState::Done, 1));
 }
 
+const XHR: &str = "const x = new XMLHttpRequest; x.onloadend = () => document.title += x.status; \
+    x.open('POST', '/effect'); x.setRequestHeader('content-type', 'application/x-www-form-urlencoded'); x.send('id=7')";
+const FORM: &str = "<form id=f method=post action=/effect><input type=hidden name=id value=7></form>";
+
+#[test]
+fn cancel_on_the_debugging_bar_sends_no_held_write() {
+    let (harness, follower) = followed("", json!([]));
+    let request = "fetch(new Request('/effect', {method: 'POST', body: 'id=7'}))";
+    for script in [POST, request, XHR, "f.submit()", "navigator.sendBeacon('/effect', 'id=7')"] {
+        show(&harness, "http://blog.test/page.html", &(button(script) + FORM));
+        follower.give(json!([click("Tamam")]));
+        assert_eq!(harness.run("Press it"), RunState::Waiting, "{script}");
+        await_parking(&harness);
+        cancel_debugging_bar(&harness);
+        harness.panel.session.wait_for("document.body.innerText.includes('You cancelled')").unwrap();
+        // Requests reach the server in their order, so one that had been let go would be there by now.
+        harness.in_page("fetch('/later').then(() => {})");
+        assert_eq!(effects(&harness), 0, "{script}");
+        assert_eq!(press(&harness, "stop"), RunState::Cancelled);
+        harness.new_conversation();
+    }
+}
+
+#[test]
+fn a_page_sees_only_the_outcome_of_a_held_write() {
+    let (harness, follower) = followed("", json!([]));
+    let fetch = format!("{POST}.then(reply => document.title += reply.status, () => document.title += 0)");
+    serve(&harness, "/effect", "Saved");
+    for script in [&fetch, XHR] {
+        for (answer, seen) in [("deny", "0"), ("allow-once", "200")] {
+            show(&harness, "http://blog.test/page.html", &button(script));
+            follower.give(json!([click("Tamam")]));
+            assert_eq!((harness.run("Press it"), harness.in_page("document.title")), (RunState::Waiting, json!("")));
+            press(&harness, answer);
+            harness.wait_in_page(&format!("document.title === '{seen}'"));
+            harness.new_conversation();
+        }
+    }
+    show(&harness, "http://blog.test/page.html", &(button("f.submit(); f.elements.id.value = 8") + FORM));
+    follower.give(json!([click("Tamam")]));
+    assert_eq!((harness.run("Press it"), press(&harness, "allow-once")), (RunState::Waiting, RunState::Done));
+    assert_eq!(harness.server.hits("/effect").iter().map(|hit| &*hit.body).collect::<Vec<_>>(), ["id=7"; 3]);
+}
+
 #[test]
 fn a_run_says_so_when_chrome_sends_a_held_write() {
-    let (harness, _) = followed(&button(POST), json!([click("Tamam")]));
+    let kept = format!("<script>const kept = fetch.bind(window)</script>{}", button(&POST.replace("fetch", "kept")));
+    let (harness, _) = followed(&kept, json!([click("Tamam")]));
     assert_eq!(harness.run("Press it"), RunState::Waiting);
-    assert_has(&harness.panel.request().unwrap(), "debugging bar would let it through");
     cancel_debugging_bar(&harness);
     harness.panel.session.wait_for("document.body.innerText.includes('Chrome sent the request')").unwrap();
     eventually("the request", || effects(&harness) == 1);

@@ -8,6 +8,7 @@ use text::words::is_in;
 /// An operation whose name begins or ends with one of these reads.
 const READS: &str = "search msearch query queries get fetch find lookup suggest suggestions autocomplete typeahead preview validate \
     calculate calc estimate availability results render markup markdown translate count browse more diff history \
+    summary overview statistics \
     buscar busca busqueda calcular simular previa suche suchen berechnen vorschau recherche rechercher calculer apercu \
     pesquisa pesquisar cerca ricerca calcola anteprima zoek zoeken berekenen abfrage disponibilidad \
     disponibilidade disponibilite disponibilita";

@@ -45,7 +45,8 @@ impl Run {
         if self.view.state.is_over() {
             return;
         }
-        let was_released = why == RunErrorKind::DebuggerCancelled && self.note_release();
+        let has_nothing_left = why == RunErrorKind::RequestReleased && !self.note_release();
+        let why = if has_nothing_left { RunErrorKind::DebuggerCancelled } else { why };
         if let Some(state) = self.drop_held() {
             self.turn += 1;
             self.finish(state);
@@ -58,7 +59,9 @@ impl Run {
             RunErrorKind::Restarted => self.tabs.forget(),
             _ => {}
         }
-        if self.is_driven() && !matches!(why, RunErrorKind::UserPaused | RunErrorKind::DebuggerCancelled) {
+        let is_by_user =
+            matches!(why, RunErrorKind::UserPaused | RunErrorKind::DebuggerCancelled | RunErrorKind::RequestReleased);
+        if self.is_driven() && !is_by_user {
             return self.end_driven(why);
         }
         // The user may change the page during a pause, so no action that was chosen for the old page is performed.
@@ -71,7 +74,7 @@ impl Run {
         };
         self.view.state = RunState::Paused;
         self.view.request = None;
-        self.view.error = Some(if was_released { RunErrorKind::RequestReleased } else { why }.into());
+        self.view.error = Some(why.into());
         self.show_activity();
     }
 

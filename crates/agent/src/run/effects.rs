@@ -113,7 +113,7 @@ pub enum Outcome {
 #[derive(Debug, Clone)]
 pub struct ModelRequest {
     pub purpose: Purpose,
-    pub system: &'static str,
+    pub system: std::borrow::Cow<'static, str>,
     /// The drafts are [small-model prompts](crate::small_model::prompt), which have instructions of their own.
     pub is_small: bool,
     /// For a model on the device, at falling sizes.

@@ -240,7 +240,8 @@ impl Run {
                 Stage::Mapping => prompt::MAPPER,
                 Stage::Picking => prompt::SELECTOR,
                 Stage::Copying => prompt::EXTRACTOR,
-            },
+            }
+            .into(),
             is_small: false,
             drafts: vec![draft(1)],
             cloud_draft: context.has_cloud.then(|| draft(CLOUD_PARTS)),

@@ -44,7 +44,7 @@ impl Run {
         };
         ModelRequest {
             purpose: Purpose::Extract,
-            system: prompt::FILLER,
+            system: prompt::FILLER.into(),
             is_small: false,
             drafts: vec![draft(DEVICE_PARTS), draft(1)],
             cloud_draft: context.has_cloud.then(|| draft(CLOUD_PARTS)),

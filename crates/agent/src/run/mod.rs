@@ -232,6 +232,8 @@ struct Observation {
     /// The text that a model extracts rows from, in parts.
     parts: Vec<String>,
     small: small_model_steps::Shown,
+    /// How many steps the run will have once the whole of the cloud's last reply is done.
+    steps_after_reply: usize,
 }
 
 impl Run {

@@ -7,6 +7,7 @@ use crate::prompt::{self, PromptInputs};
 use crate::view::{self, Goal, Ranking, View};
 use crate::{secrets, small_model, tools};
 use protocol::Purpose;
+use std::borrow::Cow;
 use text::{dates, tokens};
 
 /// Left for the estimate's error and the chat template.
@@ -69,11 +70,16 @@ impl Run {
                 drafts.push(Prompt { text, schema: action::planner_schema(true) });
             }
         }
+        let mut instructions = Cow::Borrowed(system);
         let cloud_draft = roomy.map(|opening| {
             let view = ranking.view(CLOUD_VIEW_TOKENS, &mut self.refs);
             let batch = format!("\nYou may give up to {MAX_BATCH} actions when none depends on the result of another.");
             let (closing, schema) = match purpose {
-                Purpose::Navigate => (closing + &batch, self.offer(&page, &view, &names, context).schema()),
+                Purpose::Navigate => {
+                    let offer = self.offer(&page, &view, &names, context);
+                    instructions = offer.instructions().into();
+                    (closing + &batch, offer.schema())
+                }
                 _ => (closing, action::planner_schema(false)),
             };
             self.observation.marks =
@@ -86,7 +92,17 @@ impl Run {
         let escalate = (self.progress.wants_cloud() || claim.is_some()) && context.has_cloud;
         let reply_tokens = (small_model::prompt::REPLY_TOKENS + 2 * tokens::estimate(&self.view.task)) as u32;
         let (image, sources) = (self.observation.image.clone(), self.view.sources.clone());
-        ModelRequest { purpose, system, is_small, drafts, cloud_draft, image, sources, escalate, reply_tokens }
+        ModelRequest {
+            purpose,
+            system: instructions,
+            is_small,
+            drafts,
+            cloud_draft,
+            image,
+            sources,
+            escalate,
+            reply_tokens,
+        }
     }
 
     fn prompt_inputs<'a>(
@@ -140,7 +156,15 @@ impl Run {
             }
             _ => "What is the next action?",
         };
-        self.row_status().to_owned() + question
+        let dropped = match self.observation.steps_after_reply.saturating_sub(self.view.steps.len()) {
+            left @ 1.. if *intent == Intent::Navigate => {
+                format!(
+                    "Of your last reply's actions, the last {left} were not done. Give them again if they still apply.\n"
+                )
+            }
+            _ => String::new(),
+        };
+        self.row_status().to_owned() + &dropped + question
     }
 
     fn offer(&self, page: &Page, view: &View<'_>, tools: &[String], context: &Context<'_>) -> Offer {

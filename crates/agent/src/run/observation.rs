@@ -9,7 +9,7 @@ use crate::routine::target;
 use crate::view::{self, line};
 use crate::{changes, policy, secrets, text_parts};
 use privacy::{Site, SiteRules};
-use protocol::{ActionError, ActionErrorKind, Need};
+use protocol::{ActionError, ActionErrorKind, Need, RunError, RunErrorKind};
 use std::rc::Rc;
 use text::{tokens, words};
 
@@ -181,6 +181,16 @@ impl Run {
         Some(told)
     }
 
+    /// A large model may know another address. A small one would only try the same again.
+    fn fail_to_reach(&mut self, pending: Pending, context: &Context<'_>) {
+        let (address, is_small) = (pending.summary.target.clone(), self.journal.is_active);
+        let error = ActionError::new(ActionErrorKind::Failed, "the address could not be loaded");
+        self.fail_action(pending.summary, &pending.row, error, context);
+        if is_small && !self.view.state.is_over() {
+            self.fail(RunError::new(RunErrorKind::Unreachable, address));
+        }
+    }
+
     fn review(&mut self, pending: Pending, report: Report, before: Option<&Page>, page: &Page, context: &Context<'_>) {
         let Pending { operation, summary, row, before: (document, fingerprint), .. } = &pending;
         let is_new_page = page.document() != document && page.dialog.is_none();
@@ -192,6 +202,9 @@ impl Run {
                 return self.think(Intent::Navigate, context);
             }
             Evidence::Uncertain => return self.doubt(pending.clone()),
+        }
+        if page.failed && matches!(operation, Operation::Go { .. }) && self.controller.is_model() {
+            return self.fail_to_reach(pending, context);
         }
         // A field with no clear label is recognized as a card field only once it holds the number.
         if let Operation::Type { spot, text, .. } = operation

@@ -19,28 +19,38 @@ pub(super) struct Paging {
     pages: u32,
     /// The last step turned the page.
     has_turned: bool,
+    /// It is going back to the list's first page.
+    is_rewinding: bool,
     /// The page that was read last gave no new row.
     pub gave_nothing: bool,
 }
 
 impl Run {
-    pub(super) fn collect_all_pages(&mut self, columns: Vec<String>) {
+    pub(super) fn collect_all_pages(&mut self, columns: Vec<String>, context: &Context<'_>) {
         self.batch.clear();
-        self.paging = Some(Paging { columns: columns.clone(), ..Paging::default() });
-        self.collect(String::new(), columns, true);
+        self.paging = Some(Paging { columns, is_rewinding: true, has_turned: true, ..Paging::default() });
+        self.turn_page(context);
     }
 
     /// Takes the next step through the list. Gives whether there was one.
     pub(super) fn turn_page(&mut self, context: &Context<'_>) -> bool {
         let page = self.page();
         let Some(paging) = &mut self.paging else { return false };
+        if paging.is_rewinding {
+            let is_of_list = |link: &&Item| !link.href.is_empty() && list_of(&link.href) == list_of(&page.url);
+            if let Some(link) = earlier_page(&page).filter(is_of_list).filter(|_| paging.pages < MAX_PAGES) {
+                paging.pages += 1;
+                return self.click_pager(link, &page, context);
+            }
+            (paging.is_rewinding, paging.pages) = (false, 0);
+        }
         if std::mem::take(&mut paging.has_turned) {
             let columns = paging.columns.clone();
             self.collect(String::new(), columns, true);
             return true;
         }
         paging.pages += 1;
-        if let Some(table) = self.view.table.as_mut().filter(|_| paging.pages == 1 && has_earlier_page(&page)) {
+        if let Some(table) = self.view.table.as_mut().filter(|_| paging.pages == 1 && earlier_page(&page).is_some()) {
             table
                 .notes
                 .push("The list was not on its first page, so the pages before that one are left out.".to_owned());
@@ -55,13 +65,17 @@ impl Run {
             }
             Some(link) => {
                 paging.has_turned = true;
-                self.progress.forgive(2);
-                let action = Action::click(self.refs.assign(page.node_of(link)));
-                self.prepare(action, context);
-                return !matches!(self.phase, Phase::Think(_));
+                return self.click_pager(link, &page, context);
             }
         }
         false
+    }
+
+    fn click_pager(&mut self, link: &Item, page: &Page, context: &Context<'_>) -> bool {
+        self.progress.forgive(2);
+        let action = Action::click(self.refs.assign(page.node_of(link)));
+        self.prepare(action, context);
+        !matches!(self.phase, Phase::Think(_))
     }
 
     pub(super) fn stop_paging(&mut self, why: &str) {
@@ -108,14 +122,14 @@ fn points(said: &[String], direction: &str) -> bool {
         && said.iter().all(|word| words::is_in(direction, word) || words::is_in(BESIDE, word))
 }
 
-/// Whether a link leads back to an earlier page of the same list.
-fn has_earlier_page(page: &Page) -> bool {
-    let is_back = |item: &Item| points(&words::of(item.label()), BACKWARD);
+/// The control that leads back to the list's page before this one.
+fn earlier_page(page: &Page) -> Option<&Item> {
+    let is_back = |item: &&Item| points(&words::of(item.label()), BACKWARD);
     let leads_elsewhere = |item: &&Item| {
         let is_here = item.href.split('#').next() == page.url.split('#').next();
         item.can(Ability::Click) && !is_here && item.row.len() < 40
     };
-    page.items.iter().filter(leads_elsewhere).any(is_back)
+    page.items.iter().filter(leads_elsewhere).find(is_back)
 }
 
 /// An address without whatever tells one page of its list from another.

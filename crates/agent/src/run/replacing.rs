@@ -71,7 +71,7 @@ impl Run {
         };
         ModelRequest {
             purpose: Purpose::Extract,
-            system: prompt::POINTER,
+            system: prompt::POINTER.into(),
             is_small: false,
             drafts: vec![draft],
             cloud_draft: None,

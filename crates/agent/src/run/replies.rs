@@ -73,6 +73,8 @@ impl Run {
         if self.controller.is_replay() {
             return self.repaired(reply.actions.into_iter().next(), context);
         }
+        let steps = reply.actions.iter().filter(|action| !matches!(action, Action::Done { .. } | Action::Ask { .. }));
+        self.observation.steps_after_reply = self.view.steps.len() + steps.count();
         self.batch = reply.actions.into_iter().take(MAX_BATCH).collect();
         self.journal.is_active = false;
         self.batch_layout = self.page().layout();
@@ -166,7 +168,7 @@ impl Run {
                     }
                 }
             }
-            Action::ReadAll { columns } => self.collect_all_pages(columns),
+            Action::ReadAll { columns } => self.collect_all_pages(columns, context),
             Action::ReadText { name, r#ref, query } => self.read_text(name, r#ref, &query.unwrap_or_default(), context),
             Action::Keep { name, r#ref: Some(field), .. } => self.keep_field(&name, field, context),
             Action::Fill { name } => self.begin_filling(name, context),

@@ -85,8 +85,14 @@ impl Situation<'_> {
             .iter()
             .rfind(|entry| entry.key == super::journal::key(page, item))
             .map(|entry| entry.outcome);
-        let may_repeat = (vocabulary::says(name, vocabulary::PAGING) || forms::is_stepper(item))
-            && last_effect == Some(Outcome::Worked)
+        // Whatever was in its way may have gone since.
+        let may_retry = last_effect == Some(Outcome::Failed)
+            && journal.clicks(page, item) < 2
+            && journal.last().is_some_and(|last| last.outcome == Outcome::Worked)
+            && item.role == "link";
+        let may_repeat = may_retry
+            || (vocabulary::says(name, vocabulary::PAGING) || forms::is_stepper(item))
+                && last_effect == Some(Outcome::Worked)
             || (self.is_closed_tab(item) || item.has("collapsed"))
                 && journal.clicks(page, item) < 2
                 && journal.changes().next().is_none();
@@ -124,6 +130,7 @@ impl Situation<'_> {
             && !task.relates_to(name)
             && !self.is_asked_effect(name)
             && !vocabulary::says(name, vocabulary::PAGING)
+            && !self.adds_asked_kind(item)
             && is_lost
         {
             return false;
@@ -195,6 +202,7 @@ impl Situation<'_> {
             Some(Kind::Field) if forms::is_search(item) => 2.0,
             Some(Kind::Button) if item.caption().is_empty() => 0.4,
             Some(Kind::Button) if self.is_asked_effect(item.caption()) => 6.0,
+            Some(Kind::Button) if self.adds_asked_kind(item) => 4.0,
             Some(Kind::Button) if item.area == "footer" => 0.1,
             Some(Kind::Button) if item.role == "link" || is_aside => 0.8,
             Some(Kind::Button) => 1.3,

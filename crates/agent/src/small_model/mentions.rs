@@ -1,9 +1,10 @@
 //! How strongly the task names a control, a heading or a title.
 
 use super::journal::Act;
+use super::task::Literal;
 use super::vocabulary::{self, is_in, is_same};
-use super::{Situation, forms};
-use crate::page::Item;
+use super::{Situation, forms, values};
+use crate::page::{Item, Page};
 use text::words;
 
 /// The naming score of a label whose one word is in the task.
@@ -44,7 +45,12 @@ impl Situation<'_> {
         let (own, has_nouns) = (self.text_naming(label), !nouns(label).is_empty());
         let is_short = label.split_whitespace().count() <= 4;
         let wants_form = task.wants_values() && (own > 0.0 || !has_nouns);
-        if is_short && vocabulary::says(label, ADDING) {
+        if is_short && offers_to_add(label) {
+            let is_title = |name: &Literal| !name.is_quoted && values::holds(own_title(page), &name.text, task.today);
+            let is_here = self.is_about_task() || task.literals.iter().any(is_title);
+            if self.adds_asked_kind(item) && item.row.is_empty() && is_here {
+                return own + 3.0;
+            }
             return match (task.creates() && (has_nouns || !item.listed), wants_form) {
                 (true, true) if !item.submits => own + 1.5,
                 (true, _)
@@ -55,7 +61,7 @@ impl Situation<'_> {
                 {
                     3.0
                 }
-                (true, _) if vocabulary::says(label, "new create") || self.is_only_adder(item) => 1.5,
+                (true, _) if self.opens_new(item) => 1.5,
                 _ => own.min(1.0),
             };
         }
@@ -79,16 +85,34 @@ impl Situation<'_> {
         if was_followed || is_this_page || sorts { own / 4.0 } else { own }
     }
 
+    /// Whether it is likely to open the form for what the task creates.
+    pub(super) fn opens_new(&self, item: &Item) -> bool {
+        (offers_to_add(item.caption()) && vocabulary::says(item.caption(), "new create"))
+            || self.adds_asked_kind(item)
+            || self.is_only_adder(item)
+    }
+
+    /// Whether it adds the kind of thing that the task creates, which may be as vague as a page or an entry.
+    pub(super) fn adds_asked_kind(&self, item: &Item) -> bool {
+        let label = words::of(item.caption());
+        let is_asked = |kind: &String| {
+            self.task.plain_words.windows(2).any(|pair| is_in("a an new", &pair[0]) && pair[1] == *kind)
+        };
+        matches!(&label[..], [verb, .., kind] if is_in(ADDING, verb) && is_asked(kind))
+            && !item.submits
+            && self.task.creates()
+    }
+
     /// Whether it is the page's one way to begin something new.
-    pub(super) fn is_only_adder(&self, item: &Item) -> bool {
-        let adds = |other: &&Item| other.is_control() && vocabulary::says(other.caption(), ADDING);
+    fn is_only_adder(&self, item: &Item) -> bool {
+        let adds = |other: &&Item| other.is_control() && offers_to_add(other.caption());
         let mut adders = self.page.items.iter().filter(adds);
         !item.submits && adders.next().is_some_and(|first| std::ptr::eq(first, item)) && adders.next().is_none()
     }
 
     /// The score that a control gains from being in the row that the task names.
     pub(super) fn row_bonus(&self, item: &Item) -> f32 {
-        match (vocabulary::says(item.caption(), ADDING), vocabulary::says(item.caption(), AMENDING)) {
+        match (offers_to_add(item.caption()), vocabulary::says(item.caption(), AMENDING)) {
             (true, _) => {
                 if self.task.creates() {
                     3.0
@@ -131,8 +155,21 @@ impl Situation<'_> {
             .filter(|item| item.role == "heading" && !item.covered)
             .take(3)
             .map(|item| &*item.name);
-        headings.chain(self.page.title.split(['|', '-', '[', '–']).next()).any(|text| self.text_naming(text) >= NAMED)
+        headings.chain([own_title(self.page)]).any(|text| self.text_naming(text) >= NAMED)
     }
+}
+
+/// The title without the site's name.
+fn own_title(page: &Page) -> &str {
+    page.title.split(['|', '-', '[', '–']).next().unwrap_or_default()
+}
+
+/// "New seeds" and "Start a new tray" may, but "Our new seeds" is a title.
+pub fn offers_to_add(label: &str) -> bool {
+    let said = words::of(label);
+    let is_order = || is_in(vocabulary::CREATING, &said[0]) || said[0] == "open";
+    let adding = said.iter().position(|word| is_in(ADDING, word));
+    adding.is_some_and(|at| at == 0 || !is_in("a an the our my your", &said[at - 1]) || is_order())
 }
 
 /// The words of a label that say what it is about.

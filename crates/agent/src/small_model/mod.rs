@@ -25,6 +25,7 @@ mod page_text;
 pub mod prompt;
 mod publishing;
 mod replacements;
+mod row_conditions;
 mod rows;
 mod screen;
 mod sections;
@@ -43,8 +44,8 @@ pub(crate) use documents::Form;
 pub(crate) use evidence::Gap;
 pub(crate) use journal::{Act, Input, Journal, Outcome};
 pub(crate) use moves::{Extras, Reply};
+pub(crate) use row_conditions::says_each_row;
 pub(crate) use screen::{Screen, sanitize_line};
-pub(crate) use table_questions::says_each_row;
 pub(crate) use task::Task;
 pub(crate) use values::means;
 

@@ -247,7 +247,9 @@ fn control_line(Situation { task, page, .. }: Situation<'_>, item: &Item, name: 
                 _ if forms::is_search(item) => "search",
                 _ => "field",
             };
-            format!("{role} \"{name}\" is {value}")
+            let is_formatted =
+                item.rich && task.says("heading subheading bold italic bullet bullets bulleted numbered");
+            format!("{role} \"{name}\" is {value}{}", if is_formatted { " (takes Markdown)" } else { "" })
         }
     };
     if !item.options.is_empty() {

@@ -95,7 +95,7 @@ impl<'a> Situation<'a> {
             Kind::of(item) == Some(Kind::Button)
                 && item.has("collapsed")
                 && (rows.of(*at).is_none() || (task.wants_answer() && task.relates_to(item.caption())))
-                && !vocabulary::says(item.caption(), "sort filter")
+                && !vocabulary::says(item.caption(), "sort filter filters")
         };
         let folded: Vec<_> = page.items.iter().enumerate().filter(is_section).map(|(_, item)| item).collect();
         let opened: Vec<_> = journal.entries.iter().filter(|entry| entry.fit.is_some()).collect();

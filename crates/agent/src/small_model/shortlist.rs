@@ -3,7 +3,7 @@
 use super::Situation;
 use super::forms::{self, Kind};
 use super::journal::Act;
-use super::mentions::{ADDING, AMENDING, NAMED, nouns};
+use super::mentions::{ADDING, AMENDING, NAMED, nouns, offers_to_add};
 use super::rows::{Rows, Standing};
 use super::task::Aim;
 use super::vocabulary::{self, Effect, is_in, is_same};
@@ -64,7 +64,7 @@ impl Situation<'_> {
                 || (is_named_row(at)
                     && item(at).role != "link"
                     && task.changes_something()
-                    && (!task.creates_anew() || vocabulary::says(item(at).caption(), ADDING)))
+                    && (!task.creates_anew() || offers_to_add(item(at).caption())))
         };
         let has_effect = buttons.iter().any(|at| self.is_asked_effect(item(at).caption()))
             && self.unmet().all(|literal| self.shows(&literal.text));
@@ -96,9 +96,7 @@ impl Situation<'_> {
                 && is_link(at)
                 && !buttons.iter().any(|at| item(at).front && item(at).role == "button")
         });
-        let has_opener = named.iter().any(|(at, _)| {
-            task.creates() && (vocabulary::says(item(at).caption(), "new create") || self.is_only_adder(item(at)))
-        });
+        let has_opener = named.iter().any(|(at, _)| task.creates() && self.opens_new(item(at)));
         let has_lead = stays || best >= NAMED || has_opener;
         let adds = |at: &usize| {
             task.creates()

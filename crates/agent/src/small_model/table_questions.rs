@@ -23,9 +23,6 @@ const COMPARING: [(&str, Test); 4] = [
     ("most", Test::AtMost),
 ];
 const MAX_GROUPS: usize = 40;
-const ROWS: &str = "row rows one of entry";
-/// With one of these, some rows are to be left out.
-const LIMITING: &str = "if unless except only skip without not that which where whose who when";
 /// Words of such a question that set no condition.
 const NEUTRAL: &str = "what whats which who how many much tell give show me list number count all every whole entire across \
     page pages than spent spend spending paid pay worth add adds up come comes do did does have has we i our my they \
@@ -111,7 +108,7 @@ impl Situation<'_> {
 }
 
 /// Whether it is a word of comparison, and one of `conditions` compares.
-fn is_of_bound(word: &str, conditions: &[Condition]) -> bool {
+pub(super) fn is_of_bound(word: &str, conditions: &[Condition]) -> bool {
     COMPARING.iter().any(|(list, _)| is_in(list, word)) && conditions.iter().any(|it| it.test != Test::Is)
 }
 
@@ -120,7 +117,7 @@ fn cells(table: &Table, column: usize) -> Vec<&str> {
 }
 
 /// The column of numbers that the task names, or else the one that holds money, or the only one.
-fn amount_column(task: &Task, table: &Table) -> Option<String> {
+pub(super) fn amount_column(task: &Task, table: &Table) -> Option<String> {
     let numeric: Vec<_> = (0..table.columns.len()).filter(|at| Column::of(&cells(table, *at)).is_numeric()).collect();
     let is_money = |at: &&usize| {
         vocabulary::says(&table.columns[**at], MONEY) || table.rows[0][**at].contains(['$', '€', '£', '¥'])
@@ -162,52 +159,8 @@ fn group_column(task: &Task, table: &Table, is_ranked: bool) -> Option<String> {
     (0..table.columns.len()).filter(repeats).find(is_named).map(|at| table.columns[at].clone())
 }
 
-/// The places of "for each" and of the word for a row after it.
-fn each_row_at(said: &[String]) -> Option<(usize, usize)> {
-    let start = said.windows(2).position(|pair| pair[0] == "for" && is_in("each every", &pair[1]))?;
-    let is_row = |at: &usize| is_in(if *at == start + 2 { ROWS } else { "row rows" }, &said[*at]);
-    Some((start, (start + 2..said.len().min(start + 5)).find(is_row)?))
-}
-
-pub fn says_each_row(task: &str) -> bool {
-    each_row_at(&words::of(task)).is_some()
-}
-
-impl Task {
-    /// Which rows "for each row that is unpaid" means. `None` unless every word that may limit them is understood.
-    pub fn row_conditions(&self, table: &Table) -> Option<Vec<Condition>> {
-        let (phrase, rest) =
-            self.text.split_once(", ").filter(|(first, _)| says_each_row(first)).unwrap_or(("", &self.text));
-        let said = if phrase.is_empty() { self.plain_words.clone() } else { words::of(phrase) };
-        let (start, row) = each_row_at(&said)?;
-        if Self::new(rest, self.today).says(LIMITING)
-            || (phrase.is_empty() && (row > start + 2 || said.get(row + 1).is_some_and(|next| next == "with")))
-        {
-            return None;
-        }
-        let limit = Self::new(phrase, self.today);
-        let mut conditions = named_cells(&limit, table)?;
-        conditions.extend(amount_column(&limit, table).iter().flat_map(|column| bounds(&limit, column)));
-        let known: Vec<_> = table
-            .columns
-            .iter()
-            .chain(conditions.iter().map(|it| &it.value))
-            .flat_map(|text| words::of(text))
-            .collect();
-        let is_explained = |word: &String| {
-            is_in("for each every the in them these those my table list please now then", word)
-                || is_in(ROWS, word)
-                || (!conditions.is_empty()
-                    && (is_in("that which where whose with is are has a an marked as at than", word)
-                        || is_of_bound(word, &conditions)
-                        || known.iter().any(|own| is_same(own, word))))
-        };
-        limit.words.iter().all(is_explained).then_some(conditions)
-    }
-}
-
 /// A condition for each cell of text that the task names. `None` if it names two in one column, or one in two.
-fn named_cells(task: &Task, table: &Table) -> Option<Vec<Condition>> {
+pub(super) fn named_cells(task: &Task, table: &Table) -> Option<Vec<Condition>> {
     let mut conditions: Vec<Condition> = Vec::new();
     for (at, column) in table.columns.iter().enumerate() {
         let mut named = cells(table, at);
@@ -228,7 +181,7 @@ fn named_cells(task: &Task, table: &Table) -> Option<Vec<Condition>> {
 }
 
 /// The conditions of "over 50" and "less than $20".
-fn bounds(task: &Task, column: &str) -> Vec<Condition> {
+pub(super) fn bounds(task: &Task, column: &str) -> Vec<Condition> {
     let said: Vec<_> = task.text.split_whitespace().filter(|word| *word != "than").collect();
     let bound = |pair: &[&str]| {
         let (_, test) = COMPARING.into_iter().find(|(list, _)| is_in(list, &words::fold(pair[0])))?;
@@ -294,19 +247,19 @@ impl TableQuestion {
 }
 
 #[cfg(test)]
-mod tests {
+pub(super) mod tests {
     use super::*;
     use crate::page::Page;
     use crate::small_model::Journal;
     use text::dates::Date;
 
-    fn orders() -> Table {
+    pub fn orders() -> Table {
         let rows = [["Ida", "Paid", "€40"], ["Bo", "Unpaid", "€60"], ["Ida", "Unpaid", "€50"]];
         let columns = ["Customer", "Status", "Amount"].map(String::from);
         Table::new(columns.into(), rows.map(|row| row.map(String::from).into()).into())
     }
 
-    fn task(said: &str) -> Task {
+    pub fn task(said: &str) -> Task {
         Task::new(said, Date::constant(2030, 5, 6))
     }
 
@@ -327,26 +280,6 @@ mod tests {
             ("How many orders are at least 50?", "**2**: that is the 2 rows where Amount is at least 50."),
         ] {
             assert!(answer(said).contains(wanted), "{said}: {}", answer(said));
-        }
-    }
-
-    #[test]
-    fn a_condition_on_the_rows_is_applied_or_left_to_a_larger_model() {
-        let rows = |said| {
-            let query = Query { r#where: Some(task(said).row_conditions(&orders())?), ..Query::default() };
-            query.rows(&orders()).ok()
-        };
-        assert_eq!(rows("For each row, send a reminder"), Some(vec![0, 1, 2]));
-        assert_eq!(rows("Add a guest for every row"), Some(vec![0, 1, 2]));
-        assert_eq!(rows("For each row that is unpaid, send a reminder"), Some(vec![1, 2]));
-        assert_eq!(rows("For each unpaid row over 55, send a reminder"), Some(vec![1]));
-        for said in [
-            "For each row that is not paid, send a reminder",
-            "For each row, send a reminder if it is unpaid",
-            "For each row from last week, send a reminder",
-            "Send a reminder for each unpaid row",
-        ] {
-            assert_eq!(rows(said), None, "{said}");
         }
     }
 }

@@ -17,7 +17,7 @@ pub struct Model {
 
 impl Model {
     pub fn reply(&self, system: &str, prompt: &str, batch: usize) -> Value {
-        if system == NAVIGATOR {
+        if system.lines().next() == NAVIGATOR.lines().next() {
             let ahead = self.moves.iter().skip(steps_taken(prompt)).take(batch);
             let mut actions: Vec<Value> = ahead.map(|action| aimed(action, prompt)).collect();
             if actions.is_empty() {

@@ -87,7 +87,7 @@ fn the_prompt_at_step_one_hundred_still_fits_nano() {
     let session = scenario.play();
     assert_eq!(steps_taken(session.prompts(Purpose::Navigate).last().unwrap()), 100);
     for model_request in &session.thoughts {
-        let cost = tokens::estimate(model_request.system) + tokens::estimate(&model_request.drafts[0].text);
+        let cost = tokens::estimate(&model_request.system) + tokens::estimate(&model_request.drafts[0].text);
         assert!(cost <= 3_000, "{cost} tokens at step {}", steps_taken(&model_request.drafts[0].text));
     }
 }

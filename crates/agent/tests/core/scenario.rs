@@ -285,7 +285,7 @@ impl Session {
                     Some(steps) => (json!({"steps": steps}), Provider::Local),
                     None => (
                         model.reply(
-                            model_request.system,
+                            &model_request.system,
                             &model_request.cloud_draft.as_ref().unwrap_or(&model_request.drafts[0]).text,
                             *batch,
                         ),

@@ -155,3 +155,18 @@ fn a_reply_that_the_page_does_not_say_is_no_answer() {
     let replies = json!([[{"answer": "The weight of the rye bread is not stated."}]]);
     assert_eq!(play("What does the rye bread weigh?", parcels(None), replies).state(), GAVE_UP);
 }
+
+#[test]
+fn on_the_page_that_is_named_the_link_that_adds_the_asked_kind_is_followed() {
+    let link = |name: &str| json!({"role": "link", "name": name, "can": ["click"]});
+    let others = (1..12).map(|number| link(&format!("Bed {number}")));
+    let items: Vec<_> =
+        [link("Our new greenhouse"), link("Add nested entry"), link("Add photo")].into_iter().chain(others).collect();
+    for (title, first) in [("Orchard", Some("click Add nested entry")), ("Garden", None)] {
+        let page = [heading(title)].into_iter().chain(items.clone()).collect();
+        let replies = json!([[{"stop": "cannot"}], [{"stop": "cannot"}], [{"stop": "cannot"}]]);
+        let session = play("Make a new entry under Orchard called \"Pears\"", page, replies);
+        assert_eq!(session.world.log.first().map(String::as_str), first, "{title}");
+        assert!(first.is_some() || offers(&session, 0, "Add nested entry"));
+    }
+}

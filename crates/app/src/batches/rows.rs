@@ -66,7 +66,7 @@ impl<P: Platform> App<P> {
             }
             let run = match self.until_held_run_halts(&id).await {
                 Some(run) => Some(run),
-                None => self.saved_row(&job.id).await?.filter(|run| run.id == id),
+                None => self.saved_view(&job.id.0).await?.filter(|run| run.id == id),
             };
             match run {
                 Some(run) => self.record_row_outcome(job, index, &run).await?,

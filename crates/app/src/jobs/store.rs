@@ -124,11 +124,16 @@ impl JobStore {
 
     /// Those whose keys begin with `start`, apart from any that this release cannot read.
     pub async fn list<J: Saved>(&self, statuses: &[Status], start: &str) -> Result<Vec<J>> {
+        let saved = self.list_json(J::PREFIXES, statuses, start).await?;
+        Ok(saved.into_iter().filter_map(|saved| J::read(saved).ok().flatten()).collect())
+    }
+
+    pub(crate) async fn list_json(&self, prefixes: &[&str], statuses: &[Status], start: &str) -> Result<Vec<Value>> {
         let _lock = self.written.lock().await;
         let mut jobs = Vec::new();
-        for prefix in statuses.iter().filter_map(|status| J::PREFIXES.get(*status as usize)) {
+        for prefix in statuses.iter().filter_map(|status| prefixes.get(*status as usize)) {
             for (key, text) in self.entries(&format!("{prefix}{start}")).await? {
-                jobs.extend(J::read(self.patched(&key, &text).await?).ok().flatten());
+                jobs.push(self.patched(&key, &text).await?);
             }
         }
         Ok(jobs)

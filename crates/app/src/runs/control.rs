@@ -114,7 +114,7 @@ impl<P: Platform> App<P> {
     }
 
     pub(crate) async fn reply_to_run(self: &Rc<Self>, id: &RunId, request: u32, reply: UserReply) -> Result<()> {
-        let (_, take_reply, _) = P::run_handlers().await;
+        let take_reply = P::run_handlers().await.reply;
         let (browser, job) = (self.browser()?, self.run(id).ok_or(ErrorCode::NoSuchRun)?);
         let asked = job.view().request.filter(|asked| asked.id == request).map(|asked| asked.need);
         match (&reply, asked) {

@@ -16,13 +16,15 @@ use std::rc::Rc;
 /// How much of a task names the group of its tabs.
 const GROUP_CHARS: usize = 24;
 const PROGRESS_MS: u32 = 250;
+/// A look or a model call that takes less than this needs no save of its own.
+const SAVE_DELAY_MS: u32 = 80;
 
 impl<P: Platform> App<P> {
     /// Drops the effect under way, if any, and goes on from the run's present state.
     pub(super) fn launch_run(self: &Rc<Self>, job: &Rc<RunJob>) {
         self.launch(job, async |app, job| {
             if let Some(browser) = app.platform.browser() {
-                app.awake(async { P::run_handlers().await.0(app, job, browser).await }).await;
+                app.awake(async { (P::run_handlers().await.work)(app, job, browser).await }).await;
             }
         });
     }
@@ -180,6 +182,7 @@ impl<P: Platform> App<P> {
     ) -> Result<Outcome, TabError> {
         match &effect {
             Effect::Perform(_) | Effect::Release { .. } => {
+                job.saves.update(|saves| saves + 1);
                 if self.store.save(&**job).await.is_err() {
                     return Ok(Outcome::Interrupted(RunErrorKind::StorageFull));
                 }
@@ -188,10 +191,7 @@ impl<P: Platform> App<P> {
             Effect::Look { .. } if job.is_driven() => {}
             // The save for the action itself follows at once.
             Effect::Inspect { .. } => {}
-            _ => {
-                let job = Rc::clone(job);
-                self.spawn(async move |app| app.log(app.store.save(&*job).await));
-            }
+            _ => self.save_soon(job),
         }
         if let Some(tab) = job.tab() {
             let is_wanted = self.platform.settings().trusted_input && !job.context.borrow().without_debugger;
@@ -215,6 +215,17 @@ impl<P: Platform> App<P> {
             Effect::Think(request) => Ok(self.call_model(job, *request).await),
             effect => browser.perform(effect, job.window(), file).await,
         }
+    }
+
+    fn save_soon(self: &Rc<Self>, job: &Rc<RunJob>) {
+        let (job, saves) = (Rc::clone(job), job.saves.get());
+        self.spawn(async move |app| {
+            app.platform.sleep(SAVE_DELAY_MS).await;
+            // A run that has halted was saved then, and may have been deleted since.
+            if job.saves.get() == saves && job.state() == RunState::Running {
+                app.log(app.store.save(&*job).await);
+            }
+        });
     }
 
     async fn look(&self, job: &Rc<RunJob>, tab: Option<TabId>, browser: &dyn Browser) -> Result<Outcome, TabError> {

@@ -39,6 +39,9 @@ pub struct RunJob {
     /// `Some` for a moment after its progress was published, with whether there has been more since.
     #[serde(skip)]
     recent_progress: Cell<Option<bool>>,
+    /// How often it has been saved before an action, which makes a delayed save needless.
+    #[serde(skip)]
+    saves: Cell<u32>,
     /// The id and the text of the last PDF that its tab showed.
     #[serde(skip)]
     pdf: RefCell<(String, String)>,
@@ -92,6 +95,7 @@ impl RunJob {
             is_notified: Cell::new(None),
             published: RefCell::default(),
             recent_progress: Cell::new(None),
+            saves: Cell::new(0),
             pdf: RefCell::default(),
         }
     }
@@ -188,7 +192,10 @@ impl Job for RunJob {
     }
 
     async fn restore<P: Platform>(app: &Rc<App<P>>) -> Result<()> {
-        let mut jobs = app.store.list::<Self>(&[Status::Active], "").await?;
+        let mut jobs = Vec::new();
+        for saved in app.store.list_json(Self::PREFIXES, &[Status::Active], "").await? {
+            jobs.extend((P::run_handlers().await.read)(saved).ok().flatten());
+        }
         jobs.sort_by_key(|job| job.run.borrow().view().started_at);
         for job in jobs.into_iter().map(Rc::new) {
             let is_restarted = std::mem::replace(&mut job.context.borrow_mut().epoch, app.epoch.clone()) != app.epoch;
@@ -264,13 +271,14 @@ impl<P: Platform> App<P> {
                 job.published.take();
                 Some(job.view())
             }
-            None => Some(self.saved_run(id).await.ok()??.view()),
+            None => self.saved_view(&id.0).await.ok()?,
         }
     }
 
-    /// The latest row of a batch. Only its view is read, so that a row that cannot be restored is known to have begun.
-    pub(crate) async fn saved_row(&self, batch: &RunId) -> Result<Option<RunView>, StoreError> {
-        let Some(saved) = self.store.find_json(RunJob::PREFIXES, &batch.0).await? else { return Ok(None) };
+    /// The latest run of a conversation or row of a batch. Only its view is read, so that a row that cannot be restored
+    /// is known to have begun, and showing a conversation loads none of the agent's code.
+    pub(crate) async fn saved_view(&self, key: &str) -> Result<Option<RunView>, StoreError> {
+        let Some(saved) = self.store.find_json(RunJob::PREFIXES, key).await? else { return Ok(None) };
         RunView::deserialize(&saved["run"]["view"]).map(Some).map_err(|_| StoreError::Newer)
     }
 
@@ -301,7 +309,8 @@ impl<P: Platform> App<P> {
     }
 
     async fn saved_run(&self, conversation: &ConversationId) -> Result<Option<RunJob>, StoreError> {
-        self.store.find(&conversation.0).await
+        let Some(saved) = self.store.find_json(RunJob::PREFIXES, &conversation.0).await? else { return Ok(None) };
+        (P::run_handlers().await.read)(saved)
     }
 
     fn is_tab_held_by_other(&self, tab: TabId, job: &Rc<RunJob>) -> bool {

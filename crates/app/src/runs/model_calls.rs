@@ -37,7 +37,7 @@ impl<P: Platform> App<P> {
             purpose,
             // A row leaves no entry, so what it sends goes into the ledger of its batch.
             run: Some(job.batch().unwrap_or_else(|| run.clone())),
-            system: Some(system.to_owned()),
+            system: Some(system.into_owned()),
             device_prefix: is_small
                 .then(|| Prefix { system: Some(small::INSTRUCTIONS.to_owned()), examples: small::examples() }),
             is_dated: true,

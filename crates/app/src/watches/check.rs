@@ -131,6 +131,18 @@ impl<P: Platform> App<P> {
             .map_err(|_| self.platform.message("watch_no_model", &[]))?;
         Spent::add(&mut job.view.borrow_mut().spent, answer.provider, answer.usage, answer.ms);
         let reply = serde_json::from_str(&answer.content.value).unwrap_or_default();
-        Ok(if let Plan::Until(watcher) = &mut *job.plan.borrow_mut() { watcher.judge(check, &reply) } else { None })
+        let (change, saw) = match &mut *job.plan.borrow_mut() {
+            Plan::Until(watcher) => {
+                let change = answer.provider.is_on_device().then(|| watcher.change_to_report(&check)).flatten();
+                (change, watcher.judge(check, &reply))
+            }
+            Plan::Every { .. } => (None, None),
+        };
+        if let Some(change) = change.filter(|_| saw.is_none()) {
+            let (news, view) = (self.platform.message("watch_changed", &[&change]), job.view.borrow().clone());
+            job.view.borrow_mut().answer = agent::without_links(&news);
+            self.notify_of_result(&view.conversation, &view.task, &news).await;
+        }
+        Ok(saw)
     }
 }

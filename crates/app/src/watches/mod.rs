@@ -209,7 +209,9 @@ impl<P: Platform> App<P> {
 
     fn launch_watch(self: &Rc<Self>, job: &Rc<WatchJob>) {
         if !job.is_checking.replace(true) {
-            self.launch(job, async |app, job| app.awake(async { P::run_handlers().await.2(app, job).await }).await);
+            self.launch(job, async |app, job| {
+                app.awake(async { (P::run_handlers().await.watch)(app, job).await }).await
+            });
         }
     }
 

@@ -136,11 +136,11 @@ impl<S: Store, M: Models, A: AnswerObserver> Assistant<'_, S, M, A> {
             return (result, chosen[draft].len() < material.len());
         }
         let budgets: &[TokenBudget] = match route {
-            Route::Device | Route::Nano | Route::Local => {
+            _ if route == Route::Device || route.provider().is_some_and(|provider| provider.is_on_device()) => {
                 &[TokenBudget::DEVICE, TokenBudget::DEVICE_SELECTIVE, TokenBudget::DEVICE_SMALL]
             }
             Route::Tab(_) => &[TokenBudget::TAB],
-            Route::Auto | Route::Cloud => &[TokenBudget::CLOUD],
+            _ => &[TokenBudget::CLOUD],
         };
         let (question, nonce) = (tokens::clip(&context.request.text, QUESTION_TOKENS), self.observer.nonce());
         let draft = |budget: &TokenBudget| {

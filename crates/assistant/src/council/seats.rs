@@ -7,7 +7,7 @@ use protocol::{COUNCIL_SIZE, Choice, Council, Member, Seat, SeatId, SeatOrder, S
 pub fn form(models: &[Choice], chair: &Choice, seed: u32, name: impl Fn(&Choice) -> String) -> Option<Council> {
     let mut members: Vec<Member> = Vec::new();
     for choice in models {
-        let is_single = matches!(choice, Choice::Nano | Choice::Local | Choice::Cloud(_) | Choice::Tab(_));
+        let is_single = choice.provider().is_some();
         let member = Member { model: choice.clone(), name: name(choice), ..Member::default() };
         if is_single && members.iter().all(|other| other.name != member.name) {
             members.push(member);

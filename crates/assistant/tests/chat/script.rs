@@ -139,9 +139,8 @@ impl Models for Script {
     async fn providers(&self, route: &Route, _: &Sources) -> Vec<Provider> {
         match route {
             Route::Auto => self.auto.clone(),
-            Route::Device | Route::Nano => vec![Provider::Nano],
-            Route::Local => vec![Provider::Local],
-            Route::Cloud => vec![Provider::Cloud],
+            Route::Device => vec![Provider::Nano],
+            Route::Only(provider) => vec![*provider],
             Route::Tab(_) => vec![Provider::Tab],
         }
     }
@@ -149,7 +148,7 @@ impl Models for Script {
 
 fn seen(call: &Call, provider: Provider, draft: &Draft) -> Asked {
     let who = match (&call.route, &call.model) {
-        (Route::Tab(name), _) | (Route::Cloud, Some(name)) => name.clone(),
+        (Route::Tab(name), _) | (Route::Only(Provider::Cloud), Some(name)) => name.clone(),
         _ => <&str>::from(provider).to_owned(),
     };
     let mut sources = Sources::default();

@@ -11,12 +11,12 @@ const TASKS: [&str; 2] = ["What figures does this page give, and for which years
 
 /// The harness's Nano must refuse every call, which ends each run after its first prompt.
 pub fn measure(harness: &Harness, pages: &[Saved], report: &mut Report) -> Result<()> {
-    report.at_most(
-        "The cloud navigator's instructions",
-        count_tokens(agent::prompt::NAVIGATOR) as f64,
-        600.0,
-        " tokens",
-    );
+    let opening = agent::prompt::NAVIGATOR.lines().next();
+    let mut systems: Vec<_> = harness.gemini.requests().into_iter().map(|request| request.system).collect();
+    systems.retain(|system| system.lines().next() == opening);
+    ensure!(!systems.is_empty(), "no run reached the cloud's navigator");
+    let sizes = systems.iter().map(|system| count_tokens(system) as f64);
+    report.at_most("The cloud navigator's instructions, at their longest", largest(sizes), 600.0, " tokens");
     harness.change_settings(json!({"mode": "only_on_device"}));
     for (page, task) in pages.iter().flat_map(|page| TASKS.map(|task| (page, task))) {
         harness.visit(&page.url);
