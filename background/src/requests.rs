@@ -15,7 +15,7 @@ pub fn rule_on_request(app: &Rc<App>, paused: Paused, params: &Value) {
         && let Some(tab) = job.tab()
     {
         let request = driver.page_request(tab, params);
-        let ruling = match driver.take_resend(&paused) {
+        let ruling = match driver.take_resend(paused.tab, &request) {
             true => Some(Ruling::Watch),
             false => app.screen_request(&job, &request, driver.is_for_top_frame(paused.tab, params)),
         };

@@ -68,7 +68,7 @@ interface Operations {
   /** Waits up to `patience` ms for a first change, then for quiet, within `limit` ms in all. Stops the watcher. `setTimer`: the page set one meanwhile. */
   settle(args: { patience: number; limit: number }): { changed: boolean; missed?: boolean; setTimer?: boolean };
   /** Announces that a held request is about to be failed. Gives whether the page's own world can send it again. `form` is its body, if that is URL-encoded. */
-  park(args: { id: string; method: string; url: string; form: string | null }): boolean;
+  park(args: { id: string; method: string; url: string; isNavigation: boolean; form: string | null }): boolean;
   /** Sends a parked request again, or lets the page see its failure. Gives whether the page was still waiting for it. */
   unpark(args: { id: string; send: boolean }): boolean;
   /** While another frame is typed into, keeps the user's clicks and those keys out of this one. */

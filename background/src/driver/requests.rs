@@ -1,5 +1,6 @@
 //! Pausing a tab's requests before they leave, and holding those that wait for the user.
 
+use super::parking::Parking;
 use super::responses::BODY_BYTES;
 use super::settle::PATIENCE_MS;
 use super::watch::{TabChanges, Watch};
@@ -30,15 +31,12 @@ pub struct Paused {
     pub(super) session: Option<String>,
     pub id: String,
     #[serde(default)]
-    pub(super) network_id: String,
-    #[serde(default)]
-    pub(super) method: String,
+    network_id: String,
     /// Without its query.
     #[serde(default)]
-    pub(super) url: String,
-    /// The document that can send it again, once it has been failed in Chrome.
+    url: String,
     #[serde(default)]
-    pub(super) parked_in: Option<String>,
+    pub(super) parking: Option<Parking>,
     #[serde(skip)]
     pub(super) is_being_resolved: bool,
 }
@@ -47,8 +45,7 @@ impl Paused {
     pub fn new(tab: TabId, session: Option<String>, params: &Value) -> Self {
         let network_id = if params["resourceType"] == "Ping" { String::new() } else { text(&params["networkId"]) };
         let url = text(&params["request"]["url"]).split('?').next().unwrap_or_default().to_owned();
-        let (id, method) = (text(&params["requestId"]), text(&params["request"]["method"]));
-        Self { tab, session, id, network_id, method, url, parked_in: None, is_being_resolved: false }
+        Self { tab, session, id: text(&params["requestId"]), network_id, url, parking: None, is_being_resolved: false }
     }
 
     /// Gives whether the page was still waiting for it.
@@ -127,7 +124,7 @@ impl Driver {
             };
         });
         let top = chrome::frames::all(tab).await.unwrap_or_default().into_iter().find(|frame| frame.frame_id == 0);
-        let is_sent_as_it_is = |held: &&Paused| send && ids.contains(&held.id) && held.parked_in.is_none();
+        let is_sent_as_it_is = |held: &&Paused| send && ids.contains(&held.id) && held.parking.is_none();
         self.held.borrow().iter().filter(is_sent_as_it_is).for_each(|held| self.follow(tab, held));
         if !self.resolve_paused(|held| ids.contains(&held.id), send).await {
             return Ok(None);
@@ -150,12 +147,10 @@ impl Driver {
         self.held.borrow_mut().iter_mut().for_each(|held| held.is_being_resolved |= is_chosen(held));
         let chosen: Vec<_> = self.held.borrow().iter().filter(|held| is_chosen(held)).cloned().collect();
         let resolve = async |held: &Paused| {
-            if held.parked_in.is_none() {
-                return held.settle(send).await;
-            }
+            let Some(parking) = &held.parking else { return held.settle(send).await };
             // A worker may have died between parking it and failing it.
             held.settle(false).await;
-            self.unpark(held, send).await
+            self.unpark(held, parking, send).await
         };
         let settled = join_all(chosen.iter().map(resolve)).await;
         self.held.borrow_mut().retain(|held| chosen.iter().all(|own| own.id != held.id));

@@ -50,8 +50,8 @@ pub struct State {
     pub is_blind: bool,
     /// A request of this tab's run waits for the user.
     pub is_holding: bool,
-    /// The methods and addresses of the parked requests that have been allowed, and are yet to be sent again.
-    pub resends: Vec<(String, String)>,
+    /// The fingerprints of the parked requests that have been allowed, and are yet to be sent again.
+    pub resends: Vec<String>,
     pub input_at: Millis,
     /// Until when a timer that an input set may yet make the page write.
     pub timers_until: Millis,

@@ -148,7 +148,7 @@ impl Hold {
 
 pub fn await_parking(harness: &Harness) {
     let held = || harness.in_extension("chrome.storage.session.get('held-requests')");
-    eventually("the request to be parked", || held()["held-requests"][0]["parked_in"].is_string());
+    eventually("the request to be parked", || held()["held-requests"][0]["parking"]["is_failed"] == true);
 }
 
 pub fn cancel_debugging_bar(harness: &Harness) {

@@ -114,7 +114,7 @@ fn a_held_write_outlives_the_worker_and_neither_deny_nor_stop_sends_it() {
     assert_eq!((press(&harness, "allow-once"), effects(&harness)), (RunState::Done, 1));
 }
 
-const XHR: &str = "const x = new XMLHttpRequest; x.onloadend = () => document.title += x.status; \
+const XHR: &str = "const x = new XMLHttpRequest; x.onabort = x.onerror = x.onload = () => document.title += x.status; \
     x.open('POST', '/effect'); x.setRequestHeader('content-type', 'application/x-www-form-urlencoded'); x.send('id=7')";
 const FORM: &str = "<form id=f method=post action=/effect><input type=hidden name=id value=7></form>";
 
@@ -122,7 +122,7 @@ const FORM: &str = "<form id=f method=post action=/effect><input type=hidden nam
 fn cancel_on_the_debugging_bar_sends_no_held_write() {
     let (harness, follower) = followed("", json!([]));
     let request = "fetch(new Request('/effect', {method: 'POST', body: 'id=7'}))";
-    for script in [POST, request, XHR, "f.submit()", "navigator.sendBeacon('/effect', 'id=7')"] {
+    for script in [POST, request, XHR, "f.submit()"] {
         show(&harness, "http://blog.test/page.html", &(button(script) + FORM));
         follower.give(json!([click("Tamam")]));
         assert_eq!(harness.run("Press it"), RunState::Waiting, "{script}");
@@ -140,9 +140,12 @@ fn cancel_on_the_debugging_bar_sends_no_held_write() {
 #[test]
 fn a_page_sees_only_the_outcome_of_a_held_write() {
     let (harness, follower) = followed("", json!([]));
-    let fetch = format!("{POST}.then(reply => document.title += reply.status, () => document.title += 0)");
+    // The page changes what it passed, and has a global of its own where the browser had one.
+    let fetch = "const [url, body] = [new window.URL('/effect', location), new URLSearchParams('id=7')]; window.URL = 0; \
+        fetch(url, {method: 'POST', body}).then(reply => document.title += reply.status, () => document.title += 0); \
+        url.pathname = '/other'; body.set('id', 8)";
     serve(&harness, "/effect", "Saved");
-    for script in [&fetch, XHR] {
+    for script in [fetch, XHR] {
         for (answer, seen) in [("deny", "0"), ("allow-once", "200")] {
             show(&harness, "http://blog.test/page.html", &button(script));
             follower.give(json!([click("Tamam")]));

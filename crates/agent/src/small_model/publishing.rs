@@ -15,6 +15,13 @@ impl Situation<'_> {
             && self.journal.changes().all(|entry| !says(&entry.label, "publish"))
     }
 
+    /// The index of a split button's menu, which holds the other ways to send its form.
+    pub(super) fn menu_beside_draft(&self) -> Option<usize> {
+        let items = &self.page.items;
+        let draft = items.iter().position(|item| self.only_saves_draft(item))?;
+        (draft + 1..items.len()).find(|at| items[*at].is_control()).filter(|at| forms::only_reveals(&items[*at]))
+    }
+
     pub(super) fn has_required_blank(&self) -> bool {
         let is_blank = |item: &Item| item.can(Ability::Type) && item.has("required") && forms::is_empty(item);
         self.page.items.iter().any(|item| is_blank(item) && !item.covered && !forms::is_site_boilerplate(item))

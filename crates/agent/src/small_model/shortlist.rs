@@ -137,6 +137,7 @@ impl Situation<'_> {
         if !moves.iter().any(is_named_row) && self.is_unsure_of_tab() {
             kept.extend(buttons.iter().filter(|at| self.is_closed_tab(item(at))));
         }
+        kept.extend(self.menu_beside_draft().filter(|at| buttons.contains(at)));
         kept.sort_unstable();
         kept.dedup();
         Leads { moves: kept, sure, search_terms }

@@ -49,7 +49,6 @@ pub fn description(approval: &Approval) -> Vec<AnyView> {
     if !requests.is_empty() {
         let texts = requests.iter().map(|request| paragraph("whole", request.clone())).collect();
         content.push(disclosure("held", t("request_requests"), false, texts));
-        content.push(paragraph("hint", t("request_held_hint")));
     }
     content
 }
