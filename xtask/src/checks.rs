@@ -46,6 +46,12 @@ pub fn bench(args: &[String]) -> Result<ExitCode> {
         build::release_programs()?;
         return exit_code(program("bench")?.env("SHANNON_HOST", paths::target().join("release/shannon")).args(args));
     }
+    // The stand-in model answers inside the measured time, and unoptimized it takes milliseconds a call.
+    if name == Some("steps") {
+        return exit_code(
+            tools::cargo().args(["run", "--release", "--package=shannon-tests", "--bin=bench", "--"]).args(args),
+        );
+    }
     exit_code(program("bench")?.args(args))
 }
 

@@ -1,5 +1,6 @@
 //! What the worker or the server gives the application.
 
+use crate::batches::BatchJob;
 use crate::chat::TurnJob;
 use crate::jobs::Saved;
 use crate::watches::WatchJob;
@@ -74,6 +75,7 @@ pub enum Notice {
 }
 
 type Reply<'a> = LocalBoxFuture<'a, Result<Option<Event>>>;
+type RowLoop<P> = for<'a> fn(&'a Rc<App<P>>, &'a BatchJob) -> LocalBoxFuture<'a, Result<()>>;
 type RunLoop<P> = for<'a> fn(&'a Rc<App<P>>, &'a Rc<RunJob>, &'a dyn Browser) -> LocalBoxFuture<'a, ()>;
 pub type AnswerHandler<P> = for<'a> fn(&'a Rc<App<P>>, &'a Rc<TurnJob>) -> LocalBoxFuture<'a, ()>;
 pub struct RunHandlers<P> {
@@ -86,6 +88,7 @@ pub type LibraryHandler<P> = for<'a> fn(&'a Rc<App<P>>, ClientId, LibraryCommand
 pub struct AutomationHandlers<P> {
     pub(crate) routines: for<'a> fn(&'a Rc<App<P>>, WindowId, RoutineCommand) -> Reply<'a>,
     pub(crate) workflows: for<'a> fn(&'a Rc<App<P>>, WindowId, WorkflowCommand) -> Reply<'a>,
+    pub(crate) rows: RowLoop<P>,
 }
 
 /// The only entry points of the code that is loaded on first use.
@@ -113,6 +116,7 @@ impl Handlers {
         AutomationHandlers {
             routines: |app, window, command| Box::pin(app.handle_routine_command(window, command)),
             workflows: |app, window, command| Box::pin(app.handle_workflow_command(window, command)),
+            rows: |app, job| Box::pin(app.run_rows(job)),
         }
     }
 }

@@ -103,7 +103,7 @@ impl Run {
 
     fn html_for(&self, action: &Action, operation: &Operation, context: &Context<'_>) -> Option<String> {
         match action {
-            Action::Paste { name, .. } => self.texts.get(name).ok()?.html.clone(),
+            Action::Paste { name, .. } => self.texts.get(name).ok()?.html(),
             _ if self.types_secret(operation, context) => None,
             _ => formatting::html_of(&operation.typed()?.replace(INERT, "")),
         }

@@ -34,7 +34,8 @@ pub(super) struct Texts {
 pub(super) struct Kept {
     pub name: String,
     pub text: String,
-    pub html: Option<String>,
+    html: Option<String>,
+    is_markdown: bool,
     /// It is a file's or a tab's, and no prompt has any of it until a model asks.
     pub is_document: bool,
 }
@@ -57,7 +58,7 @@ impl Texts {
         let kept = previous.map(|previous| previous.texts.kept.clone()).unwrap_or_default();
         let mut texts = Self { kept, unread: files.to_vec(), ..Self::default() };
         if let Some(Labelled { value, .. }) = answer {
-            texts.keep(Kept { html: formatting::html_of(value), ..Kept::new("answer", value) });
+            texts.keep(Kept { is_markdown: true, ..Kept::new("answer", value) });
         }
         selection.iter().for_each(|selection| texts.keep(Kept::new("selection", &selection.value)));
         documents.iter().for_each(|(name, text)| texts.keep(Kept::document(name, &text.value)));
@@ -107,6 +108,11 @@ impl Kept {
             None => text.to_owned(),
         };
         Self { is_document: true, ..Self::new(name, &text) }
+    }
+
+    /// What a rich editor is given.
+    pub fn html(&self) -> Option<String> {
+        if self.is_markdown { formatting::html_of(&self.text) } else { self.html.clone() }
     }
 
     fn in_brief(&self) -> String {

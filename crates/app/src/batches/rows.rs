@@ -22,7 +22,7 @@ impl<P: Platform> App<P> {
         self.jobs.insert(job);
         self.launch(job, async |app, job| {
             loop {
-                let worked = app.run_rows(job).await;
+                let worked = (P::automation_handlers().await.rows)(app, job).await;
                 // No Resume can come between the decision to stop and the stop.
                 let _lock = app.command_lock.lock().await;
                 if let Err(error) = worked {
@@ -54,7 +54,7 @@ impl<P: Platform> App<P> {
     }
 
     /// Returns once the batch is no longer running and has no row under way.
-    async fn run_rows(self: &Rc<Self>, job: &BatchJob) -> Result<()> {
+    pub(crate) async fn run_rows(self: &Rc<Self>, job: &BatchJob) -> Result<()> {
         while let Some(index) = job.position() {
             let id = job.run_id();
             if job.state() == RunState::Cancelled {
