@@ -1,50 +1,20 @@
 //! Entry points of the commands that load on first use. The build moves code that only one reaches into its part.
 
-use crate::browser::ChromeBrowser;
-use crate::capture::Capturer;
-use crate::driver::{Driver, DriverError};
 use crate::platform::App;
 use crate::recording::Recorder;
 use crate::scripts::Scripts;
 use crate::site_commands::SiteCommands;
 use agent::page::Page;
 use agent::view::{DEFAULT_BUDGET, Goal, Ranking};
-use agent::{Depth, Effect, Outcome};
-use app::{CaptureRequest, TabError};
 use futures::future::LocalBoxFuture;
 use protocol::{
-    Attachment, Capture, CommandError, RoutineCommand, RoutineEvent, ScriptCommand, ScriptEvent, SiteCommand,
-    SiteEvent, Source, TabId, WindowId,
+    CommandError, RoutineCommand, RoutineEvent, ScriptCommand, ScriptEvent, SiteCommand, SiteEvent, WindowId,
 };
 use std::rc::Rc;
 use wasm_split_helpers::wasm_split;
 
 type Handler<Feature, Command, Event> =
     for<'a> fn(&'a Feature, WindowId, Command) -> LocalBoxFuture<'a, Result<Option<Event>, CommandError>>;
-
-type Perform = for<'a> fn(
-    &'a ChromeBrowser,
-    Effect,
-    WindowId,
-    Option<Attachment>,
-) -> LocalBoxFuture<'a, Result<Outcome, TabError>>;
-type Take =
-    for<'a> fn(&'a Capturer, Source, &'a CaptureRequest<'a>) -> LocalBoxFuture<'a, Result<Capture, CommandError>>;
-
-#[wasm_split(runs)]
-pub fn look() -> for<'a> fn(&'a Driver, TabId, Depth) -> LocalBoxFuture<'a, Result<Page, DriverError>> {
-    |driver, tab, depth| Box::pin(driver.look_at_depth(tab, depth))
-}
-
-#[wasm_split(runs)]
-pub fn perform() -> Perform {
-    |browser, effect, window, file| Box::pin(browser.carry_out(effect, window, file))
-}
-
-#[wasm_split(chat)]
-pub fn capture() -> Take {
-    |capturer, source, request| Box::pin(capturer.capture(source, request))
-}
 
 /// The page as the navigator would see it, with this goal and this many tokens.
 #[wasm_split(runs)]

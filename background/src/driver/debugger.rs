@@ -7,6 +7,7 @@ use crate::tasks::log;
 use chrome::storage::Area;
 use chrome::{BrowserClock, debugger, tabs};
 use futures::StreamExt;
+use futures::channel::oneshot;
 use futures::future::join_all;
 use futures::stream::FuturesOrdered;
 use hybrid_client::timeout;
@@ -54,10 +55,15 @@ impl Watch {
             ("Page.enable", json!({})),
             ("Page.addScriptToEvaluateOnNewDocument", json!({"source": BRIEF_TIMERS})),
             ("Page.setInterceptFileChooserDialog", json!({"enabled": true})),
-            // Without this, a tab in the background stalls mouse moves and never paints.
-            ("Emulation.setFocusEmulationEnabled", json!({"enabled": true})),
         ];
-        let enabled = join_all(commands.map(|(method, params)| debugger::send(self.tab, method, params)));
+        let (tab, (tell, enabled)) = (self.tab, oneshot::channel());
+        spawn_local(async move {
+            join_all(commands.map(|(method, params)| debugger::send(tab, method, params))).await;
+            // Without this, a tab in the background stalls mouse moves and never paints. It waits until the page has
+            // answered, because a reload while this command is pending can crash the tab.
+            let _ =
+                tell.send(debugger::send(tab, "Emulation.setFocusEmulationEnabled", json!({"enabled": true})).await);
+        });
         let named = async {
             let targets = debugger::attached_tabs().await.unwrap_or_default();
             let top_frame = targets.into_iter().find(|(tab, _)| *tab == self.tab).map(|(_, frame)| frame);

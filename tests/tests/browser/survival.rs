@@ -1,7 +1,7 @@
 //! Runs that outlive the worker, the tab, the browser and a full disk.
 
 use crate::support::*;
-use serde_json::json;
+use serde_json::{Value, json};
 use shannon_tests::models::{Role, answering, except, follow};
 use shannon_tests::{Harness, RunState, endurance, eventually};
 use std::time::Duration;
@@ -14,6 +14,13 @@ fn half_way() -> (Harness, Hold) {
     harness.panel.submit("Count to two").unwrap();
     hold.reached();
     (harness, hold)
+}
+
+/// Until its outcome is saved, a restart makes the first click uncertain.
+fn await_saved_click(harness: &Harness) {
+    let is_thinking =
+        |job: &Value| job["run"]["phase"]["think"] == "navigate" && job["run"]["view"]["steps"][0].is_object();
+    eventually("the click to be saved", || harness.working_state().values().any(is_thinking));
 }
 
 #[track_caller]
@@ -90,6 +97,7 @@ fn a_crashed_tab_pauses_the_run() {
 #[test]
 fn a_browser_restart_pauses_the_run() {
     let (mut harness, _hold) = half_way();
+    await_saved_click(&harness);
     harness.restart();
     assert_resumes(&harness, "restarted", "1");
 }
@@ -97,6 +105,7 @@ fn a_browser_restart_pauses_the_run() {
 #[test]
 fn an_extension_update_pauses_the_run_which_finds_its_tab_again() {
     let (mut harness, _hold) = half_way();
+    await_saved_click(&harness);
     harness.browser.call("Extensions.loadUnpacked", json!({"path": shannon_tests::paths::dist()})).unwrap();
     eventually("the old panel to go", || !harness.panel.session.is_attached());
     harness.reopen_panel();

@@ -1,8 +1,9 @@
 //! Chrome's tabs, debugger, alarms and notifications as the application's [`Browser`].
 
+mod parts;
+
 use crate::capture::Capturer;
 use crate::driver::{Driver, DriverError};
-use crate::parts;
 use crate::sites::Sites;
 use crate::tasks::log;
 use agent::page::Page;
@@ -33,12 +34,7 @@ impl ChromeBrowser {
         Self { driver: Driver::default(), sites, capturer, has_watchdog: Cell::new(None) }
     }
 
-    pub async fn carry_out(
-        &self,
-        effect: Effect,
-        window: WindowId,
-        file: Option<Attachment>,
-    ) -> Result<Outcome, TabError> {
+    async fn carry_out(&self, effect: Effect, window: WindowId, file: Option<Attachment>) -> Result<Outcome, TabError> {
         let driver = &self.driver;
         Ok(match effect {
             Effect::Inspect { tab, spot, enter } => {
