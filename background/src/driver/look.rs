@@ -7,6 +7,7 @@ use agent::Depth;
 use agent::page::{Description, FrameSnapshot, Page, PageTable, Snapshot, Spot};
 use chrome::frames::{self, Frame};
 use chrome::tabs;
+use futures::FutureExt;
 use futures::future::{OptionFuture, join_all};
 use privacy::SiteRules;
 use protocol::{ActionError, ActionErrorKind, Labelled, Settings, Sources, TabId};
@@ -133,12 +134,18 @@ impl Watch {
         let searched = settled.as_deref().filter(|_| depth != Depth::Markup && self.is_attached());
         let knows_listeners = || searched.is_none() || self.state().listeners.is_steady;
         let read_early = settled.as_deref().filter(|_| knows_listeners());
+        // Navigations are not reported between runs. A page that was left would not answer, so it is not waited for.
+        let listed = frames::all(self.tab).map(|frames| match &frames {
+            Ok(shown) if shown.iter().any(|frame| Some(&frame.document_id) == settled.as_ref()) => Ok(frames),
+            _ => Err(frames),
+        });
         // The page is worth reading even without its listeners.
-        let (frames, _, early) = futures::join!(
-            frames::all(self.tab),
-            OptionFuture::from(searched.map(|document| self.signal_listeners(document))),
-            OptionFuture::from(read_early.map(|document| self.snapshot(document))),
-        );
+        let (frames, _, early) = futures::try_join!(
+            listed,
+            OptionFuture::from(searched.map(|document| self.signal_listeners(document))).map(Ok),
+            OptionFuture::from(read_early.map(|document| self.snapshot(document))).map(Ok),
+        )
+        .unwrap_or_else(|frames| (frames, None, None));
         let frames = frames.map_err(|_| DriverError::Closed)?;
         self.update(|state| state.has_frames = frames.len() > 1);
         let top = frames.iter().find(|frame| frame.frame_id == 0);

@@ -4,14 +4,17 @@ use super::DriverError;
 use super::watch::Watch;
 use agent::page::Node;
 use chrome::frames;
+use futures::future::{Either, select};
 use protocol::ActionError;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
+use std::pin::pin;
 
 pub const SCRIPT: &str = "page.js";
 /// Longer than any wait that the script itself makes, and than reading the largest page.
 const ANSWER_MS: u32 = 20_000;
+const PRESENCE_POLL_MS: u32 = 500;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -42,12 +45,16 @@ impl Watch {
                 result => result,
             }
         };
-        let answer = self.guard(ms, sent).await;
+        let answer = match self.guard(ms, select(pin!(sent), pin!(self.until_left(document)))).await {
+            Ok(Either::Left((answer, _))) => answer.map_err(|_| DriverError::Gone),
+            Ok(Either::Right(_)) => Err(DriverError::Gone),
+            Err(error) => Err(error),
+        };
         if answer == Err(DriverError::Silent) {
             // The next look then finds out what is wrong, as it does for a new page.
             self.update(|state| drop(state.settled_document.take_if(|settled| settled == document)));
         }
-        match serde_json::from_str(&answer?.map_err(|_| DriverError::Gone)?) {
+        match serde_json::from_str(&answer?) {
             Ok(Reply::Ok(value)) => Ok(value),
             Ok(Reply::Error(error)) => Err(ActionError::new(error.kind, error.detail).into()),
             Err(error) => Err(ActionError::new(
@@ -55,6 +62,16 @@ impl Watch {
                 format!("the page's answer is not valid: {error}"),
             )
             .into()),
+        }
+    }
+
+    /// Resolves once the tab no longer shows the document. In the back-forward cache it neither answers nor refuses.
+    async fn until_left(&self, document: &str) {
+        loop {
+            chrome::sleep(PRESENCE_POLL_MS).await;
+            if frames::all(self.tab).await.is_ok_and(|shown| shown.iter().all(|frame| frame.document_id != document)) {
+                return;
+            }
         }
     }
 

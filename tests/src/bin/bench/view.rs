@@ -129,6 +129,9 @@ fn compare_times(ours: &[Value], theirs: &[Value], report: &mut Report) {
     report.at_most("Time to a view against Playwright, medians", our_median / their_median, 0.4, "×");
     let worst = largest(ours.iter().zip(theirs).map(|(ours, theirs)| ms(ours) / ms(theirs)));
     report.at_most("Time to a view against Playwright, worst page", worst, 1.0, "×");
+    // A wait for the page before, which may be in the back-forward cache, would show only here.
+    let firsts = ours.iter().map(|view| view["first"].as_f64().unwrap_or_default() / ms(view));
+    report.at_most("A page's first view against its later ones, worst page", largest(firsts), 10.0, "×");
 }
 
 /// Our views, ours during a run, and Playwright's, in turns because a machine's speed drifts. A page keeps its median round.
@@ -142,8 +145,9 @@ fn take_turns(harness: &Harness, urls: &[String]) -> Result<[Vec<Value>; 3]> {
     }
     let medians = |rounds: Vec<Vec<Value>>| {
         let of_page = |page: usize| {
-            let ms = median(rounds.iter().filter_map(|round| round[page]["ms"].as_f64()));
-            json!({"text": rounds[0][page]["text"], "ms": ms})
+            let [ms, first] = ["ms", "first"]
+                .map(|time| median(rounds.iter().map(|round| round[page][time].as_f64().unwrap_or_default())));
+            json!({"text": rounds[0][page]["text"], "ms": ms, "first": first})
         };
         (0..urls.len()).map(of_page).collect()
     };
@@ -171,8 +175,8 @@ fn timed_view_in_run(harness: &Harness, url: &str) -> Result<Value> {
 /// As for the peers: one view to warm up, then the median of five, from the request to the text.
 fn time_looks(harness: &Harness) -> Value {
     let look = json!({"type": "look", "tab": harness.tab_id(), "budget": BUDGET});
-    let views: Vec<_> = (0..6).map(|_| harness.command(look.clone(), Some("view"))).skip(1).collect();
-    json!({"text": views[0]["text"], "ms": median(views.iter().filter_map(|view| view["ms"].as_f64()))})
+    let views: Vec<_> = (0..6).map(|_| harness.command(look.clone(), Some("view"))).collect();
+    json!({"text": views[1]["text"], "ms": median(views[1..].iter().map(ms)), "first": views[0]["ms"]})
 }
 
 fn generated(harness: &Harness, elements: usize) -> String {
