@@ -4,13 +4,15 @@ use crate::table::{Condition, Query};
 use schemars::{JsonSchema, generate::SchemaSettings};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use strum::{EnumDiscriminants, VariantArray};
 
 pub const MAX_BATCH: usize = 5;
 /// More rows than one part of a page can hold.
 const MAX_ROWS_IN_PART: usize = 400;
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema, EnumDiscriminants)]
 #[serde(tag = "do", rename_all = "snake_case")]
+#[strum_discriminants(name(ActionKind), vis(pub(self)), derive(VariantArray))]
 pub enum Action {
     Click {
         r#ref: u32,
@@ -28,16 +30,16 @@ pub enum Action {
         text: String,
         place: Option<Place>,
     },
-    Paste {
-        r#ref: u32,
-        name: String,
-        place: Option<Place>,
-    },
     Keep {
         name: String,
         from: Option<String>,
         to: Option<String>,
         r#ref: Option<u32>,
+    },
+    Paste {
+        r#ref: u32,
+        name: String,
+        place: Option<Place>,
     },
     Fill {
         name: String,
@@ -239,49 +241,63 @@ impl Offer {
     pub fn schema(&self) -> Value {
         let mut schema = derived::<NavigatorReply>();
         let variants = schema["properties"]["actions"]["items"]["oneOf"].take();
-        let applies =
-            |variant: &&Value| self.applies(variant["properties"]["do"]["const"].as_str().unwrap_or_default());
-        let offered: Vec<_> = variants.as_array().into_iter().flatten().filter(applies).collect();
+        let variants = variants.as_array().into_iter().flatten().zip(ActionKind::VARIANTS);
+        let offered: Vec<_> = variants.filter_map(|(variant, kind)| self.line(*kind).and(Some(variant))).collect();
         schema["properties"]["actions"] = json!({"type": "array", "minItems": 1, "items": {"anyOf": offered}});
         schema
     }
 
-    /// The navigator's instructions, without the lines of the actions that do not apply.
+    /// The navigator's instructions, with a line for each action that applies.
     pub fn instructions(&self) -> String {
-        let lines = crate::prompt::NAVIGATOR.split_inclusive('\n');
-        lines.filter(|line| described_action(line).is_none_or(|action| self.applies(action))).collect()
+        let lines = ActionKind::VARIANTS.iter().filter_map(|kind| self.line(*kind)).filter(|line| !line.is_empty());
+        crate::prompt::NAVIGATOR.replace("{actions}", &lines.collect::<Vec<_>>().join("\n"))
     }
 
-    fn applies(&self, action: &str) -> bool {
-        match action {
-            "done" | "ask" => true,
-            "dialog" => self.has_dialog,
-            _ if self.has_dialog => false,
-            "go" | "open_tab" | "search" | "back" | "note" | "wait" => true,
-            "switch_tab" | "close_tab" => self.has_other_tabs,
-            "query" | "each_row" => self.has_table,
-            "read_text" => self.has_texts || self.can_edit,
-            _ if !self.is_readable => false,
-            "slide" => self.can_slide,
-            "drag_by" => self.can_drag,
-            "edit" => self.can_edit,
-            "paste" => self.has_texts && self.can_type,
-            "fill" => self.has_documents && self.can_type,
-            "click" => self.can_click,
-            "type" => self.can_type,
-            "select" => self.can_select,
-            "hover" | "drag" => self.has_controls,
-            "upload" => self.can_upload,
-            "tool" => self.has_tools,
-            "screenshot" => self.takes_images,
-            _ => true,
-        }
+    /// An action's line in the instructions, if it applies.
+    #[rustfmt::skip]
+    fn line(&self, kind: ActionKind) -> Option<&'static str> {
+        use ActionKind::*;
+        let is_free = !self.has_dialog;
+        let on_page = is_free && self.is_readable;
+        let (applies, line) = match kind {
+            Click => (on_page && self.can_click, r#"click ref, count?, button?: count 2 is a double click; button "right" opens a context menu"#),
+            Type => (on_page && self.can_type, "type ref, text, submit?: replaces the field's text; submit true then presses Enter. A rich editor takes Markdown"),
+            Edit => (on_page && self.can_edit, "edit ref, find?, text, place? (replace, before, after, start, end): changes each occurrence of find in a long field, and nothing else"),
+            Keep => (on_page, r#"keep name, from?, to?, ref?: copies the page's text exactly, from the words "from" to the words "to" (all of it without them), or the field ref, to paste later"#),
+            Paste => (on_page && self.has_texts && self.can_type, "paste ref, name, place?: types a kept text. Never retype a long text"),
+            Fill => (on_page && self.has_documents && self.can_type, "fill name: fills in the whole form from a kept file"),
+            Select => (on_page && self.can_select, "select ref, option: picks from a dropdown or list; a list of options replaces the selection"),
+            Slide => (on_page && self.can_slide, "slide ref, value: sets a slider"),
+            Hover => (on_page && self.has_controls, "hover ref: opens a menu"),
+            Press => (on_page, "press keys: such as Enter, Escape, ArrowDown, Control+A"),
+            Drag => (on_page && self.has_controls, r#"drag ref, to: drops ref on the ref "to""#),
+            DragBy => (on_page && self.can_drag, "drag_by ref, dx?, dy?: in pixels"),
+            Scroll => (on_page, "scroll direction (up, down, top, bottom), ref?: ref is a pane"),
+            Find => (on_page, "find query: shows the controls and text that match; use it when what you need is not listed"),
+            Read => (on_page, r#"read query?, columns?: gives the page's text, one more part each time. With columns, such as ["name","price"], it copies every row on the page into the table that the user gets, and that you can then query"#),
+            ReadAll => (on_page, "read_all columns: the same, for this page of a list and all that follow"),
+            ReadText => (is_free && (self.has_texts || self.can_edit), "read_text name? or ref?, query?: gives a kept text, a file or a long field, one more part each time"),
+            Query => (is_free && self.has_table, "query where?, group?, sum?, sort?, descending?, limit?: counts, adds up and sorts the table's rows. Never calculate yourself"),
+            EachRow => (is_free && self.has_table, "each_row where?: begins a job that is done for every row of the table, or those that match. You do the first row, and the rest are repeated for you"),
+            Upload => (on_page && self.can_upload, "upload ref, file: an attached or downloaded file, into a file field or the button that asks for one"),
+            Dialog => (self.has_dialog, "dialog accept, text?: answers an open browser dialog"),
+            Go => (is_free, "go url"),
+            OpenTab => (is_free, "open_tab url"),
+            SwitchTab => (is_free && self.has_other_tabs, "switch_tab tab"),
+            CloseTab => (is_free && self.has_other_tabs, "close_tab tab"),
+            Back => (is_free, "back"),
+            Reload => (on_page, "reload"),
+            Search => (is_free, "search query: a web search"),
+            Wait => (is_free, "wait text?: waits for that text to appear"),
+            Note => (is_free, "note text: remembers a fact for later steps"),
+            Screenshot => (on_page && self.takes_images, "screenshot"),
+            // The page's tools come with an instruction of their own.
+            Tool => (on_page && self.has_tools, ""),
+            Ask => (true, "ask question: only for what you cannot know without the user"),
+            Done => (true, "done answer, success: ends the task; answer is for the user"),
+        };
+        applies.then_some(line)
     }
-}
-
-/// In the navigator's instructions, only the lines of actions begin in lower case.
-fn described_action(line: &str) -> Option<&str> {
-    line.split_whitespace().next().filter(|word| word.starts_with(|c: char| c.is_ascii_lowercase()))
 }
 
 pub fn planner_schema(is_strict: bool) -> Value {
@@ -319,15 +335,19 @@ mod tests {
 
     #[test]
     fn the_instructions_describe_just_the_actions_on_offer() {
-        let described =
-            |text: &str| -> BTreeSet<_> { text.lines().filter_map(described_action).map(str::to_owned).collect() };
+        let described = |text: &str| -> BTreeSet<_> {
+            let words = text.lines().filter_map(|line| line.split([' ', ':']).next());
+            words.filter(|word| word.starts_with(|c: char| c.is_ascii_lowercase())).map(str::to_owned).collect()
+        };
         let named = |variants: &Value| -> BTreeSet<_> {
             let name = |variant: &Value| variant["properties"]["do"]["const"].as_str().unwrap().to_owned();
             variants.as_array().unwrap().iter().map(name).filter(|name| name != "tool").collect()
         };
-        assert_eq!(described(crate::prompt::NAVIGATOR), named(&derived::<Action>()["oneOf"]));
-        let offer = Offer { is_readable: true, can_type: true, has_table: true, ..Offer::default() };
-        assert_eq!(described(&offer.instructions()), named(&offer.schema()["properties"]["actions"]["items"]["anyOf"]));
+        let on_page = Offer { is_readable: true, can_type: true, has_table: true, ..Offer::default() };
+        for (offer, count) in [(on_page, 18), (Offer { has_dialog: true, ..Offer::default() }, 3)] {
+            let offered = named(&offer.schema()["properties"]["actions"]["items"]["anyOf"]);
+            assert_eq!((described(&offer.instructions()), count), (offered.clone(), offered.len()));
+        }
     }
 
     #[test]

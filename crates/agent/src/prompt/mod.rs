@@ -8,6 +8,7 @@ use crate::view::line;
 use protocol::Recalled;
 use text::tokens;
 
+/// `Offer::instructions` fills in `{actions}`.
 pub const NAVIGATOR: &str = include_str!("navigator.txt");
 pub const PLANNER: &str = include_str!("planner.txt");
 pub const MAPPER: &str = include_str!("mapper.txt");

@@ -2,7 +2,7 @@
 //!
 //! The observation that reviews one step also finds the target of the next.
 
-use super::actions::edit_from_words;
+use super::operation::edit_from_words;
 use super::replay_result::PageMessages;
 use super::{Context, Decision, Intent, Operation, Pending, Phase, Report, Run};
 use crate::action::Button;
