@@ -55,7 +55,14 @@ pub async fn open_app() -> (Rc<App>, bool) {
     let clients = Rc::new(Clients::new(windows.unwrap_or_default(), save_windows));
     let (preferences, store) = (Rc::new(preferences), Rc::new(JobStore::new(Some(Rc::new(IndexedState)))));
     let bridge = Bridge::new(Rc::clone(&clients), Rc::clone(&preferences));
-    let sites = Rc::new(Sites::new(Rc::clone(&preferences), Rc::clone(&clients), Rc::clone(&store), epoch.clone()));
+    let jobs = Rc::default();
+    let sites = Rc::new(Sites::new(
+        Rc::clone(&preferences),
+        Rc::clone(&clients),
+        Rc::clone(&store),
+        Rc::clone(&jobs),
+        epoch.clone(),
+    ));
     let engine = |provider: &Provider| -> Box<dyn Engine> {
         match provider {
             Provider::Nano => Box::new(NanoEngine::new(PromptApi, BrowserClock)),
@@ -75,7 +82,7 @@ pub async fn open_app() -> (Rc<App>, bool) {
     models.configure(preferences.settings());
     let capturer = Capturer { preferences: Rc::clone(&preferences), models: Rc::clone(&models) };
     let browser = ChromeBrowser::new(capturer, sites);
-    (App::new(Chrome { preferences, bridge, models, browser }, clients, store, epoch), stored_epoch.is_null())
+    (App::new(Chrome { preferences, bridge, models, browser }, clients, store, jobs, epoch), stored_epoch.is_null())
 }
 
 impl Platform for Chrome {

@@ -171,10 +171,6 @@ impl Browser for ChromeBrowser {
         chrome::i18n::detect_language(text).await
     }
 
-    fn is_site_busy(&self, site: &str) -> bool {
-        self.sites.is_busy(site)
-    }
-
     async fn session_value(&self, key: &str) -> Result<Value> {
         Ok(Area::Session.get(key).await?)
     }

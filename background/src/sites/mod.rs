@@ -5,8 +5,8 @@ pub mod link;
 mod registry;
 
 use crate::preferences::Preferences;
-use app::site_requests::ChatSiteRequest;
-use app::{Clients, JobStore};
+use app::site_requests::{ChatSiteRequest, SiteRequestJob};
+use app::{Clients, JobStore, Registry};
 use futures::FutureExt;
 use futures::future::LocalBoxFuture;
 use hybrid_client::engines::ChatTabs;
@@ -23,6 +23,7 @@ pub struct Sites {
     preferences: Rc<Preferences>,
     clients: Rc<Clients>,
     store: Rc<JobStore>,
+    jobs: Rc<Registry>,
     epoch: String,
     /// Held for a site's one prompt at a time.
     queues: RefCell<BTreeMap<String, Arc<Mutex<()>>>>,
@@ -35,11 +36,18 @@ pub struct Sites {
 }
 
 impl Sites {
-    pub fn new(preferences: Rc<Preferences>, clients: Rc<Clients>, store: Rc<JobStore>, epoch: String) -> Self {
+    pub fn new(
+        preferences: Rc<Preferences>,
+        clients: Rc<Clients>,
+        store: Rc<JobStore>,
+        jobs: Rc<Registry>,
+        epoch: String,
+    ) -> Self {
         Self {
             preferences,
             clients,
             store,
+            jobs,
             epoch,
             queues: RefCell::default(),
             seen: RefCell::default(),
@@ -59,7 +67,7 @@ impl Sites {
         }
     }
 
-    pub fn is_busy(&self, site: &str) -> bool {
+    fn is_busy(&self, site: &str) -> bool {
         self.queue(site).try_lock().is_err()
     }
 
@@ -100,5 +108,7 @@ type Exchange = for<'a> fn(
 
 #[wasm_split_helpers::wasm_split(sites)]
 fn load_exchange() -> Exchange {
-    |sites, site, key, prompt, progress| Box::pin(sites.exchange(site, key, prompt, progress))
+    |sites, site, key, prompt, progress| {
+        Box::pin(SiteRequestJob::during(&sites.jobs, key, sites.exchange(site, key, prompt, progress)))
+    }
 }

@@ -47,8 +47,6 @@ pub trait Browser {
     /// A spreadsheet or a text file as CSV.
     async fn read_rows(&self, file: &Attachment) -> Result<String, FileError>;
     async fn detect_language(&self, text: &str) -> Option<String>;
-    /// Whether a prompt is being sent to this chat site.
-    fn is_site_busy(&self, site: &str) -> bool;
 
     /// A value that outlives the process, but not its epoch.
     async fn session_value(&self, key: &str) -> Result<Value>;

@@ -68,7 +68,7 @@ impl<P: Platform> App<P> {
         let _lock = self.command_lock.lock().await;
         let changed = changed.unwrap_or_else(|| {
             let shown = self.clients.windows().into_iter().filter_map(|window| self.clients.conversation_in(window));
-            let in_use = shown.chain(self.jobs.all().into_iter().map(|job| job.conversation()));
+            let in_use = shown.chain(self.jobs.all().into_iter().filter_map(|job| job.shown_in()));
             Vec::from_iter(std::collections::BTreeSet::from_iter(in_use))
         });
         self.discard_deleted_jobs(&changed).await?;

@@ -29,7 +29,7 @@ pub use browser::{Activity, Alarm, Browser, CaptureRequest, TabError, TabUse};
 pub use clients::{ClientId, Clients, WindowState};
 pub use commands::checked;
 pub use files::{FileContent, file_error, finish_capture};
-pub use jobs::{JobStore, StateChange, StateStore};
+pub use jobs::{JobStore, Registry, StateChange, StateStore};
 pub use library_commands::PROGRAM_LEDGER_PREFIX;
 pub use platform::{AnswerHandler, AutomationHandlers, Handlers, LibraryHandler, Notice, Platform, RunHandlers};
 pub use runs::{Launch, RunJob, Trigger, driven};
@@ -58,7 +58,7 @@ pub struct App<P> {
     pub run_changed: Notify,
     /// The tabs in which the user is recording a routine.
     pub recorded_tabs: RefCell<Vec<TabId>>,
-    jobs: jobs::Registry,
+    jobs: Rc<Registry>,
     attachments: attachments::Pending,
     /// Held while a driven run is started, so that two requests for a tab do not start two.
     driven_lock: Mutex<()>,
@@ -67,7 +67,7 @@ pub struct App<P> {
 }
 
 impl<P: Platform> App<P> {
-    pub fn new(platform: P, clients: Rc<Clients>, store: Rc<JobStore>, epoch: String) -> Rc<Self> {
+    pub fn new(platform: P, clients: Rc<Clients>, store: Rc<JobStore>, jobs: Rc<Registry>, epoch: String) -> Rc<Self> {
         Rc::new(Self {
             platform,
             clients,
@@ -76,7 +76,7 @@ impl<P: Platform> App<P> {
             command_lock: Mutex::default(),
             run_changed: Notify::new(),
             recorded_tabs: RefCell::default(),
-            jobs: jobs::Registry::default(),
+            jobs,
             attachments: attachments::Pending::default(),
             driven_lock: Mutex::default(),
             timetable_lock: Mutex::default(),

@@ -3,11 +3,14 @@
 //! It has no task of its own: the run or the answer that owns it carries it out, through its model call.
 
 use crate::chat::TurnJob;
-use crate::jobs::{Saved, Status};
+use crate::jobs::{Job, Registry, Saved, Status};
 use crate::{App, JobStore, Platform, Result, checked};
 use hybrid_client::engines::site_request_key;
-use library::StoreError;
-use protocol::{ErrorCode, MAX_PASTED_CHARS, ModelError, ModelErrorKind, RunId, SeatId, SeatOrder, TabId, WindowId};
+use library::{Entry, StoreError};
+use protocol::{
+    ConversationId, ErrorCode, MAX_PASTED_CHARS, ModelError, ModelErrorKind, RunId, RunState, SeatId, SeatOrder, TabId,
+    WindowId,
+};
 use serde::{Deserialize, Serialize};
 use std::rc::Rc;
 
@@ -64,6 +67,58 @@ impl ChatSiteRequest {
     }
 }
 
+/// A request that is being carried out.
+pub struct SiteRequestJob {
+    key: String,
+}
+
+impl SiteRequestJob {
+    /// Does `work` with the request in the registry, so that it is not taken for one that was left behind.
+    pub async fn during<T>(jobs: &Registry, key: &str, work: impl Future<Output = T>) -> T {
+        struct Registered<'a>(&'a Registry, Rc<SiteRequestJob>);
+        impl Drop for Registered<'_> {
+            fn drop(&mut self) {
+                self.0.remove(&*self.1);
+            }
+        }
+        let registered = Registered(jobs, Rc::new(Self { key: key.to_owned() }));
+        jobs.insert(&registered.1);
+        work.await
+    }
+}
+
+impl Job for SiteRequestJob {
+    fn id(&self) -> RunId {
+        RunId(self.key.clone())
+    }
+
+    fn shown_in(&self) -> Option<ConversationId> {
+        None
+    }
+
+    fn entries(&self) -> Vec<Entry> {
+        Vec::new()
+    }
+
+    fn is_busy(&self, _: &Registry) -> bool {
+        false
+    }
+
+    /// Its owner repeats the model call, which finds the saved request.
+    async fn restore<P: Platform>(_: &Rc<App<P>>) -> Result<()> {
+        Ok(())
+    }
+
+    /// It ends when its owner's model call is dropped.
+    async fn halt<P: Platform>(_: &Rc<App<P>>, _: &RunId, _: RunState) -> Result<bool> {
+        Ok(false)
+    }
+
+    async fn discard_deleted<P: Platform>(app: &Rc<App<P>>, _: &[ConversationId]) -> Result<()> {
+        app.sweep_site_requests().await
+    }
+}
+
 impl JobStore {
     /// Those of one run or answer, or all.
     pub async fn site_requests(&self, owner: Option<&RunId>) -> Result<Vec<ChatSiteRequest>, StoreError> {
@@ -115,8 +170,7 @@ impl<P: Platform> App<P> {
         for request in self.store.site_requests(None).await? {
             let owner = request.owner();
             // A site's test and a program's call have no entry while they are under way.
-            let may_be_in_use = request.failure.is_none() && self.browser()?.is_site_busy(&request.site);
-            let is_ownerless = match may_be_in_use {
+            let is_ownerless = match self.jobs.get::<SiteRequestJob>(&RunId(request.key())).is_some() {
                 true => self.is_deleted(&[&owner.0]).await?,
                 false => self.library().await?.entry(&owner).await?.is_none(),
             };

@@ -68,7 +68,7 @@ pub fn find_or_open(server: App, user: &User) -> Rc<UserSession> {
             last_client: Cell::new(0),
         };
         let (clients, store) = (Rc::new(Clients::new(Value::Null, drop)), Rc::new(JobStore::new(None)));
-        let session = UserSession::new(platform, clients, store, String::new());
+        let session = UserSession::new(platform, clients, store, Rc::default(), String::new());
         SESSIONS.with_borrow_mut(|sessions| sessions.insert(user.id, Rc::downgrade(&session)));
         session
     })

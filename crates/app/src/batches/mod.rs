@@ -100,6 +100,10 @@ impl BatchJob {
     fn run_id(&self) -> RunId {
         RunId(format!("{}-{}", self.id, self.head.borrow().serial))
     }
+
+    pub(crate) fn conversation(&self) -> ConversationId {
+        self.message.conversation.clone()
+    }
 }
 
 impl Saved for BatchState {
@@ -120,8 +124,8 @@ impl Job for BatchJob {
         self.id.clone()
     }
 
-    fn conversation(&self) -> ConversationId {
-        self.message.conversation.clone()
+    fn shown_in(&self) -> Option<ConversationId> {
+        Some(self.conversation())
     }
 
     fn entries(&self) -> Vec<Entry> {

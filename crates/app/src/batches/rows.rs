@@ -1,7 +1,6 @@
 //! The loop that starts each row of a batch, and notes how it went.
 
 use super::BatchJob;
-use crate::jobs::Job;
 use crate::routines::apply_repairs;
 use crate::runs::is_uncertain;
 use crate::{App, Launch, Platform, Result, Trigger};

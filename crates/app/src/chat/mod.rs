@@ -69,6 +69,10 @@ impl TurnJob {
         let failures = council.seat(seat).into_iter().flat_map(|seat| &seat.failures);
         failures.filter_map(|route| Some(route.failure.site_request.as_ref()?.key.clone())).collect()
     }
+
+    pub(crate) fn conversation(&self) -> ConversationId {
+        self.turn.borrow().answer.conversation.clone()
+    }
 }
 
 impl Saved for TurnJob {
@@ -95,8 +99,8 @@ impl Job for TurnJob {
         self.turn.borrow().answer.id.clone()
     }
 
-    fn conversation(&self) -> ConversationId {
-        self.turn.borrow().answer.conversation.clone()
+    fn shown_in(&self) -> Option<ConversationId> {
+        Some(self.conversation())
     }
 
     fn entries(&self) -> Vec<Entry> {

@@ -22,7 +22,8 @@ use std::rc::Rc;
 macro_rules! for_each_kind {
     ($kind:ident => $body:expr) => {
         for_each_kind!($kind => $body;
-            crate::batches::BatchJob, crate::workflows::FlowJob, RunJob, TurnJob, crate::watches::WatchJob)
+            crate::batches::BatchJob, crate::workflows::FlowJob, RunJob, TurnJob, crate::watches::WatchJob,
+            crate::site_requests::SiteRequestJob)
     };
     ($kind:ident => $body:expr; $($each:ty),*) => {
         $({
@@ -35,7 +36,8 @@ macro_rules! for_each_kind {
 pub trait Job: Any {
     /// That of its entry in its conversation.
     fn id(&self) -> RunId;
-    fn conversation(&self) -> ConversationId;
+    /// `None` if it only serves another job, or a program.
+    fn shown_in(&self) -> Option<ConversationId>;
     /// Its entries as they are now, which may be ahead of their records.
     fn entries(&self) -> Vec<Entry>;
     /// Whether nothing else may begin in its conversation.
@@ -144,15 +146,14 @@ impl<P: Platform> App<P> {
 
     pub(crate) async fn discard_deleted_jobs(self: &Rc<Self>, conversations: &[ConversationId]) -> Result<()> {
         for_each_kind!(Kind => Kind::discard_deleted(self, conversations).await?);
-        self.sweep_site_requests().await?;
         self.release_unused().await;
         Ok(())
     }
 
     /// Whether a job is of one of these conversations, and it or its conversation has been deleted.
     pub(crate) async fn is_job_deleted(&self, job: &dyn Job, conversations: &[ConversationId]) -> Result<bool> {
-        let conversation = job.conversation();
-        Ok(conversations.contains(&conversation) && self.is_deleted(&[&job.id().0, &conversation.0]).await?)
+        let Some(conversation) = job.shown_in().filter(|id| conversations.contains(id)) else { return Ok(false) };
+        self.is_deleted(&[&job.id().0, &conversation.0]).await
     }
 
     /// [`Job::discard_deleted`] for a kind that is saved under its id, with nothing beside it.
@@ -170,7 +171,7 @@ impl<P: Platform> App<P> {
     /// The conversations that have an unfinished job, that of the latest job first.
     pub(crate) async fn unfinished_conversations(&self) -> Vec<ConversationId> {
         let mut conversations: Vec<_> =
-            self.jobs.all().iter().rev().filter(|job| job.wants_showing()).map(|job| job.conversation()).collect();
+            self.jobs.all().iter().rev().filter(|job| job.wants_showing()).filter_map(|job| job.shown_in()).collect();
         for_each_kind!(Kind => conversations.extend(Kind::awaiting_user(self).await));
         conversations
     }

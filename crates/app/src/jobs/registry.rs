@@ -64,12 +64,12 @@ impl Registry {
     }
 
     pub fn in_conversation(&self, id: &ConversationId) -> Vec<Rc<dyn Job>> {
-        self.all().into_iter().filter(|job| job.conversation() == *id).collect()
+        self.all().into_iter().filter(|job| job.shown_in().as_ref() == Some(id)).collect()
     }
 
     /// Whether a job of this kind is busy in the conversation, or in any.
     pub fn has_busy<J: Job>(&self, conversation: Option<&ConversationId>) -> bool {
-        let is_meant = |job: &J| conversation.is_none_or(|id| job.conversation() == *id);
+        let is_meant = |job: &J| conversation.is_none() || job.shown_in().as_ref() == conversation;
         self.of_kind::<J>().iter().any(|job| is_meant(job) && job.is_busy(self))
     }
 

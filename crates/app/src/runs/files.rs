@@ -1,7 +1,6 @@
 //! A run's files: those that the user attached, those that it downloads, and a PDF in its tab.
 
 use super::{RunJob, files_key};
-use crate::jobs::Job;
 use crate::{App, Browser, CaptureRequest, Platform, Result};
 use agent::page::Page;
 use hybrid_client::Route;

@@ -149,6 +149,10 @@ impl RunJob {
     fn holds_tab(&self, tab: TabId) -> bool {
         self.tab() == Some(tab) && matches!(self.state(), RunState::Running | RunState::Waiting)
     }
+
+    pub(crate) fn conversation(&self) -> ConversationId {
+        self.run.borrow().view().conversation.clone()
+    }
 }
 
 impl Saved for RunJob {
@@ -179,8 +183,8 @@ impl Job for RunJob {
         self.run.borrow().view().id.clone()
     }
 
-    fn conversation(&self) -> ConversationId {
-        self.run.borrow().view().conversation.clone()
+    fn shown_in(&self) -> Option<ConversationId> {
+        Some(self.conversation())
     }
 
     fn entries(&self) -> Vec<Entry> {

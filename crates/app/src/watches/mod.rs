@@ -53,6 +53,10 @@ impl WatchJob {
     fn next(&self) -> protocol::Millis {
         self.view.borrow().watch.as_ref().map_or(0, |watch| watch.next)
     }
+
+    pub(crate) fn conversation(&self) -> ConversationId {
+        self.view.borrow().conversation.clone()
+    }
 }
 
 impl Saved for WatchJob {
@@ -73,8 +77,8 @@ impl Job for WatchJob {
         self.view.borrow().id.clone()
     }
 
-    fn conversation(&self) -> ConversationId {
-        self.view.borrow().conversation.clone()
+    fn shown_in(&self) -> Option<ConversationId> {
+        Some(self.conversation())
     }
 
     fn entries(&self) -> Vec<Entry> {

@@ -50,6 +50,10 @@ impl FlowJob {
     fn step(&self) -> Option<RunId> {
         self.flow.borrow().entry().cloned()
     }
+
+    pub(crate) fn conversation(&self) -> ConversationId {
+        self.flow.borrow().card.conversation.clone()
+    }
 }
 
 impl Saved for FlowJob {
@@ -74,8 +78,8 @@ impl Job for FlowJob {
         self.flow.borrow().card.id.clone()
     }
 
-    fn conversation(&self) -> ConversationId {
-        self.flow.borrow().card.conversation.clone()
+    fn shown_in(&self) -> Option<ConversationId> {
+        Some(self.conversation())
     }
 
     fn entries(&self) -> Vec<Entry> {

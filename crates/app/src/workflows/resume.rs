@@ -5,7 +5,6 @@
 
 use super::commands::check_needs_no_browser;
 use super::{FlowContext, FlowJob, bad_workflow};
-use crate::jobs::Job;
 use crate::{App, Platform, Result};
 use assistant::workflow::{Flow, Work, card_of};
 use library::Entry;

@@ -132,10 +132,6 @@ impl Browser for Machine {
         false
     }
 
-    fn is_site_busy(&self, _: &str) -> bool {
-        false
-    }
-
     fn has_used(&self, _: TabId) -> bool {
         true
     }

@@ -2,6 +2,7 @@
 
 use crate::user::{Host, User, task, three_steps};
 use serde_json::json;
+use shannon_app::site_requests::{ChatSiteRequest, SiteRequestJob};
 
 #[test]
 fn each_reply_names_its_command() {
@@ -29,6 +30,27 @@ fn deleting_a_conversation_ends_its_job_and_leaves_none_of_its_text() {
         assert_eq!((user.saved(), user.lines(), user.app.runs().len()), (vec![], vec![], 0), "{kind}");
         assert_eq!(user.send(json!({"type": "open", "conversation": conversation})), "not_found");
     }
+}
+
+#[test]
+fn a_deletion_sweeps_a_chat_site_request_with_no_owner_only_once_it_is_not_under_way() {
+    let mut user = User::new(Host::Worker);
+    let (jobs, (end, ended)) = (user.jobs.clone(), futures::channel::oneshot::channel::<()>());
+    user.app.spawn(async move |app| {
+        for key in ["once/left", "once/live"] {
+            app.store.save(&ChatSiteRequest { key: key.into(), ..ChatSiteRequest::default() }).await.unwrap();
+        }
+        SiteRequestJob::during(&jobs, "once/live", ended).await.unwrap();
+    });
+    let mut left_by_a_deletion = || {
+        user.ask("Hello?");
+        let conversation = user.entries()[0]["conversation"].clone();
+        user.must(json!({"type": "delete_conversation", "conversation": conversation}));
+        Vec::from_iter(user.machine.state().stored.keys().filter(|key| key.contains("once/")).cloned())
+    };
+    assert_eq!(left_by_a_deletion(), ["errand:once/live"]);
+    end.send(()).unwrap();
+    assert_eq!(left_by_a_deletion(), [""; 0]);
 }
 
 #[test]

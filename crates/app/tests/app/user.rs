@@ -8,7 +8,7 @@ use futures::executor::{LocalPool, block_on};
 use library::Library;
 use protocol::CommandMessage;
 use serde_json::{Value, json};
-use shannon_app::{App, Clients, JobStore, StateStore, needs_browser};
+use shannon_app::{App, Clients, JobStore, Registry, StateStore, needs_browser};
 use std::cell::RefCell;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -25,6 +25,7 @@ pub enum Host {
 pub struct User {
     pub machine: Machine,
     pub app: Rc<App<Process>>,
+    pub jobs: Rc<Registry>,
     /// All that the panel has been sent.
     pub events: Rc<RefCell<Vec<Value>>>,
     host: Host,
@@ -47,10 +48,11 @@ impl User {
         let store = JobStore::new(has_browser.then(|| Rc::new(machine.clone()) as Rc<dyn StateStore>));
         let fresh = json!(machine.state().now);
         let epoch = machine.state().session.entry("epoch".into()).or_insert(fresh).to_string();
-        let (app, events) = (App::new(process, clients, Rc::new(store), epoch), Rc::<RefCell<Vec<Value>>>::default());
+        let (jobs, events) = (Rc::default(), Rc::<RefCell<Vec<Value>>>::default());
+        let app = App::new(process, clients, Rc::new(store), Rc::clone(&jobs), epoch);
         let received = Rc::clone(&events);
         app.clients.connect(PANEL, move |event| received.borrow_mut().push(json!(event)));
-        let mut user = Self { machine, app, events, host, pool };
+        let mut user = Self { machine, app, jobs, events, host, pool };
         if has_browser {
             user.app.spawn(async move |app| app.restore(windows.is_none()).await);
             user.pool.run_until_stalled();
