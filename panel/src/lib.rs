@@ -4,11 +4,13 @@
 //! `shannon-server`, the same wasm is the web app, and the server stands in for the worker.
 
 mod bridge;
+mod choices;
 mod dom;
 mod draft;
 mod entry;
 mod environment;
 mod export;
+mod host;
 mod intent;
 mod library;
 mod markdown;
@@ -16,8 +18,10 @@ mod panel;
 mod replies;
 mod routines;
 mod scripts;
+mod shell;
 mod sites;
 mod state;
+mod store;
 mod stored;
 mod transport;
 mod typeset;
@@ -42,8 +46,8 @@ pub fn start() {
         let window = chrome::tabs::current_window().await.expect("an extension page is always in a window");
         leptos::mount::mount_to_body(move || {
             let panel = Panel::new(window, Environment::EXTENSION);
-            stored::watch(panel);
-            sites::watch(panel);
+            stored::watch(panel.settings, panel.secrets);
+            sites::watch(panel.choices);
             panel.attach(ChromeTransport::open(window, panel.inbox(), move || panel.has_work()));
             views::app(panel)
         });

@@ -3,15 +3,18 @@
 //! The screen keeps nothing in signals of its own, so a half-written form or an undo outlasts it.
 
 use crate::dom;
-use crate::panel::{Panel, Screen};
+use crate::shell::Screen;
+use crate::state::State;
+use crate::store::Store;
 use crate::words::t;
 use js_sys::{Array, Uint8Array};
 use leptos::prelude::*;
 use protocol::{
-    Agent, Command, ConversationSummary, Domain, Hit, LibraryCommand, LibraryEvent, LibraryOverview, Mark, Memory,
-    Mention, SavedPrompt, Workspace, WorkspaceId,
+    Agent, Command, ConversationInfo, ConversationSummary, Domain, Hit, LibraryCommand, LibraryEvent, LibraryOverview,
+    Mark, Memory, Mention, SavedPrompt, Settings, Workspace, WorkspaceId,
 };
 use std::cell::RefCell;
+use std::ops::Deref;
 use std::time::Duration;
 use wasm_bindgen::{JsCast, JsValue};
 use web_sys::{Blob, BlobPropertyBag, HtmlAnchorElement, Url};
@@ -21,6 +24,38 @@ const UNDO_BUTTON: &str = "[data-do=undo]";
 const CHOSEN_ROW: &str = "[role=treeitem][aria-selected=true]";
 /// A download reads its blob some time after the click, longer when Chrome asks where to save it.
 const BLOB_LIFETIME: Duration = Duration::from_secs(600);
+
+/// The library's state, with the few outside fields that its rows show.
+#[derive(Clone, Copy)]
+pub struct Library {
+    store: Store<LibraryState>,
+    /// The open conversation's place, title and pinned memories.
+    pub info: Memo<ConversationInfo>,
+    pub default_prompt: Memo<String>,
+}
+
+impl Library {
+    pub fn new(chat: Store<State>, settings: Store<Settings>) -> Self {
+        let default_prompt = settings.select(|settings| settings.default_prompt.clone());
+        Self { store: Store::new(chat.shell), info: chat.select(|chat| chat.info.clone()), default_prompt }
+    }
+
+    pub fn agents(self) -> Memo<Vec<Agent>> {
+        self.select(|state| state.overview.agents.clone())
+    }
+
+    pub fn prompts(self) -> Memo<Vec<SavedPrompt>> {
+        self.select(|state| state.overview.prompts.clone())
+    }
+}
+
+impl Deref for Library {
+    type Target = Store<LibraryState>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.store
+    }
+}
 
 #[derive(Debug, Default)]
 pub struct LibraryState {
@@ -137,24 +172,24 @@ enum Reaction {
     Renamed(String, String),
 }
 
-pub fn receive(panel: Panel, event: LibraryEvent) {
+pub fn receive(library: Library, event: LibraryEvent) {
     match &event {
-        LibraryEvent::NextPart => return crate::views::library::send_next_part(panel),
-        LibraryEvent::Overview(overview) => crate::views::library::restore_undos(panel, overview),
+        LibraryEvent::NextPart => return crate::views::library::send_next_part(library),
+        LibraryEvent::Overview(overview) => crate::views::library::restore_undos(library, overview),
         _ => {}
     }
     if let LibraryEvent::FilePart { name, mime_type, text, first, last } = &event
         && download(name, mime_type, text, *first, *last).is_err()
     {
-        return panel.warn(t("library_error_download"), String::new());
+        return library.shell.warn(t("library_error_download"), String::new());
     }
-    let is_shown = panel.environment.sidebar || panel.screen.get_untracked() == Screen::History;
-    for cue in panel.library.try_update(|state| state.apply(event)).unwrap_or_default() {
+    let is_shown = library.shell.environment.sidebar || library.shell.screen.get_untracked() == Screen::History;
+    for cue in library.try_update(|state| state.apply(event)).unwrap_or_default() {
         match cue {
-            Reaction::Ask(command) if is_shown => panel.send(Command::Library(command)),
+            Reaction::Ask(command) if is_shown => library.shell.send(Command::Library(command)),
             Reaction::Focus(selector) if is_shown => dom::focus_soon(selector),
-            Reaction::Renamed(old, new) if panel.settings.with_untracked(|settings| settings.default_prompt == old) => {
-                panel.change_setting("defaultPrompt", new.into());
+            Reaction::Renamed(old, new) if library.default_prompt.get_untracked() == old => {
+                library.shell.change_setting("defaultPrompt", new.into());
             }
             _ => {}
         }

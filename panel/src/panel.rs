@@ -1,133 +1,83 @@
-//! The handle that every view is given: the shared signals, and the way to the worker.
+//! All of the panel's state, and the worker's events on their way into it.
+//!
+//! Only the layouts in `views` take the whole. They hand each component the fields that it shows.
 
+use crate::choices::Choices;
 use crate::dom;
-use crate::draft::Draft;
 use crate::environment::Environment;
-use crate::library::{self, LibraryState};
-use crate::replies::{Replies, Waiter};
-use crate::routines::{self, RoutinesState};
+use crate::host::HostState;
+use crate::library::{self, Library};
+use crate::replies::Waiter;
+use crate::routines::{self, RoutinesState, Startable};
 use crate::scripts::{self, ScriptsState};
+use crate::shell::{Screen, Shell};
 use crate::sites::{self, Sites};
 use crate::state::{Reaction, State};
+use crate::store::Store;
 use crate::transport::Transport;
-use crate::words::{t, word};
+use crate::views::{DrawEntry, Submitter};
+use crate::words::word;
 use crate::workflows::{self, WorkflowsState};
 use leptos::prelude::*;
 use protocol::{
-    CapturePage, Command, CommandError, CommandId, CommandMessage, ConversationId, ErrorCode, Event, Place, RunId,
-    ScriptEvent, Settings, Status, WindowId,
+    CapturePage, CommandError, CommandId, ErrorCode, Event, RunId, ScriptEvent, Settings, Status, WindowId,
 };
-use serde_json::{Map, Value};
 use std::rc::Rc;
-use std::sync::Arc;
-use wasm_bindgen_futures::spawn_local;
-
-const COPIED_MS: u32 = 2_000;
 
 #[derive(Clone, Copy)]
 pub struct Panel {
-    pub window: WindowId,
-    pub environment: Environment,
-    pub state: RwSignal<State>,
-    pub library: RwSignal<LibraryState>,
-    pub routines: RwSignal<RoutinesState>,
-    pub workflows: RwSignal<WorkflowsState>,
-    pub scripts: RwSignal<ScriptsState>,
-    pub sites: RwSignal<Sites>,
-    /// The id and name of each chat site, which change far less often than its state.
-    pub site_names: Memo<Vec<(String, String)>>,
-    pub status: Memo<Option<Status>>,
-    pub settings: RwSignal<Settings>,
+    pub shell: Shell,
+    pub chat: Store<State>,
+    pub settings: Store<Settings>,
+    pub library: Library,
+    pub routines: Store<RoutinesState>,
+    pub workflows: Store<WorkflowsState>,
+    pub scripts: Store<ScriptsState>,
+    pub sites: Store<Sites>,
+    pub host: Store<HostState>,
     /// The name and site of each secret. Values never reach a view.
     pub secrets: RwSignal<Vec<(String, String)>>,
-    pub screen: RwSignal<Screen>,
-    pub notice: RwSignal<Option<Notice>>,
-    pub draft: Draft,
-    /// Whether the conversation scrolls along with new content.
-    pub following: StoredValue<bool>,
-    /// An entry to scroll to once it is drawn.
-    pub sought: RwSignal<Option<RunId>>,
-    /// What the viewer shows, while it is open.
-    pub viewed: RwSignal<Option<Arc<CapturePage>>>,
-    /// True for a moment after something was copied.
-    pub copied: RwSignal<bool>,
+    pub status: Memo<Option<Status>>,
+    pub choices: Choices,
+    pub startables: Memo<Vec<Startable>>,
+    pub submitter: Submitter,
     /// Loaded before the first entry is shown.
-    pub draw_entry: StoredValue<Option<crate::views::DrawEntry>>,
-    transport: StoredValue<Option<Rc<dyn Transport>>, LocalStorage>,
-    replies: StoredValue<Replies>,
+    pub draw_entry: StoredValue<Option<DrawEntry>>,
     /// The newest partial answer, held until the next frame.
     held: StoredValue<Option<(RunId, String)>>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Screen {
-    Automations,
-    Conversation,
-    History,
-    Models,
-    Settings,
-}
-
-#[derive(Debug, Clone, PartialEq)]
-pub struct Notice {
-    pub message: String,
-    pub detail: String,
-}
-
 impl Panel {
     pub fn new(window: WindowId, environment: Environment) -> Self {
-        let state = RwSignal::new(State::default());
-        let sites = RwSignal::new(Sites::default());
-        let names = |sites: &Sites| -> Vec<(String, String)> {
-            sites.list.iter().map(|site| (site.id.clone(), site.name.clone())).collect()
-        };
+        let chat = RwSignal::default();
+        let shell = Shell::new(window, environment, chat);
+        let (chat, settings) = (Store::of(shell, chat), Store::new(shell));
+        let (routines, workflows, sites) = (Store::new(shell), Store::new(shell), Store::new(shell));
+        let library = Library::new(chat, settings);
+        let choices = Choices::new(settings, sites, library.agents());
+        let startables = Memo::new(move |_| routines::startables(routines, workflows));
         Self {
-            window,
-            environment,
-            state,
-            library: RwSignal::new(LibraryState::default()),
-            routines: RwSignal::new(RoutinesState::default()),
-            workflows: RwSignal::new(WorkflowsState::default()),
-            scripts: RwSignal::new(ScriptsState::default()),
+            shell,
+            chat,
+            settings,
+            library,
+            routines,
+            workflows,
+            scripts: Store::new(shell),
             sites,
-            site_names: Memo::new(move |_| sites.with(names)),
-            status: Memo::new(move |_| state.with(|state| state.status.clone())),
-            settings: RwSignal::new(Settings::default()),
-            secrets: RwSignal::new(Vec::new()),
-            screen: RwSignal::new(Screen::Conversation),
-            notice: RwSignal::new(None),
-            draft: Draft::new(),
-            following: StoredValue::new(true),
-            sought: RwSignal::new(None),
-            viewed: RwSignal::new(None),
-            copied: RwSignal::new(false),
+            host: Store::new(shell),
+            secrets: RwSignal::default(),
+            status: chat.select(|chat| chat.status.clone()),
+            choices,
+            startables,
+            submitter: Submitter { shell, chat, routines, choices, startables, prompts: library.prompts() },
             draw_entry: StoredValue::new(None),
-            transport: StoredValue::new_local(None),
-            replies: StoredValue::new(Replies::default()),
             held: StoredValue::new(None),
         }
     }
 
     pub fn attach(self, transport: Rc<dyn Transport>) {
-        self.transport.set_value(Some(transport));
-    }
-
-    pub fn send(self, command: Command) {
-        let id = self.replies.try_update_value(|replies| replies.expect(&command)).flatten();
-        let message = CommandMessage { id, command };
-        if let Some(Err(cause)) = self.transport.get_value().map(|transport| transport.send(&message)) {
-            id.inspect(|id| self.take_reply(*id, false));
-            self.warn(t("error_no_worker"), cause);
-        }
-    }
-
-    /// Gives the worker the composer's text, which the `run-agent` shortcut would run.
-    pub fn send_draft(self) {
-        self.send(Command::Draft { text: self.draft.text(), is_asking: self.draft.asking.get_untracked() });
-    }
-
-    pub fn change_setting(self, field: &str, value: Value) {
-        self.send(Command::ChangeSettings { fields: Map::from_iter([(field.to_owned(), value)]) });
+        self.shell.attach(transport, Box::new(move |waiter| self.answer(waiter, false)));
     }
 
     /// Gives the function that takes the worker's events. They keep their order while the code to draw one loads.
@@ -161,139 +111,88 @@ impl Panel {
     }
 
     pub fn has_work(self) -> bool {
-        self.state.with_untracked(|state| state.has_work() || state.host.link == protocol::HostLink::Connected)
+        self.chat.with_untracked(State::has_work)
+            || self.host.with_untracked(|host| host.status.link == protocol::HostLink::Connected)
             || self.routines.with_untracked(|state| state.recording.is_some())
-    }
-
-    /// A part of the state, which notifies only when that part changes.
-    pub fn select<T>(self, part: impl Fn(&State) -> T + Send + Sync + 'static) -> Memo<T>
-    where
-        T: PartialEq + Send + Sync + 'static,
-    {
-        Memo::new(move |_| self.state.with(&part))
-    }
-
-    /// A setting, which notifies only when that setting changes.
-    pub fn setting<T>(self, part: fn(&Settings) -> T) -> Memo<T>
-    where
-        T: PartialEq + Send + Sync + 'static,
-    {
-        Memo::new(move |_| self.settings.with(part))
-    }
-
-    pub fn warn(self, message: String, detail: String) {
-        self.notice.set(Some(Notice { message, detail }));
-    }
-
-    /// Shows a screen and moves the focus there.
-    pub fn show(self, screen: Screen) {
-        if self.screen.get_untracked() != screen {
-            self.screen.set(screen);
-        }
-        match screen {
-            Screen::Conversation => self.draft.focus(),
-            Screen::Automations | Screen::History | Screen::Models | Screen::Settings => dom::focus_soon(".screen h2"),
-        }
-    }
-
-    /// Shows a conversation at its end, or at `entry`.
-    pub fn open(self, conversation: ConversationId, entry: Option<RunId>) {
-        self.reveal_conversation(entry.clone());
-        self.send(Command::Open { conversation: Some(conversation), entry });
-    }
-
-    /// Shows an empty conversation, which will be kept in `place`.
-    pub fn begin(self, place: Place) {
-        self.reveal_conversation(None);
-        self.send(Command::New { place });
-    }
-
-    pub fn copy(self, text: String) {
-        spawn_local(async move {
-            if !dom::copy(&text).await {
-                return self.warn(t("error_copy_text"), String::new());
-            }
-            self.copied.set(true);
-            chrome::sleep(COPIED_MS).await;
-            self.copied.set(false);
-        });
-    }
-
-    fn reveal_conversation(self, entry: Option<RunId>) {
-        self.notice.set(None);
-        self.state.update(|state| state.page_view = None);
-        self.following.set_value(entry.is_none());
-        self.sought.set(entry);
-        self.show(Screen::Conversation);
     }
 
     fn release(self) {
         if let Some((id, text)) = self.held.try_update_value(Option::take).flatten() {
-            self.state.with_untracked(|state| state.stream(&id, text));
+            self.chat.with_untracked(|state| state.stream(&id, text));
         }
     }
 
     fn take_reply(self, id: CommandId, is_accepted: bool) {
-        match (self.replies.try_update_value(|replies| replies.take(id)).flatten(), is_accepted) {
-            (Some(Waiter::Composer), true) => {
-                self.draft.accepted();
-                routines::change(self, |state| state.sent_form = None);
+        if let Some(waiter) = self.shell.take_waiter(id) {
+            self.answer(waiter, is_accepted);
+        }
+    }
+
+    fn answer(self, waiter: Waiter, is_accepted: bool) {
+        match (waiter, is_accepted) {
+            (Waiter::Composer, true) => {
+                self.shell.draft.accepted();
+                self.routines.update(|state| state.sent_form = None);
             }
-            (Some(Waiter::Composer), false) => {
-                routines::reopen_form(self);
-                if self.draft.put_back() {
-                    self.send_draft();
+            (Waiter::Composer, false) => {
+                routines::reopen_form(self.routines);
+                if self.shell.draft.put_back() {
+                    self.shell.send_draft();
                 }
             }
-            (Some(Waiter::RoutineEditor), false) => routines::save_refused(self),
-            (Some(Waiter::SitePicker), false) => self.sites.update(Sites::refused),
-            _ => {}
+            (Waiter::RoutineEditor, false) => routines::save_refused(self.routines),
+            (Waiter::SitePicker, false) => self.sites.update(Sites::refused),
+            (Waiter::RoutineEditor | Waiter::SitePicker, true) => {}
         }
     }
 
     fn apply(self, event: Event) {
-        let Some(cue) = self.state.try_update(|state| state.apply(event)).flatten() else { return };
+        let Some(cue) = self.chat.try_update(|state| state.apply(event)).flatten() else { return };
+        let shell = self.shell;
         match cue {
             Reaction::Accepted(id) => self.take_reply(id, true),
             Reaction::Refused(CommandError { kind, detail }, id) => {
                 let message = word("refusal", kind);
                 // Each of several files is refused by itself.
-                let earlier =
-                    self.notice.get_untracked().filter(|it| kind == ErrorCode::UnreadableFile && it.message == message);
-                self.warn(message, earlier.map_or(detail.clone(), |earlier| format!("{}\n{detail}", earlier.detail)));
+                let earlier = shell
+                    .notice
+                    .get_untracked()
+                    .filter(|it| kind == ErrorCode::UnreadableFile && it.message == message);
+                shell.warn(message, earlier.map_or(detail.clone(), |earlier| format!("{}\n{detail}", earlier.detail)));
                 id.inspect(|id| self.take_reply(*id, false));
             }
-            Reaction::Fill(text) => self.draft.fill(&text),
+            Reaction::Fill(text) => shell.draft.fill(&text),
             Reaction::Compose(selection) => {
-                self.draft.selection.set(selection.filter(|text| !text.trim().is_empty()));
-                self.show(Screen::Conversation);
+                shell.draft.selection.set(selection.filter(|text| !text.trim().is_empty()));
+                shell.show(Screen::Conversation);
             }
             Reaction::Asking => {
-                self.draft.asking.set(true);
-                self.show(Screen::Conversation);
+                shell.draft.asking.set(true);
+                shell.show(Screen::Conversation);
             }
-            Reaction::Submit => crate::views::submit(self),
+            Reaction::Submit => self.submitter.submit(),
             Reaction::Prepended => dom::keep_scroll_anchor(".conversation", ".entries > article"),
-            Reaction::Capture(page) if page.page == CapturePage::ALL => self.copy(page.text),
+            Reaction::Capture(page) if page.page == CapturePage::ALL => shell.copy(page.text),
             Reaction::Capture(page) => {
                 // The viewer repeats any notice, and an old one would seem to be about this capture.
-                self.notice.set(None);
-                self.viewed.set(Some(page.into()));
+                shell.notice.set(None);
+                shell.viewed.set(Some(page.into()));
             }
-            Reaction::Library(event) => library::receive(self, *event),
-            Reaction::Sites(event) => sites::receive(self, event),
-            Reaction::Routines(event) => routines::receive(self, *event),
-            Reaction::Workflows(event) => workflows::receive(self, event),
+            Reaction::Host(event) => self.host.update(|host| host.apply(event)),
+            Reaction::Library(event) => library::receive(self.library, *event),
+            Reaction::Sites(event) => sites::receive(self.sites, event),
+            Reaction::Routines(event) => routines::receive(self.routines, *event),
+            Reaction::Workflows(event) => workflows::receive(self.workflows, event),
             Reaction::Scripts(event) => {
                 if matches!(event, ScriptEvent::Writing { .. }) {
-                    self.draft.accepted();
+                    shell.draft.accepted();
                 }
                 let is_allowed = matches!(&event, ScriptEvent::Survey(survey) if survey.is_allowed);
                 let refusal = word("refusal", ErrorCode::ScriptsNotAllowed);
-                if is_allowed && self.notice.with_untracked(|it| it.as_ref().is_some_and(|it| it.message == refusal)) {
-                    self.notice.set(None);
+                if is_allowed && shell.notice.with_untracked(|it| it.as_ref().is_some_and(|it| it.message == refusal)) {
+                    shell.notice.set(None);
                 }
-                scripts::receive(self, event);
+                scripts::receive(self.scripts, event);
             }
         }
     }

@@ -1,7 +1,7 @@
 //! What the panel knows of page scripts, and how the worker's events change it.
 
 use crate::dom;
-use crate::panel::Panel;
+use crate::store::Store;
 use crate::words::t;
 use leptos::prelude::*;
 use protocol::{Command, PageScript, RouteError, ScriptCommand, ScriptEvent, ScriptSurvey, SyntaxError};
@@ -105,28 +105,24 @@ impl ScriptsState {
     }
 }
 
-pub fn receive(panel: Panel, event: ScriptEvent) {
-    let Some(sequel) = panel.scripts.try_update(|state| state.apply(event)).flatten() else { return };
+pub fn receive(scripts: Store<ScriptsState>, event: ScriptEvent) {
+    let Some(sequel) = scripts.try_update(|state| state.apply(event)).flatten() else { return };
     match sequel {
         FollowUp::Focus(selector) => dom::focus_soon(selector),
         FollowUp::Run(id) => {
-            send(panel, ScriptCommand::Run { id, tab: None });
+            send(scripts, ScriptCommand::Run { id, tab: None });
             dom::focus_soon(".automations h2");
         }
         FollowUp::Download(name, text) => {
             if dom::save(&name, "text/javascript", &text).is_err() {
-                panel.warn(t("scripts_error_export"), String::new());
+                scripts.shell.warn(t("scripts_error_export"), String::new());
             }
         }
     }
 }
 
-pub fn send(panel: Panel, command: ScriptCommand) {
-    panel.send(Command::Scripts(command));
-}
-
-pub fn change(panel: Panel, change: impl FnOnce(&mut ScriptsState)) {
-    panel.scripts.update(change);
+pub fn send(scripts: Store<ScriptsState>, command: ScriptCommand) {
+    scripts.shell.send(Command::Scripts(command));
 }
 
 #[cfg(test)]

@@ -1,8 +1,9 @@
 //! What the panel knows of the chat sites, folded from the worker's events, and the check that keeps it fresh.
 
+use crate::choices::{self, Choices};
 use crate::dom;
-use crate::panel::{Panel, Screen};
-use crate::words::{t, tf, word};
+use crate::shell::Screen;
+use crate::store::Store;
 use leptos::prelude::*;
 use protocol::{Choice, Command, PagePart, RouteError, SiteCommand, SiteEvent, SiteStatus};
 use wasm_bindgen_futures::spawn_local;
@@ -97,21 +98,16 @@ impl Sites {
     }
 }
 
-pub fn receive(panel: Panel, event: SiteEvent) {
-    match panel.sites.try_update(|sites| sites.apply(event)).flatten() {
-        Some(Reaction::Copy(text)) => panel.copy(text),
+pub fn receive(sites: Store<Sites>, event: SiteEvent) {
+    match sites.try_update(|sites| sites.apply(event)).flatten() {
+        Some(Reaction::Copy(text)) => sites.shell.copy(text),
         Some(Reaction::Closed(site)) => focus_opener(&site),
         None => {}
     }
 }
 
-pub fn send(panel: Panel, command: SiteCommand) {
-    panel.notice.set(None);
-    panel.send(Command::Sites(command));
-}
-
-pub fn change(panel: Panel, change: impl FnOnce(&mut Sites)) {
-    panel.sites.update(change);
+pub fn send(sites: Store<Sites>, command: SiteCommand) {
+    sites.shell.request(Command::Sites(command));
 }
 
 /// Focuses a control in a site's part of the Models screen.
@@ -128,57 +124,22 @@ pub fn focus_opener(site: &str) {
 }
 
 /// Has the sites checked for as long as one is in use, and no longer, because each check wakes the worker.
-pub fn watch(panel: Panel) {
+pub fn watch(choices: Choices) {
     spawn_local(async move {
         loop {
             chrome::sleep(REFRESH_MS).await;
-            if untrack(|| is_in_use(panel)) {
-                panel.send(Command::Sites(SiteCommand::Refresh));
+            if untrack(|| is_in_use(choices)) {
+                choices.settings.shell.send(Command::Sites(SiteCommand::Refresh));
             }
         }
     });
 }
 
-fn is_in_use(panel: Panel) -> bool {
-    let (settings, library) = (panel.settings.read(), panel.library.read());
-    let picked = &settings.chat_model;
-    let agent = library.overview.agents.iter().find(|agent| matches!(picked, Choice::Agent(id) if *id == agent.id));
-    let named = [agent.map_or(&settings.chat_model, |agent| &agent.model), &settings.planner_model];
-    panel.screen.get() == Screen::Models
-        || named.into_iter().chain(&settings.council_members).any(|model| matches!(model, Choice::Tab(_)))
-}
-
-/// A site's name, or its id if it has no adapter any more.
-pub fn name(panel: Panel, id: &str) -> String {
-    let named = panel.site_names.with(|names| names.iter().find(|(held, _)| held == id).map(|(_, name)| name.clone()));
-    named.unwrap_or_else(|| id.to_owned())
-}
-
-/// Adds a [`Choice`] and its label for the local model and each site that is on, then for each other model among `chosen`.
-/// A site that was chosen and then turned off stays a choice, so that its prompts never go elsewhere unasked.
-pub fn offer(panel: Panel, options: &mut Vec<(String, String)>, chosen: &[Choice]) {
-    let on = panel.settings.with(|settings| settings.chat_sites.clone());
-    let mut choices = panel.settings.with(Choice::offered);
-    choices.extend(chosen.iter().cloned());
-    for choice in choices {
-        let label = match &choice {
-            Choice::Tab(site) if on.contains(site) => name(panel, site),
-            Choice::Tab(site) => tf("site_named_off", &[&name(panel, site)]),
-            Choice::Cloud(Some(model)) => model.clone(),
-            // Each caller lists these itself, if it can use them.
-            Choice::Nano | Choice::Cloud(None) => continue,
-            _ if let Some(provider) = choice.provider() => word("picker", provider),
-            _ => continue,
-        };
-        let value = choice.to_string();
-        if options.iter().all(|(held, _)| *held != value) {
-            options.push((value, label));
-        }
-    }
-}
-
-pub fn council_option() -> (String, String) {
-    (Choice::Council.to_string(), t("council"))
+fn is_in_use(Choices { settings, agents, .. }: Choices) -> bool {
+    let is_site = |model: &Choice| matches!(model, Choice::Tab(_));
+    settings.shell.screen.get() == Screen::Models
+        || choices::in_use(&settings.read(), &agents.read()).into_iter().any(is_site)
+        || settings.read().council_members.iter().any(is_site)
 }
 
 #[cfg(test)]

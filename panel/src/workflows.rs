@@ -1,8 +1,9 @@
 //! What the panel knows of workflows. The editor's text is kept here, so a half-written workflow outlasts its screen.
 
 use crate::dom;
-use crate::panel::Panel;
-use crate::routines::{self, Section};
+use crate::routines;
+use crate::shell::Shell;
+use crate::store::Store;
 use leptos::prelude::*;
 use protocol::{Command, Workflow, WorkflowCommand, WorkflowEvent};
 
@@ -20,29 +21,23 @@ pub struct WorkflowsState {
     pub is_confirming: bool,
 }
 
-pub fn send(panel: Panel, command: WorkflowCommand) {
-    panel.notice.set(None);
-    panel.send(Command::Workflows(command));
+pub fn send(shell: Shell, command: WorkflowCommand) {
+    shell.request(Command::Workflows(command));
 }
 
-pub fn change(panel: Panel, edit: &dyn Fn(&mut WorkflowsState)) {
-    panel.workflows.update(edit);
-}
-
-pub fn edit(panel: Panel, workflow: &Workflow) {
-    change(panel, &|state| {
+pub fn edit(workflows: Store<WorkflowsState>, workflow: &Workflow) {
+    workflows.update(|state| {
         (state.current, state.draft) = (workflow.id.clone(), Some(workflow.clone()));
         state.layout += 1;
     });
-    routines::show(panel, Section::Workflows);
     dom::focus_soon(".workflow-editor input");
 }
 
-pub fn receive(panel: Panel, event: WorkflowEvent) {
+pub fn receive(workflows: Store<WorkflowsState>, event: WorkflowEvent) {
     match event {
-        WorkflowEvent::Workflows { list } => panel.workflows.update(|state| state.list = list),
+        WorkflowEvent::Workflows { list } => workflows.update(|state| state.list = list),
         WorkflowEvent::Saved { id } => {
-            change(panel, &|state| (state.current, state.draft) = (id.clone(), None));
+            workflows.update(|state| (state.current, state.draft) = (id.clone(), None));
             routines::focus_row();
         }
     }

@@ -118,3 +118,11 @@ fn no_circle_of_imports_joins_two_features_of_the_worker() {
     let circled: Vec<_> = graph.keys().filter(|feature| reached(&graph, feature).contains(*feature)).collect();
     assert_eq!(circled, [""; 0]);
 }
+
+#[test]
+fn only_the_layouts_see_the_whole_panel() {
+    let views = root().join("panel/src/views");
+    let mut seeing: Vec<_> = files(&views).into_iter().filter(|file| code(file).contains("panel::Panel")).collect();
+    seeing.sort();
+    assert_eq!(seeing, ["mod.rs", "screens.rs", "web/mod.rs"].map(|layout| views.join(layout)));
+}

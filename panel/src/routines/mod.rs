@@ -8,10 +8,11 @@ mod editor;
 mod start;
 
 pub use editor::{Editing, FieldError, Repeat};
-pub use start::{Startable, start, start_typed, startables, working_tab};
+pub use start::{Startable, start, start_or_ask, start_typed, startables, working_tab};
 
 use crate::dom;
-use crate::panel::{Panel, Screen};
+use crate::shell::{Screen, Shell};
+use crate::store::Store;
 use leptos::prelude::*;
 use protocol::{Command, Millis, Routine, RoutineCommand, RoutineEvent, RoutineStep, Values};
 use std::collections::BTreeMap;
@@ -58,30 +59,25 @@ pub struct Form {
     pub values: Values,
 }
 
-pub fn send(panel: Panel, command: RoutineCommand) {
-    panel.notice.set(None);
-    panel.send(Command::Routines(command));
+pub fn send(shell: Shell, command: RoutineCommand) {
+    shell.request(Command::Routines(command));
 }
 
-pub fn change(panel: Panel, edit: impl FnOnce(&mut RoutinesState)) {
-    panel.routines.update(edit);
+pub fn show(routines: Store<RoutinesState>, section: Section) {
+    routines.update(|state| (state.section, state.form) = (section, None));
+    routines.shell.show(Screen::Automations);
 }
 
-pub fn show(panel: Panel, section: Section) {
-    change(panel, |state| (state.section, state.form) = (section, None));
-    panel.show(Screen::Automations);
-}
-
-pub fn edit(panel: Panel, routine: Routine) {
-    change(panel, |state| state.open(routine));
-    show(panel, Section::Routines);
+pub fn edit(routines: Store<RoutinesState>, routine: Routine) {
+    routines.update(|state| state.open(routine));
+    show(routines, Section::Routines);
     dom::focus_soon(FIRST_FIELD);
 }
 
 /// Opens the form. A parameter that has no value yet begins with its default.
-pub fn ask_for_values(panel: Panel, startable: Startable, values: Values) {
-    show(panel, startable.section);
-    change(panel, |state| state.form = Some(Form { startable, values }));
+pub fn ask_for_values(routines: Store<RoutinesState>, startable: Startable, values: Values) {
+    show(routines, startable.section);
+    routines.update(|state| state.form = Some(Form { startable, values }));
     dom::focus_soon(FIRST_FIELD);
 }
 
@@ -89,15 +85,15 @@ pub fn focus_row() {
     dom::focus_soon(RETURN_FOCUS_SELECTOR);
 }
 
-pub fn receive(panel: Panel, event: RoutineEvent) {
+pub fn receive(routines: Store<RoutinesState>, event: RoutineEvent) {
     match event {
-        RoutineEvent::Routines { list, due } => change(panel, |state| (state.list, state.due) = (list, due)),
+        RoutineEvent::Routines { list, due } => routines.update(|state| (state.list, state.due) = (list, due)),
         // It comes again at each reconnection.
         RoutineEvent::Draft { is_recording: true, .. }
-            if panel.routines.with_untracked(|state| state.editors.iter().any(|editing| editing.is_recording)) => {}
+            if routines.with_untracked(|state| state.editors.iter().any(|editing| editing.is_recording)) => {}
         RoutineEvent::Draft { routine, unrecorded, is_recording } => {
-            edit(panel, routine);
-            change(panel, |state| {
+            edit(routines, routine);
+            routines.update(|state| {
                 if let Some(editing) = state.editors.last_mut() {
                     (editing.unrecorded, editing.is_recording) = (unrecorded, is_recording);
                     state.layout += 1;
@@ -105,36 +101,36 @@ pub fn receive(panel: Panel, event: RoutineEvent) {
             });
         }
         RoutineEvent::Saved { id } => {
-            if closing_editor(panel, |state| state.saved(id)) {
+            if closing_editor(routines, |state| state.saved(id)) {
                 focus_row();
             }
         }
-        RoutineEvent::Preview(preview) => batches::previewed(panel, preview),
-        RoutineEvent::Watches { list } => change(panel, |state| state.watches = list),
-        RoutineEvent::Recording { steps } => change(panel, |state| state.recording = steps),
+        RoutineEvent::Preview(preview) => batches::previewed(routines, preview),
+        RoutineEvent::Watches { list } => routines.update(|state| state.watches = list),
+        RoutineEvent::Recording { steps } => routines.update(|state| state.recording = steps),
         // The conversation's state has taken it.
         RoutineEvent::Row { .. } => {}
     }
 }
 
 /// Makes a change that may close an editor, and gives its result. A recording's draft goes with its editor.
-pub fn closing_editor(panel: Panel, close: impl FnOnce(&mut RoutinesState) -> bool) -> bool {
-    let has_draft = || panel.routines.with_untracked(|state| state.editors.iter().any(|editing| editing.is_recording));
-    let (had_draft, result) = (has_draft(), panel.routines.try_update(close) == Some(true));
+pub fn closing_editor(routines: Store<RoutinesState>, close: impl FnOnce(&mut RoutinesState) -> bool) -> bool {
+    let has_draft = || routines.with_untracked(|state| state.editors.iter().any(|editing| editing.is_recording));
+    let (had_draft, result) = (has_draft(), routines.try_update(close) == Some(true));
     if had_draft && !has_draft() {
-        panel.send(Command::Routines(RoutineCommand::DiscardDraft));
+        routines.shell.send(Command::Routines(RoutineCommand::DiscardDraft));
     }
     result
 }
 
-pub fn save_refused(panel: Panel) {
-    change(panel, |state| state.editors.iter_mut().for_each(|editing| editing.sent = None));
+pub fn save_refused(routines: Store<RoutinesState>) {
+    routines.update(|state| state.editors.iter_mut().for_each(|editing| editing.sent = None));
 }
 
 /// Brings back the form whose values were refused.
-pub fn reopen_form(panel: Panel) {
-    if let Some(form) = panel.routines.try_update(|state| state.sent_form.take()).flatten() {
-        ask_for_values(panel, form.startable, form.values);
+pub fn reopen_form(routines: Store<RoutinesState>) {
+    if let Some(form) = routines.try_update(|state| state.sent_form.take()).flatten() {
+        ask_for_values(routines, form.startable, form.values);
     }
 }
 

@@ -2,8 +2,11 @@
 
 use super::arguments::{ArgumentError, arguments};
 use super::{Section, ask_for_values};
-use crate::panel::{Panel, Screen};
+use crate::routines::RoutinesState;
+use crate::shell::{Screen, Shell};
+use crate::store::Store;
 use crate::words::{tf, word};
+use crate::workflows::WorkflowsState;
 use leptos::prelude::*;
 use protocol::{Command, ErrorCode, Parameter, Routine, RoutineCommand, TabId, Values, Workflow, WorkflowCommand};
 use wasm_bindgen_futures::spawn_local;
@@ -20,26 +23,31 @@ pub struct Startable {
 }
 
 /// Every routine, then every workflow. It follows both lists.
-pub fn startables(panel: Panel) -> Vec<Startable> {
-    if !panel.environment.tasks {
+pub fn startables(routines: Store<RoutinesState>, workflows: Store<WorkflowsState>) -> Vec<Startable> {
+    if !routines.shell.environment.tasks {
         return Vec::new();
     }
-    let mut all: Vec<Startable> = panel.routines.with(|state| state.list.iter().map(Startable::from).collect());
-    panel.workflows.with(|state| all.extend(state.list.iter().map(Startable::from)));
+    let mut all: Vec<Startable> = routines.with(|state| state.list.iter().map(Startable::from).collect());
+    workflows.with(|state| all.extend(state.list.iter().map(Startable::from)));
     all
 }
 
 /// Starts it and shows the conversation, where its card will be.
-pub fn start(panel: Panel, startable: Startable, values: Values) {
-    panel.notice.set(None);
-    panel.following.set_value(true);
-    panel.show(Screen::Conversation);
-    spawn_local(async move { panel.send(startable.run(values, working_tab(panel).await)) });
+pub fn start(shell: Shell, startable: Startable, values: Values) {
+    shell.notice.set(None);
+    shell.following.set_value(true);
+    shell.show(Screen::Conversation);
+    spawn_local(async move { shell.send(startable.run(values, working_tab(shell).await)) });
 }
 
-/// Runs `/command line`, or opens the form if a value is missing. Fails with the message to show.
-pub fn start_typed(panel: Panel, command: &str, line: &str) -> Result<(), String> {
-    let mut named = untrack(|| startables(panel));
+/// Runs the one of `named` that `/command line` means, or opens the form if a value is missing.
+/// Fails with the message to show.
+pub fn start_typed(
+    routines: Store<RoutinesState>,
+    mut named: Vec<Startable>,
+    command: &str,
+    line: &str,
+) -> Result<(), String> {
     named.retain(|startable| startable.command == command);
     let startable = named.into_iter().find(|startable| startable.enabled);
     let startable = startable.ok_or_else(|| word("refusal", ErrorCode::SwitchedOff))?;
@@ -49,18 +57,24 @@ pub fn start_typed(panel: Panel, command: &str, line: &str) -> Result<(), String
         ArgumentError::Twice(name) => tf("command_value_twice", &[&name]),
     })?;
     if values.len() < startable.parameters.len() {
-        panel.draft.accepted();
-        ask_for_values(panel, startable, values);
-    } else {
-        start(panel, startable, values);
+        routines.shell.draft.accepted();
     }
+    start_or_ask(routines, startable, values);
     Ok(())
 }
 
+/// Starts it if it has a value for each parameter, and opens the form if not.
+pub fn start_or_ask(routines: Store<RoutinesState>, startable: Startable, values: Values) {
+    match values.len() < startable.parameters.len() {
+        true => ask_for_values(routines, startable, values),
+        false => start(routines.shell, startable, values),
+    }
+}
+
 /// The tab in front, unless the user has removed its pill from the composer.
-pub async fn working_tab(panel: Panel) -> Option<TabId> {
-    let active = chrome::tabs::active(Some(panel.window)).await;
-    active.filter(|_| panel.draft.with_tab.get_untracked()).map(|tab| tab.id)
+pub async fn working_tab(shell: Shell) -> Option<TabId> {
+    let active = chrome::tabs::active(Some(shell.window)).await;
+    active.filter(|_| shell.draft.with_tab.get_untracked()).map(|tab| tab.id)
 }
 
 impl Startable {

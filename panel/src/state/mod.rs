@@ -7,7 +7,8 @@ use crate::entry::{Content, Entry};
 use leptos::prelude::Update;
 use protocol::{
     BatchCard, CapturePage, CaptureSummary, CommandError, CommandId, ConversationId, ConversationInfo, Event,
-    LibraryEvent, Mark, Message, RoutineEvent, RunId, RunView, ScriptEvent, SiteEvent, Status, WorkflowEvent,
+    HostEvent, LibraryEvent, Mark, Message, RoutineEvent, RunId, RunView, ScriptEvent, SiteEvent, Status,
+    WorkflowEvent,
 };
 use std::sync::Arc;
 
@@ -24,9 +25,6 @@ pub struct State {
     /// What is attached to the next question.
     pub captures: Vec<CaptureSummary>,
     pub page_view: Option<String>,
-    pub host: protocol::HostStatus,
-    /// What went to programs, once the user has asked to see it.
-    pub host_ledger: Option<Arc<Vec<protocol::LedgerEntry>>>,
     /// The entry that last ran. After a retry, it need not be the newest.
     worked: Option<RunId>,
     entries_made: u32,
@@ -45,6 +43,7 @@ pub enum Reaction {
     Prepended,
     Capture(Box<CapturePage>),
     Library(Box<LibraryEvent>),
+    Host(HostEvent),
     Sites(SiteEvent),
     Routines(Box<RoutineEvent>),
     Workflows(WorkflowEvent),
@@ -63,8 +62,7 @@ impl State {
             Event::Routines(event) => return Some(Reaction::Routines(Box::new(event))),
             Event::Workflows(event) => return Some(Reaction::Workflows(event)),
             Event::Scripts(event) => return Some(Reaction::Scripts(event)),
-            Event::Host(protocol::HostEvent::Status(status)) => self.host = status,
-            Event::Host(protocol::HostEvent::Ledger { entries }) => self.host_ledger = Some(Arc::new(entries)),
+            Event::Host(event) => return Some(Reaction::Host(event)),
             Event::Status(status) => self.status = Some(status),
             Event::Conversation { id, runs, messages, earlier } => {
                 self.show(id, contents(runs, messages), earlier);

@@ -1,8 +1,10 @@
 //! Small pieces of markup that many views share. Handlers are boxed so that each piece is compiled once.
 
 use crate::words::word;
+use leptos::html::Input;
 use leptos::prelude::*;
 use protocol::{ModelError, Provider, RouteError, VariantArray};
+use web_sys::File;
 
 #[derive(Clone, Copy)]
 pub enum Icon {
@@ -280,4 +282,24 @@ pub fn choice(
         </label>
     }
     .into_any()
+}
+
+/// A hidden input for files, and the way to open its dialog. `accept` lists extensions, or is empty for any file.
+pub fn file_input(accept: &'static str, multiple: bool, take: Box<dyn Fn(Vec<File>)>) -> (AnyView, Callback<()>) {
+    let element = NodeRef::<Input>::new();
+    let open = Callback::new(move |_: ()| element.get_untracked().iter().for_each(|input| input.click()));
+    let chosen = move |event: web_sys::Event| {
+        let input = event_target::<web_sys::HtmlInputElement>(&event);
+        take(crate::dom::files(input.files()));
+        // Choosing the same file again would otherwise fire no event.
+        input.set_value("");
+    };
+    let input =
+        view! { <input type="file" accept=accept multiple=multiple hidden=true node_ref=element on:change=chosen /> };
+    (input.into_any(), open)
+}
+
+/// [`file_input`] for one file.
+pub fn one_file_input(accept: &'static str, take: impl Fn(File) + 'static) -> (AnyView, Callback<()>) {
+    file_input(accept, false, Box::new(move |mut files| files.pop().into_iter().for_each(&take)))
 }

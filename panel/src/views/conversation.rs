@@ -2,12 +2,12 @@
 
 use super::controls::{Icon, button, group, icon_button, live, nothing, paragraph};
 use super::row::Row;
-use super::screens::{Occasional, occasional};
 use super::scroll::Scrolling;
-use super::{automations, composer, library, message, run};
+use super::{Submitter, automations, message, run};
 use crate::entry::{Content, Entry};
-use crate::panel::{Panel, Screen};
+use crate::shell::Screen;
 use crate::state::State;
+use crate::store::Store;
 use crate::words::{t, tf, word};
 use leptos::prelude::*;
 use protocol::{AssistantMessage, Need, RunState, RunView, clip};
@@ -16,22 +16,26 @@ use protocol::{AssistantMessage, Need, RunState, RunView, clip};
 const ANNOUNCED_CHARS: usize = 300;
 
 /// It stays mounted behind the other screens, so that what the user has opened stays open.
-pub fn conversation(panel: Panel) -> AnyView {
-    let entries = panel.select(|state| state.entries.clone());
-    let has_earlier = panel.select(|state| state.earlier.is_some());
-    let page_view = panel.select(|state| state.page_view.clone());
-    let news = panel.select(announcement);
-    let is_away = move || panel.screen.get() != Screen::Conversation;
-    let has_site = panel.setting(|settings| !settings.chat_sites.is_empty());
-    // A model can be set up only where the settings are.
-    let has_model = Memo::new(move |_| {
-        panel.status.get().map(|status| status.provider.is_some() || has_site.get() || !panel.environment.settings)
-    });
-    let has_content = panel.select(State::has_content);
+#[component]
+pub fn Conversation(
+    chat: Store<State>,
+    /// `None` until the worker has said.
+    has_model: Memo<Option<bool>>,
+    submitter: Submitter,
+    setup: Callback<(), AnyView>,
+    draw: Callback<Entry, AnyView>,
+) -> AnyView {
+    let entries = chat.select(|state| state.entries.clone());
+    let has_earlier = chat.select(|state| state.earlier.is_some());
+    let page_view = chat.select(|state| state.page_view.clone());
+    let news = chat.select(announcement);
+    let is_away = move || chat.shell.screen.get() != Screen::Conversation;
+    let has_content = chat.select(State::has_content);
     let needs_setup = Memo::new(move |_| has_model.get() == Some(false) && !is_away());
     let is_blank = Memo::new(move |_| has_model.get() == Some(true) && !has_content.get());
-    let scrolling = Scrolling::new(panel);
+    let scrolling = Scrolling::new(chat);
     let (scroller, list) = (scrolling.scroller, scrolling.list);
+    let draw = move |entry| draw.run(entry);
     let earlier = move || {
         if has_earlier.get() {
             button("earlier", "quiet earlier", t("show_earlier"), move || scrolling.load_earlier())
@@ -39,9 +43,7 @@ pub fn conversation(panel: Panel) -> AnyView {
             nothing()
         }
     };
-    let draw = move |entry: Entry| panel.draw_entry.get_value().map_or_else(nothing, |draw| draw(panel, entry));
     view! {
-        <div class="above" hidden=is_away>{library::conversation_bar(panel)}</div>
         <div
             class="conversation"
             node_ref=scroller
@@ -49,12 +51,12 @@ pub fn conversation(panel: Panel) -> AnyView {
             on:scroll=move |_| scrolling.scrolled()
             on:click=move |event| scrolling.clicked(&event)
         >
-            {move || is_blank.get().then(|| welcome(panel))}
-            {move || needs_setup.get().then(|| occasional(panel, Occasional::Setup))}
+            {move || is_blank.get().then(|| welcome(submitter))}
+            {move || needs_setup.get().then(|| setup.run(()))}
             {live(earlier)}
             <div class="entries" node_ref=list>
                 <For each=move || entries.get() key=|entry: &Entry| entry.serial children=draw />
-                {move || page_view.get().map(|text| page(panel, text))}
+                {move || page_view.get().map(|text| page(chat, text))}
             </div>
         </div>
         <p class="unseen" aria-live="polite">{move || news.get()}</p>
@@ -62,21 +64,17 @@ pub fn conversation(panel: Panel) -> AnyView {
     .into_any()
 }
 
-pub type DrawEntry = fn(Panel, Entry) -> AnyView;
+pub type DrawEntry = fn(Row) -> AnyView;
 
 /// Cards, messages and Markdown are a part of the wasm that an empty conversation does without.
 #[wasm_split_helpers::wasm_split(entries)]
 pub fn load_entries() -> DrawEntry {
-    |panel, entry| {
-        let first = entry.content.clone();
-        let row = Row::new(panel, entry);
-        match first {
-            Content::Run(_) => run::card(row),
-            Content::Question(_) => message::question(row),
-            Content::Answer(_) => message::answer(row),
-            Content::Workflow(..) => automations::workflows::card(row),
-            Content::Batch(_) => automations::batch(row),
-        }
+    |row| match row.content.get_untracked() {
+        Content::Run(_) => run::card(row),
+        Content::Question(_) => message::question(row),
+        Content::Answer(_) => message::answer(row),
+        Content::Workflow(..) => automations::workflows::card(row),
+        Content::Batch(_) => automations::batch(row),
     }
 }
 
@@ -111,17 +109,18 @@ fn answer_announcement(answer: &AssistantMessage) -> String {
     }
 }
 
-fn welcome(panel: Panel) -> AnyView {
+fn welcome(submitter: Submitter) -> AnyView {
+    let shell = submitter.shell;
     let example = move |task: String| {
         button("example", "example", task.clone(), move || {
-            panel.draft.asking.set(false);
-            panel.draft.set_text(&task);
-            panel.draft.focus();
-            panel.send_draft();
+            shell.draft.asking.set(false);
+            shell.draft.set_text(&task);
+            shell.draft.focus();
+            shell.send_draft();
         })
     };
-    let summarize = move || composer::suggest(panel, "/ask /summarize");
-    let has_page = Memo::new(move |_| panel.draft.has_page.get());
+    let summarize = move || submitter.suggest("/ask /summarize");
+    let has_page = Memo::new(move |_| shell.draft.has_page.get());
     // Only what can succeed in the active tab is offered.
     let examples = move || {
         let mut examples = vec![example(t("example_search"))];
@@ -136,16 +135,16 @@ fn welcome(panel: Panel) -> AnyView {
             <img src="icons/mark.svg" alt="" width="72" height="72" />
             <h2>{t("welcome_title")}</h2>
             {paragraph("hint", t("welcome_text"))}
-            {if panel.environment.tasks { vec![live(examples), paragraph("hint", t("disclosure_debugger"))].into_any() } else { nothing() }}
+            {if shell.environment.tasks { vec![live(examples), paragraph("hint", t("disclosure_debugger"))].into_any() } else { nothing() }}
         </section>
     }
     .into_any()
 }
 
-fn page(panel: Panel, text: String) -> AnyView {
+fn page(chat: Store<State>, text: String) -> AnyView {
     let close = move || {
-        panel.state.update(|state| state.page_view = None);
-        panel.draft.focus();
+        chat.update(|chat| chat.page_view = None);
+        chat.shell.draft.focus();
     };
     view! {
         <section class="card">

@@ -1,27 +1,35 @@
 //! The header: the mark, the status chip, and the ways to the other screens.
 
 use super::controls::{Icon, icon_button};
-use super::status;
-use crate::panel::{Panel, Screen};
+use super::status::{Chip, StatusDetails};
+use crate::choices::Choices;
+use crate::shell::{Screen, Shell};
 use crate::words::t;
 use leptos::prelude::*;
-use protocol::Place;
+use protocol::{Spent, Status};
 
-pub fn header(panel: Panel, status_open: RwSignal<bool>) -> AnyView {
+#[component]
+pub fn Header(
+    shell: Shell,
+    status: Memo<Option<Status>>,
+    choices: Choices,
+    spent: Memo<Vec<Spent>>,
+    status_open: RwSignal<bool>,
+) -> AnyView {
     let toggle = move |screen: Screen| {
         status_open.set(false);
-        panel.show(if panel.screen.get_untracked() == screen { Screen::Conversation } else { screen });
+        shell.show(if shell.screen.get_untracked() == screen { Screen::Conversation } else { screen });
     };
     let begin = move |temporary: bool| {
         status_open.set(false);
-        panel.begin(Place { temporary, ..panel.state.with_untracked(|state| state.info.place.clone()) });
+        shell.begin_here(temporary);
     };
     view! {
         <header>
             <img src="icons/mark-small.svg" alt="" width="26" height="26" />
             <h1>{t("app_name")}</h1>
-            {status::chip(panel, status_open)}
-            {move || status_open.get().then(|| status::details(panel, status_open))}
+            <Chip status choices open=status_open />
+            {move || status_open.get().then(|| view! { <StatusDetails shell status spent open=status_open /> })}
             <nav>
                 {icon_button("new", Icon::New, t("header_new_chat"), move || begin(false))}
                 {icon_button("quick", Icon::Bolt, t("header_quick_chat"), move || begin(true))}

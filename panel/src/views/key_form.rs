@@ -1,7 +1,7 @@
 //! The form for a Gemini API key, which is saved only once Google has accepted it.
 
 use super::controls::{external_link, failure, form, input, live, nothing, paragraph};
-use crate::panel::Panel;
+use crate::shell::Shell;
 use crate::words::t;
 use chrome::{BrowserClock, Fetch};
 use hybrid_client::gemini::Gemini;
@@ -19,7 +19,7 @@ enum KeyCheck {
     Bad(ModelError),
 }
 
-pub fn key_form(panel: Panel) -> AnyView {
+pub fn key_form(shell: Shell) -> AnyView {
     let typed = RwSignal::new(String::new());
     let trial = RwSignal::new(KeyCheck::Idle);
     let submit = move || {
@@ -31,7 +31,7 @@ pub fn key_form(panel: Panel) -> AnyView {
         spawn_local(async move {
             let outcome = match Gemini::new(Fetch, BrowserClock).list_models(&key).await {
                 Ok(_) => {
-                    panel.change_setting("geminiApiKey", key.as_key().into());
+                    shell.change_setting("geminiApiKey", key.as_key().into());
                     let _ = typed.try_set(String::new());
                     KeyCheck::Good
                 }

@@ -13,12 +13,12 @@ use serde_json::Value;
 use wasm_bindgen_futures::spawn_local;
 
 pub fn toggle(row: Row, open: RwSignal<bool>) -> AnyView {
-    if !row.panel.environment.settings {
+    if !row.shell.environment.settings {
         return nothing();
     }
     let expanded = move || open.get().to_string();
     let flip = move |_: leptos::ev::MouseEvent| {
-        row.panel.following.set_value(false);
+        row.shell.following.set_value(false);
         open.update(|open| *open = !*open);
         dom::focus_soon("article:focus-within .ledger h3");
     };
@@ -31,20 +31,21 @@ pub fn toggle(row: Row, open: RwSignal<bool>) -> AnyView {
 pub fn ledger(row: Row, open: RwSignal<bool>) -> AnyView {
     let entries = row.extra(|extra| extra.ledger.clone());
     let calls = Memo::new(move |_| row.content.with(progress));
-    let server = row.panel.setting(|settings| settings.account.as_ref().map(|account| account.host().to_owned()));
-    let place = row.panel.select(|state| state.info.place.clone());
+    let server =
+        row.choices.settings.select(|settings| settings.account.as_ref().map(|account| account.host().to_owned()));
+    let place = Memo::new(move |_| row.info.read().place.clone());
     let sign_outs = RwSignal::new(None::<Value>);
     // An open ledger is asked for again as the work goes on, so it never claims that less was sent than was.
     Effect::new(move |_| {
         if open.get() {
             let _ = (calls.get(), server.get());
-            row.panel.send(Command::ShowLedger { run: row.id() });
+            row.shell.send(Command::ShowLedger { run: row.id() });
             spawn_local(async move {
                 match Area::Local.get(SIGN_OUTS_KEY).await {
                     // Setting it redraws the ledger, which would close an entry that the user is reading.
                     Ok(stored) if sign_outs.try_get_untracked().flatten().as_ref() == Some(&stored) => {}
                     Ok(stored) => drop(sign_outs.try_set(Some(stored))),
-                    Err(error) => row.panel.warn(t("error_settings_unread"), error.0),
+                    Err(error) => row.shell.warn(t("error_settings_unread"), error.0),
                 }
             });
         }

@@ -1,7 +1,7 @@
 //! Pills: a piece of context in a few words, in the composer or under a question.
 
 use super::controls::{Icon, any_button, icon, nothing, span};
-use crate::panel::Panel;
+use crate::shell::Shell;
 use crate::words::{t, tf, word};
 use leptos::prelude::*;
 use protocol::{CaptureSummary, Command, Mention, Method, clip};
@@ -20,7 +20,7 @@ pub fn pill(kind: &'static str, shape: Icon, text: &str, open: Option<Box<dyn Fn
     view! { <span class="pill" data-pill=kind title=tooltip>{face}{after}</span> }.into_any()
 }
 
-pub fn capture(panel: Panel, capture: &CaptureSummary, remove: AnyView) -> AnyView {
+pub fn capture(shell: Shell, capture: &CaptureSummary, remove: AnyView) -> AnyView {
     let shape = match capture.method {
         Method::Article | Method::WholeText | Method::Vision => Icon::Tab,
         Method::Selection => Icon::Quote,
@@ -34,7 +34,7 @@ pub fn capture(panel: Panel, capture: &CaptureSummary, remove: AnyView) -> AnyVi
         None => nothing(),
     };
     let id = capture.id.clone();
-    let open: Box<dyn Fn()> = Box::new(move || panel.send(Command::ShowCapture { capture: id.clone(), page: 0 }));
+    let open: Box<dyn Fn()> = Box::new(move || shell.send(Command::ShowCapture { capture: id.clone(), page: 0 }));
     pill("capture", shape, &name(capture), capture.pending.is_none().then_some(open), vec![note, remove].into_any())
 }
 

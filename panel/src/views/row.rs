@@ -1,11 +1,14 @@
 //! A row of the conversation, and the parts that a run's card and an answer have in common.
 
 use super::controls::{disclosure, nothing, paragraph};
-use crate::entry::{Content, Entry, Extra};
-use crate::panel::Panel;
+use crate::choices::Choices;
+use crate::entry::{Content, Extra};
+use crate::shell::Shell;
+use crate::sites::Sites;
+use crate::store::Store;
 use crate::words::{t, tf, word};
 use leptos::prelude::*;
-use protocol::{Millis, ModelErrorKind, Recalled, RunId};
+use protocol::{ConversationInfo, Millis, ModelErrorKind, Recalled, RunId};
 use wasm_bindgen_futures::spawn_local;
 
 const TICK_MS: u32 = 250;
@@ -13,16 +16,18 @@ const TICK_MS: u32 = 250;
 /// One entry, as the parts of its row see it.
 #[derive(Clone, Copy)]
 pub struct Row {
-    pub panel: Panel,
+    pub shell: Shell,
+    /// For a failed chat site's remedies.
+    pub sites: Store<Sites>,
+    pub choices: Choices,
+    /// The conversation's latest run.
+    pub last_run: Memo<Option<RunId>>,
+    pub info: Memo<ConversationInfo>,
     pub content: RwSignal<Content>,
     pub extra: RwSignal<Extra>,
 }
 
 impl Row {
-    pub fn new(panel: Panel, entry: Entry) -> Self {
-        Self { panel, content: entry.shown.into(), extra: entry.extra.into() }
-    }
-
     pub fn id(self) -> RunId {
         self.content.with_untracked(|content| content.id().clone())
     }

@@ -1,9 +1,15 @@
 //! The screens that replace the conversation, and other views whose code loads on first use.
 
+use super::automations::AutomationsScreen;
 use super::controls::{live, nothing};
-use super::{automations, library, models, settings, setup, viewer};
+use super::library::LibraryScreen;
+use super::models::ModelsScreen;
+use super::settings::SettingsScreen;
+use super::setup::Setup;
+use super::viewer::Viewer;
 use crate::dom;
-use crate::panel::{Panel, Screen};
+use crate::panel::Panel;
+use crate::shell::Screen;
 use leptos::prelude::*;
 use wasm_bindgen_futures::spawn_local;
 
@@ -12,7 +18,7 @@ type DrawOccasional = fn(Panel, Occasional) -> AnyView;
 
 pub fn screens(panel: Panel) -> AnyView {
     let loaded = RwSignal::new(None::<Draw>);
-    live(move || match (panel.screen.get(), loaded.get()) {
+    live(move || match (panel.shell.screen.get(), loaded.get()) {
         (Screen::Conversation, _) => nothing(),
         (screen, Some(draw)) => draw(panel, screen),
         (_, None) => {
@@ -26,6 +32,11 @@ pub fn screens(panel: Panel) -> AnyView {
             nothing()
         }
     })
+}
+
+pub fn viewer(panel: Panel) -> AnyView {
+    let is_open = Memo::new(move |_| panel.shell.viewed.with(Option::is_some));
+    live(move || if is_open.get() { occasional(panel, Occasional::Viewer) } else { nothing() })
 }
 
 /// A view that most openings of the panel never show.
@@ -45,19 +56,25 @@ pub fn occasional(panel: Panel, view: Occasional) -> AnyView {
 
 #[wasm_split_helpers::wasm_split(occasional)]
 fn load_occasional() -> DrawOccasional {
-    |panel, view| match view {
-        Occasional::Setup => setup::setup(panel),
-        Occasional::Viewer => viewer::dialog(panel),
+    |Panel { shell, settings, status, routines, startables, .. }, view| match view {
+        Occasional::Setup => {
+            view! { <Setup status mode=settings.select(|settings| settings.mode) routines startables /> }.into_any()
+        }
+        Occasional::Viewer => view! { <Viewer shell /> }.into_any(),
     }
 }
 
 #[wasm_split_helpers::wasm_split(screens)]
 fn load() -> Draw {
-    |panel, screen| match screen {
-        Screen::Conversation => nothing(),
-        Screen::Automations => automations::automations(panel),
-        Screen::History => library::library(panel),
-        Screen::Models => models::models(panel),
-        Screen::Settings => settings::settings(panel),
+    |Panel { settings, library, routines, workflows, scripts, sites, host, secrets, status, choices, .. }, screen| {
+        match screen {
+            Screen::Conversation => nothing(),
+            Screen::Automations => view! { <AutomationsScreen routines workflows scripts choices /> }.into_any(),
+            Screen::History => view! { <LibraryScreen library routines workflows choices /> }.into_any(),
+            Screen::Models => view! { <ModelsScreen status choices sites host /> }.into_any(),
+            Screen::Settings => {
+                view! { <SettingsScreen settings status secrets host prompts=library.prompts() /> }.into_any()
+            }
+        }
     }
 }

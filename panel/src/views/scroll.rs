@@ -2,8 +2,9 @@
 
 use super::row;
 use crate::dom;
-use crate::panel::{Panel, Screen};
+use crate::shell::Screen;
 use crate::state::State;
+use crate::store::Store;
 use leptos::html::Div;
 use leptos::prelude::*;
 use protocol::{Command, RunId};
@@ -23,35 +24,35 @@ pub struct Scrolling {
     pub scroller: NodeRef<Div>,
     /// The element that holds the rows.
     pub list: NodeRef<Div>,
-    panel: Panel,
+    chat: Store<State>,
     last_top: StoredValue<f64>,
     /// Whether earlier entries are on their way.
     is_loading: StoredValue<bool>,
 }
 
 impl Scrolling {
-    pub fn new(panel: Panel) -> Self {
+    pub fn new(chat: Store<State>) -> Self {
         let this = Self {
             scroller: NodeRef::new(),
             list: NodeRef::new(),
-            panel,
+            chat,
             last_top: StoredValue::new(0.0),
             is_loading: StoredValue::new(false),
         };
         Effect::new(move |_| this.watch_sizes());
         Effect::new(move |_| {
-            panel.state.track();
-            if panel.screen.get() == Screen::Conversation {
+            chat.track();
+            if chat.shell.screen.get() == Screen::Conversation {
                 request_animation_frame(move || this.follow());
             }
         });
-        let earlier = panel.select(|state| state.earlier.clone());
+        let earlier = chat.select(|state| state.earlier.clone());
         Effect::new(move |_| {
             let _ = earlier.get();
             this.is_loading.set_value(false);
         });
         Effect::new(move |_| {
-            if let Some(id) = panel.sought.get().filter(|id| panel.state.with(|state| state.entry(id).is_some())) {
+            if let Some(id) = chat.shell.sought.get().filter(|id| chat.with(|state| state.entry(id).is_some())) {
                 request_animation_frame(move || this.flash(&id));
             }
         });
@@ -63,9 +64,9 @@ impl Scrolling {
         let top = f64::from(element.scroll_top());
         // Content can grow between our own scroll and its event, so only a move upwards ends the following.
         if f64::from(element.scroll_height() - element.client_height()) - top < NEAR_BOTTOM {
-            self.panel.following.set_value(true);
+            self.chat.shell.following.set_value(true);
         } else if top < self.last_top.get_value() {
-            self.panel.following.set_value(false);
+            self.chat.shell.following.set_value(false);
             if top < NEAR_TOP && !self.is_loading.get_value() {
                 self.load_earlier();
             }
@@ -76,15 +77,15 @@ impl Scrolling {
     /// What the user opens must stay in view as it grows.
     pub fn clicked(self, event: &MouseEvent) {
         if dom::is_within(event.target(), "summary") {
-            self.panel.following.set_value(false);
+            self.chat.shell.following.set_value(false);
         }
     }
 
     pub fn load_earlier(self) {
-        if let Some(before) = self.panel.state.with_untracked(|state| state.earlier.clone()) {
+        if let Some(before) = self.chat.with_untracked(|state| state.earlier.clone()) {
             self.is_loading.set_value(true);
-            self.panel.following.set_value(false);
-            self.panel.send(Command::ShowEarlier { before });
+            self.chat.shell.following.set_value(false);
+            self.chat.shell.send(Command::ShowEarlier { before });
         }
     }
 
@@ -100,7 +101,7 @@ impl Scrolling {
     }
 
     fn follow(self) {
-        let is_due = self.panel.following.get_value() && self.panel.state.with_untracked(State::has_content);
+        let is_due = self.chat.shell.following.get_value() && self.chat.with_untracked(State::has_content);
         if let Some(element) = self.scroller.get_untracked().filter(|_| is_due) {
             element.scroll_to_with_x_and_y(0.0, f64::from(element.scroll_height()));
         }
@@ -108,8 +109,8 @@ impl Scrolling {
 
     fn flash(self, id: &RunId) {
         let Some(element) = document().get_element_by_id(&row::anchor(id)) else { return };
-        self.panel.sought.set(None);
-        self.panel.following.set_value(false);
+        self.chat.shell.sought.set(None);
+        self.chat.shell.following.set_value(false);
         let _ = element.set_attribute("data-flash", "");
         element.scroll_into_view();
         spawn_local(async move {

@@ -3,27 +3,35 @@
 use super::controls::{button, card, failure, fold, group, live, meter, nothing, paragraph};
 use super::key_form::key_form;
 use super::{automations, local};
-use crate::panel::Panel;
+use crate::routines::{RoutinesState, Startable};
+use crate::shell::Shell;
+use crate::store::Store;
 use crate::words::{t, tf, word};
 use leptos::prelude::*;
 use protocol::{Availability, Command, Mode, ModelErrorKind, Provider, Status};
 
-pub fn setup(panel: Panel) -> AnyView {
-    let mode = panel.setting(|settings| settings.mode);
+#[component]
+pub fn Setup(
+    status: Memo<Option<Status>>,
+    mode: Memo<Mode>,
+    routines: Store<RoutinesState>,
+    startables: Memo<Vec<Startable>>,
+) -> AnyView {
     let hint = move || match mode.get() {
         Mode::OnlyOnDevice => paragraph("warning", t("setup_only_on_device")),
         Mode::OnlyInCloud => paragraph("warning", t("setup_only_in_cloud")),
         Mode::PreferOnDevice | Mode::PreferInCloud => nothing(),
     };
     let lead = Memo::new(move |before: Option<&Provider>| {
-        let status = panel.status.get().unwrap_or_default();
+        let status = status.get().unwrap_or_default();
         // While servers are looked for, the choices stay where they are.
         before.copied().filter(|_| status.local.found.is_none()).unwrap_or_else(|| easiest(&status, mode.get()))
     });
     let choices = move || {
         let lead = lead.get();
         let others = [Provider::Local, Provider::Cloud, Provider::Nano].into_iter().filter(|other| *other != lead);
-        let draw = |provider| untrack(|| choice(panel, provider, if provider == lead { card } else { fold }));
+        let draw =
+            |provider| untrack(|| choice(routines.shell, status, provider, if provider == lead { card } else { fold }));
         group("stack", [lead].into_iter().chain(others).map(draw).collect())
     };
     view! {
@@ -32,7 +40,7 @@ pub fn setup(panel: Panel) -> AnyView {
             {paragraph("hint", t("setup_lead"))}
             {live(hint)}
             {live(choices)}
-            {automations::offers(panel)}
+            {automations::offers(routines, startables)}
         </section>
     }
     .into_any()
@@ -50,11 +58,18 @@ fn easiest(status: &Status, mode: Mode) -> Provider {
     }
 }
 
-fn choice(panel: Panel, provider: Provider, frame: fn(String, Vec<AnyView>) -> AnyView) -> AnyView {
+fn choice(
+    shell: Shell,
+    status: Memo<Option<Status>>,
+    provider: Provider,
+    frame: fn(String, Vec<AnyView>) -> AnyView,
+) -> AnyView {
     match provider {
-        Provider::Nano => frame(t("setup_nano_title"), vec![paragraph("hint", t("setup_nano_text")), nano(panel)]),
-        Provider::Local => frame(t("setup_local_title"), vec![local::offers(panel)]),
-        Provider::Cloud | Provider::Tab => frame(t("setup_cloud_title"), vec![key_form(panel), cloud_disclosure()]),
+        Provider::Nano => {
+            frame(t("setup_nano_title"), vec![paragraph("hint", t("setup_nano_text")), nano(shell, status)])
+        }
+        Provider::Local => frame(t("setup_local_title"), vec![local::offers(shell, status)]),
+        Provider::Cloud | Provider::Tab => frame(t("setup_cloud_title"), vec![key_form(shell), cloud_disclosure()]),
     }
 }
 
@@ -63,14 +78,13 @@ pub fn cloud_disclosure() -> AnyView {
 }
 
 /// Nano's availability, with the download button or the download's progress.
-pub fn nano(panel: Panel) -> AnyView {
-    let status = panel.select(|state| state.status.as_ref().map(|status| status.nano).unwrap_or_default());
-    let failed = panel.select(|state| {
-        let error = state.status.as_ref()?.last_error.as_ref()?;
-        (error.failure.kind == ModelErrorKind::NanoDownloadFailed).then(|| error.failure.clone())
+pub fn nano(shell: Shell, status: Memo<Option<Status>>) -> AnyView {
+    let nano = Memo::new(move |_| status.get().unwrap_or_default().nano);
+    let failed = Memo::new(move |_| {
+        Some(status.get()?.last_error?.failure).filter(|failure| failure.kind == ModelErrorKind::NanoDownloadFailed)
     });
     live(move || {
-        let nano = status.get();
+        let nano = nano.get();
         let mut content = vec![paragraph("availability", word("availability", nano.availability))];
         match (nano.availability, nano.progress) {
             (Availability::Available, _) => {}
@@ -78,7 +92,7 @@ pub fn nano(panel: Panel) -> AnyView {
             (Availability::Unavailable, None) => content.push(paragraph("hint", t("setup_nano_needs"))),
             (Availability::Downloadable | Availability::Downloading, None) => {
                 content.extend(failed.get().as_ref().map(failure));
-                let download = move || panel.send(Command::DownloadNano);
+                let download = move || shell.send(Command::DownloadNano);
                 content.push(button("download-nano", "primary", t("download_nano"), download));
             }
         }

@@ -2,8 +2,8 @@
 
 use super::controls::{button, group, live, name_of, nothing, paragraph, route_failure};
 use super::{local, prose, setup};
-use crate::panel::{Panel, Screen};
-use crate::sites;
+use crate::choices::{self, Choices};
+use crate::shell::{Screen, Shell};
 use crate::words::{t, tf, word};
 use leptos::prelude::*;
 use protocol::{
@@ -13,17 +13,19 @@ use protocol::{
 /// The header has no room for more of a chat site's name.
 const SITE_CHARS: usize = 14;
 
-pub fn chip(panel: Panel, open: RwSignal<bool>) -> AnyView {
-    let provider = move || shown(panel).and_then(|status| status.provider).map_or_else(|| "none".to_owned(), name_of);
-    let is_checking = move || panel.status.get().is_none().to_string();
+#[component]
+pub fn Chip(status: Memo<Option<Status>>, choices: Choices, open: RwSignal<bool>) -> AnyView {
+    let shown = move || status.get().map(|status| with_site(status, choices));
+    let provider = move || shown().and_then(|status| status.provider).map_or_else(|| "none".to_owned(), name_of);
+    let is_checking = move || status.get().is_none().to_string();
     let is_downloading =
-        move || panel.status.get().is_some_and(|status| status.nano.availability == Availability::Downloading);
-    let text = move || shown(panel).map_or_else(|| t("chip_checking"), |status| label(panel, &status));
+        move || status.get().is_some_and(|status| status.nano.availability == Availability::Downloading);
+    let text = move || shown().map_or_else(|| t("chip_checking"), |status| label(choices, &status));
     let expanded = move || open.get().to_string();
     let toggle = move |_: leptos::ev::MouseEvent| {
         open.update(|open| *open = !*open);
         if open.get_untracked() {
-            panel.send(Command::RefreshStatus);
+            choices.settings.shell.send(Command::RefreshStatus);
         }
     };
     // The role is on a wrapper, because a button can have no other and hides those of its children.
@@ -38,30 +40,25 @@ pub fn chip(panel: Panel, open: RwSignal<bool>) -> AnyView {
 }
 
 /// The worker predicts only the device and the cloud, so with neither the chip shows a chat site that is chosen.
-fn shown(panel: Panel) -> Option<Status> {
-    let mut status = panel.status.get()?;
+fn with_site(mut status: Status, choices: Choices) -> Status {
     if status.provider.is_none() && status.nano.availability != Availability::Downloading {
-        let (settings, library) = (panel.settings.read(), panel.library.read());
-        status.site = chosen_site(&settings, &library.overview.agents);
+        status.site = chosen_site(&choices.settings.read(), &choices.agents.read());
         status.provider = status.site.is_some().then_some(Provider::Tab);
     }
-    Some(status)
+    status
 }
 
 /// The site that is to answer questions, or else to plan tasks, if it can be used.
 fn chosen_site(settings: &Settings, agents: &[Agent]) -> Option<String> {
-    let picked = &settings.chat_model;
-    let agent = agents.iter().find(|agent| matches!(picked, Choice::Agent(id) if *id == agent.id));
-    let models = [agent.map_or(&settings.chat_model, |agent| &agent.model), &settings.planner_model];
-    models.into_iter().find_map(|model| match model.clone() {
+    choices::in_use(settings, agents).into_iter().find_map(|model| match model.clone() {
         Choice::Tab(site) if settings.mode != Mode::OnlyOnDevice && settings.chat_sites.contains(&site) => Some(site),
         _ => None,
     })
 }
 
-fn label(panel: Panel, status: &Status) -> String {
+fn label(choices: Choices, status: &Status) -> String {
     if let (Some(Provider::Tab), Some(site)) = (status.provider, &status.site) {
-        return clip(&sites::name(panel, site), SITE_CHARS);
+        return clip(&choices.site_name(site), SITE_CHARS);
     }
     let downloading = |share: f64| tf("chip_downloading", &[&setup::percent(share)]);
     match (status.provider, status.nano.progress) {
@@ -82,26 +79,31 @@ fn short_name(name: &str) -> &str {
     name.rsplit(['/', '\\']).next().unwrap_or(name).trim_end_matches(".gguf").trim_end_matches(":latest")
 }
 
-pub fn details(panel: Panel, open: RwSignal<bool>) -> AnyView {
+#[component]
+pub fn StatusDetails(
+    shell: Shell,
+    status: Memo<Option<Status>>,
+    spent: Memo<Vec<Spent>>,
+    open: RwSignal<bool>,
+) -> AnyView {
     let show_models = move || {
         open.set(false);
-        panel.show(Screen::Models);
+        shell.show(Screen::Models);
     };
-    let spent = panel.select(|state| state.latest().map(|content| content.spent().to_vec()).unwrap_or_default());
     let problems = move || {
-        let status = panel.status.get().unwrap_or_default();
+        let status = status.get().unwrap_or_default();
         let is_new = |route: &RouteError| Some(&route.failure) != status.local.failure.as_ref();
         let last_error = status.last_error.filter(|error| Some(error) != status.reason.as_ref() && is_new(error));
         vec![problem(t("status_reason"), status.reason.filter(is_new)), problem(t("status_last_error"), last_error)]
             .into_any()
     };
-    let local = move || match local::standing(&panel.status.get().unwrap_or_default().local) {
+    let local = move || match local::standing(&status.get().unwrap_or_default().local) {
         standing if standing.is_empty() => nothing(),
         standing => part(t("setup_local_title"), group("stack", standing)),
     };
     view! {
         <section class="status-details" aria-label=t("chip_hint")>
-            {part(t("setup_nano_title"), setup::nano(panel))}
+            {part(t("setup_nano_title"), setup::nano(shell, status))}
             {live(local)}
             {live(problems)}
             {part(t("status_latest"), live(move || costs(&spent.get())))}

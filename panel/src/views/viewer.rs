@@ -1,10 +1,9 @@
 //! The viewer: exactly what was captured, a page at a time.
 
 use super::controls::{Icon, aside, button, group, icon, icon_button, live, nothing, paragraph, span};
-use super::pills;
-use super::screens::{Occasional, occasional};
+use super::{Copied, NoticeBar, pills};
 use crate::dom;
-use crate::panel::Panel;
+use crate::shell::Shell;
 use crate::words::{t, tf, word};
 use leptos::html::Dialog;
 use leptos::prelude::*;
@@ -12,17 +11,13 @@ use protocol::{CapturePage, Command};
 use std::sync::Arc;
 use web_sys::ScrollLogicalPosition;
 
-pub fn viewer(panel: Panel) -> AnyView {
-    let is_open = Memo::new(move |_| panel.viewed.with(Option::is_some));
-    live(move || if is_open.get() { occasional(panel, Occasional::Viewer) } else { nothing() })
-}
-
-fn shown(panel: Panel) -> Arc<CapturePage> {
-    panel.viewed.get().unwrap_or_default()
+fn shown(shell: Shell) -> Arc<CapturePage> {
+    shell.viewed.get().unwrap_or_default()
 }
 
 /// Its buttons are drawn once, so that they keep the focus from page to page.
-pub fn dialog(panel: Panel) -> AnyView {
+#[component]
+pub fn Viewer(shell: Shell) -> AnyView {
     let element = NodeRef::<Dialog>::new();
     Effect::new(move |_| {
         if let Some(dialog) = element.get() {
@@ -35,14 +30,14 @@ pub fn dialog(panel: Panel) -> AnyView {
         }
     };
     let closed = move || {
-        panel.viewed.set(None);
+        shell.viewed.set(None);
         // The browser gives the focus back to the pill, unless that has been drawn anew.
         if !dom::is_within(document().active_element().map(Into::into), ".pill, article") {
-            panel.draft.focus();
+            shell.draft.focus();
         }
     };
-    let title = move || pills::name(&shown(panel).summary);
-    let content = vec![live(move || about(&shown(panel))), live(move || body(&shown(panel))), foot(panel)];
+    let title = move || pills::name(&shown(shell).summary);
+    let content = vec![live(move || about(&shown(shell))), live(move || body(&shown(shell))), foot(shell)];
     view! {
         <dialog class="viewer" aria-labelledby="viewer-title" node_ref=element on:close=move |_| closed()>
             <div class="spread">
@@ -50,8 +45,8 @@ pub fn dialog(panel: Panel) -> AnyView {
                 {icon_button("close-viewer", Icon::Close, t("viewer_close"), close)}
             </div>
             {content}
-            {super::notice(panel)}
-            {super::copied(panel)}
+            <NoticeBar shell />
+            <Copied copied=shell.copied />
         </dialog>
     }
     .into_any()
@@ -96,21 +91,21 @@ fn text(page: &CapturePage) -> AnyView {
     }
 }
 
-fn foot(panel: Panel) -> AnyView {
-    let has_pages = Memo::new(move |_| shown(panel).pages > 1);
-    let has_text = Memo::new(move |_| !shown(panel).text.is_empty());
-    let has_address = Memo::new(move |_| panel.environment.tabs && !shown(panel).summary.url.is_empty());
+fn foot(shell: Shell) -> AnyView {
+    let has_pages = Memo::new(move |_| shown(shell).pages > 1);
+    let has_text = Memo::new(move |_| !shown(shell).text.is_empty());
+    let has_address = Memo::new(move |_| shell.environment.tabs && !shown(shell).summary.url.is_empty());
     let copy = move || {
-        let page = shown(panel);
+        let page = shown(shell);
         // A selection that has not been sent yet is known only here.
         if page.summary.id.0.is_empty() {
-            return panel.copy(page.text.clone());
+            return shell.copy(page.text.clone());
         }
-        panel.send(Command::ShowCapture { capture: page.summary.id.clone(), page: CapturePage::ALL });
+        shell.send(Command::ShowCapture { capture: page.summary.id.clone(), page: CapturePage::ALL });
     };
-    let refresh = move || panel.send(Command::Recapture { capture: shown(panel).summary.id.clone() });
+    let refresh = move || shell.send(Command::Recapture { capture: shown(shell).summary.id.clone() });
     let content = vec![
-        live(move || if has_pages.get() { pager(panel) } else { nothing() }),
+        live(move || if has_pages.get() { pager(shell) } else { nothing() }),
         live(move || if has_text.get() { button("copy-capture", "quiet", t("copy"), copy) } else { nothing() }),
         live(move || {
             if has_address.get() { button("refresh-capture", "quiet", t("viewer_refresh"), refresh) } else { nothing() }
@@ -119,29 +114,29 @@ fn foot(panel: Panel) -> AnyView {
     group("viewer-foot", content)
 }
 
-fn pager(panel: Panel) -> AnyView {
+fn pager(shell: Shell) -> AnyView {
     let place = move || {
-        let page = shown(panel);
+        let page = shown(shell);
         tf("viewer_page", &[&page.page.saturating_add(1).to_string(), &page.pages.to_string()])
     };
     let content = vec![
-        page_button(panel, "previous-page", t("viewer_previous"), -1),
+        page_button(shell, "previous-page", t("viewer_previous"), -1),
         view! { <span aria-live="polite">{place}</span> }.into_any(),
-        page_button(panel, "next-page", t("viewer_next"), 1),
+        page_button(shell, "next-page", t("viewer_next"), 1),
     ];
     group("pager", content)
 }
 
 /// At either end it is marked as disabled and not made so, which would drop the focus.
-fn page_button(panel: Panel, action: &'static str, label: String, step: i32) -> AnyView {
+fn page_button(shell: Shell, action: &'static str, label: String, step: i32) -> AnyView {
     let target = move || {
-        let page = shown(panel);
+        let page = shown(shell);
         page.page.checked_add_signed(step).filter(|target| *target < page.pages)
     };
     let is_at_end = move || target().is_none().to_string();
     let turn = move |_: leptos::ev::MouseEvent| {
         if let Some(page) = target() {
-            panel.send(Command::ShowCapture { capture: shown(panel).summary.id.clone(), page });
+            shell.send(Command::ShowCapture { capture: shown(shell).summary.id.clone(), page });
         }
     };
     view! {

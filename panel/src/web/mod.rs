@@ -37,13 +37,13 @@ async fn start() {
 
 fn signed_in(email: String) -> AnyView {
     let panel = Panel::new(WindowId::default(), Environment::WEB);
-    panel.draft.asking.set(true);
+    panel.shell.draft.asking.set(true);
     let (kept, link) = (SessionStorage::of(&email), RwSignal::new(Link::Opening));
     let drafted = kept.get(DRAFT);
     Effect::new(move |_| {
-        if panel.draft.element.get().is_some() {
-            panel.draft.set_text(&drafted);
-            panel.draft.focus();
+        if panel.shell.draft.element.get().is_some() {
+            panel.shell.draft.set_text(&drafted);
+            panel.shell.draft.focus();
         }
     });
     panel.attach(SocketTransport::open(panel, link, kept));

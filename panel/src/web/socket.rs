@@ -79,13 +79,13 @@ impl SocketTransport {
     /// Each socket is a new window to the server, which answers a hello with an empty conversation. If another is to be
     /// shown, this gives the types of the events that tell of the empty one.
     fn greet(&self) -> Vec<&'static str> {
-        self.panel.send(Command::Hello { window: self.panel.window });
+        self.panel.shell.send(Command::Hello { window: self.panel.shell.window });
         let id = self.kept.get(CONVERSATION);
-        let place = self.panel.state.with_untracked(|state| state.info.place.clone());
+        let place = self.panel.chat.with_untracked(|state| state.info.place.clone());
         if !id.is_empty() {
-            self.panel.send(Command::Open { conversation: Some(ConversationId(id)), entry: None });
+            self.panel.shell.send(Command::Open { conversation: Some(ConversationId(id)), entry: None });
         } else if place != Place::default() {
-            self.panel.send(Command::New { place });
+            self.panel.shell.send(Command::New { place });
         } else {
             return Vec::new();
         }
@@ -95,7 +95,10 @@ impl SocketTransport {
     fn receive(&self, text: &str, skipped: &mut Vec<&'static str>, inbox: &dyn Fn(Event)) {
         if self.link.get_untracked() != Link::Open {
             self.link.set(Link::Open);
-            self.panel.notice.update(|notice| drop(notice.take_if(|notice| notice.message == t("error_no_worker"))));
+            self.panel
+                .shell
+                .notice
+                .update(|notice| drop(notice.take_if(|notice| notice.message == t("error_no_worker"))));
         }
         let message: Value = serde_json::from_str(text).unwrap_or_default();
         let kind = message["type"].as_str().unwrap_or_default();
@@ -110,7 +113,7 @@ impl SocketTransport {
             }
             inbox(event);
         } else {
-            self.panel.warn(t("web_error_unread"), kind.to_owned());
+            self.panel.shell.warn(t("web_error_unread"), kind.to_owned());
         }
     }
 
@@ -118,11 +121,11 @@ impl SocketTransport {
     fn give_up_waiting(&self) {
         let panel = self.panel;
         panel.library.update(LibraryState::refused);
-        if panel.draft.put_back() {
-            panel.send_draft();
+        if panel.shell.draft.put_back() {
+            panel.shell.send_draft();
         }
-        if panel.state.with_untracked(|state| !state.captures.is_empty()) {
-            panel.warn(t("web_error_detached"), String::new());
+        if panel.chat.with_untracked(|state| !state.captures.is_empty()) {
+            panel.shell.warn(t("web_error_detached"), String::new());
         }
     }
 }

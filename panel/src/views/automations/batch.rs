@@ -21,7 +21,7 @@ pub fn batch(row: Row) -> AnyView {
         let card = current(row);
         results(row, &card, &card.batch)
     });
-    let can_steer = row.panel.environment.tasks;
+    let can_steer = row.shell.environment.tasks;
     let steering = if can_steer { live(move || controls(row, state.get())) } else { run::elsewhere(state) };
     let ledger_open = RwSignal::new(false);
     follow_ledger(row, ledger_open);
@@ -35,12 +35,11 @@ fn current(row: Row) -> Arc<BatchCard> {
 
 /// The message does not count its rows' calls, so an open ledger is asked for whenever a row ends or shows a card.
 fn follow_ledger(row: Row, open: RwSignal<bool>) {
-    let last_card = row.panel.select(|state| state.last_run().map(|run| run.id.clone()));
     Effect::new(move |_| {
         if open.get() {
             row.content.track();
-            last_card.with(|_| ());
-            row.panel.send(Command::ShowLedger { run: row.id() });
+            row.last_run.with(|_| ());
+            row.shell.send(Command::ShowLedger { run: row.id() });
         }
     });
 }
@@ -91,8 +90,8 @@ pub(super) fn reasons(lines: &[(u32, String)]) -> AnyView {
 fn controls(row: Row, state: RunState) -> AnyView {
     let control = |action: &'static str, class: &'static str, label: String, command: fn(RunId) -> Command| {
         button(action, class, label, move || {
-            row.panel.send(command(row.id()));
-            row.panel.draft.focus();
+            row.shell.send(command(row.id()));
+            row.shell.draft.focus();
         })
     };
     let mut buttons = Vec::new();
@@ -137,7 +136,7 @@ fn save(row: Row) {
     let batch = &untrack(|| current(row)).batch;
     let rows: Vec<&BatchRow> = batch.rows.iter().collect();
     if dom::save("shannon-results.csv", "text/csv", &export::csv(&table(batch, &rows))).is_err() {
-        row.panel.warn(t("batch_not_saved"), String::new());
+        row.shell.warn(t("batch_not_saved"), String::new());
     }
 }
 

@@ -2,8 +2,8 @@
 
 use super::steps::steps;
 use crate::dom;
-use crate::panel::Panel;
-use crate::routines::{self, Editing, FieldError, Repeat, change, send};
+use crate::routines::{self, Editing, FieldError, Repeat, RoutinesState, send};
+use crate::store::Store;
 use crate::views::controls::{Icon, button, card, choice, form, group, icon_button, nothing, paragraph, toggle_button};
 use crate::words::{t, tf, word};
 use leptos::prelude::*;
@@ -14,13 +14,13 @@ const REPEATS: [Repeat; 4] = [Repeat::Never, Repeat::Minutes, Repeat::Hours, Rep
 /// Finds the text that a field changes, given the field's index.
 pub type Slot = fn(&mut Editing, usize) -> Option<&mut String>;
 
-pub fn editor(panel: Panel) -> AnyView {
-    panel.routines.with_untracked(|state| state.editors.last().map_or_else(nothing, |editing| draw(panel, editing)))
+pub fn editor(routines: Store<RoutinesState>) -> AnyView {
+    routines.with_untracked(|state| state.editors.last().map_or_else(nothing, |editing| draw(routines, editing)))
 }
 
 /// Changes the editor's shape. Its elements are patched in place, so the focus stays where it is.
-pub fn reshape(panel: Panel, edit: &dyn Fn(&mut Editing)) {
-    change(panel, |state| {
+pub fn reshape(routines: Store<RoutinesState>, edit: &dyn Fn(&mut Editing)) {
+    routines.update(|state| {
         state.editors.last_mut().into_iter().for_each(edit);
         state.layout += 1;
     });
@@ -28,7 +28,7 @@ pub fn reshape(panel: Panel, edit: &dyn Fn(&mut Editing)) {
 
 /// A field of the editor. `kind` is the input's type.
 pub fn field(
-    panel: Panel,
+    routines: Store<RoutinesState>,
     (name, kind): (&'static str, &'static str),
     label: String,
     value: &str,
@@ -36,7 +36,7 @@ pub fn field(
     slot: Slot,
 ) -> AnyView {
     let typed = move |event: web_sys::Event| {
-        change(panel, |state| {
+        routines.update(|state| {
             if let Some(text) = state.editors.last_mut().and_then(|editing| slot(editing, index)) {
                 *text = event_target_value(&event);
             }
@@ -45,7 +45,7 @@ pub fn field(
     // A name that cannot be used yet is reported on saving.
     let left = move |_: web_sys::Event| {
         if name == "parameter" {
-            reshape(panel, &|editing| editing.rename().unwrap_or_default());
+            reshape(routines, &|editing| editing.rename().unwrap_or_default());
         }
     };
     let value = value.to_owned();
@@ -58,28 +58,28 @@ pub fn field(
     .into_any()
 }
 
-fn draw(panel: Panel, editing: &Editing) -> AnyView {
+fn draw(routines: Store<RoutinesState>, editing: &Editing) -> AnyView {
     let routine = &editing.routine;
     let text = |name: &'static str, label: String, value: &str, slot: Slot| {
-        field(panel, (name, "text"), label, value, 0, slot)
+        field(routines, (name, "text"), label, value, 0, slot)
     };
     let cancel = move || {
-        panel.notice.set(None);
-        routines::closing_editor(panel, |state| state.close_editor());
+        routines.shell.notice.set(None);
+        routines::closing_editor(routines, |state| state.close_editor());
         routines::focus_row();
     };
     let fields = vec![
         text("name", t("library_name"), &routine.name, |editing, _| Some(&mut editing.routine.name)),
         text("command", t("routine_command"), &routine.command, |editing, _| Some(&mut editing.routine.command)),
         text("start", t("routine_start"), &routine.start, |editing, _| Some(&mut editing.routine.start)),
-        part(t("routine_parameters"), parameters(panel, editing)),
-        part(t("steps"), vec![steps(panel, editing)]),
-        part(t("routine_approvals"), approvals(panel, editing)),
-        part(t("routine_by_itself"), triggers(panel, editing)),
+        part(t("routine_parameters"), parameters(routines, editing)),
+        part(t("steps"), vec![steps(routines, editing)]),
+        part(t("routine_approvals"), approvals(routines, editing)),
+        part(t("routine_by_itself"), triggers(routines, editing)),
         button("cancel-form", "", t("library_cancel"), cancel),
     ];
     let title = if routine.id.is_empty() { t("routine_new") } else { t("routine_edit") };
-    let form = form("save-routine", t("save"), fields, Box::new(move || submit(panel)));
+    let form = form("save-routine", t("save"), fields, Box::new(move || submit(routines)));
     group("editor routine-editor", vec![card(title, vec![unrecorded(editing), form])])
 }
 
@@ -96,14 +96,14 @@ fn part(title: String, mut content: Vec<AnyView>) -> AnyView {
     group("stack part", content)
 }
 
-fn parameters(panel: Panel, editing: &Editing) -> Vec<AnyView> {
+fn parameters(routines: Store<RoutinesState>, editing: &Editing) -> Vec<AnyView> {
     let mut rows = Vec::new();
     for (index, (parameter, name)) in editing.routine.parameters.iter().zip(&editing.names).enumerate() {
         let text = |name: &'static str, label: String, value: &str, slot: Slot| {
-            field(panel, (name, "text"), label, value, index, slot)
+            field(routines, (name, "text"), label, value, index, slot)
         };
         let remove = move || {
-            reshape(panel, &|editing| editing.remove_parameter(index));
+            reshape(routines, &|editing| editing.remove_parameter(index));
             dom::focus_soon("[data-do=add-parameter]");
         };
         let fields = vec![
@@ -116,7 +116,7 @@ fn parameters(panel: Panel, editing: &Editing) -> Vec<AnyView> {
         rows.push(group("parameter", fields));
     }
     let add = move || {
-        reshape(panel, &Editing::add_parameter);
+        reshape(routines, &Editing::add_parameter);
         dom::focus_soon(".routine-editor .parameter:last-child input");
     };
     vec![
@@ -127,10 +127,10 @@ fn parameters(panel: Panel, editing: &Editing) -> Vec<AnyView> {
 }
 
 /// The kinds of write that the routine may make without a card.
-fn approvals(panel: Panel, editing: &Editing) -> Vec<AnyView> {
+fn approvals(routines: Store<RoutinesState>, editing: &Editing) -> Vec<AnyView> {
     let kind = |risk: Risk| {
         let flip = move || {
-            reshape(panel, &|editing| {
+            reshape(routines, &|editing| {
                 let approved = &mut editing.routine.approved;
                 match approved.contains(&risk) {
                     true => approved.retain(|other| *other != risk),
@@ -145,23 +145,25 @@ fn approvals(panel: Panel, editing: &Editing) -> Vec<AnyView> {
 }
 
 /// The schedule and the shortcut.
-fn triggers(panel: Panel, editing: &Editing) -> Vec<AnyView> {
+fn triggers(routines: Store<RoutinesState>, editing: &Editing) -> Vec<AnyView> {
     // The options are numbered from 0, and `pick` is given the number.
     let one_of = |name: &'static str, label: String, labels: Vec<String>, at: u8, pick: fn(&mut Editing, u8)| {
         let options = labels.into_iter().enumerate().map(|(index, label)| (index.to_string(), label)).collect();
-        let picked = move |value: String| reshape(panel, &|editing| pick(editing, value.parse().unwrap_or(0)));
+        let picked = move |value: String| reshape(routines, &|editing| pick(editing, value.parse().unwrap_or(0)));
         choice(name, label, options, Memo::new(move |_| at.to_string()), Box::new(picked))
     };
     let every = |label: String| {
-        vec![field(panel, ("every", "number"), label, &editing.every, 0, |editing, _| Some(&mut editing.every))]
+        vec![field(routines, ("every", "number"), label, &editing.every, 0, |editing, _| Some(&mut editing.every))]
     };
     let times = match editing.repeat {
         Repeat::Never => Vec::new(),
         Repeat::Minutes => every(t("routine_minutes")),
         Repeat::Hours => every(t("routine_hours")),
         Repeat::Days => vec![
-            days(panel, editing.days),
-            field(panel, ("time", "time"), t("routine_time"), &editing.time, 0, |editing, _| Some(&mut editing.time)),
+            days(routines, editing.days),
+            field(routines, ("time", "time"), t("routine_time"), &editing.time, 0, |editing, _| {
+                Some(&mut editing.time)
+            }),
         ],
     };
     let repeats = vec![t("repeat_never"), t("repeat_minutes"), t("repeat_hours"), t("repeat_days")];
@@ -185,20 +187,20 @@ fn triggers(panel: Panel, editing: &Editing) -> Vec<AnyView> {
     ]
 }
 
-fn days(panel: Panel, chosen: u8) -> AnyView {
+fn days(routines: Store<RoutinesState>, chosen: u8) -> AnyView {
     let names = [t("day_sun"), t("day_mon"), t("day_tue"), t("day_wed"), t("day_thu"), t("day_fri"), t("day_sat")];
     let day = |(index, name): (usize, String)| {
         let bit = 1_u8 << index;
-        let flip = move || reshape(panel, &|editing| editing.days ^= bit);
+        let flip = move || reshape(routines, &|editing| editing.days ^= bit);
         toggle_button("day", name, Signal::stored(chosen & bit != 0), Box::new(flip))
     };
     group("days", names.into_iter().enumerate().map(day).collect())
 }
 
 /// A second press before the answer sends nothing, because it would make a second routine.
-fn submit(panel: Panel) {
+fn submit(routines: Store<RoutinesState>) {
     let mut outcome = None;
-    change(panel, |state| {
+    routines.update(|state| {
         let Some(editing) = state.editors.last_mut() else { return };
         let finished = editing.finish();
         let is_repeat = finished
@@ -208,8 +210,8 @@ fn submit(panel: Panel) {
         state.layout += 1;
     });
     match outcome {
-        Some(Ok(routine)) => send(panel, RoutineCommand::Save { routine }),
-        Some(Err(flaw)) => panel.warn(explain(flaw), String::new()),
+        Some(Ok(routine)) => send(routines.shell, RoutineCommand::Save { routine }),
+        Some(Err(flaw)) => routines.shell.warn(explain(flaw), String::new()),
         None => {}
     }
 }

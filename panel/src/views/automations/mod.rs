@@ -14,20 +14,29 @@ pub mod workflows;
 
 pub use batch::batch;
 pub use offers::offers;
-pub use recording::recording;
+pub use recording::Recording;
 pub use steps::sentence;
 
 use super::controls::{group, live, toggle_button};
-use crate::panel::Panel;
-use crate::routines::{Section, change};
+use crate::choices::Choices;
+use crate::routines::{RoutinesState, Section};
+use crate::scripts::ScriptsState;
+use crate::store::Store;
 use crate::words::t;
+use crate::workflows::WorkflowsState;
 use leptos::prelude::*;
 
-pub fn automations(panel: Panel) -> AnyView {
-    let section = Memo::new(move |_| panel.routines.with(|state| state.section));
-    let form = Memo::new(move |_| panel.routines.with(|state| state.form.clone()));
+#[component]
+pub fn AutomationsScreen(
+    routines: Store<RoutinesState>,
+    workflows: Store<WorkflowsState>,
+    scripts: Store<ScriptsState>,
+    choices: Choices,
+) -> AnyView {
+    let section = routines.select(|state| state.section);
+    let form = routines.select(|state| state.form.clone());
     let tab = |action: &'static str, label: String, own: Section| {
-        let choose = move || change(panel, |state| (state.section, state.form) = (own, None));
+        let choose = move || routines.update(|state| (state.section, state.form) = (own, None));
         toggle_button(action, label, Signal::derive(move || section.get() == own), Box::new(choose))
     };
     let tabs = vec![
@@ -39,12 +48,12 @@ pub fn automations(panel: Panel) -> AnyView {
     let body = live(move || {
         let (form, section) = (form.get(), section.get());
         untrack(|| match (form, section) {
-            (Some(form), _) => values::values(panel, form),
-            (None, Section::Routines) => routines::section(panel),
-            (None, Section::Workflows) => workflows::section(panel),
-            (None, Section::Scripts) => scripts::section(panel),
-            (None, Section::Watches) => watches::section(panel),
+            (Some(form), _) => values::values(routines, form),
+            (None, Section::Routines) => routines::section(routines),
+            (None, Section::Workflows) => workflows::section(workflows, routines, choices),
+            (None, Section::Scripts) => scripts::section(scripts),
+            (None, Section::Watches) => watches::section(routines),
         })
     });
-    super::screen(panel, "automations", t("automations_title"), vec![group("sections", tabs), body])
+    super::screen(routines.shell, "automations", t("automations_title"), vec![group("sections", tabs), body])
 }

@@ -1,8 +1,8 @@
 //! What a batch would do with a file, and what the user must decide first.
 
 use super::batch::reasons;
-use crate::panel::Panel;
-use crate::routines::{self, batches, change};
+use crate::routines::{self, RoutinesState, batches};
+use crate::store::Store;
 use crate::views::controls::{aside, button, card, choice, group, name_of, nothing, paragraph};
 use crate::words::{t, tf, word};
 use leptos::prelude::*;
@@ -10,8 +10,8 @@ use protocol::{BatchPreview, Mapping, Notation, ParameterPreview, ValueSource, c
 
 const DEFAULT: &str = "default";
 
-pub fn preview(panel: Panel, title: String, preview: &BatchPreview) -> AnyView {
-    let mut content: Vec<_> = preview.parameters.iter().map(|it| parameter(panel, it, &preview.header)).collect();
+pub fn preview(routines: Store<RoutinesState>, title: String, preview: &BatchPreview) -> AnyView {
+    let mut content: Vec<_> = preview.parameters.iter().map(|it| parameter(routines, it, &preview.header)).collect();
     if !preview.unused.is_empty() {
         content.push(aside("warning unused", tf("batch_unused", &[&preview.unused.join(", ")])));
     }
@@ -23,19 +23,19 @@ pub fn preview(panel: Panel, title: String, preview: &BatchPreview) -> AnyView {
     let is_settled = preview.parameters.iter().all(|parameter| parameter.question.is_none());
     let start = match is_settled && rows > 0 {
         true => {
-            button("start-batch", "primary", tf("batch_start", &[&rows.to_string()]), move || batches::start(panel))
+            button("start-batch", "primary", tf("batch_start", &[&rows.to_string()]), move || batches::start(routines))
         }
         false => nothing(),
     };
     let cancel = button("cancel-form", "", t("library_cancel"), move || {
-        change(panel, |state| state.batch = None);
+        routines.update(|state| state.batch = None);
         routines::focus_row();
     });
     content.push(group("actions", vec![start, cancel]));
     group("editor batch-preview", vec![card(title, content)])
 }
 
-fn parameter(panel: Panel, parameter: &ParameterPreview, header: &[String]) -> AnyView {
+fn parameter(routines: Store<RoutinesState>, parameter: &ParameterPreview, header: &[String]) -> AnyView {
     let ParameterPreview { name, default, mapping, notations, examples, question } = parameter.clone();
     let select = |field,
                   label,
@@ -46,7 +46,7 @@ fn parameter(panel: Panel, parameter: &ParameterPreview, header: &[String]) -> A
             options.insert(0, (String::new(), t("batch_choose")));
         }
         let (name, chosen) = (name.clone(), chosen.unwrap_or_default());
-        let on_change = move |value| batches::choose(panel, &name, field, pick(value));
+        let on_change = move |value| batches::choose(routines, &name, field, pick(value));
         choice(field, label, options, Memo::new(move |_| chosen.clone()), Box::new(on_change))
     };
     let mut sources: Vec<_> =

@@ -1,8 +1,8 @@
 //! The bar over the composer while a routine is being recorded.
 
 use super::sentence;
-use crate::panel::Panel;
 use crate::routines::send;
+use crate::shell::Shell;
 use crate::views::controls::{button, group, live, nothing, paragraph};
 use crate::words::{Tense, t, tf};
 use leptos::prelude::*;
@@ -11,15 +11,16 @@ use protocol::{RoutineCommand, RoutineStep};
 /// The bar must leave room for the screen above it. The editor shows them all.
 const RECENT_STEPS: usize = 4;
 
-pub fn recording(panel: Panel) -> AnyView {
-    live(move || panel.routines.with(|state| state.recording.as_ref().map_or_else(nothing, |steps| bar(panel, steps))))
+#[component]
+pub fn Recording(shell: Shell, steps: Memo<Option<Vec<RoutineStep>>>) -> AnyView {
+    live(move || steps.read().as_ref().map_or_else(nothing, |steps| bar(shell, steps)))
 }
 
-fn bar(panel: Panel, steps: &[RoutineStep]) -> AnyView {
+fn bar(shell: Shell, steps: &[RoutineStep]) -> AnyView {
     let stop = |action: &'static str, class: &'static str, label: String, keep: bool| {
         button(action, class, label, move || {
-            send(panel, RoutineCommand::StopRecording { keep });
-            panel.draft.focus();
+            send(shell, RoutineCommand::StopRecording { keep });
+            shell.draft.focus();
         })
     };
     let recent = steps.iter().skip(steps.len().saturating_sub(RECENT_STEPS));

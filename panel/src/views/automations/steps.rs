@@ -2,8 +2,8 @@
 
 use super::editor::{Slot, field, reshape};
 use crate::dom;
-use crate::panel::Panel;
-use crate::routines::Editing;
+use crate::routines::{Editing, RoutinesState};
+use crate::store::Store;
 use crate::views::controls::{any_button, button, group, live, nothing, span};
 use crate::views::prose;
 use crate::words::{Tense, t, tf};
@@ -37,28 +37,28 @@ pub fn sentence(step: &RoutineStep, tense: Tense) -> AnyView {
     group("sentence", parts)
 }
 
-pub fn steps(panel: Panel, editing: &Editing) -> AnyView {
+pub fn steps(routines: Store<RoutinesState>, editing: &Editing) -> AnyView {
     let row = |(index, step): (usize, &RoutineStep)| {
         let is_open = editing.open_step == Some(index);
-        let flip = Box::new(move || reshape(panel, &|editing| editing.open_step = (!is_open).then_some(index)));
+        let flip = Box::new(move || reshape(routines, &|editing| editing.open_step = (!is_open).then_some(index)));
         if !is_open {
             return group("routine-step", vec![any_button("edit-step", "", None, sentence(step, Tense::Will), flip)]);
         }
         let words = live(move || {
-            panel.routines.with(|state| {
+            routines.with(|state| {
                 let step = state.editors.last().and_then(|editing| editing.routine.steps.get(index));
                 step.map_or_else(nothing, |step| sentence(step, Tense::Will))
             })
         });
-        group("routine-step open", vec![any_button("edit-step", "", None, words, flip), fields(panel, index, step)])
+        group("routine-step open", vec![any_button("edit-step", "", None, words, flip), fields(routines, index, step)])
     };
     group("routine-steps", editing.routine.steps.iter().enumerate().map(row).collect())
 }
 
-fn fields(panel: Panel, index: usize, step: &RoutineStep) -> AnyView {
+fn fields(routines: Store<RoutinesState>, index: usize, step: &RoutineStep) -> AnyView {
     let mut fields = Vec::new();
     let mut add = |name: &'static str, label: String, value: &str, slot: Slot| {
-        fields.push(field(panel, (name, "text"), label, value, index, slot));
+        fields.push(field(routines, (name, "text"), label, value, index, slot));
     };
     if let Some(target) = &step.target {
         add("target", tf("routine_target", &[&target.role]), &target.name, |editing, index| {
@@ -85,7 +85,7 @@ fn fields(panel: Panel, index: usize, step: &RoutineStep) -> AnyView {
     // The focus follows the step, so that the same key moves it further.
     let action = |action: &'static str, label: String, edit: fn(&mut Editing), focus: &'static str| {
         button(action, "quiet", label, move || {
-            reshape(panel, &edit);
+            reshape(routines, &edit);
             dom::focus_soon(focus);
         })
     };

@@ -2,7 +2,7 @@
 
 use super::context;
 use crate::dom;
-use crate::panel::Panel;
+use crate::shell::Shell;
 use crate::views::controls::{
     Icon, any_button, group, icon, icon_button, live, nothing, paragraph, span, toggle_button,
 };
@@ -10,11 +10,11 @@ use crate::words::t;
 use chrome::tabs::{self, Tab};
 use leptos::ev::{FocusEvent, KeyboardEvent, MouseEvent};
 use leptos::prelude::*;
-use protocol::{Command, Source};
+use protocol::{CaptureSummary, Command, Source};
 use wasm_bindgen_futures::spawn_local;
 
-pub fn menu(panel: Panel, choose_files: Callback<()>) -> AnyView {
-    if !panel.environment.tabs {
+pub fn menu(shell: Shell, captures: Memo<Vec<CaptureSummary>>, choose_files: Callback<()>) -> AnyView {
+    if !shell.environment.tabs {
         return icon_button("add-files", Icon::Attach, t("add_files"), move || choose_files.run(()));
     }
     // The other tabs, as they were when the menu was opened. `None` while it is closed.
@@ -26,7 +26,7 @@ pub fn menu(panel: Panel, choose_files: Callback<()>) -> AnyView {
         }
         spawn_local(async move {
             let mut all = tabs::all().await.unwrap_or_default();
-            all.retain(|tab| tab.window_id == panel.window && !tab.active && context::is_readable(tab));
+            all.retain(|tab| tab.window_id == shell.window && !tab.active && context::is_readable(tab));
             let _ = others.try_set(Some(all));
             dom::focus_soon(".adding .popup button");
         });
@@ -51,7 +51,7 @@ pub fn menu(panel: Panel, choose_files: Callback<()>) -> AnyView {
         }
     };
     let expanded = move || others.with(Option::is_some).to_string();
-    let popup = move || others.get().map_or_else(nothing, |tabs| items(panel, choose_files, others, tabs));
+    let popup = move || others.get().map_or_else(nothing, |tabs| items(shell, captures, choose_files, others, tabs));
     view! {
         <div class="adding" tabindex="-1" on:keydown=on_key on:focusout=on_leave>
             <button
@@ -71,17 +71,23 @@ pub fn menu(panel: Panel, choose_files: Callback<()>) -> AnyView {
     .into_any()
 }
 
-fn items(panel: Panel, choose_files: Callback<()>, others: RwSignal<Option<Vec<Tab>>>, tabs: Vec<Tab>) -> AnyView {
+fn items(
+    shell: Shell,
+    captures: Memo<Vec<CaptureSummary>>,
+    choose_files: Callback<()>,
+    others: RwSignal<Option<Vec<Tab>>>,
+    tabs: Vec<Tab>,
+) -> AnyView {
     let item = |action: &'static str, shape: Icon, label: String, add: Box<dyn Fn()>| {
         let on_click = move || {
             others.set(None);
-            panel.draft.focus();
+            shell.draft.focus();
             add();
         };
         any_button(action, "", None, vec![icon(shape), span("", label)].into_any(), Box::new(on_click))
     };
-    let selection = move || context::attach(panel, |tab| Source::Selection { tab }, false);
-    let screenshot = move || context::attach(panel, |tab| Source::Screenshot { tab }, false);
+    let selection = move || context::attach(shell, |tab| Source::Selection { tab }, false);
+    let screenshot = move || context::attach(shell, |tab| Source::Screenshot { tab }, false);
     let mut content = vec![
         item("add-files", Icon::Attach, t("add_files"), Box::new(move || choose_files.run(()))),
         item("add-selection", Icon::Quote, t("add_selection"), Box::new(selection)),
@@ -90,19 +96,19 @@ fn items(panel: Panel, choose_files: Callback<()>, others: RwSignal<Option<Vec<T
     if !tabs.is_empty() {
         content.push(paragraph("eyebrow", t("add_tabs")));
     }
-    content.extend(tabs.into_iter().map(|tab| other_tab(panel, tab)));
+    content.extend(tabs.into_iter().map(|tab| other_tab(shell, captures, tab)));
     group("popup", content)
 }
 
 /// The menu stays open, so that several can be chosen.
-fn other_tab(panel: Panel, tab: Tab) -> AnyView {
+fn other_tab(shell: Shell, captures: Memo<Vec<CaptureSummary>>, tab: Tab) -> AnyView {
     let (id, name) = (tab.id, context::tab_name(&tab));
-    let attached = panel.select(move |state| {
-        state.captures.iter().find(|capture| context::is_page_of(capture, &tab)).map(|capture| capture.id.clone())
+    let attached = Memo::new(move |_| {
+        captures.read().iter().find(|capture| context::is_page_of(capture, &tab)).map(|capture| capture.id.clone())
     });
     let flip = move || match attached.get_untracked() {
-        Some(capture) => panel.send(Command::Detach { capture }),
-        None => panel.send(Command::Attach { source: Source::Tab { tab: id }, show: false }),
+        Some(capture) => shell.send(Command::Detach { capture }),
+        None => shell.send(Command::Attach { source: Source::Tab { tab: id }, show: false }),
     };
     toggle_button("add-other-tab", name, Signal::derive(move || attached.with(Option::is_some)), Box::new(flip))
 }

@@ -1,14 +1,12 @@
 //! The `/` menu of commands and the `@` menu of memories and conversations. The focus stays in the text box.
 
-use super::submit;
+use super::Submitter;
 use crate::dom;
-use crate::panel::Panel;
-use crate::routines::startables;
 use crate::views::controls::{live, nothing, span};
 use crate::words::{t, word};
 use leptos::ev::MouseEvent;
 use leptos::prelude::*;
-use protocol::{Command, LibraryCommand, Mention, SavedPrompt, clip};
+use protocol::{Command, LibraryCommand, Mention, clip};
 use web_sys::ScrollLogicalPosition;
 
 const LIST_ID: &str = "completions";
@@ -18,7 +16,7 @@ const MENTION_CHARS: usize = 40;
 
 #[derive(Clone, Copy)]
 pub struct Completion {
-    panel: Panel,
+    submitter: Submitter,
     offers: Memo<Vec<Offer>>,
     chosen: RwSignal<usize>,
 }
@@ -32,26 +30,27 @@ struct Offer {
 }
 
 impl Completion {
-    pub fn new(panel: Panel) -> Self {
+    /// `mentionable` is the letters after an `@`, and what they could mean.
+    pub fn new(submitter: Submitter, mentionable: Memo<(String, Vec<Mention>)>) -> Self {
         let offers = Memo::new(move |_| {
-            let Some(typed) = panel.draft.word.get() else { return Vec::new() };
-            panel.library.with(|library| match typed.strip_prefix('@') {
-                Some(query) => mentions(query, &library.suggestions),
-                None => commands(panel, &typed, &library.overview.prompts),
-            })
+            let Some(typed) = submitter.shell.draft.word.get() else { return Vec::new() };
+            match typed.strip_prefix('@') {
+                Some(query) => mentions(query, &mentionable.read()),
+                None => commands(submitter, &typed),
+            }
         });
-        Self { panel, offers, chosen: RwSignal::new(0) }
+        Self { submitter, offers, chosen: RwSignal::new(0) }
     }
 
     /// Opens, narrows or closes the menu after the text has changed. A task cannot have mentions.
     pub fn typed(self) {
-        let typed = self.panel.draft.word_at_caret().map(|(typed, _)| typed);
-        let typed = typed.filter(|typed| typed.starts_with('/') || submit::intent(self.panel).is_question());
+        let typed = self.submitter.shell.draft.word_at_caret().map(|(typed, _)| typed);
+        let typed = typed.filter(|typed| typed.starts_with('/') || self.submitter.intent().is_question());
         if let Some(query) = typed.as_deref().and_then(|typed| typed.strip_prefix('@')) {
-            self.panel.send(Command::Library(LibraryCommand::Suggest { query: query.to_owned() }));
+            self.submitter.shell.send(Command::Library(LibraryCommand::Suggest { query: query.to_owned() }));
         }
         self.chosen.set(0);
-        self.panel.draft.word.set(typed);
+        self.submitter.shell.draft.word.set(typed);
     }
 
     /// Tells whether the key was the menu's.
@@ -60,7 +59,7 @@ impl Completion {
         let Some(last) = offers.len().checked_sub(1) else { return false };
         let chosen = self.chosen.get_untracked().min(last);
         let offer = &offers[chosen];
-        let typed = self.panel.draft.word;
+        let typed = self.submitter.shell.draft.word;
         let is_complete = offer.mention.is_none() && typed.get_untracked().as_ref() == Some(&offer.text);
         match key {
             "ArrowDown" => self.choose(if chosen == last { 0 } else { chosen + 1 }),
@@ -118,7 +117,7 @@ impl Completion {
     }
 
     fn pick(self, offer: &Offer) {
-        let draft = self.panel.draft;
+        let draft = self.submitter.shell.draft;
         draft.complete(&format!("{} ", offer.text));
         if let Some(mention) = &offer.mention {
             draft.mentions.update(|mentions| {
@@ -126,7 +125,7 @@ impl Completion {
                 mentions.push(mention.clone());
             });
         }
-        self.panel.send_draft();
+        self.submitter.shell.send_draft();
     }
 }
 
@@ -134,8 +133,8 @@ fn option_id(index: usize) -> String {
     format!("completion-{index}")
 }
 
-fn commands(panel: Panel, typed: &str, prompts: &[SavedPrompt]) -> Vec<Offer> {
-    let startables = startables(panel);
+fn commands(submitter: Submitter, typed: &str) -> Vec<Offer> {
+    let (startables, prompts) = (submitter.startables.read(), submitter.prompts.read());
     let own = [
         ("ask", t("slash_ask")),
         ("do", t("slash_do")),
@@ -148,7 +147,8 @@ fn commands(panel: Panel, typed: &str, prompts: &[SavedPrompt]) -> Vec<Offer> {
         ("scripts", t("slash_scripts")),
         ("script", t("slash_script")),
     ];
-    let own = own.into_iter().filter(|(name, _)| panel.environment.tasks || matches!(*name, "new" | "council"));
+    let own =
+        own.into_iter().filter(|(name, _)| submitter.shell.environment.tasks || matches!(*name, "new" | "council"));
     let saved = prompts.iter().map(|prompt| (prompt.name.as_str(), clip(&prompt.text, HINT_CHARS)));
     let ready = startables.iter().filter(|startable| startable.enabled && !startable.command.is_empty());
     let ready = ready.map(|startable| (startable.command.as_str(), startable.hint()));

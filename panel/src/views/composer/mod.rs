@@ -8,26 +8,32 @@ mod picker;
 mod submit;
 
 pub use picker::{chosen_model, was_picked_since};
-pub use submit::{run_as_task, submit};
+pub use submit::{Submitter, run_as_task};
 
-use super::controls::{Icon, button, group, icon_button, live, nothing, paragraph, toggle_button};
+use super::controls::{Icon, button, file_input, group, icon_button, live, nothing, paragraph, toggle_button};
 use crate::dom;
-use crate::panel::{Panel, Screen};
+use crate::shell::{Screen, Shell};
 use crate::words::t;
 use completion::Completion;
+use context::Pills;
 use leptos::ev::KeyboardEvent;
 use leptos::prelude::*;
-use protocol::Command;
+use picker::Picker;
+use protocol::{Command, Mention, RunId};
 
-pub fn composer(panel: Panel) -> AnyView {
-    let draft = panel.draft;
-    let completion = Completion::new(panel);
+#[component]
+pub fn Composer(submitter: Submitter, mentionable: Memo<(String, Vec<Mention>)>) -> AnyView {
+    let Submitter { shell, chat, choices, .. } = submitter;
+    let captures = chat.select(|chat| chat.captures.clone());
+    let running = chat.select(|chat| chat.running().cloned());
+    let draft = shell.draft;
+    let completion = Completion::new(submitter, mentionable);
     let asking = Memo::new(move |_| draft.asking.get());
     // The shortcut must know whether the draft is a task.
-    Effect::watch(move || asking.get(), move |_, _, _| panel.send_draft(), false);
-    let has_card = Memo::new(move |_| submit::has_card(panel));
-    let is_awaited = Memo::new(move |_| submit::open_request(panel).is_some());
-    let is_blank = panel.select(|state| state.entries.is_empty());
+    Effect::watch(move || asking.get(), move |_, _, _| shell.send_draft(), false);
+    let has_card = Memo::new(move |_| submitter.has_card());
+    let is_awaited = Memo::new(move |_| submitter.open_request().is_some());
+    let is_blank = chat.select(|chat| chat.entries.is_empty());
     let prompt = move || match (asking.get(), is_blank.get()) {
         _ if is_awaited.get() => t("composer_answer"),
         _ if has_card.get() => t("composer_card"),
@@ -42,30 +48,30 @@ pub fn composer(panel: Panel) -> AnyView {
             event.stop_propagation();
         } else if key == "Enter" {
             event.prevent_default();
-            submit::submit(panel);
+            submitter.submit();
         }
     };
     let on_input = move || {
         draft.typed();
         completion.typed();
-        panel.send_draft();
+        shell.send_draft();
     };
-    let (chooser, choose_files) = files::chooser(panel);
+    let (chooser, choose_files) = file_input("", true, Box::new(move |files| files::add(shell, files)));
     let tools = move || {
         if asking.get() {
-            vec![add_menu::menu(panel, choose_files), picker::picker(panel)].into_any()
+            vec![add_menu::menu(shell, captures, choose_files), view! { <Picker choices /> }.into_any()].into_any()
         } else {
             let attach = icon_button("attach", Icon::Attach, t("attach"), move || choose_files.run(()));
             vec![attach, paragraph("hint", t("composer_hint"))].into_any()
         }
     };
-    files::listen_for_file_drops(panel);
+    files::listen_for_file_drops(shell);
     let element = draft.element;
     view! {
         <footer class="composer">
             {completion.list()}
-            {suggestions(panel)}
-            {context::pills(panel)}
+            {suggestions(submitter, running)}
+            <Pills shell captures />
             <textarea
                 node_ref=element
                 aria-label=t("composer_label")
@@ -76,55 +82,41 @@ pub fn composer(panel: Panel) -> AnyView {
                 placeholder=prompt
                 on:keydown=on_key
                 on:input=move |_| on_input()
-                on:paste=move |event| files::pasted(panel, &event)
+                on:paste=move |event| files::pasted(shell, &event)
                 on:blur=move |_| draft.word.set(None)
             ></textarea>
-            {group("composer-row", vec![switch(panel), live(tools), chooser, action(panel)])}
+            {group("composer-row", vec![switch(shell), live(tools), chooser, action(submitter, running)])}
         </footer>
     }
     .into_any()
 }
 
-/// Asks with a saved prompt. If something is drafted, the command is put before it for the user to send.
-pub fn suggest(panel: Panel, command: &str) {
-    let drafted = panel.draft.text();
-    panel.draft.asking.set(true);
-    if drafted.trim().is_empty() {
-        panel.draft.set_text(command);
-        submit::submit(panel);
-    } else {
-        panel.draft.set_text(&format!("{command} {drafted}"));
-        panel.draft.focus();
-        panel.send_draft();
-    }
-}
-
-fn switch(panel: Panel) -> AnyView {
-    if !panel.environment.tasks {
+fn switch(shell: Shell) -> AnyView {
+    if !shell.environment.tasks {
         return nothing();
     }
     let side = |action: &'static str, label: String, asking: bool| {
         let choose = move || {
-            panel.draft.asking.set(asking);
-            panel.draft.focus();
+            shell.draft.asking.set(asking);
+            shell.draft.focus();
         };
-        toggle_button(action, label, Signal::derive(move || panel.draft.asking.get() == asking), Box::new(choose))
+        toggle_button(action, label, Signal::derive(move || shell.draft.asking.get() == asking), Box::new(choose))
     };
     group("switch", vec![side("mode-do", t("switch_do"), false), side("mode-ask", t("switch_ask"), true)])
 }
 
-fn suggestions(panel: Panel) -> AnyView {
-    let is_busy = panel.select(|state| state.has_work());
+fn suggestions(submitter: Submitter, running: Memo<Option<RunId>>) -> AnyView {
+    let shell = submitter.shell;
     let is_due = Memo::new(move |_| {
-        let is_idle = panel.draft.is_empty.get() && !is_busy.get();
-        panel.draft.asking.get() && is_idle && panel.screen.get() == Screen::Conversation
+        let is_idle = shell.draft.is_empty.get() && running.read().is_none();
+        shell.draft.asking.get() && is_idle && shell.screen.get() == Screen::Conversation
     });
     live(move || {
-        if !(panel.environment.tabs && is_due.get()) {
+        if !(shell.environment.tabs && is_due.get()) {
             return nothing();
         }
         let offer = |action: &'static str, label: String, command: &'static str| {
-            button(action, "", label, move || suggest(panel, command))
+            button(action, "", label, move || submitter.suggest(command))
         };
         let offers = vec![
             offer("summarize", t("suggest_summarize"), "/summarize"),
@@ -136,13 +128,13 @@ fn suggestions(panel: Panel) -> AnyView {
 }
 
 /// Send, or Stop while a run or an answer is under way.
-fn action(panel: Panel) -> AnyView {
-    let running = panel.select(|state| state.running().cloned());
+fn action(submitter: Submitter, running: Memo<Option<RunId>>) -> AnyView {
+    let shell = submitter.shell;
     live(move || match running.get() {
         Some(run) => icon_button("stop", Icon::Stop, t("stop"), move || {
-            panel.send(Command::Stop { run: run.clone() });
-            panel.draft.focus();
+            shell.send(Command::Stop { run: run.clone() });
+            shell.draft.focus();
         }),
-        None => icon_button("send", Icon::Send, t("send"), move || submit::submit(panel)),
+        None => icon_button("send", Icon::Send, t("send"), move || submitter.submit()),
     })
 }

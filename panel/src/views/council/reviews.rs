@@ -89,7 +89,7 @@ fn foot(row: Row, answer: &AssistantMessage) -> AnyView {
     notes.extend(chair.map(|chair| tf("council_chaired", &[&member_name(answer, chair)])));
     let conversation = answer.conversation.clone();
     let export = move || {
-        row.panel.send(Command::Library(LibraryCommand::ExportConversation { conversation: conversation.clone() }));
+        row.shell.send(Command::Library(LibraryCommand::ExportConversation { conversation: conversation.clone() }));
     };
     let exporting = match answer.state {
         RunState::Running => nothing(),

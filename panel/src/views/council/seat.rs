@@ -35,8 +35,8 @@ pub fn seat(row: Row, id: SeatId, label: String) -> AnyView {
     let paste = move |text: String| order(row, id, SeatOrder::Paste(text));
     let content = vec![
         live(move || shown.with(|shown| line(row, id, shown, is_pasting))),
-        live(move || failures.get().iter().map(|route| failed_route(row.panel, route)).collect::<Vec<_>>().into_any()),
-        live(move || if is_pasting.get() { paste_form(row.panel, typed, Box::new(paste)) } else { nothing() }),
+        live(move || failures.get().iter().map(|route| failed_route(row, route)).collect::<Vec<_>>().into_any()),
+        live(move || if is_pasting.get() { paste_form(row.shell, typed, Box::new(paste)) } else { nothing() }),
     ];
     let (key, state) = (key(id), move || shown.with(|shown| name_of(shown.seat.state)));
     view! { <div class="seat" role="group" aria-label=label data-seat=key data-state=state>{content}</div> }.into_any()
@@ -93,7 +93,7 @@ fn line(row: Row, id: SeatId, shown: &Shown, is_pasting: RwSignal<bool>) -> AnyV
     let order_button = |action: &'static str, label: String, wish: SeatOrder| {
         button(action, "quiet", label, move || {
             order(row, id, wish.clone());
-            row.panel.draft.focus();
+            row.shell.draft.focus();
         })
     };
     let toggle = move || {
@@ -114,6 +114,5 @@ fn line(row: Row, id: SeatId, shown: &Shown, is_pasting: RwSignal<bool>) -> AnyV
 }
 
 fn order(row: Row, seat: SeatId, order: SeatOrder) {
-    row.panel.notice.set(None);
-    row.panel.send(Command::Seat { answer: row.id(), seat, order });
+    row.shell.request(Command::Seat { answer: row.id(), seat, order });
 }

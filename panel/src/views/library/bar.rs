@@ -2,17 +2,17 @@
 
 use super::actions::send;
 use super::parts::{phrase, piece, pieces};
-use crate::panel::Panel;
+use crate::library::Library;
 use crate::views::controls::{Icon, button, group, icon, icon_button, name_of};
 use crate::words::{t, tf, word};
 use leptos::prelude::*;
 use protocol::{Color, ConversationId, ConversationInfo, Domain, LibraryCommand, Place, Recalled};
 
-pub fn conversation_bar(panel: Panel) -> AnyView {
-    let info = panel.select(|state| state.info.clone());
-    pieces(panel, move |state| {
+#[component]
+pub fn ConversationBar(library: Library) -> AnyView {
+    pieces(library, move |state| {
         let is_worth_a_bar = |info: &ConversationInfo| info.id.is_some() || info.place != Place::default();
-        let Some(info) = info.try_get().filter(is_worth_a_bar) else { return Vec::new() };
+        let Some(info) = library.info.try_get().filter(is_worth_a_bar) else { return Vec::new() };
         let (color, name) = match state.workspace(&info.place.workspace.0) {
             // Most people never make a workspace, and its name would mean nothing to them.
             _ if info.place.workspace == Domain::Assistant.general() => (Color::Gray, String::new()),
@@ -25,11 +25,11 @@ pub fn conversation_bar(panel: Panel) -> AnyView {
         for Recalled { id, statement } in &info.pinned {
             key = format!("{key}\n{id}\n{statement}");
         }
-        vec![piece(key, move || draw(panel, info, color, name))]
+        vec![piece(key, move || draw(library, info, color, name))]
     })
 }
 
-fn draw(panel: Panel, info: ConversationInfo, color: Color, name: String) -> AnyView {
+fn draw(library: Library, info: ConversationInfo, color: Color, name: String) -> AnyView {
     let mut line = Vec::from_iter((!name.is_empty()).then(|| phrase("name", Some(color), name)));
     line.push(phrase("title", None, info.title));
     if info.place.temporary {
@@ -39,25 +39,26 @@ fn draw(panel: Panel, info: ConversationInfo, color: Color, name: String) -> Any
     if let Some(id) = info.id {
         if info.place.temporary {
             let save = LibraryCommand::MoveConversation { conversation: id.clone(), workspace: info.place.workspace };
-            line.push(button("save-chat", "quiet", t("save"), send_and_focus_composer(panel, save)));
+            line.push(button("save-chat", "quiet", t("save"), send_and_focus_composer(library, save)));
         }
-        pins = info.pinned.into_iter().map(|memory| pin(panel, id.clone(), memory)).collect();
-        let export = move || send(panel, LibraryCommand::ExportConversation { conversation: id.clone() });
+        pins = info.pinned.into_iter().map(|memory| pin(library, id.clone(), memory)).collect();
+        let export = move || send(library, LibraryCommand::ExportConversation { conversation: id.clone() });
         line.push(icon_button("export-markdown", Icon::Download, t("library_export_markdown"), export));
     }
     group("conversation-bar", vec![group("line", line), group("pins", pins)])
 }
 
-fn pin(panel: Panel, conversation: ConversationId, memory: Recalled) -> AnyView {
-    let unpin = send_and_focus_composer(panel, LibraryCommand::Pin { conversation, memory: memory.id, pinned: false });
+fn pin(library: Library, conversation: ConversationId, memory: Recalled) -> AnyView {
+    let unpin =
+        send_and_focus_composer(library, LibraryCommand::Pin { conversation, memory: memory.id, pinned: false });
     let unpin = icon_button("unpin", Icon::Close, tf("library_unpin_named", &[&memory.statement]), unpin);
     group("pill", vec![icon(Icon::Pin), phrase("label statement", None, memory.statement), unpin])
 }
 
 /// The handler of a button that its own command removes, which is why the focus goes to the composer.
-fn send_and_focus_composer(panel: Panel, command: LibraryCommand) -> impl Fn() + 'static {
+fn send_and_focus_composer(library: Library, command: LibraryCommand) -> impl Fn() + 'static {
     move || {
-        send(panel, command.clone());
-        panel.draft.focus();
+        send(library, command.clone());
+        library.shell.draft.focus();
     }
 }

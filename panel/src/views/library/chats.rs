@@ -1,11 +1,10 @@
 //! The Chats section: a domain's tree, the chosen workspace's conversations, and dragging between them.
 
-use super::actions::{self, change, show};
+use super::actions::{self, show};
 use super::parts::{Binding, heading, phrase, picks, piece, pieces, remark, variant};
 use super::rows::{Row, list, more};
 use super::{focus, tree, workspaces};
-use crate::library::LibraryState;
-use crate::panel::Panel;
+use crate::library::{Library, LibraryState};
 use crate::views::controls::{button, group, name_of, variants};
 use crate::words::{t, word};
 use leptos::ev::{DragEvent, FocusEvent, MouseEvent};
@@ -19,47 +18,47 @@ const OVER: &str = "data-over";
 
 const DOMAIN: Binding = Binding {
     get: |state| name_of(state.domain()),
-    set: |panel, name| show(panel, |state| state.choose(variant::<Domain>(&name).general())),
+    set: |library, name| show(library, |state| state.choose(variant::<Domain>(&name).general())),
 };
 
-pub fn chats(panel: Panel) -> AnyView {
+pub fn chats(library: Library) -> AnyView {
     let content = vec![
-        picks(panel, "chips", "domain", t("library_domains"), variants::<Domain>("domain"), DOMAIN),
-        workspaces::workspaces(panel),
-        pieces(panel, move |state| {
+        picks(library, "chips", "domain", t("library_domains"), variants::<Domain>("domain"), DOMAIN),
+        workspaces::workspaces(library),
+        pieces(library, move |state| {
             let Some(workspace) = state.workspace(&state.chosen.0).cloned() else { return Vec::new() };
             let key = format!("{} {} {}", workspace.id, name_of(workspace.color), workspace.name);
-            vec![piece(key, move || chosen(panel, workspace))]
+            vec![piece(key, move || chosen(library, workspace))]
         }),
-        remark(panel, "hint", |state| match state.conversations.rows.as_deref() {
+        remark(library, "hint", |state| match state.conversations.rows.as_deref() {
             Some([]) => t("library_no_chats"),
             Some(_) => String::new(),
             None => t("loading"),
         }),
-        list(panel, |_, state| state.conversations.shown().iter().map(row).collect()),
-        more(panel, |state| state.conversations.more.clone()),
+        list(library, |state| state.conversations.shown().iter().map(row).collect()),
+        more(library, |state| state.conversations.more.clone()),
     ];
     let clicked = move |event: MouseEvent| {
         if let Some(target) = target(&event) {
-            workspaces::click(panel, &target);
+            workspaces::click(library, &target);
         }
     };
     let focused = move |event: FocusEvent| {
         if let Some(id) = target(&event).as_ref().and_then(workspaces::row_of) {
-            workspaces::point_at(panel, id);
+            workspaces::point_at(library, id);
         }
     };
     let right_clicked = move |event: MouseEvent| {
         if let Some(id) = row_id(&event) {
             event.prevent_default();
-            actions::open_menu(panel, &id, false);
+            actions::open_menu(library, &id, false);
         }
     };
-    let started = move |event: DragEvent| start_drag(panel, &event);
-    let hovered = move |event: DragEvent| hover(panel, &event);
-    let dropped = move |event: DragEvent| land(panel, &event);
+    let started = move |event: DragEvent| start_drag(library, &event);
+    let hovered = move |event: DragEvent| hover(library, &event);
+    let dropped = move |event: DragEvent| land(library, &event);
     let left = move |_: DragEvent| highlight(None);
-    let ended = move |_: DragEvent| end_drag(panel);
+    let ended = move |_: DragEvent| end_drag(library);
     view! {
         <div
             class="stack"
@@ -80,10 +79,10 @@ pub fn chats(panel: Panel) -> AnyView {
 }
 
 /// The chosen workspace's name, and the ways to start a chat in it.
-fn chosen(panel: Panel, workspace: Workspace) -> AnyView {
+fn chosen(library: Library, workspace: Workspace) -> AnyView {
     let start = |action: &'static str, label: String, temporary: bool| {
         let place = Place { workspace: workspace.id.clone(), temporary };
-        button(action, "quiet", label, move || panel.begin(place.clone()))
+        button(action, "quiet", label, move || library.shell.begin(place.clone()))
     };
     let is_search = workspace.domain == Domain::Search;
     let mut buttons = vec![start("new-here", t("library_new_chat"), is_search)];
@@ -118,43 +117,43 @@ fn row_id(event: &Event) -> Option<String> {
     focus::inherited(&target(event)?, "data-id")
 }
 
-fn start_drag(panel: Panel, event: &DragEvent) {
+fn start_drag(library: Library, event: &DragEvent) {
     let id = row_id(event);
     if let (Some(id), Some(transfer)) = (&id, event.data_transfer()) {
         transfer.set_effect_allowed("move");
         // Some browsers start no drag without data. A type of our own keeps it out of pages and text fields.
         let _ = transfer.set_data("application/x-shannon", id);
     }
-    change(panel, |state| state.dragged = id);
+    library.update(|state| state.dragged = id);
 }
 
-fn hover(panel: Panel, event: &DragEvent) {
-    let area = drop_target(panel, event).map(|(area, ..)| area);
+fn hover(library: Library, event: &DragEvent) {
+    let area = drop_target(library, event).map(|(area, ..)| area);
     if area.is_some() {
         event.prevent_default();
     }
     highlight(area);
 }
 
-fn land(panel: Panel, event: &DragEvent) {
-    if let Some((_, id, home)) = drop_target(panel, event) {
+fn land(library: Library, event: &DragEvent) {
+    if let Some((_, id, home)) = drop_target(library, event) {
         event.prevent_default();
-        actions::move_to(panel, &id, home);
+        actions::move_to(library, &id, home);
     }
-    end_drag(panel);
+    end_drag(library);
 }
 
-fn end_drag(panel: Panel) {
+fn end_drag(library: Library) {
     highlight(None);
-    change(panel, |state| state.dragged = None);
+    library.update(|state| state.dragged = None);
 }
 
 /// The area under the pointer, the dragged item's id and its new parent, if it may move there. The part of the tree's
 /// card that is not a row stands for the top level.
-fn drop_target(panel: Panel, event: &Event) -> Option<(Element, String, Option<WorkspaceId>)> {
+fn drop_target(library: Library, event: &Event) -> Option<(Element, String, Option<WorkspaceId>)> {
     let area = focus::closest(&target(event)?, "[role=treeitem], .workspaces")?;
     let home = area.get_attribute("data-id").map(WorkspaceId);
-    let id = panel.library.with_untracked(|state: &LibraryState| {
+    let id = library.with_untracked(|state: &LibraryState| {
         let id = state.dragged.clone()?;
         let homes = tree::homes(&state.overview.workspaces, &state.item(&id)?);
         homes.into_iter().any(|legal| legal.map(|workspace| &workspace.id) == home.as_ref()).then_some(id)

@@ -1,37 +1,39 @@
 //! The one form that edits every kind of item. It stays, with the user's text, until the worker has saved it.
 
-use super::actions::{change, send};
+use super::actions::send;
 use super::parts::{Binding, heading, line, lines, picks, region, remark, variant};
 use super::records;
-use crate::library::{Form, Item, LibraryState};
-use crate::panel::Panel;
+use crate::choices::Choices;
+use crate::library::{Form, Item, Library, LibraryState};
+use crate::store::Store;
 use crate::views::controls::{button, choice, form, group, nothing, paragraph, variants};
 use crate::words::{t, word};
+use crate::workflows::WorkflowsState;
 use leptos::ev::KeyboardEvent;
 use leptos::prelude::*;
 use protocol::{Agent, Choice, ClaimType, Color, LibraryCommand, Memory, Reading, SavedPrompt, Workspace};
 
 const NAME: Binding = Binding {
     get: |state| read(state, |form| &form.name),
-    set: |panel, value| write(panel, |form| &mut form.name, value),
+    set: |library, value| write(library, |form| &mut form.name, value),
 };
 const TEXT: Binding = Binding {
     get: |state| read(state, |form| &form.text),
-    set: |panel, value| write(panel, |form| &mut form.text, value),
+    set: |library, value| write(library, |form| &mut form.text, value),
 };
 const PICK: Binding = Binding {
     get: |state| read(state, |form| &form.pick),
-    set: |panel, value| write(panel, |form| &mut form.pick, value),
+    set: |library, value| write(library, |form| &mut form.pick, value),
 };
 
-pub fn editor(panel: Panel) -> AnyView {
-    let Some(item) = panel.library.with_untracked(|state| state.form.as_ref().map(|form| form.item.clone())) else {
+pub fn editor(library: Library, workflows: Store<WorkflowsState>, choices: Choices) -> AnyView {
+    let Some(item) = library.with_untracked(|state| state.form.as_ref().map(|form| form.item.clone())) else {
         return nothing();
     };
-    let name = |label: String| line(panel, "name", "text", label, NAME);
-    let text = |label: String| lines(panel, "text", label, TEXT);
+    let name = |label: String| line(library, "name", "text", label, NAME);
+    let text = |label: String| lines(library, "text", label, TEXT);
     let pick = |name: &'static str, label: String, options: Vec<(String, String)>| {
-        group("field", vec![paragraph("label", label.clone()), picks(panel, "chips", name, label, options, PICK)])
+        group("field", vec![paragraph("label", label.clone()), picks(library, "chips", name, label, options, PICK)])
     };
     let (new, old, mut fields) = match item {
         Item::Workspace(_) => (
@@ -52,7 +54,7 @@ pub fn editor(panel: Panel) -> AnyView {
                 name(t("library_command")),
                 text(t("library_instructions")),
                 pick("reading", t("library_reading"), variants::<Reading>("reading")),
-                remark(panel, "hint", |state| word("reading_hint", variant::<Reading>(&(PICK.get)(state)))),
+                remark(library, "hint", |state| word("reading_hint", variant::<Reading>(&(PICK.get)(state)))),
             ],
         ),
         Item::Agent(_) => (
@@ -64,45 +66,45 @@ pub fn editor(panel: Panel) -> AnyView {
                 pick(
                     "route",
                     t("library_model"),
-                    untrack(|| records::models(panel, &[panel.library.with(PICK.get).into()])),
+                    untrack(|| records::models(choices, &[library.with(PICK.get).into()])),
                 ),
-                line(panel, "model", "text", t("library_model_name"), PICK),
-                workflow(panel),
+                line(library, "model", "text", t("library_model_name"), PICK),
+                workflow(library, workflows),
             ],
         ),
     };
     let title = if item.id().is_empty() { new } else { old };
     let cancel = move || {
-        panel.notice.set(None);
-        change(panel, |state| state.form = None);
+        library.shell.notice.set(None);
+        library.update(|state| state.form = None);
     };
     fields.push(button("cancel-form", "", t("library_cancel"), cancel));
     let on_key = move |event: &KeyboardEvent| {
         match event.key().as_str() {
             // A notice is dismissed first, so that the key that closes a refusal does not also discard the text.
-            "Escape" if panel.notice.with_untracked(Option::is_none) => cancel(),
-            "Enter" if event.ctrl_key() || event.meta_key() => submit(panel),
+            "Escape" if library.shell.notice.with_untracked(Option::is_none) => cancel(),
+            "Enter" if event.ctrl_key() || event.meta_key() => submit(library),
             _ => return false,
         }
         true
     };
     let content = vec![
         heading(title.clone().into_any(), Vec::new()),
-        form("save-form", t("save"), fields, Box::new(move || submit(panel))),
+        form("save-form", t("save"), fields, Box::new(move || submit(library))),
     ];
     region("card editor", "group", title, content, Box::new(on_key))
 }
 
 /// The workflow that answers in an agent's stead. One that has been deleted stays listed, so that it can be dropped.
-fn workflow(panel: Panel) -> AnyView {
+fn workflow(library: Library, workflows: Store<WorkflowsState>) -> AnyView {
     let chosen = Memo::new(move |_| {
-        panel.library.with(|state| match state.form.as_ref().map(|form| &form.item) {
+        library.with(|state| match state.form.as_ref().map(|form| &form.item) {
             Some(Item::Agent(agent)) => agent.workflow.clone().unwrap_or_default(),
             _ => String::new(),
         })
     });
     let mut options = vec![(String::new(), t("agent_no_workflow"))];
-    panel.workflows.with_untracked(|state| {
+    workflows.with_untracked(|state| {
         options.extend(state.list.iter().map(|workflow| (workflow.id.clone(), workflow.name.clone())));
     });
     let first = chosen.get_untracked();
@@ -110,7 +112,7 @@ fn workflow(panel: Panel) -> AnyView {
         options.push((first, t("agent_deleted_workflow")));
     }
     let choose = move |id: String| {
-        change(panel, |state| {
+        library.update(|state| {
             if let Some(Form { item: Item::Agent(agent), .. }) = &mut state.form {
                 agent.workflow = Some(id).filter(|id| !id.is_empty());
             }
@@ -120,9 +122,9 @@ fn workflow(panel: Panel) -> AnyView {
 }
 
 /// A second press before the answer sends nothing, because it would make a second record.
-fn submit(panel: Panel) {
+fn submit(library: Library) {
     let mut fresh = None;
-    change(panel, |state| {
+    library.update(|state| {
         if let Some(form) = &mut state.form {
             let command = Some(command(form));
             if form.sent != command {
@@ -132,8 +134,8 @@ fn submit(panel: Panel) {
         }
     });
     if let Some(command) = fresh {
-        panel.notice.set(None);
-        send(panel, command);
+        library.shell.notice.set(None);
+        send(library, command);
     }
 }
 
@@ -164,8 +166,8 @@ fn read(state: &LibraryState, field: fn(&Form) -> &String) -> String {
     state.form.as_ref().map(field).cloned().unwrap_or_default()
 }
 
-fn write(panel: Panel, field: fn(&mut Form) -> &mut String, value: String) {
-    change(panel, |state| {
+fn write(library: Library, field: fn(&mut Form) -> &mut String, value: String) {
+    library.update(|state| {
         if let Some(form) = &mut state.form {
             *field(form) = value;
         }

@@ -14,72 +14,87 @@ mod transfer;
 mod tree;
 mod workspaces;
 
-pub use bar::conversation_bar;
+pub use bar::ConversationBar;
 
 pub use actions::restore_undos;
 pub use transfer::send_next_part;
 
 use super::controls::{button, group, nothing};
-use crate::library::{LibraryState, Section};
-use crate::panel::{Panel, Screen};
+use crate::choices::Choices;
+use crate::library::{Library, LibraryState, Section};
+use crate::routines::RoutinesState;
+use crate::shell::Screen;
+use crate::store::Store;
 use crate::words::{t, word};
-use actions::{change, show};
+use crate::workflows::WorkflowsState;
+use actions::show;
 use leptos::prelude::*;
 use parts::{Binding, picks, piece, pieces};
 
-type Draw = fn(Panel) -> AnyView;
-
 /// The sections in the order of their tabs, each with the name that its label is found by.
-const SECTIONS: [(Section, &str, Draw); 4] = [
-    (Section::Chats, "chats", chats::chats),
-    (Section::Memories, "memories", records::memories),
-    (Section::Prompts, "prompts", records::prompts),
-    (Section::Transfer, "transfer", transfer::transfer),
+const SECTIONS: [(Section, &str); 4] = [
+    (Section::Chats, "chats"),
+    (Section::Memories, "memories"),
+    (Section::Prompts, "prompts"),
+    (Section::Transfer, "transfer"),
 ];
 
 const SECTION: Binding = Binding {
-    get: |state| if state.is_searching() { String::new() } else { section(state).0.to_owned() },
-    set: |panel, name| {
-        let chosen = SECTIONS.iter().find(|(_, own, _)| *own == name).map(|(section, ..)| *section);
-        show(panel, |state| {
+    get: |state| if state.is_searching() { String::new() } else { section_name(state).to_owned() },
+    set: |library, name| {
+        let chosen = SECTIONS.iter().find(|(_, own)| *own == name).map(|(section, ..)| *section);
+        show(library, |state| {
             state.search(String::new());
             (state.section, state.awaited) = (chosen.unwrap_or_default(), None);
         });
     },
 };
 
-pub fn library(panel: Panel) -> AnyView {
-    let workspace = panel.state.with_untracked(|state| state.info.place.workspace.clone());
-    show(panel, |state| state.open(workspace));
+#[component]
+pub fn LibraryScreen(
+    library: Library,
+    routines: Store<RoutinesState>,
+    workflows: Store<WorkflowsState>,
+    choices: Choices,
+) -> AnyView {
+    let workspace = library.info.read_untracked().place.workspace.clone();
+    show(library, |state| state.open(workspace));
     Effect::new(move |_| {
-        if panel.notice.with(Option::is_some) {
-            change(panel, LibraryState::refused);
+        if library.shell.notice.with(Option::is_some) {
+            library.update(LibraryState::refused);
         }
     });
-    let tabs = SECTIONS.iter().map(|&(_, name, _)| (name.to_owned(), word("library_section", name))).collect();
-    let body = pieces(panel, move |state| {
-        let (key, draw) = match state.form {
-            Some(_) => ("form", editor::editor as Draw),
-            None if state.is_searching() => ("hits", search::hits as Draw),
-            None => section(state),
-        };
-        vec![piece(key.to_owned(), move || draw(panel))]
+    let tabs = SECTIONS.iter().map(|&(_, name)| (name.to_owned(), word("library_section", name))).collect();
+    let body = pieces(library, move |state| {
+        let (key, section) = (section_name(state).to_owned(), state.section);
+        vec![match state.form {
+            Some(_) => piece("form".to_owned(), move || editor::editor(library, workflows, choices)),
+            None if state.is_searching() => {
+                piece("hits".to_owned(), move || search::hits(library, routines, workflows))
+            }
+            None => piece(key, move || match section {
+                Section::Chats => chats::chats(library),
+                Section::Memories => records::memories(library),
+                Section::Prompts => records::prompts(library, choices),
+                Section::Transfer => transfer::transfer(library),
+            }),
+        }]
     });
-    let automations = || button("automations", "quiet", t("automations_link"), move || panel.show(Screen::Automations));
+    let automations =
+        || button("automations", "quiet", t("automations_link"), move || library.shell.show(Screen::Automations));
     let content = vec![
-        search::search_box(panel),
-        picks(panel, "tabs", "section", t("library_sections"), tabs, SECTION),
-        if panel.environment.tasks { automations() } else { nothing() },
+        search::search_box(library),
+        picks(library, "tabs", "section", t("library_sections"), tabs, SECTION),
+        if library.shell.environment.tasks { automations() } else { nothing() },
         body,
-        group("undos", vec![workspaces::undo_bars(panel)]),
-        menu::menu(panel),
+        group("undos", vec![workspaces::undo_bars(library)]),
+        menu::menu(library),
     ];
-    super::screen(panel, "history library", t("library_title"), content)
+    super::screen(library.shell, "history library", t("library_title"), content)
 }
 
-fn section(state: &LibraryState) -> (&'static str, Draw) {
-    let (_, name, draw) = SECTIONS.into_iter().find(|(section, ..)| *section == state.section).unwrap_or(SECTIONS[0]);
-    (name, draw)
+fn section_name(state: &LibraryState) -> &'static str {
+    SECTIONS.into_iter().find(|(section, _)| *section == state.section).unwrap_or(SECTIONS[0]).1
 }
 
 #[cfg(test)]
@@ -104,7 +119,7 @@ mod tests {
             keys::<HitKind>("hit"),
             keys::<Reading>("reading"),
             keys::<Reading>("reading_hint"),
-            SECTIONS.map(|(_, name, _)| format!("library_section_{name}")).to_vec(),
+            SECTIONS.map(|(_, name)| format!("library_section_{name}")).to_vec(),
         ]
         .concat();
         missing.retain(|key| messages[key.as_str()]["message"].as_str().is_none_or(str::is_empty));

@@ -1,8 +1,7 @@
 //! The markup that the library's views share. Each shape is compiled once, whatever it is given.
 
 use super::focus;
-use crate::library::LibraryState;
-use crate::panel::Panel;
+use crate::library::{Library, LibraryState};
 use crate::views::controls::{group, name_of};
 use leptos::ev::{Event, KeyboardEvent};
 use leptos::prelude::*;
@@ -12,7 +11,7 @@ use protocol::{Color, VariantArray};
 #[derive(Clone, Copy)]
 pub struct Binding {
     pub get: fn(&LibraryState) -> String,
-    pub set: fn(Panel, String),
+    pub set: fn(Library, String),
 }
 
 /// A part that is drawn once, and again only when its key changes. The key must cover all that is drawn.
@@ -28,13 +27,13 @@ pub fn piece(key: String, draw: impl FnOnce() -> AnyView + Send + 'static) -> Pi
 }
 
 /// Follows the state. A piece that stays keeps its elements, and with them the focus and any drag.
-pub fn pieces(panel: Panel, list: impl Fn(&LibraryState) -> Vec<Piece> + Send + 'static) -> AnyView {
-    any_pieces(panel, Box::new(list))
+pub fn pieces(library: Library, list: impl Fn(&LibraryState) -> Vec<Piece> + Send + 'static) -> AnyView {
+    any_pieces(library, Box::new(list))
 }
 
-fn any_pieces(panel: Panel, list: Lister) -> AnyView {
+fn any_pieces(library: Library, list: Lister) -> AnyView {
     let each = move || {
-        panel.library.with(|state| {
+        library.with(|state| {
             focus::keep(&state.opener);
             list(state)
         })
@@ -45,8 +44,8 @@ fn any_pieces(panel: Panel, list: Lister) -> AnyView {
 }
 
 /// A paragraph that follows the state, and is left out when it has no text.
-pub fn remark(panel: Panel, class: &'static str, text: fn(&LibraryState) -> String) -> AnyView {
-    pieces(panel, move |state| {
+pub fn remark(library: Library, class: &'static str, text: fn(&LibraryState) -> String) -> AnyView {
+    pieces(library, move |state| {
         let text = text(state);
         if text.is_empty() { Vec::new() } else { vec![piece(text.clone(), move || phrase(class, None, text))] }
     })
@@ -81,25 +80,25 @@ pub fn region(
 }
 
 /// `kind` is the input's type. A search field shows its label inside itself.
-pub fn line(panel: Panel, name: &'static str, kind: &'static str, label: String, binding: Binding) -> AnyView {
+pub fn line(library: Library, name: &'static str, kind: &'static str, label: String, binding: Binding) -> AnyView {
     let placeholder = (kind == "search").then(|| label.clone());
-    let value = move || panel.library.with(binding.get);
-    let typed = move |event: Event| (binding.set)(panel, event_target_value(&event));
+    let value = move || library.with(binding.get);
+    let typed = move |event: Event| (binding.set)(library, event_target_value(&event));
     let input = view! {
         <input type=kind name=name placeholder=placeholder autocomplete="off" prop:value=value on:input=typed />
     };
     labelled("field", label, input.into_any())
 }
 
-pub fn lines(panel: Panel, name: &'static str, label: String, binding: Binding) -> AnyView {
-    let value = move || panel.library.with(binding.get);
-    let typed = move |event: Event| (binding.set)(panel, event_target_value(&event));
+pub fn lines(library: Library, name: &'static str, label: String, binding: Binding) -> AnyView {
+    let value = move || library.with(binding.get);
+    let typed = move |event: Event| (binding.set)(library, event_target_value(&event));
     labelled("field", label, view! { <textarea name=name prop:value=value on:input=typed></textarea> }.into_any())
 }
 
 /// One of a few options, given by value and label. They are radio buttons, which have one tab stop and arrow keys.
 pub fn picks(
-    panel: Panel,
+    library: Library,
     class: &'static str,
     name: &'static str,
     label: String,
@@ -108,8 +107,8 @@ pub fn picks(
 ) -> AnyView {
     let option = |(value, label): (String, String)| {
         let own = value.clone();
-        let is_picked = move || panel.library.with(binding.get) == own;
-        let picked = move |event: Event| (binding.set)(panel, event_target_value(&event));
+        let is_picked = move || library.with(binding.get) == own;
+        let picked = move |event: Event| (binding.set)(library, event_target_value(&event));
         let input = view! { <input type="radio" name=name value=value prop:checked=is_picked on:change=picked /> };
         labelled("pick", label, input.into_any())
     };

@@ -3,9 +3,8 @@
 use super::actions::{self, show};
 use super::parts::{Binding, heading, line, remark};
 use super::rows::{Row, list};
-use crate::library::{Item, LibraryState};
-use crate::panel::Panel;
-use crate::sites;
+use crate::choices::{Choices, council_option};
+use crate::library::{Item, Library, LibraryState};
 use crate::views::controls::{button, group, paragraph};
 use crate::words::{t, tf, word};
 use leptos::prelude::*;
@@ -16,18 +15,18 @@ const EXCERPT_CHARS: usize = 300;
 
 const FILTER: Binding = Binding {
     get: |state| state.memory_query.clone(),
-    set: |panel, query| show(panel, |state| (state.memory_query, state.awaited) = (query, None)),
+    set: |library, query| show(library, |state| (state.memory_query, state.awaited) = (query, None)),
 };
 
-pub fn memories(panel: Panel) -> AnyView {
+pub fn memories(library: Library) -> AnyView {
     let content = vec![
-        adding(panel, "add-memory", t("library_section_memories"), t("library_new_memory"), || {
+        adding(library, "add-memory", t("library_section_memories"), t("library_new_memory"), || {
             Item::Memory(Memory::default())
         }),
         paragraph("hint", t("library_memories_hint")),
-        line(panel, "memoryQuery", "search", t("library_search_memories"), FILTER),
-        list(panel, memory_rows),
-        remark(panel, "hint", |state| match &state.memories {
+        line(library, "memoryQuery", "search", t("library_search_memories"), FILTER),
+        list(library, move |state| memory_rows(library, state)),
+        remark(library, "hint", |state| match &state.memories {
             None => t("loading"),
             Some((list, _)) if list.is_empty() && state.memory_query.trim().is_empty() => t("library_no_memories"),
             Some((list, _)) if list.is_empty() => t("library_no_hits"),
@@ -40,51 +39,51 @@ pub fn memories(panel: Panel) -> AnyView {
     group("stack memories", content)
 }
 
-pub fn prompts(panel: Panel) -> AnyView {
+pub fn prompts(library: Library, choices: Choices) -> AnyView {
     let prompts = vec![
-        adding(panel, "add-prompt", t("library_section_prompts"), t("library_new_prompt"), || {
+        adding(library, "add-prompt", t("library_section_prompts"), t("library_new_prompt"), || {
             Item::Prompt(SavedPrompt::default())
         }),
         paragraph("hint", t("library_prompts_hint")),
-        list(panel, prompt_rows),
+        list(library, move |state| prompt_rows(library, state)),
     ];
     let agents = vec![
-        adding(panel, "add-agent", t("library_agents"), t("library_new_agent"), || Item::Agent(Agent::default())),
+        adding(library, "add-agent", t("library_agents"), t("library_new_agent"), || Item::Agent(Agent::default())),
         paragraph("hint", t("library_agents_hint")),
-        list(panel, |panel, state| state.overview.agents.iter().map(|agent| agent_row(panel, agent)).collect()),
+        list(library, move |state| state.overview.agents.iter().map(|agent| agent_row(choices, agent)).collect()),
     ];
     group("stack", vec![group("stack prompts", prompts), group("stack agents", agents)])
 }
 
 /// Whether a memory is pinned to the open conversation.
-pub fn is_pinned(panel: Panel, id: &str) -> bool {
-    panel.state.with(|state| state.info.pinned.iter().any(|pinned| pinned.id == id))
+pub fn is_pinned(library: Library, id: &str) -> bool {
+    library.info.read().pinned.iter().any(|pinned| pinned.id == id)
 }
 
-pub fn is_default(panel: Panel, prompt: &SavedPrompt) -> bool {
-    panel.settings.with(|settings| settings.default_prompt == prompt.name)
+pub fn is_default(library: Library, prompt: &SavedPrompt) -> bool {
+    *library.default_prompt.read() == prompt.name
 }
 
 /// The models that an agent can name without knowing Gemini's list, and those `chosen`, with their labels.
-pub fn models(panel: Panel, chosen: &[Choice]) -> Vec<(String, String)> {
+pub fn models(choices: Choices, chosen: &[Choice]) -> Vec<(String, String)> {
     let mut models = vec![
         (Choice::Auto.to_string(), t("library_model_auto")),
         (Choice::Nano.to_string(), t("provider_nano")),
         (Choice::Cloud(None).to_string(), t("provider_cloud")),
     ];
-    sites::offer(panel, &mut models, chosen);
-    models.push(sites::council_option());
+    choices.offer(&mut models, chosen);
+    models.push(council_option());
     models
 }
 
-fn adding(panel: Panel, action: &'static str, title: String, label: String, blank: fn() -> Item) -> AnyView {
-    heading(title.into_any(), vec![button(action, "quiet", label, move || actions::edit(panel, blank()))])
+fn adding(library: Library, action: &'static str, title: String, label: String, blank: fn() -> Item) -> AnyView {
+    heading(title.into_any(), vec![button(action, "quiet", label, move || actions::edit(library, blank()))])
 }
 
-fn memory_rows(panel: Panel, state: &LibraryState) -> Vec<Row> {
+fn memory_rows(library: Library, state: &LibraryState) -> Vec<Row> {
     let row = |memory: &Memory| {
         let archived = memory.archived.then(|| t("library_archived"));
-        let pinned = is_pinned(panel, &memory.id).then(|| t("library_pinned"));
+        let pinned = is_pinned(library, &memory.id).then(|| t("library_pinned"));
         Row {
             id: memory.id.clone(),
             title: memory.statement.clone(),
@@ -97,9 +96,9 @@ fn memory_rows(panel: Panel, state: &LibraryState) -> Vec<Row> {
     state.memories.as_ref().map(|(list, _)| list.iter().map(row).collect()).unwrap_or_default()
 }
 
-fn prompt_rows(panel: Panel, state: &LibraryState) -> Vec<Row> {
+fn prompt_rows(library: Library, state: &LibraryState) -> Vec<Row> {
     let row = |prompt: &SavedPrompt| {
-        let default = is_default(panel, prompt).then(|| t("library_default"));
+        let default = is_default(library, prompt).then(|| t("library_default"));
         Row {
             id: prompt.id.clone(),
             title: format!("/{}", prompt.name),
@@ -113,8 +112,8 @@ fn prompt_rows(panel: Panel, state: &LibraryState) -> Vec<Row> {
     state.overview.prompts.iter().map(row).collect()
 }
 
-fn agent_row(panel: Panel, agent: &Agent) -> Row {
-    let known = models(panel, std::slice::from_ref(&agent.model))
+fn agent_row(choices: Choices, agent: &Agent) -> Row {
+    let known = models(choices, std::slice::from_ref(&agent.model))
         .into_iter()
         .find(|(model, _)| *model == agent.model.to_string());
     Row {

@@ -1,21 +1,19 @@
 //! The section that exports the library to a file, and imports one.
 
-use super::actions::{change, next_serial, send};
-use super::focus;
+use super::actions::{next_serial, send};
 use super::parts::remark;
 use super::search::outcome;
-use crate::library::Transfer;
-use crate::panel::Panel;
-use crate::views::controls::{button, card, group, paragraph};
+use crate::library::{Library, Transfer};
+use crate::views::controls::{button, card, group, one_file_input, paragraph};
 use crate::words::{t, tf};
 use base64::Engine;
 use js_sys::Uint8Array;
 use leptos::prelude::*;
 use protocol::LibraryCommand;
 use std::cell::RefCell;
-use wasm_bindgen::{JsCast, JsValue};
+use wasm_bindgen::JsValue;
 use wasm_bindgen_futures::{JsFuture, spawn_local};
-use web_sys::{File, HtmlInputElement};
+use web_sys::File;
 
 const MEGABYTE: usize = 1024 * 1024;
 /// A file up to this size is sent whole, so that it can be in any encoding.
@@ -23,38 +21,26 @@ const WHOLE_BYTES: f64 = (16 * MEGABYTE) as f64;
 /// A multiple of three, so that only the last part's base64 is padded.
 const PART_BYTES: f64 = (4 * MEGABYTE / 3 * 3) as f64;
 
-pub fn transfer(panel: Panel) -> AnyView {
+pub fn transfer(library: Library) -> AnyView {
     let export = move || {
-        begin(panel, Transfer::Exporting);
-        send(panel, LibraryCommand::Export);
+        begin(library, Transfer::Exporting);
+        send(library, LibraryCommand::Export);
     };
     let exporting = vec![
         paragraph("hint", t("library_export_hint")),
         button("export-all", "", t("library_export_all"), export),
-        outcome(remark(panel, "hint", |state| match &state.transfer {
+        outcome(remark(library, "hint", |state| match &state.transfer {
             Transfer::Exporting => t("library_exporting"),
             Transfer::Exported(name) => tf("library_exported", &[name.as_str()]),
             _ => String::new(),
         })),
     ];
-    let choose = || {
-        if let Some(input) = picker() {
-            input.click();
-        }
-    };
-    let chosen = move || {
-        let Some(input) = picker() else { return };
-        if let Some(file) = input.files().and_then(|files| files.get(0)) {
-            import(panel, file);
-        }
-        // Choosing the same file again would otherwise fire no event.
-        input.set_value("");
-    };
+    let (input, choose) = one_file_input("", move |file| import(library, file));
     let importing = vec![
         paragraph("hint", t("library_import_hint")),
-        button("import", "", t("library_import_file"), choose),
-        view! { <input type="file" hidden=true on:change=move |_| chosen() /> }.into_any(),
-        outcome(remark(panel, "hint", |state| match &state.transfer {
+        button("import", "", t("library_import_file"), move || choose.run(())),
+        input,
+        outcome(remark(library, "hint", |state| match &state.transfer {
             Transfer::Importing(_) => t("library_importing"),
             Transfer::Imported(counts) => {
                 let [added, updated, unchanged] = counts.map(|count| count.to_string());
@@ -66,13 +52,9 @@ pub fn transfer(panel: Panel) -> AnyView {
     group("stack transfer", vec![card(t("library_export"), exporting), card(t("library_import"), importing)])
 }
 
-fn picker() -> Option<HtmlInputElement> {
-    focus::find(".transfer input").map(JsCast::unchecked_into)
-}
-
-fn begin(panel: Panel, transfer: Transfer) {
-    panel.notice.set(None);
-    change(panel, |state| state.transfer = transfer);
+fn begin(library: Library, transfer: Transfer) {
+    library.shell.notice.set(None);
+    library.update(|state| state.transfer = transfer);
 }
 
 thread_local! {
@@ -80,28 +62,28 @@ thread_local! {
     static IMPORTING: RefCell<Option<(File, u32, f64)>> = const { RefCell::new(None) };
 }
 
-fn import(panel: Panel, file: File) {
-    let serial = next_serial(panel);
-    begin(panel, Transfer::Importing(serial));
-    spawn_local(send_part(panel, (file, serial, 0.0), true));
+fn import(library: Library, file: File) {
+    let serial = next_serial(library);
+    begin(library, Transfer::Importing(serial));
+    spawn_local(send_part(library, (file, serial, 0.0), true));
 }
 
 /// One part is under way at a time, so that neither side holds more of the file.
-pub fn send_next_part(panel: Panel) {
-    IMPORTING.take().into_iter().for_each(|import| spawn_local(send_part(panel, import, false)));
+pub fn send_next_part(library: Library) {
+    IMPORTING.take().into_iter().for_each(|import| spawn_local(send_part(library, import, false)));
 }
 
-async fn send_part(panel: Panel, (file, serial, start): (File, u32, f64), first: bool) {
+async fn send_part(library: Library, (file, serial, start): (File, u32, f64), first: bool) {
     let end = file.size().min(start + if file.size() <= WHOLE_BYTES { WHOLE_BYTES } else { PART_BYTES });
     let Some(data) = read(&file, start, end).await else {
-        change(panel, |state| state.transfer = Transfer::Idle);
-        return panel.warn(tf("library_error_unread", &[&file.name()]), String::new());
+        library.update(|state| state.transfer = Transfer::Idle);
+        return library.shell.warn(tf("library_error_unread", &[&file.name()]), String::new());
     };
     // After a refusal, or once another file has been chosen, the rest of this one must not follow.
-    if panel.library.with_untracked(|state| state.transfer == Transfer::Importing(serial)) {
+    if library.with_untracked(|state| state.transfer == Transfer::Importing(serial)) {
         let last = end >= file.size();
         IMPORTING.set(Some((file, serial, if last { 0.0 } else { end })));
-        send(panel, LibraryCommand::ImportPart { data, first, last });
+        send(library, LibraryCommand::ImportPart { data, first, last });
     }
 }
 

@@ -1,7 +1,6 @@
 //! An answer: how it is getting on, its text, what it rests on, and what can be done with it.
 
 use super::{copy_button, current, deletion, part_of, shown, shown_version};
-use crate::sites;
 use crate::views::controls::{
     Icon, any_button, aside, button, disclosure, group, icon_button, live, nothing, paragraph, provider_dot, span,
 };
@@ -65,20 +64,19 @@ pub fn parts(row: Row) -> Vec<AnyView> {
 }
 
 fn reveal(row: Row, number: u32) {
-    row.panel.notice.set(None);
-    row.panel.send(Command::Reveal { answer: row.id(), version: untrack(|| shown_version(row)), number });
+    row.shell.request(Command::Reveal { answer: row.id(), version: untrack(|| shown_version(row)), number });
 }
 
 /// Unless it takes the picker's choice, the answer goes on with its own.
 fn retry(row: Row, as_picked: bool) {
-    row.panel.notice.set(None);
+    row.shell.notice.set(None);
     row.extra.update(|extra| extra.version = None);
     // `/council` chooses for one question only, so the picker does not show it.
     let answer = untrack(|| current(row));
     let as_picked = as_picked && (answer.council.is_none() || composer::was_picked_since(answer.at));
-    row.panel.send(Command::Retry { answer: row.id(), choice: as_picked.then(|| composer::chosen_model(row.panel)) });
+    row.shell.send(Command::Retry { answer: row.id(), choice: as_picked.then(|| composer::chosen_model(row.choices)) });
     // The button is hidden while the answer runs.
-    row.panel.draft.focus();
+    row.shell.draft.focus();
 }
 
 fn pager(row: Row) -> AnyView {
@@ -108,7 +106,7 @@ fn pager(row: Row) -> AnyView {
 
 fn byline(row: Row, provider: &Option<Provider>, agent: &Option<String>, choice: &Choice, state: &RunState) -> AnyView {
     let name = match choice {
-        Choice::Tab(site) => Some(sites::name(row.panel, site)),
+        Choice::Tab(site) => Some(row.choices.site_name(site)),
         Choice::Council => Some(t("council")),
         _ => agent.clone().or_else(|| provider.map(|provider| word("provider", provider))),
     };
@@ -167,7 +165,7 @@ fn error(
         }
         (_, None) => return nothing(),
     };
-    content.extend(failures.iter().map(|route| failed_route(row.panel, route)));
+    content.extend(failures.iter().map(|route| failed_route(row, route)));
     if matches!(state, RunState::Paused | RunState::Failed) {
         let is_paused = state == RunState::Paused;
         let label = if is_paused { t("resume") } else { t("answer_try_again") };
@@ -237,20 +235,20 @@ fn unread(_: Row, unread: &Option<ErrorCode>) -> AnyView {
 }
 
 fn task_offer(row: Row, task: &Option<String>, state: &RunState) -> AnyView {
-    let Some(task) = task.clone().filter(|_| row.panel.environment.tasks && *state != RunState::Running) else {
+    let Some(task) = task.clone().filter(|_| row.shell.environment.tasks && *state != RunState::Running) else {
         return nothing();
     };
     group(
         "actions",
-        vec![button("do-this", "primary", t("answer_do"), move || composer::run_as_task(row.panel, task.clone()))],
+        vec![button("do-this", "primary", t("answer_do"), move || composer::run_as_task(row.shell, task.clone()))],
     )
 }
 
 fn suggestion(row: Row, suggestion: &Option<String>) -> AnyView {
     let Some(statement) = suggestion.clone() else { return nothing() };
     let decide = move |accept: bool| {
-        row.panel.send(Command::Remember { answer: row.id(), accept });
-        row.panel.draft.focus();
+        row.shell.send(Command::Remember { answer: row.id(), accept });
+        row.shell.draft.focus();
     };
     let buttons = vec![
         button("remember", "primary", t("suggestion_accept"), move || decide(true)),

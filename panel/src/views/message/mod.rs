@@ -77,7 +77,7 @@ fn part_of(
 }
 
 fn copy_button(row: Row, text: Memo<String>) -> AnyView {
-    icon_button("copy-message", Icon::Copy, t("copy"), move || row.panel.copy(text.get_untracked()))
+    icon_button("copy-message", Icon::Copy, t("copy"), move || row.shell.copy(text.get_untracked()))
 }
 
 /// The Delete button, and the confirmation that it brings up.
@@ -89,10 +89,10 @@ fn deletion(row: Row) -> (AnyView, AnyView) {
     };
     let keep = move || {
         confirming.set(false);
-        row.panel.draft.focus();
+        row.shell.draft.focus();
     };
     let delete = move || {
-        row.panel.send(Command::DeleteEntry { entry: row.id() });
+        row.shell.send(Command::DeleteEntry { entry: row.id() });
         keep();
     };
     let confirmation = live(move || {

@@ -31,7 +31,7 @@ pub fn parts(row: Row) -> Vec<AnyView> {
         }
     });
     let edit = move || {
-        row.panel.following.set_value(false);
+        row.shell.following.set_value(false);
         edited.set(Some(text.get_untracked()));
     };
     let (delete, confirmation) = deletion(row);
@@ -46,7 +46,7 @@ pub fn parts(row: Row) -> Vec<AnyView> {
 }
 
 fn context(row: Row, captures: &[CaptureSummary], mentions: &[Mention]) -> AnyView {
-    let captures = captures.iter().map(|capture| pills::capture(row.panel, capture, nothing()));
+    let captures = captures.iter().map(|capture| pills::capture(row.shell, capture, nothing()));
     group("pills", captures.chain(mentions.iter().map(|named| pills::mention(named, nothing()))).collect())
 }
 
@@ -59,20 +59,20 @@ fn editor(row: Row, original: String, edited: RwSignal<Option<String>>) -> AnyVi
     });
     let close = move || {
         edited.set(None);
-        row.panel.draft.focus();
+        row.shell.draft.focus();
     };
     let save = move || {
         let text = field.get_untracked().map(|field| field.value().trim().to_owned()).unwrap_or_default();
         if text.is_empty() {
-            return row.panel.warn(t("error_empty_question"), String::new());
+            return row.shell.warn(t("error_empty_question"), String::new());
         }
         if edited.with_untracked(|edited| edited.as_ref() == Some(&text)) {
             edited.set(None);
         }
-        row.panel.notice.set(None);
-        row.panel.following.set_value(true);
-        row.panel.send(Command::Edit { question: row.id(), text });
-        row.panel.draft.focus();
+        row.shell.notice.set(None);
+        row.shell.following.set_value(true);
+        row.shell.send(Command::Edit { question: row.id(), text });
+        row.shell.draft.focus();
     };
     let on_key = move |event: KeyboardEvent| {
         match dom::plain_key(&event).as_str() {

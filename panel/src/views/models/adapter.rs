@@ -1,11 +1,12 @@
 //! An adapter as data: editing, adding, importing and exporting it, and what came of the last thing done to it.
 
 use crate::dom;
-use crate::panel::Panel;
-use crate::sites::{self, NEW_SITE, Report};
-use crate::views::controls::{aside, button, failure, form, group, live, nothing, paragraph, text_area};
+use crate::sites::{self, NEW_SITE, Report, Sites};
+use crate::store::Store;
+use crate::views::controls::{
+    aside, button, failure, form, group, live, nothing, one_file_input, paragraph, text_area,
+};
 use crate::words::{t, tf, word};
-use leptos::html::Input;
 use leptos::prelude::*;
 use protocol::{MAX_ADAPTER_BYTES, SiteCommand, SiteStatus};
 use wasm_bindgen_futures::spawn_local;
@@ -25,18 +26,18 @@ const TEMPLATE: &str = r#"{
 }"#;
 
 /// The buttons and the editor of a site's adapter.
-pub fn repairing(panel: Panel, id: StoredValue<String>, status: Memo<SiteStatus>) -> AnyView {
+pub fn repairing(sites: Store<Sites>, id: StoredValue<String>, status: Memo<SiteStatus>) -> AnyView {
     let json = move || status.read_untracked().json.clone();
     let export = move || {
         if dom::save(&format!("shannon-adapter-{}.json", id.get_value()), "application/json", &json()).is_err() {
-            panel.warn(t("adapter_error_export"), String::new());
+            sites.shell.warn(t("adapter_error_export"), String::new());
         }
     };
     let reset = move || {
         let site = id.get_value();
-        sites::change(panel, |sites| sites.reports.set(&site, None));
+        sites.update(|sites| sites.reports.set(&site, None));
         sites::focus_opener(if status.read_untracked().is_shipped { &site } else { NEW_SITE });
-        sites::send(panel, SiteCommand::Reset { site });
+        sites::send(sites, SiteCommand::Reset { site });
     };
     let resetting = move || match status.with(|status| (status.is_own, status.is_shipped)) {
         (false, _) => nothing(),
@@ -44,51 +45,38 @@ pub fn repairing(panel: Panel, id: StoredValue<String>, status: Memo<SiteStatus>
         (true, false) => button("reset-adapter", "danger", t("adapter_remove"), reset),
     };
     let buttons = vec![
-        button("edit-adapter", "", t("adapter_edit"), move || open(panel, &id.get_value(), json())),
+        button("edit-adapter", "", t("adapter_edit"), move || open(sites, &id.get_value(), json())),
         button("export-adapter", "", t("adapter_export"), export),
         live(resetting),
     ];
-    vec![group("actions", buttons), editor(panel, id)].into_any()
+    vec![group("actions", buttons), editor(sites, id)].into_any()
 }
 
 /// The ways to a new site: from a template, and from a file.
-pub fn adding(panel: Panel) -> AnyView {
+pub fn adding(sites: Store<Sites>) -> AnyView {
     let id = StoredValue::new(NEW_SITE.to_owned());
     let add = move || {
         // Saving replaces the adapter of the same id, so the template's must be free.
-        let is_free = |id: &String| panel.sites.read_untracked().site(id).is_none();
+        let is_free = |id: &String| sites.read_untracked().site(id).is_none();
         let free = (1..u32::MAX).map(|number| format!("site-{number}")).find(is_free).unwrap_or_default();
-        open(panel, NEW_SITE, TEMPLATE.replace("ID", &free));
+        open(sites, NEW_SITE, TEMPLATE.replace("ID", &free));
     };
-    let chooser = NodeRef::<Input>::new();
-    let choose = move || {
-        if let Some(input) = chooser.get_untracked() {
-            input.click();
-        }
-    };
-    let chosen = move || {
-        let Some(input) = chooser.get_untracked() else { return };
-        if let Some(file) = dom::files(input.files()).pop() {
-            spawn_local(import(panel, file));
-        }
-        // Choosing the same file again would otherwise fire no event.
-        input.set_value("");
-    };
+    let (input, choose) = one_file_input("", move |file| spawn_local(import(sites, file)));
     let buttons = vec![
         button("add-adapter", "", t("adapter_add"), add),
-        button("import-adapter", "", t("adapter_import"), choose),
-        view! { <input type="file" hidden=true node_ref=chooser on:change=move |_| chosen() /> }.into_any(),
+        button("import-adapter", "", t("adapter_import"), move || choose.run(())),
+        input,
     ];
-    group("stack new-site", vec![group("actions", buttons), report(panel, id), editor(panel, id)])
+    group("stack new-site", vec![group("actions", buttons), report(sites, id), editor(sites, id)])
 }
 
-pub fn is_open(panel: Panel, site: &str) -> bool {
-    panel.sites.read_untracked().drafts.get(site).is_some()
+pub fn is_open(sites: Store<Sites>, site: &str) -> bool {
+    sites.read_untracked().drafts.get(site).is_some()
 }
 
-pub fn report(panel: Panel, id: StoredValue<String>) -> AnyView {
+pub fn report(sites: Store<Sites>, id: StoredValue<String>) -> AnyView {
     let site = id.get_value();
-    let report: Memo<Option<Report>> = Memo::new(move |_| panel.sites.read().reports.get(&site).cloned());
+    let report: Memo<Option<Report>> = Memo::new(move |_| sites.read().reports.get(&site).cloned());
     announced(live(move || {
         let content = match report.get() {
             None => return nothing(),
@@ -113,9 +101,9 @@ pub fn announced(content: AnyView) -> AnyView {
 }
 
 /// An editor that is open already keeps its text.
-fn open(panel: Panel, site: &str, json: String) {
-    if !is_open(panel, site) {
-        sites::change(panel, |sites| {
+fn open(sites: Store<Sites>, site: &str, json: String) {
+    if !is_open(sites, site) {
+        sites.update(|sites| {
             sites.drafts.set(site, Some(json));
             sites.reports.set(site, None);
         });
@@ -124,17 +112,17 @@ fn open(panel: Panel, site: &str, json: String) {
 }
 
 /// It stays, with the user's text, until the worker has saved it.
-fn editor(panel: Panel, id: StoredValue<String>) -> AnyView {
+fn editor(sites: Store<Sites>, id: StoredValue<String>) -> AnyView {
     let (site, own) = (id.get_value(), id.get_value());
-    let is_shown = Memo::new(move |_| panel.sites.read().drafts.get(&site).is_some());
-    let text: Memo<String> = Memo::new(move |_| panel.sites.read().drafts.get(&own).cloned().unwrap_or_default());
-    let write = move |draft: Option<String>| sites::change(panel, |sites| sites.drafts.set(&id.get_value(), draft));
+    let is_shown = Memo::new(move |_| sites.read().drafts.get(&site).is_some());
+    let text: Memo<String> = Memo::new(move |_| sites.read().drafts.get(&own).cloned().unwrap_or_default());
+    let write = move |draft: Option<String>| sites.update(|sites| sites.drafts.set(&id.get_value(), draft));
     let save = move || {
-        sites::change(panel, |sites| sites.saving = Some(id.get_value()));
-        sites::send(panel, SiteCommand::Save { json: text.get_untracked() });
+        sites.update(|sites| sites.saving = Some(id.get_value()));
+        sites::send(sites, SiteCommand::Save { json: text.get_untracked() });
     };
     let cancel = move || {
-        panel.notice.set(None);
+        sites.shell.notice.set(None);
         write(None);
         sites::focus_opener(&id.get_value());
     };
@@ -151,17 +139,17 @@ fn editor(panel: Panel, id: StoredValue<String>) -> AnyView {
     })
 }
 
-async fn import(panel: Panel, file: File) {
+async fn import(sites: Store<Sites>, file: File) {
     if file.size() > MAX_ADAPTER_BYTES as f64 {
         let kilobytes = (MAX_ADAPTER_BYTES / 1024).to_string();
-        return panel.warn(tf("adapter_error_too_large", &[&file.name(), &kilobytes]), String::new());
+        return sites.shell.warn(tf("adapter_error_too_large", &[&file.name(), &kilobytes]), String::new());
     }
     let Some(read) = dom::read(&file).await else {
-        return panel.warn(tf("library_error_unread", &[&file.name()]), String::new());
+        return sites.shell.warn(tf("library_error_unread", &[&file.name()]), String::new());
     };
-    sites::change(panel, |sites| {
+    sites.update(|sites| {
         sites.saving = None;
         sites.reports.set(NEW_SITE, None);
     });
-    sites::send(panel, SiteCommand::Import { file: read });
+    sites::send(sites, SiteCommand::Import { file: read });
 }

@@ -1,54 +1,54 @@
 //! The card for other programs: the host's connection, its grants, the log of calls and what was sent.
 
 use crate::dom;
-use crate::panel::Panel;
+use crate::host::HostState;
+use crate::store::Store;
 use crate::views::controls::{aside, button, checkbox, disclosure, facts, fold, group, live, nothing, paragraph, span};
 use crate::words::{t, tf, word, wordf};
 use leptos::prelude::*;
 use protocol::host::Grant;
-use protocol::{Command, HostCall, HostCommand, HostLink, LedgerEntry, RunState};
+use protocol::{Command, HostCall, HostCommand, HostLink, LedgerEntry, RunState, Settings};
 
-pub fn host(panel: Panel) -> AnyView {
-    panel.send(Command::Host(HostCommand::Refresh));
-    panel.state.update_untracked(|state| state.host_ledger = None);
-    let is_on = panel.setting(|settings| !settings.host_grants.is_empty());
+pub fn host(host: Store<HostState>, settings: Store<Settings>) -> AnyView {
+    settings.shell.send(Command::Host(HostCommand::Refresh));
+    host.update_untracked(|host| host.ledger = None);
+    let is_on = settings.select(|settings| !settings.host_grants.is_empty());
     let controls = move || {
         if !is_on.get() {
             return button("host-connect", "primary", t("host_connect"), move || {
-                grant(panel, &[Grant::Tabs, Grant::SiteTools]);
+                grant(settings, &[Grant::Tabs, Grant::SiteTools]);
                 dom::focus_soon("input[name=hostGrant]");
             });
         }
         let disconnect = button("host-disconnect", "", t("host_disconnect"), move || {
-            grant(panel, &[]);
+            grant(settings, &[]);
             dom::focus_soon("[data-do=host-connect]");
         });
-        let page = switch(panel, Grant::Page, t("host_page"));
-        let models = switch(panel, Grant::Models, t("host_models"));
+        let page = switch(settings, Grant::Page, t("host_page"));
+        let models = switch(settings, Grant::Models, t("host_models"));
         group("stack", vec![page, paragraph("hint", t("host_page_hint")), models, disconnect])
     };
-    let content =
-        vec![paragraph("hint", t("host_hint")), link(panel, is_on), live(controls), calls(panel), ledger(panel)];
+    let content = vec![paragraph("hint", t("host_hint")), link(host, is_on), live(controls), calls(host), ledger(host)];
     fold(t("host_title"), content)
 }
 
-fn grant(panel: Panel, grants: &[Grant]) {
-    panel.change_setting("hostGrants", grants.iter().map(|grant| <&str>::from(*grant)).collect());
+fn grant(settings: Store<Settings>, grants: &[Grant]) {
+    settings.shell.change_setting("hostGrants", grants.iter().map(|grant| <&str>::from(*grant)).collect());
 }
 
-fn switch(panel: Panel, own: Grant, label: String) -> AnyView {
-    let is_on = Memo::new(move |_| panel.settings.with(|settings| settings.host_grants.contains(&own)));
+fn switch(settings: Store<Settings>, own: Grant, label: String) -> AnyView {
+    let is_on = Memo::new(move |_| settings.with(|settings| settings.host_grants.contains(&own)));
     let change = move |is_on: bool| {
-        let mut grants = panel.settings.with_untracked(|settings| settings.host_grants.clone());
+        let mut grants = settings.with_untracked(|settings| settings.host_grants.clone());
         grants.retain(|other| *other != own);
         grants.extend(is_on.then_some(own));
-        grant(panel, &grants);
+        grant(settings, &grants);
     };
     checkbox("hostGrant", <&str>::from(own).to_owned(), label, is_on, Box::new(change))
 }
 
-fn link(panel: Panel, is_on: Memo<bool>) -> AnyView {
-    let standing = panel.select(|state| (state.host.link, state.host.detail.clone()));
+fn link(host: Store<HostState>, is_on: Memo<bool>) -> AnyView {
+    let standing = host.select(|host| (host.status.link, host.status.detail.clone()));
     live(move || {
         let (link, detail) = if is_on.get() { standing.get() } else { (HostLink::Off, String::new()) };
         let class = match link {
@@ -58,7 +58,7 @@ fn link(panel: Panel, is_on: Memo<bool>) -> AnyView {
         };
         let mut parts = vec![paragraph(class, word("host_link", link)), aside("detail", detail)];
         if matches!(link, HostLink::Missing | HostLink::Lost) {
-            let retry = move || panel.send(Command::Host(HostCommand::Refresh));
+            let retry = move || host.shell.send(Command::Host(HostCommand::Refresh));
             parts.push(button("host-retry", "", t("host_retry"), retry));
         }
         if link != HostLink::Connected {
@@ -72,8 +72,8 @@ fn link(panel: Panel, is_on: Memo<bool>) -> AnyView {
     })
 }
 
-fn calls(panel: Panel) -> AnyView {
-    let calls = panel.select(|state| state.host.calls.clone());
+fn calls(host: Store<HostState>) -> AnyView {
+    let calls = host.select(|host| host.status.calls.clone());
     live(move || {
         let rows: Vec<AnyView> = calls.with(|calls| calls.iter().map(call).collect());
         if rows.is_empty() {
@@ -98,9 +98,9 @@ fn call(call: &HostCall) -> AnyView {
     view! { <li>{parts}</li> }.into_any()
 }
 
-fn ledger(panel: Panel) -> AnyView {
-    let entries = panel.select(|state| state.host_ledger.clone());
-    let send = move |command: HostCommand| panel.send(Command::Host(command));
+fn ledger(host: Store<HostState>) -> AnyView {
+    let entries = host.select(|host| host.ledger.clone());
+    let send = move |command: HostCommand| host.shell.send(Command::Host(command));
     live(move || {
         let mut actions = vec![button("host-ledger", "quiet", t("host_ledger"), move || send(HostCommand::ShowLedger))];
         let list: Vec<AnyView> = match entries.get() {

@@ -1,7 +1,7 @@
 //! The server's card: signing in, the sync's state, and the relay's switch.
 
 use crate::dom;
-use crate::panel::Panel;
+use crate::store::Store;
 use crate::views::controls::{aside, button, checkbox, disclosure, facts, fold, form, group, input, live, name_of};
 use crate::views::controls::{nothing, paragraph};
 use crate::words::{t, tf, word};
@@ -12,14 +12,14 @@ use serde::Deserialize;
 use serde_json::Value;
 use wasm_bindgen_futures::spawn_local;
 
-pub fn server(panel: Panel) -> AnyView {
+pub fn server(settings: Store<Settings>) -> AnyView {
     let status = watch_status();
-    let is_signed_in = panel.setting(|settings| settings.account.as_ref().is_some_and(|held| !held.is_expired()));
+    let is_signed_in = settings.select(|settings| settings.account.as_ref().is_some_and(|held| !held.is_expired()));
     let state = move || name_of(status.read().state);
     let scope = vec![paragraph("hint", t("server_syncs")), paragraph("hint", t("server_never_syncs"))];
     let content = vec![
         view! { <div class="stack" aria-live="polite">{live(move || standing(status.get()))}</div> }.into_any(),
-        live(move || if is_signed_in.get() { signed_in(panel, status) } else { sign_in(panel) }),
+        live(move || if is_signed_in.get() { signed_in(settings, status) } else { sign_in(settings) }),
         disclosure("server-scope", t("server_scope"), false, scope),
     ];
     fold(t("server_title"), vec![view! { <div class="stack server" data-state=state>{content}</div> }.into_any()])
@@ -45,8 +45,8 @@ fn watch_status() -> RwSignal<ServerStatus> {
     status
 }
 
-fn send(panel: Panel, command: ServerCommand) {
-    panel.send(Command::Server(command));
+fn send(settings: Store<Settings>, command: ServerCommand) {
+    settings.shell.send(Command::Server(command));
 }
 
 fn standing(status: ServerStatus) -> AnyView {
@@ -58,14 +58,14 @@ fn standing(status: ServerStatus) -> AnyView {
     content.into_any()
 }
 
-fn sign_in(panel: Panel) -> AnyView {
+fn sign_in(settings: Store<Settings>) -> AnyView {
     let expired =
-        panel.setting(|settings| settings.account.as_ref().map(|old| (old.origin.clone(), old.email.clone())));
+        settings.select(|settings| settings.account.as_ref().map(|old| (old.origin.clone(), old.email.clone())));
     let (address, email) = expired.get_untracked().unwrap_or_default();
     let [address, email, password] = [address, email, String::new()].map(RwSignal::<String>::new);
     let submit = move || {
         let (address, email) = (address.get_untracked(), email.get_untracked());
-        send(panel, ServerCommand::SignIn { address, email, password: Credential(password.get_untracked()) });
+        send(settings, ServerCommand::SignIn { address, email, password: Credential(password.get_untracked()) });
     };
     let fields = vec![
         input("serverAddress", "text", t("server_address"), address),
@@ -75,18 +75,18 @@ fn sign_in(panel: Panel) -> AnyView {
     let content = vec![
         form("server-sign-in", t("server_sign_in"), fields, Box::new(submit)),
         paragraph("hint", t("server_sign_in_hint")),
-        live(move || if expired.read().is_some() { sign_out(panel) } else { nothing() }),
+        live(move || if expired.read().is_some() { sign_out(settings) } else { nothing() }),
     ];
     group("stack", content)
 }
 
-fn sign_out(panel: Panel) -> AnyView {
-    button("server-sign-out", "", t("server_sign_out"), move || send(panel, ServerCommand::SignOut))
+fn sign_out(settings: Store<Settings>) -> AnyView {
+    button("server-sign-out", "", t("server_sign_out"), move || send(settings, ServerCommand::SignOut))
 }
 
-fn signed_in(panel: Panel, status: RwSignal<ServerStatus>) -> AnyView {
+fn signed_in(settings: Store<Settings>, status: RwSignal<ServerStatus>) -> AnyView {
     let who =
-        panel.setting(|settings| settings.account.as_ref().map(|held| (held.host().to_owned(), held.email.clone())));
+        settings.select(|settings| settings.account.as_ref().map(|held| (held.host().to_owned(), held.email.clone())));
     let summary = move || {
         let (host, email) = who.get().unwrap_or_default();
         let synced = status.read().synced_at.map_or_else(|| t("server_not_yet"), dom::date_time);
@@ -96,12 +96,12 @@ fn signed_in(panel: Panel, status: RwSignal<ServerStatus>) -> AnyView {
         names if names.is_empty() => nothing(),
         names => paragraph("good offered", tf("server_offered", &[&names])),
     };
-    let is_relaying = panel.setting(|settings| settings.account.as_ref().is_some_and(|held| held.relay));
-    let allow = move |on: bool| send(panel, ServerCommand::AllowRelay { on });
-    let sync = button("sync-now", "", t("server_sync_now"), move || send(panel, ServerCommand::SyncNow));
+    let is_relaying = settings.select(|settings| settings.account.as_ref().is_some_and(|held| held.relay));
+    let allow = move |on: bool| send(settings, ServerCommand::AllowRelay { on });
+    let sync = button("sync-now", "", t("server_sync_now"), move || send(settings, ServerCommand::SyncNow));
     let content = vec![
         live(summary),
-        group("actions", vec![sync, sign_out(panel)]),
+        group("actions", vec![sync, sign_out(settings)]),
         checkbox("relay", String::new(), t("server_relay"), is_relaying, Box::new(allow)),
         paragraph("hint", t("server_relay_hint")),
         live(offered),

@@ -1,8 +1,8 @@
 //! One chat site: its switch, its state, and the tools that test and repair it.
 
 use super::adapter;
-use crate::panel::Panel;
-use crate::sites::{self, Report};
+use crate::sites::{self, Report, Sites};
+use crate::store::Store;
 use crate::views::controls::{aside, button, checkbox, disclosure, group, live, name_of, nothing, paragraph, span};
 use crate::words::{t, tf, word};
 use leptos::prelude::*;
@@ -11,18 +11,19 @@ use protocol::{PagePart, SiteCommand, SiteState, SiteStatus};
 /// A site, as the parts of its row see it.
 #[derive(Clone, Copy)]
 struct Site {
-    panel: Panel,
+    sites: Store<Sites>,
     id: StoredValue<String>,
     status: Memo<SiteStatus>,
     is_on: Memo<bool>,
 }
 
-pub fn site(panel: Panel, id: String, is_sought: bool) -> AnyView {
-    let (label, has_draft) = (untrack(|| sites::name(panel, &id)), adapter::is_open(panel, &id));
+pub fn site(sites: Store<Sites>, id: String, is_sought: bool) -> AnyView {
+    let has_draft = adapter::is_open(sites, &id);
     let own = id.clone();
-    let status: Memo<SiteStatus> = Memo::new(move |_| panel.sites.read().site(&own).cloned().unwrap_or_default());
+    let status: Memo<SiteStatus> = Memo::new(move |_| sites.read().site(&own).cloned().unwrap_or_default());
+    let label = status.read_untracked().name.clone();
     let is_on = Memo::new(move |_| status.read().state != SiteState::Off);
-    let site = Site { panel, id: StoredValue::new(id.clone()), status, is_on };
+    let site = Site { sites, id: StoredValue::new(id.clone()), status, is_on };
     let content = vec![
         switch(site),
         live(move || standing(site)),
@@ -34,9 +35,9 @@ pub fn site(panel: Panel, id: String, is_sought: bool) -> AnyView {
 
 /// A site is turned on only from the note about its terms.
 fn switch(site: Site) -> AnyView {
-    let Site { panel, id, status, is_on } = site;
+    let Site { sites, id, status, is_on } = site;
     let confirming = RwSignal::new(false);
-    let enable = move |on: bool| sites::send(panel, SiteCommand::Enable { site: id.get_value(), on });
+    let enable = move |on: bool| sites::send(sites, SiteCommand::Enable { site: id.get_value(), on });
     let flip = move |on: bool| {
         confirming.set(on);
         if on { sites::focus(&id.get_value(), "[data-do=cancel-site]") } else { enable(false) }
@@ -67,7 +68,7 @@ fn switch(site: Site) -> AnyView {
 
 fn standing(site: Site) -> AnyView {
     let status = site.status.get();
-    let open = move || sites::send(site.panel, SiteCommand::Open { site: site.id.get_value() });
+    let open = move || sites::send(site.sites, SiteCommand::Open { site: site.id.get_value() });
     let mut line = vec![span("state", format!("{} · {}", word("site_state", status.state), status.host))];
     line.push(button("open-site", "quiet", t("site_open"), open));
     if matches!(status.state, SiteState::SignedOut | SiteState::Captcha) {
@@ -84,10 +85,10 @@ fn standing(site: Site) -> AnyView {
 }
 
 fn tools(site: Site) -> AnyView {
-    let Site { panel, id, status, is_on } = site;
+    let Site { sites, id, status, is_on } = site;
     let begin = move |report: Report, command: SiteCommand| {
-        sites::change(panel, |sites| sites.reports.set(&id.get_value(), Some(report)));
-        sites::send(panel, command);
+        sites.update(|sites| sites.reports.set(&id.get_value(), Some(report)));
+        sites::send(sites, command);
     };
     let test = move || begin(Report::Testing, SiteCommand::Test { site: id.get_value() });
     let testing = move || match is_on.get() {
@@ -107,8 +108,8 @@ fn tools(site: Site) -> AnyView {
         live(testing),
         paragraph("hint", t("site_point_hint")),
         group("actions", parts),
-        adapter::report(panel, id),
-        adapter::repairing(panel, id, status),
+        adapter::report(sites, id),
+        adapter::repairing(sites, id, status),
     ];
     group("stack", content)
 }

@@ -10,7 +10,7 @@ use super::automations::watches;
 use super::controls::{Icon, aside, button, group, live, name_of, nothing, paragraph};
 use super::row::{self, Row};
 use super::{ledger, pills};
-use crate::panel::Panel;
+use crate::shell::Shell;
 use crate::words::{t, tf, word};
 use leptos::prelude::*;
 use protocol::{Batch, Command, RowState, RunErrorKind, RunId, RunState, RunView, WatchView, clip};
@@ -21,7 +21,7 @@ const SELECTION_CHARS: usize = 240;
 /// One run, as the parts of its card see it.
 #[derive(Clone, Copy)]
 struct Run {
-    panel: Panel,
+    shell: Shell,
     row: Row,
     view: Memo<Arc<RunView>>,
 }
@@ -31,7 +31,7 @@ impl Run {
         let find =
             move |_: Option<&Arc<RunView>>| row.content.with(|content| content.run().cloned()).unwrap_or_default();
         let view = Memo::new_with_compare(find, |old, new| old.map(Arc::as_ptr) != new.map(Arc::as_ptr));
-        Self { panel: row.panel, row, view }
+        Self { shell: row.shell, row, view }
     }
 
     fn id(self) -> RunId {
@@ -44,8 +44,8 @@ impl Run {
 
     /// Sends a command from a button that is about to vanish, so the focus needs somewhere to go.
     fn send(self, command: Command) {
-        self.panel.send(command);
-        self.panel.draft.focus();
+        self.shell.send(command);
+        self.shell.draft.focus();
     }
 }
 
@@ -77,7 +77,7 @@ pub fn card(row: Row) -> AnyView {
         replay::misfit(run),
         outcome::error(run),
     ];
-    if !run.panel.environment.tasks {
+    if !run.shell.environment.tasks {
         return frame(row, "run", task, state, body, vec![elsewhere(state)], nothing());
     }
     body.extend([replay::repairs(run), request::request(run), live(input_note)]);
@@ -151,11 +151,11 @@ fn controls(run: Run) -> AnyView {
     let standing = run.field(|view| (view.state, view.error.as_ref().map(|error| error.kind)));
     let id = run.id();
     // Only a conversation's latest run is kept in a form that can go on.
-    let is_latest = run.panel.select(move |state| state.last_run().is_some_and(|last| last.id == id));
+    let is_latest = Memo::new(move |_| run.row.last_run.read().as_ref() == Some(&id));
     live(move || {
         let (state, error) = standing.get();
         if let Some(watch) = run.view.with_untracked(|view| view.watch.clone()).filter(|_| !state.is_over()) {
-            return watches::buttons(run.panel, &run.id(), &watch).into_any();
+            return watches::buttons(run.shell, &run.id(), &watch).into_any();
         }
         let control = |action: &'static str, class: &'static str, label: String, command: fn(RunId) -> Command| {
             button(action, class, label, move || run.send(command(run.id())))

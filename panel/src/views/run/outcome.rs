@@ -1,7 +1,7 @@
 //! A run's outcome: an answer, a table, or an error.
 
 use super::Run;
-use crate::panel::Panel;
+use crate::shell::Shell;
 use crate::views::controls::{aside, button, group, live, nothing, paragraph};
 use crate::views::models::failed_route;
 use crate::views::{prose, row};
@@ -49,7 +49,7 @@ pub fn table(run: Run) -> AnyView {
         let cells = text(export::tsv);
         spawn_local(async move {
             if !dom::copy(&cells).await {
-                return run.panel.warn(t("error_copy"), String::new());
+                return run.shell.warn(t("error_copy"), String::new());
             }
             let _ = copied.try_set(true);
             chrome::sleep(COPIED_MS).await;
@@ -70,8 +70,8 @@ pub fn table(run: Run) -> AnyView {
         if !has_table.get() {
             return nothing();
         }
-        let save_csv = move || save(run.panel, "shannon-table.csv", "text/csv", &text(export::csv));
-        let save_json = move || save(run.panel, "shannon-table.json", "application/json", &text(export::json));
+        let save_csv = move || save(run.shell, "shannon-table.csv", "text/csv", &text(export::csv));
+        let save_json = move || save(run.shell, "shannon-table.json", "application/json", &text(export::json));
         let actions = vec![
             view! { <span class="hint" aria-live="polite">{caption}</span> }.into_any(),
             button("copy", "quiet", t("copy"), copy),
@@ -96,9 +96,9 @@ fn sorted(mut table: Table, order: Option<(usize, bool)>) -> Table {
     table
 }
 
-fn save(panel: Panel, name: &str, mime_type: &str, text: &str) {
+fn save(shell: Shell, name: &str, mime_type: &str, text: &str) {
     if dom::save(name, mime_type, text).is_err() {
-        panel.warn(t("error_save"), String::new());
+        shell.warn(t("error_save"), String::new());
     }
 }
 
@@ -124,7 +124,7 @@ pub fn error(run: Run) -> AnyView {
             return group("trouble", content);
         }
         let mut content = vec![paragraph("message", word("trouble", error.kind)), aside("detail", error.detail)];
-        content.extend(error.routes.iter().map(|route| failed_route(run.panel, route)));
+        content.extend(error.routes.iter().map(|route| failed_route(run.row, route)));
         content.push(paragraph("remedy", word("trouble_remedy", error.kind)));
         group("trouble", content)
     })

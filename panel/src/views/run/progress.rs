@@ -54,7 +54,7 @@ pub fn steps(run: Run) -> AnyView {
     let label = move || if show_all.get() { t("steps_fewer") } else { tf("steps_all", &[&count.get().to_string()]) };
     let expanded = move || show_all.get().to_string();
     let toggle = move |_: leptos::ev::MouseEvent| {
-        run.panel.following.set_value(show_all.get_untracked());
+        run.shell.following.set_value(show_all.get_untracked());
         show_all.update(|all| *all = !*all);
     };
     let more = move || {

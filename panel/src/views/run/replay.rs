@@ -53,7 +53,7 @@ pub fn repairs(run: Run) -> AnyView {
 
 pub fn saving(run: Run) -> AnyView {
     let can_save = run.field(|view| view.state == RunState::Done && view.replay.is_none() && !view.trace.is_empty());
-    let save = move || crate::routines::send(run.panel, RoutineCommand::FromRun { run: run.id() });
+    let save = move || crate::routines::send(run.shell, RoutineCommand::FromRun { run: run.id() });
     live(
         move || if can_save.get() { button("save-as-routine", "quiet", t("routine_save_as"), save) } else { nothing() },
     )

@@ -1,7 +1,7 @@
 //! The cloud's settings: the endpoint, its credentials and the model.
 
 use super::fields::{one_of, text};
-use crate::panel::Panel;
+use crate::store::Store;
 use crate::views::controls::{
     aside, button, failure, fold, form, group, input, live, name_of, nothing, paragraph, variants,
 };
@@ -12,23 +12,23 @@ use crate::words::t;
 use chrome::{BrowserClock, Fetch};
 use hybrid_client::gemini::{Gemini, ModelInfo};
 use leptos::prelude::*;
-use protocol::{CloudEndpoint, Credential, Firebase, Mode, ModelError};
+use protocol::{CloudEndpoint, Credential, Firebase, Mode, ModelError, Settings};
 use serde_json::json;
 use wasm_bindgen_futures::spawn_local;
 
-pub fn cloud(panel: Panel) -> AnyView {
-    let endpoint = panel.setting(|settings| settings.cloud_endpoint);
-    let through_server = panel.setting(|settings| match settings.cloud_route() {
+pub fn cloud(settings: Store<Settings>) -> AnyView {
+    let endpoint = settings.select(|settings| settings.cloud_endpoint);
+    let through_server = settings.select(|settings| match settings.cloud_route() {
         CloudEndpoint::Server => server_status_text(settings),
         CloudEndpoint::Gemini | CloudEndpoint::Firebase => String::new(),
     });
     let options = variants::<CloudEndpoint>("endpoint");
     let content = vec![
         cloud_disclosure(),
-        one_of(panel, "cloudEndpoint", t("setting_endpoint"), options, |settings| name_of(settings.cloud_endpoint)),
+        one_of(settings, "cloudEndpoint", t("setting_endpoint"), options, |settings| name_of(settings.cloud_endpoint)),
         live(move || match endpoint.get() {
-            CloudEndpoint::Gemini => gemini(panel),
-            CloudEndpoint::Firebase => firebase(panel),
+            CloudEndpoint::Gemini => gemini(settings),
+            CloudEndpoint::Firebase => firebase(settings),
             CloudEndpoint::Server => nothing(),
         }),
         live(move || aside("availability", through_server.get())),
@@ -36,25 +36,26 @@ pub fn cloud(panel: Panel) -> AnyView {
     fold(t("setup_cloud_title"), content)
 }
 
-fn gemini(panel: Panel) -> AnyView {
-    let has_key = panel.setting(|settings| !settings.gemini_api_key.as_key().is_empty());
+fn gemini(settings: Store<Settings>) -> AnyView {
+    let has_key = settings.select(|settings| !settings.gemini_api_key.as_key().is_empty());
     let saved = move || {
         if !has_key.get() {
             return nothing();
         }
-        let remove =
-            button("remove-key", "quiet", t("key_remove"), move || panel.change_setting("geminiApiKey", "".into()));
+        let remove = button("remove-key", "quiet", t("key_remove"), move || {
+            settings.shell.change_setting("geminiApiKey", "".into())
+        });
         group("spread", vec![paragraph("good", t("key_saved")), remove])
     };
-    group("stack", vec![live(saved), key_form(panel), models(panel)])
+    group("stack", vec![live(saved), key_form(settings.shell), models(settings)])
 }
 
 /// The models that the key can use, or a plain field when they cannot be listed.
-fn models(panel: Panel) -> AnyView {
+fn models(settings: Store<Settings>) -> AnyView {
     let listed = RwSignal::new(None::<Result<Vec<ModelInfo>, ModelError>>);
-    let current = panel.setting(|settings| settings.model.clone());
+    let current = settings.select(|settings| settings.model.clone());
     // On-device-only means not one request to the cloud, not even for this list.
-    let usable_key = panel.setting(|settings| {
+    let usable_key = settings.select(|settings| {
         let key = &settings.gemini_api_key;
         (settings.mode != Mode::OnlyOnDevice && !key.as_key().is_empty()).then(|| key.clone())
     });
@@ -68,25 +69,25 @@ fn models(panel: Panel) -> AnyView {
         });
     });
     live(move || match listed.get() {
-        None => model_field(panel),
-        Some(Err(cause)) => group("stack", vec![model_field(panel), failure(&cause)]),
+        None => model_field(settings),
+        Some(Err(cause)) => group("stack", vec![model_field(settings), failure(&cause)]),
         Some(Ok(models)) => {
             let mut options: Vec<_> = models.into_iter().map(|model| (model.id, model.name)).collect();
             let current = current.get_untracked();
             if !options.iter().any(|(id, _)| *id == current) {
                 options.insert(0, (current.clone(), current));
             }
-            one_of(panel, "model", t("setting_model"), options, |settings| settings.model.clone())
+            one_of(settings, "model", t("setting_model"), options, |settings| settings.model.clone())
         }
     })
 }
 
-fn model_field(panel: Panel) -> AnyView {
-    text(panel, "model", t("setting_model"), |settings| settings.model.clone())
+fn model_field(settings: Store<Settings>) -> AnyView {
+    text(settings, "model", t("setting_model"), |settings| settings.model.clone())
 }
 
-fn firebase(panel: Panel) -> AnyView {
-    let stored = panel.setting(|settings| settings.firebase.clone());
+fn firebase(settings: Store<Settings>) -> AnyView {
+    let stored = settings.select(|settings| settings.firebase.clone());
     let Firebase { project_id, app_id, api_key, app_check_debug_token } = stored.get_untracked();
     let [project, app, key, token] =
         [project_id, app_id, api_key.0, app_check_debug_token.0].map(RwSignal::<String>::new);
@@ -102,10 +103,10 @@ fn firebase(panel: Panel) -> AnyView {
         input("apiKey", "password", t("firebase_key"), key),
         input("appCheckDebugToken", "password", t("firebase_token"), token),
     ];
-    let save = move || panel.change_setting("firebase", json!(untrack(typed)));
+    let save = move || settings.shell.change_setting("firebase", json!(untrack(typed)));
     let saved = move || {
         let is_saved = stored.get() == typed() && typed() != Firebase::default();
         if is_saved { paragraph("good", t("saved")) } else { nothing() }
     };
-    group("stack", vec![form("save-firebase", t("save"), fields, Box::new(save)), live(saved), model_field(panel)])
+    group("stack", vec![form("save-firebase", t("save"), fields, Box::new(save)), live(saved), model_field(settings)])
 }

@@ -1,6 +1,6 @@
 //! Controls that each show and change one setting. `field` is its name in storage, and the control's `name`.
 
-use crate::panel::Panel;
+use crate::store::Store;
 use crate::views::controls::choice;
 use leptos::prelude::*;
 use protocol::Settings;
@@ -8,19 +8,20 @@ use std::ops::RangeInclusive;
 use web_sys::HtmlInputElement;
 
 pub fn one_of(
-    panel: Panel,
+    settings: Store<Settings>,
     field: &'static str,
     label: String,
     options: Vec<(String, String)>,
     read: fn(&Settings) -> String,
 ) -> AnyView {
-    let change = move |value: String| panel.change_setting(field, value.into());
-    choice(field, label, options, panel.setting(read), Box::new(change))
+    let change = move |value: String| settings.shell.change_setting(field, value.into());
+    choice(field, label, options, settings.select(read), Box::new(change))
 }
 
-pub fn text(panel: Panel, field: &'static str, label: String, read: fn(&Settings) -> String) -> AnyView {
-    let value = panel.setting(read);
-    let change = move |event: web_sys::Event| panel.change_setting(field, event_target_value(&event).trim().into());
+pub fn text(settings: Store<Settings>, field: &'static str, label: String, read: fn(&Settings) -> String) -> AnyView {
+    let value = settings.select(read);
+    let change =
+        move |event: web_sys::Event| settings.shell.change_setting(field, event_target_value(&event).trim().into());
     view! {
         <label class="field">
             <span>{label}</span>
@@ -31,20 +32,20 @@ pub fn text(panel: Panel, field: &'static str, label: String, read: fn(&Settings
 }
 
 pub fn number(
-    panel: Panel,
+    settings: Store<Settings>,
     field: &'static str,
     label: String,
     range: RangeInclusive<u32>,
     read: fn(&Settings) -> u32,
 ) -> AnyView {
-    let value = panel.setting(read);
+    let value = settings.select(read);
     let (least, most) = range.into_inner();
     let change = move |event: web_sys::Event| {
         let input = event_target::<HtmlInputElement>(&event);
         let typed = input.value_as_number();
         let number = if typed.is_nan() { value.get_untracked() } else { (typed as u32).clamp(least, most) };
         input.set_value(&number.to_string());
-        panel.change_setting(field, number.into());
+        settings.shell.change_setting(field, number.into());
     };
     view! {
         <label class="field inline">
@@ -62,9 +63,9 @@ pub fn number(
     .into_any()
 }
 
-pub fn switch(panel: Panel, field: &'static str, label: String, read: fn(&Settings) -> bool) -> AnyView {
-    let value = panel.setting(read);
-    let change = move |event: web_sys::Event| panel.change_setting(field, event_target_checked(&event).into());
+pub fn switch(settings: Store<Settings>, field: &'static str, label: String, read: fn(&Settings) -> bool) -> AnyView {
+    let value = settings.select(read);
+    let change = move |event: web_sys::Event| settings.shell.change_setting(field, event_target_checked(&event).into());
     view! {
         <label class="field inline">
             <span>{label}</span>

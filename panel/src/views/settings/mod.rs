@@ -10,52 +10,62 @@ pub use search::request_search;
 
 use super::controls::{button, card, fold, live, name_of, paragraph, variants};
 use super::setup;
-use crate::panel::{Panel, Screen};
+use crate::host::HostState;
+use crate::shell::Screen;
+use crate::store::Store;
 use crate::words::{t, word};
 use fields::{number, one_of, switch};
 use leptos::prelude::*;
 use protocol::{
     Approvals, CLOUD_CALLS_RANGE, HISTORY_LENGTH_RANGE, MAX_FAILURES_RANGE, MAX_STEPS_RANGE, Mode, SavedPrompt,
+    Settings, Status,
 };
 
-pub fn settings(panel: Panel) -> AnyView {
+#[component]
+pub fn SettingsScreen(
+    settings: Store<Settings>,
+    status: Memo<Option<Status>>,
+    secrets: RwSignal<Vec<(String, String)>>,
+    host: Store<HostState>,
+    prompts: Memo<Vec<SavedPrompt>>,
+) -> AnyView {
     let cards = vec![
-        model(panel),
-        safety(panel),
-        fold(t("setup_local_title"), super::local::settings(panel)),
-        cloud::cloud(panel),
-        sites::rules(panel),
-        sites::secrets(panel),
-        chat(panel),
-        shortcuts::shortcuts(panel),
-        super::models::host(panel),
-        super::models::server(panel),
-        advanced(panel),
+        model(settings, status),
+        safety(settings),
+        fold(t("setup_local_title"), super::local::settings(settings, status)),
+        cloud::cloud(settings),
+        sites::rules(settings),
+        sites::secrets(settings.shell, secrets),
+        chat(settings, prompts),
+        shortcuts::shortcuts(settings),
+        super::models::host(host, settings),
+        super::models::server(settings),
+        advanced(settings),
     ];
-    super::screen(panel, "settings", t("settings"), cards)
+    super::screen(settings.shell, "settings", t("settings"), cards)
 }
 
-fn model(panel: Panel) -> AnyView {
-    let mode = panel.setting(|settings| settings.mode);
+fn model(settings: Store<Settings>, status: Memo<Option<Status>>) -> AnyView {
+    let mode = settings.select(|settings| settings.mode);
     let content = vec![
-        one_of(panel, "mode", t("setting_mode"), variants::<Mode>("mode"), |settings| name_of(settings.mode)),
+        one_of(settings, "mode", t("setting_mode"), variants::<Mode>("mode"), |settings| name_of(settings.mode)),
         live(move || paragraph("hint", word("mode_hint", mode.get()))),
-        setup::nano(panel),
-        button("models", "", t("models_open"), move || panel.show(Screen::Models)),
+        setup::nano(settings.shell, status),
+        button("models", "", t("models_open"), move || settings.shell.show(Screen::Models)),
     ];
     card(t("settings_model"), content)
 }
 
-fn chat(panel: Panel) -> AnyView {
+fn chat(settings: Store<Settings>, prompts: Memo<Vec<SavedPrompt>>) -> AnyView {
     let option = |prompt: &SavedPrompt| (prompt.name.clone(), format!("/{}", prompt.name));
-    let prompts: Memo<Vec<(String, String)>> =
-        Memo::new(move |_| panel.library.with(|library| library.overview.prompts.iter().map(option).collect()));
     let default_prompt = move || {
         let label = t("setting_default_prompt");
-        one_of(panel, "defaultPrompt", label, prompts.get(), |settings| settings.default_prompt.clone())
+        one_of(settings, "defaultPrompt", label, prompts.read().iter().map(option).collect(), |settings| {
+            settings.default_prompt.clone()
+        })
     };
     let content = vec![
-        number(panel, "historyLength", t("setting_history_length"), HISTORY_LENGTH_RANGE, |settings| {
+        number(settings, "historyLength", t("setting_history_length"), HISTORY_LENGTH_RANGE, |settings| {
             settings.history_length
         }),
         paragraph("hint", t("setting_history_length_hint")),
@@ -65,27 +75,29 @@ fn chat(panel: Panel) -> AnyView {
     fold(t("settings_chat"), content)
 }
 
-fn safety(panel: Panel) -> AnyView {
-    let approvals = panel.setting(|settings| settings.approvals);
+fn safety(settings: Store<Settings>) -> AnyView {
+    let approvals = settings.select(|settings| settings.approvals);
     let options = variants::<Approvals>("approvals");
     let content = vec![
-        one_of(panel, "approvals", t("setting_approvals"), options, |settings| name_of(settings.approvals)),
+        one_of(settings, "approvals", t("setting_approvals"), options, |settings| name_of(settings.approvals)),
         live(move || paragraph("hint", word("approvals_hint", approvals.get()))),
     ];
     card(t("settings_safety"), content)
 }
 
-fn advanced(panel: Panel) -> AnyView {
+fn advanced(settings: Store<Settings>) -> AnyView {
     let content = vec![
-        switch(panel, "trustedInput", t("setting_trusted_input"), |settings| settings.trusted_input),
+        switch(settings, "trustedInput", t("setting_trusted_input"), |settings| settings.trusted_input),
         paragraph("hint", t("disclosure_debugger")),
         search::switch(),
-        number(panel, "maxSteps", t("setting_max_steps"), MAX_STEPS_RANGE, |settings| settings.max_steps),
-        number(panel, "maxFailures", t("setting_max_failures"), MAX_FAILURES_RANGE, |settings| settings.max_failures),
-        number(panel, "maxCloudCallsPerRun", t("setting_calls_per_run"), CLOUD_CALLS_RANGE, |settings| {
+        number(settings, "maxSteps", t("setting_max_steps"), MAX_STEPS_RANGE, |settings| settings.max_steps),
+        number(settings, "maxFailures", t("setting_max_failures"), MAX_FAILURES_RANGE, |settings| {
+            settings.max_failures
+        }),
+        number(settings, "maxCloudCallsPerRun", t("setting_calls_per_run"), CLOUD_CALLS_RANGE, |settings| {
             settings.max_cloud_calls_per_run
         }),
-        number(panel, "maxCloudCallsPerDay", t("setting_calls_per_day"), CLOUD_CALLS_RANGE, |settings| {
+        number(settings, "maxCloudCallsPerDay", t("setting_calls_per_day"), CLOUD_CALLS_RANGE, |settings| {
             settings.max_cloud_calls_per_day
         }),
     ];

@@ -1,16 +1,17 @@
 //! The keyboard shortcuts as Chrome really bound them, and the task pinned to one.
 
 use super::fields::text;
-use crate::panel::Panel;
+use crate::store::Store;
 use crate::views::controls::{button, fold, group, live, paragraph};
 use crate::words::t;
 use chrome::commands::{self, Shortcut};
 use leptos::prelude::*;
+use protocol::Settings;
 use wasm_bindgen_futures::spawn_local;
 
 const SHORTCUTS_PAGE: &str = "chrome://extensions/shortcuts";
 
-pub fn shortcuts(panel: Panel) -> AnyView {
+pub fn shortcuts(settings: Store<Settings>) -> AnyView {
     let bound = RwSignal::new(Vec::<Shortcut>::new());
     let refresh = move || {
         spawn_local(async move {
@@ -23,15 +24,15 @@ pub fn shortcuts(panel: Panel) -> AnyView {
     on_cleanup(move || listener.remove());
     let open = move || {
         spawn_local(async move {
-            if let Err(error) = chrome::tabs::create(SHORTCUTS_PAGE, Some(panel.window), true).await {
-                panel.warn(t("error_shortcuts_page"), error.0);
+            if let Err(error) = chrome::tabs::create(SHORTCUTS_PAGE, Some(settings.shell.window), true).await {
+                settings.shell.warn(t("error_shortcuts_page"), error.0);
             }
         });
     };
     let content = vec![
         live(move || group("stack shortcuts", bound.get().into_iter().map(row).collect())),
         button("shortcuts", "", t("shortcuts_change"), open),
-        text(panel, "pinnedTask", t("setting_pinned_task"), |settings| settings.pinned_task.clone()),
+        text(settings, "pinnedTask", t("setting_pinned_task"), |settings| settings.pinned_task.clone()),
         paragraph("hint", t("shortcuts_hint")),
     ];
     fold(t("settings_shortcuts"), content)

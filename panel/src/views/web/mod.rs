@@ -5,17 +5,19 @@ mod sign_in_form;
 pub use sign_in_form::sign_in_or_app;
 
 use super::controls::{Icon, button, icon_button, span};
-use super::{composer, conversation, library, viewer};
-use crate::panel::{Panel, Screen};
+use super::library::LibraryScreen;
+use super::{Copied, NoticeBar};
+use crate::panel::Panel;
+use crate::shell::{Screen, Shell};
 use crate::web::{self, Link};
 use crate::words::t;
 use leptos::prelude::*;
-use protocol::Place;
 use wasm_bindgen_futures::spawn_local;
 
 pub fn app(panel: Panel, email: String, link: RwSignal<Link>) -> AnyView {
-    super::listen(panel, RwSignal::new(false));
-    let shown = move || if panel.screen.get() == Screen::History { "library" } else { "conversation" };
+    let Panel { shell, library, routines, workflows, choices, .. } = panel;
+    super::listen(shell, RwSignal::new(false));
+    let shown = move || if shell.screen.get() == Screen::History { "library" } else { "conversation" };
     let standing = move || match link.get() {
         Link::Opening => "opening",
         Link::Open => "open",
@@ -23,35 +25,32 @@ pub fn app(panel: Panel, email: String, link: RwSignal<Link>) -> AnyView {
     };
     view! {
         <div class="web" data-screen=shown data-link=standing>
-            {header(panel, email, link)}
-            <aside aria-label=t("library_title")>{library::library(panel)}</aside>
-            <main>{conversation::conversation(panel)} {super::copied(panel)}</main>
-            {super::notice(panel)}
-            {composer::composer(panel)}
-            {viewer::viewer(panel)}
+            {header(shell, email, link)}
+            <aside aria-label=t("library_title")><LibraryScreen library routines workflows choices /></aside>
+            <main>{super::conversation(panel)} <Copied copied=shell.copied /></main>
+            <NoticeBar shell />
+            {super::composer(panel)}
+            {super::screens::viewer(panel)}
         </div>
     }
     .into_any()
 }
 
-fn header(panel: Panel, email: String, link: RwSignal<Link>) -> AnyView {
-    let begin = move |temporary: bool| {
-        panel.begin(Place { temporary, ..panel.state.with_untracked(|state| state.info.place.clone()) });
-    };
+fn header(shell: Shell, email: String, link: RwSignal<Link>) -> AnyView {
     let toggle = move || {
-        let is_shown = panel.screen.get_untracked() == Screen::History;
-        panel.show(if is_shown { Screen::Conversation } else { Screen::History });
+        let is_shown = shell.screen.get_untracked() == Screen::History;
+        shell.show(if is_shown { Screen::Conversation } else { Screen::History });
     };
     let sign_out = move || {
         spawn_local(async move {
             if let Err(cause) = web::sign_out().await {
-                panel.warn(t("web_error_sign_out"), cause);
+                shell.warn(t("web_error_sign_out"), cause);
             }
         });
     };
     let tools = vec![
-        icon_button("new", Icon::New, t("header_new_chat"), move || begin(false)),
-        icon_button("quick", Icon::Bolt, t("header_quick_chat"), move || begin(true)),
+        icon_button("new", Icon::New, t("header_new_chat"), move || shell.begin_here(false)),
+        icon_button("quick", Icon::Bolt, t("header_quick_chat"), move || shell.begin_here(true)),
         icon_button("history", Icon::History, t("header_library"), toggle),
         span("account", email),
         button("sign-out", "quiet", t("web_sign_out"), sign_out),

@@ -2,8 +2,8 @@
 
 use super::{placed, unsupported};
 use crate::dom;
-use crate::panel::Panel;
-use crate::scripts::{ScriptsState, change, send};
+use crate::scripts::{ScriptsState, send};
+use crate::store::Store;
 use crate::views::controls::{
     Icon, any_button, aside, button, group, icon_button, live, nothing, paragraph, span, toggle_button,
 };
@@ -21,9 +21,9 @@ struct Row {
     is_confirming_delete: bool,
 }
 
-pub fn list(panel: Panel) -> AnyView {
+pub fn list(scripts: Store<ScriptsState>) -> AnyView {
     let order = Memo::new(move |_| {
-        panel.scripts.with(|state| {
+        scripts.with(|state| {
             let ids = state.list.iter().map(|script| script.id.clone());
             let is_here = |id: &String| state.survey.as_ref().is_some_and(|survey| survey.applying.contains(id));
             ids.partition::<Vec<String>, _>(is_here)
@@ -38,13 +38,13 @@ pub fn list(panel: Panel) -> AnyView {
             if ids.is_empty() {
                 return nothing();
             }
-            let rows = ids.into_iter().map(|id| followed(panel, id));
+            let rows = ids.into_iter().map(|id| followed(scripts, id));
             group(class, [paragraph("eyebrow", title)].into_iter().chain(rows).collect())
         };
         let here = part("stack here", t("scripts_here"), here);
         group("stack", vec![here, part("stack elsewhere", t("scripts_elsewhere"), elsewhere)])
     });
-    let remark = Memo::new(move |_| panel.scripts.with(|state| state.survey.as_ref().map(about_page)));
+    let remark = Memo::new(move |_| scripts.with(|state| state.survey.as_ref().map(about_page)));
     group("stack", vec![live(move || aside("warning page", remark.get().unwrap_or_default())), rows])
 }
 
@@ -56,9 +56,9 @@ fn about_page(survey: &ScriptSurvey) -> String {
     unowned.map(|(_, fault)| tf("scripts_unowned", &[&fault.message])).unwrap_or_default()
 }
 
-fn followed(panel: Panel, id: String) -> AnyView {
-    let shown = Memo::new(move |_| panel.scripts.with(|state| row_of(state, &id)));
-    live(move || shown.try_get().flatten().map_or_else(nothing, |shown| row(panel, shown)))
+fn followed(scripts: Store<ScriptsState>, id: String) -> AnyView {
+    let shown = Memo::new(move |_| scripts.with(|state| row_of(state, &id)));
+    live(move || shown.try_get().flatten().map_or_else(nothing, |shown| row(scripts, shown)))
 }
 
 fn row_of(state: &ScriptsState, id: &String) -> Option<Row> {
@@ -73,18 +73,18 @@ fn row_of(state: &ScriptsState, id: &String) -> Option<Row> {
     })
 }
 
-fn row(panel: Panel, Row { script, applies, has_run, thrown, is_confirming_delete }: Row) -> AnyView {
+fn row(scripts: Store<ScriptsState>, Row { script, applies, has_run, thrown, is_confirming_delete }: Row) -> AnyView {
     let on = |command: fn(String) -> ScriptCommand| {
         let id = script.id.clone();
         move || {
-            panel.notice.set(None);
-            change(panel, |state| state.imported.clear());
-            send(panel, command(id.clone()));
+            scripts.shell.notice.set(None);
+            scripts.update(|state| state.imported.clear());
+            send(scripts, command(id.clone()));
         }
     };
     let doom = |id: String, focus: &'static str| {
         move || {
-            change(panel, |state| state.doomed.clone_from(&id));
+            scripts.update(|state| state.doomed.clone_from(&id));
             dom::focus_soon(focus);
         }
     };

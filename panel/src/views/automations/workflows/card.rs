@@ -1,7 +1,7 @@
 //! A workflow's card: its steps as a checklist. The steps themselves follow it as ordinary entries.
 
 use crate::entry::Content;
-use crate::panel::Panel;
+use crate::shell::Shell;
 use crate::views::controls::{aside, button, group, live, name_of, nothing, paragraph, span};
 use crate::views::row::{self, Row};
 use crate::words::{t, tf, word};
@@ -15,13 +15,13 @@ pub fn card(row: Row) -> AnyView {
     let anchor = row::anchor(&row.id());
     let state = move || row.content.with(|content| name_of(content.state()));
     let body = live(move || match row.content.get() {
-        Content::Workflow(card, run) => parts(row.panel, &card, &run).into_any(),
+        Content::Workflow(card, run) => parts(row.shell, &card, &run).into_any(),
         _ => nothing(),
     });
     view! { <article class="run workflow" id=anchor data-run-state=state>{body}</article> }.into_any()
 }
 
-fn parts(panel: Panel, message: &AssistantMessage, run: &WorkflowRun) -> Vec<AnyView> {
+fn parts(shell: Shell, message: &AssistantMessage, run: &WorkflowRun) -> Vec<AnyView> {
     let item = |(at, (name, kind)): (usize, &(String, StepKind))| {
         let (standing, label) = match at.cmp(&run.position) {
             Ordering::Less => ("done", t("plan_done")),
@@ -37,7 +37,7 @@ fn parts(panel: Panel, message: &AssistantMessage, run: &WorkflowRun) -> Vec<Any
         view! { <h2 class="task">{title}</h2> }.into_any(),
         view! { <ol class="plan" aria-label=t("steps")>{items}</ol> }.into_any(),
         error(message, run),
-        group("run-foot", vec![span("state", word("state", message.state)), control(panel, message)]),
+        group("run-foot", vec![span("state", word("state", message.state)), control(shell, message)]),
     ]
 }
 
@@ -57,21 +57,21 @@ fn error(message: &AssistantMessage, run: &WorkflowRun) -> AnyView {
 }
 
 /// Either button is about to change, so the focus needs somewhere to go.
-fn control(panel: Panel, message: &AssistantMessage) -> AnyView {
+fn control(shell: Shell, message: &AssistantMessage) -> AnyView {
     let id = message.id.clone();
     match message.state {
         RunState::Done => nothing(),
         RunState::Running => button("stop-workflow", "quiet", t("stop"), move || {
-            panel.send(Command::Stop { run: id.clone() });
-            panel.draft.focus();
+            shell.send(Command::Stop { run: id.clone() });
+            shell.draft.focus();
         }),
         _ => button("resume-workflow", "primary", t("resume"), move || {
             let card = id.clone();
-            panel.following.set_value(true);
-            panel.draft.focus();
+            shell.following.set_value(true);
+            shell.draft.focus();
             spawn_local(async move {
-                let tab = if panel.environment.tasks { chrome::tabs::active(Some(panel.window)).await } else { None };
-                send(panel, WorkflowCommand::Resume { card, tab: tab.map(|tab| tab.id) });
+                let tab = if shell.environment.tasks { chrome::tabs::active(Some(shell.window)).await } else { None };
+                send(shell, WorkflowCommand::Resume { card, tab: tab.map(|tab| tab.id) });
             });
         }),
     }

@@ -5,31 +5,41 @@ mod editor;
 
 pub use card::card;
 
+use crate::choices::Choices;
 use crate::dom;
-use crate::panel::Panel;
-use crate::routines::{self, Startable};
+use crate::routines;
+use crate::routines::RoutinesState;
+use crate::store::Store;
 use crate::views::controls::{Icon, any_button, button, group, icon_button, live, paragraph, span, toggle_button};
 use crate::words::{t, tf};
-use crate::workflows::{self, WorkflowsState, change, send};
+use crate::workflows::{self, WorkflowsState, send};
 use leptos::prelude::*;
 use protocol::{Values, Workflow, WorkflowCommand, WorkflowStep};
 
-pub fn section(panel: Panel) -> AnyView {
-    let layout = Memo::new(move |_| panel.workflows.with(|state| state.draft.as_ref().map(|_| state.layout)));
-    live(move || if layout.get().is_some() { editor::editor(panel) } else { list(panel) })
+pub fn section(workflows: Store<WorkflowsState>, routines: Store<RoutinesState>, choices: Choices) -> AnyView {
+    let layout = workflows.select(|state| state.draft.as_ref().map(|_| state.layout));
+    live(
+        move || {
+            if layout.get().is_some() {
+                editor::editor(workflows, routines, choices)
+            } else {
+                list(workflows, routines)
+            }
+        },
+    )
 }
 
-fn list(panel: Panel) -> AnyView {
+fn list(workflows: Store<WorkflowsState>, routines: Store<RoutinesState>) -> AnyView {
     let add = move || {
         let blank = Workflow { enabled: true, steps: vec![WorkflowStep::default()], ..Workflow::default() };
-        workflows::edit(panel, &blank);
+        workflows::edit(workflows, &blank);
     };
     let rows = move || {
-        panel.workflows.with(|state| {
+        workflows.with(|state| {
             if state.list.is_empty() {
                 return paragraph("hint", t("workflows_none"));
             }
-            group("stack", state.list.iter().map(|workflow| row(panel, state, workflow)).collect())
+            group("stack", state.list.iter().map(|workflow| row(workflows, routines, state, workflow)).collect())
         })
     };
     let content =
@@ -38,51 +48,53 @@ fn list(panel: Panel) -> AnyView {
 }
 
 /// It looks as a routine's row does.
-fn row(panel: Panel, state: &WorkflowsState, workflow: &Workflow) -> AnyView {
-    let on = |act: fn(Panel, &Workflow)| {
+fn row(
+    workflows: Store<WorkflowsState>,
+    routines: Store<RoutinesState>,
+    state: &WorkflowsState,
+    workflow: &Workflow,
+) -> AnyView {
+    let on = |act: fn(Store<WorkflowsState>, Store<RoutinesState>, &Workflow)| {
         let workflow = workflow.clone();
         move || {
-            change(panel, &|state| (state.current, state.is_confirming) = (workflow.id.clone(), false));
-            act(panel, &workflow);
+            workflows.update(|state| (state.current, state.is_confirming) = (workflow.id.clone(), false));
+            act(workflows, routines, &workflow);
         }
     };
     let names: Vec<&str> = workflow.steps.iter().map(|step| step.name.as_str()).collect();
     let note = format!("/{} · {}", workflow.command, names.join(" → "));
     let lines = vec![span("title", workflow.name.clone()), span("hint", note)];
-    let flip = on(|panel, workflow| {
-        send(panel, WorkflowCommand::Switch { id: workflow.id.clone(), enabled: !workflow.enabled });
+    let flip = on(|workflows, _, workflow| {
+        send(workflows.shell, WorkflowCommand::Switch { id: workflow.id.clone(), enabled: !workflow.enabled });
     });
     let label = tf("routine_switch", &[&workflow.name]);
+    let edit = on(|workflows, _, workflow| workflows::edit(workflows, workflow));
     let head = vec![
-        any_button("edit-workflow", "entry", None, lines.into_any(), Box::new(on(workflows::edit))),
+        any_button("edit-workflow", "entry", None, lines.into_any(), Box::new(edit)),
         toggle_button("switch-routine", label, Signal::stored(workflow.enabled), Box::new(flip)),
     ];
     let is_current = state.current == workflow.id;
     let actions = if is_current && state.is_confirming {
-        let delete = on(|panel, workflow| {
-            send(panel, WorkflowCommand::Delete { id: workflow.id.clone() });
+        let delete = on(|workflows, _, workflow| {
+            send(workflows.shell, WorkflowCommand::Delete { id: workflow.id.clone() });
             dom::focus_soon(".automations h2");
         });
         vec![
             button("confirm-delete", "danger", t("history_delete_confirm"), delete),
-            button("keep", "", t("history_keep"), on(|_, _| routines::focus_row())),
+            button("keep", "", t("history_keep"), on(|_, _, _| routines::focus_row())),
         ]
     } else {
-        let ask = on(|panel, _| {
-            change(panel, &|state| state.is_confirming = true);
+        let ask = on(|workflows, _, _| {
+            workflows.update(|state| state.is_confirming = true);
             dom::focus_soon(".automations .current [data-do=keep]");
         });
+        let run = on(|_, routines, workflow| routines::start_or_ask(routines, workflow.into(), Values::new()));
         let start = match workflow.enabled {
-            true => button("run-workflow", "", t("routine_run"), on(run)),
+            true => button("run-workflow", "", t("routine_run"), run),
             false => span("hint", t("routine_off")),
         };
         vec![start, icon_button("delete", Icon::Trash, tf("delete_named", &[&workflow.name]), ask)]
     };
     let class = if is_current { "routine current" } else { "routine" };
     group(class, vec![group("spread", head), group("actions", actions)])
-}
-
-fn run(panel: Panel, workflow: &Workflow) {
-    let begin = if workflow.parameters.is_empty() { routines::start } else { routines::ask_for_values };
-    begin(panel, Startable::from(workflow), Values::new());
 }
