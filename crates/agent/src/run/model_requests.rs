@@ -24,7 +24,8 @@ impl Run {
             Intent::Point(texts) => return self.pointing(texts, context),
             Intent::Plan => (Purpose::Plan, prompt::PLANNER),
             Intent::Confirm { .. } => (Purpose::Confirm, prompt::PLANNER),
-            Intent::Navigate => (Purpose::Navigate, prompt::NAVIGATOR),
+            // These go with the small model's draft. The cloud's own draft brings its own, below.
+            Intent::Navigate => (Purpose::Navigate, small_model::prompt::INSTRUCTIONS),
         };
         let page = self.page();
         let claim = if let Intent::Confirm { claim } = intent { Some(claim.as_str()) } else { None };
