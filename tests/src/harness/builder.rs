@@ -36,6 +36,7 @@ pub struct Builder {
     online_profile: Option<PathBuf>,
     model_server: Option<u16>,
     stored_profile: Option<PathBuf>,
+    pages: Vec<(String, String)>,
 }
 
 impl Builder {
@@ -89,6 +90,12 @@ impl Builder {
         self
     }
 
+    /// Serves a page from before the browser starts, for work that a stored profile begins by itself.
+    pub fn page(mut self, path: &str, html: &str) -> Self {
+        self.pages.push((path.to_owned(), html.to_owned()));
+        self
+    }
+
     pub fn flag(mut self, flag: &str) -> Self {
         self.flags.push(flag.to_owned());
         self
@@ -117,10 +124,12 @@ impl Builder {
             online_profile,
             model_server,
             stored_profile,
+            pages,
         } = self;
         let permit = Permit::take();
         let folder = tempfile::Builder::new().prefix("shannon-test-").tempdir()?;
         let server = Server::start(gemini.clone(), saved.as_deref())?;
+        pages.iter().for_each(|(path, html)| server.page(path, html));
         if wants_fake_engine {
             flags.extend(fake_engine::prepare(&folder.path().join("engine"))?);
         }

@@ -74,20 +74,21 @@ fn go_on(harness: &Harness, entry: &Value, button: &str) -> Value {
     harness.panel.session.wait_for(&format!("!!{button}")).unwrap();
     harness.panel.session.eval(&format!("{button}.click()")).unwrap();
     let mut ended = Value::Null;
-    eventually("it to end", || {
+    let waited = devtools::poll("it to end", || {
         ended = harness.stored("records").into_iter().find(|record| record["id"] == id).unwrap()["body"].take();
-        ended["state"] == "done"
+        Ok((ended["state"] == "done").then_some(()))
     });
+    assert!(waited.is_ok(), "it did not end: {ended}\nThe panel shows: {}", harness.panel.text("body").unwrap());
     ended
 }
 
 #[test]
 fn a_profile_opens_whole_and_each_unfinished_job_goes_on() {
-    let harness = Harness::builder().profile(frozen("profile")).start();
+    // The missed schedule opens the counter at once. Had it failed there, the resumed task would take over its tab.
+    let harness = Harness::builder().profile(frozen("profile")).page("/page.html", COUNTER).start();
     harness.gemini.set_model(model());
     harness.chats.set_model_for_all(council::member());
     serve(&harness, "/guests.html", GUESTS);
-    serve(&harness, "/page.html", COUNTER);
     assert_whole(&harness.stored("records"), |_| true);
     let settings = harness.in_extension("chrome.storage.local.get()").to_string();
     ["on_device_only", "4711-0815", "browser:claude"].iter().for_each(|kept| assert_has(&settings, kept));
