@@ -2,7 +2,7 @@
 
 use crate::models::{self, done, navigator};
 use crate::{Harness, Model, RunState, eventually, paths};
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use serde_json::json;
 use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
@@ -102,7 +102,7 @@ pub fn act_at_random(steps: usize, seed: u64) -> Result<RandomTally> {
     pages.extend(others.map(|page| format!("http://127.0.0.1/{page}")));
     pages.sort();
     fastrand::Rng::with_seed(seed).shuffle(&mut pages);
-    let settings = json!({"approvals": "never", "maxSteps": 25, "maxFailures": 25});
+    let settings = json!({"approvals": "never", "maxSteps": 25, "maxFailures": 25, "maxCloudCallsPerDay": 1_000_000});
     let harness = Harness::builder().cloud(models::random(seed, pages.clone())).settings(settings).try_start()?;
     let mut tally = RandomTally::default();
     for page in pages.iter().cycle() {
@@ -128,7 +128,11 @@ pub fn act_at_random(steps: usize, seed: u64) -> Result<RandomTally> {
         tally.leaks += usize::from(
             devtools::poll("the debugger to go", || Ok(harness.debugged_tabs().is_empty().then_some(()))).is_err(),
         );
-        tally.steps += harness.last_run().steps.len();
+        let run = harness.last_run();
+        // Replies that are refused would end each run early, and the trial would pass without testing much.
+        let refused = run.error.filter(|error| error.kind == protocol::RunErrorKind::NoModel);
+        ensure!(refused.is_none(), "on {page}, the random model's reply was not taken: {refused:?}");
+        tally.steps += run.steps.len();
         tally.runs += 1;
         harness.new_conversation();
     }

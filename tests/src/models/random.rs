@@ -27,21 +27,48 @@ pub fn random(seed: u64, urls: Vec<String>) -> Model {
         let offered: Vec<_> =
             sight.offered().iter().flat_map(|action| std::iter::repeat_n(action, weight(action))).collect();
         let schema = rng.choice(offered).expect("some action is always on offer");
-        let mut action = json!({});
-        for (name, field) in schema["properties"].as_object().unwrap() {
-            let is_required = schema["required"].as_array().unwrap().contains(&json!(name));
-            if !is_required && (action["do"] == "wait" || rng.bool()) {
-                continue;
-            }
-            action[name] = match (field["enum"].as_array(), name.as_str(), field["type"].as_str()) {
-                (Some(choices), ..) => json!(rng.choice(choices)),
-                (_, "url", _) => json!(rng.choice(&urls)),
-                (_, "keys", _) => json!(rng.choice(KEYS)),
-                (.., Some("boolean")) => json!(rng.bool()),
-                (.., Some("array")) => json!([rng.choice(TEXTS)]),
-                _ => json!(rng.choice(TEXTS)),
-            };
-        }
-        action
+        let refs = sight.controls.iter().map(|control| control.reference).collect();
+        let tabs = sight.prompt.lines().filter_map(|line| line.strip_prefix("tab ")?.split(':').next()?.parse().ok());
+        value_of("", schema, rng, &Known { urls: &urls, refs, tabs: tabs.collect() })
     })
+}
+
+/// What the schema gives as a plain string or integer, though only some are valid.
+struct Known<'a> {
+    urls: &'a [String],
+    refs: Vec<u32>,
+    tabs: Vec<i32>,
+}
+
+/// A value that fits `schema`, for the field `name`.
+fn value_of(name: &str, schema: &Value, rng: &mut Rng, known: &Known) -> Value {
+    if let Some(choices) = schema["enum"].as_array() {
+        return json!(rng.choice(choices));
+    }
+    if let Some(variant) = schema["anyOf"].as_array().and_then(|variants| rng.choice(variants)) {
+        return value_of(name, variant, rng, known);
+    }
+    match (name, schema["type"].as_str().or(schema["type"][0].as_str())) {
+        ("url", _) => json!(rng.choice(known.urls)),
+        ("keys", _) => json!(rng.choice(KEYS)),
+        ("ref" | "to", Some("integer")) => json!(rng.choice(&known.refs).unwrap_or(&1)),
+        ("tab", _) => json!(rng.choice(&known.tabs).unwrap_or(&1)),
+        ("dx" | "dy", _) => json!(rng.i32(-300..300)),
+        (_, Some("null")) => Value::Null,
+        (_, Some("boolean")) => json!(rng.bool()),
+        (_, Some("integer")) => json!(rng.u8(1..=2)),
+        (_, Some("array")) => json!([value_of(name, &schema["items"], rng, known)]),
+        (_, Some("object")) => {
+            let is_wait = schema["properties"]["do"]["enum"][0] == "wait";
+            let mut object = json!({});
+            for (name, field) in schema["properties"].as_object().into_iter().flatten() {
+                let is_required = schema["required"].as_array().is_some_and(|names| names.contains(&json!(name)));
+                if is_required || (!is_wait && rng.bool()) {
+                    object[name] = value_of(name, field, rng, known);
+                }
+            }
+            object
+        }
+        _ => json!(rng.choice(TEXTS)),
+    }
 }
