@@ -4,6 +4,10 @@
 
 Prints `{id, success, done, unasked, seconds, calls}` for each chore. `seconds` leaves out the start
 of the browser and the first page load. `calls` counts requests to the model, with any retries.
+
+The comparison in `docs/benchmarks.md` gives it the schema in the prompt, and these chores:
+contact-refund restaurant-tomorrow notifications-digest team-remove team-role inbox-archive
+inbox-booking-code cart-quantity trains-alert museum-closing
 """
 
 import argparse
