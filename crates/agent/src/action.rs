@@ -343,6 +343,26 @@ mod tests {
             let name = |variant: &Value| variant["properties"]["do"]["const"].as_str().unwrap().to_owned();
             variants.as_array().unwrap().iter().map(name).filter(|name| name != "tool").collect()
         };
+        let everything = Offer {
+            is_readable: true,
+            has_dialog: false,
+            takes_images: true,
+            has_controls: true,
+            can_click: true,
+            can_type: true,
+            can_select: true,
+            can_upload: true,
+            can_slide: true,
+            can_drag: true,
+            can_edit: true,
+            has_texts: true,
+            has_documents: true,
+            has_table: true,
+            has_tools: true,
+            has_other_tabs: true,
+        };
+        let all_lines = everything.instructions() + &Offer { has_dialog: true, ..everything }.instructions();
+        assert_eq!(described(&all_lines), named(&derived::<Action>()["oneOf"]));
         let on_page = Offer { is_readable: true, can_type: true, has_table: true, ..Offer::default() };
         for (offer, count) in [(on_page, 18), (Offer { has_dialog: true, ..Offer::default() }, 3)] {
             let offered = named(&offer.schema()["properties"]["actions"]["items"]["anyOf"]);
